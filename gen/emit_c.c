@@ -1,0 +1,228 @@
+// The C emitter: loops along x, on the vector types that GCC and Clang share.
+#include "gen/emit.h"
+#include "gen/sharing.h"
+#include "gen/writer.h"
+
+#include <stdlib.h>
+
+enum { BUFFER_BYTES = 96 * 1024, LINE_BYTES = 64 };
+
+// A stencil has an index for each row that it reads; a reduction has only its own cell's.
+static void write_load(GenWriter *writer, const GenNode *node, GenValue value) {
+  const GenInput *input = &writer->kernel->inputs.items[node->slot];
+  fprintf(writer->out, "load_%s(in%d_%s + ", gen_types[input->type].name, node->slot, input->name.text);
+  if (writer->kernel->reduce == GEN_STORE) {
+    fprintf(writer->out, "row_%s%d + i", value.at[1] < 0 ? "below" : "above", abs(value.at[1]));
+    value.at[1] = 0;
+  } else {
+    fputs("cell", writer->out);
+  }
+  gen_write_offset(writer, value.at);
+  fputc(')', writer->out);
+}
+
+static void write_read(GenWriter *writer, GenValue value) {
+  const GenNode *node = gen_node(&writer->kernel->graph, value);
+  if (node->op == GEN_PARAM) {
+    fprintf(writer->out, "to_real(call->params[%d])", node->slot);
+  } else if (node->op == GEN_LOAD) {
+    write_load(writer, node, value);
+  } else {
+    const GenPlan *plan = writer->context;
+    int n = gen_plan_find(plan, value);
+    fprintf(writer->out, "shared%d_%d_%d", n, plan->shared.items[n].high[1] - value.at[1],
+            plan->shared.items[n].high[0] - value.at[0]);
+  }
+}
+
+static void write_preludes(GenWriter *writer) {
+  const GenKernel *kernel = writer->kernel;
+  gen_write_heading(writer);
+  gen_line(writer, "#define NEAP_REAL_BITS %d", 8 * gen_types[kernel->real].size);
+  gen_line(writer, "#define NEAP_ONE_LANE %d", kernel->thin || kernel->axes[0] != 0);
+  gen_write_prelude(writer, "call.h");
+  gen_write_prelude(writer, "cpu.h");
+  if (kernel->uses_elementary || kernel->uses_random) {
+    gen_write_prelude(writer, "cpu_scalar.h");
+    gen_write_prelude(writer, "elementary.h");
+    gen_write_prelude(writer, "random.h");
+    gen_write_prelude(writer, "cpu_lanes.h");
+  }
+  if (kernel->reduce != GEN_STORE) {
+    gen_line(writer, "#define NEAP_REDUCE %d", (int)kernel->reduce);
+    gen_write_prelude(writer, "cpu_reduce.h");
+  }
+}
+
+static void write_arguments(GenWriter *writer) {
+  const GenKernel *kernel = writer->kernel;
+  gen_line(writer, "const int64_t stride_y = call->stride[1], stride_z = call->stride[2];");
+  gen_line(writer, "const int from_i = call->from[0], from_j = call->from[1], from_k = call->from[2];");
+  gen_line(writer, "const int to_i = call->to[0], to_j = call->to[1], to_k = call->to[2];");
+  if (kernel->uses_random) gen_line(writer, "const uint64_t draw = call->draw;");
+  for (int i = 0; i < kernel->inputs.count; i++) {
+    const GenInput *input = &kernel->inputs.items[i];
+    if (input->used)
+      gen_line(writer, "const %s *const in%d_%s = call->inputs[%d];", gen_types[input->type].name, i, input->name.text,
+               i);
+  }
+  for (int i = 0; kernel->reduce == GEN_STORE && i < kernel->outputs.count; i++) {
+    const GenOutput *output = &kernel->outputs.items[i];
+    gen_line(writer, "%s *const out%d_%s = call->outputs[%d];", gen_types[output->type].name, i, output->name.text, i);
+  }
+  gen_write_uniforms(writer);
+}
+
+// Declares a shared node as it was some rows and columns ago: shared<node>_<rows>_<columns>.
+static void write_memories(GenWriter *writer, const GenPlan *plan, int n, int *slot) {
+  const GenShared *shared = &plan->shared.items[n];
+  gen_line(writer, "real shared%d_0_0 = %s;", n, gen_value_name(writer, &plan->walk, gen_shared_value(shared)).text);
+  for (int age = 0; age <= shared->rows; age++) {
+    if (age)
+      gen_line(writer, "real shared%d_%d_0 = exchange(&(*above)[%d], shared%d_%d_0);", n, age, (*slot)++, n, age - 1);
+    for (int column = 1; column <= gen_plan_columns(plan, shared, age); column++)
+      gen_line(writer, "real shared%d_%d_%d = slide(&last%d_%d_%d, shared%d_%d_%d);", n, age, column, n, age, column, n,
+               age, column - 1);
+  }
+}
+
+static void write_registers(GenWriter *writer, const GenPlan *plan) {
+  for (int n = 0; n < plan->shared.count; n++)
+    for (int age = 0; age <= plan->shared.items[n].rows; age++)
+      for (int column = 1; column <= gen_plan_columns(plan, &plan->shared.items[n], age); column++)
+        gen_line(writer, "real last%d_%d_%d = {0};", n, age, column);
+}
+
+static void write_body(GenWriter *writer, const GenPlan *plan) {
+  for (int position = 0, n = 0, slot = 0; position < plan->walk.order.count; position++) {
+    GenValue value = plan->walk.order.items[position];
+    bool is_next_shared = n < plan->shared.count && plan->shared.items[n].walked == position + 1;
+    gen_write_value(writer, &plan->walk, value, plan->is_shared[value.node] && !is_next_shared);
+    if (is_next_shared) write_memories(writer, plan, n++, &slot);
+  }
+}
+
+// The rows before the first that is stored feed only what is remembered. The rest of their reads stay in bounds.
+static void write_rows(GenWriter *writer, const GenPlan *plan) {
+  int low = 0, high = 0;
+  for (int n = 0; n < writer->kernel->inputs.count; n++) {
+    const GenInput *input = &writer->kernel->inputs.items[n];
+    low = input->low[1] < low ? input->low[1] : low;
+    high = input->high[1] > high ? input->high[1] : high;
+  }
+  for (int y = low; y <= high; y++) {
+    GenName row;
+    snprintf(row.text, sizeof row.text, y - plan->early[1] < low ? "at_least(j %+d, from_j %+d)" : "(j %+d)", y, low);
+    gen_line(writer, "const int64_t row_%s%d = %s * stride_y + k * stride_z;", y < 0 ? "below" : "above", abs(y),
+             row.text);
+  }
+}
+
+// `how` is "store", "stream" or "store_part".
+static void write_stores(GenWriter *writer, const GenWalk *walk, const char *how, const char *count) {
+  for (int i = 0; i < writer->kernel->outputs.count; i++) {
+    const GenOutput *output = &writer->kernel->outputs.items[i];
+    gen_line(writer, "stored %s %s_%s(out%d_%s + row_above0 + i, %s%s);", i ? "+=" : "=", how,
+             gen_types[output->type].name, i, output->name.text, gen_value_name(writer, walk, output->value).text,
+             count);
+  }
+}
+
+static void write_outputs(GenWriter *writer, const GenPlan *plan) {
+  gen_line(writer, "real stored;");
+  gen_line(writer, "if (__builtin_expect((unsigned)(i - first) < whole, 1)) {");
+  write_stores(writer, &plan->walk, "store", "");
+  gen_line(writer, "} else if (i < first || j < from_j) {");
+  gen_line(writer, "continue;");
+  gen_line(writer, "} else if (i + LANES <= end) {");
+  write_stores(writer, &plan->walk, "stream", "");
+  gen_line(writer, "} else {");
+  write_stores(writer, &plan->walk, "store_part", ", end - i");
+  gen_line(writer, "}");
+  gen_line(writer, "suspect |= unless_finite(stored);");
+}
+
+static void write_stencil(GenWriter *writer, const GenPlan *plan) {
+  const GenKernel *kernel = writer->kernel;
+  int strip = 1 << 30;
+  gen_line(writer, "const int early = whole_vectors(%d);", plan->early[0]);
+  if (plan->rows) {
+    for (strip = 256; 2 * strip * plan->rows * gen_types[kernel->real].size <= BUFFER_BYTES;) strip *= 2;
+    gen_line(writer, "real remembered[(%d + %d) / LANES + 2][%d];", strip, plan->early[0], plan->rows);
+  }
+  gen_line(writer, "const bool stream = call->stream && from_i %% LANES == 0;");
+  gen_line(writer, "condition suspect = {0};");
+  gen_line(writer, "for (int k = from_k; k < to_k; k++) {");
+  gen_line(writer, "for (int64_t first = from_i, end; first < to_i; first = end) {");
+  gen_line(writer, "end = first + strip_width(to_i - first, %d);", strip);
+  if (plan->rows)
+    gen_line(writer, "clear(remembered[0], (early + whole_vectors(end - first)) / LANES * %d);", plan->rows);
+  gen_line(writer, "for (int j = from_j - %d; j < to_j; j++) {", plan->early[1]);
+  write_rows(writer, plan);
+  gen_line(writer, "const unsigned whole = j < from_j || stream ? 0 : (end - first) & -LANES;");
+  write_registers(writer, plan);
+  if (plan->rows) gen_line(writer, "real (*above)[%d] = remembered;", plan->rows);
+  gen_line(writer, "for (int64_t i = first - early; i < end; i += LANES%s) {", plan->rows ? ", above++" : "");
+  write_body(writer, plan);
+  write_outputs(writer, plan);
+  for (int loop = 0; loop < 4; loop++) gen_line(writer, "}");
+  gen_line(writer, "if (stream) finish_streaming();");
+  gen_line(writer, "if (!any_lane(suspect)) return;");
+  for (int i = 0; i < kernel->outputs.count; i++)
+    gen_line(writer, "find_fault(call, %d, sizeof(%s));", i, gen_types[kernel->outputs.items[i].type].name);
+}
+
+// Evaluates a piece of a line into an array, and adds that to the running results.
+static void write_reduction(GenWriter *writer) {
+  const GenKernel *kernel = writer->kernel;
+  char inner = "ijk"[kernel->axes[0]], middle = "ijk"[kernel->axes[1]], outer = "ijk"[kernel->axes[2]];
+  int count = kernel->outputs.count;
+  gen_line(writer, "double *partial = call->partials;");
+  gen_line(writer, "for (int %c = from_%c; %c < to_%c; %c++) {", outer, outer, outer, outer, outer);
+  gen_line(writer, "for (int %c = from_%c; %c < to_%c; %c++) {", middle, middle, middle, middle, middle);
+  gen_line(writer, "for (int start = from_%c; start < to_%c; start += %d, partial++) {", inner, inner, GEN_SEGMENT);
+  gen_line(writer, "const int end = to_%c - start > %d ? start + %d : to_%c;", inner, GEN_SEGMENT, GEN_SEGMENT, inner);
+  gen_line(writer, "Running running[%d];", count);
+  gen_line(writer, "for (int n = 0; n < %d; n++) running_clear(&running[n]);", count);
+  gen_line(writer, "for (int first = start; first < end; first += PIECE) {");
+  gen_line(writer, "const int last = end - first > PIECE ? first + PIECE : end;");
+  gen_line(writer, "_Alignas(%d) double piece[%d][PIECE];", LINE_BYTES, count);
+  gen_line(writer, "for (int %c = first; %c < last; %c += LANES) {", inner, inner, inner);
+  gen_line(writer, "const int64_t cell = i + j * stride_y + k * stride_z;");
+  gen_write_values(writer);
+  for (int i = 0; i < count; i++)
+    gen_line(writer, "store_f64(piece[%d] + %c - first, %s); // %s.", i, inner,
+             gen_value_name(writer, &kernel->walk, kernel->outputs.items[i].value).text,
+             kernel->outputs.items[i].name.text);
+  gen_line(writer, "}");
+  gen_line(writer, "for (int n = 0; n < %d; n++) {", count);
+  gen_line(writer, "const int bad = running_add(&running[n], piece[n], last - first), %c = first + bad;", inner);
+  gen_line(writer, "if (bad >= 0) record_fault(call, i, j, k, n);");
+  gen_line(writer, "}");
+  gen_line(writer, "}");
+  gen_line(writer, "for (int n = 0; n < %d; n++) partial[n * call->partial_stride] = running_total(&running[n]);",
+           count);
+  for (int loop = 0; loop < 3; loop++) gen_line(writer, "}");
+}
+
+char *gen_emit_c(const GenKernel *kernel) {
+  GenPlan plan;
+  GenWriter writer = {.kernel = kernel,
+                      .real_declaration = "real",
+                      .f64_suffix = "",
+                      .wraps_constants = true,
+                      .write_read = write_read,
+                      .context = &plan};
+  char *text = NULL;
+  if (gen_plan(kernel, &plan) && gen_writer_open(&writer)) {
+    write_preludes(&writer);
+    gen_line(&writer, "void neap_kernel(NeapCall *call) {");
+    write_arguments(&writer);
+    if (kernel->reduce == GEN_STORE) write_stencil(&writer, &plan);
+    else write_reduction(&writer);
+    gen_line(&writer, "}");
+    text = gen_writer_close(&writer);
+  }
+  gen_plan_free(&plan);
+  return text;
+}

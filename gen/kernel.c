@@ -1,0 +1,77 @@
+#include "gen/kernel.h"
+
+#include <stdlib.h>
+
+const GenTypeInfo gen_types[GEN_TYPE_COUNT] = {[GEN_F64] = {"f64", 8}, [GEN_F32] = {"f32", 4}};
+
+GenName gen_name(const char *text) {
+  GenName name = {{0}};
+  size_t length = 0;
+  for (; *text && length + 1 < sizeof name.text; text++) {
+    char c = *text;
+    if ((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9')) name.text[length++] = c;
+    else if (length && name.text[length - 1] != '_') name.text[length++] = '_'; // GLSL reserves "__".
+  }
+  return name;
+}
+
+GenKernel *gen_kernel_new(const char *name, int dim) {
+  GenKernel *kernel = malloc(sizeof *kernel);
+  if (!kernel) return NULL;
+  *kernel = (GenKernel){.name = gen_name(name), .dim = dim, .axes = {0, 1, 2}};
+  if (gen_graph_init(&kernel->graph)) return kernel;
+  gen_kernel_free(kernel);
+  return NULL;
+}
+
+void gen_kernel_free(GenKernel *kernel) {
+  if (!kernel) return;
+  gen_graph_free(&kernel->graph);
+  gen_walk_free(&kernel->walk);
+  free(kernel->inputs.items);
+  free(kernel->params.items);
+  free(kernel->outputs.items);
+  free(kernel);
+}
+
+int gen_add_input(GenKernel *kernel, const char *name, GenType type) {
+  if (!LIST_ADD(kernel->inputs, (GenInput){.name = gen_name(name), .type = type}))
+    kernel->graph.error = "out of memory";
+  return kernel->inputs.count - 1;
+}
+
+int gen_add_param(GenKernel *kernel, const char *name) {
+  if (!LIST_ADD(kernel->params, gen_name(name))) kernel->graph.error = "out of memory";
+  return kernel->params.count - 1;
+}
+
+int gen_add_output(GenKernel *kernel, const char *name, GenType type, GenValue value) {
+  if (!LIST_ADD(kernel->outputs, (GenOutput){gen_name(name), type, value})) kernel->graph.error = "out of memory";
+  return kernel->outputs.count - 1;
+}
+
+static void note_read(GenInput *input, const int16_t at[3]) {
+  input->used = true;
+  input->diagonal |= (at[0] != 0) + (at[1] != 0) + (at[2] != 0) > 1;
+  for (int axis = 0; axis < 3; axis++) {
+    if (at[axis] < input->low[axis]) input->low[axis] = at[axis];
+    if (at[axis] > input->high[axis]) input->high[axis] = at[axis];
+  }
+}
+
+const char *gen_finish(GenKernel *kernel) {
+  GenGraph *graph = &kernel->graph;
+  if (!graph->error) gen_share_reciprocals(kernel);
+  if (graph->error) return graph->error;
+  for (int i = 0; i < kernel->outputs.count; i++) gen_walk(&kernel->walk, graph, kernel->outputs.items[i].value);
+  if (kernel->walk.failed) return "out of memory";
+
+  for (int i = 0; i < kernel->walk.order.count; i++) {
+    GenValue value = kernel->walk.order.items[i];
+    const GenNode *node = gen_node(graph, value);
+    if (node->op == GEN_LOAD) note_read(&kernel->inputs.items[node->slot], value.at);
+    kernel->uses_elementary |= gen_ops[node->op].is_elementary;
+    kernel->uses_random |= node->op == GEN_RANDOM;
+  }
+  return NULL;
+}

@@ -1,0 +1,74 @@
+// A kernel: a graph with named inputs, parameters and outputs. It knows nothing of any grid's size.
+#ifndef NEAP_GEN_KERNEL_H
+#define NEAP_GEN_KERNEL_H
+
+#include "gen/walk.h"
+
+typedef enum { GEN_F64, GEN_F32, GEN_TYPE_COUNT } GenType;
+typedef enum { GEN_STORE, GEN_SUM, GEN_LEAST, GEN_GREATEST } GenReduce;
+
+// A reduction adds each segment of a line in this many lanes, then everything in one binary tree.
+enum { GEN_LANES = 16, GEN_SEGMENT = 4096 };
+
+typedef struct {
+  const char *name;
+  int size;
+} GenTypeInfo;
+
+extern const GenTypeInfo gen_types[GEN_TYPE_COUNT];
+
+typedef struct {
+  char text[48];
+} GenName;
+
+typedef struct {
+  GenName name;
+  GenType type;
+  // Set by gen_finish.
+  bool used;
+  int low[3], high[3]; // The least and greatest offset read, counting 0.
+  bool diagonal;       // Some read is offset along two axes.
+} GenInput;
+
+typedef struct {
+  GenName name;
+  GenType type;
+  GenValue value;
+} GenOutput;
+
+typedef struct {
+  GenName name;
+  int dim;
+  GenType real; // The precision of the arithmetic.
+  GenReduce reduce;
+  int axes[3]; // Of a reduction, innermost loop first: the axes that it reduces, then those that it keeps.
+  int reduced_axes;
+  bool thin; // Runs over one layer of cells, where vectorising does not pay.
+  GenGraph graph;
+  LIST(GenInput) inputs;
+  LIST(GenName) params;
+  LIST(GenOutput) outputs;
+  // Set by gen_finish.
+  GenWalk walk; // Everything that the outputs depend on.
+  bool uses_elementary, uses_random;
+} GenKernel;
+
+// Keeps only what is safe in an identifier of C and GLSL.
+GenName gen_name(const char *text);
+
+// NULL when memory runs out.
+GenKernel *gen_kernel_new(const char *name, int dim);
+void gen_kernel_free(GenKernel *kernel);
+
+// These return the new slot. Failures show in the graph's error.
+int gen_add_input(GenKernel *kernel, const char *name, GenType type);
+int gen_add_param(GenKernel *kernel, const char *name);
+int gen_add_output(GenKernel *kernel, const char *name, GenType type, GenValue value);
+
+// Optimises the graph and measures its reach. Returns an error message, or NULL.
+const char *gen_finish(GenKernel *kernel);
+
+// Turns divisions into products where a reciprocal can be shared. Part of gen_finish.
+void gen_share_reciprocals(GenKernel *kernel);
+
+#endif

@@ -1,0 +1,209 @@
+// What every C kernel starts with. A `real` is a vector of neighbouring cells along x.
+typedef double f64;
+typedef float f32;
+
+#if NEAP_REAL_BITS == 64
+typedef double scalar;
+typedef int64_t scalar_bits;
+#define PACKED "pd"
+#else
+typedef float scalar;
+typedef int32_t scalar_bits;
+#define PACKED "ps"
+#endif
+
+#if defined __AVX512VL__ && defined __AVX512BW__
+#define VECTOR_BYTES 64
+#elif defined __AVX__
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+// The few operations that vector types lack are single instructions here, and loops over lanes elsewhere.
+#define ON_X86_VECTORS (VECTOR_BYTES > 16 && !NEAP_ONE_LANE)
+#define ON_AVX512 (VECTOR_BYTES == 64 && !NEAP_ONE_LANE)
+
+enum { LANES = NEAP_ONE_LANE ? 1 : VECTOR_BYTES / sizeof(scalar) };
+
+#define VECTOR_OF(type) __attribute__((vector_size(LANES * sizeof(type)), may_alias))
+#define FUNCTION static inline __attribute__((always_inline))
+#define EACH_LANE for (int l = 0; l < LANES; l++)
+
+typedef scalar real VECTOR_OF(scalar);
+typedef scalar_bits condition VECTOR_OF(scalar); // All ones where it holds.
+
+#define to_real(x) ((scalar)(x) - (real){0})
+#define REAL_INF to_real(__builtin_inf())
+#define REAL_NAN to_real(__builtin_nan(""))
+#define negation(a) (~(a))
+#define both(a, b) ((a) & (b))
+#define either(a, b) ((a) | (b))
+
+#ifdef __clang__
+#define SHUFFLE __builtin_shufflevector
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (condition){__VA_ARGS__})
+#endif
+
+FUNCTION real where(condition chosen, real a, real b) {
+  return (real)((chosen & (condition)a) | (~chosen & (condition)b));
+}
+
+FUNCTION real real_abs(real x) { return (real)((condition)x & ~(condition)to_real(-0.0)); }
+
+#if ON_X86_VECTORS
+FUNCTION real real_sqrt(real x) {
+  __asm__("vsqrt" PACKED " %1, %0" : "=v"(x) : "v"(x));
+  return x;
+}
+
+FUNCTION real real_floor(real x) {
+#if ON_AVX512
+  __asm__("vrndscale" PACKED " $9, %1, %0" : "=v"(x) : "v"(x));
+#else
+  __asm__("vround" PACKED " $9, %1, %0" : "=x"(x) : "x"(x));
+#endif
+  return x;
+}
+#else
+FUNCTION real real_sqrt(real x) {
+  EACH_LANE x[l] = (scalar)__builtin_sqrt(x[l]);
+  return x;
+}
+
+FUNCTION real real_floor(real x) {
+  EACH_LANE x[l] = (scalar)__builtin_floor(x[l]);
+  return x;
+}
+#endif
+
+// The least or the greatest of two, carrying a NaN from either side.
+#if ON_AVX512
+#define EXTREME(name, comparison) \
+  FUNCTION real real_##name(real a, real b) { \
+    uint16_t is_number; \
+    __asm__("vcmpord" PACKED " %1, %1, %0" : "=Yk"(is_number) : "v"(a)); \
+    __asm__("v" #name PACKED " %1, %0, %0%{%2%}" : "+v"(a) : "v"(b), "Yk"(is_number)); \
+    return a; \
+  }
+#else
+#define EXTREME(name, comparison) \
+  FUNCTION real real_##name(real a, real b) { return where((a comparison b) | (a != a), a, b); }
+#endif
+
+EXTREME(min, <)
+EXTREME(max, >)
+
+FUNCTION real index_along_x(int i) {
+  typedef int integers __attribute__((vector_size(LANES * sizeof(int)), may_alias, aligned(4)));
+  static const int lanes[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return __builtin_convertvector(i + *(const integers *)lanes, real);
+}
+
+FUNCTION int whole_vectors(int count) { return (count + LANES - 1) & -LANES; }
+FUNCTION int at_least(int x, int least) { return x > least ? x : least; }
+
+// The width of the next of the equal strips that cover `left` cells.
+FUNCTION int strip_width(int left, int most) {
+  return left <= most ? left : whole_vectors((left - 1) / ((left - 1) / most + 1) + 1);
+}
+
+// What is remembered at first is never stored, but stray subnormal numbers there would be slow.
+FUNCTION void clear(real *values, int count) {
+  for (int n = 0; n < count; n++) values[n] = (real){0};
+}
+
+FUNCTION real exchange(real *place, real value) {
+  real old = *place;
+  *place = value;
+  return old;
+}
+
+// The values one cell to the left, given those of the vector before.
+FUNCTION real slide(real *before, real value) {
+#if NEAP_ONE_LANE
+  return exchange(before, value);
+#elif ON_AVX512
+  __asm__("valignd %3, %1, %2, %0"
+          : "=v"(value)
+          : "v"(exchange(before, value)), "v"(value), "i"(16 - sizeof(scalar) / 4));
+  return value;
+#elif VECTOR_BYTES * 8 / NEAP_REAL_BITS == 2
+  return SHUFFLE(exchange(before, value), value, 1, 2);
+#elif VECTOR_BYTES * 8 / NEAP_REAL_BITS == 4
+  return SHUFFLE(exchange(before, value), value, 3, 4, 5, 6);
+#else
+  return SHUFFLE(exchange(before, value), value, 7, 8, 9, 10, 11, 12, 13, 14);
+#endif
+}
+
+#if ON_X86_VECTORS
+#define STREAM(place, value) __asm__ volatile("vmovntps %1, %0" : "=m"(place) : "v"(value))
+#define finish_streaming() __asm__ volatile("sfence" ::: "memory")
+#else
+#define STREAM(place, value) ((place) = (value))
+#define finish_streaming() ((void)0)
+#endif
+
+#if ON_AVX512
+#define STORE_PART(instruction, place, value, count) \
+  __asm__ volatile(instruction " %1, %0%{%2%}" : "+m"(place) : "v"(value), "Yk"((uint16_t)((1 << (count)) - 1)))
+#else
+#define STORE_PART(instruction, place, value, count) \
+  for (int l = 0; l < (count); l++) (place)[l] = (value)[l]
+#endif
+
+// Each store returns what it stored, and zero in the lanes that it did not.
+#define LOAD_AND_STORE(type) \
+  typedef type type##_vector VECTOR_OF(type) __attribute__((aligned(sizeof(type)))); \
+  FUNCTION real load_##type(const type *from) { return __builtin_convertvector(*(const type##_vector *)from, real); } \
+  FUNCTION real store_##type(type *to, real x) { \
+    return __builtin_convertvector(*(type##_vector *)to = __builtin_convertvector(x, type##_vector), real); \
+  }
+
+#define SPECIAL_STORES(type, masked_move) \
+  FUNCTION real stream_##type(type *to, real x) { \
+    type##_vector narrow = __builtin_convertvector(x, type##_vector); \
+    STREAM(*(type##_vector *)to, narrow); \
+    return __builtin_convertvector(narrow, real); \
+  } \
+  FUNCTION real store_part_##type(type *to, real x, int count) { \
+    type##_vector narrow = __builtin_convertvector(x, type##_vector); \
+    STORE_PART(masked_move, *(type##_vector *)to, narrow, count); \
+    return where(index_along_x(0) < to_real(count), __builtin_convertvector(narrow, real), to_real(0)); \
+  }
+
+LOAD_AND_STORE(f64)
+LOAD_AND_STORE(f32)
+SPECIAL_STORES(f32, "vmovups")
+#if NEAP_REAL_BITS == 64
+SPECIAL_STORES(f64, "vmovupd")
+#endif
+
+// Zero in the lanes that are finite.
+FUNCTION condition unless_finite(real x) { return (condition)(x - x); }
+
+FUNCTION bool any_lane(condition lanes) {
+  condition none = {0};
+  return __builtin_memcmp(&lanes, &none, sizeof none) != 0;
+}
+
+__attribute__((cold, noinline)) static void record_fault(NeapCall *call, int i, int j, int k, int output) {
+  int *cell = call->fault_cell;
+  if (call->fault_output >= 0 && (k != cell[2] ? k > cell[2] : j != cell[1] ? j > cell[1] : i >= cell[0])) return;
+  cell[0] = i;
+  cell[1] = j;
+  cell[2] = k;
+  call->fault_output = output;
+}
+
+__attribute__((cold, noinline)) static void find_fault(NeapCall *call, int output, int size) {
+  for (int k = call->from[2]; k < call->to[2]; k++)
+    for (int j = call->from[1]; j < call->to[1]; j++)
+      for (int i = call->from[0]; i < call->to[0]; i++) {
+        const void *at = (const char *)call->outputs[output] + (i + j * call->stride[1] + k * call->stride[2]) * size;
+        if (__builtin_isfinite(size == 8 ? *(const f64 *)at : *(const f32 *)at)) continue;
+        record_fault(call, i, j, k, output);
+        return;
+      }
+}

@@ -1,0 +1,125 @@
+// What every compute shader starts with. Memory is reached by address, so no binding limits its size.
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+
+layout(local_size_x = 128) in;
+
+layout(buffer_reference, std430, buffer_reference_align = 16) readonly buffer Call {
+  int64_t stride_y, stride_z;
+  uint64_t draw;
+  uint64_t faults;    // The address of this pass's fault words.
+  int from[3], to[3]; // The cells to compute; `to` is excluded. Mesa 22 misreads vectors here.
+  int items[3];       // Work items along each axis.
+  int group_shift;    // A group spans 2^shift items in x, and the rest in y.
+  int outputs, padding;
+  uint64_t address[]; // Of cell (0, 0, 0) in each input, then in each output; then of each parameter.
+};
+
+layout(push_constant) uniform Push {
+  Call call;
+  ivec4 first_group; // A dispatch too large for the device comes in several parts.
+};
+
+layout(buffer_reference, std430, buffer_reference_align = 4) buffer Word { uint value; };
+layout(buffer_reference, std430, buffer_reference_align = 4) buffer F32 { float value; };
+#define f32_at(base, index) F32((base) + uint64_t(int64_t(index) * 4)).value
+
+// Parameters and reductions are `wide`: a double or, on a device with none, the sum of two floats.
+#if NEAP_HAS_F64
+layout(buffer_reference, std430, buffer_reference_align = 8) buffer F64 { double value; };
+#define f64_at(base, index) F64((base) + uint64_t(int64_t(index) * 8)).value
+#define wide double
+#define wide_at f64_at
+#define to_wide(x) double(x)
+#define from_wide(x) real(x)
+
+struct Pair {
+  double high, low;
+};
+#define make_pair Pair
+#define f64 precise double
+#define bits_of doubleBitsToUint64
+#define from_bits uint64BitsToDouble
+#define abs_f64 abs
+#define floor_f64 floor
+#else
+layout(buffer_reference, std430, buffer_reference_align = 8) buffer TwoFloats { vec2 value; };
+#define wide vec2
+#define wide_at(base, index) TwoFloats((base) + uint64_t(int64_t(index) * 8)).value
+#define to_wide(x) vec2(x, 0)
+#define from_wide(pair) (pair).x
+#endif
+
+#if NEAP_REAL_BITS == 64
+#define real double
+#else
+#define real float
+#endif
+
+#define scalar real
+#define FUNCTION
+#define TABLE const
+#define REAL_INF real(uintBitsToFloat(0x7f800000u))
+#define REAL_NAN real(uintBitsToFloat(0x7fc00000u))
+#define to_real real
+#define to_int int
+#define to_index int
+#define to_u64 uint64_t
+#define is_nan isnan
+#define real_abs abs
+#define real_sqrt sqrt
+#define real_floor floor
+#define real_random neap_random
+#define index_along_x real
+#define condition bool
+#define negation(a) (!(a))
+#define both(a, b) ((a) && (b))
+#define either(a, b) ((a) || (b))
+#define where(chosen, a, b) ((chosen) ? (a) : (b))
+#define real_exp(x) real(neap_exp(x))
+#define real_log(x) real(neap_log(x))
+#define real_sin(x) real(neap_sin(x))
+#define real_cos(x) real(neap_cos(x))
+#define real_tan(x) real(neap_tan(x))
+#define real_sinh(x) real(neap_sinh(x))
+#define real_cosh(x) real(neap_cosh(x))
+#define real_tanh(x) real(neap_tanh(x))
+#define real_mod(a, b) real(neap_mod(a, b))
+#define real_pow(a, b) real(neap_pow(a, b))
+#define real_atan(a, b) real(neap_atan(a, b))
+
+// GLSL's own min and max may drop a NaN.
+real real_min(real a, real b) { return isnan(a) ? a : a < b ? a : b; }
+real real_max(real a, real b) { return isnan(a) ? a : a > b ? a : b; }
+
+#define triple(array) ivec3(array[0], array[1], array[2])
+
+ivec3 work_item() {
+  ivec3 group = first_group.xyz + ivec3(gl_WorkGroupID);
+  int shift = call.group_shift, local = int(gl_LocalInvocationID.x);
+  return ivec3((group.x << shift) + (local & ((1 << shift) - 1)), group.y * (128 >> shift) + (local >> shift), group.z);
+}
+
+// A fault is numbered by cell and then by output. The least is kept, in one word for every 2^31 numbers.
+void record_fault(int i, int j, int k, int which) {
+  ivec3 size = triple(call.to) - triple(call.from), at = ivec3(i, j, k) - triple(call.from);
+  uint64_t number = uint64_t(((int64_t(at.z) * size.y + at.y) * size.x + at.x) * call.outputs + which);
+  atomicMin(Word(call.faults + (number >> 31) * 4).value, uint(number) & 0x7fffffffu);
+}
+
+// These look at the bits, which a driver cannot assume away.
+bool is_finite(float x) { return (floatBitsToUint(x) & 0x7f800000u) != 0x7f800000u; }
+
+bool store_f32(uint64_t slab, int64_t cell, real x) {
+  f32_at(slab, cell) = float(x);
+  return is_finite(float(x));
+}
+
+#if NEAP_HAS_F64
+bool is_finite(double x) { return (unpackDouble2x32(x).y & 0x7ff00000u) != 0x7ff00000u; }
+
+bool store_f64(uint64_t slab, int64_t cell, real x) {
+  f64_at(slab, cell) = double(x);
+  return is_finite(double(x));
+}
+#endif

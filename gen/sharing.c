@@ -1,0 +1,167 @@
+#include "gen/sharing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  WORTH_SHARING = 2, // In additions: about what remembering a value costs.
+  MOST_ROWS = 256,   // The buffer lives on the stack.
+};
+
+typedef struct {
+  int offsets;      // At how many places in a plane the node is needed.
+  int user_offsets; // The most that any of its users has.
+  int cost;
+} Note;
+
+static int greater(int a, int b) { return a > b ? a : b; }
+
+static bool count_offsets(const GenKernel *kernel, Note *notes) {
+  GenMap seen = {0};
+  bool ok = true;
+  for (int i = 0; ok && i < kernel->walk.order.count; i++) {
+    GenValue value = kernel->walk.order.items[i];
+    value.at[2] = 0;
+    if (gen_map_get(&seen, gen_key(value)) >= 0) continue;
+    ok = gen_map_add(&seen, gen_key(value), 0);
+    notes[value.node].offsets++;
+  }
+  gen_map_free(&seen);
+  for (int n = 0; n < kernel->graph.nodes.count; n++) {
+    const GenNode *node = &kernel->graph.nodes.items[n];
+    for (int i = 0; i < gen_ops[node->op].arity; i++) {
+      Note *argument = &notes[node->args[i].node];
+      // Conditions are never shared, so sharing is taken to begin below them.
+      int offsets = gen_ops[node->op].is_condition ? 1 : notes[n].offsets;
+      argument->user_offsets = greater(argument->user_offsets, offsets);
+    }
+  }
+  return ok;
+}
+
+// Shares a node where its reuse begins, if what it would repeat costs enough.
+static void choose(const GenGraph *graph, Note *notes, bool *is_shared) {
+  for (int n = 0; n < graph->nodes.count; n++) {
+    const GenNode *node = &graph->nodes.items[n];
+    if (!node->varies) continue;
+    int cost = gen_ops[node->op].cost;
+    for (int i = 0; i < gen_ops[node->op].arity; i++) cost += notes[node->args[i].node].cost;
+    is_shared[n] = notes[n].offsets > greater(1, notes[n].user_offsets) && cost >= WORTH_SHARING &&
+                   !gen_ops[node->op].is_condition;
+    notes[n].cost = is_shared[n] ? 0 : cost < WORTH_SHARING ? cost : WORTH_SHARING;
+  }
+}
+
+int gen_plan_find(const GenPlan *plan, GenValue value) {
+  for (int n = 0; plan->is_shared[value.node] && n < plan->shared.count; n++)
+    if (plan->shared.items[n].node == value.node && plan->shared.items[n].z == value.at[2]) return n;
+  return -1;
+}
+
+GenValue gen_shared_value(const GenShared *shared) {
+  return (GenValue){shared->node, {(int16_t)shared->high[0], (int16_t)shared->high[1], (int16_t)shared->z}};
+}
+
+int gen_plan_columns(const GenPlan *plan, const GenShared *shared, int age) {
+  for (int columns = shared->high[0] - shared->low[0]; columns >= 0; columns--) {
+    GenValue value = {shared->node,
+                      {(int16_t)(shared->high[0] - columns), (int16_t)(shared->high[1] - age), (int16_t)shared->z}};
+    if (gen_walk_position(&plan->walk, value) >= 0) return columns;
+  }
+  return -1;
+}
+
+// Widens the shared nodes that a walk reads, given that it must be right at the offsets of `reader`.
+static bool demand(GenPlan *plan, const GenWalk *walk, GenShared reader) {
+  for (int i = 0; i < walk->order.count; i++) {
+    GenValue value = walk->order.items[i];
+    if (!plan->is_shared[value.node] || value.node == reader.node) continue;
+    GenShared wanted = {.node = value.node, .z = value.at[2]};
+    int found = gen_plan_find(plan, value);
+    for (int axis = 0; axis < 2; axis++) {
+      wanted.low[axis] = reader.low[axis] + value.at[axis];
+      wanted.high[axis] = reader.high[axis] + value.at[axis];
+      if (found < 0) continue;
+      wanted.low[axis] = -greater(-wanted.low[axis], -plan->shared.items[found].low[axis]);
+      wanted.high[axis] = greater(wanted.high[axis], plan->shared.items[found].high[axis]);
+    }
+    if (found >= 0) plan->shared.items[found] = wanted;
+    else if (!LIST_ADD(plan->shared, wanted)) return false;
+  }
+  return !walk->failed;
+}
+
+static void walk_outputs(const GenKernel *kernel, GenWalk *walk) {
+  for (int i = 0; i < kernel->outputs.count; i++) gen_walk(walk, &kernel->graph, kernel->outputs.items[i].value);
+}
+
+static bool find_offsets(const GenKernel *kernel, GenPlan *plan) {
+  GenWalk walk = {.stop_at = plan->is_shared};
+  walk_outputs(kernel, &walk);
+  bool ok = demand(plan, &walk, (GenShared){.node = -1});
+  gen_walk_free(&walk);
+  // Users come after their arguments, so going backward meets each node with all its offsets known.
+  for (int node = kernel->graph.nodes.count - 1; ok && node >= 0; node--)
+    for (int n = 0; ok && plan->is_shared[node] && n < plan->shared.count; n++) {
+      GenShared shared = plan->shared.items[n];
+      if (shared.node != node) continue;
+      walk = (GenWalk){.stop_at = plan->is_shared};
+      gen_walk_through(&walk, &kernel->graph, (GenValue){node, {0, 0, (int16_t)shared.z}});
+      ok = demand(plan, &walk, shared);
+      gen_walk_free(&walk);
+    }
+  return ok;
+}
+
+static int by_node(const void *first, const void *second) {
+  const GenShared *a = first, *b = second;
+  return a->node != b->node ? a->node - b->node : a->z - b->z;
+}
+
+static bool walk_body(const GenKernel *kernel, GenPlan *plan) {
+  if (plan->shared.count) qsort(plan->shared.items, (size_t)plan->shared.count, sizeof(GenShared), by_node);
+  plan->walk = (GenWalk){.stop_at = plan->is_shared};
+  for (int n = 0; n < plan->shared.count; n++) {
+    gen_walk_through(&plan->walk, &kernel->graph, gen_shared_value(&plan->shared.items[n]));
+    plan->shared.items[n].walked = plan->walk.order.count;
+  }
+  walk_outputs(kernel, &plan->walk);
+
+  for (int n = 0; n < plan->shared.count; n++) {
+    GenShared *shared = &plan->shared.items[n];
+    for (int axis = 0; axis < 2; axis++)
+      plan->early[axis] = greater(plan->early[axis], shared->high[axis] - shared->low[axis]);
+    shared->rows = shared->high[1] - shared->low[1];
+    while (shared->rows > 0 && gen_plan_columns(plan, shared, shared->rows) < 0) shared->rows--;
+    plan->rows += shared->rows;
+  }
+  return !plan->walk.failed;
+}
+
+static bool make_plan(const GenKernel *kernel, GenPlan *plan, bool share) {
+  size_t count = (size_t)kernel->graph.nodes.count;
+  memset(plan, 0, sizeof *plan);
+  plan->is_shared = calloc(count, sizeof(bool));
+  Note *notes = calloc(count, sizeof *notes);
+  bool ok = notes && plan->is_shared;
+  if (ok && share) {
+    ok = count_offsets(kernel, notes);
+    choose(&kernel->graph, notes, plan->is_shared);
+    ok = ok && find_offsets(kernel, plan);
+  }
+  free(notes);
+  return ok && walk_body(kernel, plan);
+}
+
+bool gen_plan(const GenKernel *kernel, GenPlan *plan) {
+  if (!make_plan(kernel, plan, kernel->reduce == GEN_STORE && !kernel->thin)) return false;
+  if (plan->rows <= MOST_ROWS) return true;
+  gen_plan_free(plan);
+  return make_plan(kernel, plan, false);
+}
+
+void gen_plan_free(GenPlan *plan) {
+  gen_walk_free(&plan->walk);
+  free(plan->shared.items);
+  free(plan->is_shared);
+}

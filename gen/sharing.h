@@ -1,0 +1,35 @@
+// Shifted subexpressions for the CPU. A node that neighbouring cells share is computed once for each cell, at the
+// furthest offset that needs it. The loop remembers the rest: earlier columns in registers, earlier rows in a buffer.
+#ifndef NEAP_GEN_SHARING_H
+#define NEAP_GEN_SHARING_H
+
+#include "gen/kernel.h"
+
+// One node in one plane.
+typedef struct {
+  int node, z;
+  int low[2], high[2]; // The offsets in x and y at which it must be right.
+  int rows;            // How many earlier rows are kept.
+  int walked;          // The length of the plan's walk once this node is computed.
+} GenShared;
+
+typedef struct {
+  bool *is_shared;        // By node.
+  LIST(GenShared) shared; // In the order in which they are computed.
+  GenWalk walk;           // The whole loop body.
+  int early[2];           // How many columns and rows the loop starts early, to have something to remember.
+  int rows;               // Kept in all.
+} GenPlan;
+
+// False when memory runs out. The plan must be freed either way.
+bool gen_plan(const GenKernel *kernel, GenPlan *plan);
+void gen_plan_free(GenPlan *plan);
+
+// The index of the shared node that a value is an instance of, or -1.
+int gen_plan_find(const GenPlan *plan, GenValue value);
+// The one instance that is computed.
+GenValue gen_shared_value(const GenShared *shared);
+// How many earlier columns the body reads from the row that is `age` rows old; -1 if it reads nothing there.
+int gen_plan_columns(const GenPlan *plan, const GenShared *shared, int age);
+
+#endif

@@ -1,0 +1,45 @@
+// What the C and GLSL emitters share: indented text, and one line of arithmetic for each value.
+#ifndef NEAP_GEN_WRITER_H
+#define NEAP_GEN_WRITER_H
+
+#include "gen/kernel.h"
+
+#include <stdio.h>
+
+typedef struct GenWriter GenWriter;
+struct GenWriter {
+  const GenKernel *kernel;
+  const char *real_declaration;
+  const char *f64_suffix;
+  bool wraps_constants; // In to_real(), which spreads a number over a vector.
+  // Writes a value that is read and not computed: a parameter, a load or a shared node.
+  void (*write_read)(GenWriter *writer, GenValue value);
+  const void *context; // For write_read.
+
+  FILE *out;
+  char *text;
+  size_t length;
+  int depth, origin;
+};
+
+bool gen_writer_open(GenWriter *writer);
+// Returns the text, or NULL when memory ran out.
+char *gen_writer_close(GenWriter *writer);
+
+// Writes one line. A final "{" indents what follows, and a leading "}" ends that.
+void gen_line(GenWriter *writer, const char *format, ...) __attribute__((format(printf, 2, 3), nonnull));
+void gen_write_prelude(GenWriter *writer, const char *file);
+void gen_write_heading(GenWriter *writer);
+// Writes " + i - 2 * stride_y" and the like.
+void gen_write_offset(GenWriter *writer, const int16_t at[3]);
+
+// Declares everything that is the same in every cell.
+void gen_write_uniforms(GenWriter *writer);
+// Declares a value of the walk, if it varies. It is read, not computed, if it is a load or `is_remembered`.
+void gen_write_value(GenWriter *writer, const GenWalk *walk, GenValue value, bool is_remembered);
+// Declares every value that varies and that the outputs depend on.
+void gen_write_values(GenWriter *writer);
+// How the text refers to a value of the walk.
+GenName gen_value_name(const GenWriter *writer, const GenWalk *walk, GenValue value);
+
+#endif
