@@ -1,0 +1,110 @@
+// What the scheduler asks of a back end: hold slabs, compile kernels, and run a batch of passes in order.
+#ifndef NEAP_BACKEND_H
+#define NEAP_BACKEND_H
+
+#include "gen/kernel.h"
+#include "src/base/error.h"
+#include "src/fields/layout.h"
+
+#include <stdlib.h>
+
+// A finished kernel and one back end's code for it.
+typedef struct {
+  GenKernel *kernel;
+  void *code; // NULL until compiled. The back end owns it.
+} Program;
+
+// One kernel over one range of cells.
+typedef struct {
+  const Program *program;
+  const Layout *layout;
+  Box range;
+  int shift[3];     // Added to the position of every read: a boundary reads its mirror cell.
+  int first_slab;   // Into the batch's slabs: the inputs, then the outputs unless this is a reduction.
+  int first_param;  // Into the batch's params.
+  int first_result; // Into the batch's values. A reduction gives each output's groups in turn.
+  uint64_t draw;
+  // For messages.
+  const char *label;
+  char *const *output_names;
+  int64_t step;
+} Pass;
+
+typedef struct {
+  LIST(Pass) passes;
+  LIST(void *) slabs;  // NULL for an input that is not used.
+  LIST(int) params;    // Indices into values.
+  LIST(double) values; // Each is written once: before the batch, or by a reduction in it.
+} Batch;
+
+// The first value that was not finite.
+typedef struct {
+  int pass; // -1 when there was none.
+  int cell[3], output;
+} Fault;
+
+typedef struct Backend Backend;
+struct Backend {
+  const char *name;
+  char device[300];
+  int threads;
+  bool has_f64;
+  uint64_t memory, largest_slab; // In bytes.
+
+  bool (*compile)(Backend *backend, Program *const *programs, int count, Error *error);
+  void *(*allocate)(Backend *backend, uint64_t bytes, Error *error);
+  void (*release)(Backend *backend, void *slab);
+  bool (*upload)(Backend *backend, void *slab, uint64_t offset, const void *source, size_t bytes, Error *error);
+  bool (*download)(Backend *backend, void *slab, uint64_t offset, void *target, size_t bytes, Error *error);
+  // Returns when the batch is done and its values hold the results of its reductions.
+  bool (*run)(Backend *backend, Batch *batch, Fault *fault, Error *error);
+  void (*close)(Backend *backend);
+};
+
+typedef struct {
+  int threads; // 0 for every core.
+  int device;  // -1 for the best.
+  bool stress; // For tests: split even the smallest pass, and fill new slabs with NaN.
+} BackendOptions;
+
+static inline void batch_free(Batch *batch) {
+  free(batch->passes.items);
+  free(batch->slabs.items);
+  free(batch->params.items);
+  free(batch->values.items);
+}
+
+static inline int pass_slab_count(const Pass *pass) {
+  const GenKernel *kernel = pass->program->kernel;
+  return kernel->inputs.count + (kernel->reduce == GEN_STORE ? kernel->outputs.count : 0);
+}
+
+// The length of a reduction's range along its n-th loop, innermost first.
+static inline int pass_extent(const Pass *pass, int n) {
+  int axis = pass->program->kernel->axes[n];
+  return pass->range.to[axis] - pass->range.from[axis];
+}
+
+static inline int pass_segments(const Pass *pass) { return (pass_extent(pass, 0) + GEN_SEGMENT - 1) / GEN_SEGMENT; }
+
+// How many results each output of a reduction has.
+static inline int64_t pass_groups(const Pass *pass) {
+  int64_t groups = 1;
+  for (int n = pass->program->kernel->reduced_axes; n < 3; n++) groups *= pass_extent(pass, n);
+  return groups;
+}
+
+static inline GenType pass_slab_type(const Pass *pass, int n) {
+  const GenKernel *kernel = pass->program->kernel;
+  return n < kernel->inputs.count ? kernel->inputs.items[n].type : kernel->outputs.items[n - kernel->inputs.count].type;
+}
+
+// The byte at which a pass finds cell (0, 0, 0) in its n-th slab.
+static inline int64_t pass_slab_offset(const Pass *pass, int n) {
+  bool is_input = n < pass->program->kernel->inputs.count;
+  int64_t cell =
+      is_input ? layout_index(pass->layout, pass->shift[0], pass->shift[1], pass->shift[2]) : pass->layout->origin;
+  return cell * gen_types[pass_slab_type(pass, n)].size;
+}
+
+#endif

@@ -1,0 +1,16 @@
+// What this machine offers.
+#ifndef NEAP_BASE_MACHINE_H
+#define NEAP_BASE_MACHINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// On a clock that never goes back.
+double machine_seconds(void);
+// Bytes that this process could still take, within its control group and its limits.
+uint64_t machine_free_memory(void);
+// The text after "key:" in a file such as /proc/cpuinfo, or "".
+void machine_property(const char *path, const char *key, char *value, size_t size);
+
+#endif

@@ -1,0 +1,43 @@
+#include "src/base/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+bool process_start(Process *process, char *const arguments[], const char *folder) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) return false;
+  *process = (Process){.pipe = ends[0]};
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (folder) posix_spawn_file_actions_addchdir_np(&actions, folder);
+  int failure = posix_spawnp(&process->id, arguments[0], &actions, NULL, arguments, environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  if (failure) close(ends[0]);
+  errno = failure;
+  return !failure;
+}
+
+void process_finish(Process *process) {
+  size_t length;
+  FILE *output = open_memstream(&process->output, &length);
+  char buffer[4096];
+  for (ssize_t count; (count = TEMP_FAILURE_RETRY(read(process->pipe, buffer, sizeof buffer))) > 0;)
+    if (output) fwrite(buffer, 1, (size_t)count, output);
+  if (output) fclose(output);
+  close(process->pipe);
+
+  int status = 0;
+  struct rusage usage = {0};
+  TEMP_FAILURE_RETRY(wait4(process->id, &status, 0, &usage));
+  process->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  process->peak_kib = usage.ru_maxrss;
+}

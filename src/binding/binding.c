@@ -1,0 +1,119 @@
+#include "src/binding/binding.h"
+
+int raise_error(lua_State *lua, const Error *error) {
+  lua_getfield(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  lua_getfield(lua, -1, "neap.errors");
+  lua_getfield(lua, -1, error->status == ERROR_USAGE ? "refuse" : "fail");
+  lua_pushliteral(lua, "%s");
+  lua_pushstring(lua, error->message);
+  lua_call(lua, 2, 0);
+  return 0;
+}
+
+void define_class(lua_State *lua, const char *name, const luaL_Reg *methods) {
+  luaL_newmetatable(lua, name);
+  luaL_setfuncs(lua, methods, 0);
+  lua_pushvalue(lua, -1);
+  lua_setfield(lua, -2, "__index");
+  lua_pop(lua, 1);
+}
+
+void **push_box(lua_State *lua, const char *class_name) {
+  void **box = lua_newuserdatauv(lua, sizeof *box, 1);
+  *box = NULL;
+  luaL_setmetatable(lua, class_name);
+  return box;
+}
+
+void *check_box(lua_State *lua, int index, const char *class_name) {
+  void **box = luaL_checkudata(lua, index, class_name);
+  if (!*box) raise_error(lua, &(Error){ERROR_USAGE, "this belongs to a run that has been closed"});
+  return *box;
+}
+
+void *check_handle(lua_State *lua, int index) {
+  luaL_checktype(lua, index, LUA_TLIGHTUSERDATA);
+  return lua_touserdata(lua, index);
+}
+
+GenType check_type(lua_State *lua, int index) {
+  const char *names[GEN_TYPE_COUNT + 1] = {0};
+  for (int type = 0; type < GEN_TYPE_COUNT; type++) names[type] = gen_types[type].name;
+  return (GenType)luaL_checkoption(lua, index, NULL, names);
+}
+
+void read_triple(lua_State *lua, int index, int absent, int triple[3]) {
+  for (int axis = 0; axis < 3; axis++) {
+    lua_geti(lua, index, axis + 1);
+    lua_Integer value = luaL_optinteger(lua, -1, absent);
+    triple[axis] = value > INT_MAX ? INT_MAX : value < -INT_MAX ? -INT_MAX : (int)value;
+    lua_pop(lua, 1);
+  }
+}
+
+const char *string_field(lua_State *lua, int index, const char *key) {
+  lua_getfield(lua, index, key);
+  luaL_checktype(lua, -1, LUA_TSTRING);
+  const char *value = lua_tostring(lua, -1);
+  lua_pop(lua, 1);
+  return value;
+}
+
+double number_field(lua_State *lua, int index, const char *key) {
+  lua_getfield(lua, index, key);
+  double value = luaL_checknumber(lua, -1);
+  lua_pop(lua, 1);
+  return value;
+}
+
+void *handle_field(lua_State *lua, int index, const char *key) {
+  lua_getfield(lua, index, key);
+  void *value = check_handle(lua, -1);
+  lua_pop(lua, 1);
+  return value;
+}
+
+void triple_field(lua_State *lua, int index, const char *key, int absent, int triple[3]) {
+  lua_getfield(lua, index, key);
+  read_triple(lua, lua_gettop(lua), absent, triple);
+  lua_pop(lua, 1);
+}
+
+void set_string(lua_State *lua, const char *key, const char *value) {
+  lua_pushstring(lua, value);
+  lua_setfield(lua, -2, key);
+}
+
+void set_number(lua_State *lua, const char *key, double value) {
+  lua_pushnumber(lua, value);
+  lua_setfield(lua, -2, key);
+}
+
+void set_integer(lua_State *lua, const char *key, lua_Integer value) {
+  lua_pushinteger(lua, value);
+  lua_setfield(lua, -2, key);
+}
+
+void set_boolean(lua_State *lua, const char *key, bool value) {
+  lua_pushboolean(lua, value);
+  lua_setfield(lua, -2, key);
+}
+
+int open_native(lua_State *lua) {
+  lua_newtable(lua);
+  set_string(lua, "version", NEAP_VERSION);
+  lua_newtable(lua);
+  for (const EmbeddedFile *file = neap_files; file->path; file++) {
+    lua_pushlstring(lua, (const char *)file->text, file->size);
+    lua_setfield(lua, -2, file->path);
+  }
+  lua_setfield(lua, -2, "files");
+  add_kernel_functions(lua);
+  add_runtime_functions(lua);
+  add_value_functions(lua);
+  add_tracing_functions(lua);
+  add_system_functions(lua);
+  add_json_functions(lua);
+  add_canvas_functions(lua);
+  return 1;
+}

@@ -1,0 +1,57 @@
+// The module `neap.native`: the runtime as Lua sees it. Only lua/ uses it.
+#ifndef NEAP_BINDING_BINDING_H
+#define NEAP_BINDING_BINDING_H
+
+#include "gen/embedded.h"
+#include "src/schedule/runtime.h"
+
+#include <lauxlib.h>
+#include <lua.h>
+
+extern const EmbeddedFile neap_files[];
+
+int open_native(lua_State *lua);
+
+// Each adds its functions to the table on top of the stack.
+void add_kernel_functions(lua_State *lua);
+void add_runtime_functions(lua_State *lua);
+void add_value_functions(lua_State *lua);
+void add_tracing_functions(lua_State *lua);
+void add_system_functions(lua_State *lua);
+void add_json_functions(lua_State *lua);
+void add_canvas_functions(lua_State *lua);
+
+// Raises the error through neap.errors, which adds the user's line. Does not return.
+int raise_error(lua_State *lua, const Error *error);
+
+// Makes the metatable for a kind of userdata. It is its own table of methods.
+void define_class(lua_State *lua, const char *name, const luaL_Reg *methods);
+// Pushes userdata that holds one pointer, NULL at first.
+void **push_box(lua_State *lua, const char *class_name);
+// The pointer in such userdata. Raises if it has been closed.
+void *check_box(lua_State *lua, int index, const char *class_name);
+
+Runtime *check_runtime(lua_State *lua, int index);
+// A grid, component, parameter, program or binding. It is valid while its runtime is open.
+void *check_handle(lua_State *lua, int index);
+GenType check_type(lua_State *lua, int index);
+// Passes on the ownership of a finished kernel. Its userdata stays valid until the new owner frees it.
+GenKernel *take_kernel(lua_State *lua, int index);
+
+// Whether a frame, with its function on top of the stack, is the call that began a trace. Pops the function.
+bool pop_is_trace(lua_State *lua);
+
+// Reads up to three integers from the list at `index`; the rest are `absent`.
+void read_triple(lua_State *lua, int index, int absent, int triple[3]);
+// Fields of the table at `index`. A string lives as long as the table.
+const char *string_field(lua_State *lua, int index, const char *key);
+double number_field(lua_State *lua, int index, const char *key);
+void *handle_field(lua_State *lua, int index, const char *key);
+void triple_field(lua_State *lua, int index, const char *key, int absent, int triple[3]);
+// Set a field of the table on top of the stack.
+void set_string(lua_State *lua, const char *key, const char *value);
+void set_number(lua_State *lua, const char *key, double value);
+void set_integer(lua_State *lua, const char *key, lua_Integer value);
+void set_boolean(lua_State *lua, const char *key, bool value);
+
+#endif

@@ -1,0 +1,171 @@
+// Building a kernel's graph from Lua. A value of the graph is an integer there.
+#include "gen/emit.h"
+#include "src/binding/binding.h"
+#include "src/vulkan/spirv.h"
+
+#include <string.h>
+
+#define KERNEL "neap.native.kernel"
+
+static GenKernel *check_kernel(lua_State *lua) { return check_box(lua, 1, KERNEL); }
+
+static GenValue check_value(lua_State *lua, int index, const GenKernel *kernel) {
+  GenValue value = gen_from_key((uint64_t)luaL_checkinteger(lua, index));
+  luaL_argcheck(lua, value.node >= 0 && value.node < kernel->graph.nodes.count, index, "not of this kernel");
+  return value;
+}
+
+static void raise_if(lua_State *lua, const char *problem) {
+  if (!problem) return;
+  Error error;
+  error_set(&error, ERROR_USAGE, "%s", problem);
+  raise_error(lua, &error);
+}
+
+static int push_integer(lua_State *lua, const GenKernel *kernel, lua_Integer value) {
+  raise_if(lua, kernel->graph.error);
+  lua_pushinteger(lua, value);
+  return 1;
+}
+
+static int push_value(lua_State *lua, const GenKernel *kernel, GenValue value) {
+  return push_integer(lua, kernel, (lua_Integer)gen_key(value));
+}
+
+static GenOp check_op(lua_State *lua, int index) {
+  const char *names[GEN_OP_COUNT + 1] = {0};
+  for (int op = 0; op < GEN_OP_COUNT; op++) names[op] = gen_ops[op].name;
+  return (GenOp)luaL_checkoption(lua, index, NULL, names);
+}
+
+// New nodes get the nearest line on the stack that is outside the language itself.
+static void note_origin(lua_State *lua, GenGraph *graph) {
+  static const char language[] = "@lua/neap/language/";
+  lua_Debug frame;
+  graph->origin = -1;
+  for (int level = 1; lua_getstack(lua, level, &frame) && lua_getinfo(lua, "Slf", &frame); level++) {
+    if (pop_is_trace(lua)) return;
+    if (frame.currentline < 0 || !strncmp(frame.source, language, sizeof language - 1)) continue;
+    const char *slash = strrchr(frame.short_src, '/');
+    gen_set_origin(graph, slash ? slash + 1 : frame.short_src, frame.currentline);
+    return;
+  }
+}
+
+static int new_kernel(lua_State *lua) {
+  const char *name = luaL_checkstring(lua, 1);
+  int dim = (int)luaL_checkinteger(lua, 2);
+  void **box = push_box(lua, KERNEL);
+  *box = gen_kernel_new(name, dim);
+  raise_if(lua, *box ? NULL : "out of memory");
+  return 1;
+}
+
+static int add_input(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  return push_integer(lua, kernel, gen_add_input(kernel, luaL_checkstring(lua, 2), check_type(lua, 3)));
+}
+
+static int add_param(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  return push_integer(lua, kernel, gen_add_param(kernel, luaL_checkstring(lua, 2)));
+}
+
+static int add_output(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  return push_integer(
+      lua, kernel, gen_add_output(kernel, luaL_checkstring(lua, 2), check_type(lua, 3), check_value(lua, 4, kernel)));
+}
+
+static int constant(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  return push_value(lua, kernel, gen_constant(&kernel->graph, luaL_checknumber(lua, 2)));
+}
+
+static int leaf(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  int at[3];
+  read_triple(lua, 4, 0, at);
+  return push_value(lua, kernel, gen_leaf(&kernel->graph, check_op(lua, 2), (int)luaL_checkinteger(lua, 3), at));
+}
+
+static int apply(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  GenOp op = check_op(lua, 2);
+  GenValue args[3] = {0};
+  for (int i = 0; i < gen_ops[op].arity; i++) args[i] = check_value(lua, 3 + i, kernel);
+  note_origin(lua, &kernel->graph);
+  return push_value(lua, kernel, gen_apply(&kernel->graph, op, args));
+}
+
+// kernel:finish { real, reduce, axes, reduced_axes, thin }
+static int finish(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  lua_getfield(lua, 2, "real");
+  kernel->real = check_type(lua, -1);
+  lua_getfield(lua, 2, "thin");
+  kernel->thin = lua_toboolean(lua, -1);
+  lua_getfield(lua, 2, "reduce");
+  kernel->reduce = (GenReduce)luaL_checkoption(lua, -1, "store", (const char *[]){"store", "sum", "min", "max", NULL});
+  if (kernel->reduce != GEN_STORE) {
+    triple_field(lua, 2, "axes", 0, kernel->axes);
+    kernel->reduced_axes = (int)number_field(lua, 2, "reduced_axes");
+  }
+  raise_if(lua, gen_finish(kernel));
+  return 0;
+}
+
+// Returns whether the input is read at all, and whether it is read in other cells.
+static int reads(lua_State *lua) {
+  const GenKernel *kernel = check_kernel(lua);
+  lua_Integer slot = luaL_checkinteger(lua, 2);
+  luaL_argcheck(lua, slot >= 0 && slot < kernel->inputs.count, 2, "no such input");
+  const GenInput *input = &kernel->inputs.items[slot];
+  lua_pushboolean(lua, input->used);
+  lua_pushboolean(lua, memcmp(input->low, input->high, sizeof input->low) != 0);
+  return 2;
+}
+
+static int push_text(lua_State *lua, char *text) {
+  raise_if(lua, text ? NULL : "out of memory");
+  lua_pushstring(lua, text);
+  free(text);
+  return 1;
+}
+
+static int c_text(lua_State *lua) { return push_text(lua, gen_emit_c(check_kernel(lua))); }
+
+static int glsl_text(lua_State *lua) { return push_text(lua, gen_emit_glsl(check_kernel(lua), lua_toboolean(lua, 2))); }
+
+static int free_kernel(lua_State *lua) {
+  void **box = luaL_checkudata(lua, 1, KERNEL);
+  bool taken = lua_getiuservalue(lua, 1, 1) == LUA_TBOOLEAN;
+  if (!taken) gen_kernel_free(*box);
+  *box = NULL;
+  return 0;
+}
+
+GenKernel *take_kernel(lua_State *lua, int index) {
+  GenKernel *kernel = check_box(lua, index, KERNEL);
+  lua_pushboolean(lua, true);
+  lua_setiuservalue(lua, index, 1);
+  return kernel;
+}
+
+static int compile_spirv(lua_State *lua) {
+  Spirv spirv;
+  Error error;
+  if (!spirv_compile(luaL_checkstring(lua, 1), &spirv, &error)) return raise_error(lua, &error);
+  lua_pushlstring(lua, (const char *)spirv.words, spirv.bytes);
+  free(spirv.words);
+  return 1;
+}
+
+void add_kernel_functions(lua_State *lua) {
+  static const luaL_Reg methods[] = {{"add_input", add_input}, {"add_param", add_param}, {"add_output", add_output},
+                                     {"constant", constant},   {"leaf", leaf},           {"apply", apply},
+                                     {"finish", finish},       {"reads", reads},         {"c_text", c_text},
+                                     {"glsl_text", glsl_text}, {"__gc", free_kernel},    {NULL, NULL}};
+  define_class(lua, KERNEL, methods);
+  luaL_setfuncs(lua, (luaL_Reg[]){{"kernel", new_kernel}, {"spirv", compile_spirv}, {NULL, NULL}}, 0);
+}

@@ -1,0 +1,267 @@
+// A run's runtime, and the things that it owns, from Lua.
+#include "src/binding/binding.h"
+#include "src/cpu/compiler.h"
+#include "src/cpu/cpu.h"
+#include "src/schedule/batch.h"
+#include "src/schedule/queue.h"
+#include "src/schedule/storage.h"
+#include "src/twin/twin.h"
+#include "src/vulkan/instance.h"
+#include "src/vulkan/spirv.h"
+#include "src/vulkan/vulkan.h"
+
+#define RUNTIME "neap.native.runtime"
+
+Runtime *check_runtime(lua_State *lua, int index) { return check_box(lua, index, RUNTIME); }
+
+static Backend *open_twin(BackendOptions options, Error *error) {
+  Backend *cpu = cpu_open(options, error), *vulkan = cpu ? vulkan_open(options, error) : NULL;
+  if (cpu && !vulkan) cpu->close(cpu);
+  return vulkan ? twin_open(cpu, vulkan, error) : NULL;
+}
+
+// native.runtime(backend, threads, device, stress)
+static int new_runtime(lua_State *lua) {
+  static Backend *(*const openers[])(BackendOptions, Error *) = {cpu_open, vulkan_open, open_twin};
+  int which = luaL_checkoption(lua, 1, NULL, (const char *[]){"cpu", "vulkan", "twin", NULL});
+  BackendOptions options = {(int)luaL_optinteger(lua, 2, 0), (int)luaL_optinteger(lua, 3, -1), lua_toboolean(lua, 4)};
+  void **box = push_box(lua, RUNTIME);
+  Error error;
+  Backend *backend = openers[which](options, &error);
+  *box = backend ? runtime_open(backend, options.stress, &error) : NULL;
+  return *box ? 1 : raise_error(lua, &error);
+}
+
+static int close_runtime(lua_State *lua) {
+  void **box = luaL_checkudata(lua, 1, RUNTIME);
+  runtime_close(*box);
+  *box = NULL;
+  return 0;
+}
+
+static int push_handle(lua_State *lua, void *handle, const Error *error) {
+  if (!handle) return raise_error(lua, error);
+  lua_pushlightuserdata(lua, handle);
+  return 1;
+}
+
+// runtime:grid(dim, cells, periodic), with 0 or 1 for each axis in `periodic`
+static int new_grid(lua_State *lua) {
+  int cells[3], periodic[3];
+  read_triple(lua, 3, 1, cells);
+  read_triple(lua, 4, 0, periodic);
+  Error error;
+  return push_handle(lua,
+                     runtime_grid(check_runtime(lua, 1), (int)luaL_checkinteger(lua, 2), cells,
+                                  (bool[3]){periodic[0], periodic[1], periodic[2]}, &error),
+                     &error);
+}
+
+static int new_component(lua_State *lua) {
+  Error error;
+  return push_handle(lua,
+                     runtime_component(check_runtime(lua, 1), check_handle(lua, 2), check_type(lua, 3),
+                                       luaL_checkstring(lua, 4), &error),
+                     &error);
+}
+
+static int new_parameter(lua_State *lua) {
+  Error error;
+  return push_handle(lua, runtime_parameter(check_runtime(lua, 1), luaL_checknumber(lua, 2), &error), &error);
+}
+
+static int new_program(lua_State *lua) {
+  Runtime *runtime = check_runtime(lua, 1);
+  Error error;
+  return push_handle(lua, runtime_program(runtime, take_kernel(lua, 2), &error), &error);
+}
+
+static void *handle_in(lua_State *lua, const char *list, int n) {
+  lua_getfield(lua, 2, list);
+  lua_geti(lua, -1, n + 1);
+  void *handle = check_handle(lua, -1);
+  lua_pop(lua, 2);
+  return handle;
+}
+
+// runtime:bind { program, grid, label, from, to, inputs, params, outputs, names }
+static int new_binding(lua_State *lua) {
+  Error error;
+  Binding *binding = runtime_binding(check_runtime(lua, 1), handle_field(lua, 2, "program"),
+                                     handle_field(lua, 2, "grid"), string_field(lua, 2, "label"), &error);
+  if (!binding) return raise_error(lua, &error);
+  const GenKernel *kernel = binding->program->kernel;
+  triple_field(lua, 2, "from", 0, binding->range.from);
+  triple_field(lua, 2, "to", 1, binding->range.to);
+  for (int n = 0; n < kernel->inputs.count; n++) binding->inputs[n] = handle_in(lua, "inputs", n);
+  for (int n = 0; n < kernel->params.count; n++) binding->params[n] = handle_in(lua, "params", n);
+  lua_getfield(lua, 2, "names");
+  for (int n = 0; n < kernel->outputs.count; n++) {
+    if (kernel->reduce == GEN_STORE) binding->outputs[n] = handle_in(lua, "outputs", n);
+    lua_geti(lua, -1, n + 1);
+    if (!binding_name_output(binding, n, luaL_checkstring(lua, -1), &error)) return raise_error(lua, &error);
+    lua_pop(lua, 1);
+  }
+  return push_handle(lua, binding, &error);
+}
+
+// runtime:set_boundary(component, axis, side, binding), counting from 0
+static int set_boundary(lua_State *lua) {
+  check_runtime(lua, 1);
+  Component *component = check_handle(lua, 2);
+  component->boundary[luaL_checkinteger(lua, 3)][luaL_checkinteger(lua, 4)] = check_handle(lua, 5);
+  return 0;
+}
+
+// Returns true, or false and the refusal.
+static int has_room(lua_State *lua) {
+  Error error = {0};
+  lua_pushboolean(lua,
+                  storage_require(check_runtime(lua, 1), check_handle(lua, 2), (int)luaL_checkinteger(lua, 3), &error));
+  lua_pushstring(lua, error.message);
+  return 2;
+}
+
+static int enqueue(lua_State *lua) {
+  Error error;
+  return queue_pass(check_runtime(lua, 1), check_handle(lua, 2), &error) ? 0 : raise_error(lua, &error);
+}
+
+static int result_into(lua_State *lua) {
+  queue_result_into(check_runtime(lua, 1), (int)luaL_checkinteger(lua, 2) - 1, check_handle(lua, 3));
+  return 0;
+}
+
+// runtime:results(outputs) gives a list for each output of the reduction that was queued last.
+static int results(lua_State *lua) {
+  Error error;
+  int64_t groups;
+  int outputs = (int)luaL_checkinteger(lua, 2);
+  const double *values = queue_results(check_runtime(lua, 1), &groups, &error);
+  if (!values) return raise_error(lua, &error);
+  lua_createtable(lua, outputs, 0);
+  for (int output = 1; output <= outputs; output++) {
+    lua_createtable(lua, (int)groups, 0);
+    for (int64_t group = 1; group <= groups; group++) {
+      lua_pushnumber(lua, *values++);
+      lua_rawseti(lua, -2, group);
+    }
+    lua_rawseti(lua, -2, output);
+  }
+  return 1;
+}
+
+static int flush(lua_State *lua) {
+  Error error;
+  return batch_flush(check_runtime(lua, 1), &error) ? 0 : raise_error(lua, &error);
+}
+
+static int set_parameter(lua_State *lua) {
+  queue_set(check_runtime(lua, 1), check_handle(lua, 2), luaL_checknumber(lua, 3));
+  return 0;
+}
+
+static int get_parameter(lua_State *lua) {
+  Error error;
+  double value;
+  if (!queue_get(check_runtime(lua, 1), check_handle(lua, 2), &value, &error)) return raise_error(lua, &error);
+  lua_pushnumber(lua, value);
+  return 1;
+}
+
+static int begin_step(lua_State *lua) {
+  Runtime *runtime = check_runtime(lua, 1);
+  runtime->step = luaL_checkinteger(lua, 2);
+  runtime->draws = 0;
+  return 0;
+}
+
+static int compile_seconds(lua_State *lua) {
+  lua_pushnumber(lua, check_runtime(lua, 1)->compile_seconds);
+  return 1;
+}
+
+static int describe(lua_State *lua) {
+  const Runtime *runtime = check_runtime(lua, 1);
+  lua_newtable(lua);
+  set_string(lua, "device", runtime->backend->device);
+  set_integer(lua, "threads", runtime->backend->threads);
+  set_boolean(lua, "has_f64", runtime->backend->has_f64);
+  set_integer(lua, "memory", (lua_Integer)runtime->backend->memory);
+  set_integer(lua, "slab_bytes", (lua_Integer)runtime->slab_bytes);
+  return 1;
+}
+
+static int differences(lua_State *lua) {
+  int count;
+  const TwinRow *rows = twin_rows(check_runtime(lua, 1)->backend, &count);
+  lua_newtable(lua);
+  for (int i = 0; i < count; i++) {
+    lua_newtable(lua);
+    set_string(lua, "label", rows[i].label);
+    set_string(lua, "precision", gen_types[rows[i].kernel->real].name);
+    set_integer(lua, "passes", rows[i].passes);
+    set_number(lua, "difference", rows[i].difference);
+    lua_rawseti(lua, -2, i + 1);
+  }
+  return 1;
+}
+
+static int describe_compilers(lua_State *lua) {
+  Compiler compiler;
+  Error error;
+  bool ok = compiler_open(&compiler, &error);
+  lua_newtable(lua);
+  set_string(lua, "c", ok ? compiler.version : error.message);
+  set_string(lua, "glsl", spirv_maker());
+  set_string(lua, "cache", compiler.cache.folder.text);
+  compiler_close(&compiler);
+  return 1;
+}
+
+static int list_devices(lua_State *lua) {
+  Instance instance;
+  Error error;
+  bool ok = instance_open(&instance, &error);
+  lua_newtable(lua);
+  for (int i = 0; i < instance.adapter_count; i++) {
+    const Adapter *adapter = &instance.adapters[i];
+    lua_newtable(lua);
+    set_string(lua, "name", adapter->properties.deviceName);
+    set_string(lua, "kind", adapter_kind(adapter));
+    set_string(lua, "lacks", adapter->lacks);
+    set_boolean(lua, "has_f64", adapter->has_f64);
+    lua_rawseti(lua, -2, i + 1);
+  }
+  instance_close(&instance);
+  return ok ? 1 : raise_error(lua, &error);
+}
+
+void add_runtime_functions(lua_State *lua) {
+  static const luaL_Reg methods[] = {{"grid", new_grid},
+                                     {"component", new_component},
+                                     {"parameter", new_parameter},
+                                     {"program", new_program},
+                                     {"bind", new_binding},
+                                     {"set_boundary", set_boundary},
+                                     {"has_room", has_room},
+                                     {"enqueue", enqueue},
+                                     {"result_into", result_into},
+                                     {"results", results},
+                                     {"flush", flush},
+                                     {"set", set_parameter},
+                                     {"get", get_parameter},
+                                     {"begin_step", begin_step},
+                                     {"compile_seconds", compile_seconds},
+                                     {"describe", describe},
+                                     {"differences", differences},
+                                     {"close", close_runtime},
+                                     {"__gc", close_runtime},
+                                     {NULL, NULL}};
+  define_class(lua, RUNTIME, methods);
+  luaL_setfuncs(
+      lua,
+      (luaL_Reg[]){
+          {"runtime", new_runtime}, {"compilers", describe_compilers}, {"devices", list_devices}, {NULL, NULL}},
+      0);
+}

@@ -1,0 +1,149 @@
+// Files, folders, other programs and the clock.
+#include "src/base/disk.h"
+#include "src/base/machine.h"
+#include "src/base/process.h"
+#include "src/binding/binding.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LOCK "neap.native.lock"
+
+static int seconds(lua_State *lua) {
+  lua_pushnumber(lua, machine_seconds());
+  return 1;
+}
+
+static int stderr_is_terminal(lua_State *lua) {
+  lua_pushboolean(lua, isatty(STDERR_FILENO));
+  return 1;
+}
+
+static int write_file(lua_State *lua) {
+  size_t size;
+  const char *bytes = luaL_checklstring(lua, 2, &size);
+  Error error;
+  return disk_write(luaL_checkstring(lua, 1), bytes, size, true, &error) ? 0 : raise_error(lua, &error);
+}
+
+static int make_folders(lua_State *lua) {
+  Error error;
+  return disk_make_folders(luaL_checkstring(lua, 1), &error) ? 0 : raise_error(lua, &error);
+}
+
+// False when the folder is there already.
+static int make_new_folder(lua_State *lua) {
+  const char *path = luaL_checkstring(lua, 1);
+  bool made = mkdir(path, 0777) == 0;
+  if (!made && errno != EEXIST) {
+    Error error;
+    error_set(&error, ERROR_FAILED, "cannot make the folder %s: %s", path, strerror(errno));
+    return raise_error(lua, &error);
+  }
+  lua_pushboolean(lua, made);
+  return 1;
+}
+
+static int temporary_folder(lua_State *lua) {
+  Path folder;
+  Error error;
+  if (!disk_temporary_folder(&folder, &error)) return raise_error(lua, &error);
+  lua_pushstring(lua, folder.text);
+  return 1;
+}
+
+static int remove_tree(lua_State *lua) {
+  disk_remove_tree(luaL_checkstring(lua, 1));
+  return 0;
+}
+
+// The names in a folder, sorted; none if it is not there.
+static int list_folder(lua_State *lua) {
+  struct dirent **entries = NULL;
+  int count = scandir(luaL_checkstring(lua, 1), &entries, NULL, alphasort);
+  lua_newtable(lua);
+  for (int i = 0; i < count; i++) {
+    if (strcmp(entries[i]->d_name, ".") != 0 && strcmp(entries[i]->d_name, "..") != 0) {
+      lua_pushstring(lua, entries[i]->d_name);
+      lua_rawseti(lua, -2, luaL_len(lua, -2) + 1);
+    }
+    free(entries[i]);
+  }
+  free(entries);
+  return 1;
+}
+
+static int path_kind(lua_State *lua) {
+  struct stat status;
+  lua_pushstring(lua, stat(luaL_checkstring(lua, 1), &status) != 0 ? NULL
+                      : S_ISDIR(status.st_mode)                    ? "folder"
+                                                                   : "file");
+  return 1;
+}
+
+static int unlock(lua_State *lua) {
+  int *folder = luaL_checkudata(lua, 1, LOCK);
+  if (*folder >= 0) close(*folder);
+  *folder = -1;
+  return 0;
+}
+
+// Returns a lock that lasts until it is closed or the process ends, or nothing if another holds it.
+static int lock_folder(lua_State *lua) {
+  const char *path = luaL_checkstring(lua, 1);
+  int *folder = lua_newuserdatauv(lua, sizeof *folder, 0);
+  *folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  luaL_setmetatable(lua, LOCK);
+  return flock(*folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK ? 0 : 1;
+}
+
+// native.execute(arguments, folder) returns { status, output, peak_bytes }, or nothing if it cannot start.
+static int execute(lua_State *lua) {
+  lua_settop(lua, 2);
+  int count = (int)luaL_len(lua, 1);
+  char **arguments = lua_newuserdatauv(lua, ((size_t)count + 1) * sizeof *arguments, 0);
+  luaL_checkstack(lua, count + 4, NULL);
+  for (int i = 0; i < count; i++) {
+    lua_geti(lua, 1, i + 1);
+    arguments[i] = (char *)luaL_checkstring(lua, -1);
+  }
+  arguments[count] = NULL;
+  Process process;
+  if (!process_start(&process, arguments, luaL_optstring(lua, 2, NULL))) return 0;
+  process_finish(&process);
+  lua_newtable(lua);
+  set_integer(lua, "status", process.status);
+  set_string(lua, "output", process.output ? process.output : "");
+  set_integer(lua, "peak_bytes", 1024 * (lua_Integer)process.peak_kib);
+  free(process.output);
+  return 1;
+}
+
+static int own_path(lua_State *lua) {
+  char path[PATH_MAX];
+  lua_pushstring(lua, realpath("/proc/self/exe", path));
+  return 1;
+}
+
+void add_system_functions(lua_State *lua) {
+  static const luaL_Reg functions[] = {{"seconds", seconds},
+                                       {"stderr_is_terminal", stderr_is_terminal},
+                                       {"write_file", write_file},
+                                       {"make_folders", make_folders},
+                                       {"make_new_folder", make_new_folder},
+                                       {"temporary_folder", temporary_folder},
+                                       {"remove_tree", remove_tree},
+                                       {"list_folder", list_folder},
+                                       {"path_kind", path_kind},
+                                       {"lock_folder", lock_folder},
+                                       {"execute", execute},
+                                       {"own_path", own_path},
+                                       {NULL, NULL}};
+  define_class(lua, LOCK, (luaL_Reg[]){{"close", unlock}, {"__close", unlock}, {"__gc", unlock}, {NULL, NULL}});
+  luaL_setfuncs(lua, functions, 0);
+}

@@ -1,0 +1,102 @@
+#include "src/cpu/cpu.h"
+
+#include "src/base/machine.h"
+#include "src/cpu/compiler.h"
+#include "src/cpu/execute.h"
+
+#include <errno.h>
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { LINE = 64, HUGE_PAGE = 2 << 20 };
+
+typedef struct {
+  Backend backend;
+  Compiler compiler;
+  Executor executor;
+  unsigned slabs_made;
+} Cpu;
+
+// Stands just before a slab's first byte.
+typedef struct {
+  void *start;
+  size_t length;
+} Mapping;
+
+static void *allocate(Backend *backend, uint64_t bytes, Error *error) {
+  // Slabs that start at the same place in a page would compete for the same cache sets.
+  size_t stagger = (size_t)LINE * (1 + ((Cpu *)backend)->slabs_made++ * 69 % 2048);
+  size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : LINE;
+  Mapping mapping = {.length = alignment + stagger + bytes};
+  mapping.start = mmap(NULL, mapping.length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping.start == MAP_FAILED) {
+    error_set(error, ERROR_FAILED, "cannot allocate %zu bytes of memory: %s", mapping.length, strerror(errno));
+    return NULL;
+  }
+  char *aligned = (char *)mapping.start + -(uintptr_t)mapping.start % alignment;
+  if (alignment == HUGE_PAGE) madvise(aligned, stagger + bytes, MADV_HUGEPAGE);
+  memcpy(aligned + stagger - sizeof mapping, &mapping, sizeof mapping);
+  return aligned + stagger;
+}
+
+static void release(Backend *backend, void *slab) {
+  (void)backend;
+  Mapping mapping;
+  memcpy(&mapping, (char *)slab - sizeof mapping, sizeof mapping);
+  munmap(mapping.start, mapping.length);
+}
+
+static bool upload(Backend *backend, void *slab, uint64_t offset, const void *source, size_t bytes, Error *error) {
+  (void)backend, (void)error;
+  memcpy((char *)slab + offset, source, bytes);
+  return true;
+}
+
+static bool download(Backend *backend, void *slab, uint64_t offset, void *target, size_t bytes, Error *error) {
+  (void)backend, (void)error;
+  memcpy(target, (char *)slab + offset, bytes);
+  return true;
+}
+
+static bool compile(Backend *backend, Program *const *programs, int count, Error *error) {
+  return compiler_build(&((Cpu *)backend)->compiler, programs, count, error);
+}
+
+static bool run(Backend *backend, Batch *batch, Fault *fault, Error *error) {
+  return execute_batch(&((Cpu *)backend)->executor, batch, fault, error);
+}
+
+static void close_cpu(Backend *backend) {
+  Cpu *cpu = (Cpu *)backend;
+  compiler_close(&cpu->compiler);
+  executor_free(&cpu->executor);
+  free(cpu);
+}
+
+Backend *cpu_open(BackendOptions options, Error *error) {
+  Cpu *cpu = calloc(1, sizeof *cpu);
+  if (!cpu) return (void)OUT_OF_MEMORY(error), NULL;
+  cpu->backend = (Backend){
+      .name = "cpu",
+      .threads = options.threads ? options.threads : omp_get_max_threads(),
+      .has_f64 = true,
+      .memory = machine_free_memory(),
+      .largest_slab = UINT64_MAX,
+      .compile = compile,
+      .allocate = allocate,
+      .release = release,
+      .upload = upload,
+      .download = download,
+      .run = run,
+      .close = close_cpu,
+  };
+  machine_property("/proc/cpuinfo", "model name", cpu->backend.device, sizeof cpu->backend.device);
+  if (!cpu->backend.device[0]) snprintf(cpu->backend.device, sizeof cpu->backend.device, "the CPU");
+  cpu->executor = (Executor){.limits = tiling_limits(cpu->backend.threads, options.stress)};
+  if (compiler_open(&cpu->compiler, error)) return &cpu->backend;
+  close_cpu(&cpu->backend);
+  return NULL;
+}

@@ -1,0 +1,145 @@
+#include "src/cpu/execute.h"
+
+#include "src/cpu/compiler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void executor_free(Executor *executor) {
+  free(executor->pointers.items);
+  free(executor->params.items);
+  free(executor->calls.items);
+  tiling_free(&executor->tiling);
+}
+
+static bool resolve_pointers(Executor *executor, const Batch *batch) {
+  executor->pointers.count = executor->params.count = 0;
+  bool ok = true;
+  while (ok && executor->pointers.count <= batch->slabs.count) ok = LIST_ADD(executor->pointers, NULL);
+  while (ok && executor->params.count <= batch->params.count) ok = LIST_ADD(executor->params, 0);
+  for (int p = 0; ok && p < batch->passes.count; p++) {
+    const Pass *pass = &batch->passes.items[p];
+    for (int n = 0; n < pass_slab_count(pass); n++) {
+      char *slab = batch->slabs.items[pass->first_slab + n];
+      if (slab) executor->pointers.items[pass->first_slab + n] = slab + pass_slab_offset(pass, n);
+    }
+  }
+  return ok;
+}
+
+static NeapCall call_for(Executor *executor, const Batch *batch, const Pass *pass) {
+  const GenKernel *kernel = pass->program->kernel;
+  for (int n = pass->first_param; n < pass->first_param + kernel->params.count; n++)
+    executor->params.items[n] = batch->values.items[batch->params.items[n]];
+  void **pointers = executor->pointers.items + pass->first_slab;
+  NeapCall call = {.inputs = (const void *const *)pointers,
+                   .outputs = pointers + kernel->inputs.count,
+                   .params = executor->params.items + pass->first_param,
+                   .draw = pass->draw,
+                   .fault_output = -1};
+  memcpy(call.stride, pass->layout->stride, sizeof call.stride);
+  memcpy(call.from, pass->range.from, sizeof call.from);
+  memcpy(call.to, pass->range.to, sizeof call.to);
+  return call;
+}
+
+static bool comes_before(int pass, const NeapCall *call, const Fault *fault) {
+  if (fault->pass != pass) return fault->pass < 0 || pass < fault->pass;
+  for (int axis = 2; axis >= 0; axis--)
+    if (call->fault_cell[axis] != fault->cell[axis]) return call->fault_cell[axis] < fault->cell[axis];
+  return call->fault_output < fault->output;
+}
+
+static void run_part(const Pass *pass, int number, NeapCall call, Fault *fault) {
+  ((const CpuCode *)pass->program->code)->function(&call);
+  if (call.fault_output < 0) return;
+#pragma omp critical
+  if (comes_before(number, &call, fault))
+    *fault = (Fault){number, {call.fault_cell[0], call.fault_cell[1], call.fault_cell[2]}, call.fault_output};
+}
+
+// Splits the outermost loop that has more than one turn. Lines stay whole.
+static void split_reduction(const Executor *executor, const Pass *pass, int number, NeapCall call, Fault *fault) {
+  int loop = pass_extent(pass, 2) > 1 ? 2 : 1, axis = pass->program->kernel->axes[loop];
+  int64_t length = pass_extent(pass, loop), parts = tiling_threads(&executor->limits, tiling_work(pass), (int)length);
+#pragma omp parallel for if (parts > 1) num_threads(executor->limits.threads) schedule(static, 1)
+  for (int64_t part = 0; part < parts; part++) {
+    NeapCall piece = call;
+    int64_t first = length * part / parts;
+    piece.from[axis] = call.from[axis] + (int)first;
+    piece.to[axis] = call.from[axis] + (int)(length * (part + 1) / parts);
+    piece.partials += first * pass_segments(pass) * (loop == 2 ? pass_extent(pass, 1) : 1);
+    run_part(pass, number, piece, fault);
+  }
+}
+
+static double combine_tree(GenReduce reduce, double *values, int64_t count) {
+  for (int64_t gap = 1; gap < count; gap *= 2)
+    for (int64_t n = 0; n + gap < count; n += 2 * gap) {
+      double a = values[n], b = values[n + gap];
+      values[n] = reduce == GEN_SUM ? a + b : (reduce == GEN_LEAST ? a < b : a > b) ? a : b;
+    }
+  return values[0];
+}
+
+static bool run_reduction(const Executor *executor, Batch *batch, int number, NeapCall call, Fault *fault) {
+  const Pass *pass = &batch->passes.items[number];
+  const GenKernel *kernel = pass->program->kernel;
+  call.partial_stride = (int64_t)pass_segments(pass) * pass_extent(pass, 1) * pass_extent(pass, 2);
+  call.partials = calloc((size_t)(call.partial_stride * kernel->outputs.count), sizeof(double));
+  if (!call.partials) return false;
+  split_reduction(executor, pass, number, call, fault);
+  int64_t groups = pass_groups(pass), each = call.partial_stride / groups;
+  for (int64_t n = 0; n < groups * kernel->outputs.count; n++)
+    batch->values.items[pass->first_result + n] = combine_tree(kernel->reduce, call.partials + n * each, each);
+  free(call.partials);
+  return true;
+}
+
+typedef struct {
+  const Executor *executor;
+  const Batch *batch;
+  Fault *fault;
+} TileRun;
+
+static void run_box(void *context, int number, Box box) {
+  const TileRun *run = context;
+  NeapCall call = run->executor->calls.items[number - run->executor->tiling.first];
+  memcpy(call.from, box.from, sizeof call.from);
+  memcpy(call.to, box.to, sizeof call.to);
+  run_part(&run->batch->passes.items[number], number, call, run->fault);
+}
+
+static bool run_tiled(Executor *executor, const Batch *batch, int first, Fault *fault) {
+  Tiling *tiling = &executor->tiling;
+  if (!tiling_plan(tiling, &executor->limits, batch, first)) return false;
+  executor->calls.count = 0;
+  for (int n = 0; n < tiling->passes.count; n++) {
+    if (!LIST_ADD(executor->calls, call_for(executor, batch, &batch->passes.items[first + n]))) return false;
+    executor->calls.items[n].stream = tiling->passes.items[n].stream;
+  }
+  TileRun run = {executor, batch, fault};
+#pragma omp parallel if (tiling->threads > 1) num_threads(executor->limits.threads)
+  for (int phase = 0; phase < tiling->phases; phase++) {
+    if (phase) {
+#pragma omp barrier
+    }
+#pragma omp for schedule(static, 1) nowait
+    for (int thread = 0; thread < tiling->threads; thread++) tiling_visit(tiling, phase, thread, run_box, &run);
+  }
+  return true;
+}
+
+bool execute_batch(Executor *executor, Batch *batch, Fault *fault, Error *error) {
+  bool ok = resolve_pointers(executor, batch);
+  for (int number = 0; ok && number < batch->passes.count && fault->pass < 0;) {
+    const Pass *pass = &batch->passes.items[number];
+    if (pass->program->kernel->reduce == GEN_STORE) {
+      ok = run_tiled(executor, batch, number, fault);
+      number += executor->tiling.passes.count;
+    } else {
+      ok = run_reduction(executor, batch, number++, call_for(executor, batch, pass), fault);
+    }
+  }
+  return ok || OUT_OF_MEMORY(error);
+}

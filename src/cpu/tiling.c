@@ -1,0 +1,173 @@
+#include "src/cpu/tiling.h"
+
+#include <math.h>
+#include <unistd.h>
+
+enum {
+  WORK_PER_THREAD = 60000, // Operations that make a thread worth waking.
+  MOST_PASSES = 2048,
+  MOST_LAG = 24,
+  ASPECT = 256,    // Of a 2-D tile. Processors prefetch well only along long rows.
+  LINE_CELLS = 16, // Tiles and lags along x keep to whole cache lines.
+};
+
+// The least lag at which a slab may be read, before the reader's own radius, and at which it may be written.
+typedef struct {
+  int written[3], writable[3];
+} SlabUse;
+
+typedef struct {
+  LIST(SlabUse) uses;
+  GenMap by_slab;
+  int64_t cell_bytes; // Of all the slabs together.
+} Slabs;
+
+static int greater(int a, int b) { return a > b ? a : b; }
+static int lesser(int a, int b) { return a < b ? a : b; }
+static int clamp(int x, int low, int high) { return lesser(greater(x, low), high); }
+
+TilingLimits tiling_limits(int threads, bool stress) {
+  long near = sysconf(_SC_LEVEL2_CACHE_SIZE), far = sysconf(_SC_LEVEL3_CACHE_SIZE);
+  return (TilingLimits){threads, near > 0 ? near : 1 << 19, far > 0 ? far : 1 << 23, stress};
+}
+
+int64_t tiling_work(const Pass *pass) { return box_cells(pass->range) * (pass->program->kernel->walk.order.count + 4); }
+
+int tiling_threads(const TilingLimits *limits, int64_t work, int rows) {
+  int64_t worth = limits->stress ? rows : work / WORK_PER_THREAD;
+  return greater(1, lesser(rows, worth < limits->threads ? (int)worth : limits->threads));
+}
+
+static SlabUse *use_of(Slabs *slabs, const void *slab) {
+  return &slabs->uses.items[gen_map_get(&slabs->by_slab, (uintptr_t)slab)];
+}
+
+static bool note_slabs(Slabs *slabs, const Batch *batch, const Pass *pass) {
+  for (int n = 0; n < pass_slab_count(pass); n++) {
+    uintptr_t slab = (uintptr_t)batch->slabs.items[pass->first_slab + n];
+    if (!slab || gen_map_get(&slabs->by_slab, slab) >= 0) continue;
+    // A slab that nothing has written yet holds no reader back.
+    SlabUse fresh = {.written = {-2 * GEN_MAX_REACH, -2 * GEN_MAX_REACH, -2 * GEN_MAX_REACH}};
+    if (!gen_map_add(&slabs->by_slab, slab, slabs->uses.count) || !LIST_ADD(slabs->uses, fresh)) return false;
+    slabs->cell_bytes += gen_types[pass_slab_type(pass, n)].size;
+  }
+  return true;
+}
+
+// How far from its own position a pass reads an input.
+static int radius(const Pass *pass, const GenInput *input, int axis) {
+  int reach = greater(-input->low[axis], input->high[axis]), last = pass->layout->cells[axis] - 1;
+  if (pass->shift[axis] && !pass->layout->periodic[axis])
+    reach += abs(clamp(pass->range.from[axis] + pass->shift[axis], 0, last) - clamp(pass->range.from[axis], 0, last));
+  return axis ? reach : (reach + LINE_CELLS - 1) / LINE_CELLS * LINE_CELLS;
+}
+
+static int lag_of(Slabs *slabs, const Batch *batch, const Pass *pass, int axis) {
+  const GenKernel *kernel = pass->program->kernel;
+  void *const *used = batch->slabs.items + pass->first_slab;
+  int lag = 0, inputs = kernel->inputs.count, count = pass_slab_count(pass);
+  for (int n = 0; n < count; n++) {
+    if (!used[n]) continue;
+    const SlabUse *use = use_of(slabs, used[n]);
+    lag = greater(lag,
+                  n < inputs ? use->written[axis] + radius(pass, &kernel->inputs.items[n], axis) : use->writable[axis]);
+  }
+  for (int n = 0; n < count; n++) {
+    if (!used[n]) continue;
+    SlabUse *use = use_of(slabs, used[n]);
+    use->writable[axis] =
+        greater(use->writable[axis], lag + (n < inputs ? radius(pass, &kernel->inputs.items[n], axis) : 0));
+    if (n >= inputs) use->written[axis] = lag;
+  }
+  return lag;
+}
+
+// Cuts an axis into equal tiles of about this size, or leaves it whole.
+static int even_tile(int cells, double wanted, int unit) {
+  int count = (int)lround(cells / fmax(wanted, unit));
+  return count <= 1 ? 0 : ((cells + count - 1) / count + unit - 1) / unit * unit;
+}
+
+// Each step brings a tile one new layer on every axis that is cut, and a cache line of columns.
+static void shape_tiles(Tiling *tiling, const TilingLimits *limits, int64_t cell_bytes) {
+  const int *cells = tiling->layout->cells;
+  double room = 0.55 * (double)limits->near_cache / (double)cell_bytes;
+  if (limits->stress) {
+    tiling->tile[0] = cells[0] > 2 * LINE_CELLS ? LINE_CELLS : 0;
+    tiling->tile[1] = 1 + tiling->first % 3;
+    tiling->tile[2] = tiling->slowest == 2 ? 1 + tiling->first % 2 : 0;
+  } else if (tiling->slowest == 1) {
+    tiling->tile[0] = even_tile(cells[0], fmax(sqrt(ASPECT * room), room / cells[1]), LINE_CELLS);
+    tiling->tile[1] = (int)fmin(cells[1], fmax(2, room / (tiling->tile[0] ? tiling->tile[0] : cells[0])));
+  } else {
+    tiling->tile[0] = even_tile(cells[0], 512, LINE_CELLS);
+    double rows = room / (tiling->tile[0] ? tiling->tile[0] : cells[0]);
+    tiling->tile[1] = even_tile(cells[1], sqrt(4 * rows), 1);
+    tiling->tile[2] = (int)fmin(cells[2], fmax(2, rows / (tiling->tile[1] ? tiling->tile[1] : cells[1])));
+  }
+}
+
+// Whether a lag leaves the trapezoids a base, and the seams apart.
+static bool lag_fits(const Tiling *tiling, const int lag[3], bool stress) {
+  for (int axis = 0; axis <= tiling->slowest; axis++) {
+    int parts = axis == tiling->slowest ? tiling->threads : 1, length = tiling->layout->cells[axis] / parts;
+    bool has_seams = parts > 1 || tiling->layout->periodic[axis];
+    if (!tiling->tile[axis]) continue;
+    if (lag[axis] > MOST_LAG * (axis ? 1 : LINE_CELLS) || (has_seams && lag[axis] > length / (stress ? 2 : 4)))
+      return false;
+  }
+  return true;
+}
+
+// A lone pass over more than the caches hold gains by not fetching the lines that it overwrites.
+static void choose_streams(Tiling *tiling, const TilingLimits *limits, const Batch *batch, int64_t cell_bytes) {
+  int wide = 0, which = 0;
+  for (int n = 0; n < tiling->passes.count; n++)
+    if (!batch->passes.items[tiling->first + n].program->kernel->thin) wide++, which = n;
+  const Pass *pass = &batch->passes.items[tiling->first + which];
+  if (wide != 1 || (!limits->stress && box_cells(pass->range) * cell_bytes < limits->far_cache)) return;
+  void *const *slabs = batch->slabs.items + pass->first_slab;
+  for (int inputs = pass->program->kernel->inputs.count, in = 0; in < inputs; in++)
+    for (int out = inputs; out < pass_slab_count(pass); out++)
+      if (slabs[in] == slabs[out]) return;
+  tiling->passes.items[which].stream = true;
+}
+
+bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch, int first) {
+  const Pass *passes = batch->passes.items;
+  const Layout *layout = passes[first].layout;
+  *tiling = (Tiling){.layout = layout,
+                     .first = first,
+                     .slowest = layout->cells[2] > 1 ? 2 : 1,
+                     .passes = {tiling->passes.items, 0, tiling->passes.capacity}};
+  Slabs slabs = {0};
+  int64_t work = 0;
+  int end = first, wide = 0;
+  bool ok = true;
+  for (; ok && end < batch->passes.count && end < first + MOST_PASSES && wide < 4 * MOST_LAG; end++) {
+    if (passes[end].layout != layout || passes[end].program->kernel->reduce != GEN_STORE) break;
+    ok = note_slabs(&slabs, batch, &passes[end]);
+    work += tiling_work(&passes[end]);
+    wide += !passes[end].program->kernel->thin;
+  }
+  int rows = layout->cells[tiling->slowest];
+  tiling->threads = tiling_threads(limits, work, limits->stress || tiling->slowest == 2 ? rows : rows / 8);
+  shape_tiles(tiling, limits, slabs.cell_bytes);
+
+  for (int p = first; ok && p < end; p++) {
+    TiledPass tiled = {.range = passes[p].range};
+    for (int axis = 0; axis <= tiling->slowest; axis++)
+      tiled.lag[axis] = tiling->tile[axis] ? lag_of(&slabs, batch, &passes[p], axis) : 0;
+    if (!lag_fits(tiling, tiled.lag, limits->stress)) break;
+    ok = LIST_ADD(tiling->passes, tiled);
+    for (int axis = 0; axis < 3; axis++) tiling->depth[axis] = greater(tiling->depth[axis], tiled.lag[axis]);
+  }
+  if (tiling->depth[0] <= LINE_CELLS && !limits->stress) tiling->tile[0] = 0; // Too shallow to repay short rows.
+  tiling->phases = tiling->depth[tiling->slowest] && (tiling->threads > 1 || layout->periodic[tiling->slowest]) ? 2 : 1;
+  if (ok) choose_streams(tiling, limits, batch, slabs.cell_bytes);
+  free(slabs.uses.items);
+  gen_map_free(&slabs.by_slab);
+  return ok;
+}
+
+void tiling_free(Tiling *tiling) { free(tiling->passes.items); }

@@ -1,0 +1,59 @@
+#include "src/fields/layout.h"
+
+#include <stdio.h>
+
+enum {
+  ALIGNMENT = 16, // Elements: a cache line of f32.
+  MARGIN = 1024,  // Elements at each end, which vectorised kernels may read.
+};
+
+Layout layout_make(int dim, const int cells[3], const bool periodic[3], const int halo[3]) {
+  Layout layout = {.dim = dim, .stride = {1}};
+  for (int axis = 0; axis < 3; axis++) {
+    layout.cells[axis] = axis < dim ? cells[axis] : 1;
+    layout.periodic[axis] = axis < dim && periodic[axis];
+    layout.halo[axis] = axis < dim ? halo[axis] : 0;
+  }
+  layout.stride[1] = ((int64_t)cells[0] + 2 * (int64_t)halo[0] + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+  layout.halo[0] = (int)(layout.stride[1] - cells[0]) / 2; // The padding is halo for free.
+  layout.stride[2] = layout.stride[1] * (layout.cells[1] + 2 * layout.halo[1]);
+  layout.origin = MARGIN + layout.halo[1] * layout.stride[1] + layout.halo[2] * layout.stride[2];
+  layout.size = 2 * (int64_t)MARGIN + layout.stride[2] * (layout.cells[2] + 2 * layout.halo[2]);
+  return layout;
+}
+
+Box layout_interior(const Layout *layout) {
+  return (Box){.to = {layout->cells[0], layout->cells[1], layout->cells[2]}};
+}
+
+int64_t layout_index(const Layout *layout, int i, int j, int k) {
+  return layout->origin + i + j * layout->stride[1] + k * layout->stride[2];
+}
+
+CellText layout_cell_text(const Layout *layout, const int cell[3]) {
+  CellText text;
+  snprintf(text.text, sizeof text.text, layout->dim == 2 ? "(%d, %d)" : "(%d, %d, %d)", cell[0], cell[1], cell[2]);
+  return text;
+}
+
+int64_t box_cells(Box box) {
+  int64_t cells = 1;
+  for (int axis = 0; axis < 3; axis++) cells *= box.to[axis] > box.from[axis] ? box.to[axis] - box.from[axis] : 0;
+  return cells;
+}
+
+bool layout_next_block(const Layout *layout, Box range, Box *block) {
+  if (box_cells(*block) == 0) {
+    *block = range;
+  } else {
+    int axis = 0;
+    for (; axis < 3 && block->to[axis] == range.to[axis]; axis++) block->from[axis] = range.from[axis];
+    if (axis == 3) return false;
+    block->from[axis] = block->to[axis];
+  }
+  for (int axis = 0; axis < 3; axis++) {
+    int64_t most = LAYOUT_BLOCK / layout->stride[axis], left = range.to[axis] - block->from[axis];
+    block->to[axis] = block->from[axis] + (int)(left < most ? left : most > 1 ? most : 1);
+  }
+  return box_cells(*block) > 0;
+}

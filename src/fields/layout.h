@@ -1,0 +1,41 @@
+// Where a grid's cells lie in a slab. Every slab of a grid has the same layout, so one index serves them all.
+// Each row's first cell is aligned to a cache line; its left halo ends the padding of the row before.
+#ifndef NEAP_FIELDS_LAYOUT_H
+#define NEAP_FIELDS_LAYOUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { LAYOUT_MOST_CELLS = 1 << 30, LAYOUT_BLOCK = 1 << 18 };
+
+// A range of cells; `to` is excluded.
+typedef struct {
+  int from[3], to[3];
+} Box;
+
+typedef struct {
+  int dim;
+  int cells[3], halo[3]; // 1 and 0 along z in 2-D.
+  bool periodic[3];
+  int64_t stride[3];
+  int64_t origin, size; // In elements: the index of cell (0, 0, 0), and the length of a slab.
+} Layout;
+
+Layout layout_make(int dim, const int cells[3], const bool periodic[3], const int halo[3]);
+Box layout_interior(const Layout *layout);
+int64_t layout_index(const Layout *layout, int i, int j, int k);
+
+// Steps through `range` in file order, in blocks that span about LAYOUT_BLOCK elements at most.
+// Start with a zeroed block. False when none is left.
+bool layout_next_block(const Layout *layout, Box range, Box *block);
+
+typedef struct {
+  char text[48];
+} CellText;
+
+// "(i, j)" or "(i, j, k)".
+CellText layout_cell_text(const Layout *layout, const int cell[3]);
+
+int64_t box_cells(Box box);
+
+#endif

@@ -1,0 +1,25 @@
+// Moves blocks of cells between a slab on any back end and plain doubles, x fastest.
+#ifndef NEAP_FIELDS_SLAB_H
+#define NEAP_FIELDS_SLAB_H
+
+#include "src/backend.h"
+
+typedef struct {
+  Backend *backend;
+  void *memory;
+  GenType type;
+  const Layout *layout;
+} Slab;
+
+// A block comes from layout_next_block.
+bool slab_read(Slab slab, Box block, double *values, Error *error);
+// The block must come from the whole interior. The halo between its rows is lost.
+bool slab_write(Slab slab, Box block, const double *values, Error *error);
+// Copies the interior between two layouts of one grid.
+bool slab_copy(Slab from, Slab to, Error *error);
+bool slab_fill_with_nan(Slab slab, Error *error);
+
+// The bytes from a block's first cell to its last.
+void slab_span(Slab slab, Box block, uint64_t *offset, size_t *bytes);
+
+#endif

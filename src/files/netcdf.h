@@ -1,0 +1,36 @@
+// Fields to and from NetCDF, a block at a time.
+#ifndef NEAP_FILES_NETCDF_H
+#define NEAP_FILES_NETCDF_H
+
+#include "src/fields/slab.h"
+
+typedef struct {
+  const char *name;
+  double first, spacing; // Of the coordinate.
+} FileAxis;
+
+typedef struct {
+  const char *name;
+  Slab slab;
+  FileAxis axes[3]; // x first. Variables share the axes that have the same name.
+} FileVariable;
+
+typedef struct {
+  const char *source, *model;
+  double time;
+  long long step;
+  FileVariable *variables;
+  int variable_count;
+} FileContents;
+
+// Writes NetCDF-4, whole or not at all.
+bool netcdf_write(const char *path, const FileContents *contents, Error *error);
+
+// Opens a local file that is whole. Close it with nc_close.
+bool netcdf_open(const char *path, int *file, Error *error);
+
+// Fills a slab's interior from a variable of its shape. Dimensions named x, y and z may come in any order;
+// others are taken as (z, y, x). A falling coordinate is turned over, and packed values are unpacked.
+bool netcdf_read(const char *path, const char *name, Slab slab, Error *error);
+
+#endif

@@ -1,0 +1,165 @@
+#include "src/files/netcdf.h"
+
+#include <math.h>
+#include <netcdf.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MOST_DIMENSIONS = 8 };
+
+typedef struct {
+  const char *path, *name;
+  int file, variable, rank;
+  struct {
+    char name[NC_MAX_NAME + 1];
+    size_t length;
+    int axis; // Of the grid; -1 for a dimension of length 1, such as time, that has none.
+    bool falling;
+  } dimensions[MOST_DIMENSIONS];
+  double scale, offset, missing[2];
+  double unsigned_range; // Added to negative values that stand for unsigned ones.
+} Source;
+
+static double number_attribute(const Source *source, const char *name, double absent) {
+  size_t length;
+  double value;
+  bool found = nc_inq_attlen(source->file, source->variable, name, &length) == NC_NOERR && length == 1 &&
+               nc_get_att_double(source->file, source->variable, name, &value) == NC_NOERR;
+  return found ? value : absent;
+}
+
+static void read_packing(Source *source, nc_type type) {
+  source->scale = number_attribute(source, "scale_factor", 1);
+  source->offset = number_attribute(source, "add_offset", 0);
+  double unwritten = type == NC_DOUBLE || type == NC_FLOAT ? NC_FILL_DOUBLE
+                     : type == NC_INT                      ? NC_FILL_INT
+                                                           : (double)NAN;
+  source->missing[0] = number_attribute(source, "_FillValue", unwritten);
+  source->missing[1] = number_attribute(source, "missing_value", (double)NAN);
+  char text[8] = "";
+  size_t length, size = 0;
+  if (nc_inq_attlen(source->file, source->variable, "_Unsigned", &length) == NC_NOERR && length < sizeof text)
+    nc_get_att_text(source->file, source->variable, "_Unsigned", text);
+  if (!strcasecmp(text, "true") && nc_inq_type(source->file, type, NULL, &size) == NC_NOERR)
+    source->unsigned_range = ldexp(1, 8 * (int)size);
+}
+
+static bool coordinate_falls(int file, const char *name, size_t length) {
+  int variable, rank;
+  double first, last;
+  return length > 1 && nc_inq_varid(file, name, &variable) == NC_NOERR &&
+         nc_inq_varndims(file, variable, &rank) == NC_NOERR && rank == 1 &&
+         nc_get_var1_double(file, variable, &(size_t){0}, &first) == NC_NOERR &&
+         nc_get_var1_double(file, variable, &(size_t){length - 1}, &last) == NC_NOERR && last < first;
+}
+
+static int axis_named(const char *name) {
+  static const char *const names[3][4] = {
+      {"x", "lon", "longitude", "easting"}, {"y", "lat", "latitude", "northing"}, {"z", "z", "z", "z"}};
+  for (int axis = 0; axis < 3; axis++)
+    for (int i = 0; i < 4; i++)
+      if (!strcasecmp(name, names[axis][i])) return axis;
+  return -1;
+}
+
+static bool match_axes(Source *source, const Layout *layout) {
+  bool taken[3] = {false, false, layout->dim == 2};
+  int unnamed = 0, open = layout->dim;
+  for (int d = 0; d < source->rank; d++) {
+    int axis = axis_named(source->dimensions[d].name);
+    source->dimensions[d].axis = axis = axis >= 0 && !taken[axis] ? axis : -1;
+    if (axis >= 0) taken[axis] = true;
+    open -= axis >= 0;
+    unnamed += axis < 0;
+  }
+  for (int d = 0, axis = 2; d < source->rank; d++) {
+    if (source->dimensions[d].axis >= 0) continue;
+    if (unnamed-- > open && source->dimensions[d].length == 1) continue;
+    while (axis >= 0 && taken[axis]) axis--;
+    if (axis < 0) return false;
+    source->dimensions[d].axis = axis--;
+    open--;
+  }
+  for (int d = 0; d < source->rank; d++)
+    if (source->dimensions[d].axis >= 0 &&
+        source->dimensions[d].length != (size_t)layout->cells[source->dimensions[d].axis])
+      return false;
+  return !open;
+}
+
+static bool wrong_shape(const Source *source, const Layout *layout, Error *error) {
+  char found[MOST_DIMENSIONS * 64] = "", wanted[64] = "";
+  for (int d = 0; d < source->rank; d++)
+    snprintf(found + strlen(found), 64, "%s%.32s = %zu", d ? ", " : "", source->dimensions[d].name,
+             source->dimensions[d].length);
+  for (int axis = layout->dim - 1; axis >= 0; axis--)
+    snprintf(wanted + strlen(wanted), 20, "%c = %d%s", "xyz"[axis], layout -> cells[axis], axis ? ", " : "");
+  return REFUSE(error, "%s: '%s' has the shape (%s), but the grid has (%s)", source->path, source->name, found, wanted);
+}
+
+static bool describe(Source *source, const Layout *layout, Error *error) {
+  int ids[NC_MAX_VAR_DIMS];
+  nc_type type;
+  if (nc_inq_varid(source->file, source->name, &source->variable) != NC_NOERR ||
+      nc_inq_var(source->file, source->variable, NULL, &type, &source->rank, ids, NULL) != NC_NOERR)
+    return REFUSE(error, "%s has no variable '%s'", source->path, source->name);
+  if (source->rank > MOST_DIMENSIONS)
+    return REFUSE(error, "%s: '%s' has %d dimensions, but the grid has %d", source->path, source->name, source->rank,
+                  layout->dim);
+  for (int d = 0; d < source->rank; d++) {
+    nc_inq_dim(source->file, ids[d], source->dimensions[d].name, &source->dimensions[d].length);
+    source->dimensions[d].falling =
+        coordinate_falls(source->file, source->dimensions[d].name, source->dimensions[d].length);
+  }
+  read_packing(source, type);
+  return match_axes(source, layout) || wrong_shape(source, layout, error);
+}
+
+// Reads a block into `stored` in the file's order, and from there into `values` in the grid's.
+static bool read_block(const Source *source, Slab slab, Box block, double *stored, double *values, Error *error) {
+  size_t start[MOST_DIMENSIONS] = {0}, count[MOST_DIMENSIONS];
+  int64_t step[3] = {0}, first = 0, stride = 1;
+  for (int d = source->rank - 1; d >= 0; stride *= (int64_t)count[d--]) {
+    int axis = source->dimensions[d].axis;
+    count[d] = axis < 0 ? 1 : (size_t)(block.to[axis] - block.from[axis]);
+    if (axis < 0) continue;
+    bool falling = source->dimensions[d].falling;
+    start[d] = falling ? source->dimensions[d].length - (size_t)block.to[axis] : (size_t)block.from[axis];
+    step[axis] = falling ? -stride : stride;
+    first += falling ? stride * (int64_t)(count[d] - 1) : 0;
+  }
+  int status = nc_get_vara_double(source->file, source->variable, start, count, stored);
+  if (status)
+    return REFUSE(error, "%s: cannot read '%s' as numbers: %s", source->path, source->name, nc_strerror(status));
+
+  for (int k = block.from[2]; k < block.to[2]; k++)
+    for (int j = block.from[1]; j < block.to[1]; j++)
+      for (int i = block.from[0]; i < block.to[0]; i++) {
+        double raw = stored[first + (i - block.from[0]) * step[0] + (j - block.from[1]) * step[1] +
+                            (k - block.from[2]) * step[2]];
+        double value = *values++ = (raw < 0 ? raw + source->unsigned_range : raw) * source->scale + source->offset;
+        const char *problem = isnan(value)                                             ? "is NaN"
+                              : isinf(value)                                           ? "is infinite"
+                              : raw == source->missing[0] || raw == source->missing[1] ? "is marked as missing"
+                              : slab.type != GEN_F64 && isinf((float)value)            ? "is too large for f32"
+                                                                                       : NULL;
+        if (problem)
+          return REFUSE(error, "%s: '%s' %s at cell %s; a start field must be finite everywhere", source->path,
+                        source->name, problem, layout_cell_text(slab.layout, (int[3]){i, j, k}).text);
+      }
+  return true;
+}
+
+bool netcdf_read(const char *path, const char *name, Slab slab, Error *error) {
+  Source source = {.path = path, .name = name};
+  if (!netcdf_open(path, &source.file, error)) return false;
+  double *stored = malloc(2 * sizeof(double) * LAYOUT_BLOCK);
+  bool ok = stored ? describe(&source, slab.layout, error) : OUT_OF_MEMORY(error);
+  for (Box block = {0}; ok && layout_next_block(slab.layout, layout_interior(slab.layout), &block);)
+    ok = read_block(&source, slab, block, stored, stored + LAYOUT_BLOCK, error) &&
+         slab_write(slab, block, stored + LAYOUT_BLOCK, error);
+  free(stored);
+  nc_close(source.file);
+  return ok;
+}

@@ -1,0 +1,42 @@
+// The `neap` program: a Lua state that runs lua/neap/main.lua.
+#include "src/binding/binding.h"
+
+#include <lualib.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+static int start(lua_State *lua) {
+  char **arguments = lua_touserdata(lua, 1);
+  luaL_openlibs(lua);
+  luaL_requiref(lua, "neap.native", open_native, 0);
+  const EmbeddedFile *file = neap_files;
+  while (strcmp(file->path, "lua/neap/main.lua") != 0) file++;
+  if (luaL_loadbuffer(lua, (const char *)file->text, file->size, "@lua/neap/main.lua") != LUA_OK) return lua_error(lua);
+  lua_newtable(lua);
+  for (int i = 1; arguments[i]; i++) {
+    lua_pushstring(lua, arguments[i]);
+    lua_rawseti(lua, -2, i);
+  }
+  lua_call(lua, 1, 1);
+  return 1;
+}
+
+int main(int argc, char **argv) {
+  lua_State *lua = argc > 0 ? luaL_newstate() : NULL;
+  if (!lua) return ERROR_FAILED;
+  signal(SIGXFSZ, SIG_IGN); // A file past its size limit is then an error like a full disk.
+  lua_pushcfunction(lua, start);
+  lua_pushlightuserdata(lua, argv);
+  int status = ERROR_FAILED;
+  if (lua_pcall(lua, 1, 1, 0) == LUA_OK) status = (int)lua_tointeger(lua, -1);
+  else fprintf(stderr, "neap: %s\n", luaL_tolstring(lua, -1, NULL));
+  lua_close(lua);
+  if (fflush(stdout) != 0 && !status) {
+    perror("neap: cannot write to standard output");
+    status = ERROR_FAILED;
+  }
+  // After a failed write, HDF5 crashes in its own exit handler.
+  if (status) _exit(status);
+  return 0;
+}

@@ -1,0 +1,106 @@
+#include "src/schedule/batch.h"
+
+#include "src/base/machine.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static Pass begin_pass(Runtime *runtime, const Program *program, const Grid *grid, Box range) {
+  Batch *batch = &runtime->batch;
+  if (!batch->passes.count) batch->slabs.count = batch->params.count = batch->values.count = 0;
+  return (Pass){.program = program,
+                .layout = &grid->layout,
+                .range = range,
+                .first_slab = batch->slabs.count,
+                .first_param = batch->params.count,
+                .step = runtime->step};
+}
+
+static bool add_param(Batch *batch, const Parameter *parameter) {
+  if (parameter->pending >= 0) return LIST_ADD(batch->params, parameter->pending);
+  return LIST_ADD(batch->params, batch->values.count) && LIST_ADD(batch->values, parameter->value);
+}
+
+bool batch_add(Runtime *runtime, const Binding *binding, Box range, const int shift[3], const bool *to_spare,
+               Error *error) {
+  Batch *batch = &runtime->batch;
+  const GenKernel *kernel = binding->program->kernel;
+  Pass pass = begin_pass(runtime, binding->program, binding->grid, range);
+  memcpy(pass.shift, shift, sizeof pass.shift);
+  pass.label = binding->label;
+  pass.output_names = binding->output_names;
+  if (kernel->uses_random) pass.draw = (uint64_t)runtime->step << 24 | (uint64_t)runtime->draws++;
+
+  bool ok = true;
+  for (int i = 0; ok && i < kernel->inputs.count; i++)
+    ok = LIST_ADD(batch->slabs, kernel->inputs.items[i].used ? binding->inputs[i]->slab : NULL);
+  for (int i = 0; ok && i < kernel->params.count; i++) ok = add_param(batch, binding->params[i]);
+  pass.first_result = batch->values.count;
+  for (int i = 0; ok && i < kernel->outputs.count; i++) {
+    if (kernel->reduce == GEN_STORE)
+      ok = LIST_ADD(batch->slabs, to_spare && to_spare[i] ? binding->outputs[i]->spare : binding->outputs[i]->slab);
+    else
+      for (int64_t left = pass_groups(&pass); ok && left > 0; left--) ok = LIST_ADD(batch->values, 0);
+  }
+  return (ok && LIST_ADD(batch->passes, pass)) || OUT_OF_MEMORY(error);
+}
+
+bool batch_carry(Runtime *runtime, Component *component, Box range, Error *error) {
+  const Program *copier = runtime_copier(runtime, component->type, false, error);
+  if (!copier) return false;
+  Batch *batch = &runtime->batch;
+  Pass pass = begin_pass(runtime, copier, component->grid, range);
+  pass.label = "the copy of unwritten cells";
+  pass.output_names = &component->name;
+  return (LIST_ADD(batch->slabs, component->slab) && LIST_ADD(batch->slabs, component->spare) &&
+          LIST_ADD(batch->passes, pass)) ||
+         OUT_OF_MEMORY(error);
+}
+
+static bool is_queued(const Batch *batch, const Program *program) {
+  for (int p = batch->passes.count - 1; p >= 0; p--)
+    if (batch->passes.items[p].program == program) return true;
+  return false;
+}
+
+// All at once, so that a back end can compile them side by side.
+static bool compile_missing(Runtime *runtime, Error *error) {
+  bool ok = true, any = false;
+  for (int p = 0; p < runtime->batch.passes.count; p++) any |= !runtime->batch.passes.items[p].program->code;
+  if (!any) return true;
+
+  double start = machine_seconds();
+  LIST(Program *) missing = {0};
+  for (int i = 0; ok && i < runtime->programs.count; i++) {
+    Program *program = runtime->programs.items[i];
+    if (!program->code && is_queued(&runtime->batch, program)) ok = LIST_ADD(missing, program) || OUT_OF_MEMORY(error);
+  }
+  ok = ok && runtime->backend->compile(runtime->backend, missing.items, missing.count, error);
+  free(missing.items);
+  runtime->compile_seconds += machine_seconds() - start;
+  return ok;
+}
+
+static bool report(const Pass *pass, const Fault *fault, Error *error) {
+  return FAIL(error, "step %" PRId64 ": %s gave a non-finite value (NaN or infinity) for '%s' at cell %s", pass->step,
+              pass->label, pass->output_names[fault->output], layout_cell_text(pass->layout, fault->cell).text);
+}
+
+bool batch_flush(Runtime *runtime, Error *error) {
+  Batch *batch = &runtime->batch;
+  if (!runtime->failure.status && batch->passes.count) {
+    Fault fault = {.pass = -1};
+    if (compile_missing(runtime, &runtime->failure) &&
+        runtime->backend->run(runtime->backend, batch, &fault, &runtime->failure) && fault.pass >= 0)
+      report(&batch->passes.items[fault.pass], &fault, &runtime->failure);
+  }
+  batch->passes.count = 0;
+  for (int i = 0; i < runtime->parameters.count; i++) {
+    Parameter *parameter = runtime->parameters.items[i];
+    if (parameter->pending >= 0) parameter->value = batch->values.items[parameter->pending];
+    parameter->pending = -1;
+  }
+  if (runtime->failure.status) *error = runtime->failure;
+  return !runtime->failure.status;
+}

@@ -1,0 +1,134 @@
+#include "src/schedule/halo.h"
+
+#include "src/schedule/batch.h"
+#include "src/schedule/storage.h"
+
+#include <string.h>
+
+typedef struct {
+  Runtime *runtime;
+  const Binding *reader;
+  Error *error;
+} Refresh;
+
+// Layer 1 touches the wall.
+typedef struct {
+  int axis, side, layer;
+} Place;
+
+static bool refresh_layer(Refresh *refresh, Component *component, Place place, Reach corners, uint64_t *newest);
+
+Reach halo_reach(const Binding *binding, int input) {
+  const GenInput *read = &binding->program->kernel->inputs.items[input];
+  Reach reach;
+  for (int axis = 0; axis < 3; axis++) {
+    int below = -(binding->range.from[axis] + read->low[axis]);
+    int above = binding->range.to[axis] + read->high[axis] - binding->grid->layout.cells[axis];
+    reach.beyond[axis][0] = (int8_t)(below > 0 ? below : 0);
+    reach.beyond[axis][1] = (int8_t)(above > 0 ? above : 0);
+  }
+  return reach;
+}
+
+static Reach before_axis(Reach reach, int axis) {
+  for (; axis < 3; axis++) reach.beyond[axis][0] = reach.beyond[axis][1] = 0;
+  return reach;
+}
+
+static bool refresh_reach(Refresh *refresh, Component *component, Reach reach, bool diagonal, uint64_t *newest) {
+  for (int axis = 0; axis < 3; axis++)
+    for (int side = 0; side < 2; side++)
+      for (int layer = 1; layer <= reach.beyond[axis][side]; layer++)
+        if (!refresh_layer(refresh, component, (Place){axis, side, layer}, before_axis(reach, diagonal ? axis : 0),
+                           newest))
+          return false;
+  return true;
+}
+
+// The index along the axis of a ghost cell, and of the cell that it is filled from.
+static int ghost_index(const Grid *grid, Place place) {
+  return place.side ? grid->layout.cells[place.axis] - 1 + place.layer : -place.layer;
+}
+
+static int source_index(const Grid *grid, Place place) {
+  bool from_high_end = grid->layout.periodic[place.axis] ? !place.side : place.side;
+  return from_high_end ? grid->layout.cells[place.axis] - place.layer : place.layer - 1;
+}
+
+// Refreshes the ghosts that a boundary itself reads, and finds the newest change among all that it reads.
+static bool refresh_sources(Refresh *refresh, const Binding *rule, Place place, Reach corners, uint64_t *newest) {
+  const GenKernel *kernel = rule->program->kernel;
+  int cells = rule->grid->layout.cells[place.axis], source = source_index(rule->grid, place);
+  for (int i = 0; i < kernel->params.count; i++)
+    if (rule->params[i]->changed > *newest) *newest = rule->params[i]->changed;
+  for (int i = 0; i < kernel->inputs.count; i++) {
+    const GenInput *read = &kernel->inputs.items[i];
+    Component *input = rule->inputs[i];
+    if (!read->used) continue;
+    if (input->changed > *newest) *newest = input->changed;
+    if (!storage_provide(refresh->runtime, input, false, refresh->error) ||
+        !refresh_reach(refresh, input, corners, true, newest))
+      return false;
+    // In a halo wider than the grid, the source is a shallower ghost of the far side.
+    for (int index = source + read->low[place.axis]; index <= source + read->high[place.axis]; index++) {
+      Place far = {place.axis, index >= 0, index < 0 ? -index : index - cells + 1};
+      if (far.layer > 0 && !refresh_layer(refresh, input, far, corners, newest)) return false;
+    }
+  }
+  return true;
+}
+
+static bool queue_fill(Refresh *refresh, const Binding *rule, Place place, Reach corners) {
+  Box range = layout_interior(&rule->grid->layout);
+  for (int axis = 0; axis < place.axis; axis++) {
+    range.from[axis] -= corners.beyond[axis][0];
+    range.to[axis] += corners.beyond[axis][1];
+  }
+  range.from[place.axis] = ghost_index(rule->grid, place);
+  range.to[place.axis] = range.from[place.axis] + 1;
+  int shift[3] = {0};
+  shift[place.axis] = source_index(rule->grid, place) - range.from[place.axis];
+  return batch_add(refresh->runtime, rule, range, shift, NULL, refresh->error);
+}
+
+static bool covers(Reach wide, Reach narrow) {
+  for (int axis = 0; axis < 3; axis++)
+    if (wide.beyond[axis][0] < narrow.beyond[axis][0] || wide.beyond[axis][1] < narrow.beyond[axis][1]) return false;
+  return true;
+}
+
+static bool refresh_layer(Refresh *refresh, Component *component, Place place, Reach corners, uint64_t *newest) {
+  static const char *const sides[3][2] = {{"left", "right"}, {"bottom", "top"}, {"back", "front"}};
+  const Binding *rule = component->boundary[place.axis][place.side];
+  if (!rule)
+    return REFUSE(refresh->error,
+                  "%s reads '%s' beyond the %s side, where it has no boundary; give the field "
+                  "`%s` or `rest`, or make the axis periodic",
+                  refresh->reader->label, component->name, sides[place.axis][place.side],
+                  sides[place.axis][place.side]);
+
+  HaloLayer *layer = &component->halo[place.axis][place.side][place.layer - 1];
+  bool wide_enough = covers(layer->corners, corners);
+  if (layer->checked != refresh->runtime->clock || !wide_enough) {
+    uint64_t stamp = component->changed;
+    if (!refresh_sources(refresh, rule, place, corners, &stamp)) return false;
+    if (stamp > layer->stamp || !wide_enough) {
+      if (!queue_fill(refresh, rule, place, corners)) return false;
+      layer->stamp = stamp;
+    }
+    layer->corners = corners; // Only this much of it has been checked.
+    layer->checked = refresh->runtime->clock;
+  }
+  if (layer->stamp > *newest) *newest = layer->stamp;
+  return true;
+}
+
+bool halo_refresh(Runtime *runtime, const Binding *binding, Error *error) {
+  Refresh refresh = {runtime, binding, error};
+  const GenKernel *kernel = binding->program->kernel;
+  uint64_t newest = 0;
+  for (int i = 0; i < kernel->inputs.count; i++)
+    if (!refresh_reach(&refresh, binding->inputs[i], halo_reach(binding, i), kernel->inputs.items[i].diagonal, &newest))
+      return false;
+  return true;
+}

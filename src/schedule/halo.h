@@ -1,0 +1,14 @@
+// Keeps ghost cells fresh. A layer is refilled only when a kernel reads it and something that it was filled
+// from has changed. Corners follow one rule: the later axis applies its boundary to the earlier axes' ghosts.
+#ifndef NEAP_SCHEDULE_HALO_H
+#define NEAP_SCHEDULE_HALO_H
+
+#include "src/schedule/runtime.h"
+
+// How far outside the grid a binding reads its n-th input.
+Reach halo_reach(const Binding *binding, int input);
+
+// Queues the passes that the binding's reads need. The slabs must be wide enough.
+bool halo_refresh(Runtime *runtime, const Binding *binding, Error *error);
+
+#endif

@@ -1,0 +1,22 @@
+// What a model does to its fields: run kernels, reduce, and read or set values. Work is queued, and runs when
+// a value is needed.
+#ifndef NEAP_SCHEDULE_QUEUE_H
+#define NEAP_SCHEDULE_QUEUE_H
+
+#include "src/schedule/runtime.h"
+
+// Queues a kernel or a reduction, after the halo fills that it needs.
+bool queue_pass(Runtime *runtime, const Binding *binding, Error *error);
+// Makes a parameter take one output of the reduction that was queued last.
+void queue_result_into(Runtime *runtime, int output, Parameter *parameter);
+// Runs the queue and returns the results of the reduction that was queued last, valid until the next pass.
+const double *queue_results(Runtime *runtime, int64_t *groups, Error *error);
+
+void queue_set(Runtime *runtime, Parameter *parameter, double value);
+bool queue_get(Runtime *runtime, Parameter *parameter, double *value, Error *error);
+
+// Run the queue and give a component's slab, to read or to overwrite.
+bool queue_open_to_read(Runtime *runtime, Component *component, Slab *slab, Error *error);
+bool queue_open_to_write(Runtime *runtime, Component *component, Slab *slab, Error *error);
+
+#endif

@@ -1,0 +1,147 @@
+#include "src/schedule/runtime.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Runtime *runtime_open(Backend *backend, bool stress, Error *error) {
+  Runtime *runtime = calloc(1, sizeof *runtime);
+  if (!runtime) {
+    backend->close(backend);
+    return (void)OUT_OF_MEMORY(error), NULL;
+  }
+  *runtime = (Runtime){.backend = backend, .stress = stress, .clock = 1};
+  return runtime;
+}
+
+static void free_binding(Binding *binding) {
+  for (int i = 0; binding->output_names && i < binding->program->kernel->outputs.count; i++)
+    free(binding->output_names[i]);
+  free(binding->output_names);
+  free(binding->inputs);
+  free(binding->outputs);
+  free(binding->params);
+  free(binding->label);
+}
+
+static void free_component(Backend *backend, Component *component) {
+  if (component->slab) backend->release(backend, component->slab);
+  if (component->spare) backend->release(backend, component->spare);
+  free(component->name);
+}
+
+#define FREE_ALL(list) \
+  do { \
+    for (int n = 0; n < (list).count; n++) free((list).items[n]); \
+    free((list).items); \
+  } while (0)
+
+void runtime_close(Runtime *runtime) {
+  if (!runtime) return;
+  for (int i = 0; i < runtime->bindings.count; i++) free_binding(runtime->bindings.items[i]);
+  for (int i = 0; i < runtime->components.count; i++) free_component(runtime->backend, runtime->components.items[i]);
+  for (int i = 0; i < runtime->programs.count; i++) gen_kernel_free(runtime->programs.items[i]->kernel);
+  FREE_ALL(runtime->bindings);
+  FREE_ALL(runtime->components);
+  FREE_ALL(runtime->programs);
+  FREE_ALL(runtime->parameters);
+  FREE_ALL(runtime->grids);
+  batch_free(&runtime->batch);
+  runtime->backend->close(runtime->backend);
+  free(runtime);
+}
+
+static void *kept(void *object, bool listed, Error *error) {
+  if (listed) return object;
+  free(object);
+  return (void)OUT_OF_MEMORY(error), NULL;
+}
+
+// Sets `object` to a new zeroed one that `list` owns, or to NULL.
+#define ADD_NEW(list, object, error) \
+  ((object) = calloc(1, sizeof *(object)), (object) = kept(object, (object) && LIST_ADD(list, object), error))
+
+Grid *runtime_grid(Runtime *runtime, int dim, const int cells[3], const bool periodic[3], Error *error) {
+  Grid *grid;
+  if (!ADD_NEW(runtime->grids, grid, error)) return NULL;
+  grid->layout = layout_make(dim, cells, periodic, (int[3]){1, 1, 1});
+  return grid;
+}
+
+static bool wrap_periodic_axes(Runtime *runtime, Component *component, Error *error) {
+  Binding *wrap = NULL;
+  for (int axis = 0; axis < component->grid->layout.dim; axis++) {
+    if (!component->grid->layout.periodic[axis]) continue;
+    if (!wrap) {
+      Program *copier = runtime_copier(runtime, component->type, true, error);
+      wrap = copier ? runtime_binding(runtime, copier, component->grid, "the periodic boundary", error) : NULL;
+      if (!wrap || !binding_name_output(wrap, 0, component->name, error)) return false;
+      wrap->inputs[0] = wrap->outputs[0] = component;
+    }
+    component->boundary[axis][0] = component->boundary[axis][1] = wrap;
+  }
+  return true;
+}
+
+Component *runtime_component(Runtime *runtime, Grid *grid, GenType type, const char *name, Error *error) {
+  if (type == GEN_F64 && !runtime->backend->has_f64) {
+    error_set(error, ERROR_USAGE, "%s has no f64 arithmetic, which field '%s' needs; run with --precision f32",
+              runtime->backend->device, name);
+    return NULL;
+  }
+  Component *component;
+  if (!ADD_NEW(runtime->components, component, error)) return NULL;
+  *component = (Component){.grid = grid, .type = type, .name = strdup(name), .changed = ++runtime->clock};
+  return (component->name || OUT_OF_MEMORY(error)) && wrap_periodic_axes(runtime, component, error) ? component : NULL;
+}
+
+Parameter *runtime_parameter(Runtime *runtime, double value, Error *error) {
+  Parameter *parameter;
+  if (!ADD_NEW(runtime->parameters, parameter, error)) return NULL;
+  *parameter = (Parameter){.value = value, .pending = -1};
+  return parameter;
+}
+
+Program *runtime_program(Runtime *runtime, GenKernel *kernel, Error *error) {
+  Program *program;
+  if (ADD_NEW(runtime->programs, program, error)) program->kernel = kernel;
+  else gen_kernel_free(kernel);
+  return program;
+}
+
+Binding *runtime_binding(Runtime *runtime, Program *program, Grid *grid, const char *label, Error *error) {
+  Binding *binding;
+  if (!ADD_NEW(runtime->bindings, binding, error)) return NULL;
+  const GenKernel *kernel = program->kernel;
+  *binding = (Binding){
+      .program = program,
+      .grid = grid,
+      .range = layout_interior(&grid->layout),
+      .label = strdup(label),
+      .inputs = calloc((size_t)kernel->inputs.count + 1, sizeof(Component *)),
+      .outputs = calloc((size_t)kernel->outputs.count + 1, sizeof(Component *)),
+      .params = calloc((size_t)kernel->params.count + 1, sizeof(Parameter *)),
+      .output_names = calloc((size_t)kernel->outputs.count + 1, sizeof(char *)),
+  };
+  if (binding->label && binding->inputs && binding->outputs && binding->params && binding->output_names) return binding;
+  return (void)OUT_OF_MEMORY(error), NULL;
+}
+
+bool binding_name_output(Binding *binding, int output, const char *name, Error *error) {
+  binding->output_names[output] = strdup(name);
+  return binding->output_names[output] || OUT_OF_MEMORY(error);
+}
+
+Program *runtime_copier(Runtime *runtime, GenType type, bool thin, Error *error) {
+  Program **copier = &runtime->copiers[type][thin];
+  if (*copier) return *copier;
+  GenKernel *kernel = gen_kernel_new(thin ? "wrap" : "carry", 3);
+  if (kernel) {
+    kernel->real = type == GEN_F64 ? GEN_F64 : GEN_F32;
+    kernel->thin = thin;
+    GenValue value = gen_leaf(&kernel->graph, GEN_LOAD, gen_add_input(kernel, "value", type), (int[3]){0});
+    gen_add_output(kernel, "value", type, value);
+  }
+  if (kernel && !gen_finish(kernel)) return *copier = runtime_program(runtime, kernel, error);
+  gen_kernel_free(kernel);
+  return (void)OUT_OF_MEMORY(error), NULL;
+}

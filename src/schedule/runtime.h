@@ -1,0 +1,89 @@
+// One run's grids, fields, parameters and kernels, and the queue of passes over them.
+// The runtime owns everything that it hands out, until it closes.
+#ifndef NEAP_SCHEDULE_RUNTIME_H
+#define NEAP_SCHEDULE_RUNTIME_H
+
+#include "src/fields/slab.h"
+
+typedef struct Binding Binding;
+
+typedef struct {
+  Layout layout;
+} Grid;
+
+// Cells beyond the low and the high side of each axis.
+typedef struct {
+  int8_t beyond[3][2];
+} Reach;
+
+// One layer of ghost cells on one side.
+typedef struct {
+  uint64_t stamp;   // The last change, on the runtime's clock, of anything that it was filled from.
+  uint64_t checked; // When it was last known to be fresh.
+  Reach corners;    // How far it runs into the halos of earlier axes.
+} HaloLayer;
+
+// One array of a field: the whole of a scalar, or one component of a vector.
+typedef struct {
+  Grid *grid;
+  GenType type;
+  char *name;
+  void *slab, *spare; // Made when first needed. A pass that cannot run in place writes the spare, and they swap.
+  uint64_t changed;
+  const Binding *boundary[3][2]; // Fills one layer of ghosts, reading from the mirror cells.
+  HaloLayer halo[3][2][GEN_MAX_REACH];
+} Component;
+
+typedef struct {
+  double value;
+  int pending; // The index in the batch of the reduction result that will replace `value`, or -1.
+  uint64_t changed;
+} Parameter;
+
+// A kernel with the things that it reads and writes.
+struct Binding {
+  Program *program;
+  Grid *grid;
+  Box range;
+  char *label; // Such as "kernel 'flow' (mound.lua:31)".
+  Component **inputs, **outputs;
+  Parameter **params;
+  char **output_names;
+};
+
+typedef struct {
+  Backend *backend;
+  bool stress;
+  LIST(Grid *) grids;
+  LIST(Component *) components;
+  LIST(Parameter *) parameters;
+  LIST(Program *) programs;
+  LIST(Binding *) bindings;
+  Program *copiers[GEN_TYPE_COUNT][2]; // By type, and by whether they are thin.
+
+  Batch batch;
+  uint64_t clock; // Counts changes to fields and parameters.
+  int64_t step;   // For messages, and with `draws` for random numbers.
+  int draws;      // Passes in this step that used random numbers.
+  uint64_t slab_bytes;
+  double compile_seconds;
+  Error failure; // After a batch fails, the fields mean nothing, and every later flush gives this.
+} Runtime;
+
+// Takes over the back end, and closes it on failure.
+Runtime *runtime_open(Backend *backend, bool stress, Error *error);
+void runtime_close(Runtime *runtime);
+
+Grid *runtime_grid(Runtime *runtime, int dim, const int cells[3], const bool periodic[3], Error *error);
+Component *runtime_component(Runtime *runtime, Grid *grid, GenType type, const char *name, Error *error);
+Parameter *runtime_parameter(Runtime *runtime, double value, Error *error);
+// Takes over a finished kernel, and frees it on failure. It is compiled when a pass first needs it.
+Program *runtime_program(Runtime *runtime, GenKernel *kernel, Error *error);
+// The caller fills in the arrays, then the names with binding_name_output.
+Binding *runtime_binding(Runtime *runtime, Program *program, Grid *grid, const char *label, Error *error);
+bool binding_name_output(Binding *binding, int output, const char *name, Error *error);
+
+// A program that copies its one input.
+Program *runtime_copier(Runtime *runtime, GenType type, bool thin, Error *error);
+
+#endif

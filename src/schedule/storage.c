@@ -1,0 +1,87 @@
+#include "src/schedule/storage.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static uint64_t slab_bytes(const Layout *layout, GenType type) {
+  return (uint64_t)layout->size * (uint64_t)gen_types[type].size;
+}
+
+static bool require(const Runtime *runtime, const Layout *layout, double more, double largest, Error *error) {
+  const Backend *backend = runtime->backend;
+  double needed = (double)runtime->slab_bytes + more;
+  char shape[48];
+  snprintf(shape, sizeof shape, layout->dim == 2 ? "%d x %d" : "%d x %d x %d", layout->cells[0], layout->cells[1],
+           layout->cells[2]);
+  if (needed > (double)backend->memory)
+    return REFUSE(error,
+                  "a grid of %s cells needs at least %.0f bytes (%.1f GB) of memory, and %s has %.1f GB free; "
+                  "use fewer cells",
+                  shape, needed, needed / 1e9, backend->device, (double)backend->memory / 1e9);
+  if (largest > (double)backend->largest_slab)
+    return REFUSE(error,
+                  "a grid of %s cells needs %.0f bytes of memory for one field, and %s allows %.0f in one "
+                  "allocation; use fewer cells",
+                  shape, largest, backend->device, (double)backend->largest_slab);
+  return true;
+}
+
+bool storage_require(const Runtime *runtime, const Grid *grid, int bytes_per_cell, Error *error) {
+  return require(runtime, &grid->layout, (double)grid->layout.size * bytes_per_cell, 0, error);
+}
+
+static bool allocate(Runtime *runtime, const Layout *layout, GenType type, void **memory, Error *error) {
+  uint64_t bytes = slab_bytes(layout, type);
+  if (!require(runtime, layout, (double)bytes, (double)bytes, error)) return false;
+  *memory = runtime->backend->allocate(runtime->backend, bytes, error);
+  if (!*memory) return false;
+  runtime->slab_bytes += bytes;
+  return !runtime->stress || slab_fill_with_nan((Slab){runtime->backend, *memory, type, layout}, error);
+}
+
+static void release(Runtime *runtime, const Layout *layout, GenType type, void **memory) {
+  if (!*memory) return;
+  runtime->backend->release(runtime->backend, *memory);
+  runtime->slab_bytes -= slab_bytes(layout, type);
+  *memory = NULL;
+}
+
+Slab storage_slab(const Runtime *runtime, const Component *component) {
+  return (Slab){runtime->backend, component->slab, component->type, &component->grid->layout};
+}
+
+bool storage_provide(Runtime *runtime, Component *component, bool with_spare, Error *error) {
+  const Layout *layout = &component->grid->layout;
+  return (component->slab || allocate(runtime, layout, component->type, &component->slab, error)) &&
+         (!with_spare || component->spare || allocate(runtime, layout, component->type, &component->spare, error));
+}
+
+static bool move_to(Runtime *runtime, Component *component, const Layout *wider, Error *error) {
+  Slab old = storage_slab(runtime, component), new = old;
+  new.layout = wider;
+  release(runtime, old.layout, old.type, &component->spare);
+  if (!allocate(runtime, wider, old.type, &component->spare, error)) return false;
+  new.memory = component->spare;
+  if (!slab_copy(old, new, error)) return false;
+  release(runtime, old.layout, old.type, &component->slab);
+  component->slab = new.memory;
+  component->spare = NULL;
+  component->changed = ++runtime->clock;
+  return true;
+}
+
+bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], Error *error) {
+  int widths[3];
+  for (int axis = 0; axis < 3; axis++)
+    widths[axis] = halo[axis] > grid->layout.halo[axis] ? halo[axis] : grid->layout.halo[axis];
+  Layout wider = layout_make(grid->layout.dim, grid->layout.cells, grid->layout.periodic, widths);
+  for (int i = 0; i < runtime->components.count; i++) {
+    Component *component = runtime->components.items[i];
+    if (component->grid == grid && component->slab && !move_to(runtime, component, &wider, error)) {
+      runtime->failure = *error; // Some fields have moved and some have not.
+      return false;
+    }
+  }
+  grid->layout = wider;
+  return true;
+}

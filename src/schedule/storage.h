@@ -1,0 +1,18 @@
+// The slabs behind components: made on demand, counted against the back end's memory, and regrown.
+#ifndef NEAP_SCHEDULE_STORAGE_H
+#define NEAP_SCHEDULE_STORAGE_H
+
+#include "src/schedule/runtime.h"
+
+// Refuses, with the bytes needed, unless more slabs of this many bytes a cell would fit.
+bool storage_require(const Runtime *runtime, const Grid *grid, int bytes_per_cell, Error *error);
+
+// Makes sure that the component has its slab, and its spare if asked.
+bool storage_provide(Runtime *runtime, Component *component, bool with_spare, Error *error);
+
+// Moves every field of a grid to slabs with at least these halos. The queue must be empty.
+bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], Error *error);
+
+Slab storage_slab(const Runtime *runtime, const Component *component);
+
+#endif

@@ -1,0 +1,243 @@
+#include "src/vulkan/submission.h"
+
+#include "src/vulkan/waves.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { GROUP_SHIFT = 7, VALUE_BYTES = 8, FAULT_BITS = 31 };
+
+// As `Call` in gen/prelude/gpu.glsl.
+typedef struct {
+  int64_t stride_y, stride_z;
+  uint64_t draw;
+  VkDeviceAddress faults;
+  int32_t from[3], to[3], items[3], group_shift, outputs, padding;
+  VkDeviceAddress address[];
+} Call;
+
+// Where the parts of one batch lie, in both the staging buffer and the argument buffer.
+typedef struct {
+  Gpu *gpu;
+  const Batch *batch;
+  size_t *fault_offsets; // By pass, and one more: the end of what comes back.
+  size_t next_call, bytes, partial_bytes;
+} Submission;
+
+static size_t aligned(size_t bytes) { return (bytes + 15) / 16 * 16; }
+static size_t call_bytes(int addresses) { return aligned(sizeof(Call) + (size_t)addresses * sizeof(VkDeviceAddress)); }
+static int64_t pieces(int64_t count, int64_t size) { return (count + size - 1) / size; }
+
+static int address_count(const GenKernel *kernel) {
+  return kernel->inputs.count + kernel->outputs.count + kernel->params.count;
+}
+
+// How many lanes a reduction has for each output.
+static int64_t lane_count(const Pass *pass) {
+  return (int64_t)GEN_LANES * pass_segments(pass) * pass_extent(pass, 1) * pass_extent(pass, 2);
+}
+
+static bool measure(Submission *submission, Error *error) {
+  const Batch *batch = submission->batch;
+  size_t offset = (size_t)batch->values.count * VALUE_BYTES, calls = 0;
+  for (int p = 0; p < batch->passes.count; p++) {
+    const Pass *pass = &batch->passes.items[p];
+    const GenKernel *kernel = pass->program->kernel;
+    submission->fault_offsets[p] = offset;
+    offset += sizeof(uint32_t) * (size_t)((box_cells(pass->range) * kernel->outputs.count >> FAULT_BITS) + 1);
+    calls += call_bytes(address_count(kernel));
+    if (kernel->reduce == GEN_STORE) continue;
+    int64_t lanes = lane_count(pass) * kernel->outputs.count;
+    if (lanes > LAYOUT_MOST_CELLS) return REFUSE(error, "%s has too many lines to reduce on Vulkan", pass->label);
+    // Each level of the tree follows the last in the buffer.
+    size_t partials = 0;
+    for (int64_t each = lane_count(pass) / pass_groups(pass); each > 1; each = pieces(each, GEN_LANES)) {
+      partials += (size_t)(each * pass_groups(pass) * kernel->outputs.count) * VALUE_BYTES;
+      calls += call_bytes(2);
+    }
+    if (partials > submission->partial_bytes) submission->partial_bytes = partials;
+  }
+  submission->fault_offsets[batch->passes.count] = offset;
+  submission->next_call = aligned(offset);
+  submission->bytes = submission->next_call + calls;
+  return true;
+}
+
+static Call *new_call(Submission *submission, int addresses) {
+  void *call = submission->gpu->staging.mapped + submission->next_call;
+  submission->next_call += call_bytes(addresses);
+  return memset(call, 0, call_bytes(addresses));
+}
+
+static void dispatch(const Gpu *gpu, const Pipeline *pipeline, Call *call) {
+  // A group is as wide as the range allows, so that a thin range does not leave most of it idle.
+  int shift = 0;
+  while (shift < GROUP_SHIFT && 1 << shift < call->items[0]) shift++;
+  call->group_shift = shift;
+  int64_t groups[3] = {pieces(call->items[0], 1 << shift), pieces(call->items[1], 1 << (GROUP_SHIFT - shift)),
+                       call->items[2]};
+  const uint32_t *most = gpu->device.adapter->properties.limits.maxComputeWorkGroupCount;
+
+  VkCommandBuffer commands = gpu->device.commands;
+  vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline->handle);
+  VkDeviceAddress address = gpu->arguments.address + (size_t)((char *)call - gpu->staging.mapped);
+  for (int64_t z = 0; z < groups[2]; z += most[2])
+    for (int64_t y = 0; y < groups[1]; y += most[1])
+      for (int64_t x = 0; x < groups[0]; x += most[0]) {
+        PushConstants push = {.call = address, .first_group = {(int32_t)x, (int32_t)y, (int32_t)z}};
+        uint32_t count[3];
+        for (int axis = 0; axis < 3; axis++) {
+          int64_t left = groups[axis] - push.first_group[axis];
+          count[axis] = left < most[axis] ? (uint32_t)left : most[axis];
+        }
+        vkCmdPushConstants(commands, gpu->pipelines.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof push, &push);
+        vkCmdDispatch(commands, count[0], count[1], count[2]);
+      }
+}
+
+static VkDeviceAddress value_address(const Gpu *gpu, int index) {
+  return gpu->arguments.address + (size_t)index * VALUE_BYTES;
+}
+
+static void record_tree(Submission *submission, const Pass *pass) {
+  const Gpu *gpu = submission->gpu;
+  const GenKernel *kernel = pass->program->kernel;
+  int64_t groups = pass_groups(pass) * kernel->outputs.count;
+  VkDeviceAddress level = gpu->partials.address;
+  for (int64_t each = lane_count(pass) / pass_groups(pass); each > 1; each = pieces(each, GEN_LANES)) {
+    Call *call = new_call(submission, 2);
+    call->to[0] = (int32_t)each;
+    call->items[0] = (int32_t)pieces(each, GEN_LANES);
+    call->items[1] = (int32_t)groups;
+    call->items[2] = 1;
+    call->address[0] = level;
+    level += (size_t)(each * groups) * VALUE_BYTES;
+    call->address[1] = each > GEN_LANES ? level : value_address(gpu, pass->first_result);
+    device_barrier(&gpu->device);
+    dispatch(gpu, gpu->combiners[kernel->reduce], call);
+  }
+}
+
+static void record_pass(Submission *submission, int number) {
+  const Gpu *gpu = submission->gpu;
+  const Batch *batch = submission->batch;
+  const Pass *pass = &batch->passes.items[number];
+  const GenKernel *kernel = pass->program->kernel;
+  Call *call = new_call(submission, address_count(kernel));
+  call->stride_y = pass->layout->stride[1];
+  call->stride_z = pass->layout->stride[2];
+  call->draw = pass->draw;
+  call->faults = gpu->arguments.address + submission->fault_offsets[number];
+  memcpy(call->from, pass->range.from, sizeof pass->range.from);
+  memcpy(call->to, pass->range.to, sizeof pass->range.to);
+  call->outputs = kernel->outputs.count;
+  for (int n = 0; n < 3; n++) call->items[n] = pass_extent(pass, n);
+
+  VkDeviceAddress *address = call->address;
+  for (int n = 0; n < pass_slab_count(pass); n++) {
+    const Buffer *slab = batch->slabs.items[pass->first_slab + n];
+    *address++ = slab ? slab->address + (uint64_t)pass_slab_offset(pass, n) : 0;
+  }
+  if (kernel->reduce != GEN_STORE) {
+    call->items[0] = GEN_LANES * pass_segments(pass);
+    for (int n = 0; n < kernel->outputs.count; n++)
+      *address++ = gpu->partials.address + (size_t)(n * lane_count(pass)) * VALUE_BYTES;
+  }
+  for (int n = 0; n < kernel->params.count; n++)
+    *address++ = value_address(gpu, batch->params.items[pass->first_param + n]);
+  dispatch(gpu, pass->program->code, call);
+  if (kernel->reduce != GEN_STORE) record_tree(submission, pass);
+}
+
+static int by_wave(const void *first, const void *second, void *waves) {
+  int a = *(const int *)first, b = *(const int *)second, difference = ((int *)waves)[a] - ((int *)waves)[b];
+  return difference ? difference : a - b;
+}
+
+static bool record_waves(Submission *submission, Error *error) {
+  int count = submission->batch->passes.count;
+  int *waves = calloc(2 * (size_t)count, sizeof *waves);
+  bool ok = (waves && waves_assign(submission->batch, waves)) || OUT_OF_MEMORY(error);
+  if (ok) {
+    int *order = waves + count;
+    for (int p = 0; p < count; p++) order[p] = p;
+    qsort_r(order, (size_t)count, sizeof *order, by_wave, waves);
+    for (int p = 0; p < count; p++) {
+      if (!p || waves[order[p]] != waves[order[p - 1]]) device_barrier(&submission->gpu->device);
+      record_pass(submission, order[p]);
+    }
+  }
+  free(waves);
+  return ok;
+}
+
+static void write_values(const Gpu *gpu, const Batch *batch) {
+  for (int n = 0; n < batch->values.count; n++) {
+    double value = batch->values.items[n];
+    float pair[2] = {(float)value, isfinite((float)value) ? (float)(value - (double)(float)value) : 0};
+    memcpy(gpu->staging.mapped + (size_t)n * VALUE_BYTES, gpu->device.adapter->has_f64 ? (void *)&value : (void *)pair,
+           VALUE_BYTES);
+  }
+}
+
+static void read_values(const Gpu *gpu, Batch *batch) {
+  for (int n = 0; n < batch->values.count; n++) {
+    float pair[2];
+    double *value = &batch->values.items[n];
+    memcpy(gpu->device.adapter->has_f64 ? (void *)value : (void *)pair, gpu->staging.mapped + (size_t)n * VALUE_BYTES,
+           VALUE_BYTES);
+    if (!gpu->device.adapter->has_f64) *value = (double)pair[0] + (double)pair[1];
+  }
+}
+
+static void read_fault(const Submission *submission, Fault *fault) {
+  for (int p = 0; p < submission->batch->passes.count; p++) {
+    const Pass *pass = &submission->batch->passes.items[p];
+    for (size_t offset = submission->fault_offsets[p]; offset < submission->fault_offsets[p + 1];
+         offset += sizeof(uint32_t)) {
+      uint32_t word;
+      memcpy(&word, submission->gpu->staging.mapped + offset, sizeof word);
+      if (word == UINT32_MAX) continue;
+      int64_t number = (int64_t)((offset - submission->fault_offsets[p]) / sizeof word) << FAULT_BITS | word;
+      *fault = (Fault){.pass = p, .output = (int)(number % pass->program->kernel->outputs.count)};
+      number /= pass->program->kernel->outputs.count;
+      for (int axis = 0; axis < 3; axis++) {
+        int size = pass->range.to[axis] - pass->range.from[axis];
+        fault->cell[axis] = pass->range.from[axis] + (int)(number % size);
+        number /= size;
+      }
+      return;
+    }
+  }
+}
+
+static bool submit(Submission *submission, Error *error) {
+  Gpu *gpu = submission->gpu;
+  Device *device = &gpu->device;
+  if (!measure(submission, error) || !buffer_reserve(device, &gpu->staging, BUFFER_ON_HOST, submission->bytes, error) ||
+      !buffer_reserve(device, &gpu->arguments, BUFFER_ON_DEVICE, submission->bytes, error) ||
+      !buffer_reserve(device, &gpu->partials, BUFFER_ON_DEVICE, submission->partial_bytes, error) ||
+      !device_begin(device, error))
+    return false;
+  size_t first_fault = submission->fault_offsets[0],
+         returned = submission->fault_offsets[submission->batch->passes.count];
+  write_values(gpu, submission->batch);
+  memset(gpu->staging.mapped + first_fault, 0xff, returned - first_fault);
+  device_copy(device, &gpu->staging, 0, &gpu->arguments, 0, submission->bytes);
+  if (!record_waves(submission, error)) return false;
+  device_barrier(device);
+  device_copy(device, &gpu->arguments, 0, &gpu->staging, 0, returned);
+  return device_submit(device, error);
+}
+
+bool submit_batch(Gpu *gpu, Batch *batch, Fault *fault, Error *error) {
+  Submission submission = {
+      .gpu = gpu, .batch = batch, .fault_offsets = calloc((size_t)batch->passes.count + 1, sizeof(size_t))};
+  bool ok = submission.fault_offsets ? submit(&submission, error) : OUT_OF_MEMORY(error);
+  if (ok) {
+    read_values(gpu, batch);
+    read_fault(&submission, fault);
+  }
+  free(submission.fault_offsets);
+  return ok;
+}

@@ -1,0 +1,107 @@
+#include "src/vulkan/vulkan.h"
+
+#include "gen/emit.h"
+#include "src/base/machine.h"
+#include "src/vulkan/submission.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+  Backend backend;
+  Gpu gpu;
+} Vulkan;
+
+static Gpu *gpu_of(Backend *backend) { return &((Vulkan *)backend)->gpu; }
+
+static bool compile(Backend *backend, Program *const *programs, int count, Error *error) {
+  Gpu *gpu = gpu_of(backend);
+  for (int i = 0; i < count; i++) {
+    const GenKernel *kernel = programs[i]->kernel;
+    programs[i]->code = pipelines_build(&gpu->pipelines, &gpu->device, gen_emit_glsl(kernel, backend->has_f64), error);
+    if (!programs[i]->code) return false;
+    const Pipeline **combiner = &gpu->combiners[kernel->reduce];
+    if (kernel->reduce == GEN_STORE || *combiner) continue;
+    *combiner =
+        pipelines_build(&gpu->pipelines, &gpu->device, gen_emit_glsl_combine(kernel->reduce, backend->has_f64), error);
+    if (!*combiner) return false;
+  }
+  return true;
+}
+
+static void *allocate(Backend *backend, uint64_t bytes, Error *error) {
+  Buffer *slab = calloc(1, sizeof *slab);
+  if (slab ? buffer_reserve(&gpu_of(backend)->device, slab, BUFFER_ON_DEVICE, bytes, error) : OUT_OF_MEMORY(error))
+    return slab;
+  free(slab);
+  return NULL;
+}
+
+static void release(Backend *backend, void *slab) {
+  buffer_free(&gpu_of(backend)->device, slab);
+  free(slab);
+}
+
+static bool begin_transfer(Gpu *gpu, size_t bytes, Error *error) {
+  return buffer_reserve(&gpu->device, &gpu->staging, BUFFER_ON_HOST, bytes, error) && device_begin(&gpu->device, error);
+}
+
+static bool upload(Backend *backend, void *slab, uint64_t offset, const void *source, size_t bytes, Error *error) {
+  Gpu *gpu = gpu_of(backend);
+  if (!begin_transfer(gpu, bytes, error)) return false;
+  memcpy(gpu->staging.mapped, source, bytes);
+  device_copy(&gpu->device, &gpu->staging, 0, slab, offset, bytes);
+  return device_submit(&gpu->device, error);
+}
+
+static bool download(Backend *backend, void *slab, uint64_t offset, void *target, size_t bytes, Error *error) {
+  Gpu *gpu = gpu_of(backend);
+  if (!begin_transfer(gpu, bytes, error)) return false;
+  device_copy(&gpu->device, slab, offset, &gpu->staging, 0, bytes);
+  if (!device_submit(&gpu->device, error)) return false;
+  memcpy(target, gpu->staging.mapped, bytes);
+  return true;
+}
+
+static bool run(Backend *backend, Batch *batch, Fault *fault, Error *error) {
+  return submit_batch(gpu_of(backend), batch, fault, error);
+}
+
+static void close_vulkan(Backend *backend) {
+  Gpu *gpu = gpu_of(backend);
+  buffer_free(&gpu->device, &gpu->staging);
+  buffer_free(&gpu->device, &gpu->arguments);
+  buffer_free(&gpu->device, &gpu->partials);
+  pipelines_close(&gpu->pipelines, &gpu->device);
+  device_close(&gpu->device);
+  free(backend);
+}
+
+Backend *vulkan_open(BackendOptions options, Error *error) {
+  Vulkan *vulkan = calloc(1, sizeof *vulkan);
+  if (!vulkan) return (void)OUT_OF_MEMORY(error), NULL;
+  Gpu *gpu = &vulkan->gpu;
+  if (!device_open(&gpu->device, options.device, error) || !pipelines_open(&gpu->pipelines, &gpu->device, error)) {
+    close_vulkan(&vulkan->backend);
+    return NULL;
+  }
+  const Adapter *adapter = gpu->device.adapter;
+  vulkan->backend = (Backend){
+      .name = "vulkan",
+      .has_f64 = adapter->has_f64,
+      .memory = device_memory_size(&gpu->device),
+      .largest_slab = adapter->largest_allocation,
+      .compile = compile,
+      .allocate = allocate,
+      .release = release,
+      .upload = upload,
+      .download = download,
+      .run = run,
+      .close = close_vulkan,
+  };
+  uint64_t host_memory = machine_free_memory();
+  if (adapter->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU && host_memory < vulkan->backend.memory)
+    vulkan->backend.memory = host_memory;
+  snprintf(vulkan->backend.device, sizeof vulkan->backend.device, "%s", adapter->properties.deviceName);
+  return &vulkan->backend;
+}
