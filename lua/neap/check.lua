@@ -1,0 +1,153 @@
+-- Checks on what scripts and command lines pass in.
+local errors = require "neap.errors"
+
+local check = {}
+
+---Edits needed to turn one word into another; swapping two letters counts as one.
+---@param a string
+---@param b string
+---@return integer
+local function distance(a, b)
+  local rows = {}
+  for i = 0, #a do
+    rows[i] = { [0] = i }
+    for j = 1, #b do
+      local best = j
+      if i > 0 then
+        local change = a:byte(i) == b:byte(j) and 0 or 1
+        best = math.min(rows[i - 1][j] + 1, rows[i][j - 1] + 1, rows[i - 1][j - 1] + change)
+        if i > 1 and j > 1 and a:byte(i) == b:byte(j - 1) and a:byte(i - 1) == b:byte(j) then
+          best = math.min(best, rows[i - 2][j - 2] + 1)
+        end
+      end
+      rows[i][j] = best
+    end
+  end
+  return rows[#a][#b]
+end
+
+---The sorted keys of a table that are strings.
+---@param set table
+---@return string[]
+function check.names(set)
+  local names = {}
+  for name in next, set do
+    if type(name) == "string" then names[#names + 1] = name end
+  end
+  table.sort(names)
+  return names
+end
+
+---@param value any
+---@return string
+function check.show(value)
+  if type(value) == "string" then return "'" .. value .. "'" end
+  if type(value) == "number" then return value ~= value and "NaN" or ("%.14g"):format(value) end
+  if type(value) == "boolean" or value == nil then return tostring(value) end
+  local class = getmetatable(value)
+  return "a " .. (type(class) == "table" and class.__name or type(value))
+end
+
+---"unknown field 'hh'; did you mean 'h'?", or the choices when none is near.
+---@param what string
+---@param name any
+---@param known any[]
+---@return string
+function check.unknown(what, name, known)
+  local word, nearest, least = tostring(name):sub(1, 100):lower(), nil, math.huge
+  for _, candidate in ipairs(type(name) == "string" and known or {}) do
+    candidate = tostring(candidate)
+    -- Of two that are equally near, prefer the one that starts alike.
+    local edits = distance(word, candidate:lower()) - (word:byte() == candidate:byte() and 0.25 or 0)
+    if edits < least then
+      nearest, least = candidate, edits
+    end
+  end
+  local hint = #known == 0 and "there are none" or "the choices are " .. table.concat(known, ", ")
+  if least <= math.max(1, #word // 2) then hint = ("did you mean '%s'?"):format(nearest) end
+  return ("unknown %s %s; %s"):format(what, check.show(name), hint)
+end
+
+---@param list any[]
+---@param value any
+---@return integer?
+function check.find(list, value)
+  for n, item in ipairs(list) do
+    if rawequal(item, value) then return n end
+  end
+end
+
+---Refuses anything but a table with only these keys.
+---@param spec any
+---@param known (string|integer)[]
+---@param what string Such as "neap.grid".
+function check.keys(spec, known, what)
+  if type(spec) ~= "table" then errors.refuse("%s takes a table, not %s", what, check.show(spec)) end
+  for key in pairs(spec) do
+    if not check.find(known, key) then
+      errors.refuse_at(errors.at_key(errors.caller(), key), "%s: %s", what, check.unknown("key", key, known))
+    end
+  end
+end
+
+---Refuses a value unless `ok`.
+---@param ok any
+---@param key string
+---@param wanted string
+---@param value any
+function check.that(ok, key, wanted, value)
+  if ok then return end
+  errors.refuse_at(errors.at_key(errors.caller(), key), "%s must be %s, not %s", key, wanted, check.show(value))
+end
+
+---@generic T
+---@param value T
+---@param known string[]
+---@param what string
+---@return T
+function check.choice(value, known, what)
+  if not check.find(known, value) then errors.refuse("%s", check.unknown(what, value, known)) end
+  return value
+end
+
+---@param value any
+---@return boolean
+function check.is_finite(value) return type(value) == "number" and value - value == 0 end
+
+---@param value any
+---@return integer?
+function check.integer(value) return type(value) == "number" and math.tointeger(value) or nil end
+
+---@param value any
+---@return boolean
+function check.is_callable(value)
+  local class = getmetatable(value)
+  return type(value) == "function" or type(class) == "table" and class.__call ~= nil
+end
+
+---Names become variables in NetCDF, columns in CSV and parts of file names, so they are kept plain.
+---@param name any
+---@param what string
+function check.name(name, what)
+  if type(name) == "string" and #name <= 64 and name:match "^%a[%w_]*$" then return end
+  errors.refuse(
+    "%s cannot name a %s: start with a letter, and use up to 64 letters, digits and _",
+    check.show(name),
+    what
+  )
+end
+
+---A metatable's __index that refuses unknown keys.
+---@param what string
+---@param methods table
+---@return fun(self: table, key: any): any
+function check.strict_index(what, methods)
+  return function(self, key)
+    if methods[key] ~= nil then return methods[key] end
+    local known = check.names(methods)
+    table.move(check.names(self), 1, #check.names(self), #known + 1, known)
+    errors.refuse("%s", check.unknown(what, key, known))
+  end
+end
+
+return check

@@ -1,0 +1,116 @@
+-- Reads a command's flags, plain arguments and name=value options, and prints its help.
+local check = require "neap.check"
+local context = require "neap.run.context"
+local errors = require "neap.errors"
+local runs = require "neap.run"
+local settings = require "neap.run.settings"
+local source = require "neap.run.source"
+
+local arguments = {}
+
+---@class neap.CommandLine
+---@field words string[]
+---@field options table<string, string>
+---@field flags table<string, any> By the name of the setting.
+---@field help? boolean
+
+---@type table<string, { value?: string, is_number?: boolean, key?: string, help: string }>
+local FLAGS = {
+  backend = { value = "cpu|vulkan", help = "where to compute (cpu)" },
+  device = { value = "N", is_number = true, help = "the Vulkan device, as `neap info` numbers them (the best)" },
+  threads = { value = "N", is_number = true, help = "CPU threads (every core)" },
+  precision = { value = "f64|f32", help = "of fields that do not name their own (f64)" },
+  steps = { value = "N", is_number = true, help = "stop after N steps, instead of by the model's rule" },
+  ["until"] = {
+    value = "TIME",
+    is_number = true,
+    key = "time",
+    help = "stop at this time, instead of by the model's rule",
+  },
+  init = { value = "FILE.nc", help = "start fields from the file's variables of the same name" },
+  every = { value = "STEPS", is_number = true, help = "write a NetCDF frame this often" },
+  ["every-time"] = {
+    value = "T",
+    is_number = true,
+    key = "every_time",
+    help = "write a NetCDF frame at each multiple of T",
+  },
+  full = { help = "include the slow checks" },
+  out = { value = "DIR", help = "the folder for the results (a new one under runs/)" },
+  force = { help = "replace results that are already in that folder" },
+  quiet = { help = "print nothing but errors" },
+}
+
+---@param line neap.CommandLine
+---@param word string
+---@param rest string[]
+---@param known string[]
+local function read_flag(line, word, rest, known)
+  local name, value = word:match "^%-%-?([^=]*)=?(.*)$"
+  if not check.find(known, name) then
+    local spelt = {}
+    for n, flag in ipairs(known) do
+      spelt[n] = "--" .. flag
+    end
+    errors.refuse("%s", check.unknown("flag", "--" .. name, spelt))
+  end
+  local flag = FLAGS[name]
+  if not flag.value and value ~= "" then errors.refuse("--%s takes no value", name) end
+  if flag.value and not word:find "=" then
+    value = rest[1] and rest[1]:sub(1, 2) ~= "--" and table.remove(rest, 1) or ""
+  end
+  if flag.value and value == "" then errors.refuse("--%s needs a value: --%s %s", name, name, flag.value) end
+  if flag.is_number and not tonumber(value) then errors.refuse("--%s needs a number, not '%s'", name, value) end
+  line.flags[flag.key or name] = not flag.value or flag.is_number and tonumber(value) or value
+end
+
+---@param words string[]
+---@param command neap.Command
+---@return neap.CommandLine
+function arguments.parse(words, command)
+  local line = { words = {}, options = {}, flags = {} }
+  while words[1] do
+    local word = table.remove(words, 1)
+    local name, value = word:match "^([%w_]+)=(.*)$"
+    if word == "--help" or word == "-h" then
+      line.help = true
+    elseif word:match "^%-." then
+      read_flag(line, word, words, command.flags)
+    elseif name and command.takes_options then
+      if line.options[name] then errors.refuse("the option %s is given twice", name) end
+      line.options[name] = value
+    else
+      table.insert(line.words, word)
+    end
+  end
+  if line.flags.backend then check.choice(line.flags.backend, { "cpu", "vulkan" }, "back end") end
+  return line
+end
+
+---@param line neap.CommandLine
+local function print_model_options(line)
+  local script = source.find(line.words[1], "models", "model")
+  local run = context.new(script.name, line.options, settings.resolve {})
+  run.only_options = true
+  local built, problem = xpcall(runs.build, errors.catch, script, run)
+  if not built and not next(run.options) then error(problem) end
+  print(("\nOptions of %s:%s"):format(script.name, next(run.options) and "" or " none"))
+  for name, option in pairs(run.options) do
+    local setting = ("%s=%s"):format(name, option.default == nil and option.type:upper() or tostring(option.default))
+    local choices = option.choices and (" (%s)"):format(table.concat(option.choices, ", ")) or ""
+    print((("  %-24s %s%s"):format(setting, option.help or "", choices):gsub(" +$", "")))
+  end
+end
+
+---@param command neap.Command
+---@param line neap.CommandLine
+function arguments.print_help(command, line)
+  print(("Usage: neap %s\n\n%s."):format(command.usage, (command.summary:gsub("^%l", string.upper))))
+  if command.flags[1] then print "" end
+  for _, name in ipairs(command.flags) do
+    print(("  %-24s %s"):format("--" .. name .. " " .. (FLAGS[name].value or ""), FLAGS[name].help))
+  end
+  if command.takes_options and line.words[1] then print_model_options(line) end
+end
+
+return arguments

@@ -1,0 +1,23 @@
+local source = require "neap.run.source"
+
+local SECTIONS = {
+  { "models", "Models (neap run NAME)" },
+  { "validation", "Validation cases (neap validate NAME)" },
+  { "validation/bench", "Benchmarks (neap bench NAME)" },
+}
+
+---@type neap.Command
+return {
+  usage = "list",
+  summary = "list the shipped models, validation cases and benchmarks",
+  flags = {},
+  words = { 0, 0 },
+  run = function()
+    for n, section in ipairs(SECTIONS) do
+      print((n > 1 and "\n" or "") .. section[2])
+      for _, name in ipairs(source.shipped(section[1])) do
+        print(("  %-16s %s"):format(name, source.summary(section[1], name)))
+      end
+    end
+  end,
+}

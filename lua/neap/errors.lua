@@ -1,0 +1,103 @@
+-- Errors that carry an exit status and, for a mistake in a script, the user's file and line.
+local errors = {}
+
+---@class neap.Error
+---@field status integer 1 when a run failed; 2 for bad usage or a bad model.
+---@field message string
+local Error = { __tostring = function(self) return self.message end }
+
+local LIBRARY = "@lua/neap/"
+
+---@class neap.Place
+---@field file string
+---@field line integer
+---@field last? integer The last line on which to look for a key.
+
+---@param source string
+---@return boolean
+function errors.is_library(source) return source:sub(1, #LIBRARY) == LIBRARY end
+
+---The nearest line on the stack that is not the library's.
+---@return neap.Place?
+function errors.caller()
+  for level = 2, math.huge do
+    local frame = debug.getinfo(level, "Sl")
+    if not frame then return nil end
+    if frame.currentline > 0 and not errors.is_library(frame.source) then
+      return { file = frame.source:gsub("^[@=]", ""), line = frame.currentline }
+    end
+  end
+end
+
+---Where a function was written, if a user wrote it.
+---@param fn function
+---@return neap.Place?
+function errors.definition(fn)
+  local about = debug.getinfo(fn, "S")
+  if about.linedefined <= 0 or errors.is_library(about.source) then return nil end
+  return { file = about.source:gsub("^[@=]", ""), line = about.linedefined, last = about.lastlinedefined }
+end
+
+---Lua knows only where a call starts, so look in the source for the line that sets a key.
+---@param place neap.Place?
+---@param key any
+---@return neap.Place?
+function errors.at_key(place, key)
+  if not place or type(key) ~= "string" or not key:match "^[%w_]+$" then return place end
+  local file <close> = io.open(place.file)
+  local text, number = require "neap.native".files[place.file] or file and file:read "a" or "", 0
+  for line in text:gmatch "([^\n]*)\n?" do
+    number = number + 1
+    if number > (place.last or place.line + 60) then break end
+    local code = line:gsub("%-%-.*", ""):gsub("local%s+[%w_, ]+", "")
+    if number >= place.line and code:find("%f[%w_.]" .. key .. "%s*=[^=]") then
+      return { file = place.file, line = number }
+    end
+  end
+  return place
+end
+
+---@param place neap.Place?
+---@return string
+function errors.place_text(place) return place and ("%s:%d"):format(place.file, place.line) or "built in" end
+
+---@param status integer
+---@param place neap.Place?
+---@param message string
+---@return neap.Error
+local function new(status, place, message)
+  return setmetatable(
+    { status = status, message = place and errors.place_text(place) .. ": " .. message or message },
+    Error
+  )
+end
+
+---Stops for a mistake at a given place.
+---@param place neap.Place?
+---@param format string
+function errors.refuse_at(place, format, ...) error(new(2, place, format:format(...))) end
+
+---Stops for bad usage or a bad model, naming the user's line.
+---@param format string
+function errors.refuse(format, ...) errors.refuse_at(errors.caller(), format, ...) end
+
+---Stops because a run failed.
+---@param format string
+function errors.fail(format, ...) error(new(1, nil, format:format(...))) end
+
+---A message handler that turns any error into ours, while the stack still shows where it came from.
+---@param problem any
+---@return neap.Error
+function errors.catch(problem)
+  if getmetatable(problem) == Error then return problem end
+  local message = tostring(problem)
+  if message == "not enough memory" then return new(1, nil, "out of memory") end
+  local has_user_line = message:match "^[^\n]-:%d+:" and not errors.is_library("@" .. message)
+  return new(2, not has_user_line and errors.caller() or nil, message)
+end
+
+---Tells the user of something that does not stop the work.
+---@param format string
+function errors.note(format, ...) io.stderr:write("neap: ", format:format(...), "\n") end
+
+return errors

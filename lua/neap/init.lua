@@ -1,0 +1,36 @@
+-- What a script gets from `require "neap"`. docs/language.md describes it.
+local boundary = require "neap.language.boundary"
+local check = require "neap.check"
+local field = require "neap.language.field"
+local functions = require "neap.language.functions"
+local native = require "neap.native"
+
+local neap = {
+  options = require "neap.language.options".declare,
+  grid = require "neap.language.grid".new,
+  kind = require "neap.language.kind".new,
+  scalar = field.scalar,
+  vector = field.vector,
+  components = field.components,
+  file = require "neap.language.start".file,
+  parameter = require "neap.language.parameter".standalone,
+  dirichlet = boundary.dirichlet,
+  neumann = boundary.neumann,
+  ghost = boundary.ghost,
+  boundary = boundary.custom,
+  model = require "neap.language.model".new,
+  set_time = require "neap.run.context".set_time,
+  run = require "neap.run".from_script,
+  plot = require "neap.output.plot".save,
+  fail = require "neap.errors".fail,
+  version = native.version,
+}
+
+for name, fn in pairs(functions) do
+  neap[name] = fn
+end
+for name, value in pairs(neap) do
+  if type(value) == "function" then neap[name] = native.framed(value) end
+end
+
+return setmetatable(neap, { __index = check.strict_index("name in neap:", {}), __neap = true })

@@ -1,0 +1,111 @@
+-- A traced kernel, tied to the fields and parameters of one call.
+local errors = require "neap.errors"
+
+---@class neap.Binding
+---@field handle lightuserdata
+---@field run neap.Context
+---@field trace neap.Trace
+---@field watched neap.Trace[] Its own trace and those of the boundaries that it needs, if they captured anything.
+---@field cells integer In its range.
+---@field range neap.Range
+local Binding = { __neap = true }
+Binding.__index = Binding
+
+---@param trace neap.Trace
+function Binding:watch(trace)
+  if trace.captured.upvalues[1] or trace.captured.tables[1] then table.insert(self.watched, trace) end
+end
+
+---@param scope neap.Scope
+---@return lightuserdata[]
+function Binding:inputs(scope)
+  local handles, seen = {}, {}
+  for n, input in ipairs(self.trace.inputs) do
+    local field = scope.fields[input.field]
+    handles[n] = field.handles[input.component]
+    if not self.trace.recipe.form.thin then field:before_read() end
+    if select(2, self.trace.builder:reads(n - 1)) and not seen[field] then
+      seen[field] = true
+      for _, trace in ipairs(field.boundary_traces) do
+        self:watch(trace)
+      end
+    end
+  end
+  return handles
+end
+
+---@param scope neap.Scope
+---@return lightuserdata[]
+function Binding:params(scope)
+  local handles = {}
+  for n, name in ipairs(self.trace.params) do
+    local parameter = scope.params[name] or scope.grid.params[name]
+    if not parameter then
+      errors.refuse("%s uses the parameter '%s', which it was not given", self.trace.recipe.label, name)
+    end
+    handles[n] = parameter.handle
+  end
+  return handles
+end
+
+---@param scope neap.Scope
+---@return lightuserdata[] handles
+---@return string[] names
+function Binding:outputs(scope)
+  local handles, names, written = {}, {}, {}
+  for n, output in ipairs(self.trace.outputs) do
+    local field = output.field and scope.fields[output.field]
+    names[n] = field and field:component_name(output.component) or output.name
+    if field then
+      handles[n] = field.handles[output.component]
+      if written[handles[n]] then
+        errors.refuse("%s writes '%s' under two names", self.trace.recipe.label, field.name)
+      end
+      written[handles[n]] = true
+    end
+  end
+  return handles, names
+end
+
+---@param trace neap.Trace
+---@param scope neap.Scope
+---@param range? neap.Range The whole grid by default.
+---@return neap.Binding
+function Binding.new(trace, scope, range)
+  local run = scope.grid.run
+  local self =
+    setmetatable({ run = run, trace = trace, watched = {}, range = range or scope.grid:range(), cells = 1 }, Binding)
+  for axis, last in ipairs(self.range.to) do
+    self.cells = self.cells * (last - self.range.from[axis])
+  end
+  self:watch(trace)
+  if not trace.program then
+    trace.program = run.runtime:program(trace.builder)
+    table.insert(run.traces, trace)
+  end
+  local outputs, names = self:outputs(scope)
+  self.handle = run.runtime:bind {
+    program = trace.program,
+    grid = scope.grid.handle,
+    label = trace.recipe.label,
+    from = self.range.from,
+    to = self.range.to,
+    inputs = self:inputs(scope),
+    params = self:params(scope),
+    outputs = outputs,
+    names = names,
+  }
+  return self
+end
+
+function Binding:enqueue()
+  if self.run.tracing then
+    errors.refuse "a kernel cannot run inside another; call them one after the other in `step`"
+  end
+  for _, trace in ipairs(self.watched) do
+    trace:check_captures()
+  end
+  self.run.runtime:enqueue(self.handle)
+end
+
+return Binding

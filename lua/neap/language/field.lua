@@ -1,0 +1,184 @@
+-- Fields: their types in a kind, and their values on a grid.
+local boundary = require "neap.language.boundary"
+local check = require "neap.check"
+local errors = require "neap.errors"
+local grid = require "neap.language.grid"
+local native = require "neap.native"
+local start = require "neap.language.start"
+local symbol = require "neap.language.symbol"
+
+local field = {}
+
+---@class neap.FieldType
+---@field shape "scalar"|"vector"|"components"
+---@field count? integer
+---@field precision? string The run's, by default.
+local FieldType = { __name = "field type", __neap = true }
+
+field.sizes = { f64 = 8, f32 = 4 }
+
+---neap.scalar { precision = "f32" }
+---@param options { precision?: string }
+---@return neap.FieldType
+function FieldType:__call(options)
+  check.keys(options, { "precision" }, "a field type")
+  if options.precision then check.choice(options.precision, check.names(field.sizes), "precision") end
+  return setmetatable({ shape = self.shape, count = self.count, precision = options.precision }, FieldType)
+end
+
+field.scalar = setmetatable({ shape = "scalar", count = 1 }, FieldType)
+field.vector = setmetatable({ shape = "vector" }, FieldType)
+
+---@param count integer
+---@return neap.FieldType
+function field.components(count)
+  check.that(check.integer(count) and count >= 1 and count <= 256, "the number of components", "from 1 to 256", count)
+  return setmetatable({ shape = "components", count = check.integer(count) }, FieldType)
+end
+
+---@param value any
+---@return boolean
+function field.is_type(value) return getmetatable(value) == FieldType end
+
+---@class neap.Field
+---@field name string
+---@field id integer
+---@field grid neap.Grid
+---@field shape "scalar"|"vector"|"components"
+---@field precision string
+---@field handles lightuserdata[] One for each component.
+---@field vocabulary neap.Vocabulary What its start values and boundaries may use.
+---@field scope neap.Scope
+---@field sides table Its boundaries, as they were declared.
+---@field boundary_traces neap.Trace[]
+---@field was_read boolean
+---@field pending function|false Replaces its start values just before they are first read.
+local Field = {}
+local META = { __name = "field", __neap = true, __index = check.strict_index("property of a field:", Field) }
+
+---@param value any
+---@return boolean
+function field.is(value) return getmetatable(value) == META end
+
+---`h`, `u_x` or `f_3`.
+---@param component integer
+---@param name? string Instead of the field's own.
+---@return string
+function Field:component_name(component, name)
+  name = name or self.name
+  if self.shape == "scalar" then return name end
+  return name .. "_" .. (self.shape == "vector" and grid.axis_names[component] or component)
+end
+
+---Splits what a user gave for this field into one value for each component.
+---@param value neap.Value
+---@param place? neap.Place
+---@return neap.Value[]
+function Field:spread(value, place)
+  local count, is_list = #self.handles, symbol.is_list(value)
+  if is_list and self.shape ~= "scalar" and #value == count then return value end
+  if type(value) == "number" or symbol.is_symbol(value) and self.shape == "scalar" then
+    return symbol.vector(count, function() return value end)
+  end
+  local wanted = self.shape == "scalar" and "a scalar" or ("a vector of %d"):format(count)
+  local given = is_list and ("a vector of %d"):format(#value) or check.show(value)
+  errors.refuse_at(place or errors.caller(), "the field '%s' takes %s, not %s", self.name, wanted, given)
+  return {}
+end
+
+function Field:before_read()
+  local pending = self.pending
+  self.was_read, self.pending = true, false
+  if pending then pending() end
+end
+
+---@param range neap.Range
+---@return number[][]
+function Field:read(range)
+  if self.grid.run.tracing then errors.refuse("in a kernel, read the field from the cell, as in c.%s", self.name) end
+  self:before_read()
+  local components = {}
+  for n, handle in ipairs(self.handles) do
+    components[n] = native.read_values(self.grid.run.runtime, handle, range.from, range.to)
+  end
+  return components
+end
+
+---A list of the values, x fastest; or, for a vector, one such list for each component.
+---@param region? table
+---@return table
+function Field:values(region)
+  local components = self:read(self.grid:range(region))
+  return self.shape == "scalar" and components[1] or components
+end
+
+---The value in one cell, counting from 0.
+---@param i integer
+---@param j integer
+---@param k? integer
+---@return neap.Value
+function Field:at(i, j, k)
+  if not (i and j and (k or self.grid.dim == 2)) then errors.refuse("field:at needs %d indices", self.grid.dim) end
+  local components = self:read(self.grid:range { x = i, y = j, z = k })
+  if self.shape == "scalar" then return components[1][1] end
+  return symbol.vector(#components, function(n) return components[n][1] end)
+end
+
+Field.set = native.framed(start.apply)
+
+---Makes a field with no values or boundaries yet.
+---@param name string
+---@param field_type neap.FieldType
+---@param vocabulary neap.Vocabulary
+---@param scope neap.Scope
+---@return neap.Field
+function field.new(name, field_type, vocabulary, scope)
+  local run = scope.grid.run
+  local self = setmetatable({
+    name = name,
+    id = run:new_id(),
+    grid = scope.grid,
+    shape = field_type.shape,
+    precision = field_type.precision or run.settings.precision,
+    handles = {},
+    vocabulary = vocabulary,
+    scope = scope,
+    sides = {},
+    boundary_traces = {},
+    was_read = false,
+    pending = false,
+  }, META)
+  for n = 1, field_type.count or scope.grid.dim do
+    self.handles[n] = run.runtime:component(scope.grid.handle, self.precision, self:component_name(n))
+  end
+  return self
+end
+
+---A scratch field with the same shape and boundaries, or with their homogeneous form.
+---@param options? { name?: string, start?: any, precision?: string, homogeneous?: boolean }
+---@return neap.Field
+function Field:like(options)
+  options = options or {}
+  check.keys(options, { "name", "start", "precision", "homogeneous" }, "field:like")
+  local name = options.name or self.name .. "_like"
+  check.name(name, "field")
+  local scope =
+    { grid = self.grid, params = self.scope.params, fields = setmetatable({}, { __index = self.scope.fields }) }
+  local field_type = setmetatable({ shape = self.shape, count = #self.handles }, FieldType)
+  local like = field.new(name, field_type { precision = options.precision or self.precision }, self.vocabulary, scope)
+  -- In its boundaries, the new field stands where the old one did.
+  scope.fields[self:name_in_scope()] = like
+  boundary.attach(like, options.homogeneous and boundary.homogeneous(self.sides) or self.sides)
+  like:set(options.start or 0)
+  return like
+end
+
+---@return string
+function Field:name_in_scope()
+  for name, candidate in pairs(self.scope.fields) do
+    if rawequal(candidate, self) then return name end
+  end
+  return self.name
+end
+
+return field

@@ -1,0 +1,180 @@
+-- A regular grid in 2-D or 3-D.
+local check = require "neap.check"
+local context = require "neap.run.context"
+local errors = require "neap.errors"
+
+local grid = {}
+
+---@class neap.Grid
+---@field dim integer
+---@field cells integer[]
+---@field size number[]
+---@field origin number[] The corner of the domain; the first cell's centre is half a spacing in.
+---@field spacing number[]
+---@field periodic boolean[]
+---@field is_square boolean The spacing is the same on every axis.
+---@field dx number
+---@field run neap.Context
+---@field handle lightuserdata
+---@field params table<string, { handle: lightuserdata }> What kernels read of the grid and the clock.
+local Grid = {}
+
+---Cells from `from` up to but not including `to`, counting from 0.
+---@alias neap.Range { from: integer[], to: integer[] }
+
+local AXES = { "x", "y", "z" }
+local MOST_CELLS = 1 << 30
+local strict = check.strict_index("property of a grid:", Grid)
+local META = { __name = "grid", __neap = true }
+
+function META.__index(self, key)
+  if key == "dx" then errors.refuse "grid.dx needs the same spacing on every axis; use grid.spacing[axis]" end
+  return strict(self, key)
+end
+
+grid.axis_names = AXES
+
+---@param axis any 1, 2 or 3, or "x", "y" or "z".
+---@param dim integer
+---@return integer
+function grid.axis(axis, dim)
+  local number = check.find(AXES, axis) or check.integer(axis) or 0
+  check.that(
+    number >= 1 and number <= dim,
+    "an axis",
+    dim == 2 and "1, 2, 'x' or 'y'" or "1, 2, 3, 'x', 'y' or 'z'",
+    axis
+  )
+  return number
+end
+
+---@param value any
+---@return boolean
+function grid.is(value) return getmetatable(value) == META end
+
+---The coordinates of the cell centres along an axis.
+---@param axis integer|string
+---@return number[]
+function Grid:centres(axis)
+  local d, centres = grid.axis(axis, self.dim), {}
+  for n = 1, self.cells[d] do
+    centres[n] = self.origin[d] + (n - 0.5) * self.spacing[d]
+  end
+  return centres
+end
+
+---@param region? table<string, any> For each axis, one index or { first, last }. -1 is the last cell.
+---@return neap.Range
+function Grid:range(region)
+  local range = { from = {}, to = { table.unpack(self.cells) } }
+  check.keys(region or {}, { table.unpack(AXES, 1, self.dim) }, "a region")
+  for d, count in ipairs(self.cells) do
+    local limits = region and region[AXES[d]] or { 0, -1 }
+    local first, last = limits, limits
+    if type(limits) == "table" then
+      first, last = limits[1], limits[2]
+    end
+    local from, to = check.integer(first), check.integer(last)
+    if not from or not to then errors.refuse("a region's %s must be an index, or { first, last }", AXES[d]) end
+    from, to = from < 0 and from + count or from, to < 0 and to + count or to
+    if from < 0 or from > to or to >= count then
+      errors.refuse(
+        "the region %s = { %d, %d } is empty, or outside the cells 0 to %d",
+        AXES[d],
+        first,
+        last,
+        count - 1
+      )
+    end
+    range.from[d], range.to[d] = from, to + 1
+  end
+  return range
+end
+
+---@param spec table
+---@param key string
+---@param dim integer
+---@param default fun(axis: integer): number
+---@param is_valid fun(value: any): any
+---@param wanted string
+---@return number[]
+local function per_axis(spec, key, dim, default, is_valid, wanted)
+  local given, values = spec[key], {}
+  check.that(given == nil or type(given) == "table" and #given == dim, key, ("a list of %d numbers"):format(dim), given)
+  for axis = 1, dim do
+    values[axis] = given and given[axis] or default(axis)
+    check.that(is_valid(values[axis]), key, wanted, values[axis])
+  end
+  return values
+end
+
+---@param given any true, or a list of axis names, or a list of booleans.
+---@param dim integer
+---@return boolean[]
+local function periodic_axes(given, dim)
+  local periodic = { table.unpack({ given == true, given == true, given == true }, 1, dim) }
+  if given == nil or type(given) == "boolean" then return periodic end
+  check.that(
+    type(given) == "table" and #given <= dim and not check.names(given)[1],
+    "periodic",
+    'true, or a list of axes such as { "x" }',
+    given
+  )
+  for n, axis in ipairs(given) do
+    if type(axis) == "boolean" then
+      periodic[n] = axis
+    else
+      periodic[grid.axis(axis, dim)] = true
+    end
+  end
+  return periodic
+end
+
+---@param self neap.Grid
+local function attach(self)
+  local runtime, flags, count = self.run.runtime, {}, 1.0
+  for axis = 1, self.dim do
+    flags[axis], count = self.periodic[axis] and 1 or 0, count * self.cells[axis]
+    for name, values in pairs { origin = self.origin, spacing = self.spacing, cells = self.cells } do
+      self.params[name .. " " .. axis] = { handle = runtime:parameter(values[axis]) }
+    end
+  end
+  if count > 2 ^ 48 or math.max(table.unpack(self.cells)) > MOST_CELLS then
+    errors.refuse(
+      "a grid of %.0f cells is too large: one f64 field would need %.0f bytes of memory, and an axis has "
+        .. "at most %d cells",
+      count,
+      8 * count,
+      MOST_CELLS
+    )
+  end
+  self.handle = runtime:grid(self.dim, self.cells, flags)
+end
+
+---@param spec { cells: integer[], size?: number[], origin?: number[], periodic?: boolean|table }
+---@return neap.Grid
+function grid.new(spec)
+  check.keys(spec, { "cells", "size", "origin", "periodic" }, "neap.grid")
+  local dim = type(spec.cells) == "table" and #spec.cells or 0
+  check.that(dim == 2 or dim == 3, "cells", "a list of 2 or 3 numbers", spec.cells)
+  local function zero() return 0 end
+  local function is_count(n) return check.is_finite(n) and n >= 1 and n % 1 == 0 end
+  local function is_length(x) return check.is_finite(x) and x > 0 end
+
+  local run = context.current()
+  local self = { dim = dim, run = run, periodic = periodic_axes(spec.periodic, dim), spacing = {}, is_square = true }
+  self.cells = per_axis(spec, "cells", dim, zero, is_count, "a positive whole number on each axis of the grid")
+  self.size = per_axis(spec, "size", dim, function(axis) return self.cells[axis] end, is_length, "positive")
+  self.origin = per_axis(spec, "origin", dim, zero, check.is_finite, "finite")
+  for axis = 1, dim do
+    self.cells[axis] = check.integer(self.cells[axis]) or self.cells[axis]
+    self.spacing[axis] = self.size[axis] / self.cells[axis]
+    self.is_square = self.is_square and math.abs(self.spacing[axis] / self.spacing[1] - 1) < 1e-14
+  end
+  self.dx = self.is_square and self.spacing[1] or nil
+  self.params = { ["clock t"] = { handle = run.t_handle }, ["clock dt"] = { handle = run.dt_handle } }
+  attach(self)
+  return setmetatable(self, META)
+end
+
+return grid

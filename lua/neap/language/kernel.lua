@@ -1,0 +1,212 @@
+-- What kernels and reductions share: a call finds, or makes, the binding for its arguments.
+local Binding = require "neap.language.binding"
+local Trace = require "neap.language.trace"
+local check = require "neap.check"
+local context = require "neap.run.context"
+local errors = require "neap.errors"
+local field = require "neap.language.field"
+local native = require "neap.native"
+local parameter = require "neap.language.parameter"
+local state = require "neap.language.state"
+
+local kernel = {}
+
+---@class neap.Kernel
+---@field name string
+---@field label string
+---@field vocabulary neap.Vocabulary
+---@field fn function
+---@field region? table
+---@field call_keys string[]
+---@field recipe fun(self: neap.Kernel, grid: neap.Grid): neap.Recipe
+
+local NO_OVERRIDES = {}
+local MOST_STEPS_DEFINING = 8
+
+---A kernel made anew in every step would be compiled anew in every step.
+---@param place string
+local function refuse_if_remade(place)
+  local run = context.active()
+  if not run or run.step == 0 then return end
+  local seen = run.definitions[place] or { steps = 0 }
+  run.definitions[place] = { steps = seen.steps + (seen.step == run.step and 0 or 1), step = run.step }
+  if seen.steps >= MOST_STEPS_DEFINING then
+    errors.refuse "this kernel is defined again in every step; define it once, and pass what changes as a parameter"
+  end
+end
+
+---@param what string "kernel" or "reduction"
+---@param vocabulary neap.Vocabulary
+---@param name string
+---@param fn function
+---@param extra_keys string[] What a call may pass beside fields and parameters.
+---@return table
+function kernel.define(what, vocabulary, name, fn, extra_keys)
+  check.that(type(name) == "string", ("a %s's name"):format(what), "a string", name)
+  check.that(type(fn) == "function", ("a %s"):format(what), "a function of the cell", fn)
+  local place = errors.place_text(errors.definition(fn) or errors.caller())
+  refuse_if_remade(place)
+  local call_keys = table.move(extra_keys, 1, #extra_keys, #vocabulary.names + 1, { table.unpack(vocabulary.names) })
+  return {
+    name = name,
+    label = ("%s '%s' (%s)"):format(what, name, place),
+    vocabulary = vocabulary,
+    fn = fn,
+    call_keys = call_keys,
+  }
+end
+
+---One trace serves every call whose grid and fields have the same form.
+---@param self neap.Kernel
+---@param scope neap.Scope
+---@return neap.Trace
+local function trace_for(self, scope)
+  local grid = scope.grid
+  local form = { tostring(self), grid.dim, tostring(grid.is_square) }
+  for name in pairs(self.vocabulary.fields) do
+    local bound = scope.fields[name]
+    form[#form + 1] = bound and bound.precision .. bound.shape .. #bound.handles or ""
+  end
+  local key, traces = table.concat(form, ","), grid.run.traces_by_form
+  traces[key] = traces[key] or Trace.record(self:recipe(grid), scope)
+  return traces[key]
+end
+
+---@param self neap.Kernel
+---@param base neap.Scope?
+---@param given table
+---@return neap.Scope
+local function scope_for(self, base, given)
+  check.keys(given, self.call_keys, self.label)
+  local scope = { fields = {}, params = {}, grid = base and base.grid }
+  for name in pairs(self.vocabulary.fields) do
+    local bound = given[name] or base and base.fields[name]
+    check.that(bound == nil or field.is(bound), name, "a field", bound)
+    scope.fields[name], scope.grid = bound, scope.grid or bound and bound.grid
+    if bound and bound.grid ~= scope.grid then
+      errors.refuse("%s: its fields must share one grid, and '%s' has another", self.label, name)
+    end
+  end
+  if not scope.grid then errors.refuse("%s needs a state, or a table of fields", self.label) end
+  for name in pairs(self.vocabulary.params) do
+    local value = given[name]
+    if value ~= nil and not parameter.is(value, scope.grid.run) then
+      value = parameter.new(scope.grid.run, name, value)
+    end
+    scope.params[name] = value or base and base.params[name]
+  end
+  return scope
+end
+
+---Identifies a call by all but the numbers that it passes.
+---@param self neap.Kernel
+---@param given table
+---@return string key
+---@return neap.Grid? grid
+local function call_key(self, given)
+  local parts, used, grid = {}, 0, nil
+  for n, name in ipairs(self.call_keys) do
+    local value = given[name]
+    parts[n], used = type(value), used + (value == nil and 0 or 1)
+    if name == "region" and type(value) == "table" then
+      for axis, limits in pairs(value) do
+        parts[n] = parts[n] .. axis .. (type(limits) == "table" and table.concat(limits, ":") or tostring(limits))
+      end
+    elseif type(value) == "table" and name ~= "into" then
+      parts[n], grid = tostring(rawget(value, "id")), grid or field.is(value) and value.grid or nil
+    end
+  end
+  for _ in next, given do
+    used = used - 1
+  end
+  if used ~= 0 then check.keys(given, self.call_keys, self.label) end
+  return table.concat(parts, ","), grid
+end
+
+---Queues a pass for kernel(state), kernel(state, { ... }) or kernel { ... }.
+---@param self neap.Kernel
+---@param first any
+---@param second any
+---@return neap.Binding
+---@return neap.Scope? base
+---@return table given
+function kernel.enqueue(self, first, second)
+  local base = state.scope_of(first)
+  local given = second or NO_OVERRIDES
+  if not base then given = first end
+  if type(given) ~= "table" or getmetatable(given) or not base and second ~= nil then
+    errors.refuse("%s takes a state, a table of fields and parameters, or both; not %s", self.label, check.show(given))
+  end
+  local key, grid = "", nil
+  if given ~= NO_OVERRIDES then
+    key, grid = call_key(self, given)
+  end
+  local owner = base or grid or scope_for(self, base, given).grid
+  local cache = (base and base.grid or owner).run:bindings_of(self, owner)
+
+  local entry = cache[key]
+  if not entry then
+    local scope = scope_for(self, base, given)
+    entry = {
+      scope = scope,
+      binding = Binding.new(trace_for(self, scope), scope, scope.grid:range(given.region or self.region)),
+    }
+    cache[key] = entry
+  end
+  for name, value in next, given do
+    if type(value) == "number" then entry.scope.params[name]:set(value) end
+  end
+  entry.binding:enqueue()
+  return entry.binding, base, given
+end
+
+---@class neap.Stencil: neap.Kernel
+local Stencil = { __name = "kernel", __neap = true }
+Stencil.__index = Stencil
+Stencil.__call = native.framed(function(self, first, second) kernel.enqueue(self, first, second) end)
+
+---@return neap.Recipe
+function Stencil:recipe()
+  local place = errors.definition(self.fn)
+  local function body(trace, c)
+    local new = self.fn(c)
+    if type(new) ~= "table" or getmetatable(new) ~= nil or next(new) == nil then
+      errors.refuse_at(
+        place,
+        "a kernel must return its new values by name, as in `return { u = ... }`, not %s",
+        type(new) == "table" and getmetatable(new) == nil and "an empty table" or check.show(new)
+      )
+    end
+    for name, value in pairs(new) do
+      local at = errors.at_key(place, name)
+      if not self.vocabulary.fields[name] then
+        errors.refuse_at(at, "%s", check.unknown("field", name, check.names(self.vocabulary.fields)))
+      end
+      for component, part in ipairs(trace:field(name):spread(value, at)) do
+        trace:store(name, component, part)
+      end
+    end
+  end
+  return {
+    name = self.name,
+    label = self.label,
+    vocabulary = self.vocabulary,
+    source = self.fn,
+    body = body,
+    form = {},
+  }
+end
+
+---@param vocabulary neap.Vocabulary
+---@param name string
+---@param fn fun(c: neap.Cell): table<string, neap.Value>
+---@param options? { region?: table }
+---@return neap.Stencil
+function kernel.stencil(vocabulary, name, fn, options)
+  local self = kernel.define("kernel", vocabulary, name, fn, { "region" })
+  check.keys(options or {}, { "region" }, self.label)
+  self.region = options and options.region
+  return setmetatable(self, Stencil)
+end
+
+return kernel

@@ -1,0 +1,84 @@
+-- A kind: the vocabulary of fields and parameters that a family of kernels shares.
+local cell = require "neap.language.cell"
+local check = require "neap.check"
+local errors = require "neap.errors"
+local field = require "neap.language.field"
+local kernel = require "neap.language.kernel"
+local native = require "neap.native"
+local reduction = require "neap.language.reduction"
+local state = require "neap.language.state"
+
+local kind = {}
+
+---@class neap.Kind: neap.Vocabulary
+---@field stencils neap.Stencil[] Its kernels and its parent's.
+
+local RESERVED = { "grid", "vars", "step", "time", "series", "region", "into", table.unpack(cell.built_in_names) }
+local methods = { on = state.new }
+local META = { __name = "kind", __neap = true, __index = check.strict_index("method of a kind:", methods) }
+
+---@param self neap.Kind
+---@return neap.Stencil
+function methods.kernel(self, ...)
+  local stencil = kernel.stencil(self, ...)
+  table.insert(self.stencils, stencil)
+  return stencil
+end
+
+for _, operation in ipairs { "sum", "mean", "min", "max" } do
+  methods[operation] = function(...) return reduction.new(operation, ...) end
+end
+
+for name, method in pairs(methods) do
+  methods[name] = native.framed(function(self, ...)
+    if getmetatable(self) ~= META then errors.refuse("write Kind:%s(...), with a colon", name) end
+    return method(self, ...)
+  end)
+end
+
+---@param self neap.Kind
+---@param name any
+---@param what string
+local function add_name(self, name, what)
+  check.name(name, what)
+  local place = errors.at_key(errors.caller(), name)
+  if check.find(RESERVED, name) then
+    errors.refuse_at(place, "'%s' is a built-in name, so it cannot name a %s", name, what)
+  end
+  if check.find(self.names, name) then errors.refuse_at(place, "the kind already has something called '%s'", name) end
+  table.insert(self.names, name)
+end
+
+---@param spec { fields?: table<string, neap.FieldType>, params?: string[], extends?: neap.Kind }
+---@return neap.Kind
+function kind.new(spec)
+  check.keys(spec, { "fields", "params", "extends" }, "neap.kind")
+  local parent, fields, params = spec.extends, spec.fields or {}, spec.params or {}
+  check.that(parent == nil or getmetatable(parent) == META, "extends", "a kind", parent)
+  check.that(type(fields) == "table" and not fields[1], "fields", "a table such as { u = neap.scalar }", fields)
+  check.that(
+    type(params) == "table" and not check.names(params)[1],
+    "params",
+    'a list of names, such as { "nu" }',
+    params
+  )
+
+  local self = { fields = {}, params = {}, names = {}, stencils = {} }
+  for key, copy in pairs(self) do
+    for name, value in pairs(parent and parent[key] or {}) do
+      copy[name] = value
+    end
+  end
+  for name, field_type in pairs(fields) do
+    add_name(self, name, "field")
+    check.that(field.is_type(field_type), name, "neap.scalar, neap.vector or neap.components(n)", field_type)
+    self.fields[name] = field_type
+  end
+  for _, name in ipairs(params) do
+    add_name(self, name, "parameter")
+    self.params[name] = true
+  end
+  return setmetatable(self, META)
+end
+
+return kind

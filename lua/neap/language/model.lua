@@ -1,0 +1,124 @@
+-- A model: a state, how to step it, when to stop, and what to report.
+local check = require "neap.check"
+local context = require "neap.run.context"
+local errors = require "neap.errors"
+local state = require "neap.language.state"
+
+local model = {}
+
+---@class neap.Stop
+---@field time? number
+---@field steps? integer
+---@field when? fun(state: neap.State): boolean
+
+---@class neap.Limit
+---@field value fun(state: neap.State): number
+---@field at_most number
+---@field name string
+---@field remedy string
+
+---@class neap.Model
+---@field state neap.State
+---@field dt number|fun(state: neap.State): number
+---@field step fun(t: number, dt: number)
+---@field stop neap.Stop
+---@field limits neap.Limit[]
+---@field series? fun(state: neap.State): table
+---@field series_every? integer
+---@field results? fun(state: neap.State, series?: table): table
+---@field pictures? table
+---@field place neap.Place?
+local Model = { __name = "model", __neap = true }
+
+local KEYS = { "state", "dt", "step", "stop", "limits", "series", "series_every", "results", "pictures" }
+
+---@param value any
+---@return boolean
+function model.is(value) return getmetatable(value) == Model end
+
+---@param stop any
+local function check_stop(stop)
+  check.keys(stop, { "time", "steps", "when" }, "stop")
+  check.that(next(stop), "stop", "a table with `time`, `steps` or `when`", stop)
+  check.that(
+    stop.time == nil or check.is_finite(stop.time) and stop.time >= 0,
+    "time",
+    "a finite number from 0",
+    stop.time
+  )
+  check.that(
+    stop.steps == nil or check.integer(stop.steps) and stop.steps >= 0,
+    "steps",
+    "a whole number from 0",
+    stop.steps
+  )
+  check.that(stop.when == nil or check.is_callable(stop.when), "when", "a function", stop.when)
+end
+
+---@param limits any
+local function check_limits(limits)
+  check.that(type(limits) == "table" and not check.names(limits)[1], "limits", "a list of limits", limits)
+  for _, limit in ipairs(limits) do
+    check.keys(limit, { "name", "value", "at_most", "remedy" }, "a limit")
+    check.that(check.is_callable(limit.value), "value", "a reduction or a function", limit.value)
+    check.that(check.is_finite(limit.at_most), "at_most", "a number", limit.at_most)
+    check.that(type(limit.name) == "string", "name", "a string", limit.name)
+    check.that(type(limit.remedy) == "string", "remedy", "a string", limit.remedy)
+  end
+end
+
+---@param pictures any
+---@param fields table<string, neap.Field>
+local function check_pictures(pictures, fields)
+  check.that(type(pictures) == "table", "pictures", "a table of field names and functions", pictures)
+  for key, picture in pairs(pictures) do
+    if type(key) == "number" then
+      if not fields[picture] then
+        errors.refuse_at(
+          errors.at_key(errors.caller(), "pictures"),
+          "%s",
+          check.unknown("field", picture, check.names(fields))
+        )
+      end
+    else
+      check.name(key, "picture")
+      check.that(
+        type(picture) == "function" and key ~= "series",
+        key,
+        "a function of the cell, not called 'series'",
+        picture
+      )
+    end
+  end
+end
+
+---@param spec table
+---@return neap.Model
+function model.new(spec)
+  check.keys(spec, KEYS, "neap.model")
+  local scope, run = state.scope_of(spec.state), context.current()
+  check.that(scope and scope.grid.run == run, "state", "a state made by Kind:on in this model", spec.state)
+  check.that(
+    check.is_callable(spec.dt) or check.is_finite(spec.dt) and spec.dt > 0,
+    "dt",
+    "a positive number or a function",
+    spec.dt
+  )
+  check.that(type(spec.step) == "function", "step", "a function", spec.step)
+  for _, key in ipairs { "series", "results" } do
+    check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function or a reduction", spec[key])
+  end
+  local every = spec.series_every
+  check.that(every == nil or check.integer(every) and every >= 1, "series_every", "a whole number from 1", every)
+  check_stop(spec.stop)
+  check_limits(spec.limits or {})
+  check_pictures(spec.pictures or {}, spec.state._scope.fields)
+
+  local self = { limits = {}, place = errors.caller() }
+  for key, value in pairs(spec) do
+    self[key] = value
+  end
+  return setmetatable(self, Model)
+end
+
+return model

@@ -1,0 +1,77 @@
+-- A model's options: declared with their defaults, and set from the command line or by neap.run.
+local check = require "neap.check"
+local context = require "neap.run.context"
+local errors = require "neap.errors"
+
+local options = {}
+
+---@class neap.Option
+---@field default any
+---@field type "number"|"string"|"boolean"
+---@field help? string
+---@field choices? any[]
+---@field value any
+
+local BOOLEANS =
+  { ["true"] = true, yes = true, on = true, ["1"] = true, ["false"] = false, no = false, off = false, ["0"] = false }
+local WANTED = { number = "a finite number", boolean = "true or false", string = "text" }
+
+---@param name string
+---@param spec any A default, or { default, help = ..., choices = ..., type = ... }.
+---@return neap.Option
+local function describe(name, spec)
+  check.name(name, "option")
+  if type(spec) ~= "table" then spec = { spec } end
+  check.keys(spec, { 1, "help", "choices", "type" }, ("the option '%s'"):format(name))
+  local option = { default = spec[1], type = spec.type or type(spec[1]), help = spec.help, choices = spec.choices }
+  check.that(WANTED[option.type], name, 'a number, a string or a boolean, or have a `type` such as "number"', spec[1])
+  return option
+end
+
+---@param name string
+---@param option neap.Option
+---@param given any
+---@return any
+local function convert(name, option, given)
+  local value = given
+  if type(given) == "string" and option.type == "number" then value = tonumber(given) end
+  if type(given) == "string" and option.type == "boolean" then value = BOOLEANS[given:lower()] end
+  if type(value) ~= option.type or option.type == "number" and not check.is_finite(value) then
+    errors.refuse_at(nil, "the option %s must be %s, not %s", name, WANTED[option.type], check.show(given))
+  end
+  if option.choices and not check.find(option.choices, value) then
+    errors.refuse_at(nil, "%s", check.unknown(name, value, option.choices))
+  end
+  return value
+end
+
+---@param specs table<string, any>
+---@return table<string, any>
+function options.declare(specs)
+  check.that(type(specs) == "table", "neap.options' argument", "a table", specs)
+  local run, values = context.current(), {}
+  for name, spec in pairs(specs) do
+    local option = describe(name, spec)
+    option.value = option.default
+    if run.given[name] ~= nil then option.value = convert(name, option, run.given[name]) end
+    run.options[name], values[name] = option, option.value
+  end
+  local names = check.names(specs)
+  return setmetatable(values, {
+    __index = function(_, name)
+      if not check.find(names, name) then errors.refuse("%s", check.unknown("option", name, names)) end
+    end,
+  })
+end
+
+---Refuses options that were given but never declared.
+---@param run neap.Context
+function options.check_all_known(run)
+  for name in pairs(run.given) do
+    if not run.options[name] then
+      errors.refuse("%s: %s", run.name, check.unknown("option", name, check.names(run.options)))
+    end
+  end
+end
+
+return options

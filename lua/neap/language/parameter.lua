@@ -1,0 +1,58 @@
+-- A number that kernels read at run time. Changing it never recompiles.
+local check = require "neap.check"
+local context = require "neap.run.context"
+local errors = require "neap.errors"
+
+local parameter = {}
+
+---@class neap.Parameter
+---@field run neap.Context
+---@field handle lightuserdata
+---@field name string
+---@field id integer
+local Parameter = { __name = "parameter", __neap = true }
+Parameter.__index = Parameter
+
+---@return number
+function Parameter:get()
+  if self.run.tracing then
+    errors.refuse("in a kernel, read the parameter '%s' from the cell, as in c.%s", self.name, self.name)
+  end
+  return self.run.runtime:get(self.handle)
+end
+
+---@param value number
+function Parameter:set(value)
+  check.that(type(value) == "number", self.name, "a number", value)
+  if value ~= value then
+    errors.fail(
+      "%s: step %d: the parameter '%s' was set to NaN",
+      errors.place_text(errors.caller()),
+      self.run.step,
+      self.name
+    )
+  end
+  self.run.runtime:set(self.handle, value)
+end
+
+---@param run neap.Context
+---@param name string
+---@param value number
+---@return neap.Parameter
+function parameter.new(run, name, value)
+  local self = setmetatable({ run = run, name = name, handle = run.runtime:parameter(0), id = run:new_id() }, Parameter)
+  self:set(value)
+  return self
+end
+
+---A parameter that belongs to no state, such as one that a solver's kernels share.
+---@param value? number
+---@return neap.Parameter
+function parameter.standalone(value) return parameter.new(context.current(), "parameter", value or 0) end
+
+---@param value any
+---@param run neap.Context
+---@return boolean
+function parameter.is(value, run) return getmetatable(value) == Parameter and value.run == run end
+
+return parameter

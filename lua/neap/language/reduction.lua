@@ -1,0 +1,150 @@
+-- Sums, means, minima and maxima of an expression, over a grid or along some of its axes.
+local check = require "neap.check"
+local errors = require "neap.errors"
+local grid = require "neap.language.grid"
+local kernel = require "neap.language.kernel"
+local native = require "neap.native"
+local parameter = require "neap.language.parameter"
+local symbol = require "neap.language.symbol"
+
+local reduction = {}
+
+---@class neap.Reduction: neap.Kernel
+---@field operation "sum"|"mean"|"min"|"max"
+---@field along? (string|integer)[]
+local Reduction = { __name = "reduction", __neap = true }
+Reduction.__index = Reduction
+
+---Declares an output for each scalar in a value, and returns the value's shape with their numbers in its place.
+---@param trace neap.Trace
+---@param name string
+---@param value any
+---@return integer|table
+local function declare(trace, name, value)
+  if type(value) ~= "table" or symbol.is_symbol(value) then
+    trace:output({ name = name }, "f64", value)
+    return #trace.outputs
+  end
+  local shape = {}
+  for key, part in pairs(value) do
+    shape[key] = declare(trace, type(key) == "string" and key or name .. "_" .. key, part)
+  end
+  return shape
+end
+
+---@param on neap.Grid
+---@return neap.Recipe
+function Reduction:recipe(on)
+  local reduced, axes = {}, {}
+  for _, axis in ipairs(self.along or {}) do
+    reduced[grid.axis(axis, on.dim)] = true
+  end
+  for axis = 1, 3 do
+    if reduced[axis] or not self.along then axes[#axes + 1] = axis - 1 end
+  end
+  local form = { reduce = self.operation == "mean" and "sum" or self.operation, reduced_axes = #axes, axes = axes }
+  for axis = 1, 3 do
+    if not check.find(axes, axis - 1) then axes[#axes + 1] = axis - 1 end
+  end
+
+  local function body(trace, c)
+    local value = self.fn(c)
+    if value == nil or type(value) == "table" and next(value) == nil then
+      errors.refuse_at(errors.definition(self.fn), "a reduction must return the value to reduce")
+    end
+    trace.shape = declare(trace, self.name, value)
+  end
+  return {
+    name = self.name,
+    label = self.label,
+    vocabulary = self.vocabulary,
+    source = self.fn,
+    body = body,
+    form = form,
+  }
+end
+
+---@param shape integer|table
+---@param values any[]
+---@return any
+local function assemble(shape, values)
+  if type(shape) == "number" then return values[shape] end
+  if shape[1] then
+    return symbol.vector(#shape, function(n) return assemble(shape[n], values) end)
+  end
+  local result = {}
+  for key, part in next, shape do
+    result[key] = assemble(part, values)
+  end
+  return result
+end
+
+---@param binding neap.Binding
+---@param base neap.Scope?
+---@param shape integer|table
+---@param into any
+local function deliver(binding, base, shape, into)
+  if type(shape) == "table" then
+    check.that(
+      type(into) == "table" and not getmetatable(into),
+      "into",
+      "a table with a parameter for each value",
+      into
+    )
+    for key, target in next, into do
+      if not shape[key] then errors.refuse("into: %s", check.unknown("value", key, check.names(shape))) end
+      deliver(binding, base, shape[key], target)
+    end
+    return
+  end
+  if type(into) == "string" and base then
+    into = base.params[check.choice(into, check.names(base.params), "parameter")]
+  end
+  check.that(parameter.is(into, binding.run), "into", "a parameter, or the name of one in the state", into)
+  binding.run.runtime:result_into(shape, into.handle)
+end
+
+---@param self neap.Reduction
+---@param first any
+---@param second any
+---@return any
+local function call(self, first, second)
+  local binding, base, given = kernel.enqueue(self, first, second)
+  if given.into ~= nil then
+    if self.along or self.operation == "mean" then
+      errors.refuse "`into` takes a sum, min or max over the whole grid or a region"
+    end
+    return deliver(binding, base, binding.trace.shape, given.into)
+  end
+  local values = binding.run.runtime:results(#binding.trace.outputs)
+  for n, list in ipairs(values) do
+    for group, value in ipairs(list) do
+      if not check.is_finite(value) and binding.trace.recipe.form.reduce == "sum" then
+        errors.fail("step %d: %s overflowed to a non-finite value", binding.run.step, self.label)
+      end
+      if self.operation == "mean" then list[group] = value / (binding.cells // #list) end
+    end
+    values[n] = self.along and list or list[1]
+  end
+  return assemble(binding.trace.shape, values)
+end
+
+Reduction.__call = native.framed(call)
+
+---@param operation "sum"|"mean"|"min"|"max"
+---@param vocabulary neap.Vocabulary
+---@param name string
+---@param fn fun(c: neap.Cell): any
+---@param options? { along?: string|integer|table, region?: table }
+---@return neap.Reduction
+function reduction.new(operation, vocabulary, name, fn, options)
+  local self = kernel.define("reduction", vocabulary, name, fn, { "region", "into" })
+  options = options or {}
+  check.keys(options, { "along", "region" }, self.label)
+  self.operation, self.region = operation, options.region
+  self.along = type(options.along) == "table" and options.along or options.along and { options.along }
+  check.that(not self.along or self.along[1], "along", "an axis or a list of axes", options.along)
+  return setmetatable(self, Reduction)
+end
+
+return reduction

@@ -1,0 +1,84 @@
+-- Changes to Lua's standard library: the same order in every process, and `math` on symbolic values.
+local errors = require "neap.errors"
+local functions = require "neap.language.functions"
+local symbol = require "neap.language.symbol"
+
+local standard = {}
+
+local RANKS = { number = 1, string = 2, boolean = 3 }
+
+---Numbers, then strings, then booleans.
+---@param a any
+---@param b any
+---@return boolean
+local function comes_first(a, b)
+  if type(a) ~= type(b) then return RANKS[type(a)] < RANKS[type(b)] end
+  if type(a) == "boolean" then return b and not a end
+  return a < b
+end
+
+---Lua's own order varies between processes, and a sum built in another order has other bits.
+---@param collection table
+local function sorted_pairs(collection)
+  local class = getmetatable(collection)
+  if type(class) == "table" and class.__pairs then return class.__pairs(collection) end
+  if type(collection) ~= "table" then errors.refuse("pairs needs a table, not a %s", type(collection)) end
+  local keys, others, n = {}, {}, 0
+  for key in next, collection do
+    table.insert(RANKS[type(key)] and keys or others, key)
+  end
+  if #others > 1 and debug.gethook() then
+    errors.refuse "in a kernel, pairs cannot order keys that are tables or functions; use a list"
+  end
+  table.sort(keys, comes_first)
+  table.move(others, 1, #others, #keys + 1, keys)
+  return function()
+    repeat
+      n = n + 1
+    until keys[n] == nil or rawget(collection, keys[n]) ~= nil
+    return keys[n], rawget(collection, keys[n])
+  end
+end
+
+---@param name string
+---@param on_tables function
+local function extend_math(name, on_tables)
+  local on_numbers = math[name]
+  rawset(
+    math,
+    name,
+    require "neap.native".framed(function(...)
+      for n = 1, select("#", ...) do
+        if type((select(n, ...))) == "table" then return on_tables(...) end
+      end
+      return on_numbers(...)
+    end)
+  )
+end
+
+function standard.install()
+  for name in ("abs acos asin atan ceil cos exp floor log max min sin sqrt tan"):gmatch "%a+" do
+    extend_math(name, functions[name])
+  end
+  extend_math("deg", function(angle) return angle * (180 / math.pi) end)
+  extend_math("rad", function(angle) return angle * (math.pi / 180) end)
+  for name, instead in pairs { fmod = "%", modf = "neap.floor", tointeger = "neap.floor", random = "c:random()" } do
+    extend_math(name, function() errors.refuse("math.%s does not take symbolic values; use %s", name, instead) end)
+  end
+
+  local plain_assert = assert
+  rawset(
+    _G,
+    "assert",
+    require "neap.native".framed(function(value, ...)
+      if symbol.is_symbolic(value) then
+        errors.refuse "a symbolic value cannot be a Lua condition (assert): it differs from cell to cell"
+      end
+      return plain_assert(value, ...)
+    end)
+  )
+  rawset(_G, "pairs", sorted_pairs)
+  math.randomseed(0)
+end
+
+return standard

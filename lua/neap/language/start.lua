@@ -1,0 +1,99 @@
+-- Gives a field its values: from a number, a function of position, a list or a file.
+local Binding = require "neap.language.binding"
+local Trace = require "neap.language.trace"
+local check = require "neap.check"
+local errors = require "neap.errors"
+local native = require "neap.native"
+local symbol = require "neap.language.symbol"
+
+local start = {}
+
+---@class neap.File
+---@field path string
+---@field variable? string
+local File = { __name = "file", __neap = true }
+
+---@param path string A NetCDF file.
+---@param variable? string The field's own name, by default.
+---@return neap.File
+function start.file(path, variable)
+  check.that(type(path) == "string", "a file's path", "a string", path)
+  return setmetatable({ path = path, variable = variable }, File)
+end
+
+---@param field neap.Field
+---@param place neap.Place?
+---@return string
+local function label(field, place) return ("the start value of '%s' (%s)"):format(field.name, errors.place_text(place)) end
+
+---Constants go in as a parameter, so that one compiled kernel serves them all.
+---@param field neap.Field
+---@param values number[]
+local function fill(field, values)
+  local run, place = field.grid.run, errors.caller()
+  for component, value in ipairs(values) do
+    check.that(type(value) == "number", "a start value", "a number", value)
+    local scope =
+      { grid = field.grid, fields = { field = field }, params = { value = { handle = run.runtime:parameter(value) } } }
+    local function body(trace)
+      trace:touch(field)
+      trace:output({ name = "field", field = "field", component = component }, field.precision, trace:param "value")
+    end
+    local recipe = { name = "fill", label = label(field, place), vocabulary = field.vocabulary, body = body, form = {} }
+    Binding.new(Trace.record(recipe, scope), scope):enqueue()
+  end
+end
+
+---@param field neap.Field
+---@param fn fun(c: neap.Cell): neap.Value
+local function compute(field, fn)
+  local name, place = field:name_in_scope(), errors.definition(fn)
+  local recipe =
+    { name = "start_" .. name, label = label(field, place), vocabulary = field.vocabulary, source = fn, form = {} }
+  function recipe.body(trace, c)
+    for component, value in ipairs(field:spread(fn(c), place)) do
+      trace:store(name, component, value)
+    end
+  end
+  function recipe.check_read()
+    errors.refuse "a start value depends on position and parameters alone; to use other fields, run a kernel"
+  end
+  Binding.new(Trace.record(recipe, field.scope), field.scope):enqueue()
+end
+
+---@param field neap.Field
+---@param lists number[][]
+local function copy_lists(field, lists)
+  local cells = field.grid.cells
+  local count, largest = cells[1] * cells[2] * (cells[3] or 1), field.precision == "f64" and math.huge or 3.4028235e38
+  for component, handle in ipairs(field.handles) do
+    local list, name = lists[component], field:component_name(component)
+    if #lists ~= #field.handles or type(list) ~= "table" or #list ~= count then
+      errors.refuse("'%s' needs a list of %d values, one for each cell", name, count)
+    end
+    for n = 1, count do
+      if not (type(list[n]) == "number" and list[n] < largest and list[n] > -largest) then
+        errors.refuse("value %d of '%s' must be a finite number, not %s", n, name, check.show(list[n]))
+      end
+    end
+    native.write_values(field.grid.run.runtime, handle, list)
+  end
+end
+
+---@param field neap.Field
+---@param value any
+function start.apply(field, value)
+  if getmetatable(value) == File then
+    for component, handle in ipairs(field.handles) do
+      native.read_netcdf(field.grid.run.runtime, handle, value.path, field:component_name(component, value.variable))
+    end
+  elseif type(value) == "function" then
+    compute(field, value)
+  elseif symbol.is_list(value) and (field.shape == "scalar" or type(value[1]) == "table") then
+    copy_lists(field, field.shape == "scalar" and { value } or value)
+  else
+    fill(field, field:spread(value))
+  end
+end
+
+return start

@@ -1,0 +1,151 @@
+-- A kind's fields and parameters on one grid.
+local Trace = require "neap.language.trace"
+local boundary = require "neap.language.boundary"
+local check = require "neap.check"
+local errors = require "neap.errors"
+local field = require "neap.language.field"
+local grids = require "neap.language.grid"
+local parameter = require "neap.language.parameter"
+local symbol = require "neap.language.symbol"
+
+local state = {}
+
+---Also has each field by name, each parameter's value, and the clock's `t`, `dt` and `step`.
+---@class neap.State
+---@field _scope neap.Scope
+---@field _vocabulary neap.Vocabulary
+---@field grid neap.Grid
+---@field vars table Lua values that last between steps.
+local State = { __name = "state", __neap = true }
+
+local CLOCK = { t = true, dt = true, step = true }
+local FIELD_KEYS = { "start", table.unpack(boundary.keys) }
+
+---@param value any
+---@return neap.Scope?
+function state.scope_of(value) return getmetatable(value) == State and value._scope or nil end
+
+---@param name any
+---@return any
+function State:__index(name)
+  local scope = self._scope
+  if scope.fields[name] then return scope.fields[name] end
+  if scope.params[name] then return scope.params[name]:get() end
+  if not CLOCK[name] then
+    errors.refuse(
+      "%s",
+      check.unknown(
+        "field or parameter",
+        name,
+        { "grid", "vars", "t", "dt", "step", table.unpack(self._vocabulary.names) }
+      )
+    )
+  end
+  if self.grid.run.tracing then errors.refuse "in a kernel, read the clock from the cell: c.t or c.dt" end
+  return self.grid.run[name]
+end
+
+---@param name any
+---@param value any
+function State:__newindex(name, value)
+  local params = self._scope.params
+  if self._scope.fields[name] then
+    errors.refuse("'%s' is a field; give it values with state.%s:set(...)", name, name)
+  end
+  if not params[name] then
+    errors.refuse("%s (other values belong in state.vars)", check.unknown("parameter", name, check.names(params)))
+  end
+  params[name]:set(value)
+end
+
+---Bytes a cell for the second slabs of the fields that the kind's kernels write while reading their neighbours.
+---@param kind neap.Kind
+---@param scope neap.Scope
+---@return integer
+local function second_slab_bytes(kind, scope)
+  local bytes, counted = 0, {}
+  for _, stencil in ipairs(kind.stencils) do
+    -- A kernel may not be ready to trace yet; it is then checked when it is first called.
+    local traced, trace = pcall(Trace.record, stencil:recipe(), scope)
+    for _, output in ipairs(traced and trace.outputs or {}) do
+      local slot = trace.slots[output.field .. "/" .. output.component]
+      if slot and select(2, trace.builder:reads(slot)) and not counted[output.name] then
+        counted[output.name], bytes = true, bytes + field.sizes[scope.fields[output.field].precision]
+      end
+    end
+  end
+  return bytes
+end
+
+---@param kind neap.Kind
+---@param scope neap.Scope
+local function require_memory(kind, scope)
+  local runtime, bytes = scope.grid.run.runtime, 0
+  for _, each in pairs(scope.fields) do
+    bytes = bytes + #each.handles * field.sizes[each.precision]
+  end
+  if runtime:has_room(scope.grid.handle, 2 * bytes) then return end
+  local fits, refusal = runtime:has_room(scope.grid.handle, bytes + second_slab_bytes(kind, scope))
+  if not fits then errors.refuse("%s", refusal) end
+end
+
+---A field's entry is its start value, or a table of that and its boundaries.
+---@param entry any
+---@param name string
+---@return any start
+---@return table sides
+local function split_entry(entry, name)
+  if type(entry) ~= "table" or getmetatable(entry) or symbol.is_list(entry) and not check.names(entry)[1] then
+    return entry or 0, {}
+  end
+  check.keys(entry, FIELD_KEYS, ("the field '%s'"):format(name))
+  local sides = {}
+  for _, key in ipairs(boundary.keys) do
+    sides[key] = entry[key]
+  end
+  return entry.start or 0, sides
+end
+
+---@param scope neap.Scope
+local function check_component_names(scope)
+  local owners = {}
+  for name, each in pairs(scope.fields) do
+    for component in ipairs(each.handles) do
+      local stored = each:component_name(component)
+      if owners[stored] then
+        errors.refuse("the fields '%s' and '%s' would both be stored as '%s'", owners[stored], name, stored)
+      end
+      owners[stored] = name
+    end
+  end
+end
+
+---@param kind neap.Kind
+---@param grid neap.Grid
+---@param spec? table
+---@return neap.State
+function state.new(kind, grid, spec)
+  spec = spec or {}
+  check.that(grids.is(grid), "the first argument of `on`", "a grid", grid)
+  check.keys(spec, kind.names, "on")
+  local scope, run = { grid = grid, fields = {}, params = {} }, grid.run
+  for name in pairs(kind.params) do
+    if spec[name] == nil then errors.refuse("the parameter '%s' needs a value", name) end
+    scope.params[name] = parameter.is(spec[name], run) and spec[name] or parameter.new(run, name, spec[name])
+  end
+  for name, field_type in pairs(kind.fields) do
+    scope.fields[name] = field.new(name, field_type, kind, scope)
+  end
+  check_component_names(scope)
+  require_memory(kind, scope)
+  for name, each in pairs(scope.fields) do
+    local start, sides = split_entry(spec[name], name)
+    boundary.attach(each, sides)
+    each:set(start)
+  end
+  local self = setmetatable({ _scope = scope, _vocabulary = kind, grid = grid, vars = {} }, State)
+  run:add_state(self)
+  return self
+end
+
+return state

@@ -1,0 +1,215 @@
+-- Runs a kernel's function once on symbolic values, and records what it reads and writes.
+local captures = require "neap.language.captures"
+local cell = require "neap.language.cell"
+local check = require "neap.check"
+local errors = require "neap.errors"
+local native = require "neap.native"
+local symbol = require "neap.language.symbol"
+
+---The names that a kernel may use.
+---@class neap.Vocabulary
+---@field fields table<string, neap.FieldType>
+---@field params table<string, boolean>
+---@field names string[] Both kinds.
+
+---What those names stand for in one call.
+---@class neap.Scope
+---@field grid neap.Grid
+---@field fields table<string, neap.Field>
+---@field params table<string, neap.Parameter>
+
+---@class neap.Recipe
+---@field name string
+---@field label string How messages refer to it.
+---@field vocabulary neap.Vocabulary
+---@field source any What the user gave, whose captured values are watched.
+---@field body fun(trace: neap.Trace, c: neap.Cell) Calls the user's function and declares the outputs.
+---@field form table Options for the generator: reduce, axes, reduced_axes, thin.
+---@field check_read? fun(at: integer[]) Refuses an offset.
+
+---@class neap.Trace
+---@field recipe neap.Recipe
+---@field vocabulary neap.Vocabulary
+---@field scope neap.Scope
+---@field grid neap.Grid
+---@field builder neap.native.Kernel
+---@field inputs { field: string, component: integer }[]
+---@field params string[]
+---@field outputs { name: string, field?: string, component?: integer }[]
+---@field slots table<string, integer>
+---@field precision? string
+---@field streams integer
+---@field captured neap.Captures
+---@field program? lightuserdata
+---@field shape? any How a reduction's outputs make its result.
+local Trace = { __neap = true }
+Trace.__index = Trace
+
+local ORIGIN = { 0, 0, 0 }
+
+---@param name string
+---@return neap.Field
+function Trace:field(name)
+  local field = self.scope.fields[name]
+  if not field then errors.refuse("%s uses the field '%s', which it was not given", self.recipe.label, name) end
+  return field
+end
+
+---The arithmetic is f64 if any field that the kernel touches is.
+---@param field neap.Field
+function Trace:touch(field) self.precision = (self.precision == "f64" or field.precision == "f64") and "f64" or "f32" end
+
+---@param name string
+---@param component integer
+---@param at integer[]
+---@return neap.Symbol
+function Trace:load(name, component, at)
+  if self.recipe.check_read then self.recipe.check_read(at) end
+  local field, key = self:field(name), name .. "/" .. component
+  if not self.slots[key] then
+    self:touch(field)
+    -- A boundary's text leaves out the names, so that many fields can share its code.
+    local label = self.recipe.form.thin and "field" or field:component_name(component, name)
+    self.slots[key] = self.builder:add_input(label, field.precision)
+    table.insert(self.inputs, { field = name, component = component })
+  end
+  return symbol.new(self.builder, self.builder:leaf("load", self.slots[key], at))
+end
+
+---@param name string A parameter of the vocabulary, or one of the grid's built-in ones.
+---@return neap.Symbol
+function Trace:param(name)
+  if not self.slots[name] then
+    self.slots[name] = self.builder:add_param(name)
+    table.insert(self.params, name)
+  end
+  return symbol.new(self.builder, self.builder:leaf("param", self.slots[name], ORIGIN))
+end
+
+---@param axis integer
+---@return neap.Symbol
+function Trace:spacing(axis) return self:param("spacing " .. (self.grid.is_square and 1 or axis)) end
+
+---@param axis integer
+---@param offset integer
+---@return neap.Symbol
+function Trace:index(axis, offset)
+  local at = { 0, 0, 0 }
+  at[axis] = offset
+  return symbol.new(self.builder, self.builder:leaf("index", axis - 1, at))
+end
+
+---Each call is a new number, unless it names a stream.
+---@param stream? integer
+---@return neap.Symbol
+function Trace:random(stream)
+  if stream == nil then
+    self.streams = self.streams + 1
+  else
+    check.that(check.integer(stream) and stream >= 1 and stream < 2 ^ 31, "a stream", "a whole number from 1", stream)
+  end
+  return symbol.new(self.builder, self.builder:leaf("random", stream or -self.streams, ORIGIN))
+end
+
+---@param output { name: string, field?: string, component?: integer }
+---@param precision string
+---@param value neap.Value
+function Trace:output(output, precision, value)
+  local label = self.recipe.form.thin and "ghost" or output.name
+  self.builder:add_output(label, precision, symbol.id_in(self.builder, value, false))
+  table.insert(self.outputs, output)
+end
+
+---@param name string
+---@param component integer
+---@param value neap.Value
+function Trace:store(name, component, value)
+  local field = self:field(name)
+  self:touch(field)
+  self:output(
+    { name = field:component_name(component, name), field = name, component = component },
+    field.precision,
+    value
+  )
+end
+
+---@param fn function
+---@return any
+local function call_with_hook(fn, ...)
+  local _ <close> = setmetatable({}, { __close = native.end_trace })
+  return native.trace(fn, ...)
+end
+
+-- The hook mirrors Lua's private structs, so make sure that it sees what it should.
+local function test_hook()
+  local x = setmetatable({}, { __symbolic = true })
+  local must_fail = {
+    function() return x and 1 end,
+    function() return not x end,
+    function() return x == 1 end,
+    function() return x == 0.5 end,
+    function(y) return x == y end,
+    function(y)
+      local z = x or y
+      return z
+    end,
+  }
+  local works = pcall(call_with_hook, function(y) return x == nil or x == "x" or y == 1 or not y end, 2)
+  for _, fn in ipairs(must_fail) do
+    works = works and not pcall(call_with_hook, fn, 2)
+  end
+  if not works then errors.fail "this build of Lua is not the stock 5.4, so conditions in kernels cannot be checked" end
+end
+
+---@param recipe neap.Recipe
+---@param scope neap.Scope
+---@return neap.Trace
+function Trace.record(recipe, scope)
+  local run = scope.grid.run
+  if run.tracing then errors.refuse "a kernel cannot run inside another; call them one after the other in `step`" end
+  if not run.hook_tested then test_hook() end
+  run.hook_tested = true
+
+  local self = setmetatable({
+    recipe = recipe,
+    vocabulary = recipe.vocabulary,
+    scope = scope,
+    grid = scope.grid,
+    builder = native.kernel(recipe.name, scope.grid.dim),
+    inputs = {},
+    params = {},
+    outputs = {},
+    slots = {},
+    streams = 0,
+  }, Trace)
+  do
+    run.tracing = true
+    local _ <close> = setmetatable({}, { __close = function() run.tracing = false end })
+    call_with_hook(recipe.body, self, cell.new(self, ORIGIN))
+  end
+  recipe.form.real = self.precision or run.settings.precision
+  self.builder:finish(recipe.form)
+  self.captured = captures.take(recipe.source)
+  return self
+end
+
+---Refuses to go on if the function would now record a different kernel.
+function Trace:check_captures()
+  local changed = captures.changed(self.captured)
+  if not changed then return end
+  local again = Trace.record(self.recipe, self.scope)
+  if
+    again.builder:c_text() ~= self.builder:c_text()
+    or table.concat(again.params, ",") ~= table.concat(self.params, ",")
+  then
+    errors.refuse(
+      "%s captured a Lua value that has since changed (%s). Plain numbers in a kernel are constants: "
+        .. "make it a parameter",
+      self.recipe.label,
+      changed
+    )
+  end
+  self.captured = again.captured
+end
+
+return Trace

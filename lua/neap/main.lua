@@ -1,0 +1,11 @@
+-- Starts the program: finds the built-in modules, then runs one command. Returns the exit status.
+local native = require "neap.native"
+
+table.insert(package.searchers, 2, function(name)
+  local stem = "lua/" .. name:gsub("%.", "/")
+  local path = native.files[stem .. ".lua"] and stem .. ".lua" or stem .. "/init.lua"
+  return native.files[path] and assert(load(native.files[path], "@" .. path, "t"))
+end)
+
+require "neap.language.standard".install()
+return require "neap.commands".main(...)

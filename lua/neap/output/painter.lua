@@ -1,0 +1,166 @@
+-- Draws a plane of values with its axes and a colour bar, y upward.
+local native = require "neap.native"
+
+---@class neap.Samples
+---@field bytes string 16-bit levels from low to high, the bottom row first.
+---@field columns integer
+---@field rows integer
+---@field low number
+---@field high number
+---@field title string
+
+---@class neap.Painter
+---@field canvas neap.native.Canvas
+---@field grid neap.Grid
+---@field width integer Of the field's area, in pixels.
+---@field height integer
+---@field low number
+---@field high number
+---@field has_font boolean
+local Painter = {}
+Painter.__index = Painter
+
+local WHITE, BLACK, GREYS, COLOURS = 0, 31, 32, 224
+local LEFT, TOP, RIGHT, BOTTOM, BAR_GAP, BAR_WIDTH, LEAST_BAR = 76, 36, 124, 48, 16, 16, 160
+
+-- Points on viridis (van der Walt and Smith, CC0), and a blue-to-red scale for values of both signs.
+local SEQUENTIAL = { 0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725 }
+local DIVERGING = { 0x14306b, 0x2f6fb3, 0x92c0df, 0xf7f2ea, 0xf0a482, 0xc5433a, 0x6b0a22 }
+
+---@param stops integer[]
+---@return string
+local function palette(stops)
+  local bytes = {}
+  for grey = 0, GREYS - 1 do
+    bytes[#bytes + 1] = string.char(255 - 255 * grey // (GREYS - 1)):rep(3)
+  end
+  for colour = 0, COLOURS - 1 do
+    local position = colour / (COLOURS - 1) * (#stops - 1)
+    local first = math.min(math.floor(position), #stops - 2)
+    for shift = 16, 0, -8 do
+      local from, to = stops[first + 1] >> shift & 255, stops[first + 2] >> shift & 255
+      bytes[#bytes + 1] = string.char(math.floor(from + (to - from) * (position - first) + 0.5))
+    end
+  end
+  return table.concat(bytes)
+end
+
+---The size in pixels of a grid's plane. It keeps its proportions unless it would be a sliver.
+---@param grid neap.Grid
+---@param longest integer
+---@return integer width
+---@return integer height
+function Painter.fit(grid, longest)
+  local larger = math.max(grid.size[1], grid.size[2])
+  local function side(axis) return math.max(longest // 8, math.floor(longest * grid.size[axis] / larger + 0.5)) end
+  return side(1), side(2)
+end
+
+---@param grid neap.Grid
+---@param longest integer
+---@param low number
+---@param high number
+---@return neap.Painter
+function Painter.new(grid, longest, low, high)
+  local size = math.max(math.abs(low), math.abs(high))
+  local is_signed = low < -0.1 * size and high > 0.1 * size
+  if is_signed then
+    low, high = -size, size
+  elseif high - low <= 1e-13 * size or size < 1e-300 then
+    local margin = size >= 1e-300 and 1e-3 * size or 1
+    low, high = low - margin, high + margin
+  end
+  local width, height = Painter.fit(grid, longest)
+  local canvas = native.canvas(
+    LEFT + width + RIGHT,
+    TOP + math.max(height, LEAST_BAR) + BOTTOM,
+    palette(is_signed and DIVERGING or SEQUENTIAL)
+  )
+  return setmetatable(
+    { canvas = canvas, grid = grid, width = width, height = height, low = low, high = high, has_font = true },
+    Painter
+  )
+end
+
+---Round values between two limits, each with its place from 0 to 1 and its text.
+---@param low number
+---@param high number
+---@param most integer
+---@return { at: number, text: string }[]
+local function ticks(low, high, most)
+  local rough = high / most - low / most
+  local unit = 10 ^ math.floor(math.log(rough, 10))
+  local step = unit * (rough <= unit and 1 or rough <= 2 * unit and 2 or rough <= 5 * unit and 5 or 10)
+  local digits = math.ceil(math.log(math.max(math.abs(low), math.abs(high)) / unit, 10)) + 1
+  local format, list = ("%%.%dg"):format(math.min(math.max(digits, 5), 17)), {}
+  for n = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) do
+    list[#list + 1] = { at = (n * step / most - low / most) / rough, text = format:format(n * step) }
+  end
+  return list
+end
+
+---@param x number
+---@param y number
+---@param text string
+---@param anchor number
+---@param points? number
+function Painter:label(x, y, text, anchor, points)
+  self.has_font = self.canvas:text(math.floor(x), math.floor(y), text, points or 9, BLACK, anchor)
+end
+
+---@param area table
+---@param samples { bytes: string, columns: integer, rows: integer, low: number, high: number }
+function Painter:paint(area, samples)
+  local function place(value) return (value / 2 - self.low / 2) / (self.high / 2 - self.low / 2) end
+  area.from, area.to, area.first_colour, area.colours = place(samples.low), place(samples.high), GREYS, COLOURS
+  area.columns, area.rows = samples.columns, samples.rows
+  self.canvas:fill(area.x - 1, area.y - 1, area.width + 2, area.height + 2, BLACK)
+  self.canvas:paint(samples.bytes, area)
+end
+
+function Painter:draw_axes()
+  local grid, canvas, bottom = self.grid, self.canvas, TOP + self.height
+  for _, tick in ipairs(ticks(grid.origin[1], grid.origin[1] + grid.size[1], math.max(2, self.width // 70))) do
+    local x = LEFT + math.floor(tick.at * (self.width - 1) + 0.5)
+    canvas:fill(x, bottom, 1, 5, BLACK)
+    self:label(x, bottom + 19, tick.text, 0.5)
+  end
+  for _, tick in ipairs(ticks(grid.origin[2], grid.origin[2] + grid.size[2], math.max(2, self.height // 50))) do
+    local y = bottom - 1 - math.floor(tick.at * (self.height - 1) + 0.5)
+    canvas:fill(LEFT - 5, y, 5, 1, BLACK)
+    self:label(LEFT - 8, y + 4, tick.text, 1)
+  end
+  self:label(LEFT + self.width / 2, bottom + 38, "x", 0.5, 10)
+  self:label(8, TOP + self.height / 2 + 4, "y", 0, 10)
+end
+
+function Painter:draw_bar()
+  local x, height, ramp = LEFT + self.width + BAR_GAP, math.max(self.height, LEAST_BAR), {}
+  for n = 1, COLOURS do
+    ramp[n] = string.pack("I2", (2 * n - 1) * 0xffff // (2 * COLOURS))
+  end
+  self:paint(
+    { x = x, y = TOP, width = BAR_WIDTH, height = height },
+    { bytes = table.concat(ramp), columns = 1, rows = COLOURS, low = self.low, high = self.high }
+  )
+  for _, tick in ipairs(ticks(self.low, self.high, math.max(4, height // 45))) do
+    local y = TOP + height - 1 - math.floor(tick.at * (height - 1) + 0.5)
+    self.canvas:fill(x + BAR_WIDTH, y, 5, 1, BLACK)
+    self:label(x + BAR_WIDTH + 8, y + 4, tick.text, 0)
+  end
+end
+
+---Draws what stays the same from frame to frame.
+function Painter:draw_frame()
+  self:draw_axes()
+  self:draw_bar()
+end
+
+---@param samples neap.Samples
+function Painter:draw(samples)
+  self.canvas:fill(0, 0, LEFT + self.width + RIGHT, TOP - 8, WHITE)
+  self:label(LEFT, TOP - 14, samples.title, 0, 11)
+  self:paint({ x = LEFT, y = TOP, width = self.width, height = self.height }, samples)
+end
+
+return Painter

@@ -1,0 +1,131 @@
+-- A run's pictures: a PNG of each at the end, and a GIF of the first. A 3-D field is cut halfway along z.
+local Painter = require "neap.output.painter"
+local check = require "neap.check"
+local errors = require "neap.errors"
+local fields = require "neap.language.field"
+local functions = require "neap.language.functions"
+local kernel = require "neap.language.kernel"
+local native = require "neap.native"
+
+---@class neap.Picture
+---@field name string
+---@field title string
+---@field field? neap.Field
+---@field compute? neap.Stencil Puts a derived picture into the scratch field.
+
+---@class neap.Pictures
+---@field state neap.State
+---@field list neap.Picture[]
+---@field scratch? neap.Field
+---@field frames neap.Samples[]
+---@field offered integer
+---@field stride integer Every how many of the frames offered one is kept.
+local Pictures = {}
+Pictures.__index = Pictures
+
+local STILL_PIXELS, MOVING_PIXELS, MOST_FRAMES = 640, 320, 56
+local FRAME_DELAY, LAST_DELAY = 8, 100 -- Hundredths of a second.
+local SCRATCH = "picture value" -- No user's name has a space.
+
+---@param name string
+---@param title string
+---@param fn fun(c: neap.Cell): neap.Value
+function Pictures:add_derived(name, title, fn)
+  local own, scope = self.state._vocabulary, self.state._scope
+  local vocabulary =
+    { fields = { [SCRATCH] = fields.scalar }, params = own.params, names = { SCRATCH, table.unpack(own.names) } }
+  for key, field_type in pairs(own.fields) do
+    vocabulary.fields[key] = field_type
+  end
+  self.scratch = self.scratch or fields.new(name, fields.scalar, vocabulary, scope)
+  local compute = kernel.stencil(vocabulary, "picture_" .. name, function(c) return { [SCRATCH] = fn(c) } end)
+  compute.label = ("the picture '%s' (%s)"):format(name, errors.place_text(errors.definition(fn)))
+  table.insert(self.list, { name = name, title = title, compute = compute })
+end
+
+---@param model neap.Model
+---@return neap.Pictures
+function Pictures.new(model)
+  local self = setmetatable({ state = model.state, list = {}, frames = {}, offered = 0, stride = 1 }, Pictures)
+  local own = model.state._scope.fields
+  for key, picture in pairs(model.pictures or check.names(own)) do
+    if type(key) == "string" then
+      self:add_derived(key, key, model.pictures[key])
+    elseif own[picture].shape == "scalar" then
+      table.insert(self.list, { name = picture, title = picture, field = own[picture] })
+    elseif own[picture].shape == "vector" or model.pictures then
+      self:add_derived(picture, "|" .. picture .. "|", function(c) return functions.norm(c[picture]) end)
+    end
+  end
+  return self
+end
+
+---@param picture neap.Picture
+---@param pixels integer
+---@return neap.Samples
+function Pictures:sample(picture, pixels)
+  local grid = self.state.grid
+  local plane, title = (grid.cells[3] or 1) // 2, ("%s at t = %.5g"):format(picture.title, grid.run.t)
+  if grid.dim == 3 then title = ("%s, z = %.4g"):format(title, grid.origin[3] + (plane + 0.5) * grid.spacing[3]) end
+  if picture.compute then
+    kernel.enqueue(
+      picture.compute,
+      self.state,
+      { [SCRATCH] = self.scratch, region = { z = grid.dim == 3 and plane or nil } }
+    )
+  end
+  local width, height = Painter.fit(grid, pixels)
+  local columns, rows = math.min(width, grid.cells[1]), math.min(height, grid.cells[2])
+  local bytes, low, high =
+    native.sample(grid.run.runtime, (picture.field or self.scratch).handles[1], plane, columns, rows)
+  return { bytes = bytes, columns = columns, rows = rows, low = low, high = high, title = title }
+end
+
+---Keeps a frame for the animation. When there are too many, every other one goes.
+---@param is_last? boolean
+function Pictures:snapshot(is_last)
+  if not self.list[1] then return end
+  if self.offered % self.stride == 0 or is_last then
+    table.insert(self.frames, self:sample(self.list[1], MOVING_PIXELS))
+  end
+  self.offered = self.offered + 1
+  if #self.frames <= MOST_FRAMES or is_last then return end
+  local kept = {}
+  for n = 1, #self.frames, 2 do
+    kept[#kept + 1] = self.frames[n]
+  end
+  self.frames, self.stride = kept, 2 * self.stride
+end
+
+---@return string
+function Pictures:animation()
+  local low, high = math.huge, -math.huge
+  for _, frame in ipairs(self.frames) do
+    low, high = math.min(low, frame.low), math.max(high, frame.high)
+  end
+  local painter = Painter.new(self.state.grid, MOVING_PIXELS, low, high)
+  painter:draw_frame()
+  local parts = { painter.canvas:gif_header() }
+  for n, frame in ipairs(self.frames) do
+    painter:draw(frame)
+    parts[n + 1] = painter.canvas:gif_frame(n == #self.frames and LAST_DELAY or FRAME_DELAY)
+  end
+  return table.concat(parts) .. painter.canvas:gif_end()
+end
+
+---@param folder neap.Folder
+function Pictures:write(folder)
+  for n, picture in ipairs(self.list) do
+    local samples = self:sample(picture, STILL_PIXELS)
+    local painter = Painter.new(self.state.grid, STILL_PIXELS, samples.low, samples.high)
+    painter:draw_frame()
+    painter:draw(samples)
+    folder:write(picture.name .. ".png", painter.canvas:png())
+    if n == 1 then folder:write(picture.name .. ".gif", self:animation()) end
+    if n == 1 and not painter.has_font then
+      errors.note "no font was found, so pictures have no labels; install fonts-dejavu-core"
+    end
+  end
+end
+
+return Pictures

@@ -1,0 +1,181 @@
+-- Writes a run's folder: frames as it goes, and the rest at the end.
+local Folder = require "neap.output.folder"
+local Pictures = require "neap.output.pictures"
+local check = require "neap.check"
+local csv = require "neap.output.csv"
+local errors = require "neap.errors"
+local grids = require "neap.language.grid"
+local native = require "neap.native"
+local plot = require "neap.output.plot"
+
+---@class neap.Recorder
+---@field run neap.Context
+---@field model neap.Model
+---@field series neap.Series
+---@field pictures neap.Pictures
+---@field folder? neap.Folder Opened only once the model has shown that it can start.
+---@field frames integer
+---@field series_saved number When series.csv was last written.
+local Recorder = {}
+Recorder.__index = Recorder
+
+local FORMAT = 1
+local SECONDS_BETWEEN_SAVES = 10
+local MOST_PANELS = 12
+
+---@param run neap.Context
+---@param model neap.Model
+---@param series neap.Series
+---@return neap.Recorder
+function Recorder.new(run, model, series)
+  return setmetatable({
+    run = run,
+    model = model,
+    series = series,
+    pictures = Pictures.new(model),
+    frames = 0,
+    series_saved = native.seconds(),
+  }, Recorder)
+end
+
+function Recorder:__close()
+  if self.folder then self.folder:__close() end
+end
+
+---@param path string
+function Recorder:write_fields(path)
+  local run, grid = self.run, self.model.state.grid
+  local contents = { source = "Neap " .. native.version, model = run.name, time = run.t, step = run.step }
+  for _, field in pairs(self.model.state._scope.fields) do
+    for component, handle in ipairs(field.handles) do
+      local variable = { name = field:component_name(component), component = handle }
+      for axis, spacing in ipairs(grid.spacing) do
+        variable[axis] = { name = grids.axis_names[axis], first = grid.origin[axis] + spacing / 2, spacing = spacing }
+      end
+      table.insert(contents, variable)
+    end
+  end
+  native.write_netcdf(run.runtime, path, contents)
+end
+
+function Recorder:write_series()
+  self.folder:write("series.csv", csv.format(self.series.names, self.series.columns))
+  self.series_saved = native.seconds()
+end
+
+---@param is_frame boolean
+---@param is_snapshot boolean
+---@param is_last? boolean
+function Recorder:record(is_frame, is_snapshot, is_last)
+  if is_frame then
+    self:write_fields(self.folder:place_frame(self.frames))
+    self.frames = self.frames + 1
+  end
+  if is_snapshot then self.pictures:snapshot(is_last) end
+  if native.seconds() - self.series_saved > SECONDS_BETWEEN_SAVES then self:write_series() end
+end
+
+---@param has_frames boolean
+function Recorder:begin(has_frames)
+  local settings = self.run.settings
+  -- A mistake in a picture should show now, not after the run.
+  for _, picture in ipairs(self.pictures.list) do
+    if picture.compute then self.pictures:sample(picture, 8) end
+  end
+  self.folder = Folder.open { path = settings.out, name = self.run.name, force = settings.force, manifest = "run.json" }
+  self:record(has_frames, true)
+end
+
+---@param status string
+---@return table
+function Recorder:describe(status)
+  local run, options = self.run, {}
+  local backend = run.runtime:describe()
+  for name, option in pairs(run.options) do
+    options[name] = option.value
+  end
+  return {
+    format = FORMAT,
+    version = native.version,
+    status = status,
+    model = run.name,
+    options = options,
+    init = run.settings.init,
+    backend = run.settings.backend,
+    device = backend.device,
+    threads = backend.threads > 0 and backend.threads or nil,
+    precision = run.settings.precision,
+    steps = run.step,
+    time = run.t,
+    cells = self.model.state.grid.cells,
+    slab_bytes = backend.slab_bytes,
+    compile_seconds = run.runtime:compile_seconds(),
+  }
+end
+
+---A list, or a table of lists, goes to a file of its own.
+---@param name string
+---@param value table
+---@return string file
+function Recorder:write_table(name, value)
+  if name == "series" then errors.refuse_at(self.model.place, "a result that is a table cannot be called 'series'") end
+  check.name(name, "result that is a table")
+  local columns = {}
+  for key, column in pairs(value[1] ~= nil and { [name] = value } or value) do
+    columns[tostring(key)] = type(column) == "table" and column or { column }
+  end
+  local names = {}
+  for _, key in ipairs(check.names(columns)) do
+    table.insert(names, check.find(grids.axis_names, key) and 1 or #names + 1, key)
+  end
+  self.folder:write(name .. ".csv", csv.format(names, columns))
+  return name .. ".csv"
+end
+
+function Recorder:plot_series()
+  local columns, panels = self.series.columns, {}
+  for n = 3, #columns.time > 1 and math.min(#self.series.names, 2 + MOST_PANELS) or 0 do
+    local name = self.series.names[n]
+    panels[n - 2] = { title = name, x = "time", { x = columns.time, y = columns[name] } }
+  end
+  if not panels[1] then return end
+  -- The series itself is saved, so a plot that cannot be drawn does not undo the run.
+  local drawn, png = pcall(plot.png, panels)
+  if drawn and png then return self.folder:write("series.png", png) end
+  errors.note("%s", drawn and plot.missing or tostring(png))
+end
+
+---@param result neap.Result
+---@return string path
+function Recorder:finish(result)
+  self:write_fields(self.folder:place "final.nc")
+  self:write_series()
+  local record = self:describe "done"
+  record.step_seconds, record.startup_seconds, record.results = result.step_seconds, result.startup_seconds, {}
+  for name, value in pairs(result.results) do
+    record.results[name] = type(value) == "table" and self:write_table(name, value) or value
+  end
+  self.pictures:write(self.folder)
+  self:plot_series()
+  self.folder:commit(record)
+  return self.folder.path
+end
+
+---Keeps what a failed run had measured, as far as the disk allows.
+---@param problem neap.Error
+function Recorder:abandon(problem)
+  if not self.folder then return end
+  local record = self:describe "failed"
+  record.error = problem.message
+  pcall(self.write_series, self)
+  pcall(self.folder.write_manifest, self.folder, record)
+  if self.folder.target ~= self.folder.path then
+    problem.message = ("%s\nThe earlier results in %s are untouched; this run's are in %s"):format(
+      problem.message,
+      self.folder.path,
+      self.folder.target
+    )
+  end
+end
+
+return Recorder

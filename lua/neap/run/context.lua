@@ -1,0 +1,119 @@
+-- One run's runtime, clock and options. A script names no run, so the one being built or stepped is kept here.
+local check = require "neap.check"
+local errors = require "neap.errors"
+local native = require "neap.native"
+
+local context = {}
+
+---@class neap.Context
+---@field name string The model's.
+---@field settings neap.Settings
+---@field runtime neap.native.Runtime
+---@field given table<string, any> Options from the user.
+---@field options table<string, neap.Option> Options that the model has declared.
+---@field t number
+---@field dt number
+---@field step integer
+---@field t_handle lightuserdata
+---@field dt_handle lightuserdata
+---@field states neap.State[]
+---@field on_state? fun(state: neap.State, number: integer)
+---@field traces neap.Trace[] Every kernel that has been bound.
+---@field traces_by_form table<string, neap.Trace>
+---@field bindings table
+---@field definitions table<string, { steps: integer, step?: integer }>
+---@field tracing boolean
+---@field hook_tested boolean
+---@field inner_runs integer How many times its script has called neap.run.
+---@field only_options? boolean The script is run only to list its options.
+---@field ids integer
+local Context = { __neap = true }
+Context.__index = Context
+
+---@type neap.Context[] Innermost last: a script can start runs of its own.
+local entered = {}
+
+---@param name string
+---@param given table<string, any>
+---@param settings neap.Settings
+---@return neap.Context
+function context.new(name, given, settings)
+  local runtime = native.runtime(settings.backend, settings.threads, settings.device, settings.stress)
+  return setmetatable({
+    name = name,
+    given = given,
+    settings = settings,
+    runtime = runtime,
+    options = {},
+    t = 0.0,
+    dt = 0 / 0,
+    step = 0,
+    t_handle = runtime:parameter(0),
+    dt_handle = runtime:parameter(0 / 0),
+    states = {},
+    traces = {},
+    traces_by_form = {},
+    bindings = {},
+    definitions = {},
+    tracing = false,
+    hook_tested = false,
+    inner_runs = 0,
+    ids = 0,
+  }, Context)
+end
+
+---@return neap.Context?
+function context.active() return entered[#entered] end
+
+---@return neap.Context
+function context.current()
+  if not entered[1] then errors.refuse "this must be called from a model, while it is being built or run" end
+  return entered[#entered]
+end
+
+---Makes this the current run until the returned value is closed.
+---@return table
+function Context:enter()
+  table.insert(entered, self)
+  return setmetatable({}, { __close = function() table.remove(entered) end })
+end
+
+---@return integer
+function Context:new_id()
+  self.ids = self.ids + 1
+  return self.ids
+end
+
+---@param state neap.State
+function Context:add_state(state)
+  table.insert(self.states, state)
+  if self.on_state then self.on_state(state, #self.states) end
+end
+
+---The cache of one kernel's bindings to one state or grid.
+---@param kernel neap.Kernel
+---@param owner table
+---@return table
+function Context:bindings_of(kernel, owner)
+  local by_owner = self.bindings[kernel] or {}
+  self.bindings[kernel], by_owner[owner] = by_owner, by_owner[owner] or {}
+  return by_owner[owner]
+end
+
+---@param t number
+---@param dt number
+function Context:set_clock(t, dt)
+  self.t, self.dt = t, dt
+  self.runtime:set(self.t_handle, t)
+  self.runtime:set(self.dt_handle, dt)
+end
+
+---Sets the time that kernels and boundaries see until the step ends, as a Runge-Kutta stage needs.
+---@param t number
+function context.set_time(t)
+  check.that(check.is_finite(t), "the time", "a finite number", t)
+  local run = context.current()
+  run:set_clock(t, run.dt)
+end
+
+return context

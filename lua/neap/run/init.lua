@@ -1,0 +1,123 @@
+-- Builds a model, runs it and reports on it.
+local Recorder = require "neap.output.recorder"
+local Series = require "neap.run.series"
+local check = require "neap.check"
+local context = require "neap.run.context"
+local errors = require "neap.errors"
+local loop = require "neap.run.loop"
+local models = require "neap.language.model"
+local native = require "neap.native"
+local options = require "neap.language.options"
+local overrides = require "neap.run.overrides"
+local settings = require "neap.run.settings"
+local source = require "neap.run.source"
+
+local runs = {}
+
+---@class neap.Result
+---@field state neap.State Usable until the result is closed or collected.
+---@field steps integer
+---@field time number
+---@field cells integer[]
+---@field results table<string, any>
+---@field series table<string, number[]>
+---@field step_seconds number
+---@field startup_seconds number From the call to the first step.
+---@field folder? string
+---@field run neap.Context
+local Result = { __name = "result", __neap = true }
+Result.__index = Result
+
+---Frees the run's fields at once.
+function Result:close() self.run.runtime:close() end
+Result.__close = Result.close
+
+---Runs a model's script.
+---@param script neap.Source
+---@param run neap.Context
+---@return neap.Model? model Nil for a study, which only starts runs of its own.
+function runs.build(script, run)
+  local _ <close> = run:enter()
+  math.randomseed(0)
+  local model = script.build()
+  options.check_all_known(run)
+  if models.is(model) then return model end
+  if model ~= nil or run.inner_runs == 0 then
+    errors.refuse("%s must end with `return neap.model { ... }`; it returned %s", script.name, check.show(model))
+  end
+end
+
+---Only a built model says which state is its own. If its set-up has read that state already, it is built again.
+---@param script neap.Source
+---@param run neap.Context
+---@return neap.Context
+---@return neap.Model?
+local function build_with_overrides(script, run)
+  local model = runs.build(script, run)
+  if model and overrides.prepare(model.state, run.settings, false) then
+    local own = check.find(run.states, model.state)
+    run.runtime:close()
+    run = context.new(run.name, run.given, run.settings)
+    function run.on_state(state, number)
+      if number == own then overrides.prepare(state, run.settings, true) end
+    end
+    model = runs.build(script, run)
+  end
+  if model then overrides.finish(model.state) end
+  return run, model
+end
+
+---@param wanted any A shipped model's name, a path, or a function that returns a model.
+---@param given table<string, any> The model's options.
+---@param how neap.Settings
+---@param report? fun(result: neap.Result) Called before the final files are written, so a full disk cannot lose it.
+---@return neap.Result? result Nil for a study.
+function runs.execute(wanted, given, how, report)
+  local started, script = native.seconds(), source.find(wanted, "models", "model")
+  local run, model = build_with_overrides(script, context.new(script.name, given, how))
+  if not model then return nil end
+
+  local _ <close> = run:enter()
+  local series = Series.new(model)
+  local recorder <close> = how.out and Recorder.new(run, model, series) or nil
+  local done, result = xpcall(function()
+    local seconds, began = loop.run(run, model, series, recorder)
+    local result = setmetatable({
+      run = run,
+      state = model.state,
+      steps = run.step,
+      time = run.t,
+      cells = model.state.grid.cells,
+      results = series:results(),
+      series = series.columns,
+      step_seconds = seconds,
+      startup_seconds = began - started,
+    }, Result)
+    run.runtime:flush()
+    if report then report(result) end
+    if recorder then result.folder = recorder:finish(result) end
+    return result
+  end, errors.catch)
+  if done then return result end
+  if recorder then
+    recorder:abandon(result --[[@as neap.Error]])
+  end
+  run.runtime:close()
+  error(result)
+end
+
+---neap.run(model, options, settings). It writes no files unless `settings.out` names a folder.
+---@param wanted any
+---@param given? table<string, any>
+---@param how? table
+---@return neap.Result?
+function runs.from_script(wanted, given, how)
+  check.that(given == nil or type(given) == "table", "a run's options", "a table", given)
+  local outer = context.active()
+  if outer and outer.only_options then errors.refuse "this script has no options to list" end
+  if outer then outer.inner_runs = outer.inner_runs + 1 end
+  collectgarbage() -- Lua does not see the fields that earlier results hold.
+  return runs.execute(wanted, given or {}, settings.resolve(how or {}, outer and outer.settings))
+end
+
+return runs

@@ -1,0 +1,94 @@
+-- The stepping loop, with the checks and samples that it stops for. None of those changes a step.
+local Clock = require "neap.run.clock"
+local Progress = require "neap.run.progress"
+local check = require "neap.check"
+local errors = require "neap.errors"
+local native = require "neap.native"
+
+local loop = {}
+
+local MOST_UNCHECKED_STEPS = 100
+local SNAPSHOTS = 40
+
+---@param run neap.Context
+---@param model neap.Model
+local function check_limits(run, model)
+  for _, limit in ipairs(model.limits) do
+    local value = limit.value(model.state)
+    if type(value) ~= "number" then
+      errors.refuse_at(model.place, "the limit on %s must give a number, not %s", limit.name, check.show(value))
+    end
+    local is_within = value <= limit.at_most * (1 + 1e-12)
+    if not is_within then
+      errors.fail(
+        "step %d: %s is %.4g, past the stability limit of %.4g, so the run would be unstable; %s",
+        run.step,
+        limit.name,
+        value,
+        limit.at_most,
+        limit.remedy
+      )
+    end
+  end
+end
+
+---@param clock neap.Clock
+---@return integer
+local function steps_between_snapshots(clock)
+  -- With no set end, they thin out as the run goes on.
+  local steps = clock:expected_steps() or (4 * clock.run.step)
+  return math.max(1, (math.tointeger(steps) + SNAPSHOTS - 1) // SNAPSHOTS)
+end
+
+---Wall time less the time spent compiling.
+---@param run neap.Context
+---@return number
+local function working_seconds(run) return native.seconds() - run.runtime:compile_seconds() end
+
+---@param run neap.Context
+---@param model neap.Model
+---@param series neap.Series
+---@param recorder? neap.Recorder
+---@return number step_seconds
+---@return number began When the first step did, on the machine's clock.
+function loop.run(run, model, series, recorder)
+  local clock, every = Clock.new(run, model), run.settings.every
+  local progress <close> = Progress.new(run.name, run.settings.quiet)
+  clock:choose()
+  if not clock:is_done() then check_limits(run, model) end
+  series:sample(0, 0.0)
+  run.runtime:flush()
+  if recorder then recorder:begin(every ~= nil or clock.every_time ~= nil) end
+
+  local done, seconds, last_sample, last_snapshot = clock:is_done(), 0, 0, 0
+  local began, resumed = native.seconds(), working_seconds(run)
+  local gap = steps_between_snapshots(clock)
+  while not done do
+    local is_frame = clock:advance()
+    local step = run.step
+    done = clock:is_done()
+    if not done then clock:choose() end
+    is_frame = is_frame or every ~= nil and step % every == 0
+    local is_snapshot = done or step - last_snapshot >= gap
+    local is_check = done or step % MOST_UNCHECKED_STEPS == 0
+    local is_sample = done or step - last_sample >= (model.series_every or math.min(gap, MOST_UNCHECKED_STEPS))
+
+    if is_frame or is_check or is_sample and model.series or is_snapshot and recorder then
+      run.runtime:flush()
+      if is_check then check_limits(run, model) end
+      seconds = seconds + working_seconds(run) - resumed
+      if is_sample then series:sample(step, clock.t) end
+      if recorder then recorder:record(is_frame, is_snapshot, done) end
+      progress:show(clock:fraction(), step, clock.t)
+      resumed = working_seconds(run)
+    elseif is_sample then
+      series:sample(step, clock.t)
+    end
+    if is_sample then last_sample = step end
+    if is_snapshot then last_snapshot = step end
+    if is_snapshot or is_check then gap = steps_between_snapshots(clock) end
+  end
+  return seconds, began
+end
+
+return loop

@@ -1,0 +1,72 @@
+-- How a run is carried out, as against the model's own options.
+local check = require "neap.check"
+local errors = require "neap.errors"
+
+local settings = {}
+
+---@class neap.Settings
+---@field backend string
+---@field precision string
+---@field device? integer
+---@field threads? integer
+---@field stress? boolean Splits every pass, and fills new slabs with NaN. For tests.
+---@field steps? integer
+---@field time? number
+---@field init? string
+---@field start? table<string, any>
+---@field every? integer
+---@field every_time? number
+---@field out? string|true True for a new folder under runs/.
+---@field force? boolean
+---@field quiet? boolean
+
+local INHERITED = { "backend", "precision", "device", "threads", "stress" }
+local KEYS =
+  { "steps", "time", "init", "start", "every", "every_time", "out", "force", "quiet", table.unpack(INHERITED) }
+local WHOLE =
+  { device = { 0, 1000 }, threads = { 1, 1024 }, steps = { 0, math.maxinteger }, every = { 1, math.maxinteger } }
+
+---@param given table
+---@param outer? neap.Settings Those of the run whose script starts this one.
+---@return neap.Settings
+function settings.resolve(given, outer)
+  check.keys(given, KEYS, "a run's settings")
+  local self = { backend = "cpu", precision = "f64" } ---@type table
+  for _, key in ipairs(outer and INHERITED or {}) do
+    self[key] = (outer or {})[key]
+  end
+  if given.backend and given.backend ~= self.backend then self.device = nil end
+  for key, value in pairs(given) do
+    self[key] = value
+  end
+
+  if self.backend ~= "twin" then check.choice(self.backend, { "cpu", "vulkan" }, "back end") end
+  check.choice(self.precision, { "f64", "f32" }, "precision")
+  for key, range in pairs(WHOLE) do
+    local value = check.integer(self[key])
+    local wanted = ("a whole number from %d%s"):format(
+      range[1],
+      range[2] < math.maxinteger and " to " .. range[2] or ""
+    )
+    check.that(self[key] == nil or value and value >= range[1] and value <= range[2], key, wanted, self[key])
+    rawset(self, key, value)
+  end
+  check.that(
+    self.time == nil or check.is_finite(self.time) and self.time >= 0,
+    "the end time",
+    "a number from 0",
+    self.time
+  )
+  check.that(
+    self.every_time == nil or check.is_finite(self.every_time) and self.every_time > 0,
+    "the time between frames",
+    "a positive number",
+    self.every_time
+  )
+  if self.steps and self.time then errors.refuse "give either a number of steps or an end time, not both" end
+  if self.every and self.every_time then errors.refuse "give either steps or a time between frames, not both" end
+  if self.device and self.backend == "cpu" then errors.refuse "a device is for Vulkan; add --backend vulkan" end
+  return self
+end
+
+return settings

@@ -1,0 +1,86 @@
+-- Finds a script, shipped or a user's, and runs it.
+local check = require "neap.check"
+local errors = require "neap.errors"
+local native = require "neap.native"
+
+local source = {}
+
+---@class neap.Source
+---@field name string
+---@field build fun(): any Runs the script and returns what it returns.
+
+---The names of the scripts that ship in a folder, such as "models".
+---@param folder string
+---@return string[]
+function source.shipped(folder)
+  local names = {}
+  for path in pairs(native.files) do
+    names[#names + 1] = path:match("^" .. folder .. "/([^/]+)%.lua$")
+  end
+  return names
+end
+
+---The comment on a shipped script's first line.
+---@param folder string
+---@param name string
+---@return string
+function source.summary(folder, name)
+  return native.files[("%s/%s.lua"):format(folder, name)]:match "^%-%- ([^\n]*)" or ""
+end
+
+---Lets a script require the modules beside it. They are loaded afresh for each run, as they may read its options.
+---@param chunk function
+---@param folder string
+---@return any
+local function run_beside(chunk, folder)
+  local loaded = {}
+  local function searcher(name)
+    local stem = folder .. name:gsub("%.", "/")
+    local path = native.path_kind(stem .. ".lua") and stem .. ".lua" or stem .. "/init.lua"
+    if not native.path_kind(path) then return ("no file '%s.lua'"):format(stem) end
+    loaded[#loaded + 1] = name
+    return source.load(path), path
+  end
+  table.insert(package.searchers, 3, searcher)
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      table.remove(package.searchers, check.find(package.searchers, searcher))
+      for _, name in ipairs(loaded) do
+        package.loaded[name] = nil
+      end
+    end,
+  })
+  return chunk()
+end
+
+---@param path string
+---@return function
+function source.load(path)
+  local chunk, problem = loadfile(path, "t")
+  if not chunk then errors.refuse_at(nil, "%s", problem) end
+  return chunk --[[@as function]]
+end
+
+---@param wanted any A shipped script's name, a path, or a function.
+---@param folder string Where the shipped ones are.
+---@param what string
+---@return neap.Source
+function source.find(wanted, folder, what)
+  if type(wanted) == "function" then return { name = what, build = wanted } end
+  check.that(type(wanted) == "string", "a " .. what, "a name, a path or a function", wanted)
+  local shipped = ("%s/%s.lua"):format(folder, wanted)
+  if native.files[shipped] then
+    return { name = wanted, build = assert(load(native.files[shipped], "@" .. shipped, "t")) }
+  end
+
+  local path = native.path_kind(wanted) == "file" and wanted or wanted .. ".lua"
+  if native.path_kind(path) ~= "file" then
+    if wanted:find "[/.]" then errors.refuse("there is no file %s", check.show(wanted)) end
+    errors.refuse("%s", check.unknown(what, wanted, source.shipped(folder)))
+  end
+  local chunk = source.load(path)
+  local name = path:match "[^/]*$":gsub("%.lua$", "")
+  return { name = name, build = function() return run_beside(chunk, path:match "^.*/" or "") end }
+end
+
+return source

@@ -1,0 +1,183 @@
+-- What a benchmark is given: ways to run Neap and its peers in turn, and to report ratios of medians.
+local errors = require "neap.errors"
+local native = require "neap.native"
+
+---@class neap.Figure
+---@field case string
+---@field quantity string
+---@field value? number
+---@field unit string
+---@field note? string
+
+---Runs once, and gives a measurement and a result that all contenders must share; or nil and why it cannot run.
+---@alias neap.Trial fun(): number?, any
+
+---@class neap.Bench
+---@field name string
+---@field settings neap.Settings
+---@field threads integer
+---@field scratch string A folder that is removed afterward.
+---@field report fun(row: neap.Figure)
+local Bench = {}
+Bench.__index = Bench
+
+local ROUNDS = 5
+local C_FLAGS = { "-O3", "-march=native", "-fno-math-errno", "-fno-trapping-math", "-fopenmp" }
+
+---@param name string
+---@param settings neap.Settings
+---@param report fun(row: neap.Figure)
+---@return neap.Bench
+function Bench.new(name, settings, report)
+  local threads = native.runtime("cpu", settings.threads):describe().threads
+  return setmetatable(
+    { name = name, settings = settings, threads = threads, report = report, scratch = native.temporary_folder() },
+    Bench
+  )
+end
+
+function Bench:__close() native.remove_tree(self.scratch) end
+
+---@param quantity string
+---@param value number?
+---@param unit string
+---@param note? string
+function Bench:figure(quantity, value, unit, note)
+  self.report { case = self.name, quantity = quantity, value = value, unit = unit, note = note }
+end
+
+---@param quantity string
+---@param value number?
+---@param aim { at_least?: number, at_most?: number, unit?: string }
+function Bench:against(quantity, value, aim)
+  if not value then return end
+  local met = value >= (aim.at_least or -math.huge) and value <= (aim.at_most or math.huge)
+  self:figure(
+    quantity,
+    value,
+    aim.unit or "times",
+    ("aim: at %s %g, %s"):format(
+      aim.at_least and "least" or "most",
+      aim.at_least or aim.at_most,
+      met and "met" or "MISSED"
+    )
+  )
+end
+
+---Runs the contenders in turn, several times over, so that all meet the same machine.
+---@param spec { unit: string, tolerance?: number, [integer]: { [1]: string, [2]: neap.Trial } }
+---@return table<string, number> medians By name, for those that ran.
+function Bench:race(spec)
+  local samples, absent, medians, expected = {}, {}, {}, nil
+  for _ = 1, ROUNDS do
+    for n, contender in ipairs(spec) do
+      local value, result = nil, absent[n]
+      if not absent[n] then
+        value, result = contender[2]()
+      end
+      samples[n], absent[n] = samples[n] or {}, not value and result
+      samples[n][#samples[n] + 1] = value
+      expected = expected or value and result
+      local agrees = not (value and spec.tolerance) or math.abs(result / expected - 1) <= spec.tolerance
+      if not agrees then
+        errors.fail("%s gave %.15g, not %.15g, so it did other work", contender[1], result, expected)
+      end
+    end
+  end
+  for n, contender in ipairs(spec) do
+    local list = samples[n]
+    table.sort(list)
+    medians[contender[1]] = not absent[n] and list[(#list + 1) // 2] or nil
+    self:figure(
+      contender[1],
+      medians[contender[1]],
+      spec.unit,
+      absent[n] or ("%.4g to %.4g"):format(list[1], list[#list])
+    )
+  end
+  return medians
+end
+
+---@param a number?
+---@param b number?
+---@return number?
+function Bench.ratio(a, b) return a and b and a / b end
+
+---Runs a program with this benchmark's number of threads, and times the whole of it.
+---@param arguments any[]
+---@param cache? string Instead of the user's cache folder.
+---@return { status: integer, output: string, peak_bytes: integer, seconds: number }
+function Bench:execute(arguments, cache)
+  local started, command = native.seconds(), { "env", "OMP_NUM_THREADS=" .. self.threads, table.unpack(arguments) }
+  if cache then table.insert(command, 2, "XDG_CACHE_HOME=" .. cache) end
+  local ran = native.execute(command, self.scratch)
+  if not ran then error "cannot run `env`" end
+  ran.seconds = native.seconds() - started
+  return ran
+end
+
+---@return string
+function Bench:empty_cache()
+  native.remove_tree(self.scratch .. "/cache")
+  return self.scratch .. "/cache"
+end
+
+---Runs `neap run` as a user would, and gives its run.json with its wall time and peak memory.
+---@param arguments string[]
+---@param cache? string
+---@return table
+function Bench:command(arguments, cache)
+  native.remove_tree(self.scratch .. "/out")
+  local ran = self:execute(
+    { native.own_path(), "run", "--backend", self.settings.backend, "--out", "out", table.unpack(arguments) },
+    cache
+  )
+  if ran.status ~= 0 then errors.fail("%s", ran.output) end
+  local file <close> = assert(io.open(self.scratch .. "/out/run.json"))
+  local record = native.from_json(file:read "a")
+  record.seconds, record.peak_bytes = ran.seconds, ran.peak_bytes
+  return record
+end
+
+---How long the program takes to load, which its own clock cannot see.
+---@return number
+function Bench:launch_seconds() return self:execute({ native.own_path(), "--version" }).seconds end
+
+---@param file string In validation/bench.
+---@return string path
+function Bench:unpack(file)
+  local path = self.scratch .. "/" .. file
+  -- All of them, as peers share code.
+  for shipped, text in pairs(native.path_kind(path) and {} or native.files) do
+    local name = shipped:match "^validation/bench/(.*)"
+    if name then native.write_file(self.scratch .. "/" .. name, text) end
+  end
+  return path
+end
+
+---Runs a peer, which prints "seconds S result R". Python peers use the interpreter in NEAP_PEER_PYTHON.
+---@param file string A .c or .py file in validation/bench.
+---@param arguments any[]
+---@param cache? string
+---@return { seconds: number, result: number, wall: number }?
+---@return string? absence
+function Bench:peer(file, arguments, cache)
+  local path = self:unpack(file)
+  local command = { os.getenv "NEAP_PEER_PYTHON" or "python3", path }
+  if file:match "%.c$" then
+    command = { path:sub(1, -3) }
+    -- Only x86 compilers know the first flag.
+    for _, wide in ipairs { "-mprefer-vector-width=512", "-O3" } do
+      if native.path_kind(command[1]) then break end
+      self:execute { os.getenv "NEAP_CC" or "cc", wide, path, "-o", command[1], "-lm", table.unpack(C_FLAGS) }
+    end
+  end
+  local ran = self:execute(table.move(arguments, 1, #arguments, #command + 1, command), cache)
+  local seconds, result = ran.output:match "seconds (%S+) result (%S+)"
+  if ran.status == 0 and seconds then
+    return { seconds = tonumber(seconds), result = tonumber(result), wall = ran.seconds }
+  end
+  return nil, "did not run: " .. (ran.output:match "([^\n]+)%s*$" or "no output")
+end
+
+return Bench

@@ -1,0 +1,83 @@
+---@meta neap.native
+-- The types of the module that src/binding provides. The C files describe each function.
+
+---@class neap.native.Kernel
+---@field add_input fun(self, name: string, precision: string): integer
+---@field add_param fun(self, name: string): integer
+---@field add_output fun(self, name: string, precision: string, value: integer): integer
+---@field constant fun(self, value: number): integer
+---@field leaf fun(self, op: string, slot: integer, at: integer[]): integer
+---@field apply fun(self, op: string, ...: integer): integer
+---@field finish fun(self, form: table)
+---@field reads fun(self, slot: integer): boolean, boolean
+---@field c_text fun(self): string
+---@field glsl_text fun(self, has_f64: boolean): string
+
+---@class neap.native.Runtime
+---@field grid fun(self, dim: integer, cells: integer[], periodic: integer[]): lightuserdata
+---@field component fun(self, grid: lightuserdata, precision: string, name: string): lightuserdata
+---@field parameter fun(self, value: number): lightuserdata
+---@field program fun(self, kernel: neap.native.Kernel): lightuserdata
+---@field bind fun(self, spec: table): lightuserdata
+---@field set_boundary fun(self, component: lightuserdata, axis: integer, side: integer, binding: lightuserdata)
+---@field has_room fun(self, grid: lightuserdata, bytes_per_cell: integer): boolean, string
+---@field enqueue fun(self, binding: lightuserdata)
+---@field result_into fun(self, output: integer, parameter: lightuserdata)
+---@field results fun(self, outputs: integer): any[]
+---@field flush fun(self)
+---@field set fun(self, parameter: lightuserdata, value: number)
+---@field get fun(self, parameter: lightuserdata): number
+---@field begin_step fun(self, step: integer)
+---@field compile_seconds fun(self): number
+---@field describe fun(self): { device: string, threads: integer, memory: integer, slab_bytes: integer }
+---@field differences fun(self): { label: string, precision: string, passes: integer, difference: number }[]
+---@field close fun(self)
+
+---@class neap.native.Canvas
+---@field fill fun(self, x: integer, y: integer, width: integer, height: integer, colour: integer)
+---@field text fun(self, x: integer, y: integer, text: string, points: number, colour: integer, anchor: number): boolean
+---@field paint fun(self, samples: string, area: table)
+---@field png fun(self): string
+---@field gif_header fun(self): string
+---@field gif_frame fun(self, delay: integer): string
+---@field gif_end fun(self): string
+
+---@class neap.native.Lock
+---@field close fun(self)
+
+---@class neap.native
+---@field version string
+---@field files table<string, string>
+---@field kernel fun(name: string, dim: integer): neap.native.Kernel
+---@field spirv fun(glsl: string): string
+---@field runtime fun(backend: string, threads?: integer, device?: integer, stress?: boolean): neap.native.Runtime
+---@field compilers fun(): { c: string, glsl: string, cache: string }
+---@field devices fun(): { name: string, kind: string, lacks?: string, has_f64: boolean }[]
+---@field read_values fun(runtime: neap.native.Runtime, of: lightuserdata, from: integer[], to: integer[]): number[]
+---@field write_values fun(runtime: neap.native.Runtime, of: lightuserdata, values: number[])
+---@field sample fun(runtime: neap.native.Runtime, of: lightuserdata, ...: integer): string, number, number
+---@field write_netcdf fun(runtime: neap.native.Runtime, path: string, contents: table)
+---@field read_netcdf fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, variable: string)
+---@field netcdf_variables fun(path: string): table<string, integer>
+---@field trace fun(fn: function, ...): ...
+---@field end_trace fun()
+---@field framed fun(fn: function): function
+---@field seconds fun(): number
+---@field stderr_is_terminal fun(): boolean
+---@field write_file fun(path: string, bytes: string)
+---@field make_folders fun(path: string)
+---@field make_new_folder fun(path: string): boolean
+---@field temporary_folder fun(): string
+---@field remove_tree fun(path: string)
+---@field list_folder fun(path: string): string[]
+---@field path_kind fun(path: string): "file"|"folder"|nil
+---@field lock_folder fun(path: string): neap.native.Lock?
+---@field execute fun(arguments: any[], folder?: string): table?
+---@field own_path fun(): string
+---@field to_json fun(value: any): string
+---@field from_json fun(text: string): any
+---@field number_text fun(value: number): string
+---@field canvas fun(width: integer, height: integer, palette: string): neap.native.Canvas
+local native = {}
+
+return native

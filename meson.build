@@ -1,0 +1,77 @@
+project('neap', 'c', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.62',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=3'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-DNEAP_VERSION="@0@"'.format(meson.project_version()), '-ffp-contract=off',
+  '-Wshadow', '-Wconversion', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat', '-Wformat-security', '-Wvla',
+  '-Wundef', language: 'c')
+
+root = include_directories('.')
+lua_program = find_program('lua5.4', 'lua')
+
+preludes = []
+foreach name : ['call.h', 'cpu.h', 'cpu_lanes.h', 'cpu_reduce.h', 'cpu_scalar.h', 'elementary.h', 'random.h', 'gpu.glsl', 'gpu_combine.glsl',
+                'gpu_elementary_f32.glsl', 'gpu_reduce.glsl']
+  preludes += 'gen/prelude' / name
+endforeach
+
+# Everything under these folders is built in. After adding a file, reconfigure; ./dev does.
+shipped = run_command('find', 'lua', 'models', 'validation', '-type', 'f', '-not', '-name', '.*', '-not', '-path',
+  '*/types/*', check: true).stdout().strip().split('\n')
+
+embedded = {}
+foreach symbol, paths : {'gen_preludes': preludes, 'neap_files': shipped}
+  embedded += {symbol: custom_target(symbol, output: symbol + '.c', depend_files: paths,
+    command: [lua_program, files('src/embed.lua'), '@OUTPUT@', symbol, meson.current_source_dir(), paths])}
+endforeach
+
+gen = static_library('gen', embedded['gen_preludes'], files(
+  'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/fold.c', 'gen/graph.c', 'gen/kernel.c', 'gen/list.c', 'gen/map.c',
+  'gen/ops.c', 'gen/reciprocal.c', 'gen/sharing.c', 'gen/walk.c', 'gen/writer.c',
+  ), dependencies: cc.find_library('m'))
+
+# glslang is static, and its pkg-config file leaves out much of what it needs.
+glslang = [dependency('glslang'), dependency('SPIRV-Tools')]
+foreach name : ['glslang-default-resource-limits', 'SPIRV', 'SPIRV-Tools-opt']
+  glslang += cc.find_library(name)
+endforeach
+
+volk = static_library('volk', configure_file(output: 'volk_build.c', capture: true, command: ['echo', '#include <volk.c>']),
+  c_args: '-w')
+
+libraries = [glslang, cc.find_library('m'), dependency('dl'), dependency('openmp', language: 'c')]
+foreach name : ['gdlib', 'json-c', 'libxxhash', 'lua5.4', 'netcdf']
+  libraries += dependency(name, method: 'pkg-config', include_type: 'system')
+endforeach
+
+runtime = static_library('runtime', files(
+  'src/base/disk.c', 'src/base/error.c', 'src/base/machine.c', 'src/base/process.c',
+  'src/cache/cache.c',
+  'src/cpu/compiler.c', 'src/cpu/cpu.c', 'src/cpu/execute.c', 'src/cpu/tiles.c', 'src/cpu/tiling.c',
+  'src/fields/layout.c', 'src/fields/slab.c',
+  'src/files/netcdf_open.c', 'src/files/netcdf_read.c', 'src/files/netcdf_write.c',
+  'src/schedule/batch.c', 'src/schedule/halo.c', 'src/schedule/queue.c', 'src/schedule/runtime.c',
+  'src/schedule/storage.c',
+  'src/twin/twin.c',
+  'src/vulkan/device.c', 'src/vulkan/instance.c', 'src/vulkan/pipelines.c', 'src/vulkan/spirv.c',
+  'src/vulkan/submission.c', 'src/vulkan/vulkan.c', 'src/vulkan/waves.c',
+  ), dependencies: libraries)
+core = declare_dependency(link_with: [runtime, gen, volk], dependencies: libraries, include_directories: root)
+
+sanitizer_help = get_option('b_sanitize').contains('address') ? files('tests/c/keep_libraries.c') : []
+
+executable('neap', embedded['neap_files'], sanitizer_help, files(
+  'src/main.c',
+  'src/binding/binding.c', 'src/binding/canvas.c', 'src/binding/json.c', 'src/binding/kernel.c',
+  'src/binding/runtime.c', 'src/binding/system.c', 'src/binding/tracing.c', 'src/binding/values.c',
+  ), dependencies: core, link_language: 'cpp', install: true)
+
+cmocka = dependency('cmocka', required: false)
+if cmocka.found()
+  foreach name : ['generator_test', 'runtime_test']
+    test(name, executable(name, 'tests/c' / name + '.c', dependencies: [core, cmocka], link_language: 'cpp'))
+  endforeach
+endif
