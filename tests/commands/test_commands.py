@@ -1,0 +1,145 @@
+import json
+import re
+import subprocess
+
+import pytest
+from conftest import ROOT
+from PIL import Image
+from support import final, model
+
+COMMANDS = ["run", "emit", "check", "validate", "bench", "list", "new", "info"]
+MODELS = sorted(path.stem for path in (ROOT / "models").glob("*.lua"))
+
+
+def test_help(neap):
+    neap("--help", says=COMMANDS)
+    for command in COMMANDS:
+        neap(command, "--help", says=f"Usage: neap {command}")
+    neap("run", "mound", "--help", says=["lam=0.35", "nx=NUMBER", "--every-time"])
+    neap("list", says=MODELS)
+    neap("info", says=["C compiler", "Vulkan 0"])
+
+
+@pytest.mark.parametrize("line, says", [
+    ("rnu mound", "did you mean 'run'?"),
+    ("run", "usage: neap run MODEL"),
+    ("run muond", "did you mean 'mound'?"),
+    ("run nowhere/m.lua", "no file"),
+    ("run mound lamm=1", "unknown option 'lamm'; did you mean 'lam'?"),
+    ("run mound n=many", "n must be a finite number"),
+    ("run mound n=1 n=2", "twice"),
+    ("run mound n=-5", "positive whole number"),
+    ("run mound n=0", "positive whole number"),
+    ("run mound n=1e6", "bytes"),
+    ("run mound n=1e12", "bytes"),
+    ("run mound lam=0", "dt must be a positive number"),
+    ("run heat dim=4", "the choices are 2, 3"),
+    ("run mound --step 3", "did you mean '--steps'?"),
+    ("run mound --steps", "needs a value"),
+    ("run mound --steps -1", "whole number from 0"),
+    ("run mound --steps 1 --until 1", "not both"),
+    ("run mound --threads 0", "threads must be"),
+    ("run mound --every-time 0", "positive"),
+    ("run mound --backend vulcan", "did you mean 'vulkan'?"),
+    ("run mound --backend vulkan --device 99", "no Vulkan device 99"),
+    ("run mound --device 0", "--backend vulkan"),
+    ("run mound --precision f128", "unknown precision"),
+    ("validate haet", "did you mean 'heat'?"),
+])
+def test_bad_usage(neap, line, says):
+    neap(*line.split(), status=2, says=says)
+    assert not list(neap.folder.iterdir())
+
+
+def test_a_script_saved_on_windows(neap):
+    (neap.folder / "m.lua").write_bytes(b"\xef\xbb\xbf" + model(kernel="u = c.u + 1").replace("\n", "\r\n").encode())
+    neap.run("m.lua")
+    assert (final(neap).u == 2).all()
+
+
+def test_new_writes_a_model_that_runs(neap):
+    neap("new", "mine")
+    neap("new", "mine.lua", status=2, says="already exists")
+    # A Gaussian's peak falls as its variance grows.
+    assert neap.run("mine.lua")["results"]["peak"] == pytest.approx(0.01 / (0.01 + 4 * 0.005 * 0.4), 0.03)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_check(neap, name):
+    neap("check", name, says="The back ends agree")
+
+
+def test_emit(neap):
+    neap.write("m.lua", model(kernel="u = neap.total { neap.exp(c.u), neap.log(c.u), neap.tan(c.u), neap.sinh(c.u), neap.cosh(c.u), "
+                              "neap.tanh(c.u), neap.atan(c.u), c.u ^ c.x, c.u % c(1, 0).u, c:random() }", start="u = 0.5",
+                              rest="series = K:sum('total', function(c) return { u = c.u } end)"))
+    neap("emit", "m.lua", "--out", "out")
+    names = [kernel["name"] for kernel in json.loads((neap.folder / "out/kernels.json").read_text())["kernels"]]
+    assert {"advance", "total"} <= set(names)
+    for stem in (neap.folder / "out" / name for name in names):
+        subprocess.run(["cc", "-std=c11", "-fsyntax-only", f"{stem}.c"], check=True)
+        subprocess.run(["spirv-val", "--target-env", "vulkan1.2", f"{stem}.spv"], check=True)
+        # A driver may fuse or reorder any arithmetic that is not marked.
+        listing = subprocess.run(["spirv-dis", "--raw-id", f"{stem}.spv"], check=True, capture_output=True, text=True).stdout
+        assert set(re.findall(r"(%\d+) = OpF(?:Add|Sub|Mul) ", listing)) <= set(re.findall(r"OpDecorate (%\d+) NoContraction", listing))
+    assert "m.lua:5" in (neap.folder / "out/advance.comp").read_text()
+
+
+def test_validate(neap):
+    neap("validate", "--out", "out")
+    checks = json.loads((neap.folder / "out/validation.json").read_text())["checks"]
+    cases = {path.stem for path in (ROOT / "validation").glob("*.lua")}
+    assert all(check["passed"] for check in checks) and {check["case"] for check in checks} == cases
+    for name in cases:
+        assert Image.open(neap.folder / f"out/{name}.png").width > 500
+
+
+def test_validate_on_vulkan(neap):
+    neap("validate", "mound", "--backend", "vulkan", says="8 of 8")
+
+
+def test_a_failing_case_fails_and_the_rest_go_on(neap):
+    neap.write("wrong.lua", "return function(case) case:check('nan', 0 / 0, { below = 1 }) case:check('far', 2, { near = 1, within = 0.5 }) end")
+    neap.write("broken.lua", "return function() error 'oops' end")
+    out = neap("validate", "wrong.lua", "broken.lua", "mound", status=1).out
+    assert out.count("FAIL") == 3 and "broken.lua:1: oops" in out and "8 of 11" in out
+
+
+def test_bench_reports_medians_and_refuses_other_work(neap):
+    neap.write("b.lua", """return function(bench)
+  local n = 0
+  local function peer()
+    local run = bench:peer("mound_plain.c", { 64, 117 })
+    return 1, run.result
+  end
+  local function ours()
+    n = n + 1
+    return n * n, bench:command({ "mound" }).results.energy
+  end
+  bench:race { unit = "s", tolerance = 1e-12, { "ours", ours }, { "peer", peer }, { "absent", function() return nil, "not here" end } }
+  bench:race { unit = "s", tolerance = 1e-12, { "peer", peer }, { "cheat", function() return 1, 2200 end } }
+end""")
+    assert "cheat gave 2200" in neap("bench", "b.lua", "--out", "out", status=1).out
+    figures = json.loads((neap.folder / "out/bench.json").read_text())["figures"]
+    assert [figure.get("value") for figure in figures[:3]] == [9, 1, None]
+
+
+def test_a_study_starts_runs_of_its_own(neap):
+    neap.write("s.lua", 'local neap = require "neap"\nfor n = 2, 3 do print(neap.run("heat", { n = n }).state.u.precision) end')
+    assert neap("run", "s.lua", "--precision", "f32").out.split() == ["f32", "f32"]
+    neap.write("s.lua", "local forgotten = 1")
+    neap("run", "s.lua", status=2, says="return neap.model")
+
+
+def test_the_examples_in_the_docs_run(neap):
+    """A Lua block that starts with a file name is saved, and the commands in `sh` blocks after it are run."""
+    ran = 0
+    for page in sorted((ROOT / "docs").glob("*.md")):
+        saved = False
+        for language, text in re.findall(r"```(\w*)\n(.*?)```", page.read_text(), re.S):
+            name = re.match(r"-- (\w+\.lua)", text)
+            saved = bool(name and neap.write(name[1], text)) or saved
+            for line in text.splitlines() if saved and language == "sh" else []:
+                neap(*line.split("#")[0].split()[1:])
+                ran += 1
+    assert ran >= 5

@@ -1,0 +1,87 @@
+-- Each test runs inside a run of its own, in stress mode: every pass is split, and new slabs hold NaN.
+local context = require "neap.run.context"
+local errors = require "neap.errors"
+local settings = require "neap.run.settings"
+
+local t = { passed = 0, failed = 0, suite = "" }
+
+function t.inside(how, fn, ...)
+  if how.stress == nil then how.stress = true end
+  local run = context.new(
+    "test",
+    how.options or {},
+    settings.resolve {
+      backend = how.backend,
+      precision = how.precision,
+      threads = how.threads,
+      stress = how.stress,
+      quiet = true,
+    }
+  )
+  local _ <close> = run:enter()
+  local _ <close> = setmetatable({}, { __close = function() run.runtime:close() end })
+  local result = fn(run, ...)
+  run.runtime:flush()
+  return result
+end
+
+function t.test(name, fn, how)
+  local ok, problem = xpcall(t.inside, errors.catch, how or {}, fn)
+  t.passed, t.failed = t.passed + (ok and 1 or 0), t.failed + (ok and 0 or 1)
+  print(("%s - %s: %s"):format(ok and "ok" or "not ok", t.suite, name))
+  if not ok then print("# " .. tostring(problem):gsub("\n", "\n# ")) end
+  io.stdout:flush()
+end
+
+function t.both(name, fn, precision)
+  for _, backend in ipairs { "cpu", "vulkan" } do
+    t.test(("%s (%s)"):format(name, backend), fn, { backend = backend, precision = precision })
+  end
+end
+
+local function show(value) return type(value) == "number" and ("%.17g"):format(value) or tostring(value) end
+
+-- Numbers, or lists of them.
+function t.near(actual, expected, tolerance, note)
+  if type(expected) == "table" then
+    if #actual ~= #expected then error(("%d values, not %d"):format(#actual, #expected), 2) end
+    for n = 1, #expected do
+      t.near(actual[n], expected[n], tolerance, ("%s[%d]"):format(note or "", n))
+    end
+  elseif
+    actual ~= expected and (type(expected) ~= "number" or math.abs(actual - expected) > tolerance or actual ~= actual)
+  then
+    error(("%s is %s, not %s"):format(note or "the value", show(actual), show(expected)), 2)
+  end
+end
+
+function t.equal(actual, expected, note) t.near(actual, expected, 0, note) end
+
+-- The function must fail with this exit status and each of these phrases.
+function t.fails(status, fn, ...)
+  local ok, problem = xpcall(fn, errors.catch)
+  if ok then error("it did not fail", 2) end
+  for _, phrase in ipairs { ... } do
+    if not problem.message:find(phrase, 1, true) then
+      error(("'%s' is not in: %s"):format(phrase, problem.message), 2)
+    end
+  end
+  t.equal(problem.status, status, "the status")
+end
+
+-- The values of fn(i, j, k) over a grid, x fastest.
+function t.tabulate(cells, fn)
+  local values = {}
+  for k = 0, (cells[3] or 1) - 1 do
+    for j = 0, cells[2] - 1 do
+      for i = 0, cells[1] - 1 do
+        values[#values + 1] = fn(i, j, k)
+      end
+    end
+  end
+  return values
+end
+
+function t.pick(list) return list[math.random(#list)] end
+
+return t

@@ -1,0 +1,16 @@
+-- Runs the Lua tests and prints TAP: neap run tests/lua/run.lua [only=NAME_TEST]
+local native = require "neap.native"
+local neap = require "neap"
+local opt = neap.options { only = "" }
+
+local t = require "harness"
+for _, file in ipairs(native.list_folder(debug.getinfo(1, "S").source:match "^@(.*/)" or ".")) do
+  local name = file:match "^(.*_test)%.lua$"
+  if name and name:find(opt.only, 1, true) then
+    t.suite = name
+    require(name)
+  end
+end
+
+if t.failed > 0 or t.passed == 0 then neap.fail("%d tests failed, and %d passed", t.failed, t.passed) end
+neap.run("heat", { n = 1 }, { steps = 0 }) -- A script that runs a model is a study, and need not return one.
