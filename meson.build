@@ -13,8 +13,9 @@ root = include_directories('.')
 lua_program = find_program('lua5.4', 'lua')
 
 preludes = []
-foreach name : ['call.h', 'cpu.h', 'cpu_lanes.h', 'cpu_reduce.h', 'cpu_scalar.h', 'elementary.h', 'random.h', 'gpu.glsl', 'gpu_combine.glsl',
-                'gpu_elementary_f32.glsl', 'gpu_reduce.glsl']
+foreach name : ['call.h', 'cpu.h', 'cpu_lanes.h', 'cpu_narrow.h', 'cpu_reduce.h', 'cpu_scalar.h', 'elementary.h',
+                'float_bits.h', 'half.h', 'random.h', 'gpu.glsl', 'gpu_combine.glsl', 'gpu_elementary_f32.glsl',
+                'gpu_narrow.glsl', 'gpu_reduce.glsl']
   preludes += 'gen/prelude' / name
 endforeach
 
@@ -29,7 +30,7 @@ foreach symbol, paths : {'gen_preludes': preludes, 'neap_files': shipped}
 endforeach
 
 gen = static_library('gen', embedded['gen_preludes'], files(
-  'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/fold.c', 'gen/graph.c', 'gen/kernel.c', 'gen/list.c', 'gen/map.c',
+  'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c', 'gen/guard.c', 'gen/kernel.c', 'gen/list.c', 'gen/map.c',
   'gen/ops.c', 'gen/reciprocal.c', 'gen/sharing.c', 'gen/walk.c', 'gen/writer.c',
   ), dependencies: cc.find_library('m'))
 
@@ -53,6 +54,7 @@ runtime = static_library('runtime', files(
   'src/cpu/compiler.c', 'src/cpu/cpu.c', 'src/cpu/execute.c', 'src/cpu/tiles.c', 'src/cpu/tiling.c',
   'src/fields/layout.c', 'src/fields/slab.c',
   'src/files/netcdf_open.c', 'src/files/netcdf_read.c', 'src/files/netcdf_write.c',
+  'src/geometry/mask.c', 'src/geometry/mesh_close.c', 'src/geometry/mesh_distances.c', 'src/geometry/stl.c',
   'src/schedule/batch.c', 'src/schedule/halo.c', 'src/schedule/queue.c', 'src/schedule/runtime.c',
   'src/schedule/storage.c',
   'src/twin/twin.c',
@@ -64,7 +66,7 @@ core = declare_dependency(link_with: [runtime, gen, volk], dependencies: librari
 sanitizer_help = get_option('b_sanitize').contains('address') ? files('tests/c/keep_libraries.c') : []
 
 executable('neap', embedded['neap_files'], sanitizer_help, files(
-  'src/main.c',
+  'src/main.c', 'src/binding/geometry.c',
   'src/binding/binding.c', 'src/binding/canvas.c', 'src/binding/json.c', 'src/binding/kernel.c',
   'src/binding/runtime.c', 'src/binding/system.c', 'src/binding/tracing.c', 'src/binding/values.c',
   ), dependencies: core, link_language: 'cpp', install: true)

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { BUFFER_BYTES = 96 * 1024, LINE_BYTES = 64 };
+enum { BUFFER_BYTES = 96 * 1024, LINE_BYTES = 64, MOST_STREAMS = 24 };
 
 // A stencil has an index for each row that it reads; a reduction has only its own cell's.
 static void write_load(GenWriter *writer, const GenNode *node, GenValue value) {
@@ -42,6 +42,11 @@ static void write_preludes(GenWriter *writer) {
   gen_line(writer, "#define NEAP_ONE_LANE %d", kernel->thin || kernel->axes[0] != 0);
   gen_write_prelude(writer, "call.h");
   gen_write_prelude(writer, "cpu.h");
+  if (kernel->uses_narrow_types) {
+    gen_write_prelude(writer, "float_bits.h");
+    gen_write_prelude(writer, "half.h");
+    gen_write_prelude(writer, "cpu_narrow.h");
+  }
   if (kernel->uses_elementary || kernel->uses_random) {
     gen_write_prelude(writer, "cpu_scalar.h");
     gen_write_prelude(writer, "elementary.h");
@@ -97,7 +102,7 @@ static void write_body(GenWriter *writer, const GenPlan *plan) {
   for (int position = 0, n = 0, slot = 0; position < plan->walk.order.count; position++) {
     GenValue value = plan->walk.order.items[position];
     bool is_next_shared = n < plan->shared.count && plan->shared.items[n].walked == position + 1;
-    gen_write_value(writer, &plan->walk, value, plan->is_shared[value.node] && !is_next_shared);
+    gen_write_value(writer, &plan->walk, position, plan->is_shared[value.node] && !is_next_shared);
     if (is_next_shared) write_memories(writer, plan, n++, &slot);
   }
 }
@@ -126,6 +131,20 @@ static void write_stores(GenWriter *writer, const GenWalk *walk, const char *how
              gen_types[output->type].name, i, output->name.text, gen_value_name(writer, walk, output->value).text,
              count);
   }
+}
+
+// A processor's own prefetching follows only so many streams.
+static void write_prefetches(GenWriter *writer) {
+  const GenKernel *kernel = writer->kernel;
+  if (kernel->thin || kernel->inputs.count + kernel->outputs.count <= MOST_STREAMS) return;
+  for (int n = 0; n < kernel->inputs.count; n++) {
+    const GenInput *input = &kernel->inputs.items[n];
+    if (input->used)
+      gen_line(writer, "prefetch(in%d_%s + row_above0 + i %+d * stride_y %+d * stride_z);", n, input->name.text,
+               input->low[1] + input->high[1], input->low[2] + input->high[2]);
+  }
+  for (int n = 0; n < kernel->outputs.count; n++)
+    gen_line(writer, "prefetch(out%d_%s + row_above0 + i);", n, kernel->outputs.items[n].name.text);
 }
 
 static void write_outputs(GenWriter *writer, const GenPlan *plan) {
@@ -164,6 +183,7 @@ static void write_stencil(GenWriter *writer, const GenPlan *plan) {
   if (plan->rows) gen_line(writer, "real (*above)[%d] = remembered;", plan->rows);
   gen_line(writer, "for (int64_t i = first - early; i < end; i += LANES%s) {", plan->rows ? ", above++" : "");
   write_body(writer, plan);
+  write_prefetches(writer);
   write_outputs(writer, plan);
   for (int loop = 0; loop < 4; loop++) gen_line(writer, "}");
   gen_line(writer, "if (stream) finish_streaming();");

@@ -84,7 +84,15 @@ char *gen_emit_glsl(const GenKernel *kernel, bool has_f64) {
   if (!gen_writer_open(&writer)) return NULL;
   gen_line(&writer, "#version 460");
   gen_write_heading(&writer);
+  if (kernel->uses_narrow_types) {
+    gen_line(&writer, "#extension GL_EXT_shader_16bit_storage : require");
+    gen_line(&writer, "#extension GL_EXT_shader_8bit_storage : require");
+  }
   write_preludes(&writer, kernel->real, kernel->reduce, has_f64);
+  if (kernel->uses_narrow_types) {
+    gen_write_prelude(&writer, "half.h");
+    gen_write_prelude(&writer, "gpu_narrow.glsl");
+  }
   if (kernel->uses_elementary) gen_write_prelude(&writer, has_f64 ? "elementary.h" : "gpu_elementary_f32.glsl");
   if (kernel->uses_random) gen_write_prelude(&writer, "random.h");
   gen_line(&writer, "void main() {");

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-const GenTypeInfo gen_types[GEN_TYPE_COUNT] = {[GEN_F64] = {"f64", 8}, [GEN_F32] = {"f32", 4}};
+const GenTypeInfo gen_types[GEN_TYPE_COUNT] = {
+    [GEN_F64] = {"f64", 8}, [GEN_F32] = {"f32", 4}, [GEN_F16] = {"f16", 2}, [GEN_U8] = {"u8", 1}};
 
 GenName gen_name(const char *text) {
   GenName name = {{0}};
@@ -28,6 +29,8 @@ void gen_kernel_free(GenKernel *kernel) {
   if (!kernel) return;
   gen_graph_free(&kernel->graph);
   gen_walk_free(&kernel->walk);
+  gen_map_free(&kernel->guarded);
+  free(kernel->choices.items);
   free(kernel->inputs.items);
   free(kernel->params.items);
   free(kernel->outputs.items);
@@ -50,6 +53,36 @@ int gen_add_output(GenKernel *kernel, const char *name, GenType type, GenValue v
   return kernel->outputs.count - 1;
 }
 
+void gen_rewrite(GenKernel *kernel, GenRule *rule, const void *context) {
+  GenGraph *graph = &kernel->graph;
+  int count = graph->nodes.count;
+  GenValue *rebuilt = calloc((size_t)count, sizeof *rebuilt); // Node 0 marks those that nothing depends on.
+  if (!rebuilt) {
+    graph->error = "out of memory";
+    return;
+  }
+  for (int i = 0; i < kernel->outputs.count; i++)
+    rebuilt[kernel->outputs.items[i].value.node].node = kernel->outputs.items[i].value.node;
+  for (int n = count - 1; n > 0; n--) {
+    const GenNode *node = &graph->nodes.items[n];
+    for (int i = 0; rebuilt[n].node && i < gen_ops[node->op].arity; i++)
+      rebuilt[node->args[i].node].node = node->args[i].node;
+  }
+  for (int n = 1; n < count; n++) {
+    GenNode node = graph->nodes.items[n];
+    if (!rebuilt[n].node || !gen_ops[node.op].arity) continue;
+    for (int i = 0; i < gen_ops[node.op].arity; i++)
+      node.args[i] = gen_shift(graph, rebuilt[node.args[i].node], node.args[i].at);
+    graph->origin = node.origin;
+    rebuilt[n] = rule(graph, n, node.args, context);
+  }
+  for (int i = 0; i < kernel->outputs.count; i++) {
+    GenValue *value = &kernel->outputs.items[i].value;
+    *value = gen_shift(graph, rebuilt[value->node], value->at);
+  }
+  free(rebuilt);
+}
+
 static void note_read(GenInput *input, const int16_t at[3]) {
   input->used = true;
   input->diagonal |= (at[0] != 0) + (at[1] != 0) + (at[2] != 0) > 1;
@@ -62,9 +95,16 @@ static void note_read(GenInput *input, const int16_t at[3]) {
 const char *gen_finish(GenKernel *kernel) {
   GenGraph *graph = &kernel->graph;
   if (!graph->error) gen_share_reciprocals(kernel);
+  if (!graph->error && kernel->real == GEN_F32) gen_fuse_products(kernel);
   if (graph->error) return graph->error;
-  for (int i = 0; i < kernel->outputs.count; i++) gen_walk(&kernel->walk, graph, kernel->outputs.items[i].value);
+  gen_walk_outputs(kernel, &kernel->walk);
+  if (kernel->walk.failed || !gen_find_guard(kernel)) return "out of memory";
+  gen_walk_free(&kernel->walk);
+  gen_walk_outputs(kernel, &kernel->walk);
   if (kernel->walk.failed) return "out of memory";
+
+  for (int i = 0; i < kernel->inputs.count; i++) kernel->uses_narrow_types |= kernel->inputs.items[i].type >= GEN_F16;
+  for (int i = 0; i < kernel->outputs.count; i++) kernel->uses_narrow_types |= kernel->outputs.items[i].type >= GEN_F16;
 
   for (int i = 0; i < kernel->walk.order.count; i++) {
     GenValue value = kernel->walk.order.items[i];

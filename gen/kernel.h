@@ -4,7 +4,7 @@
 
 #include "gen/walk.h"
 
-typedef enum { GEN_F64, GEN_F32, GEN_TYPE_COUNT } GenType;
+typedef enum { GEN_F64, GEN_F32, GEN_F16, GEN_U8, GEN_TYPE_COUNT } GenType; // The last two are only for storage.
 typedef enum { GEN_STORE, GEN_SUM, GEN_LEAST, GEN_GREATEST } GenReduce;
 
 // A reduction adds each segment of a line in this many lanes, then everything in one binary tree.
@@ -50,7 +50,10 @@ typedef struct {
   LIST(GenOutput) outputs;
   // Set by gen_finish.
   GenWalk walk; // Everything that the outputs depend on.
-  bool uses_elementary, uses_random;
+  bool uses_elementary, uses_random, uses_narrow_types;
+  // The guard: `where`s on one condition, whose true branches are costly enough to skip when it is false.
+  LIST(GenValue) choices;
+  GenMap guarded; // The values that only those branches need.
 } GenKernel;
 
 // Keeps only what is safe in an identifier of C and GLSL.
@@ -68,7 +71,18 @@ int gen_add_output(GenKernel *kernel, const char *name, GenType type, GenValue v
 // Optimises the graph and measures its reach. Returns an error message, or NULL.
 const char *gen_finish(GenKernel *kernel);
 
-// Turns divisions into products where a reciprocal can be shared. Part of gen_finish.
+// Rebuilds what the outputs depend on. `rule` gets each node's number and its rebuilt arguments.
+typedef GenValue GenRule(GenGraph *graph, int node, GenValue *args, const void *context);
+void gen_rewrite(GenKernel *kernel, GenRule *rule, const void *context);
+
+// Parts of gen_finish, described in their own files.
 void gen_share_reciprocals(GenKernel *kernel);
+void gen_fuse_products(GenKernel *kernel);
+// False when memory runs out.
+bool gen_find_guard(GenKernel *kernel);
+
+bool gen_is_guarded(const GenKernel *kernel, GenValue value);
+// Walks all that the outputs depend on, with the guarded part in one piece.
+void gen_walk_outputs(const GenKernel *kernel, GenWalk *walk);
 
 #endif

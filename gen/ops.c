@@ -35,6 +35,7 @@ const GenOpInfo gen_ops[GEN_OP_COUNT] = {
     [GEN_NOT] = {"not", "negation($0)", 1, 0, .is_condition = true},
     [GEN_AND] = {"and", "both($0, $1)", 2, 1, .commutes = true, .is_condition = true},
     [GEN_OR] = {"or", "either($0, $1)", 2, 1, .commutes = true, .is_condition = true},
+    [GEN_FMA] = {"fma", "real_fma($0, $1, $2)", 3, .cost = 1},
     [GEN_WHERE] = {"where", "where($0, $1, $2)", 3, .cost = 1},
 };
 

@@ -38,6 +38,7 @@ typedef enum {
   GEN_AND,
   GEN_OR,
   GEN_WHERE,
+  GEN_FMA,
   GEN_OP_COUNT
 } GenOp;
 

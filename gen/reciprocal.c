@@ -9,7 +9,6 @@ typedef struct {
   bool live;
   bool exact;
   int numerators;
-  GenValue rewritten;
 } Note;
 
 static bool depends_on_last_bit(GenOp op) {
@@ -39,33 +38,19 @@ static bool wants_reciprocal(const GenGraph *graph, const Note *notes, int n) {
   return !divisor->varies || notes[node->args[1].node].numerators > 1;
 }
 
-static GenValue rewritten(const GenGraph *graph, const Note *notes, GenValue value) {
-  return gen_shift(graph, notes[value.node].rewritten, value.at);
+static GenValue share(GenGraph *graph, int n, GenValue *args, const void *notes) {
+  if (!wants_reciprocal(graph, notes, n)) return gen_apply(graph, graph->nodes.items[n].op, args);
+  args[1] = gen_apply(graph, GEN_DIV, (GenValue[]){gen_constant(graph, 1), args[1]});
+  return gen_apply(graph, GEN_MUL, args);
 }
 
 void gen_share_reciprocals(GenKernel *kernel) {
-  GenGraph *graph = &kernel->graph;
-  int count = graph->nodes.count;
-  Note *notes = calloc((size_t)count, sizeof *notes);
+  Note *notes = calloc((size_t)kernel->graph.nodes.count, sizeof *notes);
   if (!notes) {
-    graph->error = "out of memory";
+    kernel->graph.error = "out of memory";
     return;
   }
   take_notes(kernel, notes);
-
-  for (int n = 0; n < count; n++) {
-    GenNode node = graph->nodes.items[n];
-    notes[n].rewritten = (GenValue){.node = n};
-    if (!notes[n].live || !gen_ops[node.op].arity) continue;
-    for (int i = 0; i < gen_ops[node.op].arity; i++) node.args[i] = rewritten(graph, notes, node.args[i]);
-    graph->origin = node.origin;
-    if (wants_reciprocal(graph, notes, n)) {
-      node.op = GEN_MUL;
-      node.args[1] = gen_apply(graph, GEN_DIV, (GenValue[]){gen_constant(graph, 1), node.args[1]});
-    }
-    notes[n].rewritten = gen_apply(graph, node.op, node.args);
-  }
-  for (int i = 0; i < kernel->outputs.count; i++)
-    kernel->outputs.items[i].value = rewritten(graph, notes, kernel->outputs.items[i].value);
+  gen_rewrite(kernel, share, notes);
   free(notes);
 }

@@ -21,6 +21,7 @@ static bool count_offsets(const GenKernel *kernel, Note *notes) {
   bool ok = true;
   for (int i = 0; ok && i < kernel->walk.order.count; i++) {
     GenValue value = kernel->walk.order.items[i];
+    if (gen_is_guarded(kernel, value)) continue; // Sharing it would compute it in every cell.
     value.at[2] = 0;
     if (gen_map_get(&seen, gen_key(value)) >= 0) continue;
     ok = gen_map_add(&seen, gen_key(value), 0);
@@ -91,13 +92,9 @@ static bool demand(GenPlan *plan, const GenWalk *walk, GenShared reader) {
   return !walk->failed;
 }
 
-static void walk_outputs(const GenKernel *kernel, GenWalk *walk) {
-  for (int i = 0; i < kernel->outputs.count; i++) gen_walk(walk, &kernel->graph, kernel->outputs.items[i].value);
-}
-
 static bool find_offsets(const GenKernel *kernel, GenPlan *plan) {
   GenWalk walk = {.stop_at = plan->is_shared};
-  walk_outputs(kernel, &walk);
+  gen_walk_outputs(kernel, &walk);
   bool ok = demand(plan, &walk, (GenShared){.node = -1});
   gen_walk_free(&walk);
   // Users come after their arguments, so going backward meets each node with all its offsets known.
@@ -125,7 +122,7 @@ static bool walk_body(const GenKernel *kernel, GenPlan *plan) {
     gen_walk_through(&plan->walk, &kernel->graph, gen_shared_value(&plan->shared.items[n]));
     plan->shared.items[n].walked = plan->walk.order.count;
   }
-  walk_outputs(kernel, &plan->walk);
+  gen_walk_outputs(kernel, &plan->walk);
 
   for (int n = 0; n < plan->shared.count; n++) {
     GenShared *shared = &plan->shared.items[n];

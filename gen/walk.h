@@ -8,7 +8,8 @@ typedef struct {
   const bool *stop_at; // Optional, by node: these are listed, but their arguments are not.
   LIST(GenValue) order;
   GenMap positions;
-  bool failed; // Memory ran out.
+  int branch_start, branch_end; // The part of the order that the kernel's guard can skip; it ends with the choices.
+  bool failed;                  // Memory ran out.
 } GenWalk;
 
 void gen_walk(GenWalk *walk, const GenGraph *graph, GenValue value);

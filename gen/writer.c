@@ -150,12 +150,34 @@ void gen_write_uniforms(GenWriter *writer) {
   }
 }
 
-void gen_write_value(GenWriter *writer, const GenWalk *walk, GenValue value, bool is_remembered) {
+// Each choice starts as its false value.
+static void open_branch(GenWriter *writer, const GenWalk *walk) {
+  const GenKernel *kernel = writer->kernel;
+  for (int n = 0; n < kernel->choices.count; n++)
+    gen_line(writer, "%s %s = %s;", writer->real_declaration,
+             gen_value_name(writer, walk, kernel->choices.items[n]).text,
+             gen_value_name(writer, walk, gen_argument(&kernel->graph, kernel->choices.items[n], 2)).text);
+  gen_line(writer, "if (is_ever(%s)) {",
+           gen_value_name(writer, walk, gen_argument(&kernel->graph, kernel->choices.items[0], 0)).text);
+}
+
+void gen_write_value(GenWriter *writer, const GenWalk *walk, int position, bool is_remembered) {
+  GenValue value = walk->order.items[position];
   const GenNode *node = gen_node(&writer->kernel->graph, value);
-  if (node->varies) declare(writer, walk, value, node->op == GEN_LOAD || is_remembered);
+  int choices = writer->kernel->choices.count;
+  if (choices && position == walk->branch_start) open_branch(writer, walk);
+  if (position >= walk->branch_end - choices && position < walk->branch_end) {
+    indent(writer);
+    fprintf(writer->out, "%s = ", gen_value_name(writer, walk, value).text);
+    write_computation(writer, walk, value);
+    fputs(";\n", writer->out);
+    if (position == walk->branch_end - 1) gen_line(writer, "}");
+  } else if (node->varies) {
+    declare(writer, walk, value, node->op == GEN_LOAD || is_remembered);
+  }
 }
 
 void gen_write_values(GenWriter *writer) {
   const GenWalk *walk = &writer->kernel->walk;
-  for (int i = 0; i < walk->order.count; i++) gen_write_value(writer, walk, walk->order.items[i], false);
+  for (int position = 0; position < walk->order.count; position++) gen_write_value(writer, walk, position, false);
 }

@@ -35,8 +35,9 @@ void gen_write_offset(GenWriter *writer, const int16_t at[3]);
 
 // Declares everything that is the same in every cell.
 void gen_write_uniforms(GenWriter *writer);
-// Declares a value of the walk, if it varies. It is read, not computed, if it is a load or `is_remembered`.
-void gen_write_value(GenWriter *writer, const GenWalk *walk, GenValue value, bool is_remembered);
+// Declares a value of the walk, if it varies, inside the guard's branch if it belongs there.
+// It is read, not computed, if it is a load or `is_remembered`.
+void gen_write_value(GenWriter *writer, const GenWalk *walk, int position, bool is_remembered);
 // Declares every value that varies and that the outputs depend on.
 void gen_write_values(GenWriter *writer);
 // How the text refers to a value of the walk.

@@ -35,6 +35,7 @@ typedef scalar_bits condition VECTOR_OF(scalar); // All ones where it holds.
 #define to_real(x) ((scalar)(x) - (real){0})
 #define REAL_INF to_real(__builtin_inf())
 #define REAL_NAN to_real(__builtin_nan(""))
+#define prefetch(address) __builtin_prefetch((const char *)(address) + 192)
 #define negation(a) (~(a))
 #define both(a, b) ((a) & (b))
 #define either(a, b) ((a) | (b))
@@ -75,6 +76,20 @@ FUNCTION real real_floor(real x) {
   EACH_LANE x[l] = (scalar)__builtin_floor(x[l]);
   return x;
 }
+#endif
+
+// Only f32 kernels use this.
+#if NEAP_REAL_BITS == 32 && ON_AVX512
+#define real_fma(a, b, c) __builtin_ia32_vfmaddps512_mask(a, b, c, -1, 4)
+#elif NEAP_REAL_BITS == 32 && ON_X86_VECTORS && defined __FMA__
+#define real_fma __builtin_ia32_vfmaddps256
+#elif defined __FMA__ || defined __ARM_FEATURE_FMA
+FUNCTION real real_fma(real a, real b, real c) {
+  EACH_LANE c[l] = __builtin_fmaf(a[l], b[l], c[l]);
+  return c;
+}
+#else
+#define real_fma(a, b, c) ((a) * (b) + (c))
 #endif
 
 // The least or the greatest of two, carrying a NaN from either side.
@@ -184,9 +199,22 @@ SPECIAL_STORES(f64, "vmovupd")
 FUNCTION condition unless_finite(real x) { return (condition)(x - x); }
 
 FUNCTION bool any_lane(condition lanes) {
-  condition none = {0};
-  return __builtin_memcmp(&lanes, &none, sizeof none) != 0;
+#if ON_AVX512
+  uint16_t set;
+  __asm__("vptestmd %1, %1, %0" : "=Yk"(set) : "v"(lanes));
+  return set;
+#elif ON_X86_VECTORS
+  bool is_set;
+  __asm__("vptest %1, %1" : "=@ccnz"(is_set) : "x"(lanes));
+  return is_set;
+#else
+  scalar_bits set = 0;
+  EACH_LANE set |= lanes[l];
+  return set;
+#endif
 }
+
+#define is_ever(chosen) __builtin_expect(any_lane(chosen), 0)
 
 __attribute__((cold, noinline)) static void record_fault(NeapCall *call, int i, int j, int k, int output) {
   int *cell = call->fault_cell;
@@ -202,7 +230,11 @@ __attribute__((cold, noinline)) static void find_fault(NeapCall *call, int outpu
     for (int j = call->from[1]; j < call->to[1]; j++)
       for (int i = call->from[0]; i < call->to[0]; i++) {
         const void *at = (const char *)call->outputs[output] + (i + j * call->stride[1] + k * call->stride[2]) * size;
-        if (__builtin_isfinite(size == 8 ? *(const f64 *)at : *(const f32 *)at)) continue;
+        if (size == 8   ? __builtin_isfinite(*(const f64 *)at)
+            : size == 4 ? __builtin_isfinite(*(const f32 *)at)
+            : size == 2 ? (*(const uint16_t *)at & 0x7c00) != 0x7c00
+                        : *(const uint8_t *)at != 255)
+          continue;
         record_fault(call, i, j, k, output);
         return;
       }

@@ -66,12 +66,18 @@ layout(buffer_reference, std430, buffer_reference_align = 8) buffer TwoFloats { 
 #define to_index int
 #define to_u64 uint64_t
 #define is_nan isnan
+#define real_fma fma
 #define real_abs abs
 #define real_sqrt sqrt
 #define real_floor floor
 #define real_random neap_random
 #define index_along_x real
+#define to_float float
+#define uint32_t uint
+#define float_bits floatBitsToUint
+#define from_float_bits uintBitsToFloat
 #define condition bool
+#define is_ever(chosen) (chosen)
 #define negation(a) (!(a))
 #define both(a, b) ((a) && (b))
 #define either(a, b) ((a) || (b))

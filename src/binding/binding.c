@@ -115,5 +115,6 @@ int open_native(lua_State *lua) {
   add_system_functions(lua);
   add_json_functions(lua);
   add_canvas_functions(lua);
+  add_geometry_functions(lua);
   return 1;
 }

@@ -20,6 +20,7 @@ void add_tracing_functions(lua_State *lua);
 void add_system_functions(lua_State *lua);
 void add_json_functions(lua_State *lua);
 void add_canvas_functions(lua_State *lua);
+void add_geometry_functions(lua_State *lua);
 
 // Raises the error through neap.errors, which adds the user's line. Does not return.
 int raise_error(lua_State *lua, const Error *error);
@@ -34,6 +35,8 @@ void *check_box(lua_State *lua, int index, const char *class_name);
 Runtime *check_runtime(lua_State *lua, int index);
 // A grid, component, parameter, program or binding. It is valid while its runtime is open.
 void *check_handle(lua_State *lua, int index);
+// Runs the queue of the runtime that is the first argument, and gives a component's slab.
+Slab open_slab(lua_State *lua, Component *component, bool to_write);
 GenType check_type(lua_State *lua, int index);
 // Passes on the ownership of a finished kernel. Its userdata stays valid until the new owner frees it.
 GenKernel *take_kernel(lua_State *lua, int index);

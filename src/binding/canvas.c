@@ -51,8 +51,9 @@ static int text(lua_State *lua) {
   return 1;
 }
 
-// canvas:paint(samples, { x, y, width, height, columns, rows, from, to, first_colour, colours })
+// canvas:paint(samples, { x, y, width, height, columns, rows, from, to, first_colour, colours, is_overlay })
 // The samples are 16-bit levels, bottom row first. They span the colours from `from` to `to`, out of 0 to 1.
+// An overlay leaves the pixels that fall below 0 as they are.
 static int paint(lua_State *lua) {
   gdImagePtr image = check_canvas(lua);
   size_t length;
@@ -62,6 +63,7 @@ static int paint(lua_State *lua) {
   int columns = (int)number_field(lua, 3, "columns"), rows = (int)number_field(lua, 3, "rows");
   int first = (int)number_field(lua, 3, "first_colour"), colours = (int)number_field(lua, 3, "colours");
   double from = number_field(lua, 3, "from"), to = number_field(lua, 3, "to");
+  bool is_overlay = lua_getfield(lua, 3, "is_overlay") != LUA_TNIL;
   luaL_argcheck(lua, length == (size_t)columns * (size_t)rows * sizeof(uint16_t), 2, "wrong size");
   luaL_argcheck(lua, left >= 0 && top >= 0 && left + width <= image->sx && top + height <= image->sy, 3, "outside");
   for (int y = 0; y < height; y++) {
@@ -70,6 +72,7 @@ static int paint(lua_State *lua) {
       uint16_t value;
       memcpy(&value, row + (size_t)((2 * x + 1) * columns / (2 * width)) * sizeof value, sizeof value);
       double level = (from + (to - from) * value / UINT16_MAX) * colours;
+      if (is_overlay && level < 0) continue;
       image->pixels[top + y][left + x] = (unsigned char)(first + (level >= colours ? colours - 1
                                                                   : level > 0      ? (int)level
                                                                                    : 0));

@@ -127,6 +127,11 @@ static int enqueue(lua_State *lua) {
   return queue_pass(check_runtime(lua, 1), check_handle(lua, 2), &error) ? 0 : raise_error(lua, &error);
 }
 
+static int discard(lua_State *lua) {
+  Error error;
+  return queue_discard(check_runtime(lua, 1), check_handle(lua, 2), &error) ? 0 : raise_error(lua, &error);
+}
+
 static int result_into(lua_State *lua) {
   queue_result_into(check_runtime(lua, 1), (int)luaL_checkinteger(lua, 2) - 1, check_handle(lua, 3));
   return 0;
@@ -199,7 +204,8 @@ static int differences(lua_State *lua) {
   for (int i = 0; i < count; i++) {
     lua_newtable(lua);
     set_string(lua, "label", rows[i].label);
-    set_string(lua, "precision", gen_types[rows[i].kernel->real].name);
+    bool is_half = rows[i].kernel->outputs.items[0].type == GEN_F16;
+    set_string(lua, "precision", gen_types[is_half ? GEN_F16 : rows[i].kernel->real].name);
     set_integer(lua, "passes", rows[i].passes);
     set_number(lua, "difference", rows[i].difference);
     lua_rawseti(lua, -2, i + 1);
@@ -246,6 +252,7 @@ void add_runtime_functions(lua_State *lua) {
                                      {"set_boundary", set_boundary},
                                      {"has_room", has_room},
                                      {"enqueue", enqueue},
+                                     {"discard", discard},
                                      {"result_into", result_into},
                                      {"results", results},
                                      {"flush", flush},

@@ -2,6 +2,10 @@
 // for truth, nor for == against a number, so the hook looks at each instruction before it runs.
 #include "src/binding/binding.h"
 
+#include <string.h>
+
+#define CALLBACKS "neap.native.callbacks"
+
 // The leading members of Lua 5.4's private structs. lua/neap/language/trace.lua tests them before it relies on them.
 typedef struct {
   void *function, *top, *previous, *next;
@@ -75,12 +79,39 @@ static void check_instruction(lua_State *lua, lua_Debug *frame) {
                               "Write neap.where(neap.eq(a, b), x, y)"});
 }
 
-// native.trace(function, ...)
+static bool is_in(const lua_Debug *frame, const char *folder) {
+  return !strncmp(frame->source, folder, strlen(folder));
+}
+
+// A method's kernel calls its user's functions, such as a wall's speed. What those capture must be watched too.
+static void note_callback(lua_State *lua, lua_Debug *frame) {
+  lua_Debug caller;
+  lua_getinfo(lua, "S", frame);
+  if (*frame->what == 'C' || is_in(frame, "@lua/neap/")) return;
+  if (frame->event == LUA_HOOKCALL && (!lua_getstack(lua, 1, &caller) || !lua_getinfo(lua, "S", &caller) ||
+                                       !is_in(&caller, "@lua/neap/") || is_in(&caller, "@lua/neap/language/")))
+    return;
+  lua_getfield(lua, LUA_REGISTRYINDEX, CALLBACKS);
+  lua_getinfo(lua, "f", frame);
+  lua_pushvalue(lua, -1);
+  lua_rawset(lua, -3);
+  lua_pop(lua, 1);
+}
+
+static void hook(lua_State *lua, lua_Debug *frame) {
+  if (frame->event == LUA_HOOKCOUNT) check_instruction(lua, frame);
+  else note_callback(lua, frame);
+}
+
+// native.trace(function, ...) returns the set of callbacks that ran.
 static int trace(lua_State *lua) {
   // An error leaves the hook on, so that its message can still see the stack; native.end_trace takes it off.
-  lua_sethook(lua, check_instruction, LUA_MASKCOUNT, 1);
-  lua_call(lua, lua_gettop(lua) - 1, LUA_MULTRET);
-  return lua_gettop(lua);
+  lua_newtable(lua);
+  lua_setfield(lua, LUA_REGISTRYINDEX, CALLBACKS);
+  lua_sethook(lua, hook, LUA_MASKCOUNT | LUA_MASKCALL, 1);
+  lua_call(lua, lua_gettop(lua) - 1, 0);
+  lua_getfield(lua, LUA_REGISTRYINDEX, CALLBACKS);
+  return 1;
 }
 
 static int end_trace(lua_State *lua) {

@@ -8,7 +8,7 @@
 #include <netcdf.h>
 #include <string.h>
 
-static Slab open_slab(lua_State *lua, Component *component, bool to_write) {
+Slab open_slab(lua_State *lua, Component *component, bool to_write) {
   Slab slab = {0};
   Error error;
   if (!(to_write ? queue_open_to_write : queue_open_to_read)(check_runtime(lua, 1), component, &slab, &error))
@@ -44,6 +44,7 @@ static int read_values(lua_State *lua) {
   return 1;
 }
 
+// Returns the position of the first value that the field cannot hold, if there is one.
 static int write_values(lua_State *lua) {
   Slab slab = open_slab(lua, check_handle(lua, 2), true);
   Box range = layout_interior(slab.layout);
@@ -53,8 +54,11 @@ static int write_values(lua_State *lua) {
   for (Box block = {0}; layout_next_block(slab.layout, range, &block);) {
     for (int64_t i = 0, cells = box_cells(block); i < cells; i++) {
       lua_geti(lua, 3, ++taken);
-      values[i] = lua_tonumber(lua, -1);
+      values[i] = lua_type(lua, -1) == LUA_TNUMBER ? lua_tonumber(lua, -1) : (double)NAN;
       lua_pop(lua, 1);
+      if (slab_can_hold(slab.type, values[i])) continue;
+      lua_pushinteger(lua, taken);
+      return 1;
     }
     if (!slab_write(slab, block, values, &error)) return raise_error(lua, &error);
   }

@@ -7,6 +7,7 @@ enum {
   WORK_PER_THREAD = 60000, // Operations that make a thread worth waking.
   MOST_PASSES = 2048,
   MOST_LAG = 24,
+  MOST_LAG_3D = 9, // Any deeper, and the planes that one tile leaves to the next outgrow the last cache.
   ASPECT = 256,    // Of a 2-D tile. Processors prefetch well only along long rows.
   LINE_CELLS = 16, // Tiles and lags along x keep to whole cache lines.
 };
@@ -102,18 +103,19 @@ static void shape_tiles(Tiling *tiling, const TilingLimits *limits, int64_t cell
   } else {
     tiling->tile[0] = even_tile(cells[0], 512, LINE_CELLS);
     double rows = room / (tiling->tile[0] ? tiling->tile[0] : cells[0]);
-    tiling->tile[1] = even_tile(cells[1], sqrt(4 * rows), 1);
+    tiling->tile[1] = even_tile(cells[1], sqrt(8 * rows), 1);
     tiling->tile[2] = (int)fmin(cells[2], fmax(2, rows / (tiling->tile[1] ? tiling->tile[1] : cells[1])));
   }
 }
 
 // Whether a lag leaves the trapezoids a base, and the seams apart.
 static bool lag_fits(const Tiling *tiling, const int lag[3], bool stress) {
+  int most = tiling->slowest == 2 ? MOST_LAG_3D : MOST_LAG;
   for (int axis = 0; axis <= tiling->slowest; axis++) {
     int parts = axis == tiling->slowest ? tiling->threads : 1, length = tiling->layout->cells[axis] / parts;
     bool has_seams = parts > 1 || tiling->layout->periodic[axis];
     if (!tiling->tile[axis]) continue;
-    if (lag[axis] > MOST_LAG * (axis ? 1 : LINE_CELLS) || (has_seams && lag[axis] > length / (stress ? 2 : 4)))
+    if (lag[axis] > most * (axis ? 1 : LINE_CELLS) || (has_seams && lag[axis] > length / (stress ? 2 : 4)))
       return false;
   }
   return true;

@@ -1,7 +1,12 @@
 #include "src/fields/slab.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define FUNCTION static inline
+#include "gen/prelude/float_bits.h"
+#include "gen/prelude/half.h"
 
 void slab_span(Slab slab, Box block, uint64_t *offset, size_t *bytes) {
   int64_t first = layout_index(slab.layout, block.from[0], block.from[1], block.from[2]);
@@ -12,14 +17,21 @@ void slab_span(Slab slab, Box block, uint64_t *offset, size_t *bytes) {
 
 static void decode_row(GenType type, const void *stored, double *values, int count) {
   if (type == GEN_F64) memcpy(values, stored, (size_t)count * sizeof *values);
-  else
-    for (int i = 0; i < count; i++) values[i] = ((const float *)stored)[i];
+  for (int i = 0; type == GEN_F32 && i < count; i++) values[i] = ((const float *)stored)[i];
+  for (int i = 0; type == GEN_F16 && i < count; i++) values[i] = from_half(((const uint16_t *)stored)[i]);
+  for (int i = 0; type == GEN_U8 && i < count; i++) values[i] = ((const uint8_t *)stored)[i];
 }
 
 static void encode_row(GenType type, const double *values, void *stored, int count) {
   if (type == GEN_F64) memcpy(stored, values, (size_t)count * sizeof *values);
-  else
-    for (int i = 0; i < count; i++) ((float *)stored)[i] = (float)values[i];
+  for (int i = 0; type == GEN_F32 && i < count; i++) ((float *)stored)[i] = (float)values[i];
+  for (int i = 0; type == GEN_F16 && i < count; i++) ((uint16_t *)stored)[i] = (uint16_t)to_half((float)values[i]);
+  for (int i = 0; type == GEN_U8 && i < count; i++) ((uint8_t *)stored)[i] = (uint8_t)values[i];
+}
+
+bool slab_can_hold(GenType type, double value) {
+  if (type == GEN_U8) return value >= 0 && value < 255 && value == floor(value);
+  return isfinite(type == GEN_F64 ? value : type == GEN_F32 ? (float)value : from_half(to_half((float)value)));
 }
 
 // Converts between a block's span of bytes and its values: into `read`, or else out of `written`.
@@ -46,7 +58,7 @@ bool slab_read(Slab slab, Box block, double *values, Error *error) {
   return ok;
 }
 
-// In every type, a value of all ones is a NaN.
+// In every type, all ones is a value that no field may hold.
 static char *new_nans(size_t bytes) {
   char *span = malloc(bytes);
   return span ? memset(span, 0xff, bytes) : NULL;
@@ -65,7 +77,7 @@ bool slab_write(Slab slab, Box block, const double *values, Error *error) {
 }
 
 bool slab_copy(Slab from, Slab to, Error *error) {
-  double *values = malloc(LAYOUT_BLOCK * sizeof *values);
+  double *values = calloc(LAYOUT_BLOCK, sizeof *values);
   bool ok = values || OUT_OF_MEMORY(error);
   for (Box block = {0}; ok && layout_next_block(to.layout, layout_interior(to.layout), &block);)
     ok = slab_read(from, block, values, error) && slab_write(to, block, values, error);

@@ -11,6 +11,8 @@ typedef struct {
   const Layout *layout;
 } Slab;
 
+bool slab_can_hold(GenType type, double value);
+
 // A block comes from layout_next_block.
 bool slab_read(Slab slab, Box block, double *values, Error *error);
 // The block must come from the whole interior. The halo between its rows is lost.

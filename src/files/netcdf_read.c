@@ -142,8 +142,8 @@ static bool read_block(const Source *source, Slab slab, Box block, double *store
         const char *problem = isnan(value)                                             ? "is NaN"
                               : isinf(value)                                           ? "is infinite"
                               : raw == source->missing[0] || raw == source->missing[1] ? "is marked as missing"
-                              : slab.type != GEN_F64 && isinf((float)value)            ? "is too large for f32"
-                                                                                       : NULL;
+                              : !slab_can_hold(slab.type, value) ? "does not fit the field's precision"
+                                                                 : NULL;
         if (problem)
           return REFUSE(error, "%s: '%s' %s at cell %s; a start field must be finite everywhere", source->path,
                         source->name, problem, layout_cell_text(slab.layout, (int[3]){i, j, k}).text);

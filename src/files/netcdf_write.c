@@ -41,7 +41,10 @@ static bool write_variable(Writer *writer, const FileVariable *source, Error *er
   int dimensions[3], variable = 0, last = layout->dim - 1;
   for (int axis = last; axis >= 0; axis--)
     dimensions[last - axis] = define_axis(writer, &source->axes[axis], axis, layout->cells[axis]);
-  ATTEMPT(writer, nc_def_var(writer->file, source->name, source->slab.type == GEN_F64 ? NC_DOUBLE : NC_FLOAT,
+  ATTEMPT(writer, nc_def_var(writer->file, source->name,
+                             source->slab.type == GEN_F64  ? NC_DOUBLE
+                             : source->slab.type == GEN_U8 ? NC_UBYTE
+                                                           : NC_FLOAT,
                              layout->dim, dimensions, &variable));
   put_text(writer, variable, "coordinates", "time");
 

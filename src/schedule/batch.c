@@ -83,8 +83,11 @@ static bool compile_missing(Runtime *runtime, Error *error) {
 }
 
 static bool report(const Pass *pass, const Fault *fault, Error *error) {
-  return FAIL(error, "step %" PRId64 ": %s gave a non-finite value (NaN or infinity) for '%s' at cell %s", pass->step,
-              pass->label, pass->output_names[fault->output], layout_cell_text(pass->layout, fault->cell).text);
+  bool is_whole = pass->program->kernel->outputs.items[fault->output].type == GEN_U8;
+  const char *what =
+      is_whole ? "something other than a whole number from 0 to 254" : "a non-finite value (NaN or infinity)";
+  return FAIL(error, "step %" PRId64 ": %s gave %s for '%s' at cell %s", pass->step, pass->label, what,
+              pass->output_names[fault->output], layout_cell_text(pass->layout, fault->cell).text);
 }
 
 bool batch_flush(Runtime *runtime, Error *error) {

@@ -62,7 +62,7 @@ static bool finish_output(Runtime *runtime, Component *component, Box range, boo
   void *written = component->spare;
   component->spare = component->slab;
   component->slab = written;
-  return true;
+  return storage_give_back(component, &component->spare, error);
 }
 
 bool queue_pass(Runtime *runtime, const Binding *binding, Error *error) {
@@ -95,6 +95,11 @@ const double *queue_results(Runtime *runtime, int64_t *groups, Error *error) {
   int first = last_pass(runtime)->first_result;
   *groups = pass_groups(last_pass(runtime));
   return batch_flush(runtime, error) ? runtime->batch.values.items + first : NULL;
+}
+
+bool queue_discard(Runtime *runtime, Component *component, Error *error) {
+  component->changed = ++runtime->clock;
+  return storage_give_back(component, &component->slab, error);
 }
 
 void queue_set(Runtime *runtime, Parameter *parameter, double value) {

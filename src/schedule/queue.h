@@ -12,6 +12,9 @@ void queue_result_into(Runtime *runtime, int output, Parameter *parameter);
 // Runs the queue and returns the results of the reduction that was queued last, valid until the next pass.
 const double *queue_results(Runtime *runtime, int64_t *groups, Error *error);
 
+// Frees a component's slab for other uses. It must be written before it is read again.
+bool queue_discard(Runtime *runtime, Component *component, Error *error);
+
 void queue_set(Runtime *runtime, Parameter *parameter, double value);
 bool queue_get(Runtime *runtime, Parameter *parameter, double *value, Error *error);
 

@@ -29,6 +29,13 @@ static void free_component(Backend *backend, Component *component) {
   free(component->name);
 }
 
+static void free_grid(Backend *backend, Grid *grid) {
+  for (int type = 0; type < GEN_TYPE_COUNT; type++) {
+    for (int i = 0; i < grid->idle[type].count; i++) backend->release(backend, grid->idle[type].items[i]);
+    free(grid->idle[type].items);
+  }
+}
+
 #define FREE_ALL(list) \
   do { \
     for (int n = 0; n < (list).count; n++) free((list).items[n]); \
@@ -40,6 +47,7 @@ void runtime_close(Runtime *runtime) {
   for (int i = 0; i < runtime->bindings.count; i++) free_binding(runtime->bindings.items[i]);
   for (int i = 0; i < runtime->components.count; i++) free_component(runtime->backend, runtime->components.items[i]);
   for (int i = 0; i < runtime->programs.count; i++) gen_kernel_free(runtime->programs.items[i]->kernel);
+  for (int i = 0; i < runtime->grids.count; i++) free_grid(runtime->backend, runtime->grids.items[i]);
   FREE_ALL(runtime->bindings);
   FREE_ALL(runtime->components);
   FREE_ALL(runtime->programs);

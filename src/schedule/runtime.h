@@ -9,6 +9,7 @@ typedef struct Binding Binding;
 
 typedef struct {
   Layout layout;
+  LIST(void *) idle[GEN_TYPE_COUNT]; // Slabs that hold nothing, for any component to take.
 } Grid;
 
 // Cells beyond the low and the high side of each axis.
@@ -28,7 +29,8 @@ typedef struct {
   Grid *grid;
   GenType type;
   char *name;
-  void *slab, *spare; // Made when first needed. A pass that cannot run in place writes the spare, and they swap.
+  void *slab;  // Taken when first needed.
+  void *spare; // While a pass that cannot run in place is queued: the slab that it writes, and that replaces the other.
   uint64_t changed;
   const Binding *boundary[3][2]; // Fills one layer of ghosts, reading from the mirror cells.
   HaloLayer halo[3][2][GEN_MAX_REACH];

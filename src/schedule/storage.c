@@ -27,6 +27,7 @@ static bool require(const Runtime *runtime, const Layout *layout, double more, d
 }
 
 bool storage_require(const Runtime *runtime, const Grid *grid, int bytes_per_cell, Error *error) {
+  for (int type = 0; type < GEN_TYPE_COUNT; type++) bytes_per_cell -= grid->idle[type].count * gen_types[type].size;
   return require(runtime, &grid->layout, (double)grid->layout.size * bytes_per_cell, 0, error);
 }
 
@@ -50,10 +51,23 @@ Slab storage_slab(const Runtime *runtime, const Component *component) {
   return (Slab){runtime->backend, component->slab, component->type, &component->grid->layout};
 }
 
+static bool take(Runtime *runtime, const Component *component, void **slab, Error *error) {
+  Grid *grid = component->grid;
+  if (*slab) return true;
+  if (!grid->idle[component->type].count) return allocate(runtime, &grid->layout, component->type, slab, error);
+  *slab = grid->idle[component->type].items[--grid->idle[component->type].count];
+  return true;
+}
+
 bool storage_provide(Runtime *runtime, Component *component, bool with_spare, Error *error) {
-  const Layout *layout = &component->grid->layout;
-  return (component->slab || allocate(runtime, layout, component->type, &component->slab, error)) &&
-         (!with_spare || component->spare || allocate(runtime, layout, component->type, &component->spare, error));
+  return take(runtime, component, &component->slab, error) &&
+         (!with_spare || take(runtime, component, &component->spare, error));
+}
+
+bool storage_give_back(Component *component, void **slab, Error *error) {
+  if (*slab && !LIST_ADD(component->grid->idle[component->type], *slab)) return OUT_OF_MEMORY(error);
+  *slab = NULL;
+  return true;
 }
 
 static bool move_to(Runtime *runtime, Component *component, const Layout *wider, Error *error) {
@@ -74,6 +88,9 @@ bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], Error *erro
   int widths[3];
   for (int axis = 0; axis < 3; axis++)
     widths[axis] = halo[axis] > grid->layout.halo[axis] ? halo[axis] : grid->layout.halo[axis];
+  for (GenType type = 0; type < GEN_TYPE_COUNT; type++)
+    while (grid->idle[type].count)
+      release(runtime, &grid->layout, type, &grid->idle[type].items[--grid->idle[type].count]);
   Layout wider = layout_make(grid->layout.dim, grid->layout.cells, grid->layout.periodic, widths);
   for (int i = 0; i < runtime->components.count; i++) {
     Component *component = runtime->components.items[i];

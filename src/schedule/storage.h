@@ -10,6 +10,9 @@ bool storage_require(const Runtime *runtime, const Grid *grid, int bytes_per_cel
 // Makes sure that the component has its slab, and its spare if asked.
 bool storage_provide(Runtime *runtime, Component *component, bool with_spare, Error *error);
 
+// Hands one of the component's slabs back to its grid. Passes that are already queued may still use it.
+bool storage_give_back(Component *component, void **slab, Error *error);
+
 // Moves every field of a grid to slabs with at least these halos. The queue must be empty.
 bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], Error *error);
 

@@ -7,9 +7,13 @@ bool device_open(Device *device, int wanted, Error *error) {
   if (!adapter) return false;
   vkGetPhysicalDeviceMemoryProperties(adapter->handle, &device->memory);
 
+  VkPhysicalDeviceVulkan11Features older = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+                                            .storageBuffer16BitAccess = VK_TRUE};
   VkDeviceCreateInfo info = {
       .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
       .pNext = &(VkPhysicalDeviceVulkan12Features){.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+                                                   .pNext = &older,
+                                                   .storageBuffer8BitAccess = VK_TRUE,
                                                    .bufferDeviceAddress = VK_TRUE},
       .queueCreateInfoCount = 1,
       .pQueueCreateInfos = &(VkDeviceQueueCreateInfo){.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,

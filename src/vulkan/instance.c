@@ -53,13 +53,16 @@ static Adapter describe(VkPhysicalDevice handle) {
   adapter.keeps_nan_f64 = newer.shaderSignedZeroInfNanPreserveFloat64;
 
   VkPhysicalDeviceVulkan12Features more = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
-  VkPhysicalDeviceFeatures2 features = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &more};
+  VkPhysicalDeviceVulkan11Features some = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+                                           .pNext = &more};
+  VkPhysicalDeviceFeatures2 features = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &some};
   vkGetPhysicalDeviceFeatures2(handle, &features);
   adapter.has_f64 = features.features.shaderFloat64 && !is_on("NEAP_VULKAN_NO_F64");
-  adapter.lacks = !more.bufferDeviceAddress        ? "buffer device addresses"
-                  : !features.features.shaderInt64 ? "64-bit integers"
-                  : !find_compute_queue(&adapter)  ? "a compute queue"
-                                                   : NULL;
+  adapter.lacks = !more.bufferDeviceAddress                                         ? "buffer device addresses"
+                  : !features.features.shaderInt64                                  ? "64-bit integers"
+                  : !some.storageBuffer16BitAccess || !more.storageBuffer8BitAccess ? "8-bit and 16-bit storage"
+                  : !find_compute_queue(&adapter)                                   ? "a compute queue"
+                                                                                    : NULL;
   return adapter;
 }
 

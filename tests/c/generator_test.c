@@ -92,6 +92,25 @@ TEST(a_root_that_five_cells_share_is_taken_once) {
   gen_kernel_free(k);
 }
 
+TEST(a_costly_branch_is_guarded_but_what_it_shares_is_not) {
+  GenKernel *k = kernel_with_inputs(2);
+  GenValue common = APPLY(k, GEN_SQRT, load(k, 0, 0, 0)), rare = APPLY(k, GEN_EXP, common);
+  finish_with(k, APPLY(k, GEN_WHERE, APPLY(k, GEN_LT, load(k, 1, 0, 0), common), rare, common));
+  assert_true(k->choices.count == 1 && gen_is_guarded(k, rare) && !gen_is_guarded(k, common));
+  gen_kernel_free(k);
+}
+
+TEST(products_fuse_only_in_f32_and_never_into_a_decision) {
+  for (int variant = 0; variant < 3; variant++) {
+    GenKernel *k = kernel_with_inputs(2);
+    k->real = variant ? GEN_F32 : GEN_F64;
+    GenValue sum = APPLY(k, GEN_SUB, load(k, 0, 0, 0), APPLY(k, GEN_MUL, load(k, 0, 1, 0), load(k, 1, 0, 0)));
+    finish_with(k, variant == 2 ? APPLY(k, GEN_FLOOR, sum) : sum);
+    assert_int_equal(count_ops(k, GEN_FMA), variant == 1);
+    gen_kernel_free(k);
+  }
+}
+
 TEST(too_large_a_graph_is_an_error) {
   GenKernel *k = kernel_with_inputs(1);
   GenValue value = load(k, 0, 0, 0);
@@ -110,6 +129,8 @@ int main(void) {
       cmocka_unit_test(divisions_share_a_reciprocal_unless_rounded),
       cmocka_unit_test(reach_comes_from_what_is_used),
       cmocka_unit_test(a_root_that_five_cells_share_is_taken_once),
+      cmocka_unit_test(a_costly_branch_is_guarded_but_what_it_shares_is_not),
+      cmocka_unit_test(products_fuse_only_in_f32_and_never_into_a_decision),
       cmocka_unit_test(too_large_a_graph_is_an_error),
       cmocka_unit_test(names_are_safe_in_code),
   };

@@ -1,5 +1,5 @@
 // Linked into sanitized builds. LeakSanitizer cannot tell whose memory it finds once a Vulkan driver is unloaded.
-#include <dlfcn.h>
+int dlclose(void *library);
 
 int dlclose(void *library) {
   (void)library;

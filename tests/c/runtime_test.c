@@ -54,9 +54,10 @@ TEST(only_a_pass_that_reads_its_neighbours_takes_a_second_slab) {
   Fixture f = open_fixture(open_cpu());
   queue_shift(&f, 0, 0, 0);
   queue_shift(&f, 0, 1, 1);
-  assert_true(!f.fields[0]->spare && !f.fields[1]->spare);
+  assert_int_equal(f.grid->idle[GEN_F64].count, 0);
   queue_shift(&f, 0, 0, 1);
-  assert_non_null(f.fields[0]->spare);
+  queue_shift(&f, 1, 1, 1); // Takes the slab that the last pass gave back.
+  assert_int_equal(f.grid->idle[GEN_F64].count, 1);
   runtime_close(f.runtime);
 }
 
