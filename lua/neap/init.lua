@@ -12,6 +12,8 @@ local neap = {
   scalar = field.scalar,
   vector = field.vector,
   components = field.components,
+  mask = field.mask,
+  defer = field.defer,
   file = require "neap.language.start".file,
   parameter = require "neap.language.parameter".standalone,
   dirichlet = boundary.dirichlet,
@@ -23,12 +25,26 @@ local neap = {
   run = require "neap.run".from_script,
   plot = require "neap.output.plot".save,
   fail = require "neap.errors".fail,
+  refuse = require "neap.errors".refuse,
+  check = check,
+  plugin = require "neap.run.source".plugin,
+  precision = require "neap.run.context".precision,
+  oscillation = require "neap.studies.oscillation",
   version = native.version,
 }
 
 for name, fn in pairs(functions) do
   neap[name] = fn
 end
+
+-- The flow layer is written on the API above, as a user's would be.
+package.loaded.neap = neap
+neap.flow, neap.shapes = require "neap.flow", require "neap.flow.shapes"
+neap.vorticity = require "neap.flow.measures".vorticity
+for name, fn in pairs(require "neap.flow.sides".constructors) do
+  neap[name] = fn
+end
+
 for name, value in pairs(neap) do
   if type(value) == "function" then neap[name] = native.framed(value) end
 end

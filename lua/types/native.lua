@@ -22,6 +22,7 @@
 ---@field set_boundary fun(self, component: lightuserdata, axis: integer, side: integer, binding: lightuserdata)
 ---@field has_room fun(self, grid: lightuserdata, bytes_per_cell: integer): boolean, string
 ---@field enqueue fun(self, binding: lightuserdata)
+---@field discard fun(self, component: lightuserdata)
 ---@field result_into fun(self, output: integer, parameter: lightuserdata)
 ---@field results fun(self, outputs: integer): any[]
 ---@field flush fun(self)
@@ -54,12 +55,14 @@
 ---@field compilers fun(): { c: string, glsl: string, cache: string }
 ---@field devices fun(): { name: string, kind: string, lacks?: string, has_f64: boolean }[]
 ---@field read_values fun(runtime: neap.native.Runtime, of: lightuserdata, from: integer[], to: integer[]): number[]
----@field write_values fun(runtime: neap.native.Runtime, of: lightuserdata, values: number[])
+---@field write_values fun(runtime: neap.native.Runtime, of: lightuserdata, values: number[]): integer?
 ---@field sample fun(runtime: neap.native.Runtime, of: lightuserdata, ...: integer): string, number, number
 ---@field write_netcdf fun(runtime: neap.native.Runtime, path: string, contents: table)
 ---@field read_netcdf fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, variable: string)
 ---@field netcdf_variables fun(path: string): table<string, integer>
----@field trace fun(fn: function, ...): ...
+---@field read_stl fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, placement: table)
+---@field read_mask fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, placement: table, area: number[])
+---@field trace fun(fn: function, ...): table<function, function>
 ---@field end_trace fun()
 ---@field framed fun(fn: function): function
 ---@field seconds fun(): number

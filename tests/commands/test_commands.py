@@ -66,7 +66,15 @@ def test_new_writes_a_model_that_runs(neap):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_check(neap, name):
-    neap("check", name, says="The back ends agree")
+    neap("check", name, *{"cylinder": ["n=10"]}.get(name, []), says="The back ends agree")
+
+
+@pytest.mark.parametrize("line", [
+    "cavity dim=3 n=10 lattice=D3Q27 equilibrium=standard --precision f32",
+    "taylor_green dim=3 n=9 smagorinsky=0.1 --precision f16",
+])
+def test_check_other_forms(neap, line):
+    neap("check", *line.split(), "--steps", 3, says="The back ends agree")
 
 
 def test_emit(neap):

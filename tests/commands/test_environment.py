@@ -106,7 +106,7 @@ def test_same_bits_from_other_compilers_and_vector_widths(neap, command):
         pytest.skip("these flags are for x86")
     program, *flags = command.split()
     env = compiler(neap, f'exec {program} "$@" {" ".join(flags)}')
-    for precision in ("f64", "f32"):
+    for precision in ("f64",) if command.endswith("-mno-avx") else ("f64", "f32", "f16"):  # Those need fused multiply-add.
         for out, environment in (("out", env), ("usual", {})):
             neap.run("mound", "nx=45", "ny=23", "--precision", precision, "--force", out=out, env=environment)
         assert final(neap).equals(final(neap, "usual"))

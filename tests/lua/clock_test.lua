@@ -111,3 +111,19 @@ t.test("a model's set-up sees replaced start values, and its other states do not
   end, {}, { start = { u = 7 } })
   t.equal({ result.results.first, result.results.other, result.state.u:at(1, 1) }, { 7, 1, 7 })
 end)
+
+t.test("a fixed step stops at the nearest step", function()
+  for time, steps in pairs { [1.0] = 3, [1.1] = 4, [0.1] = 0 } do
+    local result, lengths = steps_of({ dt = 0.3, fixed_step = true, stop = { time = time } }, { every_time = 0.5 })
+    t.equal({ #lengths, result.time, lengths[#lengths] or 0.3 }, { steps, steps * 0.3, 0.3 })
+  end
+end)
+
+t.test("an oscillation's peak and period fall between samples", function()
+  local times, values = {}, {}
+  for n = 1, 400 do
+    times[n], values[n] = n / 10, (n < 100 and 9 or 2) * math.sin(n / 10 * 1.7) + 1
+  end
+  local found = neap.oscillation(times, values, 11)
+  t.near({ found.min, found.max, found.period }, { -1, 3, 2 * math.pi / 1.7 }, 1e-4)
+end)

@@ -131,6 +131,20 @@ local CASES = {
     "return neap.model { state = s, dt = 1, stop = { time = 20 }, step = function(t)\nK:kernel('k', function() return { h = 1 } end) --!\nend }",
     "defined again in every step",
   },
+  {
+    "local w = 1\nreturn neap.flow { grid = grid, viscosity = 1, speed = 1, stop = { steps = 3 }, top = neap.wall(function() return { w, 0 } end),\n"
+      .. "after_step = function() w = 0 end }",
+    "make it a parameter",
+    line = false,
+  },
+  { "neap.flow { grid = grid, viscosty = 1 } --!", "did you mean 'viscosity'?" },
+  { "neap.flow { grid = grid, viscosity = -1, stop = { time = 1 } } --!", "viscosity must be a positive number" },
+  { "neap.flow { grid = grid, viscosity = 1, stop = { time = 1 }, force = { 1, 0 } } --!", "needs `speed`" },
+  { "neap.flow { grid = grid, viscosity = 1, stop = { time = 1 }, top = neap.inlet(1) } --!", "no outlet" },
+  { "neap.flow { grid = grid, viscosity = 1, stop = { time = 1 }, top = neap.wall { 0, 1 } } --!", "needs neap.inlet" },
+  { "neap.flow { grid = grid, viscosity = 1, stop = { time = 1 }, top = neap.wall(1) } --!", "a vector of 2" },
+  { "neap.flow { grid = grid, viscosity = 1, stop = { time = 1 }, left = neap.wall() } --!", "periodic" },
+  { "neap.shapes.circle { center = { 0, 0 }, radius = 1 } --!", "did you mean 'centre'?" },
   { "local a = nil + 1 --!", "arithmetic" },
   { "local a = = 1 --!", "unexpected symbol" },
 }
@@ -139,9 +153,10 @@ local folder = native.temporary_folder()
 for _, case in ipairs(CASES) do
   t.test(case[1]:match "([^\n]*) %-%-!" or case[2], function()
     local text, path = PREAMBLE .. case[1], folder .. "/mistake.lua"
-    local line = case.line or select(2, text:match "^(.*)%-%-!":gsub("\n", "")) + 1
+    local line = case.line
+    if line == nil then line = select(2, text:match "^(.*)%-%-!":gsub("\n", "")) + 1 end
     native.write_file(path, text)
-    t.fails(2, function() neap.run(path) end, ("mistake.lua:%d:"):format(line), table.unpack(case, 2))
+    t.fails(2, function() neap.run(path) end, line and ("mistake.lua:%d:"):format(line) or "", table.unpack(case, 2))
   end)
 end
 rawset(_G, "LEVEL", nil)

@@ -154,3 +154,47 @@ t.test("comparing with nil or a string is no condition on a value", function()
   Simple:kernel("scale", function(c) return { u = scaled(c.u, c.p) + scaled(c.u) } end)(state)
   t.equal(state.u:at(0, 0), 8)
 end)
+
+t.both("f16 holds every half, and rounds to the nearest even one", function()
+  local halves, between, nearest = {}, {}, {}
+  local function half(bits)
+    return bits < 1024 and bits * 2.0 ^ -24 or (1024 + bits % 1024) * 2.0 ^ (bits // 1024 - 25)
+  end
+  for bits = 0, 0x7bfe do
+    local sign = bits % 3 == 0 and -1 or 1
+    halves[bits + 1], between[bits + 1] = sign * half(bits), sign * (half(bits) + half(bits + 1)) / 2
+    nearest[bits + 1] = sign * half(bits + bits % 2)
+  end
+  local Mixed = neap.kind { fields = { wide = neap.scalar, narrow = neap.scalar { precision = "f16" } } }
+  local state = Mixed:on(neap.grid { cells = { #halves, 1 } }, { wide = between, narrow = halves })
+  Mixed:kernel("swap", function(c) return { wide = c.narrow, narrow = c.wide } end)(state)
+  t.equal({ state.wide:values(), state.narrow:values() }, { halves, nearest })
+end, "f32")
+
+t.both("f16 and masks refuse what they cannot hold", function(run)
+  local cases =
+    { { "f16", 65520, "non-finite" }, { "u8", 255, "0 to 254" }, { "u8", -1, "0 to 254" }, { "u8", 0.5, "0 to 254" } }
+  for _, case in ipairs(cases) do
+    t.fails(1, function()
+      t.inside({ backend = run.settings.backend }, function()
+        local function start(c) return neap.where(neap.eq(c.index.x, 18), case[2], 254) end
+        neap
+          .kind({ fields = { u = neap.scalar { precision = case[1] } } })
+          :on(neap.grid { cells = { 21, 1 } }, { u = start })
+      end)
+    end, case[3], "(18, 0)")
+  end
+end)
+
+t.test("a deferred field is computed once, when it is next needed", function()
+  local state, calls = Simple:on(neap.grid { cells = { 2, 1 } }, { p = 0, u = { 1, 2 } }), 0
+  local double = Simple:kernel("double", function(c) return { v = 2 * c.u } end)
+  for _ = 1, 3 do
+    neap.defer({ state.v }, function()
+      calls = calls + 1
+      double(state)
+    end)
+    double { u = state.u, v = state.u }
+  end
+  t.equal({ Simple:sum("sum", function(c) return c.v end)(state), state.v:at(0, 0), calls }, { 48, 16, 1 })
+end)

@@ -8,7 +8,14 @@ local function tanh(x) return 1 - 2 / (math.exp(2 * x) + 1) end
 
 -- Each as { arity, in Neap, in plain Lua }. All keep values near 1, so that one tolerance fits.
 local function same(arity, fn) return { arity, fn, fn } end
+local function costly(a) return math.sin(a) * math.exp(-a * a) end
 local OPERATIONS = {
+  -- A branch that is worth skipping.
+  {
+    2,
+    function(a, b) return neap.where(neap.gt(a, 0.3), costly(b), b) end,
+    function(a, b) return a > 0.3 and costly(b) or b end,
+  },
   same(2, function(a, b) return 0.5 * (a + b) end),
   same(2, function(a, b) return (a - b) / 3 end),
   same(2, function(a, b) return -a * b * 0.5 end),

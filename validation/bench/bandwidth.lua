@@ -1,9 +1,9 @@
 -- The limit that memory sets: bytes read and written a second, far beyond the caches.
 local neap = require "neap"
 
-local N, STEPS = 4096, 20
+local N, STEPS = 2560, 10
 
-local Arrays = neap.kind { fields = { a = neap.components(2), b = neap.components(2) } }
+local Arrays = neap.kind { fields = { a = neap.components(8), b = neap.components(8) } }
 local copy = Arrays:kernel("copy", function(c) return { b = c.a } end)
 local update = Arrays:kernel("update", function(c) return { a = 1 - c.a } end)
 
@@ -17,7 +17,7 @@ local function trial(kernel)
       end
       return neap.model { state = arrays, dt = 1, step = step, stop = { steps = STEPS } }
     end)
-    return 32 * N ^ 2 * STEPS / run.step_seconds / 1e9
+    return 128 * N ^ 2 * STEPS / run.step_seconds / 1e9
   end
 end
 

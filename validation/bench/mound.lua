@@ -24,7 +24,7 @@ return function(bench)
     { "pystencils", peer "mound_pystencils.py" },
     { "hawk", peer "mound_hawk.py" },
   }
-  bench:against("Neap / plain C loop", bench.ratio(rates.Neap, rates["plain C loop"]), { at_least = 1.25 })
+  bench:against("Neap / plain C loop", bench.ratio(rates.Neap, rates["plain C loop"]), { at_least = 1.5 })
   bench:against("Neap / pystencils", bench.ratio(rates.Neap, rates.pystencils), { at_least = 1 })
   bench:against("Neap / hawk", bench.ratio(rates.Neap, rates.hawk), { at_least = 1 })
   bench:figure("slabs", slabs / 1e6, "MB")

@@ -1,11 +1,10 @@
 """The mound in pystencils 2, with common subexpressions, OpenMP and its own vectoriser."""
-import os
-
 import numpy as np
 import pystencils as ps
 import sympy as sp
 
 from mound_peer import N, measure, update
+from peer_target import vector_config
 
 arrays = np.zeros((2, 3, N + 2, N + 2))
 fields = [[ps.Field.create_from_numpy_array(f"{age}{f}", arrays[0, 0]) for f in range(3)] for age in ("old", "new")]
@@ -23,14 +22,6 @@ assignments = ps.AssignmentCollection(
     [ps.Assignment(name, value) for value, name in roots.items()],
 )
 
-with open("/proc/cpuinfo") as file:
-    features = file.read().split()
-target = ps.Target.X86_AVX512 if "avx512f" in features else ps.Target.X86_AVX if "avx" in features else ps.Target.ARM_NEON
-config = ps.CreateKernelConfig(target=target)
-config.cpu.openmp.enable = True
-config.cpu.openmp.num_threads = int(os.environ["OMP_NUM_THREADS"])
-config.cpu.vectorize.enable = True
-config.cpu.vectorize.assume_inner_stride_one = True
-kernel = ps.create_kernel(ps.simp.sympy_cse(assignments), config).compile()
+kernel = ps.create_kernel(ps.simp.sympy_cse(assignments), vector_config()).compile()
 
 measure(*arrays, lambda old, new: kernel(**{f"old{f}": old[f] for f in range(3)}, **{f"new{f}": new[f] for f in range(3)}))

@@ -19,7 +19,7 @@ local FLAGS = {
   backend = { value = "cpu|vulkan", help = "where to compute (cpu)" },
   device = { value = "N", is_number = true, help = "the Vulkan device, as `neap info` numbers them (the best)" },
   threads = { value = "N", is_number = true, help = "CPU threads (every core)" },
-  precision = { value = "f64|f32", help = "of fields that do not name their own (f64)" },
+  precision = { value = "f64|f32|f16", help = "of fields that do not name their own (f64)" },
   steps = { value = "N", is_number = true, help = "stop after N steps, instead of by the model's rule" },
   ["until"] = {
     value = "TIME",

@@ -1,4 +1,5 @@
 -- A traced kernel, tied to the fields and parameters of one call.
+local check = require "neap.check"
 local errors = require "neap.errors"
 
 ---@class neap.Binding
@@ -6,10 +7,18 @@ local errors = require "neap.errors"
 ---@field run neap.Context
 ---@field trace neap.Trace
 ---@field watched neap.Trace[] Its own trace and those of the boundaries that it needs, if they captured anything.
+---@field read neap.Field[] Also those that its boundaries read.
+---@field written neap.Field[]
 ---@field cells integer In its range.
 ---@field range neap.Range
 local Binding = { __neap = true }
 Binding.__index = Binding
+
+---@param list neap.Field[]
+---@param field neap.Field
+local function add_once(list, field)
+  if not check.find(list, field) then table.insert(list, field) end
+end
 
 ---@param trace neap.Trace
 function Binding:watch(trace)
@@ -23,11 +32,14 @@ function Binding:inputs(scope)
   for n, input in ipairs(self.trace.inputs) do
     local field = scope.fields[input.field]
     handles[n] = field.handles[input.component]
-    if not self.trace.recipe.form.thin then field:before_read() end
+    add_once(self.read, field)
     if select(2, self.trace.builder:reads(n - 1)) and not seen[field] then
       seen[field] = true
       for _, trace in ipairs(field.boundary_traces) do
         self:watch(trace)
+        for _, used in ipairs(trace.inputs) do
+          add_once(self.read, trace.scope.fields[used.field])
+        end
       end
     end
   end
@@ -62,6 +74,7 @@ function Binding:outputs(scope)
         errors.refuse("%s writes '%s' under two names", self.trace.recipe.label, field.name)
       end
       written[handles[n]] = true
+      add_once(self.written, field)
     end
   end
   return handles, names
@@ -73,8 +86,10 @@ end
 ---@return neap.Binding
 function Binding.new(trace, scope, range)
   local run = scope.grid.run
-  local self =
-    setmetatable({ run = run, trace = trace, watched = {}, range = range or scope.grid:range(), cells = 1 }, Binding)
+  local self = setmetatable(
+    { run = run, trace = trace, watched = {}, read = {}, written = {}, range = range or scope.grid:range(), cells = 1 },
+    Binding
+  )
   for axis, last in ipairs(self.range.to) do
     self.cells = self.cells * (last - self.range.from[axis])
   end
@@ -104,6 +119,12 @@ function Binding:enqueue()
   end
   for _, trace in ipairs(self.watched) do
     trace:check_captures()
+  end
+  for _, field in ipairs(self.read) do
+    field:before_read()
+  end
+  for _, field in ipairs(self.written) do
+    field:before_write()
   end
   self.run.runtime:enqueue(self.handle)
 end

@@ -53,11 +53,15 @@ local function visit(snapshot, value, name, seen)
   visit(snapshot, class, name, seen)
 end
 
----@param root any A function, or a table of what a kernel was made from.
+---@param root function?
+---@param callbacks table<function, function> The user's functions that a method's kernel called.
 ---@return neap.Captures
-function captures.take(root)
-  local snapshot = { upvalues = {}, tables = {} }
-  visit(snapshot, root, "value", {})
+function captures.take(root, callbacks)
+  local snapshot, seen = { upvalues = {}, tables = {} }, {}
+  visit(snapshot, root, "value", seen)
+  for callback in next, callbacks do
+    visit(snapshot, callback, "value", seen)
+  end
   return snapshot
 end
 

@@ -94,6 +94,7 @@ local BUILT_IN = {
   dt = function(c) return c._trace:param "clock dt" end,
   position = per_axis(coordinate),
   index = per_axis(index_of),
+  cells = per_axis(function(c, axis) return c._trace:param("cells " .. axis) end),
   spacing = per_axis(function(c, axis) return c._trace:spacing(axis) end),
   dx = function(c)
     if not c._trace.grid.is_square then

@@ -15,7 +15,7 @@ local field = {}
 ---@field precision? string The run's, by default.
 local FieldType = { __name = "field type", __neap = true }
 
-field.sizes = { f64 = 8, f32 = 4 }
+field.sizes = { f64 = 8, f32 = 4, f16 = 2, u8 = 1 }
 
 ---neap.scalar { precision = "f32" }
 ---@param options { precision?: string }
@@ -27,6 +27,7 @@ function FieldType:__call(options)
 end
 
 field.scalar = setmetatable({ shape = "scalar", count = 1 }, FieldType)
+field.mask = field.scalar { precision = "u8" }
 field.vector = setmetatable({ shape = "vector" }, FieldType)
 
 ---@param count integer
@@ -53,6 +54,8 @@ function field.is_type(value) return getmetatable(value) == FieldType end
 ---@field boundary_traces neap.Trace[]
 ---@field was_read boolean
 ---@field pending function|false Replaces its start values just before they are first read.
+---@field deferred function|false Computes its values when they are next needed.
+---@field edits integer Counts the times that anything but such a function has written it.
 local Field = {}
 local META = { __name = "field", __neap = true, __index = check.strict_index("property of a field:", Field) }
 
@@ -90,6 +93,40 @@ function Field:before_read()
   local pending = self.pending
   self.was_read, self.pending = true, false
   if pending then pending() end
+  if self.deferred then self.deferred() end
+end
+
+function Field:before_write()
+  if self.deferred then self.deferred() end
+  self.edits = self.edits + 1
+end
+
+---Frees the field's memory for other uses. It must be written whole before it is read again.
+function Field:discard()
+  for _, handle in ipairs(self.handles) do
+    self.grid.run.runtime:discard(handle)
+  end
+end
+
+---Drops the fields' values, which `compute` will write again just before any of them is next used.
+---@param fields neap.Field[]
+---@param compute function
+function field.defer(fields, compute)
+  if fields[1].deferred then return end
+  local function catch_up()
+    local edits = {}
+    for n, each in ipairs(fields) do
+      edits[n], each.deferred = each.edits, false
+    end
+    compute()
+    for n, each in ipairs(fields) do
+      each.edits = edits[n]
+    end
+  end
+  for _, each in ipairs(fields) do
+    each:discard()
+    each.deferred = catch_up
+  end
 end
 
 ---@param range neap.Range
@@ -147,6 +184,8 @@ function field.new(name, field_type, vocabulary, scope)
     boundary_traces = {},
     was_read = false,
     pending = false,
+    deferred = false,
+    edits = 0,
   }, META)
   for n = 1, field_type.count or scope.grid.dim do
     self.handles[n] = run.runtime:component(scope.grid.handle, self.precision, self:component_name(n))

@@ -58,6 +58,9 @@ function functions.vec(first, ...)
   return symbol.vector(#components, function(n) return components[n] end)
 end
 
+---A vector, or a plain list that can stand for one.
+functions.is_vector = symbol.is_list
+
 ---The sum of a vector's components.
 function functions.total(vector)
   if not symbol.is_list(vector) then errors.refuse("expected a vector, not %s", check.show(vector)) end

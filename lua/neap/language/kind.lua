@@ -11,6 +11,12 @@ local state = require "neap.language.state"
 local kind = {}
 
 ---@class neap.Kind: neap.Vocabulary
+---@field on fun(self, grid: neap.Grid, spec?: table): neap.State
+---@field kernel fun(self, name: string, fn: (fun(c: neap.Cell): table), options?: table): function
+---@field sum fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): function
+---@field mean fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): function
+---@field min fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): function
+---@field max fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): function
 ---@field stencils neap.Stencil[] Its kernels and its parent's.
 
 local RESERVED = { "grid", "vars", "step", "time", "series", "region", "into", table.unpack(cell.built_in_names) }

@@ -27,10 +27,29 @@ local model = {}
 ---@field series_every? integer
 ---@field results? fun(state: neap.State, series?: table): table
 ---@field pictures? table
+---@field mask? string A field whose cells above zero are drawn grey.
+---@field fixed_step? boolean
+---@field notes? string[]
+---@field remedy? string
+---@field flow? neap.Flow
 ---@field place neap.Place?
 local Model = { __name = "model", __neap = true }
 
-local KEYS = { "state", "dt", "step", "stop", "limits", "series", "series_every", "results", "pictures" }
+local KEYS = {
+  "state",
+  "dt",
+  "step",
+  "stop",
+  "limits",
+  "series",
+  "series_every",
+  "results",
+  "pictures",
+  "mask",
+  "fixed_step",
+  "notes",
+  "remedy",
+}
 
 ---@param value any
 ---@return boolean
@@ -110,6 +129,8 @@ function model.new(spec)
   end
   local every = spec.series_every
   check.that(every == nil or check.integer(every) and every >= 1, "series_every", "a whole number from 1", every)
+  check.that(spec.notes == nil or type(spec.notes) == "table", "notes", "a list of strings", spec.notes)
+  if spec.mask then check.choice(spec.mask, check.names(spec.state._scope.fields), "field") end
   check_stop(spec.stop)
   check_limits(spec.limits or {})
   check_pictures(spec.pictures or {}, spec.state._scope.fields)

@@ -24,7 +24,10 @@ end
 ---@param field neap.Field
 ---@param place neap.Place?
 ---@return string
-local function label(field, place) return ("the start value of '%s' (%s)"):format(field.name, errors.place_text(place)) end
+local function label(field, place)
+  local where = errors.place_text(place)
+  return ("the start value of '%s' (%s)"):format(field.name, where)
+end
 
 ---Constants go in as a parameter, so that one compiled kernel serves them all.
 ---@param field neap.Field
@@ -65,24 +68,29 @@ end
 ---@param lists number[][]
 local function copy_lists(field, lists)
   local cells = field.grid.cells
-  local count, largest = cells[1] * cells[2] * (cells[3] or 1), field.precision == "f64" and math.huge or 3.4028235e38
+  local count = cells[1] * cells[2] * (cells[3] or 1)
   for component, handle in ipairs(field.handles) do
     local list, name = lists[component], field:component_name(component)
     if #lists ~= #field.handles or type(list) ~= "table" or #list ~= count then
       errors.refuse("'%s' needs a list of %d values, one for each cell", name, count)
     end
-    for n = 1, count do
-      if not (type(list[n]) == "number" and list[n] < largest and list[n] > -largest) then
-        errors.refuse("value %d of '%s' must be a finite number, not %s", n, name, check.show(list[n]))
-      end
+    local bad = native.write_values(field.grid.run.runtime, handle, list)
+    if bad then
+      errors.refuse(
+        "value %d of '%s' must be a finite number that %s can hold, not %s",
+        bad,
+        name,
+        field.precision,
+        check.show(list[bad])
+      )
     end
-    native.write_values(field.grid.run.runtime, handle, list)
   end
 end
 
 ---@param field neap.Field
 ---@param value any
 function start.apply(field, value)
+  field:before_write()
   if getmetatable(value) == File then
     for component, handle in ipairs(field.handles) do
       native.read_netcdf(field.grid.run.runtime, handle, value.path, field:component_name(component, value.variable))

@@ -16,6 +16,7 @@ local state = {}
 ---@field _vocabulary neap.Vocabulary
 ---@field grid neap.Grid
 ---@field vars table Lua values that last between steps.
+---@field [string] any
 local State = { __name = "state", __neap = true }
 
 local CLOCK = { t = true, dt = true, step = true }
@@ -23,7 +24,11 @@ local FIELD_KEYS = { "start", table.unpack(boundary.keys) }
 
 ---@param value any
 ---@return neap.Scope?
-function state.scope_of(value) return getmetatable(value) == State and value._scope or nil end
+function state.scope_of(value)
+  -- A flow stands for its state.
+  if type(value) == "table" and getmetatable(value) then value = rawget(value, "state") or value end
+  return getmetatable(value) == State and value._scope or nil
+end
 
 ---@param name any
 ---@return any
@@ -58,30 +63,33 @@ function State:__newindex(name, value)
   params[name]:set(value)
 end
 
----Bytes a cell for the second slabs of the fields that the kind's kernels write while reading their neighbours.
+---Bytes a cell for second slabs: the most that any of the kind's kernels writes while reading its neighbours.
 ---@param kind neap.Kind
 ---@param scope neap.Scope
 ---@return integer
 local function second_slab_bytes(kind, scope)
-  local bytes, counted = 0, {}
+  local most = 0
   for _, stencil in ipairs(kind.stencils) do
     -- A kernel may not be ready to trace yet; it is then checked when it is first called.
     local traced, trace = pcall(Trace.record, stencil:recipe(), scope)
+    local bytes = 0
     for _, output in ipairs(traced and trace.outputs or {}) do
       local slot = trace.slots[output.field .. "/" .. output.component]
-      if slot and select(2, trace.builder:reads(slot)) and not counted[output.name] then
-        counted[output.name], bytes = true, bytes + field.sizes[scope.fields[output.field].precision]
+      if slot and select(2, trace.builder:reads(slot)) then
+        bytes = bytes + field.sizes[scope.fields[output.field].precision]
       end
     end
+    most = math.max(most, bytes)
   end
-  return bytes
+  return most
 end
 
 ---@param kind neap.Kind
 ---@param scope neap.Scope
-local function require_memory(kind, scope)
+---@param own table<string, neap.Field>
+local function require_memory(kind, scope, own)
   local runtime, bytes = scope.grid.run.runtime, 0
-  for _, each in pairs(scope.fields) do
+  for _, each in pairs(own) do
     bytes = bytes + #each.handles * field.sizes[each.precision]
   end
   if runtime:has_room(scope.grid.handle, 2 * bytes) then return end
@@ -133,12 +141,18 @@ function state.new(kind, grid, spec)
     if spec[name] == nil then errors.refuse("the parameter '%s' needs a value", name) end
     scope.params[name] = parameter.is(spec[name], run) and spec[name] or parameter.new(run, name, spec[name])
   end
+  local own = {}
   for name, field_type in pairs(kind.fields) do
-    scope.fields[name] = field.new(name, field_type, kind, scope)
+    if field.is(spec[name]) then
+      check.that(spec[name].grid == grid, name, "a field on the same grid", spec[name])
+    else
+      own[name] = field.new(name, field_type, kind, scope)
+    end
+    scope.fields[name] = own[name] or spec[name]
   end
   check_component_names(scope)
-  require_memory(kind, scope)
-  for name, each in pairs(scope.fields) do
+  require_memory(kind, scope, own)
+  for name, each in pairs(own) do
     local start, sides = split_entry(spec[name], name)
     boundary.attach(each, sides)
     each:set(start)

@@ -55,9 +55,12 @@ function Trace:field(name)
   return field
 end
 
----The arithmetic is f64 if any field that the kernel touches is.
+---The arithmetic is f64 if any field that the kernel touches is. Masks have no say.
 ---@param field neap.Field
-function Trace:touch(field) self.precision = (self.precision == "f64" or field.precision == "f64") and "f64" or "f32" end
+function Trace:touch(field)
+  if field.precision == "u8" then return end
+  self.precision = (self.precision == "f64" or field.precision == "f64") and "f64" or "f32"
+end
 
 ---@param name string
 ---@param component integer
@@ -182,14 +185,15 @@ function Trace.record(recipe, scope)
     slots = {},
     streams = 0,
   }, Trace)
+  local callbacks
   do
     run.tracing = true
     local _ <close> = setmetatable({}, { __close = function() run.tracing = false end })
-    call_with_hook(recipe.body, self, cell.new(self, ORIGIN))
+    callbacks = call_with_hook(recipe.body, self, cell.new(self, ORIGIN))
   end
-  recipe.form.real = self.precision or run.settings.precision
+  recipe.form.real = self.precision or run.settings.precision == "f64" and "f64" or "f32"
   self.builder:finish(recipe.form)
-  self.captured = captures.take(recipe.source)
+  self.captured = captures.take(recipe.source, callbacks)
   return self
 end
 

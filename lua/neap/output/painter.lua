@@ -20,7 +20,7 @@ local native = require "neap.native"
 local Painter = {}
 Painter.__index = Painter
 
-local WHITE, BLACK, GREYS, COLOURS = 0, 31, 32, 224
+local WHITE, GREY, BLACK, GREYS, COLOURS = 0, 14, 31, 32, 224
 local LEFT, TOP, RIGHT, BOTTOM, BAR_GAP, BAR_WIDTH, LEAST_BAR = 76, 36, 124, 48, 16, 16, 160
 
 -- Points on viridis (van der Walt and Smith, CC0), and a blue-to-red scale for values of both signs.
@@ -125,7 +125,7 @@ function Painter:draw_axes()
     canvas:fill(x, bottom, 1, 5, BLACK)
     self:label(x, bottom + 19, tick.text, 0.5)
   end
-  for _, tick in ipairs(ticks(grid.origin[2], grid.origin[2] + grid.size[2], math.max(2, self.height // 50))) do
+  for _, tick in ipairs(ticks(grid.origin[2], grid.origin[2] + grid.size[2], math.max(3, self.height // 50))) do
     local y = bottom - 1 - math.floor(tick.at * (self.height - 1) + 0.5)
     canvas:fill(LEFT - 5, y, 5, 1, BLACK)
     self:label(LEFT - 8, y + 4, tick.text, 1)
@@ -157,10 +157,25 @@ function Painter:draw_frame()
 end
 
 ---@param samples neap.Samples
-function Painter:draw(samples)
+---@param mask? neap.Samples Drawn grey where it is above a half.
+function Painter:draw(samples, mask)
   self.canvas:fill(0, 0, LEFT + self.width + RIGHT, TOP - 8, WHITE)
   self:label(LEFT, TOP - 14, samples.title, 0, 11)
   self:paint({ x = LEFT, y = TOP, width = self.width, height = self.height }, samples)
+  if not mask then return end
+  self.canvas:paint(mask.bytes, {
+    x = LEFT,
+    y = TOP,
+    width = self.width,
+    height = self.height,
+    columns = mask.columns,
+    rows = mask.rows,
+    from = mask.low - 0.5,
+    to = mask.high - 0.5,
+    first_colour = GREY,
+    colours = 1,
+    is_overlay = true,
+  })
 end
 
 return Painter

@@ -17,6 +17,7 @@ local native = require "neap.native"
 ---@field state neap.State
 ---@field list neap.Picture[]
 ---@field scratch? neap.Field
+---@field mask? neap.Picture
 ---@field frames neap.Samples[]
 ---@field offered integer
 ---@field stride integer Every how many of the frames offered one is kept.
@@ -37,7 +38,13 @@ function Pictures:add_derived(name, title, fn)
   for key, field_type in pairs(own.fields) do
     vocabulary.fields[key] = field_type
   end
-  self.scratch = self.scratch or fields.new(name, fields.scalar, vocabulary, scope)
+  self.scratch = self.scratch
+    or fields.new(
+      name,
+      fields.scalar { precision = scope.grid.run.settings.precision == "f64" and "f64" or "f32" },
+      vocabulary,
+      scope
+    )
   local compute = kernel.stencil(vocabulary, "picture_" .. name, function(c) return { [SCRATCH] = fn(c) } end)
   compute.label = ("the picture '%s' (%s)"):format(name, errors.place_text(errors.definition(fn)))
   table.insert(self.list, { name = name, title = title, compute = compute })
@@ -48,6 +55,7 @@ end
 function Pictures.new(model)
   local self = setmetatable({ state = model.state, list = {}, frames = {}, offered = 0, stride = 1 }, Pictures)
   local own = model.state._scope.fields
+  self.mask = model.mask and { name = model.mask, title = "", field = own[model.mask] }
   for key, picture in pairs(model.pictures or check.names(own)) do
     if type(key) == "string" then
       self:add_derived(key, key, model.pictures[key])
@@ -74,10 +82,12 @@ function Pictures:sample(picture, pixels)
       { [SCRATCH] = self.scratch, region = { z = grid.dim == 3 and plane or nil } }
     )
   end
+  if picture.field then picture.field:before_read() end
   local width, height = Painter.fit(grid, pixels)
   local columns, rows = math.min(width, grid.cells[1]), math.min(height, grid.cells[2])
   local bytes, low, high =
     native.sample(grid.run.runtime, (picture.field or self.scratch).handles[1], plane, columns, rows)
+  if picture.compute then self.scratch:discard() end
   return { bytes = bytes, columns = columns, rows = rows, low = low, high = high, title = title }
 end
 
@@ -104,10 +114,11 @@ function Pictures:animation()
     low, high = math.min(low, frame.low), math.max(high, frame.high)
   end
   local painter = Painter.new(self.state.grid, MOVING_PIXELS, low, high)
+  local mask = self.mask and self:sample(self.mask, MOVING_PIXELS)
   painter:draw_frame()
   local parts = { painter.canvas:gif_header() }
   for n, frame in ipairs(self.frames) do
-    painter:draw(frame)
+    painter:draw(frame, mask)
     parts[n + 1] = painter.canvas:gif_frame(n == #self.frames and LAST_DELAY or FRAME_DELAY)
   end
   return table.concat(parts) .. painter.canvas:gif_end()
@@ -119,7 +130,7 @@ function Pictures:write(folder)
     local samples = self:sample(picture, STILL_PIXELS)
     local painter = Painter.new(self.state.grid, STILL_PIXELS, samples.low, samples.high)
     painter:draw_frame()
-    painter:draw(samples)
+    painter:draw(samples, self.mask and self:sample(self.mask, STILL_PIXELS))
     folder:write(picture.name .. ".png", painter.canvas:png())
     if n == 1 then folder:write(picture.name .. ".gif", self:animation()) end
     if n == 1 and not painter.has_font then

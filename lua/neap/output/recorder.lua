@@ -47,6 +47,7 @@ function Recorder:write_fields(path)
   local run, grid = self.run, self.model.state.grid
   local contents = { source = "Neap " .. native.version, model = run.name, time = run.t, step = run.step }
   for _, field in pairs(self.model.state._scope.fields) do
+    field:before_read()
     for component, handle in ipairs(field.handles) do
       local variable = { name = field:component_name(component), component = handle }
       for axis, spacing in ipairs(grid.spacing) do

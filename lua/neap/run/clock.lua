@@ -67,7 +67,10 @@ end
 
 ---@param time number
 ---@return number
-function Clock:tolerance(time) return ROUNDING * math.min(self.wanted, self.every_time or math.huge) + 1e-15 * time end
+function Clock:tolerance(time)
+  if self.model.fixed_step then return self.wanted / 2 end -- The nearest step will do.
+  return ROUNDING * math.min(self.wanted, self.every_time or math.huge) + 1e-15 * time
+end
 
 ---The next time that a step must land on.
 ---@return number? time
@@ -86,9 +89,9 @@ function Clock:advance()
   local target, is_frame = self:target()
   local left = (target or math.huge) - self.t
   local lands = target ~= nil and left <= dt + self:tolerance(target)
-  if target and left < dt - self:tolerance(target) then
+  if target and not self.model.fixed_step and left < dt - self:tolerance(target) then
     dt = left
-  elseif not lands and left < dt * (1 + SLIVER) then
+  elseif not lands and not self.model.fixed_step and left < dt * (1 + SLIVER) then
     dt = left / 2
   end
 
@@ -102,9 +105,11 @@ function Clock:advance()
     anchor.t, anchor.steps, anchor.dt = self.t, 0, dt
   end
   anchor.steps = anchor.steps + 1
-  self.t = lands and target + 0.0 or anchor.t + anchor.steps * dt
-  if lands then
-    anchor.dt, self.frames = nil, self.frames + (is_frame and 1 or 0)
+  self.t = anchor.t + anchor.steps * dt
+  if lands and self.model.fixed_step then
+    self.frames = is_frame and math.floor((self.t + dt / 2) / self.every_time) or self.frames
+  elseif lands then
+    self.t, anchor.dt, self.frames = target + 0.0, nil, self.frames + (is_frame and 1 or 0)
   end
   run:set_clock(self.t, self.wanted)
   return lands and is_frame
@@ -113,7 +118,12 @@ end
 ---@return boolean
 function Clock:is_done()
   local stop = self.stop
-  if stop.steps and self.run.step >= stop.steps or stop.time and self.t >= stop.time then return true end
+  if
+    stop.steps and self.run.step >= stop.steps
+    or stop.time and self.t >= stop.time - (self.model.fixed_step and self.wanted / 2 or 0)
+  then
+    return true
+  end
   return self.run.step > 0 and stop.when ~= nil and stop.when(self.model.state) and true or false
 end
 
@@ -131,7 +141,7 @@ function Clock:fraction()
   local stop = self.stop
   if not (stop.steps or stop.time) then return nil end
   if stop.steps == 0 or stop.time == 0 then return 1 end
-  return math.max(stop.steps and self.run.step / stop.steps or 0, stop.time and self.t / stop.time or 0)
+  return math.min(1, math.max(stop.steps and self.run.step / stop.steps or 0, stop.time and self.t / stop.time or 0))
 end
 
 return Clock

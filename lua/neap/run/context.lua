@@ -108,6 +108,10 @@ function Context:set_clock(t, dt)
   self.runtime:set(self.dt_handle, dt)
 end
 
+---The precision of fields that name none.
+---@return string
+function context.precision() return context.current().settings.precision end
+
 ---Sets the time that kernels and boundaries see until the step ends, as a Runge-Kutta stage needs.
 ---@param t number
 function context.set_time(t)

@@ -24,6 +24,7 @@ local runs = {}
 ---@field step_seconds number
 ---@field startup_seconds number From the call to the first step.
 ---@field folder? string
+---@field flow? neap.Flow
 ---@field run neap.Context
 local Result = { __name = "result", __neap = true }
 Result.__index = Result
@@ -78,6 +79,10 @@ function runs.execute(wanted, given, how, report)
   if not model then return nil end
 
   local _ <close> = run:enter()
+  for _, note in ipairs(report and model.notes or {}) do
+    print(note)
+  end
+  io.stdout:flush()
   local series = Series.new(model)
   local recorder <close> = how.out and Recorder.new(run, model, series) or nil
   local done, result = xpcall(function()
@@ -85,6 +90,7 @@ function runs.execute(wanted, given, how, report)
     local result = setmetatable({
       run = run,
       state = model.state,
+      flow = model.flow,
       steps = run.step,
       time = run.t,
       cells = model.state.grid.cells,
@@ -99,11 +105,13 @@ function runs.execute(wanted, given, how, report)
     return result
   end, errors.catch)
   if done then return result end
-  if recorder then
-    recorder:abandon(result --[[@as neap.Error]])
+  local problem = result --[[@as neap.Error]]
+  if model.remedy and run.step > 0 and problem.message:find "non%-finite" then
+    problem.message = problem.message .. "; " .. model.remedy
   end
+  if recorder then recorder:abandon(problem) end
   run.runtime:close()
-  error(result)
+  error(problem)
 end
 
 ---neap.run(model, options, settings). It writes no files unless `settings.out` names a folder.

@@ -9,6 +9,8 @@ local loop = {}
 
 local MOST_UNCHECKED_STEPS = 100
 local SNAPSHOTS = 40
+-- A sample ends a run of tiled steps. On a grid beyond the caches, frequent ones would cost more than the steps.
+local LARGE_GRID, LEAST_STEPS_ON_LARGE_GRID = 1 << 20, 25
 
 ---@param run neap.Context
 ---@param model neap.Model
@@ -37,7 +39,9 @@ end
 local function steps_between_snapshots(clock)
   -- With no set end, they thin out as the run goes on.
   local steps = clock:expected_steps() or (4 * clock.run.step)
-  return math.max(1, (math.tointeger(steps) + SNAPSHOTS - 1) // SNAPSHOTS)
+  local cells = clock.model.state.grid.cells
+  local least = cells[1] * cells[2] * (cells[3] or 1) >= LARGE_GRID and LEAST_STEPS_ON_LARGE_GRID or 1
+  return math.max(least, (math.tointeger(steps) + SNAPSHOTS - 1) // SNAPSHOTS)
 end
 
 ---Wall time less the time spent compiling.

@@ -20,6 +20,7 @@ local function from_file(fields, path, quiet)
     end
     loaders[name] = next(found)
       and function()
+        field:before_write()
         for variable, handle in pairs(found) do
           native.read_netcdf(field.grid.run.runtime, handle, path, variable)
         end

@@ -41,7 +41,7 @@ function settings.resolve(given, outer)
   end
 
   if self.backend ~= "twin" then check.choice(self.backend, { "cpu", "vulkan" }, "back end") end
-  check.choice(self.precision, { "f64", "f32" }, "precision")
+  check.choice(self.precision, { "f64", "f32", "f16" }, "precision")
   for key, range in pairs(WHOLE) do
     local value = check.integer(self[key])
     local wanted = ("a whole number from %d%s"):format(

@@ -61,6 +61,17 @@ function source.load(path)
   return chunk --[[@as function]]
 end
 
+---A part that a user can replace: a built-in one by name, or what a Lua file returns, or the thing itself.
+---@param wanted any
+---@param built_in table<string, any>
+---@param what string
+---@return any
+function source.plugin(wanted, built_in, what)
+  if type(wanted) ~= "string" then return wanted end
+  if not wanted:find "%.lua$" then return built_in[check.choice(wanted, check.names(built_in), what)] end
+  return source.find(wanted, "", what).build()
+end
+
 ---@param wanted any A shipped script's name, a path, or a function.
 ---@param folder string Where the shipped ones are.
 ---@param what string

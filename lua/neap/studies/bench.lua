@@ -65,11 +65,11 @@ function Bench:against(quantity, value, aim)
 end
 
 ---Runs the contenders in turn, several times over, so that all meet the same machine.
----@param spec { unit: string, tolerance?: number, [integer]: { [1]: string, [2]: neap.Trial } }
+---@param spec { unit: string, rounds?: integer, tolerance?: number, [integer]: { [1]: string, [2]: neap.Trial } }
 ---@return table<string, number> medians By name, for those that ran.
 function Bench:race(spec)
   local samples, absent, medians, expected = {}, {}, {}, nil
-  for _ = 1, ROUNDS do
+  for _ = 1, spec.rounds or ROUNDS do
     for n, contender in ipairs(spec) do
       local value, result = nil, absent[n]
       if not absent[n] then

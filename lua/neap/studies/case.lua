@@ -1,6 +1,7 @@
 -- What a validation case is given: ways to hold a figure to a limit, and to plot it.
 local check = require "neap.check"
 local csv = require "neap.output.csv"
+local native = require "neap.native"
 local plot = require "neap.output.plot"
 
 ---@class neap.Check
@@ -47,6 +48,26 @@ function Case:check(quantity, value, limit)
     limit = limit.below and ("< %.10g"):format(limit.below) or ("%.10g +- %.3g"):format(limit.near, limit.within),
     passed = limit.below and value < limit.below or not limit.below and math.abs(value - limit.near) <= limit.within,
   }
+end
+
+---The columns of a published table that ships in validation/reference.
+---@param name string
+---@return table<string, any[]>
+function Case.reference(_, name)
+  local text, columns, names = native.files["validation/reference/" .. name], {}, nil
+  check.that(text, "a reference", "the name of a shipped table", name)
+  for line in text:gsub("#[^\n]*", ""):gmatch "[^\n]+" do
+    local cells = {}
+    for cell in (line .. ","):gmatch "([^,]*)," do
+      cells[#cells + 1] = tonumber(cell) or cell
+    end
+    for n, heading in ipairs(names or cells) do
+      columns[heading] = columns[heading] or {}
+      if names then table.insert(columns[heading], cells[n]) end
+    end
+    names = names or cells
+  end
+  return columns
 end
 
 ---Writes a plot, and the numbers in it.

@@ -1,0 +1,152 @@
+-- Streaming. Each population is pulled from the cell behind it, unless a wall or an obstacle cuts that link.
+local neap = require "neap"
+
+local where, lt, vec = neap.where, neap.lt, neap.vec
+local links = {}
+
+---The sides that turn a population back, which a link to `behind` may cross, each with the condition that it does.
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@param behind neap.Value
+---@return { side: neap.Side, crosses: neap.Value }[]
+local function crossings(lbm, c, behind)
+  local list = {}
+  for _, side in ipairs(lbm.flow.sides) do
+    if (side.kind == "wall" or side.kind == "inlet") and behind[side.axis] == side.outward then
+      local edge = side.outward < 0 and 0 or c.cells[side.axis] - 1
+      list[#list + 1] = { side = side, crosses = neap.eq(c.index[side.axis], edge) }
+    end
+  end
+  return list
+end
+
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@param behind neap.Value
+---@return neap.Value
+local function hits_side(lbm, c, behind)
+  local hits = false
+  for _, crossing in ipairs(crossings(lbm, c, behind)) do
+    hits = neap.any(hits, crossing.crosses)
+  end
+  return hits
+end
+
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@return neap.Value
+function links.is_solid(lbm, c) return lbm.flow.distance and lt(c.distance, 0) end
+
+---What a side's function sees: the middle of the link, half a step ago.
+---@param c neap.Cell
+---@param behind neap.Value
+---@return table
+local function midpoint(c, behind)
+  local position = c.position + behind * c.dx / 2
+  local point = { position = position, x = position.x, y = position.y, t = c.t - c.dt / 2 }
+  if c.dim == 3 then point.z = position.z end
+  return setmetatable(point, { __index = c })
+end
+
+---The momentum that moving sides give. Where a link passes through an edge of the domain an inlet wins, so that its
+---flux is whole, and two walls count as at rest.
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@param i integer
+---@return neap.Value
+local function push(lbm, c, i)
+  local direction, total = lbm.lattice.directions[i], 0
+  local crossed = crossings(lbm, c, -direction)
+  for n, crossing in ipairs(crossed) do
+    local applies = crossing.crosses
+    for m, other in ipairs(crossed) do
+      local yields = crossing.side.kind == "wall" or other.side.kind == "inlet" and m < n
+      if m ~= n and yields then applies = applies & neap.none(other.crosses) end
+    end
+    local along = neap.dot(direction, crossing.side.velocity(midpoint(c, -direction)))
+    total = total + where(applies, 6 * lbm.lattice.weights[i] * c.dt / c.dx * along, 0)
+  end
+  return total
+end
+
+---What comes back from an obstacle: linear interpolation to where the link meets it (Bouzidi, Firdaouss and
+---Lallemand 2001), or half-way bounce-back in a gap too narrow for that.
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@param i integer
+---@return neap.Value
+local function reflected(lbm, c, i)
+  local direction, opposite = lbm.lattice.directions[i], lbm.lattice.opposite[i]
+  local leaving = c.f[opposite]
+  if not lbm.interpolates then return leaving end
+  local twice = 2 * c.distance / neap.max(c.distance - c(-direction).distance, 1e-30)
+  local is_gap = neap.any(links.is_solid(lbm, c(direction)), hits_side(lbm, c, direction))
+  local close = where(is_gap, leaving, twice * leaving + (1 - twice) * c(direction).f[opposite])
+  return where(lt(twice, 1), close, c.f[i] + (leaving - c.f[i]) / neap.max(twice, 1))
+end
+
+---1 in the cells that are solid or have a cut link, and 0 elsewhere.
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@return neap.Value
+function links.mark(lbm, c)
+  local any = false
+  for _, direction in ipairs(lbm.lattice.directions) do
+    any = neap.any(any, links.is_solid(lbm, c(direction)), hits_side(lbm, c, direction))
+  end
+  return where(any, 1, 0)
+end
+
+---The populations that arrive in a cell.
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@return neap.Value
+function links.pull(lbm, c)
+  return lbm.lattice:each(function(i, direction)
+    local free = c(-direction).f[i]
+    if not lbm.has_cuts then return free end
+    local cut = free
+    if lbm.flow.distance and i > 1 then cut = where(links.is_solid(lbm, c(-direction)), reflected(lbm, c, i), cut) end
+    cut = where(hits_side(lbm, c, -direction), c.f[lbm.lattice.opposite[i]] + push(lbm, c, i), cut)
+    -- One condition covers every special case, so most cells skip them all.
+    return where(neap.gt(c.marked, 0), where(links.is_solid(lbm, c), 0, cut), free)
+  end)
+end
+
+---The momentum that a cell gives to the obstacle numbered `c.body` in the coming step.
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@return neap.Value
+function links.exchange(lbm, c)
+  local total = 0
+  for i = 2, lbm.lattice.count do
+    local direction = lbm.lattice.directions[i]
+    local is_cut = neap.all(neap.eq(c(-direction).solid, c.body), neap.none(hits_side(lbm, c, -direction)))
+    total = total - direction * where(is_cut, c.f[lbm.lattice.opposite[i]] + reflected(lbm, c, i), 0)
+  end
+  return where(neap.gt(c.marked, 0) & neap.eq(c.solid, 0), total, 0)
+end
+
+---The ghost populations. A slip wall is a mirror, and an outlet carries the flow on at its own pressure.
+---@param lbm neap.Lbm
+---@return table
+function links.boundaries(lbm)
+  local lattice, spec = lbm.lattice, { rest = neap.ghost(0) }
+  for _, side in ipairs(lbm.flow.sides) do
+    if side.kind == "slip" then
+      local flip = vec(lattice.dim, function(axis) return axis == side.axis and -1 or 1 end)
+      spec[side.name] = neap.boundary(function(c)
+        return lattice:each(function(_, direction) return c.f[lattice:find(flip * direction)] end)
+      end)
+    elseif side.kind == "outlet" then
+      spec[side.name] = neap.boundary(function(c)
+        local excess, momentum = lattice:moments(c.f)
+        local rise = 2 * ((side.pressure(c) - c.ambient) / c.pressure_unit - excess)
+        return c.f + lattice:equilibrium(rise, lbm:inertia(rise) - 1, momentum / (1 + excess), 1, 1)
+      end)
+    end
+  end
+  return spec
+end
+
+return links

@@ -1,0 +1,43 @@
+-- The extremes and the period of a signal that has settled into a cycle.
+
+---The top of the parabola through a sample and its neighbours, which are evenly spaced.
+---@param values number[]
+---@param n integer
+---@return number
+local function peak(values, n)
+  local before, here, after = values[n - 1], values[n], values[n + 1]
+  local curvature = before and after and before - 2 * here + after or 0
+  local is_turning = curvature ~= 0 and (here - before) * (here - after) >= 0
+  return is_turning and here - (after - before) ^ 2 / (8 * curvature) or here
+end
+
+---@param times number[]
+---@param values number[]
+---@param from number Earlier samples are left out.
+---@return { min: number, max: number, period?: number } There is no period without two whole cycles.
+return function(times, values, from)
+  local first = #times
+  while first > 1 and times[first - 1] >= from do
+    first = first - 1
+  end
+  local lowest, highest = first, first
+  for n = first, #times do
+    lowest, highest = values[n] < values[lowest] and n or lowest, values[n] > values[highest] and n or highest
+  end
+
+  -- A rise through the middle counts once the signal has been well below it, so ripples do not.
+  local middle, swing = (values[lowest] + values[highest]) / 2, (values[highest] - values[lowest]) / 2
+  local rises, is_armed = {}, false
+  for n = first + 1, #times do
+    is_armed = is_armed or values[n - 1] < middle - swing / 2
+    if is_armed and values[n] >= middle then
+      local share = (middle - values[n - 1]) / (values[n] - values[n - 1])
+      rises[#rises + 1], is_armed = times[n - 1] + share * (times[n] - times[n - 1]), false
+    end
+  end
+  return {
+    min = peak(values, lowest),
+    max = peak(values, highest),
+    period = #rises > 2 and (rises[#rises] - rises[1]) / (#rises - 1) or nil,
+  }
+end

@@ -1,0 +1,40 @@
+-- The Taylor-Green vortex in a periodic box of side 2 pi. In 2-D it decays exactly; in 3-D it turns turbulent.
+local neap = require "neap"
+local sin, cos = neap.sin, neap.cos
+local opt = neap.options { re = 100, n = 64, dim = { 2, choices = { 2, 3 } } }
+local is_3d = opt.dim == 3
+
+local function velocity(c)
+  local u, v = sin(c.x) * cos(c.y), -cos(c.x) * sin(c.y)
+  if is_3d then return cos(c.z) * neap.vec(u, v, 0) end
+  return neap.vec(u, v)
+end
+
+local function pressure(c)
+  if is_3d then return (cos(2 * c.x) + cos(2 * c.y)) * (cos(2 * c.z) + 2) / 16 end
+  return (cos(2 * c.x) + cos(2 * c.y)) / 4
+end
+
+local squares = neap.kind({ fields = { u = neap.vector } }):mean("squares", function(c)
+  local exact = velocity(c) * neap.exp(-2 * c.t / opt.re)
+  return { u = neap.dot(c.u, c.u), exact = neap.dot(exact, exact), error = neap.dot(c.u - exact, c.u - exact) }
+end)
+
+local side = 2 * math.pi
+return neap.flow {
+  grid = neap.grid {
+    cells = { opt.n, opt.n, is_3d and opt.n or nil },
+    size = { side, side, is_3d and side or nil },
+    periodic = true,
+  },
+  viscosity = 1 / opt.re,
+  u = velocity,
+  p = pressure,
+  speed = 1,
+  lbm = is_3d and { collision = "regularized" } or nil, -- TRT does not survive the turbulence.
+  stop = { time = is_3d and 10 or 2 },
+  results = function(flow)
+    local mean = squares(flow)
+    return { energy = mean.u / 2, error = not is_3d and math.sqrt(mean.error / mean.exact) or nil }
+  end,
+}

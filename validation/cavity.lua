@@ -1,0 +1,50 @@
+-- The lid-driven cavity's centrelines, against Ghia et al. at Re 100 and Botella and Peyret at Re 1000.
+local neap = require "neap"
+
+local mean_pressure = neap.kind({ fields = { p = neap.scalar } }):mean("mean", function(c) return c.p end)
+
+-- Each centreline as the coordinate that runs along it, and the component of u that crosses it.
+local LINES = {
+  { along = "y", component = "x", name = "u", result = "vertical" },
+  { along = "x", component = "y", name = "v", result = "horizontal" },
+}
+
+local function compare(case, run, label, tables, suffix, limit, panels)
+  for n, line in ipairs(LINES) do
+    local published = case:reference(tables:format(line.name))
+    local places, expected, worst = published[line.along], published[line.name .. suffix], 0
+    for row = 2, #places - 1 do -- The ends are on the walls.
+      local point = line.along == "y" and { 0.5, places[row] } or { places[row], 0.5 }
+      worst = math.max(worst, math.abs(run.flow:probe(point).u[line.component] - expected[row]))
+    end
+    case:check(("%s: largest error in %s"):format(label, line.name), worst, { below = limit })
+    panels[n] = panels[n]
+      or {
+        title = label:match "[^,]*",
+        x = line.along,
+        y = line.name,
+        { x = places, y = expected, label = "published", style = "points" },
+      }
+    local profile = run.results[line.result]
+    table.insert(panels[n], { x = profile[line.along], y = profile["u_" .. line.component], label = label })
+  end
+end
+
+return function(case)
+  local slow, fast = {}, {}
+  for _, precision in ipairs { "f64", "f32", "f16" } do
+    local run <close> = neap.run("cavity", { re = 100, n = 64, method = "lbm" }, { precision = precision })
+    compare(case, run, "Re 100, " .. precision, "ghia1982_%s.csv", "_re100", 0.012, slow)
+  end
+  if case.full then
+    local run <close> = neap.run("cavity", { re = 1000, n = 128, method = "lbm" })
+    compare(case, run, "Re 1000, f64", "botella1998_re1000_%s.csv", "", 0.01, fast)
+    -- The lattice density is 1 + mach^2 p, as the lid's speed is 1.
+    case:check(
+      "Re 1000: relative change in mass",
+      math.abs(mean_pressure(run.flow)) * run.results.mach ^ 2,
+      { below = 1e-12 }
+    )
+  end
+  case:plot("cavity", slow[1], slow[2], table.unpack(fast))
+end

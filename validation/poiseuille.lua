@@ -1,0 +1,28 @@
+-- Poiseuille flow at its own steady stop: TRT gives the parabola at any resolution, and BGK at second order.
+local neap = require "neap"
+
+return function(case)
+  local panel = { title = "TRT", x = "y", y = "u" }
+  for _, n in ipairs { 1, 3, 8, 21, 32 } do
+    local run <close> = neap.run("poiseuille", { n = n, method = "lbm", collision = "trt" })
+    case:check(("TRT, n = %d: largest error"):format(n), run.results.error, { below = 1e-8 })
+    panel[#panel + 1] = n <= 8
+        and { x = run.results.profile.y, y = run.results.profile.u_x, label = "n = " .. n, style = "points" }
+      or nil
+  end
+  local exact = { x = {}, y = {}, label = "exact", style = "guide" }
+  for n = 0, 50 do
+    exact.x[n + 1], exact.y[n + 1] = n / 50, 4 * n / 50 * (1 - n / 50)
+  end
+  table.insert(panel, exact)
+
+  local sizes, errors = { 4, 8, 16, 32 }, {}
+  for s, n in ipairs(sizes) do
+    errors[s] = neap.run("poiseuille", { n = n, method = "lbm", collision = "bgk" }).results.error
+  end
+  case:plot(
+    "poiseuille",
+    panel,
+    case:convergence { label = "BGK, largest error", sizes = sizes, errors = errors, order = 2, within = 0.05 }
+  )
+end
