@@ -43,9 +43,9 @@ local function coarseness(lbm)
     if reynolds <= collision[key] * (1 + 1e-9) then others = ("%s, or collision=%s"):format(others, name) end
   end
   return (
-    "the grid is too coarse for this Reynolds number: speed dx / viscosity is %.3g, and this "
-    .. "collision holds "
-    .. "only up to %g here. Use a resolution of at least %s cells%s, or smagorinsky=0.1 for a rougher, large-eddy answer"
+    "the grid is too coarse for this Reynolds number: speed dx / viscosity is %.3g, and this collision "
+    .. "holds only up to %g here. Use a resolution of at least %s cells%s, or smagorinsky=0.1 for a rougher, "
+    .. "large-eddy answer"
   ):format(reynolds, most, table.concat(cells, " x "), others)
 end
 
