@@ -12,8 +12,9 @@ void cache_open(Cache *cache) {
   else if (home && *home) cache->folder = path_format("%s/.cache/neap", home);
 }
 
-void cache_close(Cache *cache) {
+void cache_clear_scratch(Cache *cache) {
   if (cache->scratch.text[0]) disk_remove_tree(cache->scratch.text);
+  cache->scratch.text[0] = '\0';
 }
 
 CacheKey cache_key(const char *maker, const char *text) {

@@ -14,11 +14,10 @@ typedef struct {
 
 typedef struct {
   Path folder;  // Empty when the user has no home.
-  Path scratch; // Made on demand, and removed by cache_close.
+  Path scratch; // Made on demand, and removed by cache_clear_scratch.
 } Cache;
 
 void cache_open(Cache *cache);
-void cache_close(Cache *cache);
 
 // `maker` describes the compiler, its flags and the processor.
 CacheKey cache_key(const char *maker, const char *text);
@@ -31,5 +30,6 @@ bool cache_write(const Cache *cache, CacheKey key, const void *bytes, size_t siz
 
 // A path in a private folder, for a compiler's work on an entry.
 bool cache_scratch(Cache *cache, CacheKey key, const char *extension, Path *path, Error *error);
+void cache_clear_scratch(Cache *cache);
 
 #endif

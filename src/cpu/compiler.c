@@ -75,7 +75,6 @@ void compiler_close(Compiler *compiler) {
   }
   free(compiler->loaded.items);
   free(compiler->maker);
-  cache_close(&compiler->cache);
 }
 
 static bool load(CpuCode *code, const char *path) {
@@ -164,5 +163,6 @@ bool compiler_build(Compiler *compiler, Program *const *programs, int count, Err
     }
   }
   free(jobs);
+  cache_clear_scratch(&compiler->cache); // Now, so that a run that is killed later leaves nothing behind.
   return ok;
 }

@@ -22,7 +22,6 @@ void pipelines_close(Pipelines *pipelines, const Device *device) {
   }
   free(pipelines->built.items);
   if (pipelines->layout) vkDestroyPipelineLayout(device->handle, pipelines->layout, NULL);
-  cache_close(&pipelines->cache);
 }
 
 static bool spirv_for(Pipelines *pipelines, const Adapter *adapter, CacheKey key, const char *glsl, Spirv *spirv,

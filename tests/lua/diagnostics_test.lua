@@ -34,6 +34,7 @@ local CASES = {
     CONDITION,
   },
   { "K:on(grid, { nu = 1, h = function(c)\nreturn c.x and 1 --!\nend })", CONDITION },
+  { in_kernel "local a = ({ 5, 6 })[c.h] or 0", "cannot index a Lua table" },
   { in_kernel "local a = c.hh", "unknown field or parameter 'hh'; did you mean 'h'?" },
   { in_kernel "local a = c.mu", "did you mean 'nu'?" },
   { in_kernel "local a = c.z", "2-D grid has no z" },

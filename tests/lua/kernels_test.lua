@@ -198,3 +198,15 @@ t.test("a deferred field is computed once, when it is next needed", function()
   end
   t.equal({ Simple:sum("sum", function(c) return c.v end)(state), state.v:at(0, 0), calls }, { 48, 16, 1 })
 end)
+
+t.test("setting a field again and again makes no new kernels", function(run)
+  local state, counts = Simple:on(neap.grid { cells = { 2, 1 } }, { p = 0 }), {}
+  for n = 1, 3 do
+    state.p = n
+    state.u:set(n)
+    state.v:set(function(c) return c.p * c.x end)
+    t.equal({ state.u:values(), state.v:values() }, { { n, n }, { 0.5 * n, 1.5 * n } })
+    counts[n] = #run.traces
+  end
+  t.equal(counts[3], counts[1])
+end)

@@ -52,6 +52,7 @@ function field.is_type(value) return getmetatable(value) == FieldType end
 ---@field scope neap.Scope
 ---@field sides table Its boundaries, as they were declared.
 ---@field boundary_traces neap.Trace[]
+---@field setters table The kernels that `set` has made, kept so that setting it in every step makes no more.
 ---@field was_read boolean
 ---@field pending function|false Replaces its start values just before they are first read.
 ---@field deferred function|false Computes its values when they are next needed.
@@ -182,6 +183,7 @@ function field.new(name, field_type, vocabulary, scope)
     scope = scope,
     sides = {},
     boundary_traces = {},
+    setters = {},
     was_read = false,
     pending = false,
     deferred = false,

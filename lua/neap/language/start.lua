@@ -31,19 +31,27 @@ end
 
 ---Constants go in as a parameter, so that one compiled kernel serves them all.
 ---@param field neap.Field
+---@param component integer
+---@return { binding: neap.Binding, value: lightuserdata }
+local function new_filler(field, component)
+  local value = field.grid.run.runtime:parameter(0)
+  local scope = { grid = field.grid, fields = { field = field }, params = { value = { handle = value } } }
+  local function body(trace)
+    trace:touch(field)
+    trace:output({ name = "field", field = "field", component = component }, field.precision, trace:param "value")
+  end
+  local recipe = { name = "fill", label = label(field, errors.caller()), vocabulary = field.vocabulary, body = body, form = {} }
+  return { binding = Binding.new(Trace.record(recipe, scope), scope), value = value }
+end
+
+---@param field neap.Field
 ---@param values number[]
 local function fill(field, values)
-  local run, place = field.grid.run, errors.caller()
   for component, value in ipairs(values) do
     check.that(type(value) == "number", "a start value", "a number", value)
-    local scope =
-      { grid = field.grid, fields = { field = field }, params = { value = { handle = run.runtime:parameter(value) } } }
-    local function body(trace)
-      trace:touch(field)
-      trace:output({ name = "field", field = "field", component = component }, field.precision, trace:param "value")
-    end
-    local recipe = { name = "fill", label = label(field, place), vocabulary = field.vocabulary, body = body, form = {} }
-    Binding.new(Trace.record(recipe, scope), scope):enqueue()
+    field.setters[component] = field.setters[component] or new_filler(field, component)
+    field.grid.run.runtime:set(field.setters[component].value, value)
+    field.setters[component].binding:enqueue()
   end
 end
 
@@ -61,7 +69,11 @@ local function compute(field, fn)
   function recipe.check_read()
     errors.refuse "a start value depends on position and parameters alone; to use other fields, run a kernel"
   end
-  Binding.new(Trace.record(recipe, field.scope), field.scope):enqueue()
+  local trace = Trace.record(recipe, field.scope)
+  local text = trace.builder:c_text() .. table.concat(trace.params, ",")
+  field.setters[text] = field.setters[text] or Binding.new(trace, field.scope)
+  field.setters[text].watched = {} -- It has just been traced.
+  field.setters[text]:enqueue()
 end
 
 ---@param field neap.Field
