@@ -7,11 +7,11 @@
 
 enum { BUFFER_BYTES = 96 * 1024, LINE_BYTES = 64, MOST_STREAMS = 24 };
 
-// A stencil has an index for each row that it reads; a reduction has only its own cell's.
+// A stencil has an index for each row that it reads; a boundary or a reduction has only its own cell's.
 static void write_load(GenWriter *writer, const GenNode *node, GenValue value) {
   const GenInput *input = &writer->kernel->inputs.items[node->slot];
   fprintf(writer->out, "load_%s(in%d_%s + ", gen_types[input->type].name, node->slot, input->name.text);
-  if (writer->kernel->reduce == GEN_STORE) {
+  if (writer->kernel->reduce == GEN_STORE && !writer->kernel->thin) {
     fprintf(writer->out, "row_%s%d + i", value.at[1] < 0 ? "below" : "above", abs(value.at[1]));
     value.at[1] = 0;
   } else {
@@ -40,6 +40,8 @@ static void write_preludes(GenWriter *writer) {
   gen_write_heading(writer);
   gen_line(writer, "#define NEAP_REAL_BITS %d", 8 * gen_types[kernel->real].size);
   gen_line(writer, "#define NEAP_ONE_LANE %d", kernel->thin || kernel->axes[0] != 0);
+  gen_line(writer, "#define NEAP_MANY_STREAMS %d",
+           !kernel->thin && kernel->inputs.count + kernel->outputs.count > MOST_STREAMS);
   gen_write_prelude(writer, "call.h");
   gen_write_prelude(writer, "cpu.h");
   if (kernel->uses_narrow_types) {
@@ -125,30 +127,18 @@ static void write_rows(GenWriter *writer, const GenPlan *plan) {
 
 // `how` is "store", "stream" or "store_part".
 static void write_stores(GenWriter *writer, const GenWalk *walk, const char *how, const char *count) {
-  for (int i = 0; i < writer->kernel->outputs.count; i++) {
+  int outputs = writer->kernel->outputs.count;
+  for (int i = 0; i < outputs; i++) {
     const GenOutput *output = &writer->kernel->outputs.items[i];
-    gen_line(writer, "stored %s %s_%s(out%d_%s + row_above0 + i, %s%s);", i ? "+=" : "=", how,
-             gen_types[output->type].name, i, output->name.text, gen_value_name(writer, walk, output->value).text,
-             count);
+    gen_line(writer, "real stored%d = %s_%s(out%d_%s + %s, %s%s);", i, how, gen_types[output->type].name, i,
+             output->name.text, writer->kernel->thin ? "cell" : "row_above0 + i",
+             gen_value_name(writer, walk, output->value).text, count);
+    if (i % 2) gen_line(writer, "watched = watch(watched, stored%d, stored%d);", i - 1, i);
+    else if (i == outputs - 1) gen_line(writer, "watched += stored%d;", i);
   }
-}
-
-// A processor's own prefetching follows only so many streams.
-static void write_prefetches(GenWriter *writer) {
-  const GenKernel *kernel = writer->kernel;
-  if (kernel->thin || kernel->inputs.count + kernel->outputs.count <= MOST_STREAMS) return;
-  for (int n = 0; n < kernel->inputs.count; n++) {
-    const GenInput *input = &kernel->inputs.items[n];
-    if (input->used)
-      gen_line(writer, "prefetch(in%d_%s + row_above0 + i %+d * stride_y %+d * stride_z);", n, input->name.text,
-               input->low[1] + input->high[1], input->low[2] + input->high[2]);
-  }
-  for (int n = 0; n < kernel->outputs.count; n++)
-    gen_line(writer, "prefetch(out%d_%s + row_above0 + i);", n, kernel->outputs.items[n].name.text);
 }
 
 static void write_outputs(GenWriter *writer, const GenPlan *plan) {
-  gen_line(writer, "real stored;");
   gen_line(writer, "if (__builtin_expect((unsigned)(i - first) < whole, 1)) {");
   write_stores(writer, &plan->walk, "store", "");
   gen_line(writer, "} else if (i < first || j < from_j) {");
@@ -158,7 +148,12 @@ static void write_outputs(GenWriter *writer, const GenPlan *plan) {
   gen_line(writer, "} else {");
   write_stores(writer, &plan->walk, "store_part", ", end - i");
   gen_line(writer, "}");
-  gen_line(writer, "suspect |= unless_finite(stored);");
+}
+
+static void write_fault_search(GenWriter *writer) {
+  gen_line(writer, "if (!any_lane(unless_finite(watched))) return;");
+  for (int i = 0; i < writer->kernel->outputs.count; i++)
+    gen_line(writer, "find_fault(call, %d, sizeof(%s));", i, gen_types[writer->kernel->outputs.items[i].type].name);
 }
 
 static void write_stencil(GenWriter *writer, const GenPlan *plan) {
@@ -170,7 +165,7 @@ static void write_stencil(GenWriter *writer, const GenPlan *plan) {
     gen_line(writer, "real remembered[(%d + %d) / LANES + 2][%d];", strip, plan->early[0], plan->rows);
   }
   gen_line(writer, "const bool stream = call->stream && from_i %% LANES == 0;");
-  gen_line(writer, "condition suspect = {0};");
+  gen_line(writer, "real watched = to_real(1);");
   gen_line(writer, "for (int k = from_k; k < to_k; k++) {");
   gen_line(writer, "for (int64_t first = from_i, end; first < to_i; first = end) {");
   gen_line(writer, "end = first + strip_width(to_i - first, %d);", strip);
@@ -183,13 +178,28 @@ static void write_stencil(GenWriter *writer, const GenPlan *plan) {
   if (plan->rows) gen_line(writer, "real (*above)[%d] = remembered;", plan->rows);
   gen_line(writer, "for (int64_t i = first - early; i < end; i += LANES%s) {", plan->rows ? ", above++" : "");
   write_body(writer, plan);
-  write_prefetches(writer);
   write_outputs(writer, plan);
   for (int loop = 0; loop < 4; loop++) gen_line(writer, "}");
   gen_line(writer, "if (stream) finish_streaming();");
-  gen_line(writer, "if (!any_lane(suspect)) return;");
-  for (int i = 0; i < kernel->outputs.count; i++)
-    gen_line(writer, "find_fault(call, %d, sizeof(%s));", i, gen_types[kernel->outputs.items[i].type].name);
+  write_fault_search(writer);
+}
+
+// One cell at a time, along the rows or, on the sides of x, down the one column.
+static void write_boundary(GenWriter *writer) {
+  gen_line(writer, "const bool is_column = to_i - from_i == 1;");
+  gen_line(writer,
+           "const int lines = is_column ? 1 : to_j - from_j, length = is_column ? to_j - from_j : to_i - from_i;");
+  gen_line(writer, "const int64_t step = is_column ? stride_y : 1;");
+  gen_line(writer, "real watched = to_real(1);");
+  gen_line(writer, "for (int k = from_k; k < to_k; k++) {");
+  gen_line(writer, "for (int line = from_j; line < from_j + lines; line++) {");
+  gen_line(writer, "int64_t cell = from_i + line * stride_y + k * stride_z;");
+  gen_line(writer, "for (int n = 0; n < length; n++, cell += step) {");
+  gen_line(writer, "const int i = from_i + n * !is_column, j = line + n * is_column;");
+  gen_write_values(writer);
+  write_stores(writer, &writer->kernel->walk, "store", "");
+  for (int loop = 0; loop < 3; loop++) gen_line(writer, "}");
+  write_fault_search(writer);
 }
 
 // Evaluates a piece of a line into an array, and adds that to the running results.
@@ -238,7 +248,8 @@ char *gen_emit_c(const GenKernel *kernel) {
     write_preludes(&writer);
     gen_line(&writer, "void neap_kernel(NeapCall *call) {");
     write_arguments(&writer);
-    if (kernel->reduce == GEN_STORE) write_stencil(&writer, &plan);
+    if (kernel->thin) write_boundary(&writer);
+    else if (kernel->reduce == GEN_STORE) write_stencil(&writer, &plan);
     else write_reduction(&writer);
     gen_line(&writer, "}");
     text = gen_writer_close(&writer);

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { WORTH_A_BRANCH = 32 }; // In additions.
+enum { WORTH_A_BRANCH = 24 }; // In additions.
 
 // One value of the kernel's walk.
 typedef struct {
@@ -16,7 +16,7 @@ static const GenNode *node_at(const GenKernel *kernel, int position) {
   return gen_node(&kernel->graph, kernel->walk.order.items[position]);
 }
 
-// Marks the choices on a condition and all that is needed where it is false. Returns the cost of the rest.
+// Marks the choices on a condition and all that is needed where it is false. Returns the cost that a false one saves.
 static int try_condition(const GenKernel *kernel, Entry *entries, int condition) {
   int count = kernel->walk.order.count, cost = 0;
   for (int n = 0; n < count; n++) {
@@ -29,7 +29,8 @@ static int try_condition(const GenKernel *kernel, Entry *entries, int condition)
   }
   for (int n = count - 1; n >= 0; n--) {
     const GenNode *node = node_at(kernel, n);
-    if (!entries[n].is_needed) cost += node->varies ? gen_ops[node->op].cost + (node->op == GEN_LOAD) : 0;
+    if (!entries[n].is_needed || entries[n].is_choice)
+      cost += node->varies ? gen_ops[node->op].cost + (node->op == GEN_LOAD) : 0;
     for (int i = 0; entries[n].is_needed && i < gen_ops[node->op].arity; i++)
       entries[entries[n].args[i]].is_needed |= !entries[n].is_choice || i != 1;
   }

@@ -35,7 +35,6 @@ typedef scalar_bits condition VECTOR_OF(scalar); // All ones where it holds.
 #define to_real(x) ((scalar)(x) - (real){0})
 #define REAL_INF to_real(__builtin_inf())
 #define REAL_NAN to_real(__builtin_nan(""))
-#define prefetch(address) __builtin_prefetch((const char *)(address) + 192)
 #define negation(a) (~(a))
 #define both(a, b) ((a) & (b))
 #define either(a, b) ((a) | (b))
@@ -83,7 +82,7 @@ FUNCTION real real_floor(real x) {
 #define real_fma(a, b, c) __builtin_ia32_vfmaddps512_mask(a, b, c, -1, 4)
 #elif NEAP_REAL_BITS == 32 && ON_X86_VECTORS && defined __FMA__
 #define real_fma __builtin_ia32_vfmaddps256
-#elif defined __FMA__ || defined __ARM_FEATURE_FMA
+#elif NEAP_REAL_BITS == 32 && (defined __FMA__ || defined __ARM_FEATURE_FMA)
 FUNCTION real real_fma(real a, real b, real c) {
   EACH_LANE c[l] = __builtin_fmaf(a[l], b[l], c[l]);
   return c;
@@ -168,11 +167,20 @@ FUNCTION real slide(real *before, real value) {
   for (int l = 0; l < (count); l++) (place)[l] = (value)[l]
 #endif
 
+// A processor's own prefetching follows only so many streams.
+FUNCTION void fetch_ahead(const void *address) {
+  if (NEAP_MANY_STREAMS) __builtin_prefetch((const char *)address + 192);
+}
+
 // Each store returns what it stored, and zero in the lanes that it did not.
 #define LOAD_AND_STORE(type) \
   typedef type type##_vector VECTOR_OF(type) __attribute__((aligned(sizeof(type)))); \
-  FUNCTION real load_##type(const type *from) { return __builtin_convertvector(*(const type##_vector *)from, real); } \
+  FUNCTION real load_##type(const type *from) { \
+    fetch_ahead(from); \
+    return __builtin_convertvector(*(const type##_vector *)from, real); \
+  } \
   FUNCTION real store_##type(type *to, real x) { \
+    fetch_ahead(to); \
     return __builtin_convertvector(*(type##_vector *)to = __builtin_convertvector(x, type##_vector), real); \
   }
 
@@ -194,6 +202,15 @@ SPECIAL_STORES(f32, "vmovups")
 #if NEAP_REAL_BITS == 64
 SPECIAL_STORES(f64, "vmovupd")
 #endif
+
+// A running total of all that is stored, which stays non-finite once anything is. Its own overflow costs only a search.
+FUNCTION real watch(real total, real a, real b) {
+#if NEAP_REAL_BITS == 32
+  return real_fma(a, b, total);
+#else
+  return total + (a + b);
+#endif
+}
 
 // Zero in the lanes that are finite.
 FUNCTION condition unless_finite(real x) { return (condition)(x - x); }

@@ -31,7 +31,16 @@ typedef struct {
   const LuaPrototype *prototype;
 } LuaClosure;
 
-enum { OP_GETTABLE = 12, OP_NOT = 51, OP_EQ = 57, OP_EQK = 60, OP_EQI = 61, OP_TEST = 66, OP_TESTSET = 67, TYPE_BITS = 15 };
+enum {
+  OP_GETTABLE = 12,
+  OP_NOT = 51,
+  OP_EQ = 57,
+  OP_EQK = 60,
+  OP_EQI = 61,
+  OP_TEST = 66,
+  OP_TESTSET = 67,
+  TYPE_BITS = 15
+};
 enum { SYMBOLIC = LUA_NUMTYPES };
 
 // The Lua type of a register, or SYMBOLIC.
@@ -61,7 +70,10 @@ static void check_instruction(lua_State *lua, lua_Debug *frame) {
   switch (instruction & 0x7f) {
   case OP_GETTABLE:
     if (register_type(lua, frame, instruction >> 24) == SYMBOLIC)
-      raise_error(lua, &(Error){ERROR_USAGE, "a symbolic value cannot index a Lua table: it differs from cell to cell. Choose with neap.where"});
+      raise_error(
+          lua,
+          &(Error){ERROR_USAGE,
+                   "a symbolic value cannot index a Lua table: it differs from cell to cell. Choose with neap.where"});
     break;
   case OP_TEST: tested = register_type(lua, frame, a) == SYMBOLIC; break;
   case OP_TESTSET:

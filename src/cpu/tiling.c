@@ -7,9 +7,9 @@ enum {
   WORK_PER_THREAD = 60000, // Operations that make a thread worth waking.
   MOST_PASSES = 2048,
   MOST_LAG = 24,
-  MOST_LAG_3D = 9, // Any deeper, and the planes that one tile leaves to the next outgrow the last cache.
-  ASPECT = 256,    // Of a 2-D tile. Processors prefetch well only along long rows.
-  LINE_CELLS = 16, // Tiles and lags along x keep to whole cache lines.
+  MOST_LAG_3D = 12, // Any deeper, and the planes that one tile leaves to the next outgrow the last cache.
+  ASPECT = 256,     // Of a 2-D tile. Processors prefetch well only along long rows.
+  LINE_CELLS = 16,  // Tiles and lags along x keep to whole cache lines.
 };
 
 // The least lag at which a slab may be read, before the reader's own radius, and at which it may be written.

@@ -40,7 +40,8 @@ local function new_filler(field, component)
     trace:touch(field)
     trace:output({ name = "field", field = "field", component = component }, field.precision, trace:param "value")
   end
-  local recipe = { name = "fill", label = label(field, errors.caller()), vocabulary = field.vocabulary, body = body, form = {} }
+  local recipe =
+    { name = "fill", label = label(field, errors.caller()), vocabulary = field.vocabulary, body = body, form = {} }
   return { binding = Binding.new(Trace.record(recipe, scope), scope), value = value }
 end
 

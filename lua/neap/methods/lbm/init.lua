@@ -24,6 +24,10 @@ local check, where = neap.check, neap.where
 local Lbm = { __neap = true }
 Lbm.__index = Lbm
 
+-- Added to the first density. Ahead of a wave in fluid at rest, f32 would otherwise fill with subnormal numbers,
+-- which are very slow.
+local FLOOR = { f64 = 0, f32 = 2 ^ -26, f16 = 0 }
+
 ---@param defaults table The model's.
 ---@param dim integer
 ---@return table
@@ -240,7 +244,7 @@ return function(flow, defaults)
   local function follow()
     if followed == flow.u.edits + flow.p.edits then return end
     -- Only differences in pressure matter, so the lattice density starts near 1 whatever the gauge.
-    if not followed then state.ambient = kernels.mean_pressure(state) end
+    if not followed then state.ambient = kernels.mean_pressure(state) - FLOOR[options.storage] * state.pressure_unit end
     kernels[followed and "amend" or "start"](state)
     neap.defer(observed, observe)
     if not followed then state.f:like():discard() end -- Claims the second slabs now, not in the first step.
