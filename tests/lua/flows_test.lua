@@ -63,11 +63,20 @@ test("an inlet or a fall in pressure drives the parabola", function()
   for _, left in ipairs { neap.inlet(parabola), neap.outlet(5 + 3 * 0.8 * 2) } do
     local result = run(
       { cells = { 32, 16 }, size = { 2, 1 } },
-      { viscosity = 0.1, density = 3, speed = 1, left = left, right = neap.outlet(5), p = 5, stop = { steady = 1e-7 } }
+      { viscosity = 0.1, density = 3, speed = 1, left = left, right = neap.outlet(5), stop = { steady = 1e-7 } }
     )
     t.near(largest_error(result, function(c) return { parabola(c), 0 } end), 0, 0.005)
     t.near(result.flow:probe { 1, 0.5 }.p, 5 + 3 * 0.8, 0.01)
   end
+end)
+
+test("a sudden start does not ring", function()
+  local result = run(
+    { cells = { 64, 4 }, periodic = { "y" } },
+    { viscosity = 0.1, left = neap.inlet(1), right = neap.outlet(), stop = { time = 256 } }
+  )
+  t.near(largest_error(result, function() return { 1, 0 } end), 0, 0.01)
+  t.near(result.flow:probe { 1, 1 }.p, 0, 0.02)
 end)
 
 test("only differences in pressure matter", function()

@@ -97,8 +97,10 @@ local function print_model_options(line)
   print(("\nOptions of %s:%s"):format(script.name, next(run.options) and "" or " none"))
   for name, option in pairs(run.options) do
     local setting = ("%s=%s"):format(name, option.default == nil and option.type:upper() or tostring(option.default))
-    local choices = option.choices and (" (%s)"):format(table.concat(option.choices, ", ")) or ""
-    print((("  %-24s %s%s"):format(setting, option.help or "", choices):gsub(" +$", "")))
+    local choices = option.choices
+        and ((option.help and " " or "") .. "(%s)"):format(table.concat(option.choices, ", "))
+      or ""
+    print((("  %-28s %s%s"):format(setting, option.help or "", choices):gsub(" +$", "")))
   end
 end
 

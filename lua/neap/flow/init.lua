@@ -96,7 +96,7 @@ local function make_state(flow, spec)
   if spec.average_from then
     fields.u_mean, fields.p_mean = fields.u, fields.p
   end
-  u.start, p.start = spec.u, spec.p or sides.outlet_pressure(flow.sides)
+  u.start, p.start = spec.u, spec.p or sides.outlet_pressure(flow.sides, flow.grid)
   local values = { u = u, p = p, solid = spec.obstacles and { rest = neap.neumann(0) } }
   for name, value in pairs(spec.params or {}) do
     flow.params[name] = neap.parameter(value)

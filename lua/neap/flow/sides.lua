@@ -103,16 +103,22 @@ function sides.count(list, kind)
   return count
 end
 
----The pressure at which fluid at rest would stand, as a function of the cell.
+---A first pressure that fits the outlets, as a function of the cell. Between two that face each other it is linear.
 ---@param list neap.Side[]
+---@param grid neap.Grid
 ---@return fun(c: any): neap.Value
-function sides.outlet_pressure(list)
+function sides.outlet_pressure(list, grid)
+  if sides.count(list, "outlet") == 0 then return sides.as_function(0) end
   return function(c)
-    local mean = 0
+    local sum, weights = 0, 0
     for _, side in ipairs(list) do
-      if side.kind == "outlet" then mean = mean + side.pressure(c) / sides.count(list, "outlet") end
+      if side.kind == "outlet" then
+        local share = (c.position[side.axis] - grid.origin[side.axis]) / grid.size[side.axis]
+        local nearness = 0.5 + side.outward * (share - 0.5)
+        sum, weights = sum + nearness * side.pressure(c), weights + nearness
+      end
     end
-    return mean
+    return sum / weights
   end
 end
 

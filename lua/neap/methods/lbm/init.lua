@@ -6,6 +6,7 @@ local collisions = require "neap.methods.lbm.collisions"
 local guards = require "neap.methods.lbm.guards"
 local links = require "neap.methods.lbm.links"
 local neap = require "neap"
+local sound = require "neap.methods.lbm.sound"
 local units = require "neap.methods.lbm.units"
 
 local check, where = neap.check, neap.where
@@ -164,6 +165,7 @@ function Lbm:make_state(options)
     smagorinsky = options.smagorinsky,
     level = 0,
     ambient = 0,
+    swell = 0,
     body = 0,
     pressure_unit = flow.density * (dx / self.units.dt) ^ 2 / 3,
   }
@@ -180,7 +182,7 @@ function Lbm:make_state(options)
   local kind = neap.kind {
     extends = flow.kind,
     fields = fields,
-    params = { "omega", "smagorinsky", "pressure_unit", "ambient", "level", "body" },
+    params = { "omega", "smagorinsky", "pressure_unit", "ambient", "swell", "level", "body" },
   }
   local kernels = self:kernels(kind)
   self.kind = kind
@@ -251,6 +253,7 @@ return function(flow, defaults)
     followed = flow.u.edits + flow.p.edits
   end
 
+  local listen = sound(self, state)
   return {
     dt = self.units.dt,
     fixed_step = true,
@@ -268,6 +271,7 @@ return function(flow, defaults)
     },
     step = function(t, dt)
       follow()
+      if listen then listen() end
       neap.defer(observed, observe)
       neap.set_time(t + dt)
       kernels.collide(state)

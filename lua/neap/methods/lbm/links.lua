@@ -141,7 +141,7 @@ function links.boundaries(lbm)
     elseif side.kind == "outlet" then
       spec[side.name] = neap.boundary(function(c)
         local excess, momentum = lattice:moments(c.f)
-        local rise = 2 * ((side.pressure(c) - c.ambient) / c.pressure_unit - excess)
+        local rise = 2 * ((side.pressure(c) - c.ambient) / c.pressure_unit + c.swell - excess)
         return c.f + lattice:equilibrium(rise, lbm:inertia(rise) - 1, momentum / (1 + excess), 1, 1)
       end)
     end
