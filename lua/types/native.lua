@@ -66,6 +66,7 @@
 ---@field end_trace fun()
 ---@field framed fun(fn: function): function
 ---@field seconds fun(): number
+---@field peak_memory fun(): integer
 ---@field stderr_is_terminal fun(): boolean
 ---@field write_file fun(path: string, bytes: string)
 ---@field make_folders fun(path: string)

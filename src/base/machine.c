@@ -34,6 +34,8 @@ static uint64_t number_in(const char *path, const char *key) {
   return strtoull(text, NULL, 10);
 }
 
+uint64_t machine_peak_memory(void) { return 1024 * number_in("/proc/self/status", "VmHWM"); }
+
 static uint64_t within(uint64_t available, uint64_t limit, uint64_t used) {
   if (!limit) return available;
   uint64_t left = limit > used ? limit - used : 0;

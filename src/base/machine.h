@@ -10,6 +10,8 @@
 double machine_seconds(void);
 // Bytes that this process could still take, within its control group and its limits.
 uint64_t machine_free_memory(void);
+// The most that this process has held.
+uint64_t machine_peak_memory(void);
 // The text after "key:" in a file such as /proc/cpuinfo, or "".
 void machine_property(const char *path, const char *key, char *value, size_t size);
 

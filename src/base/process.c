@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,8 +35,6 @@ void process_finish(Process *process) {
   close(process->pipe);
 
   int status = 0;
-  struct rusage usage = {0};
-  TEMP_FAILURE_RETRY(wait4(process->id, &status, 0, &usage));
+  TEMP_FAILURE_RETRY(waitpid(process->id, &status, 0));
   process->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-  process->peak_kib = usage.ru_maxrss;
 }

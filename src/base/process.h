@@ -11,7 +11,6 @@ typedef struct {
   // Set by process_finish.
   int status;   // The exit status, or 128 plus the signal that ended it.
   char *output; // Standard output and error together, to free; NULL if memory ran out.
-  long peak_kib;
 } Process;
 
 // Looks for the program on PATH. `folder` may be NULL. False, with errno set, when it cannot start.

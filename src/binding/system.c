@@ -19,6 +19,11 @@ static int seconds(lua_State *lua) {
   return 1;
 }
 
+static int peak_memory(lua_State *lua) {
+  lua_pushinteger(lua, (lua_Integer)machine_peak_memory());
+  return 1;
+}
+
 static int stderr_is_terminal(lua_State *lua) {
   lua_pushboolean(lua, isatty(STDERR_FILENO));
   return 1;
@@ -102,7 +107,7 @@ static int lock_folder(lua_State *lua) {
   return flock(*folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK ? 0 : 1;
 }
 
-// native.execute(arguments, folder) returns { status, output, peak_bytes }, or nothing if it cannot start.
+// native.execute(arguments, folder) returns { status, output }, or nothing if it cannot start.
 static int execute(lua_State *lua) {
   lua_settop(lua, 2);
   int count = (int)luaL_len(lua, 1);
@@ -119,7 +124,6 @@ static int execute(lua_State *lua) {
   lua_newtable(lua);
   set_integer(lua, "status", process.status);
   set_string(lua, "output", process.output ? process.output : "");
-  set_integer(lua, "peak_bytes", 1024 * (lua_Integer)process.peak_kib);
   free(process.output);
   return 1;
 }
@@ -132,6 +136,7 @@ static int own_path(lua_State *lua) {
 
 void add_system_functions(lua_State *lua) {
   static const luaL_Reg functions[] = {{"seconds", seconds},
+                                       {"peak_memory", peak_memory},
                                        {"stderr_is_terminal", stderr_is_terminal},
                                        {"write_file", write_file},
                                        {"make_folders", make_folders},

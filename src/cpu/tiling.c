@@ -6,8 +6,8 @@
 enum {
   WORK_PER_THREAD = 60000, // Operations that make a thread worth waking.
   MOST_PASSES = 2048,
-  MOST_LAG = 24,
-  MOST_LAG_3D = 12, // Any deeper, and the planes that one tile leaves to the next outgrow the last cache.
+  MOST_LAG = 50,    // Batches tend to hold 25, 50 or 100 steps, and a step left over would run untiled.
+  MOST_LAG_3D = 13, // Any deeper, and the planes that one tile leaves to the next outgrow the last cache.
   ASPECT = 256,     // Of a 2-D tile. Processors prefetch well only along long rows.
   LINE_CELLS = 16,  // Tiles and lags along x keep to whole cache lines.
 };
@@ -146,7 +146,7 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
   int64_t work = 0;
   int end = first, wide = 0;
   bool ok = true;
-  for (; ok && end < batch->passes.count && end < first + MOST_PASSES && wide < 4 * MOST_LAG; end++) {
+  for (; ok && end < batch->passes.count && end < first + MOST_PASSES && wide < 2 * MOST_LAG; end++) {
     if (passes[end].layout != layout || passes[end].program->kernel->reduce != GEN_STORE) break;
     ok = note_slabs(&slabs, batch, &passes[end]);
     work += tiling_work(&passes[end]);

@@ -1,6 +1,6 @@
 -- Lattice Boltzmann with BGK in f32, beside lbmpy: D2Q9 at 4096 x 4096, and D3Q19 at 256 x 256 x 256.
 local SETS = {
-  { stencil = "D2Q9", dim = 2, n = 4096, steps = 960, peer_steps = 40, aim = 1.6, bytes = 90 },
+  { stencil = "D2Q9", dim = 2, n = 4096, steps = 1000, peer_steps = 40, aim = 1.6, bytes = 90 },
   { stencil = "D3Q19", dim = 3, n = 256, steps = 200, peer_steps = 20, aim = 0.9, bytes = 180 },
 }
 

@@ -8,7 +8,7 @@ local function report(result)
     cells = cells * count
   end
   local rate = result.steps > 0
-      and (", %.3g million cell updates a second"):format(cells * result.steps / result.step_seconds / 1e6)
+      and (", %.4g million cell updates a second"):format(cells * result.steps / result.step_seconds / 1e6)
     or ""
   print(
     ("%s: %s cells, %d steps to t = %.6g in %.3g s%s"):format(

@@ -158,6 +158,7 @@ function Recorder:finish(result)
   end
   self.pictures:write(self.folder)
   self:plot_series()
+  record.peak_bytes = native.peak_memory()
   self.folder:commit(record)
   return self.folder.path
 end

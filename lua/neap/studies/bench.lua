@@ -106,7 +106,7 @@ function Bench.ratio(a, b) return a and b and a / b end
 ---Runs a program with this benchmark's number of threads, and times the whole of it.
 ---@param arguments any[]
 ---@param cache? string Instead of the user's cache folder.
----@return { status: integer, output: string, peak_bytes: integer, seconds: number }
+---@return { status: integer, output: string, seconds: number }
 function Bench:execute(arguments, cache)
   local started, command = native.seconds(), { "env", "OMP_NUM_THREADS=" .. self.threads, table.unpack(arguments) }
   if cache then table.insert(command, 2, "XDG_CACHE_HOME=" .. cache) end
@@ -122,7 +122,7 @@ function Bench:empty_cache()
   return self.scratch .. "/cache"
 end
 
----Runs `neap run` as a user would, and gives its run.json with its wall time and peak memory.
+---Runs `neap run` as a user would, and gives its run.json with its wall time.
 ---@param arguments string[]
 ---@param cache? string
 ---@return table
@@ -135,7 +135,7 @@ function Bench:command(arguments, cache)
   if ran.status ~= 0 then errors.fail("%s", ran.output) end
   local file <close> = assert(io.open(self.scratch .. "/out/run.json"))
   local record = native.from_json(file:read "a")
-  record.seconds, record.peak_bytes = ran.seconds, ran.peak_bytes
+  record.seconds = ran.seconds
   return record
 end
 
