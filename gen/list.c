@@ -10,9 +10,9 @@ bool list_make_room(void *items_pointer, int count, int *capacity, size_t item_s
   int larger = *capacity ? 2 * *capacity : 8;
   void *items;
   memcpy(&items, items_pointer, sizeof items);
-  items = realloc(items, (size_t)larger * item_size);
-  if (!items) return false;
-  memcpy(items_pointer, &items, sizeof items);
+  void *moved = realloc(items, (size_t)larger * item_size);
+  if (!moved) return false;
+  memcpy(items_pointer, &moved, sizeof moved);
   *capacity = larger;
   return true;
 }

@@ -98,7 +98,7 @@ static void shape_tiles(Tiling *tiling, const TilingLimits *limits, int64_t cell
     tiling->tile[1] = 1 + tiling->first % 3;
     tiling->tile[2] = tiling->slowest == 2 ? 1 + tiling->first % 2 : 0;
   } else if (tiling->slowest == 1) {
-    tiling->tile[0] = even_tile(cells[0], fmax(sqrt(ASPECT * room), room / cells[1]), LINE_CELLS);
+    tiling->tile[0] = even_tile(cells[0], fmax(sqrt((double)ASPECT * room), room / cells[1]), LINE_CELLS);
     tiling->tile[1] = (int)fmin(cells[1], fmax(2, room / (tiling->tile[0] ? tiling->tile[0] : cells[0])));
   } else {
     tiling->tile[0] = even_tile(cells[0], 512, LINE_CELLS);

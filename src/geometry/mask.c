@@ -24,7 +24,7 @@ static gdImagePtr read_png(const char *path, Error *error) {
   if (!bytes) error_set(error, ERROR_USAGE, "cannot read %s: %s", path, strerror(errno));
   else if (size < SIZE_AT + 8 || memcmp(bytes, "\x89PNG", 4) != 0)
     error_set(error, ERROR_USAGE, "%s is not a PNG file", path);
-  else if (big_endian(bytes + SIZE_AT) * big_endian(bytes + SIZE_AT + 4) > MOST_PIXELS || size > INT_MAX)
+  else if (big_endian(bytes + SIZE_AT) * big_endian(bytes + SIZE_AT + 4) > (double)MOST_PIXELS || size > INT_MAX)
     error_set(error, ERROR_USAGE, "%s has more than the %d pixels that a mask may have", path, MOST_PIXELS);
   else if (!(image = gdImageCreateFromPngPtr((int)size, bytes)))
     error_set(error, ERROR_USAGE, "%s is damaged or cut short", path);

@@ -132,7 +132,8 @@ bool mesh_distances(Mesh *mesh, const Placement *placement, Slab slab, Error *er
   Block block = {.placement = *placement,
                  .distances = malloc(LAYOUT_BLOCK * sizeof(double)),
                  .crossings = malloc(LAYOUT_BLOCK * sizeof(int))};
-  for (int axis = 0; axis < slab.layout->dim; axis++) block.band = fmax(block.band, BAND * placement->spacing[axis]);
+  for (int axis = 0; axis < slab.layout->dim; axis++)
+    block.band = fmax(block.band, (double)BAND * placement->spacing[axis]);
   double middle = move(mesh, placement);
   if (slab.layout->dim == 2) block.placement.first[2] = middle;
   bool ok = (block.distances && block.crossings) || OUT_OF_MEMORY(error);
