@@ -13,9 +13,9 @@ root = include_directories('.')
 lua_program = find_program('lua5.4', 'lua')
 
 preludes = []
-foreach name : ['call.h', 'cpu.h', 'cpu_lanes.h', 'cpu_narrow.h', 'cpu_reduce.h', 'cpu_scalar.h', 'elementary.h',
+foreach name : ['call.h', 'cpu.h', 'cpu_gather.h', 'cpu_lanes.h', 'cpu_narrow.h', 'cpu_reduce.h', 'cpu_scalar.h', 'elementary.h',
                 'float_bits.h', 'half.h', 'random.h', 'gpu.glsl', 'gpu_combine.glsl', 'gpu_elementary_f32.glsl',
-                'gpu_narrow.glsl', 'gpu_reduce.glsl']
+                'gpu_fourier.glsl', 'gpu_narrow.glsl', 'gpu_reduce.glsl']
   preludes += 'gen/prelude' / name
 endforeach
 
@@ -43,25 +43,33 @@ endforeach
 volk = static_library('volk', configure_file(output: 'volk_build.c', capture: true, command: ['echo', '#include <volk.c>']),
   c_args: '-w')
 
+# VkFFT spells out glslang's limits in a form that newer versions of glslang refuse.
+vkfft_header = custom_target('vkfft_header', output: 'vkfft_mended.h', capture: true, command: ['sed',
+  '/default_resource = {/,/} };/c const glslang_resource_t default_resource = *glslang_default_resource();',
+  get_option('vkfft_header')])
+vkfft = static_library('vkfft', 'src/vulkan/vkfft.cpp', vkfft_header, cpp_args: ['-DVKFFT_BACKEND=0', '-w'],
+  override_options: ['optimization=0', 'debug=false', 'b_sanitize=none'])
+
 libraries = [glslang, cc.find_library('m'), dependency('dl'), dependency('openmp', language: 'c')]
-foreach name : ['gdlib', 'json-c', 'libxxhash', 'lua5.4', 'netcdf']
+foreach name : ['fftw3', 'gdlib', 'json-c', 'libxxhash', 'lua5.4', 'netcdf']
   libraries += dependency(name, method: 'pkg-config', include_type: 'system')
 endforeach
 
 runtime = static_library('runtime', files(
   'src/base/disk.c', 'src/base/error.c', 'src/base/machine.c', 'src/base/process.c',
   'src/cache/cache.c',
-  'src/cpu/compiler.c', 'src/cpu/cpu.c', 'src/cpu/execute.c', 'src/cpu/tiles.c', 'src/cpu/tiling.c',
+  'src/cpu/compiler.c', 'src/cpu/cpu.c', 'src/cpu/execute.c', 'src/cpu/fourier.c', 'src/cpu/tiles.c', 'src/cpu/tiling.c',
   'src/fields/layout.c', 'src/fields/slab.c',
   'src/files/netcdf_open.c', 'src/files/netcdf_read.c', 'src/files/netcdf_write.c',
+  'src/fourier/stages.c',
   'src/geometry/mask.c', 'src/geometry/mesh_close.c', 'src/geometry/mesh_distances.c', 'src/geometry/stl.c',
   'src/schedule/batch.c', 'src/schedule/halo.c', 'src/schedule/queue.c', 'src/schedule/runtime.c',
   'src/schedule/storage.c',
   'src/twin/twin.c',
-  'src/vulkan/device.c', 'src/vulkan/instance.c', 'src/vulkan/pipelines.c', 'src/vulkan/spirv.c',
+  'src/vulkan/device.c', 'src/vulkan/fourier.c', 'src/vulkan/instance.c', 'src/vulkan/pipelines.c', 'src/vulkan/spirv.c',
   'src/vulkan/submission.c', 'src/vulkan/vulkan.c', 'src/vulkan/waves.c',
   ), dependencies: libraries)
-core = declare_dependency(link_with: [runtime, gen, volk], dependencies: libraries, include_directories: root)
+core = declare_dependency(link_with: [runtime, gen, vkfft, volk], dependencies: libraries, include_directories: root)
 
 sanitizer_help = get_option('b_sanitize').contains('address') ? files('tests/c/keep_libraries.c') : []
 

@@ -12,5 +12,7 @@ char *gen_emit_c(const GenKernel *kernel);
 char *gen_emit_glsl(const GenKernel *kernel, bool has_f64);
 // The shader that combines a reduction's partial results, GEN_LANES at a time.
 char *gen_emit_glsl_combine(GenReduce reduce, bool has_f64);
+// The shader that runs on either side of an FFT.
+char *gen_emit_glsl_fourier(GenType real);
 
 #endif

@@ -49,6 +49,7 @@ static void write_preludes(GenWriter *writer) {
     gen_write_prelude(writer, "half.h");
     gen_write_prelude(writer, "cpu_narrow.h");
   }
+  if (kernel->uses_gathers) gen_write_prelude(writer, "cpu_gather.h");
   if (kernel->uses_elementary || kernel->uses_random) {
     gen_write_prelude(writer, "cpu_scalar.h");
     gen_write_prelude(writer, "elementary.h");
@@ -66,6 +67,8 @@ static void write_arguments(GenWriter *writer) {
   gen_line(writer, "const int64_t stride_y = call->stride[1], stride_z = call->stride[2];");
   gen_line(writer, "const int from_i = call->from[0], from_j = call->from[1], from_k = call->from[2];");
   gen_line(writer, "const int to_i = call->to[0], to_j = call->to[1], to_k = call->to[2];");
+  if (kernel->uses_gathers)
+    gen_line(writer, "const int64_t other_stride_y = call->other_stride[1], other_stride_z = call->other_stride[2];");
   if (kernel->uses_random) gen_line(writer, "const uint64_t draw = call->draw;");
   for (int i = 0; i < kernel->inputs.count; i++) {
     const GenInput *input = &kernel->inputs.items[i];

@@ -30,6 +30,8 @@ static void write_arguments(GenWriter *writer) {
   gen_line(writer, "const ivec3 item = work_item();");
   gen_line(writer, "if (any(greaterThanEqual(item, triple(call.items)))) return;");
   gen_line(writer, "const int64_t stride_y = call.stride_y, stride_z = call.stride_z;");
+  if (kernel->uses_gathers)
+    gen_line(writer, "const int64_t other_stride_y = call.other_stride_y, other_stride_z = call.other_stride_z;");
   if (kernel->uses_random) gen_line(writer, "const uint64_t draw = call.draw;");
   for (int i = 0; i < kernel->inputs.count; i++)
     if (kernel->inputs.items[i].used)
@@ -109,5 +111,14 @@ char *gen_emit_glsl_combine(GenReduce reduce, bool has_f64) {
   gen_line(&writer, "#version 460");
   write_preludes(&writer, GEN_F32, reduce, has_f64);
   gen_write_prelude(&writer, "gpu_combine.glsl");
+  return gen_writer_close(&writer);
+}
+
+char *gen_emit_glsl_fourier(GenType real) {
+  GenWriter writer = {.f64_suffix = "lf"};
+  if (!gen_writer_open(&writer)) return NULL;
+  gen_line(&writer, "#version 460");
+  write_preludes(&writer, real, GEN_STORE, real == GEN_F64);
+  gen_write_prelude(&writer, "gpu_fourier.glsl");
   return gen_writer_close(&writer);
 }

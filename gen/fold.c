@@ -77,7 +77,11 @@ GenValue gen_apply(GenGraph *graph, GenOp op, const GenValue *args) {
   case GEN_NOT:
     if (inner == op) return gen_argument(graph, args[0], 0);
     break;
+  case GEN_SIN:
+    if (inner == GEN_NEG) return unary(graph, GEN_NEG, unary(graph, op, gen_argument(graph, args[0], 0)));
+    break;
   case GEN_ABS:
+  case GEN_COS:
     if (inner == GEN_NEG) return unary(graph, op, gen_argument(graph, args[0], 0));
     break;
   case GEN_ADD:

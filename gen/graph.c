@@ -92,11 +92,10 @@ GenValue gen_argument(const GenGraph *graph, GenValue value, int index) {
   return gen_shift(graph, gen_node(graph, value)->args[index], value.at);
 }
 
-GenValue gen_intern(GenGraph *graph, GenOp op, const GenValue *args) {
-  int arity = gen_ops[op].arity;
-  GenNode node = {.op = op};
+static GenValue intern(GenGraph *graph, GenNode node, const GenValue *args) {
+  int arity = gen_ops[node.op].arity;
   memcpy(node.args, args, (size_t)arity * sizeof *args);
-  if (gen_ops[op].commutes && gen_key(node.args[0]) > gen_key(node.args[1])) {
+  if (gen_ops[node.op].commutes && gen_key(node.args[0]) > gen_key(node.args[1])) {
     GenValue first = node.args[0];
     node.args[0] = node.args[1];
     node.args[1] = first;
@@ -112,4 +111,10 @@ GenValue gen_intern(GenGraph *graph, GenOp op, const GenValue *args) {
   for (int i = 0; i < arity; i++) node.args[i] = gen_shift(graph, node.args[i], back);
   value.node = find_or_add(graph, node);
   return value;
+}
+
+GenValue gen_intern(GenGraph *graph, GenOp op, const GenValue *args) { return intern(graph, (GenNode){.op = op}, args); }
+
+GenValue gen_gather(GenGraph *graph, int slot, int corner, const GenValue *indices) {
+  return intern(graph, (GenNode){.op = GEN_GATHER, .slot = slot, .constant = corner}, indices);
 }

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
   GenOp op;
   GenValue args[3];
-  double constant;
+  double constant; // For a gather, a bit for each axis along which it reads one cell further.
   int slot;    // Which input, parameter, axis or random stream a leaf stands for.
   bool varies; // From cell to cell. Other nodes have no offset and are computed outside the loops.
   int origin;  // Index into the graph's origins, or -1.
@@ -47,6 +47,8 @@ GenValue gen_constant(GenGraph *graph, double constant);
 GenValue gen_leaf(GenGraph *graph, GenOp op, int slot, const int at[3]);
 // Applies an operation as it stands.
 GenValue gen_intern(GenGraph *graph, GenOp op, const GenValue *args);
+// Reads an input at three computed indices.
+GenValue gen_gather(GenGraph *graph, int slot, int corner, const GenValue *indices);
 // Applies an operation and simplifies the result.
 GenValue gen_apply(GenGraph *graph, GenOp op, const GenValue *args);
 

@@ -74,7 +74,8 @@ void gen_rewrite(GenKernel *kernel, GenRule *rule, const void *context) {
     for (int i = 0; i < gen_ops[node.op].arity; i++)
       node.args[i] = gen_shift(graph, rebuilt[node.args[i].node], node.args[i].at);
     graph->origin = node.origin;
-    rebuilt[n] = rule(graph, n, node.args, context);
+    rebuilt[n] = node.op == GEN_GATHER ? gen_gather(graph, node.slot, (int)node.constant, node.args)
+                                       : rule(graph, n, node.args, context);
   }
   for (int i = 0; i < kernel->outputs.count; i++) {
     GenValue *value = &kernel->outputs.items[i].value;
@@ -110,6 +111,10 @@ const char *gen_finish(GenKernel *kernel) {
     GenValue value = kernel->walk.order.items[i];
     const GenNode *node = gen_node(graph, value);
     if (node->op == GEN_LOAD) note_read(&kernel->inputs.items[node->slot], value.at);
+    if (node->op == GEN_GATHER) {
+      GenInput *input = &kernel->inputs.items[node->slot];
+      input->used = input->diagonal = kernel->uses_gathers = true;
+    }
     kernel->uses_elementary |= gen_ops[node->op].is_elementary;
     kernel->uses_random |= node->op == GEN_RANDOM;
   }

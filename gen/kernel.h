@@ -24,6 +24,10 @@ typedef struct {
 typedef struct {
   GenName name;
   GenType type;
+  // An input is either loaded at constant offsets, or gathered at computed indices.
+  bool is_gathered;
+  bool is_foreign; // Gathered from the kernel's other grid.
+  int margin;      // The layers of ghost cells that gathers reach.
   // Set by gen_finish.
   bool used;
   int low[3], high[3]; // The least and greatest offset read, counting 0.
@@ -50,7 +54,7 @@ typedef struct {
   LIST(GenOutput) outputs;
   // Set by gen_finish.
   GenWalk walk; // Everything that the outputs depend on.
-  bool uses_elementary, uses_random, uses_narrow_types;
+  bool uses_elementary, uses_random, uses_narrow_types, uses_gathers;
   // The guard: `where`s on one condition, whose true branches are costly enough to skip when it is false.
   LIST(GenValue) choices;
   GenMap guarded; // The values that only those branches need.

@@ -107,6 +107,20 @@ GenName gen_value_name(const GenWriter *writer, const GenWalk *walk, GenValue va
   return name;
 }
 
+static void write_gather(GenWriter *writer, const GenWalk *walk, GenValue value) {
+  const GenNode *node = gen_node(&writer->kernel->graph, value);
+  const GenInput *input = &writer->kernel->inputs.items[node->slot];
+  const char *grid = input->is_foreign ? "other_" : "";
+  int corner = (int)node->constant;
+  fprintf(writer->out, "GATHER_AT(%s, in%d_%s, locate(", gen_types[input->type].name, node->slot, input->name.text);
+  for (int axis = 0; axis < 3; axis++)
+    fprintf(writer->out, "%s, ", gen_value_name(writer, walk, gen_argument(&writer->kernel->graph, value, axis)).text);
+  fprintf(writer->out, "%sstride_y, %sstride_z), %d", grid, grid, corner & 1);
+  for (int axis = 1; axis < 3; axis++)
+    if (corner >> axis & 1) fprintf(writer->out, " + %sstride_%c", grid, "xyz"[axis]);
+  fputc(')', writer->out);
+}
+
 static void write_computation(GenWriter *writer, const GenWalk *walk, GenValue value) {
   const GenGraph *graph = &writer->kernel->graph;
   const GenNode *node = gen_node(graph, value);
@@ -114,6 +128,10 @@ static void write_computation(GenWriter *writer, const GenWalk *walk, GenValue v
     fprintf(writer->out, "%s(%c", node->slot ? "to_real" : "index_along_x", "ijk"[node->slot]);
     gen_write_offset(writer, (int16_t[3]){value.at[node->slot]});
     fputc(')', writer->out);
+  } else if (node->op == GEN_PARITY) {
+    fprintf(writer->out, "parity(i + j + k + %d)", (value.at[0] + value.at[1] + value.at[2]) & 1);
+  } else if (node->op == GEN_GATHER) {
+    write_gather(writer, walk, value);
   } else if (node->op == GEN_RANDOM) {
     fprintf(writer->out, "real_random(draw, %d, i, j, k)", node->slot);
   } else {

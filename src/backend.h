@@ -4,7 +4,7 @@
 
 #include "gen/kernel.h"
 #include "src/base/error.h"
-#include "src/fields/layout.h"
+#include "src/fourier/stages.h"
 
 #include <stdlib.h>
 
@@ -17,7 +17,8 @@ typedef struct {
 // One kernel over one range of cells.
 typedef struct {
   const Program *program;
-  const Layout *layout;
+  const Layout *layout, *other; // Foreign inputs have the second.
+  Transform transform;          // With a basis, this replaces the program, which then only copies its one input.
   Box range;
   int shift[3];     // Added to the position of every read: a boundary reads its mirror cell.
   int first_slab;   // Into the batch's slabs: the inputs, then the outputs unless this is a reduction.
@@ -99,11 +100,16 @@ static inline GenType pass_slab_type(const Pass *pass, int n) {
   return n < kernel->inputs.count ? kernel->inputs.items[n].type : kernel->outputs.items[n - kernel->inputs.count].type;
 }
 
+static inline const Layout *pass_slab_layout(const Pass *pass, int n) {
+  const GenKernel *kernel = pass->program->kernel;
+  return n < kernel->inputs.count && kernel->inputs.items[n].is_foreign ? pass->other : pass->layout;
+}
+
 // The byte at which a pass finds cell (0, 0, 0) in its n-th slab.
 static inline int64_t pass_slab_offset(const Pass *pass, int n) {
   bool is_input = n < pass->program->kernel->inputs.count;
-  int64_t cell =
-      is_input ? layout_index(pass->layout, pass->shift[0], pass->shift[1], pass->shift[2]) : pass->layout->origin;
+  const Layout *layout = pass_slab_layout(pass, n);
+  int64_t cell = is_input ? layout_index(layout, pass->shift[0], pass->shift[1], pass->shift[2]) : layout->origin;
   return cell * gen_types[pass_slab_type(pass, n)].size;
 }
 

@@ -114,6 +114,13 @@ FUNCTION real index_along_x(int i) {
   return __builtin_convertvector(i + *(const integers *)lanes, real);
 }
 
+// 0 in the lanes where the sum of the indices is even, and otherwise 1.
+FUNCTION real parity(int64_t sum) {
+  typedef scalar unaligned VECTOR_OF(scalar) __attribute__((aligned(sizeof(scalar))));
+  static const scalar alternating[17] = {0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0};
+  return *(const unaligned *)(alternating + (sum & 1));
+}
+
 FUNCTION int whole_vectors(int count) { return (count + LANES - 1) & -LANES; }
 FUNCTION int at_least(int x, int least) { return x > least ? x : least; }
 

@@ -5,7 +5,7 @@
 layout(local_size_x = 128) in;
 
 layout(buffer_reference, std430, buffer_reference_align = 16) readonly buffer Call {
-  int64_t stride_y, stride_z;
+  int64_t stride_y, stride_z, other_stride_y, other_stride_z;
   uint64_t draw;
   uint64_t faults;    // The address of this pass's fault words.
   int from[3], to[3]; // The cells to compute; `to` is excluded. Mesa 22 misreads vectors here.
@@ -97,6 +97,14 @@ layout(buffer_reference, std430, buffer_reference_align = 8) buffer TwoFloats { 
 // GLSL's own min and max may drop a NaN.
 real real_min(real a, real b) { return isnan(a) ? a : a < b ? a : b; }
 real real_max(real a, real b) { return isnan(a) ? a : a > b ? a : b; }
+
+#define parity(sum) real((sum) & 1)
+#define GATHER_AT(type, slab, at, corner) real(type##_at(slab, (at) + (corner)))
+
+// The graph keeps computed indices within the slab, unless they are NaN.
+int64_t locate(real i, real j, real k, int64_t stride_y, int64_t stride_z) {
+  return isnan(i + j + k) ? int64_t(0) : int(i) + int(j) * stride_y + int(k) * stride_z;
+}
 
 #define triple(array) ivec3(array[0], array[1], array[2])
 

@@ -2,7 +2,6 @@
 local boundary = require "neap.language.boundary"
 local check = require "neap.check"
 local field = require "neap.language.field"
-local functions = require "neap.language.functions"
 local native = require "neap.native"
 
 local neap = {
@@ -11,8 +10,10 @@ local neap = {
   kind = require "neap.language.kind".new,
   scalar = field.scalar,
   vector = field.vector,
+  faces = field.faces,
   components = field.components,
   mask = field.mask,
+  is_field = field.is,
   defer = field.defer,
   file = require "neap.language.start".file,
   parameter = require "neap.language.parameter".standalone,
@@ -20,6 +21,8 @@ local neap = {
   neumann = boundary.neumann,
   ghost = boundary.ghost,
   boundary = boundary.custom,
+  spectral = require "neap.language.spectral",
+  axis_names = require "neap.language.grid".axis_names,
   model = require "neap.language.model".new,
   set_time = require "neap.run.context".set_time,
   run = require "neap.run".from_script,
@@ -30,15 +33,19 @@ local neap = {
   plugin = require "neap.run.source".plugin,
   precision = require "neap.run.context".precision,
   oscillation = require "neap.studies.oscillation",
+  rounding = { f64 = 2 ^ -53, f32 = 2 ^ -24, f16 = 2 ^ -11 },
   version = native.version,
 }
 
-for name, fn in pairs(functions) do
-  neap[name] = fn
+for _, group in ipairs { "functions", "lookup", "operators" } do
+  for name, fn in pairs(require("neap.language." .. group)) do
+    neap[name] = fn
+  end
 end
 
--- The flow layer is written on the API above, as a user's would be.
+-- Solvers and flows are written on the API above, as a user's would be.
 package.loaded.neap = neap
+neap.poisson, neap.helmholtz = require "neap.solvers".poisson, require "neap.solvers".helmholtz
 neap.flow, neap.shapes = require "neap.flow", require "neap.flow.shapes"
 neap.vorticity = require "neap.flow.measures".vorticity
 for name, fn in pairs(require "neap.flow.sides".constructors) do

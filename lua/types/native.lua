@@ -2,12 +2,13 @@
 -- The types of the module that src/binding provides. The C files describe each function.
 
 ---@class neap.native.Kernel
----@field add_input fun(self, name: string, precision: string): integer
+---@field add_input fun(self, name: string, precision: string, margin?: integer, is_foreign?: boolean): integer
 ---@field add_param fun(self, name: string): integer
 ---@field add_output fun(self, name: string, precision: string, value: integer): integer
 ---@field constant fun(self, value: number): integer
 ---@field leaf fun(self, op: string, slot: integer, at: integer[]): integer
 ---@field apply fun(self, op: string, ...: integer): integer
+---@field gather fun(self, slot: integer, corner: integer, ...: integer): integer
 ---@field finish fun(self, form: table)
 ---@field reads fun(self, slot: integer): boolean, boolean
 ---@field c_text fun(self): string
@@ -15,11 +16,13 @@
 
 ---@class neap.native.Runtime
 ---@field grid fun(self, dim: integer, cells: integer[], periodic: integer[]): lightuserdata
----@field component fun(self, grid: lightuserdata, precision: string, name: string): lightuserdata
+---@field component fun(self, grid: lightuserdata, precision: string, name: string, face?: integer): lightuserdata
 ---@field parameter fun(self, value: number): lightuserdata
 ---@field program fun(self, kernel: neap.native.Kernel): lightuserdata
 ---@field bind fun(self, spec: table): lightuserdata
 ---@field set_boundary fun(self, component: lightuserdata, axis: integer, side: integer, binding: lightuserdata)
+---@field set_wall fun(self, component: lightuserdata, side: integer, binding: lightuserdata)
+---@field transform fun(self, from: lightuserdata, to: lightuserdata, axis: integer, basis: string, inverse: boolean)
 ---@field has_room fun(self, grid: lightuserdata, bytes_per_cell: integer): boolean, string
 ---@field enqueue fun(self, binding: lightuserdata)
 ---@field discard fun(self, component: lightuserdata)

@@ -61,9 +61,17 @@ static int new_kernel(lua_State *lua) {
   return 1;
 }
 
+// kernel:add_input(name, precision), and for one that is gathered also (margin, is_foreign)
 static int add_input(lua_State *lua) {
   GenKernel *kernel = check_kernel(lua);
-  return push_integer(lua, kernel, gen_add_input(kernel, luaL_checkstring(lua, 2), check_type(lua, 3)));
+  int slot = gen_add_input(kernel, luaL_checkstring(lua, 2), check_type(lua, 3));
+  if (!kernel->graph.error && !lua_isnoneornil(lua, 4)) {
+    GenInput *input = &kernel->inputs.items[slot];
+    input->is_gathered = true;
+    input->margin = (int)luaL_checkinteger(lua, 4);
+    input->is_foreign = lua_toboolean(lua, 5);
+  }
+  return push_integer(lua, kernel, slot);
 }
 
 static int add_param(lua_State *lua) {
@@ -98,6 +106,16 @@ static int apply(lua_State *lua) {
   return push_value(lua, kernel, gen_apply(&kernel->graph, op, args));
 }
 
+// kernel:gather(slot, corner, i, j, k)
+static int gather(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  GenValue indices[3];
+  for (int axis = 0; axis < 3; axis++) indices[axis] = check_value(lua, 4 + axis, kernel);
+  note_origin(lua, &kernel->graph);
+  return push_value(lua, kernel,
+                    gen_gather(&kernel->graph, (int)luaL_checkinteger(lua, 2), (int)luaL_checkinteger(lua, 3), indices));
+}
+
 // kernel:finish { real, reduce, axes, reduced_axes, thin }
 static int finish(lua_State *lua) {
   GenKernel *kernel = check_kernel(lua);
@@ -122,7 +140,7 @@ static int reads(lua_State *lua) {
   luaL_argcheck(lua, slot >= 0 && slot < kernel->inputs.count, 2, "no such input");
   const GenInput *input = &kernel->inputs.items[slot];
   lua_pushboolean(lua, input->used);
-  lua_pushboolean(lua, memcmp(input->low, input->high, sizeof input->low) != 0);
+  lua_pushboolean(lua, input->is_gathered ? input->used : memcmp(input->low, input->high, sizeof input->low) != 0);
   return 2;
 }
 
@@ -165,7 +183,7 @@ void add_kernel_functions(lua_State *lua) {
   static const luaL_Reg methods[] = {{"add_input", add_input}, {"add_param", add_param}, {"add_output", add_output},
                                      {"constant", constant},   {"leaf", leaf},           {"apply", apply},
                                      {"finish", finish},       {"reads", reads},         {"c_text", c_text},
-                                     {"glsl_text", glsl_text}, {"__gc", free_kernel},    {NULL, NULL}};
+                                     {"glsl_text", glsl_text}, {"gather", gather}, {"__gc", free_kernel},    {NULL, NULL}};
   define_class(lua, KERNEL, methods);
   luaL_setfuncs(lua, (luaL_Reg[]){{"kernel", new_kernel}, {"spirv", compile_spirv}, {NULL, NULL}}, 0);
 }

@@ -57,11 +57,12 @@ static int new_grid(lua_State *lua) {
                      &error);
 }
 
+// runtime:component(grid, precision, name, face), with axes counted from 0
 static int new_component(lua_State *lua) {
   Error error;
   return push_handle(lua,
-                     runtime_component(check_runtime(lua, 1), check_handle(lua, 2), check_type(lua, 3),
-                                       luaL_checkstring(lua, 4), &error),
+                     runtime_component(check_runtime(lua, 1), check_handle(lua, 2), check_type(lua, 3), (int)luaL_optinteger(lua, 5, -1),
+ luaL_checkstring(lua, 4), &error),
                      &error);
 }
 
@@ -84,13 +85,15 @@ static void *handle_in(lua_State *lua, const char *list, int n) {
   return handle;
 }
 
-// runtime:bind { program, grid, label, from, to, inputs, params, outputs, names }
+// runtime:bind { program, grid, other, next, label, from, to, inputs, params, outputs, names }
 static int new_binding(lua_State *lua) {
   Error error;
   Binding *binding = runtime_binding(check_runtime(lua, 1), handle_field(lua, 2, "program"),
                                      handle_field(lua, 2, "grid"), string_field(lua, 2, "label"), &error);
   if (!binding) return raise_error(lua, &error);
   const GenKernel *kernel = binding->program->kernel;
+  binding->other = handle_field(lua, 2, "other");
+  if (lua_getfield(lua, 2, "next") != LUA_TNIL) binding->next = check_handle(lua, -1);
   triple_field(lua, 2, "from", 0, binding->range.from);
   triple_field(lua, 2, "to", 1, binding->range.to);
   for (int n = 0; n < kernel->inputs.count; n++) binding->inputs[n] = handle_in(lua, "inputs", n);
@@ -111,6 +114,25 @@ static int set_boundary(lua_State *lua) {
   Component *component = check_handle(lua, 2);
   component->boundary[luaL_checkinteger(lua, 3)][luaL_checkinteger(lua, 4)] = check_handle(lua, 5);
   return 0;
+}
+
+// runtime:set_wall(component, side, binding)
+static int set_wall(lua_State *lua) {
+  check_runtime(lua, 1);
+  Component *component = check_handle(lua, 2);
+  component->wall[luaL_checkinteger(lua, 3)] = check_handle(lua, 4);
+  return 0;
+}
+
+// runtime:transform(from, to, axis, basis, inverse)
+static int transform(lua_State *lua) {
+  static const char *const bases[] = {"periodic", "even even", "odd odd", "even odd", "odd even", NULL};
+  Transform wanted = {(Basis)(BASIS_PERIODIC + luaL_checkoption(lua, 5, NULL, bases)), lua_toboolean(lua, 6),
+                      (int)luaL_checkinteger(lua, 4)};
+  Error error;
+  return queue_transform(check_runtime(lua, 1), check_handle(lua, 2), check_handle(lua, 3), wanted, &error)
+             ? 0
+             : raise_error(lua, &error);
 }
 
 // Returns true, or false and the refusal.
@@ -250,7 +272,9 @@ void add_runtime_functions(lua_State *lua) {
                                      {"program", new_program},
                                      {"bind", new_binding},
                                      {"set_boundary", set_boundary},
-                                     {"has_room", has_room},
+                                     {"set_wall", set_wall},
+{"transform", transform},
+{"has_room", has_room},
                                      {"enqueue", enqueue},
                                      {"discard", discard},
                                      {"result_into", result_into},

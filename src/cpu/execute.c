@@ -10,6 +10,7 @@ void executor_free(Executor *executor) {
   free(executor->params.items);
   free(executor->calls.items);
   tiling_free(&executor->tiling);
+  fourier_free(&executor->plans);
 }
 
 static bool resolve_pointers(Executor *executor, const Batch *batch) {
@@ -38,6 +39,7 @@ static NeapCall call_for(Executor *executor, const Batch *batch, const Pass *pas
                    .draw = pass->draw,
                    .fault_output = -1};
   memcpy(call.stride, pass->layout->stride, sizeof call.stride);
+  memcpy(call.other_stride, pass->other->stride, sizeof call.other_stride);
   memcpy(call.from, pass->range.from, sizeof call.from);
   memcpy(call.to, pass->range.to, sizeof call.to);
   return call;
@@ -134,7 +136,11 @@ bool execute_batch(Executor *executor, Batch *batch, Fault *fault, Error *error)
   bool ok = resolve_pointers(executor, batch);
   for (int number = 0; ok && number < batch->passes.count && fault->pass < 0;) {
     const Pass *pass = &batch->passes.items[number];
-    if (pass->program->kernel->reduce == GEN_STORE) {
+    if (pass->transform.basis) {
+      void **slabs = executor->pointers.items + pass->first_slab;
+      ok = fourier_run(&executor->plans, &executor->limits, pass, slabs[0], slabs[1]);
+      number++;
+    } else if (pass->program->kernel->reduce == GEN_STORE) {
       ok = run_tiled(executor, batch, number, fault);
       number += executor->tiling.passes.count;
     } else {

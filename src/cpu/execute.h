@@ -3,11 +3,12 @@
 #define NEAP_CPU_EXECUTE_H
 
 #include "gen/prelude/call.h"
-#include "src/cpu/tiling.h"
+#include "src/cpu/fourier.h"
 
 typedef struct {
   TilingLimits limits;
   Tiling tiling;
+  FourierPlans plans;
   // Parallel to the batch's slabs and params.
   LIST(void *) pointers;
   LIST(double) params;

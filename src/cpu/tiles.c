@@ -16,8 +16,6 @@ typedef struct {
   int edge[3];
 } Walk;
 
-static int clamp(int x, int low, int high) { return x < low ? low : x > high ? high : x; }
-
 // Narrows the box along one axis, and then along the faster ones, to the cells that lie in the present tile.
 static void visit_pass(const Walk *walk, int n, int axis, Box box) {
   const Tiling *tiling = walk->tiling;

@@ -25,7 +25,6 @@ typedef struct {
 
 static int greater(int a, int b) { return a > b ? a : b; }
 static int lesser(int a, int b) { return a < b ? a : b; }
-static int clamp(int x, int low, int high) { return lesser(greater(x, low), high); }
 
 TilingLimits tiling_limits(int threads, bool stress) {
   long near = sysconf(_SC_LEVEL2_CACHE_SIZE), far = sysconf(_SC_LEVEL3_CACHE_SIZE);
@@ -135,6 +134,19 @@ static void choose_streams(Tiling *tiling, const TilingLimits *limits, const Bat
   tiling->passes.items[which].stream = true;
 }
 
+// Such a pass may read any cell, so it can share a tile with no other.
+static bool gathers_own_grid(const Pass *pass) {
+  const GenKernel *kernel = pass->program->kernel;
+  for (int n = 0; kernel->uses_gathers && n < kernel->inputs.count; n++)
+    if (kernel->inputs.items[n].is_gathered && !kernel->inputs.items[n].is_foreign) return true;
+  return false;
+}
+
+static bool can_follow(const Pass *first, const Pass *pass) {
+  return pass->layout == first->layout && pass->program->kernel->reduce == GEN_STORE && !pass->transform.basis &&
+         !gathers_own_grid(first) && !gathers_own_grid(pass);
+}
+
 bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch, int first) {
   const Pass *passes = batch->passes.items;
   const Layout *layout = passes[first].layout;
@@ -147,7 +159,7 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
   int end = first, wide = 0;
   bool ok = true;
   for (; ok && end < batch->passes.count && end < first + MOST_PASSES && wide < 2 * MOST_LAG; end++) {
-    if (passes[end].layout != layout || passes[end].program->kernel->reduce != GEN_STORE) break;
+    if (end > first && !can_follow(&passes[first], &passes[end])) break;
     ok = note_slabs(&slabs, batch, &passes[end]);
     work += tiling_work(&passes[end]);
     wide += !passes[end].program->kernel->thin;

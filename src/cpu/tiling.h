@@ -32,13 +32,15 @@ typedef struct {
   int phases; // 2 when there are seams. Every thread must end one phase before any starts the next.
 } Tiling;
 
+static inline int clamp(int x, int low, int high) { return x < low ? low : x > high ? high : x; }
+
 TilingLimits tiling_limits(int threads, bool stress);
 // Roughly the operations in a pass.
 int64_t tiling_work(const Pass *pass);
 // How many threads this much work is worth, over this many rows.
 int tiling_threads(const TilingLimits *limits, int64_t work, int rows);
 
-// Plans as many passes as suit, and at least one, from `first`, which is no reduction. False when memory runs out.
+// Plans as many passes as suit, and at least one, from `first`, which is a stencil. False when memory runs out.
 bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch, int first);
 void tiling_free(Tiling *tiling);
 

@@ -55,10 +55,11 @@ static bool coordinate_falls(int file, const char *name, size_t length) {
 }
 
 static int axis_named(const char *name) {
-  static const char *const names[3][4] = {
-      {"x", "lon", "longitude", "easting"}, {"y", "lat", "latitude", "northing"}, {"z", "z", "z", "z"}};
+  static const char *const names[3][6] = {{"x", "x_face", "lon", "longitude", "easting"},
+                                          {"y", "y_face", "lat", "latitude", "northing"},
+                                          {"z", "z_face"}};
   for (int axis = 0; axis < 3; axis++)
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; names[axis][i]; i++)
       if (!strcasecmp(name, names[axis][i])) return axis;
   return -1;
 }

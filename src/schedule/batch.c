@@ -11,6 +11,7 @@ static Pass begin_pass(Runtime *runtime, const Program *program, const Grid *gri
   if (!batch->passes.count) batch->slabs.count = batch->params.count = batch->values.count = 0;
   return (Pass){.program = program,
                 .layout = &grid->layout,
+                .other = &grid->layout,
                 .range = range,
                 .first_slab = batch->slabs.count,
                 .first_param = batch->params.count,
@@ -22,12 +23,13 @@ static bool add_param(Batch *batch, const Parameter *parameter) {
   return LIST_ADD(batch->params, batch->values.count) && LIST_ADD(batch->values, parameter->value);
 }
 
-bool batch_add(Runtime *runtime, const Binding *binding, Box range, const int shift[3], const bool *to_spare,
+bool batch_add(Runtime *runtime, const Binding *binding, Box range, const int shift[3], bool to_spare,
                Error *error) {
   Batch *batch = &runtime->batch;
   const GenKernel *kernel = binding->program->kernel;
   Pass pass = begin_pass(runtime, binding->program, binding->grid, range);
   memcpy(pass.shift, shift, sizeof pass.shift);
+  pass.other = &binding->other->layout;
   pass.label = binding->label;
   pass.output_names = binding->output_names;
   if (kernel->uses_random) pass.draw = (uint64_t)runtime->step << 24 | (uint64_t)runtime->draws++;
@@ -39,23 +41,32 @@ bool batch_add(Runtime *runtime, const Binding *binding, Box range, const int sh
   pass.first_result = batch->values.count;
   for (int i = 0; ok && i < kernel->outputs.count; i++) {
     if (kernel->reduce == GEN_STORE)
-      ok = LIST_ADD(batch->slabs, to_spare && to_spare[i] ? binding->outputs[i]->spare : binding->outputs[i]->slab);
+      ok = LIST_ADD(batch->slabs, to_spare && binding->outputs[i]->spare ? binding->outputs[i]->spare : binding->outputs[i]->slab);
     else
       for (int64_t left = pass_groups(&pass); ok && left > 0; left--) ok = LIST_ADD(batch->values, 0);
   }
   return (ok && LIST_ADD(batch->passes, pass)) || OUT_OF_MEMORY(error);
 }
 
-bool batch_carry(Runtime *runtime, Component *component, Box range, Error *error) {
+static bool add_copy(Runtime *runtime, Component *component, void *from, void *to, Box range, Transform transform,
+                     Error *error) {
   const Program *copier = runtime_copier(runtime, component->type, false, error);
   if (!copier) return false;
   Batch *batch = &runtime->batch;
   Pass pass = begin_pass(runtime, copier, component->grid, range);
-  pass.label = "the copy of unwritten cells";
+  pass.label = transform.basis ? "the Fourier transform" : "the copy of unwritten cells";
   pass.output_names = &component->name;
-  return (LIST_ADD(batch->slabs, component->slab) && LIST_ADD(batch->slabs, component->spare) &&
-          LIST_ADD(batch->passes, pass)) ||
+  pass.transform = transform;
+  return (LIST_ADD(batch->slabs, from) && LIST_ADD(batch->slabs, to) && LIST_ADD(batch->passes, pass)) ||
          OUT_OF_MEMORY(error);
+}
+
+bool batch_carry(Runtime *runtime, Component *component, Box range, Error *error) {
+  return add_copy(runtime, component, component->slab, component->spare, range, (Transform){0}, error);
+}
+
+bool batch_transform(Runtime *runtime, const Component *from, Component *to, Transform transform, Error *error) {
+  return add_copy(runtime, to, from->slab, to->slab, layout_interior(to->layout), transform, error);
 }
 
 static bool is_queued(const Batch *batch, const Program *program) {

@@ -20,10 +20,12 @@ static bool refresh_layer(Refresh *refresh, Component *component, Place place, R
 
 Reach halo_reach(const Binding *binding, int input) {
   const GenInput *read = &binding->program->kernel->inputs.items[input];
-  Reach reach;
-  for (int axis = 0; axis < 3; axis++) {
+  const Layout *layout = binding->inputs[input]->layout;
+  Reach reach = {0};
+  for (int axis = 0; read->used && axis < layout->dim; axis++) {
     int below = -(binding->range.from[axis] + read->low[axis]);
-    int above = binding->range.to[axis] + read->high[axis] - binding->grid->layout.cells[axis];
+    int above = binding->range.to[axis] + read->high[axis] - layout->cells[axis];
+    if (read->is_gathered) below = above = read->margin;
     reach.beyond[axis][0] = (int8_t)(below > 0 ? below : 0);
     reach.beyond[axis][1] = (int8_t)(above > 0 ? above : 0);
   }
@@ -46,21 +48,28 @@ static bool refresh_reach(Refresh *refresh, Component *component, Reach reach, b
 }
 
 // The index along the axis of a ghost cell, and of the cell that it is filled from.
-static int ghost_index(const Grid *grid, Place place) {
-  return place.side ? grid->layout.cells[place.axis] - 1 + place.layer : -place.layer;
+static int ghost_index(const Component *component, Place place) {
+  return place.side ? component->layout->cells[place.axis] - 1 + place.layer : -place.layer;
 }
 
-static int source_index(const Grid *grid, Place place) {
-  bool from_high_end = grid->layout.periodic[place.axis] ? !place.side : place.side;
-  return from_high_end ? grid->layout.cells[place.axis] - place.layer : place.layer - 1;
+static int source_index(const Component *component, Place place) {
+  const Layout *layout = component->layout;
+  bool is_periodic = layout->periodic[place.axis], from_high_end = is_periodic ? !place.side : place.side;
+  int depth = place.layer + (component->face == place.axis && !is_periodic); // A face on the wall is its own mirror.
+  return from_high_end ? layout->cells[place.axis] - depth : depth - 1;
+}
+
+static uint64_t newest_parameter(const Binding *rule, uint64_t newest) {
+  for (int i = 0; i < rule->program->kernel->params.count; i++)
+    if (rule->params[i]->changed > newest) newest = rule->params[i]->changed;
+  return newest;
 }
 
 // Refreshes the ghosts that a boundary itself reads, and finds the newest change among all that it reads.
 static bool refresh_sources(Refresh *refresh, const Binding *rule, Place place, Reach corners, uint64_t *newest) {
   const GenKernel *kernel = rule->program->kernel;
-  int cells = rule->grid->layout.cells[place.axis], source = source_index(rule->grid, place);
-  for (int i = 0; i < kernel->params.count; i++)
-    if (rule->params[i]->changed > *newest) *newest = rule->params[i]->changed;
+  int source = source_index(rule->outputs[0], place);
+  *newest = newest_parameter(rule, *newest);
   for (int i = 0; i < kernel->inputs.count; i++) {
     const GenInput *read = &kernel->inputs.items[i];
     Component *input = rule->inputs[i];
@@ -69,6 +78,7 @@ static bool refresh_sources(Refresh *refresh, const Binding *rule, Place place, 
     if (!storage_provide(refresh->runtime, input, false, refresh->error) ||
         !refresh_reach(refresh, input, corners, true, newest))
       return false;
+    int cells = input->layout->cells[place.axis];
     // In a halo wider than the grid, the source is a shallower ghost of the far side.
     for (int index = source + read->low[place.axis]; index <= source + read->high[place.axis]; index++) {
       Place far = {place.axis, index >= 0, index < 0 ? -index : index - cells + 1};
@@ -79,16 +89,17 @@ static bool refresh_sources(Refresh *refresh, const Binding *rule, Place place, 
 }
 
 static bool queue_fill(Refresh *refresh, const Binding *rule, Place place, Reach corners) {
-  Box range = layout_interior(&rule->grid->layout);
+  const Component *component = rule->outputs[0];
+  Box range = layout_interior(component->layout);
   for (int axis = 0; axis < place.axis; axis++) {
     range.from[axis] -= corners.beyond[axis][0];
     range.to[axis] += corners.beyond[axis][1];
   }
-  range.from[place.axis] = ghost_index(rule->grid, place);
+  range.from[place.axis] = ghost_index(component, place);
   range.to[place.axis] = range.from[place.axis] + 1;
   int shift[3] = {0};
-  shift[place.axis] = source_index(rule->grid, place) - range.from[place.axis];
-  return batch_add(refresh->runtime, rule, range, shift, NULL, refresh->error);
+  shift[place.axis] = source_index(component, place) - range.from[place.axis];
+  return batch_add(refresh->runtime, rule, range, shift, false, refresh->error);
 }
 
 static bool covers(Reach wide, Reach narrow) {
@@ -123,12 +134,27 @@ static bool refresh_layer(Refresh *refresh, Component *component, Place place, R
   return true;
 }
 
+bool halo_set_walls(Runtime *runtime, Component *component, Error *error) {
+  uint64_t newest = component->changed;
+  for (int side = 0; side < 2; side++)
+    if (component->wall[side]) newest = newest_parameter(component->wall[side], newest);
+  if (newest <= component->walls_set) return true;
+  component->changed = component->walls_set = newest;
+  Refresh refresh = {runtime, NULL, error};
+  for (int side = 0; side < 2; side++)
+    if (component->wall[side] &&
+        !queue_fill(&refresh, component->wall[side], (Place){component->face, side, 0}, (Reach){0}))
+      return false;
+  return true;
+}
+
 bool halo_refresh(Runtime *runtime, const Binding *binding, Error *error) {
   Refresh refresh = {runtime, binding, error};
   const GenKernel *kernel = binding->program->kernel;
   uint64_t newest = 0;
   for (int i = 0; i < kernel->inputs.count; i++)
-    if (!refresh_reach(&refresh, binding->inputs[i], halo_reach(binding, i), kernel->inputs.items[i].diagonal, &newest))
+    if ((kernel->inputs.items[i].used && !halo_set_walls(runtime, binding->inputs[i], error)) ||
+        !refresh_reach(&refresh, binding->inputs[i], halo_reach(binding, i), kernel->inputs.items[i].diagonal, &newest))
       return false;
   return true;
 }

@@ -5,9 +5,11 @@
 
 #include "src/schedule/runtime.h"
 
-// How far outside the grid a binding reads its n-th input.
+// How far outside its n-th input a binding reads.
 Reach halo_reach(const Binding *binding, int input);
 
+// Queues the passes that set a component's faces on the walls, if they are stale.
+bool halo_set_walls(Runtime *runtime, Component *component, Error *error);
 // Queues the passes that the binding's reads need. The slabs must be wide enough.
 bool halo_refresh(Runtime *runtime, const Binding *binding, Error *error);
 

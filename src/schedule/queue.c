@@ -11,41 +11,51 @@ enum { MOST_PASSES = 16384 };
 // A halo counts as a snapshot, so only reads of other cells inside the range force a second slab.
 static bool reads_other_cells(const Binding *binding, const Component *component) {
   const GenKernel *kernel = binding->program->kernel;
-  for (int i = 0; i < kernel->inputs.count; i++)
-    for (int axis = 0; axis < 3 && binding->inputs[i] == component; axis++)
-      if (kernel->inputs.items[i].low[axis] || kernel->inputs.items[i].high[axis]) return true;
+  for (int i = 0; i < kernel->inputs.count; i++) {
+    const GenInput *read = &kernel->inputs.items[i];
+    for (int axis = 0; axis < 3 && binding->inputs[i] == component && read->used; axis++)
+      if (read->is_gathered || read->low[axis] || read->high[axis]) return true;
+  }
   return false;
 }
 
 static bool widen_halos(Runtime *runtime, const Binding *binding, Error *error) {
-  int halo[3] = {0};
-  bool too_narrow = false;
   for (int i = 0; i < binding->program->kernel->inputs.count; i++) {
+    const Component *input = binding->inputs[i];
+    const Layout *layout = &input->grid->layout;
     Reach reach = halo_reach(binding, i);
+    int halo[3];
+    bool too_narrow = false;
     for (int axis = 0; axis < 3; axis++) {
-      for (int side = 0; side < 2; side++)
-        if (reach.beyond[axis][side] > halo[axis]) halo[axis] = (uint8_t)reach.beyond[axis][side];
-      too_narrow |= halo[axis] > binding->grid->layout.halo[axis];
+      int below = (uint8_t)reach.beyond[axis][0];
+      int above = (uint8_t)reach.beyond[axis][1] + input->layout->cells[axis] - layout->cells[axis];
+      halo[axis] = below > above ? below : above;
+      too_narrow |= halo[axis] > layout->halo[axis];
     }
+    if (too_narrow && !(batch_flush(runtime, error) && storage_regrow(runtime, input->grid, halo, error))) return false;
   }
-  return !too_narrow || (batch_flush(runtime, error) && storage_regrow(runtime, binding->grid, halo, error));
+  return true;
 }
 
-static bool provide_slabs(Runtime *runtime, const Binding *binding, const bool *to_spare, int outputs, Error *error) {
+static bool provide_slabs(Runtime *runtime, const Binding *binding, int outputs, Error *error) {
+  const GenKernel *kernel = binding->program->kernel;
   int more_bytes = 0;
   for (int i = 0; i < outputs; i++)
-    if (to_spare[i] && !binding->outputs[i]->spare) more_bytes += gen_types[binding->outputs[i]->type].size;
+    if (reads_other_cells(binding, binding->outputs[i])) more_bytes += gen_types[binding->outputs[i]->type].size;
   bool ok = !more_bytes || storage_require(runtime, binding->grid, more_bytes, error);
-  for (int i = 0; ok && i < binding->program->kernel->inputs.count; i++)
-    ok = storage_provide(runtime, binding->inputs[i], false, error);
-  for (int i = 0; ok && i < outputs; i++) ok = storage_provide(runtime, binding->outputs[i], to_spare[i], error);
+  for (int i = 0; ok && i < kernel->inputs.count; i++)
+    ok = !kernel->inputs.items[i].used || storage_provide(runtime, binding->inputs[i], false, error);
+  for (int i = 0; ok && i < outputs; i++)
+    ok = storage_provide(runtime, binding->outputs[i], more_bytes && reads_other_cells(binding, binding->outputs[i]), error);
   return ok;
 }
 
 // Copies to the spare slab the cells outside the range, as up to six boxes.
 static bool carry_rest(Runtime *runtime, Component *component, Box range, Error *error) {
-  Box left = layout_interior(&component->grid->layout);
+  Box left = layout_interior(component->layout);
   for (int axis = 2; axis >= 0; axis--) {
+    // The last face goes with the last cell.
+    if (range.to[axis] == component->grid->layout.cells[axis]) range.to[axis] = left.to[axis];
     Box below = left, above = left;
     below.to[axis] = left.from[axis] = range.from[axis];
     above.from[axis] = left.to[axis] = range.to[axis];
@@ -55,9 +65,9 @@ static bool carry_rest(Runtime *runtime, Component *component, Box range, Error 
   return true;
 }
 
-static bool finish_output(Runtime *runtime, Component *component, Box range, bool swap, Error *error) {
+static bool finish_output(Runtime *runtime, Component *component, Box range, Error *error) {
   component->changed = ++runtime->clock;
-  if (!swap) return true;
+  if (!component->spare) return true;
   if (!carry_rest(runtime, component, range, error)) return false;
   void *written = component->spare;
   component->spare = component->slab;
@@ -69,17 +79,23 @@ bool queue_pass(Runtime *runtime, const Binding *binding, Error *error) {
   if (runtime->batch.passes.count > MOST_PASSES && !batch_flush(runtime, error)) return false;
   const GenKernel *kernel = binding->program->kernel;
   int outputs = kernel->reduce == GEN_STORE ? kernel->outputs.count : 0;
-  bool *to_spare = malloc((size_t)outputs + 1);
-  if (!to_spare) return OUT_OF_MEMORY(error);
-  for (int i = 0; i < outputs; i++) to_spare[i] = reads_other_cells(binding, binding->outputs[i]);
-
-  bool ok = widen_halos(runtime, binding, error) && provide_slabs(runtime, binding, to_spare, outputs, error) &&
-            halo_refresh(runtime, binding, error) &&
-            batch_add(runtime, binding, binding->range, (int[3]){0}, to_spare, error);
-  for (int i = 0; ok && i < outputs; i++)
-    ok = finish_output(runtime, binding->outputs[i], binding->range, to_spare[i], error);
-  free(to_spare);
+  bool ok = true;
+  for (const Binding *part = binding; ok && part; part = part->next) ok = widen_halos(runtime, part, error);
+  ok = ok && provide_slabs(runtime, binding, outputs, error);
+  for (const Binding *part = binding; ok && part; part = part->next) ok = halo_refresh(runtime, part, error);
+  for (const Binding *part = binding; ok && part; part = part->next)
+    ok = batch_add(runtime, part, part->range, (int[3]){0}, true, error);
+  for (int i = 0; i < outputs; i++) {
+    ok = ok && finish_output(runtime, binding->outputs[i], binding->range, error);
+    if (!ok) storage_give_back(binding->outputs[i], &binding->outputs[i]->spare, &(Error){0});
+  }
   return ok;
+}
+
+bool queue_transform(Runtime *runtime, Component *from, Component *to, Transform transform, Error *error) {
+  to->changed = ++runtime->clock;
+  return storage_provide(runtime, from, false, error) && storage_provide(runtime, to, false, error) &&
+         batch_transform(runtime, from, to, transform, error);
 }
 
 static const Pass *last_pass(const Runtime *runtime) {
@@ -114,12 +130,15 @@ bool queue_get(Runtime *runtime, Parameter *parameter, double *value, Error *err
 }
 
 bool queue_open_to_read(Runtime *runtime, Component *component, Slab *slab, Error *error) {
-  if (!batch_flush(runtime, error) || !storage_provide(runtime, component, false, error)) return false;
+  if (!storage_provide(runtime, component, false, error) || !halo_set_walls(runtime, component, error) ||
+      !batch_flush(runtime, error))
+    return false;
   *slab = storage_slab(runtime, component);
   return true;
 }
 
 bool queue_open_to_write(Runtime *runtime, Component *component, Slab *slab, Error *error) {
+  bool ok = queue_open_to_read(runtime, component, slab, error);
   component->changed = ++runtime->clock;
-  return queue_open_to_read(runtime, component, slab, error);
+  return ok;
 }

@@ -7,6 +7,8 @@
 
 // Queues a kernel or a reduction, after the halo fills that it needs.
 bool queue_pass(Runtime *runtime, const Binding *binding, Error *error);
+// Queues a transform along one axis, between components of one grid and precision, or in place.
+bool queue_transform(Runtime *runtime, Component *from, Component *to, Transform transform, Error *error);
 // Makes a parameter take one output of the reduction that was queued last.
 void queue_result_into(Runtime *runtime, int output, Parameter *parameter);
 // Runs the queue and returns the results of the reduction that was queued last, valid until the next pass.

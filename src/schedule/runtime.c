@@ -68,10 +68,18 @@ static void *kept(void *object, bool listed, Error *error) {
 #define ADD_NEW(list, object, error) \
   ((object) = calloc(1, sizeof *(object)), (object) = kept(object, (object) && LIST_ADD(list, object), error))
 
+void grid_set_layout(Grid *grid, Layout layout) {
+  grid->layout = layout;
+  for (int axis = 0; axis < layout.dim; axis++) {
+    grid->faces[axis] = layout;
+    grid->faces[axis].cells[axis] += !layout.periodic[axis];
+  }
+}
+
 Grid *runtime_grid(Runtime *runtime, int dim, const int cells[3], const bool periodic[3], Error *error) {
   Grid *grid;
   if (!ADD_NEW(runtime->grids, grid, error)) return NULL;
-  grid->layout = layout_make(dim, cells, periodic, (int[3]){1, 1, 1});
+  grid_set_layout(grid, layout_make(dim, cells, periodic, (int[3]){1, 1, 1}));
   return grid;
 }
 
@@ -90,7 +98,7 @@ static bool wrap_periodic_axes(Runtime *runtime, Component *component, Error *er
   return true;
 }
 
-Component *runtime_component(Runtime *runtime, Grid *grid, GenType type, const char *name, Error *error) {
+Component *runtime_component(Runtime *runtime, Grid *grid, GenType type, int face, const char *name, Error *error) {
   if (type == GEN_F64 && !runtime->backend->has_f64) {
     error_set(error, ERROR_USAGE, "%s has no f64 arithmetic, which field '%s' needs; run with --precision f32",
               runtime->backend->device, name);
@@ -98,7 +106,8 @@ Component *runtime_component(Runtime *runtime, Grid *grid, GenType type, const c
   }
   Component *component;
   if (!ADD_NEW(runtime->components, component, error)) return NULL;
-  *component = (Component){.grid = grid, .type = type, .name = strdup(name), .changed = ++runtime->clock};
+  *component = (Component){.grid = grid, .type = type, .name = strdup(name), .face = face,
+ .layout = face < 0 ? &grid->layout : &grid->faces[face], .changed = ++runtime->clock};
   return (component->name || OUT_OF_MEMORY(error)) && wrap_periodic_axes(runtime, component, error) ? component : NULL;
 }
 
@@ -123,6 +132,7 @@ Binding *runtime_binding(Runtime *runtime, Program *program, Grid *grid, const c
   *binding = (Binding){
       .program = program,
       .grid = grid,
+      .other = grid,
       .range = layout_interior(&grid->layout),
       .label = strdup(label),
       .inputs = calloc((size_t)kernel->inputs.count + 1, sizeof(Component *)),

@@ -9,6 +9,7 @@ typedef struct Binding Binding;
 
 typedef struct {
   Layout layout;
+  Layout faces[3]; // The same slabs, as a component on the faces of each axis sees them.
   LIST(void *) idle[GEN_TYPE_COUNT]; // Slabs that hold nothing, for any component to take.
 } Grid;
 
@@ -29,11 +30,15 @@ typedef struct {
   Grid *grid;
   GenType type;
   char *name;
+  int face;             // The axis on whose low faces it lies, or -1 for cell centres.
+  const Layout *layout; // Between walls there is one more face than there are cells. The last lies in the halo.
   void *slab;  // Taken when first needed.
   void *spare; // While a pass that cannot run in place is queued: the slab that it writes, and that replaces the other.
   uint64_t changed;
   const Binding *boundary[3][2]; // Fills one layer of ghosts, reading from the mirror cells.
   HaloLayer halo[3][2][GEN_MAX_REACH];
+  const Binding *wall[2]; // Sets the faces that lie on a wall, where the boundary gives their value.
+  uint64_t walls_set;
 } Component;
 
 typedef struct {
@@ -45,8 +50,9 @@ typedef struct {
 // A kernel with the things that it reads and writes.
 struct Binding {
   Program *program;
-  Grid *grid;
+  Grid *grid, *other; // Foreign inputs lie on the second.
   Box range;
+  const Binding *next; // Part of the same call: it computes the last faces of some of the outputs.
   char *label; // Such as "kernel 'flow' (mound.lua:31)".
   Component **inputs, **outputs;
   Parameter **params;
@@ -77,7 +83,8 @@ Runtime *runtime_open(Backend *backend, bool stress, Error *error);
 void runtime_close(Runtime *runtime);
 
 Grid *runtime_grid(Runtime *runtime, int dim, const int cells[3], const bool periodic[3], Error *error);
-Component *runtime_component(Runtime *runtime, Grid *grid, GenType type, const char *name, Error *error);
+void grid_set_layout(Grid *grid, Layout layout);
+Component *runtime_component(Runtime *runtime, Grid *grid, GenType type, int face, const char *name, Error *error);
 Parameter *runtime_parameter(Runtime *runtime, double value, Error *error);
 // Takes over a finished kernel, and frees it on failure. It is compiled when a pass first needs it.
 Program *runtime_program(Runtime *runtime, GenKernel *kernel, Error *error);

@@ -48,7 +48,7 @@ static void release(Runtime *runtime, const Layout *layout, GenType type, void *
 }
 
 Slab storage_slab(const Runtime *runtime, const Component *component) {
-  return (Slab){runtime->backend, component->slab, component->type, &component->grid->layout};
+  return (Slab){runtime->backend, component->slab, component->type, component->layout};
 }
 
 static bool take(Runtime *runtime, const Component *component, void **slab, Error *error) {
@@ -72,7 +72,9 @@ bool storage_give_back(Component *component, void **slab, Error *error) {
 
 static bool move_to(Runtime *runtime, Component *component, const Layout *wider, Error *error) {
   Slab old = storage_slab(runtime, component), new = old;
-  new.layout = wider;
+  Layout view = *wider;
+  memcpy(view.cells, old.layout->cells, sizeof view.cells);
+  new.layout = &view;
   release(runtime, old.layout, old.type, &component->spare);
   if (!allocate(runtime, wider, old.type, &component->spare, error)) return false;
   new.memory = component->spare;
@@ -99,6 +101,6 @@ bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], Error *erro
       return false;
     }
   }
-  grid->layout = wider;
+  grid_set_layout(grid, wider);
   return true;
 }

@@ -5,11 +5,11 @@
 #include <math.h>
 #include <string.h>
 
-enum { GROUP_SHIFT = 7, VALUE_BYTES = 8, FAULT_BITS = 31 };
+enum { GROUP_SHIFT = 7, VALUE_BYTES = 8, FAULT_BITS = 31, STAGE_ADDRESSES = 4 };
 
 // As `Call` in gen/prelude/gpu.glsl.
 typedef struct {
-  int64_t stride_y, stride_z;
+  int64_t stride_y, stride_z, other_stride_y, other_stride_z;
   uint64_t draw;
   VkDeviceAddress faults;
   int32_t from[3], to[3], items[3], group_shift, outputs, padding;
@@ -46,6 +46,13 @@ static bool measure(Submission *submission, Error *error) {
     submission->fault_offsets[p] = offset;
     offset += sizeof(uint32_t) * (size_t)((box_cells(pass->range) * kernel->outputs.count >> FAULT_BITS) + 1);
     calls += call_bytes(address_count(kernel));
+    if (pass->transform.basis) {
+      Gpu *gpu = submission->gpu;
+      const GpuFourier *plan = fourier_prepare(&gpu->fouriers, &gpu->device, &gpu->pipelines, pass, error);
+      if (!plan) return false;
+      calls += 2 * call_bytes(STAGE_ADDRESSES) *
+               (size_t)pieces(box_cells(pass->range) / plan->length, 2 * (int64_t)plan->pairs);
+    }
     if (kernel->reduce == GEN_STORE) continue;
     int64_t lanes = lane_count(pass) * kernel->outputs.count;
     if (lanes > LAYOUT_MOST_CELLS) return REFUSE(error, "%s has too many lines to reduce on Vulkan", pass->label);
@@ -118,6 +125,37 @@ static void record_tree(Submission *submission, const Pass *pass) {
   }
 }
 
+// gen/prelude/gpu_fourier.glsl says what the stages take.
+static bool record_fourier(Submission *submission, const Pass *pass, Error *error) {
+  Gpu *gpu = submission->gpu;
+  GpuFourier *plan = fourier_prepare(&gpu->fouriers, &gpu->device, &gpu->pipelines, pass, error);
+  if (!plan) return false;
+  const Buffer *terms = &plan->terms[pass->transform.basis][pass->transform.inverse];
+  Lines lines = fourier_lines(pass->layout, pass->transform.axis);
+  for (int64_t first = 0; first < (int64_t)lines.count[0] * lines.count[1]; first += 2 * (int64_t)plan->pairs)
+    for (int stage = 0; stage < 2; stage++) {
+      const Buffer *slab = submission->batch->slabs.items[pass->first_slab + stage];
+      Call *call = new_call(submission, STAGE_ADDRESSES);
+      *call = (Call){.stride_y = lines.stride[0],
+                     .stride_z = lines.stride[1],
+                     .draw = (uint64_t)lines.step,
+                     .to = {lines.count[0], lines.count[1]},
+                     .items = {lines.length, plan->pairs, 1},
+                     .outputs = stage};
+      call->address[0] = slab->address + (uint64_t)pass_slab_offset(pass, stage);
+      call->address[1] = plan->buffer.address;
+      call->address[2] = terms->address + (stage ? terms->size / 2 : 0);
+      call->address[3] = (uint64_t)first;
+      dispatch(gpu, plan->stage, call);
+      device_barrier(&gpu->device);
+      if (stage || !plan->fft) continue;
+      int code = vkfft_record(plan->fft, gpu->device.commands);
+      if (code) return FAIL(error, "VkFFT could not record a transform (its error %d)", code);
+      device_barrier(&gpu->device);
+    }
+  return true;
+}
+
 static void record_pass(Submission *submission, int number) {
   const Gpu *gpu = submission->gpu;
   const Batch *batch = submission->batch;
@@ -126,6 +164,8 @@ static void record_pass(Submission *submission, int number) {
   Call *call = new_call(submission, address_count(kernel));
   call->stride_y = pass->layout->stride[1];
   call->stride_z = pass->layout->stride[2];
+  call->other_stride_y = pass->other->stride[1];
+  call->other_stride_z = pass->other->stride[2];
   call->draw = pass->draw;
   call->faults = gpu->arguments.address + submission->fault_offsets[number];
   memcpy(call->from, pass->range.from, sizeof pass->range.from);
@@ -162,9 +202,11 @@ static bool record_waves(Submission *submission, Error *error) {
     int *order = waves + count;
     for (int p = 0; p < count; p++) order[p] = p;
     qsort_r(order, (size_t)count, sizeof *order, by_wave, waves);
-    for (int p = 0; p < count; p++) {
+    for (int p = 0; ok && p < count; p++) {
+      const Pass *pass = &submission->batch->passes.items[order[p]];
       if (!p || waves[order[p]] != waves[order[p - 1]]) device_barrier(&submission->gpu->device);
-      record_pass(submission, order[p]);
+      if (pass->transform.basis) ok = record_fourier(submission, pass, error);
+      else record_pass(submission, order[p]);
     }
   }
   free(waves);

@@ -3,13 +3,13 @@
 #ifndef NEAP_VULKAN_SUBMISSION_H
 #define NEAP_VULKAN_SUBMISSION_H
 
-#include "src/backend.h"
-#include "src/vulkan/pipelines.h"
+#include "src/vulkan/fourier.h"
 
 typedef struct {
   Device device;
   Pipelines pipelines;
   const Pipeline *combiners[GEN_GREATEST + 1]; // By kind of reduction; built with the first kernel of each.
+  GpuFouriers fouriers;
   Buffer staging, arguments, partials;
 } Gpu;
 

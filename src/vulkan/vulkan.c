@@ -72,6 +72,7 @@ static void close_vulkan(Backend *backend) {
   buffer_free(&gpu->device, &gpu->staging);
   buffer_free(&gpu->device, &gpu->arguments);
   buffer_free(&gpu->device, &gpu->partials);
+  fourier_close(&gpu->fouriers, &gpu->device);
   pipelines_close(&gpu->pipelines, &gpu->device);
   device_close(&gpu->device);
   free(backend);

@@ -23,7 +23,8 @@ static bool assign(Uses *uses, const Batch *batch, const Pass *pass, int *result
   const GenKernel *kernel = pass->program->kernel;
   void *const *slabs = batch->slabs.items + pass->first_slab;
   Use *scratch = &uses->uses[batch->values.count];
-  int wave = kernel->reduce == GEN_STORE ? 0 : scratch->writable;
+  bool uses_scratch = kernel->reduce != GEN_STORE || pass->transform.basis;
+  int wave = uses_scratch ? scratch->writable : 0;
   for (int n = 0; n < kernel->params.count; n++)
     wave = later(wave, uses->uses[batch->params.items[pass->first_param + n]].readable);
   for (int n = 0; n < pass_slab_count(pass); n++) {
@@ -37,11 +38,9 @@ static bool assign(Uses *uses, const Batch *batch, const Pass *pass, int *result
     use->writable = later(use->writable, wave + 1);
     if (n >= kernel->inputs.count) use->readable = wave + 1;
   }
-  if (kernel->reduce != GEN_STORE) {
-    scratch->writable = wave + 1;
-    for (int64_t n = 0; n < pass_groups(pass) * kernel->outputs.count; n++)
-      uses->uses[pass->first_result + n].readable = wave + 1;
-  }
+  if (uses_scratch) scratch->writable = wave + 1;
+  for (int64_t n = 0; kernel->reduce != GEN_STORE && n < pass_groups(pass) * kernel->outputs.count; n++)
+    uses->uses[pass->first_result + n].readable = wave + 1;
   *result = wave;
   return true;
 }

@@ -19,7 +19,7 @@ static Fixture open_fixture(Backend *backend) {
   assert_non_null(backend);
   f.runtime = runtime_open(backend, false, &f.error);
   f.grid = runtime_grid(f.runtime, 2, (int[3]){5, 4, 1}, (bool[3]){true, true, false}, &f.error);
-  for (int i = 0; i < 3; i++) f.fields[i] = runtime_component(f.runtime, f.grid, GEN_F64, "field", &f.error);
+  for (int i = 0; i < 3; i++) f.fields[i] = runtime_component(f.runtime, f.grid, GEN_F64, -1, "field", &f.error);
   return f;
 }
 
@@ -91,7 +91,7 @@ TEST(passes_that_conflict_fall_in_separate_waves) {
     Binding *binding =
         runtime_binding(f.runtime, runtime_program(f.runtime, kernel, &f.error), f.grid, "sum", &f.error);
     binding->params[0] = total;
-    binding->outputs[0] = runtime_component(f.runtime, f.grid, GEN_F64, "other", &f.error);
+    binding->outputs[0] = runtime_component(f.runtime, f.grid, GEN_F64, -1, "other", &f.error);
     assert_true(queue_pass(f.runtime, binding, &f.error));
     if (i < 2) queue_result_into(f.runtime, 0, total);
   }

@@ -4,8 +4,10 @@
 local measures = require "neap.flow.measures"
 local neap = require "neap"
 local obstacles = require "neap.flow.obstacles"
+local scalars = require "neap.flow.scalars"
 local sides = require "neap.flow.sides"
 local steady = require "neap.flow.steady"
+local transport = require "neap.flow.transport"
 
 local check = neap.check
 
@@ -18,7 +20,10 @@ local check = neap.check
 ---@field limits? neap.Limit[]
 ---@field notes? string[]
 ---@field remedy? string
----@field results? table
+---@field results? table|function
+---@field prepare? fun(dt: number) Makes `faces` ready for a step.
+---@field faces? { u: neap.Field, open?: neap.Field } The velocity that carries scalars.
+---@field carries_scalars? boolean
 
 ---@class neap.Flow
 ---@field grid neap.Grid
@@ -35,11 +40,19 @@ local check = neap.check
 ---@field acceleration fun(c: any): neap.Value|false
 ---@field bodies neap.Body[]
 ---@field distance neap.Field|false From the nearest obstacle.
+---@field nearest neap.Field|false The number of that obstacle.
+---@field is_solid fun(c: any): neap.Value
+---@field scalars neap.Scalar[]
+---@field extend fun(self, own: table): neap.Kind, neap.State
 ---@field is_steady boolean The model looks for a steady state.
 ---@field solver neap.Solver
 local Flow = { __name = "flow", __neap = true, __index = check.strict_index("property of a flow:", measures.methods) }
 
-local METHODS = { lbm = function(...) return require "neap.methods.lbm"(...) end }
+local METHODS = {}
+for _, name in ipairs { "lbm", "projection", "stam" } do
+  METHODS[name] = function(...) return require("neap.methods." .. name)(...) end
+end
+local SOLVER_KEYS = { "dt", "step", "force", "fixed_step", "precision", "limits", "notes", "remedy", "results", "prepare", "faces", "carries_scalars" }
 local KEYS = {
   "grid",
   "viscosity",
@@ -59,6 +72,9 @@ local KEYS = {
   "pictures",
   "method",
   "lbm",
+  "projection",
+  "stam",
+  "scalars",
   "rest",
   table.unpack(sides.names),
 }
@@ -98,6 +114,9 @@ local function make_state(flow, spec)
   end
   u.start, p.start = spec.u, spec.p or sides.outlet_pressure(flow.sides, flow.grid)
   local values = { u = u, p = p, solid = spec.obstacles and { rest = neap.neumann(0) } }
+  for _, scalar in ipairs(flow.scalars) do
+    fields[scalar.name], values[scalar.name] = fields.p, scalar.entry
+  end
   for name, value in pairs(spec.params or {}) do
     flow.params[name] = neap.parameter(value)
     values[name] = flow.params[name]
@@ -105,6 +124,32 @@ local function make_state(flow, spec)
   flow.kind = neap.kind { fields = fields, params = check.names(flow.params) }
   flow.state = flow.kind:on(flow.grid, values)
   flow.u, flow.p = flow.state.u, flow.state.p
+  for _, scalar in ipairs(flow.scalars) do
+    scalar.field = flow.state[scalar.name]
+  end
+end
+
+---A state for a method: the flow's own names, `flow_viscosity` and `flow_density`, and more fields and parameters.
+---@param flow neap.Flow
+---@param own table<string, neap.Field|number> These may replace `u` and `p`.
+---@return neap.Kind
+---@return neap.State
+local function extend(flow, own)
+  local values, fields, params = { flow_viscosity = flow.viscosity, flow_density = flow.density }, {}, {}
+  for _, name in ipairs(flow.kind.names) do
+    if name ~= "u" and name ~= "p" and (own[name] or values[name]) then
+      neap.refuse("the method uses the name '%s' itself; call yours something else", name)
+    end
+    values[name] = flow.params[name] or flow.state[name]
+  end
+  for name, value in pairs(own) do
+    values[name] = value
+  end
+  for name, value in pairs(values) do
+    fields[name], params[#params + 1] = neap.is_field(value) and neap.scalar or nil, not neap.is_field(value) and name or nil
+  end
+  local kind = neap.kind { fields = fields, params = params }
+  return kind, kind:on(flow.grid, values)
 end
 
 ---Constant walls, inlets and start values say how fast a flow will be. Forces and functions do not.
@@ -149,6 +194,9 @@ local function describe(spec)
     params = {},
     bodies = {},
     distance = false,
+    nearest = false,
+    is_solid = function() return false end,
+    extend = extend,
     is_steady = spec.stop.steady and true or false,
     width = math.max(table.unpack(grid.size)),
   }, Flow)
@@ -158,6 +206,8 @@ local function describe(spec)
   if sides.count(flow.sides, "inlet") == 1 and sides.count(flow.sides, "outlet") == 0 then
     neap.refuse "the flow has an inlet but no outlet, and an incompressible fluid cannot pile up; add neap.outlet()"
   end
+  flow.scalars = scalars.read(spec.scalars or {}, flow)
+  flow.acceleration = scalars.with_buoyancy(flow.scalars, flow.acceleration)
   make_state(flow, spec)
   if spec.obstacles then obstacles.place(flow, spec.obstacles) end
   flow.speed = spec.speed and positive(spec, "speed") or expected_speed(flow)
@@ -187,6 +237,35 @@ local function stopping_rule(flow, stop)
   return { time = stop.time, steps = stop.steps, when = (is_steady or stop.when) and when or nil }
 end
 
+---The method's step, with the scalars carried half before and half after it, which keeps second order.
+---@param flow neap.Flow
+---@param solver neap.Solver
+---@return fun(t: number, dt: number)
+local function whole_step(flow, solver)
+  local carry = flow.scalars[1] and not solver.carries_scalars and transport(flow, solver.faces)
+  local before = solver.fixed_step and 0 or 0.5 -- A lattice's step is short enough as it is.
+  return function(t, dt)
+    if solver.prepare then solver.prepare(dt) end
+    if carry and before > 0 then
+      carry(t, before * dt)
+      neap.set_time(t)
+    end
+    solver.step(t, dt)
+    if carry then carry(t + before * dt, (1 - before) * dt) end
+    neap.set_time(t + dt)
+  end
+end
+
+---@param flow neap.Flow
+---@return table
+local function default_pictures(flow)
+  local pictures = { "u", "p", vorticity = function(c) return measures.vorticity(c, "z") end }
+  for n, scalar in ipairs(flow.scalars) do
+    table.insert(pictures, n, scalar.name)
+  end
+  return pictures
+end
+
 ---@param spec table
 ---@return neap.Model
 return function(spec)
@@ -201,19 +280,16 @@ return function(spec)
     "a time",
     spec.average_from
   )
-  local named = type(spec.method) == "string" and spec.method or not spec.method and "lbm" or nil
-  local chosen = neap.options { method = { named, type = "string", help = "lbm, or a Lua file with your own" } }.method
+  local named = type(spec.method) == "string" and spec.method or not spec.method and "projection" or nil
+  local chosen = neap.options { method = { named, type = "string", help = "projection, stam, lbm, or a Lua file with your own" } }.method
   local method = neap.plugin(chosen or spec.method, METHODS, "method")
   check.that(type(method) == "function", "a method", "a function of the flow", method)
 
   local flow = describe(spec)
-  local solver = method(flow, spec.lbm or {})
-  check.keys(
-    solver,
-    { "dt", "step", "force", "fixed_step", "precision", "limits", "notes", "remedy", "results" },
-    "what a method returns"
-  )
+  local solver = method(flow, METHODS[chosen] and spec[chosen] or {})
+  check.keys(solver, SOLVER_KEYS, "what a method returns")
   flow.solver = solver
+  local step = whole_step(flow, solver)
 
   local model = neap.model {
     state = flow.state,
@@ -224,11 +300,10 @@ return function(spec)
     remedy = solver.remedy,
     stop = stopping_rule(flow, spec.stop),
     series_every = spec.series_every,
-    pictures = spec.pictures or { "u", "p", vorticity = function(c) return measures.vorticity(c, "z") end },
+    pictures = spec.pictures or default_pictures(flow),
     mask = spec.obstacles and "solid",
     step = function(t, dt)
-      solver.step(t, dt)
-      neap.set_time(t + dt)
+      step(t, dt)
       if spec.after_step then spec.after_step(flow, t + dt, dt) end
       if spec.average_from then average(flow, spec.average_from, t + dt) end
     end,
@@ -236,7 +311,8 @@ return function(spec)
     results = function(_, series)
       local report = spec.results or spec.series or energy
       local results = report(flow, type(report) == "function" and series or nil)
-      for name, value in pairs(type(results) == "table" and solver.results or {}) do
+      local own = type(solver.results) == "function" and solver.results() or solver.results
+      for name, value in pairs(type(results) == "table" and own or {}) do
         results[name] = results[name] or value
       end
       return results

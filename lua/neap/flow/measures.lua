@@ -4,7 +4,7 @@ local neap = require "neap"
 local check, vec = neap.check, neap.vec
 local measures = {}
 
-local AXES = { "x", "y", "z" }
+local AXES = neap.axis_names
 local Probed = neap.kind { fields = { value = neap.scalar }, params = { "share_x", "share_y", "share_z" } }
 
 ---Linear interpolation at up to a cell from c along each of the first axes.

@@ -10,15 +10,16 @@ local obstacles = {}
 ---@field number integer Its value in the field `solid`.
 ---@field region table Holds it, and the cells beside it.
 
-local AXES = { "x", "y", "z" }
+local AXES = neap.axis_names
 local MOST_BODIES = 254
 
 local Geometry =
-  neap.kind { fields = { distance = neap.scalar, part = neap.scalar, solid = neap.mask }, params = { "number" } }
+  neap.kind { fields = { distance = neap.scalar, part = neap.scalar, solid = neap.mask, nearest = neap.mask }, params = { "number" } }
 
 local add = Geometry:kernel(
   "add_obstacle",
-  function(c) return { distance = neap.min(c.distance, c.part), solid = where(lt(c.part, 0), c.number, c.solid) } end
+  function(c) return { distance = neap.min(c.distance, c.part), solid = where(lt(c.part, 0), c.number, c.solid),
+  nearest = where(lt(c.part, c.distance), c.number, c.nearest) } end
 )
 
 local extent = Geometry:max(
@@ -80,13 +81,13 @@ local function check_open(geometry, sides)
   if fluid_cells(geometry) == 0 then neap.refuse "the obstacles cover every cell, so there is no fluid" end
   for _, side in ipairs(sides) do
     local is_opening = side.kind == "inlet" or side.kind == "outlet"
-    if is_opening and fluid_cells(geometry, { region = { [AXES[side.axis]] = side.outward < 0 and 0 or -1 } }) == 0 then
+    if is_opening and fluid_cells(geometry, { region = side.layer }) == 0 then
       neap.refuse("the obstacles block the whole %s, on the %s side", side.kind, side.name)
     end
   end
 end
 
----Fills the flow's `solid`, and gives it `distance` and `bodies`.
+---Fills the flow's `solid`, and gives it `distance`, `nearest`, `is_solid` and `bodies`.
 ---@param flow neap.Flow
 ---@param given any A shape, or a table of shapes.
 function obstacles.place(flow, given)
@@ -104,7 +105,8 @@ function obstacles.place(flow, given)
   end
   geometry.part:discard()
   check_open(geometry, flow.sides)
-  flow.distance = geometry.distance
+  flow.distance, flow.nearest = geometry.distance, geometry.nearest
+  flow.is_solid = function(c) return neap.gt(c.solid, 0) end
 end
 
 return obstacles

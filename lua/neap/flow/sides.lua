@@ -10,6 +10,7 @@ local sides = {}
 ---@field name string
 ---@field axis integer
 ---@field outward integer -1 or 1.
+---@field layer table The region of the cells that touch it.
 ---@field is_still boolean A wall at rest.
 ---@field velocity fun(c: any): neap.Value Of a wall or an inlet.
 ---@field pressure fun(c: any): neap.Value Of an outlet.
@@ -56,6 +57,7 @@ local function place(given, n, dim)
     name = sides.names[n],
     axis = (n + 1) // 2,
     outward = n % 2 == 0 and 1 or -1,
+    layer = { [neap.axis_names[(n + 1) // 2]] = n % 2 == 0 and -1 or 0 },
   }
   side.is_still, side.pressure = side.kind == "wall" and side.value == 0, sides.as_function(side.value)
   if side.kind == "wall" and type(side.value) == "table" and side.value[side.axis] ~= 0 then

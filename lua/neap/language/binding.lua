@@ -25,6 +25,12 @@ function Binding:watch(trace)
   if trace.captured.upvalues[1] or trace.captured.tables[1] then table.insert(self.watched, trace) end
 end
 
+---@param field neap.Field
+local function check_indices(field)
+  if math.max(table.unpack(field.grid.cells)) <= 1 << 22 then return end
+  errors.refuse("f32 cannot compute indices into '%s', which has over 4,194,304 cells on an axis; use f64", field.name)
+end
+
 ---@param scope neap.Scope
 ---@return lightuserdata[]
 function Binding:inputs(scope)
@@ -32,8 +38,10 @@ function Binding:inputs(scope)
   for n, input in ipairs(self.trace.inputs) do
     local field = scope.fields[input.field]
     handles[n] = field.handles[input.component]
+    local is_used, reads_others = self.trace.builder:reads(n - 1)
     add_once(self.read, field)
-    if select(2, self.trace.builder:reads(n - 1)) and not seen[field] then
+    if input.is_gathered and self.trace.recipe.form.real == "f32" then check_indices(field) end
+    if (reads_others or is_used and field.on_faces) and not seen[field] then
       seen[field] = true
       for _, trace in ipairs(field.boundary_traces) do
         self:watch(trace)
@@ -51,7 +59,9 @@ end
 function Binding:params(scope)
   local handles = {}
   for n, name in ipairs(self.trace.params) do
-    local parameter = scope.params[name] or scope.grid.params[name]
+    local foreign = name:match "^other (.*)"
+    local parameter = scope.params[name] or scope.grid.params[name] or foreign and scope.other.params[foreign]
+    if name == "kernel colour" then parameter = self.trace.recipe.colour end
     if not parameter then
       errors.refuse("%s uses the parameter '%s', which it was not given", self.trace.recipe.label, name)
     end
@@ -80,11 +90,33 @@ function Binding:outputs(scope)
   return handles, names
 end
 
+---Binds the passes for the faces on the far walls, where the range reaches one and no boundary gives their value.
+---@param scope neap.Scope
+---@return lightuserdata?
+function Binding:last_faces(scope)
+  local next_part
+  for axis, count in ipairs(scope.grid.cells) do
+    local is_needed = false
+    for _, output in ipairs(self.trace.outputs) do
+      local field = output.field and scope.fields[output.field]
+      is_needed = is_needed
+        or field and field:has_last_face(output.component, axis) and field:boundary(axis, 1, axis) ~= "dirichlet"
+    end
+    if is_needed and self.range.to[axis] == count then
+      local range = { from = { table.unpack(self.range.from) }, to = { table.unpack(self.range.to) } }
+      range.from[axis], range.to[axis] = count, count + 1
+      next_part = Binding.new(self.trace:edge(axis), scope, range, next_part).handle
+    end
+  end
+  return next_part
+end
+
 ---@param trace neap.Trace
 ---@param scope neap.Scope
 ---@param range? neap.Range The whole grid by default.
+---@param next_part? lightuserdata
 ---@return neap.Binding
-function Binding.new(trace, scope, range)
+function Binding.new(trace, scope, range, next_part)
   local run = scope.grid.run
   local self = setmetatable(
     { run = run, trace = trace, watched = {}, read = {}, written = {}, range = range or scope.grid:range(), cells = 1 },
@@ -102,6 +134,8 @@ function Binding.new(trace, scope, range)
   self.handle = run.runtime:bind {
     program = trace.program,
     grid = scope.grid.handle,
+    other = (scope.other or scope.grid).handle,
+    next = next_part or not trace.recipe.form.thin and self:last_faces(scope) or nil,
     label = trace.recipe.label,
     from = self.range.from,
     to = self.range.to,

@@ -24,6 +24,12 @@ local Rule = { __name = "boundary", __neap = true }
 local SIDES = { "left", "right", "bottom", "top", "back", "front" }
 boundary.keys = { "left", "right", "bottom", "top", "back", "front", "rest" }
 
+---@param component integer
+---@param axis integer
+---@param outward integer
+---@return string
+function boundary.rule_key(component, axis, outward) return ("%d %d %d"):format(component, axis, outward) end
+
 ---@param kind string
 ---@return fun(value: any): neap.Rule
 local function constructor(kind)
@@ -68,13 +74,15 @@ end
 ---@param trace neap.Trace
 ---@param kind string
 ---@param wall neap.Wall
+---@param home number[] Where in a cell the component lies.
 ---@return neap.Cell
-local function cell_for(trace, kind, wall)
-  local ghost, face = trace:index(wall.axis, 0), -0.5 ---@type neap.Value, neap.Value
+local function cell_for(trace, kind, wall, home)
+  local ghost, face = trace:index(wall.axis, home[wall.axis]), -0.5 ---@type neap.Value, neap.Value
   if wall.outward > 0 then face = trace:param("cells " .. wall.axis) - 0.5 end
   wall.distance = 2 * wall.outward * (ghost - face) * trace:spacing(wall.axis)
-  return cell.new(trace, { 0, 0, 0 }, function(axis, offset)
+  return cell.new(trace, home, function(axis, offset)
     if axis ~= wall.axis then return trace:index(axis, offset) end
+    offset = offset - home[axis]
     if kind == "boundary" or offset ~= 0 then return 2 * face - ghost + offset end
     if kind == "ghost" then return ghost end
     return face
@@ -86,8 +94,9 @@ end
 ---@param rule neap.Rule
 ---@param is_whole boolean The rule is for every component, not just this one.
 ---@param wall neap.Wall
+---@param is_on_wall? boolean It sets the faces that lie on the wall, and not a ghost.
 ---@return neap.Recipe
-local function recipe_for(field, component, rule, is_whole, wall)
+local function recipe_for(field, component, rule, is_whole, wall, is_on_wall)
   local name, cells = field:name_in_scope(), field.grid.cells[wall.axis]
   local recipe = {
     name = rule.kind,
@@ -97,7 +106,8 @@ local function recipe_for(field, component, rule, is_whole, wall)
     source = type(rule.value) == "function" and rule.value or nil,
   }
 
-  function recipe.check_read(at)
+  function recipe.check_read(at, read_name, read_component)
+    if field.on_faces and (read_name ~= name or read_component ~= component) then return end -- Refused if it is used.
     local inward = -wall.outward * at[wall.axis]
     if inward < 0 or math.abs(at[1]) + math.abs(at[2]) + math.abs(at[3]) ~= inward then
       errors.refuse "a boundary reads only its mirror cell and those inward of it: c:along(wall.axis, -wall.outward)"
@@ -111,7 +121,7 @@ local function recipe_for(field, component, rule, is_whole, wall)
   end
 
   function recipe.body(trace)
-    local c, value = cell_for(trace, rule.kind, wall), rule.value
+    local c, value = cell_for(trace, rule.kind, wall, cell.place(field:face_axis(component))), rule.value
     if type(value) == "string" then
       if not field.vocabulary.params[value] then
         errors.refuse_at(rule.place, "%s", check.unknown("parameter", value, check.names(field.vocabulary.params)))
@@ -121,11 +131,30 @@ local function recipe_for(field, component, rule, is_whole, wall)
       value = value(c, wall)
     end
     if is_whole then value = field:spread(value, rule.place)[component] end
-    if rule.kind == "dirichlet" then value = 2 * value - trace:load(name, component, c._at) end
-    if rule.kind == "neumann" then value = trace:load(name, component, c._at) + value * wall.distance end
+    field.rules[boundary.rule_key(component, wall.axis, wall.outward)] = {
+      kind = trace.slots[name .. "/" .. component] and "boundary" or rule.kind,
+      is_zero = type(value) == "number" and value == 0,
+    }
+    if rule.kind == "dirichlet" and not is_on_wall then value = 2 * value - trace:load(name, component, { 0, 0, 0 }) end
+    if rule.kind == "neumann" then value = trace:load(name, component, { 0, 0, 0 }) + value * wall.distance end
     trace:store(name, component, value)
   end
   return recipe
+end
+
+---@param field neap.Field
+---@param recipe neap.Recipe
+---@param own_component integer? The only one of a face field that it may read.
+---@return lightuserdata
+local function bind(field, recipe, own_component)
+  local trace = Trace.record(recipe, field.scope)
+  for n, input in ipairs(field.on_faces and trace.inputs or {}) do
+    if trace.builder:reads(n - 1) and (field.scope.fields[input.field] ~= field or input.component ~= own_component) then
+      errors.refuse("%s: a face field's boundary can read only its own component, and not to set the wall", recipe.label)
+    end
+  end
+  table.insert(field.boundary_traces, trace)
+  return Binding.new(trace, field.scope).handle
 end
 
 ---@param field neap.Field
@@ -142,14 +171,12 @@ local function attach_side(field, key, given, wall)
       "a boundary such as neap.dirichlet(0)" .. (count > 1 and (", or a list of %d"):format(count) or ""),
       given
     )
-    local trace = Trace.record(recipe_for(field, component, rule, is_whole, wall), field.scope)
-    table.insert(field.boundary_traces, trace)
-    field.grid.run.runtime:set_boundary(
-      handle,
-      wall.axis - 1,
-      (wall.outward + 1) // 2,
-      Binding.new(trace, field.scope).handle
-    )
+    local runtime, side = field.grid.run.runtime, (wall.outward + 1) // 2
+    local ghosts = bind(field, recipe_for(field, component, rule, is_whole, wall), component)
+    runtime:set_boundary(handle, wall.axis - 1, side, ghosts)
+    if rule.kind == "dirichlet" and field:face_axis(component) == wall.axis then
+      runtime:set_wall(handle, side, bind(field, recipe_for(field, component, rule, is_whole, wall, true), nil))
+    end
   end
 end
 

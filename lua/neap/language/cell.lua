@@ -9,18 +9,30 @@ local cell = {}
 
 ---@class neap.Cell
 ---@field _trace neap.Trace
----@field _at integer[] The offset from the cell being computed.
----@field _index? fun(axis: integer, offset: integer): neap.Value Replaces the index, in a boundary.
+---@field _at number[] The offset from the centre of the cell being computed, in whole and half cells.
+---@field _index? fun(axis: integer, offset: number): neap.Value Replaces the index, in a boundary.
 ---@field [string] any
 local Cell = { __name = "cell", __neap = true }
 
 local AXES = { x = 1, y = 2, z = 3 }
 
 ---@param trace neap.Trace
----@param at integer[]
----@param index? fun(axis: integer, offset: integer): neap.Value
+---@param at number[]
+---@param index? fun(axis: integer, offset: number): neap.Value
 ---@return neap.Cell
 function cell.new(trace, at, index) return setmetatable({ _trace = trace, _at = at, _index = index or false }, Cell) end
+
+---@param c any
+---@return neap.Trace
+function cell.trace_of(c)
+  check.that(getmetatable(c) == Cell, "the first argument", "the kernel's cell", c)
+  return c._trace
+end
+
+---The offset of a cell's low face along an axis, or of its centre.
+---@param axis? integer
+---@return number[]
+function cell.place(axis) return { axis == 1 and -0.5 or 0, axis == 2 and -0.5 or 0, axis == 3 and -0.5 or 0 } end
 
 ---@param c neap.Cell
 ---@param axis integer
@@ -44,12 +56,14 @@ end
 local function neighbour(c, offsets)
   local at = { table.unpack(c._at) }
   for axis, offset in ipairs(offsets) do
-    if symbol.is_symbol(offset) then errors.refuse "an offset must be a plain whole number, not a symbolic value" end
-    check.that(check.integer(offset), "an offset", "a whole number", offset)
+    if symbol.is_symbol(offset) then
+      errors.refuse "an offset must be a plain whole number, not a symbolic value; neap.sample and neap.fetch take those"
+    end
+    check.that(type(offset) == "number" and check.integer(2 * offset), "an offset", "a whole number or a half", offset)
     if offset ~= 0 and axis > c._trace.grid.dim then
       errors.refuse("a %d-D grid has no axis %d to step along", c._trace.grid.dim, axis)
     end
-    if axis <= 3 then at[axis] = at[axis] + check.integer(offset) end
+    if axis <= 3 then at[axis] = at[axis] + offset end
   end
   return cell.new(c._trace, at, c._index)
 end
@@ -71,7 +85,8 @@ end
 ---@return neap.Symbol
 local function random(c, stream)
   if getmetatable(c) ~= Cell then errors.refuse "write c:random(), with a colon" end
-  if c._index or c._at[1] ~= 0 or c._at[2] ~= 0 or c._at[3] ~= 0 then
+  local home = c._trace.home
+  if c._index or c._at[1] ~= home[1] or c._at[2] ~= home[2] or c._at[3] ~= home[3] then
     errors.refuse "only the cell being computed has random numbers; store them in a field to share them"
   end
   return c._trace:random(stream)
@@ -109,6 +124,24 @@ end
 
 cell.built_in_names = check.names(BUILT_IN)
 
+---Between the places where a field is stored, its value is their mean.
+---@param trace neap.Trace
+---@param name string
+---@param component integer
+---@param at number[]
+---@return neap.Value
+local function interpolate(trace, name, component, at)
+  for axis = 1, 3 do
+    if at[axis] % 1 ~= 0 then
+      local low, high = { table.unpack(at) }, { table.unpack(at) }
+      low[axis], high[axis] = at[axis] - 0.5, at[axis] + 0.5
+      return (interpolate(trace, name, component, low) + interpolate(trace, name, component, high)) * 0.5
+    end
+    at[axis] = math.tointeger(at[axis])
+  end
+  return trace:load(name, component, at)
+end
+
 ---@param name any
 ---@return any
 function Cell:__index(name)
@@ -121,8 +154,12 @@ function Cell:__index(name)
     errors.refuse("%s", check.unknown("field or parameter", name, known))
   end
   local field = trace:field(name)
-  if field.shape == "scalar" then return trace:load(name, 1, self._at) end
-  return symbol.vector(#field.handles, function(component) return trace:load(name, component, self._at) end)
+  local function read(component)
+    local stored, at = cell.place(field:face_axis(component)), self._at
+    return interpolate(trace, name, component, { at[1] - stored[1], at[2] - stored[2], at[3] - stored[3] })
+  end
+  if field.shape == "scalar" then return read(1) end
+  return symbol.vector(#field.handles, read)
 end
 
 function Cell.__newindex(_, name)

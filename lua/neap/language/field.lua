@@ -12,6 +12,7 @@ local field = {}
 ---@class neap.FieldType
 ---@field shape "scalar"|"vector"|"components"
 ---@field count? integer
+---@field on_faces? boolean
 ---@field precision? string The run's, by default.
 local FieldType = { __name = "field type", __neap = true }
 
@@ -23,12 +24,13 @@ field.sizes = { f64 = 8, f32 = 4, f16 = 2, u8 = 1 }
 function FieldType:__call(options)
   check.keys(options, { "precision" }, "a field type")
   if options.precision then check.choice(options.precision, check.names(field.sizes), "precision") end
-  return setmetatable({ shape = self.shape, count = self.count, precision = options.precision }, FieldType)
+  return setmetatable({ shape = self.shape, count = self.count, on_faces = self.on_faces, precision = options.precision }, FieldType)
 end
 
 field.scalar = setmetatable({ shape = "scalar", count = 1 }, FieldType)
 field.mask = field.scalar { precision = "u8" }
 field.vector = setmetatable({ shape = "vector" }, FieldType)
+field.faces = setmetatable({ shape = "vector", on_faces = true }, FieldType)
 
 ---@param count integer
 ---@return neap.FieldType
@@ -46,13 +48,16 @@ function field.is_type(value) return getmetatable(value) == FieldType end
 ---@field id integer
 ---@field grid neap.Grid
 ---@field shape "scalar"|"vector"|"components"
+---@field on_faces boolean Each component lies on the low faces of its own axis.
 ---@field precision string
 ---@field handles lightuserdata[] One for each component.
 ---@field vocabulary neap.Vocabulary What its start values and boundaries may use.
 ---@field scope neap.Scope
 ---@field sides table Its boundaries, as they were declared.
+---@field rules table<string, { kind: string, is_zero: boolean }> By component, axis and direction.
 ---@field boundary_traces neap.Trace[]
 ---@field setters table The kernels that `set` has made, kept so that setting it in every step makes no more.
+---@field spectra table<function, table> What neap.spectral has prepared.
 ---@field was_read boolean
 ---@field pending function|false Replaces its start values just before they are first read.
 ---@field deferred function|false Computes its values when they are next needed.
@@ -72,6 +77,29 @@ function Field:component_name(component, name)
   name = name or self.name
   if self.shape == "scalar" then return name end
   return name .. "_" .. (self.shape == "vector" and grid.axis_names[component] or component)
+end
+
+---@param component integer
+---@return integer?
+function Field:face_axis(component) return self.on_faces and component or nil end
+
+---Between walls there is one more face than there are cells.
+---@param component integer
+---@param axis integer
+---@return boolean
+function Field:has_last_face(component, axis) return self.on_faces and component == axis and not self.grid.periodic[axis] end
+
+---The kind of a boundary: "periodic", "dirichlet", "neumann", "ghost", "boundary" for any that depends on the field
+---itself, or nil. Then whether its value is the constant 0.
+---@param axis integer
+---@param outward integer -1 or 1.
+---@param component? integer
+---@return string?
+---@return boolean
+function Field:boundary(axis, outward, component)
+  if self.grid.periodic[axis] then return "periodic", true end
+  local rule = self.rules[boundary.rule_key(component or 1, axis, outward)]
+  return rule and rule.kind, rule and rule.is_zero or false
 end
 
 ---Splits what a user gave for this field into one value for each component.
@@ -131,13 +159,16 @@ function field.defer(fields, compute)
 end
 
 ---@param range neap.Range
+---@param with_last_faces? boolean
 ---@return number[][]
-function Field:read(range)
+function Field:read(range, with_last_faces)
   if self.grid.run.tracing then errors.refuse("in a kernel, read the field from the cell, as in c.%s", self.name) end
   self:before_read()
   local components = {}
   for n, handle in ipairs(self.handles) do
-    components[n] = native.read_values(self.grid.run.runtime, handle, range.from, range.to)
+    local to = { table.unpack(range.to) }
+    if with_last_faces and self:has_last_face(n, n) and to[n] == self.grid.cells[n] then to[n] = to[n] + 1 end
+    components[n] = native.read_values(self.grid.run.runtime, handle, range.from, to)
   end
   return components
 end
@@ -146,7 +177,7 @@ end
 ---@param region? table
 ---@return table
 function Field:values(region)
-  local components = self:read(self.grid:range(region))
+  local components = self:read(self.grid:range(region), true)
   return self.shape == "scalar" and components[1] or components
 end
 
@@ -177,12 +208,15 @@ function field.new(name, field_type, vocabulary, scope)
     id = run:new_id(),
     grid = scope.grid,
     shape = field_type.shape,
+    on_faces = field_type.on_faces or false,
     precision = field_type.precision or run.settings.precision,
     handles = {},
     vocabulary = vocabulary,
     scope = scope,
     sides = {},
+    rules = {},
     boundary_traces = {},
+    spectra = setmetatable({}, { __mode = "k" }),
     setters = {},
     was_read = false,
     pending = false,
@@ -190,26 +224,32 @@ function field.new(name, field_type, vocabulary, scope)
     edits = 0,
   }, META)
   for n = 1, field_type.count or scope.grid.dim do
-    self.handles[n] = run.runtime:component(scope.grid.handle, self.precision, self:component_name(n))
+    self.handles[n] = run.runtime:component(scope.grid.handle, self.precision, self:component_name(n), self.on_faces and n - 1 or nil)
   end
   return self
 end
 
 ---A scratch field with the same shape and boundaries, or with their homogeneous form.
----@param options? { name?: string, start?: any, precision?: string, homogeneous?: boolean }
+---@param options? { name?: string, start?: any, precision?: string, homogeneous?: boolean, boundaries?: table|false, faces?: boolean, grid?: neap.Grid }
 ---@return neap.Field
 function Field:like(options)
   options = options or {}
-  check.keys(options, { "name", "start", "precision", "homogeneous" }, "field:like")
+  check.keys(options, { "name", "start", "precision", "homogeneous", "boundaries", "faces", "grid" }, "field:like")
+  local on = options.grid or self.grid
+  check.that(grid.is(on) and on.dim == self.grid.dim, "grid", "a grid of the field's dimension", on)
   local name = options.name or self.name .. "_like"
   check.name(name, "field")
   local scope =
-    { grid = self.grid, params = self.scope.params, fields = setmetatable({}, { __index = self.scope.fields }) }
-  local field_type = setmetatable({ shape = self.shape, count = #self.handles }, FieldType)
+    { grid = on, params = self.scope.params, fields = setmetatable({}, { __index = self.scope.fields }) }
+  local field_type = setmetatable({ shape = self.shape, count = #self.handles, on_faces = self.on_faces }, FieldType)
+  if options.faces ~= nil then field_type.on_faces = options.faces end
+  check.that(not field_type.on_faces or self.shape == "vector", "faces", "false for a field that is no vector", true)
   local like = field.new(name, field_type { precision = options.precision or self.precision }, self.vocabulary, scope)
   -- In its boundaries, the new field stands where the old one did.
   scope.fields[self:name_in_scope()] = like
-  boundary.attach(like, options.homogeneous and boundary.homogeneous(self.sides) or self.sides)
+  local sides = options.boundaries == nil and self.sides or options.boundaries or {}
+  check.keys(sides, boundary.keys, "boundaries")
+  boundary.attach(like, options.homogeneous and boundary.homogeneous(sides) or sides)
   like:set(options.start or 0)
   return like
 end

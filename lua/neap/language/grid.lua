@@ -8,12 +8,17 @@ local grid = {}
 ---@class neap.Grid
 ---@field dim integer
 ---@field cells integer[]
+---@field cell_count integer
+---@field cell_volume number
 ---@field size number[]
 ---@field origin number[] The corner of the domain; the first cell's centre is half a spacing in.
 ---@field spacing number[]
 ---@field periodic boolean[]
 ---@field is_square boolean The spacing is the same on every axis.
 ---@field dx number
+---@field finer neap.Grid|false The grid that it was coarsened from.
+---@field ratio integer[] How many cells of that grid each of its own spans.
+---@field id integer
 ---@field run neap.Context
 ---@field handle lightuserdata
 ---@field params table<string, { handle: lightuserdata }> What kernels read of the grid and the clock.
@@ -110,24 +115,25 @@ end
 
 ---@param given any true, or a list of axis names, or a list of booleans.
 ---@param dim integer
+---@param key string
 ---@return boolean[]
-local function periodic_axes(given, dim)
-  local periodic = { table.unpack({ given == true, given == true, given == true }, 1, dim) }
-  if given == nil or type(given) == "boolean" then return periodic end
+local function chosen_axes(given, dim, key)
+  local chosen = { table.unpack({ given == true, given == true, given == true }, 1, dim) }
+  if given == nil or type(given) == "boolean" then return chosen end
   check.that(
     type(given) == "table" and #given <= dim and not check.names(given)[1],
-    "periodic",
+    key,
     'true, or a list of axes such as { "x" }',
     given
   )
   for n, axis in ipairs(given) do
     if type(axis) == "boolean" then
-      periodic[n] = axis
+      chosen[n] = axis
     else
-      periodic[grid.axis(axis, dim)] = true
+      chosen[grid.axis(axis, dim)] = true
     end
   end
-  return periodic
+  return chosen
 end
 
 ---@param self neap.Grid
@@ -135,7 +141,7 @@ local function attach(self)
   local runtime, flags, count = self.run.runtime, {}, 1.0
   for axis = 1, self.dim do
     flags[axis], count = self.periodic[axis] and 1 or 0, count * self.cells[axis]
-    for name, values in pairs { origin = self.origin, spacing = self.spacing, cells = self.cells } do
+    for name, values in pairs { origin = self.origin, spacing = self.spacing, cells = self.cells, ratio = self.ratio } do
       self.params[name .. " " .. axis] = { handle = runtime:parameter(values[axis]) }
     end
   end
@@ -148,7 +154,7 @@ local function attach(self)
       MOST_CELLS
     )
   end
-  self.handle = runtime:grid(self.dim, self.cells, flags)
+  self.handle, self.cell_count = runtime:grid(self.dim, self.cells, flags), math.tointeger(count)
 end
 
 ---@param spec { cells: integer[], size?: number[], origin?: number[], periodic?: boolean|table }
@@ -162,7 +168,8 @@ function grid.new(spec)
   local function is_length(x) return check.is_finite(x) and x > 0 end
 
   local run = context.current()
-  local self = { dim = dim, run = run, periodic = periodic_axes(spec.periodic, dim), spacing = {}, is_square = true }
+  local self = { dim = dim, run = run, id = run:new_id(), spacing = {}, is_square = true, finer = false }
+  self.periodic, self.ratio = chosen_axes(spec.periodic, dim, "periodic"), { table.unpack({ 1, 1, 1 }, 1, dim) }
   self.cells = per_axis(spec, "cells", dim, zero, is_count, "a positive whole number on each axis of the grid")
   self.size = per_axis(spec, "size", dim, function(axis) return self.cells[axis] end, is_length, "positive")
   self.origin = per_axis(spec, "origin", dim, zero, check.is_finite, "finite")
@@ -171,10 +178,29 @@ function grid.new(spec)
     self.spacing[axis] = self.size[axis] / self.cells[axis]
     self.is_square = self.is_square and math.abs(self.spacing[axis] / self.spacing[1] - 1) < 1e-14
   end
+  self.cell_volume = self.spacing[1] * self.spacing[2] * (self.spacing[3] or 1)
   self.dx = self.is_square and self.spacing[1] or nil
   self.params = { ["clock t"] = { handle = run.t_handle }, ["clock dt"] = { handle = run.dt_handle } }
   attach(self)
   return setmetatable(self, META)
+end
+
+---A grid with half the cells, rounded up, along the given axes or all. After an odd count its last cell overhangs.
+---@param axes? table
+---@return neap.Grid
+function Grid:coarsen(axes)
+  local spec, ratio = { cells = {}, size = {}, origin = self.origin, periodic = self.periodic }, {}
+  for axis, is_halved in ipairs(chosen_axes(axes or true, self.dim, "the axes to coarsen")) do
+    ratio[axis] = is_halved and self.cells[axis] > 1 and 2 or 1
+    spec.cells[axis] = (self.cells[axis] + ratio[axis] - 1) // ratio[axis]
+    spec.size[axis] = spec.cells[axis] * ratio[axis] * self.spacing[axis]
+  end
+  local coarse = grid.new(spec)
+  coarse.finer, coarse.ratio = self, ratio
+  for axis, span in ipairs(ratio) do
+    self.run.runtime:set(coarse.params["ratio " .. axis].handle, span)
+  end
+  return coarse
 end
 
 return grid

@@ -5,6 +5,7 @@ local check = require "neap.check"
 local context = require "neap.run.context"
 local errors = require "neap.errors"
 local field = require "neap.language.field"
+local grids = require "neap.language.grid"
 local native = require "neap.native"
 local parameter = require "neap.language.parameter"
 local state = require "neap.language.state"
@@ -17,6 +18,7 @@ local kernel = {}
 ---@field vocabulary neap.Vocabulary
 ---@field fn function
 ---@field region? table
+---@field colour? "red"|"black"
 ---@field call_keys string[]
 ---@field recipe fun(self: neap.Kernel, grid: neap.Grid): neap.Recipe
 
@@ -46,7 +48,8 @@ function kernel.define(what, vocabulary, name, fn, extra_keys)
   check.that(type(fn) == "function", ("a %s"):format(what), "a function of the cell", fn)
   local place = errors.place_text(errors.definition(fn) or errors.caller())
   refuse_if_remade(place)
-  local call_keys = table.move(extra_keys, 1, #extra_keys, #vocabulary.names + 1, { table.unpack(vocabulary.names) })
+  local call_keys = { "grid", table.unpack(vocabulary.names) }
+  table.move(extra_keys, 1, #extra_keys, #call_keys + 1, call_keys)
   return {
     name = name,
     label = ("%s '%s' (%s)"):format(what, name, place),
@@ -56,16 +59,30 @@ function kernel.define(what, vocabulary, name, fn, extra_keys)
   }
 end
 
+---@param self neap.Kernel
+---@param body fun(trace: neap.Trace, c: neap.Cell)
+---@param form table
+---@return neap.Recipe
+function kernel.recipe(self, body, form)
+  return { name = self.name, label = self.label, vocabulary = self.vocabulary, source = self.fn, body = body, form = form }
+end
+
 ---One trace serves every call whose grid and fields have the same form.
 ---@param self neap.Kernel
 ---@param scope neap.Scope
 ---@return neap.Trace
 local function trace_for(self, scope)
-  local grid = scope.grid
-  local form = { tostring(self), grid.dim, tostring(grid.is_square) }
+  local grid, other = scope.grid, scope.other or scope.grid
+  local form = { self, grid.is_square, grid.finer == other, other.finer == grid, table.unpack(grid.periodic) }
+  table.move(other.periodic, 1, other.dim, #form + 1, form)
   for name in pairs(self.vocabulary.fields) do
     local bound = scope.fields[name]
-    form[#form + 1] = bound and bound.precision .. bound.shape .. #bound.handles or ""
+    form[#form + 1] = bound
+        and ("%s %s %d %s %s"):format(bound.precision, bound.shape, #bound.handles, bound.on_faces, bound.grid == grid)
+      or ""
+  end
+  for n, part in ipairs(form) do
+    form[n] = tostring(part)
   end
   local key, traces = table.concat(form, ","), grid.run.traces_by_form
   traces[key] = traces[key] or Trace.record(self:recipe(grid), scope)
@@ -78,13 +95,20 @@ end
 ---@return neap.Scope
 local function scope_for(self, base, given)
   check.keys(given, self.call_keys, self.label)
-  local scope = { fields = {}, params = {}, grid = base and base.grid }
+  check.that(given.grid == nil or grids.is(given.grid), "grid", "a grid", given.grid)
+  local stated = given.grid or base and base.grid
+  local scope = { fields = {}, params = {}, grid = stated }
   for name in pairs(self.vocabulary.fields) do
     local bound = given[name] or base and base.fields[name]
     check.that(bound == nil or field.is(bound), name, "a field", bound)
     scope.fields[name], scope.grid = bound, scope.grid or bound and bound.grid
     if bound and bound.grid ~= scope.grid then
-      errors.refuse("%s: its fields must share one grid, and '%s' has another", self.label, name)
+      scope.other = scope.other or bound.grid
+      if not stated then
+        errors.refuse("%s: its fields must share one grid, and '%s' has another; name its own as `grid`", self.label, name)
+      elseif scope.other ~= bound.grid or bound.grid.run ~= stated.run or bound.grid.dim ~= stated.dim then
+        errors.refuse("%s can read only one other grid, of its own run and dimension, and not that of '%s'", self.label, name)
+      end
     end
   end
   if not scope.grid then errors.refuse("%s needs a state, or a table of fields", self.label) end
@@ -123,7 +147,43 @@ local function call_key(self, given)
   return table.concat(parts, ","), grid
 end
 
----Queues a pass for kernel(state), kernel(state, { ... }) or kernel { ... }.
+---Reads kernel(state), kernel(state, { ... }) or kernel { ... }.
+---@param self neap.Kernel
+---@param first any
+---@param second any
+---@return neap.Scope? base
+---@return table given
+local function arguments(self, first, second)
+  local base = state.scope_of(first)
+  local given = second or NO_OVERRIDES
+  if not base then given = first end
+  if type(given) ~= "table" or getmetatable(given) or not base and second ~= nil then
+    errors.refuse("%s takes a state, a table of fields and parameters, or both; not %s", self.label, check.show(given))
+  end
+  return base, given
+end
+
+---@param self neap.Kernel
+---@param scope neap.Scope
+---@param given table
+---@return neap.Binding
+local function new_binding(self, scope, given)
+  return Binding.new(trace_for(self, scope), scope, scope.grid:range(given.region or self.region))
+end
+
+---A binding of its own for a call's arguments.
+---@param self neap.Kernel
+---@param first any
+---@param second any
+---@return neap.Binding
+---@return neap.Scope? base
+---@return table given
+function kernel.bind(self, first, second)
+  local base, given = arguments(self, first, second)
+  return new_binding(self, scope_for(self, base, given), given), base, given
+end
+
+---Queues a pass for a call.
 ---@param self neap.Kernel
 ---@param first any
 ---@param second any
@@ -131,12 +191,7 @@ end
 ---@return neap.Scope? base
 ---@return table given
 function kernel.enqueue(self, first, second)
-  local base = state.scope_of(first)
-  local given = second or NO_OVERRIDES
-  if not base then given = first end
-  if type(given) ~= "table" or getmetatable(given) or not base and second ~= nil then
-    errors.refuse("%s takes a state, a table of fields and parameters, or both; not %s", self.label, check.show(given))
-  end
+  local base, given = arguments(self, first, second)
   local key, grid = "", nil
   if given ~= NO_OVERRIDES then
     key, grid = call_key(self, given)
@@ -147,10 +202,7 @@ function kernel.enqueue(self, first, second)
   local entry = cache[key]
   if not entry then
     local scope = scope_for(self, base, given)
-    entry = {
-      scope = scope,
-      binding = Binding.new(trace_for(self, scope), scope, scope.grid:range(given.region or self.region)),
-    }
+    entry = { scope = scope, binding = new_binding(self, scope, given) }
     cache[key] = entry
   end
   for name, value in next, given do
@@ -165,10 +217,17 @@ local Stencil = { __name = "kernel", __neap = true }
 Stencil.__index = Stencil
 Stencil.__call = native.framed(function(self, first, second) kernel.enqueue(self, first, second) end)
 
+---The call with these arguments, as a function that is quicker to repeat.
+Stencil.bind = native.framed(function(self, first, second)
+  local binding = kernel.bind(self, first, second)
+  return function() binding:enqueue() end
+end)
+
+---@param on neap.Grid
 ---@return neap.Recipe
-function Stencil:recipe()
+function Stencil:recipe(on)
   local place = errors.definition(self.fn)
-  local function body(trace, c)
+  local function compute(c)
     local new = self.fn(c)
     if type(new) ~= "table" or getmetatable(new) ~= nil or next(new) == nil then
       errors.refuse_at(
@@ -177,35 +236,31 @@ function Stencil:recipe()
         type(new) == "table" and getmetatable(new) == nil and "an empty table" or check.show(new)
       )
     end
+    local components = {}
     for name, value in pairs(new) do
       local at = errors.at_key(place, name)
       if not self.vocabulary.fields[name] then
         errors.refuse_at(at, "%s", check.unknown("field", name, check.names(self.vocabulary.fields)))
       end
-      for component, part in ipairs(trace:field(name):spread(value, at)) do
-        trace:store(name, component, part)
-      end
+      components[name] = c._trace:field(name):spread(value, at)
     end
+    return components
   end
-  return {
-    name = self.name,
-    label = self.label,
-    vocabulary = self.vocabulary,
-    source = self.fn,
-    body = body,
-    form = {},
-  }
+  local recipe = kernel.recipe(self, function(trace) trace:store_all(compute) end, {})
+  recipe.colour = self.colour and parameter.new(on.run, "colour", self.colour == "red" and 0 or 1)
+  return recipe
 end
 
 ---@param vocabulary neap.Vocabulary
 ---@param name string
 ---@param fn fun(c: neap.Cell): table<string, neap.Value>
----@param options? { region?: table }
+---@param options? { region?: table, colour?: string }
 ---@return neap.Stencil
 function kernel.stencil(vocabulary, name, fn, options)
   local self = kernel.define("kernel", vocabulary, name, fn, { "region" })
-  check.keys(options or {}, { "region" }, self.label)
-  self.region = options and options.region
+  options = options or {}
+  check.keys(options, { "region", "colour" }, self.label)
+  self.region, self.colour = options.region, options.colour and check.choice(options.colour, { "red", "black" }, "colour")
   return setmetatable(self, Stencil)
 end
 

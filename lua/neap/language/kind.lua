@@ -12,11 +12,11 @@ local kind = {}
 
 ---@class neap.Kind: neap.Vocabulary
 ---@field on fun(self, grid: neap.Grid, spec?: table): neap.State
----@field kernel fun(self, name: string, fn: (fun(c: neap.Cell): table), options?: table): function
----@field sum fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): function
----@field mean fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): function
----@field min fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): function
----@field max fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): function
+---@field kernel fun(self, name: string, fn: (fun(c: neap.Cell): table), options?: table): any
+---@field sum fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): any
+---@field mean fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): any
+---@field min fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): any
+---@field max fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): any
 ---@field stencils neap.Stencil[] Its kernels and its parent's.
 
 local RESERVED = { "grid", "vars", "step", "time", "series", "region", "into", table.unpack(cell.built_in_names) }
@@ -77,7 +77,7 @@ function kind.new(spec)
   end
   for name, field_type in pairs(fields) do
     add_name(self, name, "field")
-    check.that(field.is_type(field_type), name, "neap.scalar, neap.vector or neap.components(n)", field_type)
+    check.that(field.is_type(field_type), name, "neap.scalar, neap.vector, neap.faces or neap.components(n)", field_type)
     self.fields[name] = field_type
   end
   for _, name in ipairs(params) do

@@ -54,14 +54,7 @@ function Reduction:recipe(on)
     end
     trace.shape = declare(trace, self.name, value)
   end
-  return {
-    name = self.name,
-    label = self.label,
-    vocabulary = self.vocabulary,
-    source = self.fn,
-    body = body,
-    form = form,
-  }
+  return kernel.recipe(self, body, form)
 end
 
 ---@param shape integer|table
@@ -104,12 +97,13 @@ local function deliver(binding, base, shape, into)
   binding.run.runtime:result_into(shape, into.handle)
 end
 
+---Gives, or delivers, the results of the pass that has just been queued.
 ---@param self neap.Reduction
----@param first any
----@param second any
+---@param binding neap.Binding
+---@param base neap.Scope?
+---@param given table
 ---@return any
-local function call(self, first, second)
-  local binding, base, given = kernel.enqueue(self, first, second)
+local function collect(self, binding, base, given)
   if given.into ~= nil then
     if self.along or self.operation == "mean" then
       errors.refuse "`into` takes a sum, min or max over the whole grid or a region"
@@ -129,7 +123,15 @@ local function call(self, first, second)
   return assemble(binding.trace.shape, values)
 end
 
-Reduction.__call = native.framed(call)
+Reduction.__call = native.framed(function(self, first, second) return collect(self, kernel.enqueue(self, first, second)) end)
+
+Reduction.bind = native.framed(function(self, first, second)
+  local binding, base, given = kernel.bind(self, first, second)
+  return function()
+    binding:enqueue()
+    return collect(self, binding, base, given)
+  end
+end)
 
 ---@param operation "sum"|"mean"|"min"|"max"
 ---@param vocabulary neap.Vocabulary

@@ -62,10 +62,8 @@ local function compute(field, fn)
   local name, place = field:name_in_scope(), errors.definition(fn)
   local recipe =
     { name = "start_" .. name, label = label(field, place), vocabulary = field.vocabulary, source = fn, form = {} }
-  function recipe.body(trace, c)
-    for component, value in ipairs(field:spread(fn(c), place)) do
-      trace:store(name, component, value)
-    end
+  function recipe.body(trace)
+    trace:store_all(function(c) return { [name] = field:spread(fn(c), place) } end)
   end
   function recipe.check_read()
     errors.refuse "a start value depends on position and parameters alone; to use other fields, run a kernel"
@@ -80,12 +78,12 @@ end
 ---@param field neap.Field
 ---@param lists number[][]
 local function copy_lists(field, lists)
-  local cells = field.grid.cells
-  local count = cells[1] * cells[2] * (cells[3] or 1)
   for component, handle in ipairs(field.handles) do
+    local count = field.grid.cell_count
+    if field:has_last_face(component, component) then count = count + count // field.grid.cells[component] end
     local list, name = lists[component], field:component_name(component)
     if #lists ~= #field.handles or type(list) ~= "table" or #list ~= count then
-      errors.refuse("'%s' needs a list of %d values, one for each cell", name, count)
+      errors.refuse("'%s' needs a list of %d values, one for each %s", name, count, field.on_faces and "face" or "cell")
     end
     local bad = native.write_values(field.grid.run.runtime, handle, list)
     if bad then

@@ -71,7 +71,7 @@ local function second_slab_bytes(kind, scope)
   local most = 0
   for _, stencil in ipairs(kind.stencils) do
     -- A kernel may not be ready to trace yet; it is then checked when it is first called.
-    local traced, trace = pcall(Trace.record, stencil:recipe(), scope)
+    local traced, trace = pcall(Trace.record, stencil:recipe(scope.grid), scope)
     local bytes = 0
     for _, output in ipairs(traced and trace.outputs or {}) do
       local slot = trace.slots[output.field .. "/" .. output.component]
@@ -119,7 +119,7 @@ local function check_component_names(scope)
   local owners = {}
   for name, each in pairs(scope.fields) do
     for component in ipairs(each.handles) do
-      local stored = each:component_name(component)
+      local stored = each:component_name(component, name)
       if owners[stored] then
         errors.refuse("the fields '%s' and '%s' would both be stored as '%s'", owners[stored], name, stored)
       end
@@ -136,7 +136,7 @@ function state.new(kind, grid, spec)
   spec = spec or {}
   check.that(grids.is(grid), "the first argument of `on`", "a grid", grid)
   check.keys(spec, kind.names, "on")
-  local scope, run = { grid = grid, fields = {}, params = {} }, grid.run
+  local scope, run = { grid = grid, vocabulary = kind, fields = {}, params = {} }, grid.run
   for name in pairs(kind.params) do
     if spec[name] == nil then errors.refuse("the parameter '%s' needs a value", name) end
     scope.params[name] = parameter.is(spec[name], run) and spec[name] or parameter.new(run, name, spec[name])

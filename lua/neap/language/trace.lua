@@ -15,6 +15,8 @@ local symbol = require "neap.language.symbol"
 ---What those names stand for in one call.
 ---@class neap.Scope
 ---@field grid neap.Grid
+---@field other? neap.Grid Of the fields that are not on the first.
+---@field vocabulary? neap.Vocabulary Of a state.
 ---@field fields table<string, neap.Field>
 ---@field params table<string, neap.Parameter>
 
@@ -25,7 +27,9 @@ local symbol = require "neap.language.symbol"
 ---@field source any What the user gave, whose captured values are watched.
 ---@field body fun(trace: neap.Trace, c: neap.Cell) Calls the user's function and declares the outputs.
 ---@field form table Options for the generator: reduce, axes, reduced_axes, thin.
----@field check_read? fun(at: integer[]) Refuses an offset.
+---@field check_read? fun(at: integer[], name: string, component: integer) Refuses an offset.
+---@field colour? { handle: lightuserdata } The parity of the cells that it writes.
+---@field last_faces? integer It computes only the faces along this axis, for the far wall.
 
 ---@class neap.Trace
 ---@field recipe neap.Recipe
@@ -33,10 +37,12 @@ local symbol = require "neap.language.symbol"
 ---@field scope neap.Scope
 ---@field grid neap.Grid
 ---@field builder neap.native.Kernel
----@field inputs { field: string, component: integer }[]
+---@field inputs { field: string, component: integer, is_gathered: boolean }[]
 ---@field params string[]
 ---@field outputs { name: string, field?: string, component?: integer }[]
 ---@field slots table<string, integer>
+---@field home number[] Where in the cell the function is being evaluated.
+---@field edges neap.Trace[] The same kernel for the last faces, by axis.
 ---@field precision? string
 ---@field streams integer
 ---@field captured neap.Captures
@@ -63,20 +69,58 @@ function Trace:touch(field)
 end
 
 ---@param name string
+---@return neap.Field
+function Trace:own_field(name)
+  local field = self:field(name)
+  if field.grid ~= self.grid then
+    errors.refuse(
+      "%s: its fields must share one grid, and '%s' has another; read it with neap.sample, fetch, coarse or fine",
+      self.recipe.label,
+      name
+    )
+  end
+  return field
+end
+
+---@param name string
 ---@param component integer
----@param at integer[]
----@return neap.Symbol
-function Trace:load(name, component, at)
-  if self.recipe.check_read then self.recipe.check_read(at) end
-  local field, key = self:field(name), name .. "/" .. component
+---@param margin? integer For an input that is gathered, the layers of ghost cells that it needs.
+---@return integer slot
+function Trace:input(name, component, margin)
+  local field, key = self:field(name), name .. "/" .. component .. (margin and "/" .. margin or "")
   if not self.slots[key] then
     self:touch(field)
     -- A boundary's text leaves out the names, so that many fields can share its code.
     local label = self.recipe.form.thin and "field" or field:component_name(component, name)
-    self.slots[key] = self.builder:add_input(label, field.precision)
-    table.insert(self.inputs, { field = name, component = component })
+    self.slots[key] = self.builder:add_input(label, field.precision, margin, field.grid ~= self.grid)
+    table.insert(self.inputs, { field = name, component = component, is_gathered = margin ~= nil })
   end
-  return symbol.new(self.builder, self.builder:leaf("load", self.slots[key], at))
+  return self.slots[key]
+end
+
+---@param name string
+---@param component integer
+---@param at integer[]
+---@return neap.Symbol
+function Trace:load(name, component, at)
+  if self.recipe.check_read then self.recipe.check_read(at, name, component) end
+  self:own_field(name)
+  return symbol.new(self.builder, self.builder:leaf("load", self:input(name, component), at))
+end
+
+---@param name string
+---@param component integer
+---@param index neap.Value[] Whole numbers that lie in the field, or in its margin.
+---@param corner integer A bit for each axis along which to read one cell further.
+---@param margin integer
+---@return neap.Symbol
+function Trace:gather(name, component, index, corner, margin)
+  local ids = {}
+  for axis = 1, 3 do
+    ids[axis] = self.builder:constant(0)
+    if axis <= #index then ids[axis] = symbol.id_in(self.builder, index[axis], false) end
+  end
+  return symbol.new(self.builder, self.builder:gather(self:input(name, component, margin), corner, table.unpack(ids)))
 end
 
 ---@param name string A parameter of the vocabulary, or one of the grid's built-in ones.
@@ -94,12 +138,12 @@ end
 function Trace:spacing(axis) return self:param("spacing " .. (self.grid.is_square and 1 or axis)) end
 
 ---@param axis integer
----@param offset integer
----@return neap.Symbol
+---@param offset number
+---@return neap.Value
 function Trace:index(axis, offset)
   local at = { 0, 0, 0 }
-  at[axis] = offset
-  return symbol.new(self.builder, self.builder:leaf("index", axis - 1, at))
+  at[axis] = math.floor(offset + 0.5)
+  return symbol.new(self.builder, self.builder:leaf("index", axis - 1, at)) + (offset - at[axis])
 end
 
 ---Each call is a new number, unless it names a stream.
@@ -127,13 +171,44 @@ end
 ---@param component integer
 ---@param value neap.Value
 function Trace:store(name, component, value)
-  local field = self:field(name)
+  local field = self:own_field(name)
   self:touch(field)
+  if self.recipe.colour then
+    local parity = symbol.new(self.builder, self.builder:leaf("parity", 0, ORIGIN))
+    local is_written = symbol.apply("eq", parity, self:param "kernel colour")
+    value = symbol.apply("where", is_written, value, self:load(name, component, ORIGIN))
+  end
   self:output(
     { name = field:component_name(component, name), field = name, component = component },
     field.precision,
     value
   )
+end
+
+---Stores what a function gives, evaluating it at the centre and, for face fields, on each low face.
+---@param compute fun(c: neap.Cell): table<string, neap.Value[]> By field, a value for each component.
+function Trace:store_all(compute)
+  local only, results = self.recipe.last_faces, {}
+  local function at(axis)
+    self.home = cell.place(axis)
+    results[axis] = results[axis] or compute(cell.new(self, self.home))
+    return results[axis]
+  end
+  for name, values in pairs(at(only or 0)) do
+    for component = 1, #values do
+      local axis = self:field(name):face_axis(component) or 0
+      if not only or axis == only then self:store(name, component, at(axis)[name][component]) end
+    end
+  end
+end
+
+---The part of this kernel that computes the faces on the far wall of an axis.
+---@param axis integer
+---@return neap.Trace
+function Trace:edge(axis)
+  local recipe = { last_faces = axis, form = { thin = true, real = self.recipe.form.real } }
+  self.edges[axis] = self.edges[axis] or Trace.record(setmetatable(recipe, { __index = self.recipe }), self.scope)
+  return self.edges[axis]
 end
 
 ---@param fn function
@@ -184,6 +259,8 @@ function Trace.record(recipe, scope)
     outputs = {},
     slots = {},
     streams = 0,
+    home = ORIGIN,
+    edges = {},
   }, Trace)
   local callbacks
   do
@@ -191,7 +268,7 @@ function Trace.record(recipe, scope)
     local _ <close> = setmetatable({}, { __close = function() run.tracing = false end })
     callbacks = call_with_hook(recipe.body, self, cell.new(self, ORIGIN))
   end
-  recipe.form.real = self.precision or run.settings.precision == "f64" and "f64" or "f32"
+  recipe.form.real = recipe.form.real or self.precision or run.settings.precision == "f64" and "f64" or "f32"
   self.builder:finish(recipe.form)
   self.captured = captures.take(recipe.source, callbacks)
   return self

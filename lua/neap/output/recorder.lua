@@ -46,12 +46,17 @@ end
 function Recorder:write_fields(path)
   local run, grid = self.run, self.model.state.grid
   local contents = { source = "Neap " .. native.version, model = run.name, time = run.t, step = run.step }
-  for _, field in pairs(self.model.state._scope.fields) do
+  for name, field in pairs(self.model.state._scope.fields) do
     field:before_read()
     for component, handle in ipairs(field.handles) do
-      local variable = { name = field:component_name(component), component = handle }
+      local variable = { name = field:component_name(component, name), component = handle }
       for axis, spacing in ipairs(grid.spacing) do
-        variable[axis] = { name = grids.axis_names[axis], first = grid.origin[axis] + spacing / 2, spacing = spacing }
+        local on_faces = field:face_axis(component) == axis
+        variable[axis] = {
+          name = grids.axis_names[axis] .. (on_faces and "_face" or ""),
+          first = grid.origin[axis] + (on_faces and 0 or spacing / 2),
+          spacing = spacing,
+        }
       end
       table.insert(contents, variable)
     end

@@ -39,8 +39,7 @@ end
 local function steps_between_snapshots(clock)
   -- With no set end, they thin out as the run goes on.
   local steps = clock:expected_steps() or (4 * clock.run.step)
-  local cells = clock.model.state.grid.cells
-  local least = cells[1] * cells[2] * (cells[3] or 1) >= LARGE_GRID and LEAST_STEPS_ON_LARGE_GRID or 1
+  local least = clock.model.state.grid.cell_count >= LARGE_GRID and LEAST_STEPS_ON_LARGE_GRID or 1
   return math.max(least, (math.tointeger(steps) + SNAPSHOTS - 1) // SNAPSHOTS)
 end
 

@@ -14,7 +14,7 @@ local function from_file(fields, path, quiet)
   for name, field in pairs(fields) do
     local found = {}
     for component, handle in ipairs(field.handles) do
-      local variable = field:component_name(component)
+      local variable = field:component_name(component, name)
       wanted[#wanted + 1] = variable
       found[variable], unused[variable] = unused[variable] and handle, nil
     end

@@ -5,7 +5,6 @@ local neap = require "neap"
 local guards = {}
 
 local MOST_SPEED, MOST_DENSITY_RANGE, MOST_ROUGHNESS = 0.25, 0.5, 0.3
-local ROUNDING = { f64 = 2 ^ -53, f32 = 2 ^ -24, f16 = 2 ^ -11 }
 local STEPS_BEFORE_ROUNDING_TELLS = 500
 
 guards.remedy =
@@ -73,7 +72,7 @@ local function check_precision(lbm, kick)
   local change = math.max(10 * (lbm.units.tau - 0.5) / 3 / cells ^ 2, lbm.units.speed / cells)
   -- A force is the same in every step, so its rounding does not average out.
   if kick > 0 and lbm.flow.is_steady then change = math.min(change, kick / lbm.units.speed / 16) end
-  if change < ROUNDING[lbm.storage] and lbm.flow.state.step >= STEPS_BEFORE_ROUNDING_TELLS then
+  if change < neap.rounding[lbm.storage] and lbm.flow.state.step >= STEPS_BEFORE_ROUNDING_TELLS then
     neap.fail(
       "on this grid the flow changes so little in a step that %s rounds it away; use a higher precision or fewer cells",
       lbm.storage

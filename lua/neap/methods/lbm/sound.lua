@@ -4,7 +4,6 @@
 local links = require "neap.methods.lbm.links"
 local neap = require "neap"
 
-local AXES = { "x", "y", "z" }
 local SOUND_SPEED = math.sqrt(1 / 3)
 local MOST_STEPS_BETWEEN, CROSSINGS_TO_FORGET = 24, 3
 
@@ -15,7 +14,7 @@ return function(lbm, state)
   local openings, kinds, shortest = {}, {}, math.huge
   for _, side in ipairs(lbm.flow.sides) do
     if side.kind == "inlet" or side.kind == "outlet" then
-      table.insert(openings, { side = side, call = { region = { [AXES[side.axis]] = side.outward < 0 and 0 or -1 } } })
+      table.insert(openings, { side = side, call = { region = side.layer } })
       kinds[side.kind], shortest = true, math.min(shortest, state.grid.cells[side.axis])
     end
   end

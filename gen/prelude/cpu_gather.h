@@ -1,0 +1,32 @@
+// Reads at computed indices. The graph keeps those within the slab, unless they are NaN.
+typedef int64_t offsets VECTOR_OF(int64_t);
+typedef double exact VECTOR_OF(double);
+
+FUNCTION offsets locate(real i, real j, real k, int64_t stride_y, int64_t stride_z) {
+  real sum = i + j + k;
+  condition is_number = sum == sum;
+#define EXACT(x) __builtin_convertvector((real)(is_number & (condition)(x)), exact)
+  return __builtin_convertvector(EXACT(i) + EXACT(j) * (double)stride_y + EXACT(k) * (double)stride_z, offsets);
+}
+
+#define GATHER_AT(type, slab, at, corner) gather_##type((slab) + (corner), at)
+#define GATHER(type, widen) \
+  FUNCTION real gather_##type(const type *from, offsets at) { \
+    real values; \
+    _Pragma("GCC unroll 16") EACH_LANE values[l] = (scalar)widen(from[at[l]]); \
+    return values; \
+  }
+
+#if ON_AVX512 && NEAP_REAL_BITS == 64
+FUNCTION real gather_f64(const f64 *from, offsets at) {
+  typedef long long indices VECTOR_OF(long long);
+  return __builtin_ia32_gatherdiv8df((real){0}, from, (indices)at, -1, 8);
+}
+#else
+GATHER(f64, )
+#endif
+GATHER(f32, )
+#ifdef NARROW_STORES
+GATHER(f16, from_half)
+GATHER(u8, )
+#endif

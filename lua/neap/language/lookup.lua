@@ -1,0 +1,158 @@
+-- Reads at computed places, in the kernel's own grid or in another: by position, by index, and between coarse and fine.
+local cell = require "neap.language.cell"
+local check = require "neap.check"
+local errors = require "neap.errors"
+local functions = require "neap.language.functions"
+local symbol = require "neap.language.symbol"
+
+local clamp, floor = functions.clamp, functions.floor
+local lookup = {}
+
+---A field, with the numbers of its grid as the kernel sees them.
+---@class neap.Source.Field
+---@field trace neap.Trace
+---@field name string
+---@field field neap.Field
+---@field prefix string Of its grid's parameters.
+local Source = {}
+Source.__index = Source
+
+---@param c any
+---@param name any
+---@return neap.Source.Field
+local function source(c, name)
+  local trace = cell.trace_of(c)
+  if trace.recipe.check_read then errors.refuse "only kernels and reductions can read a field at a computed place" end
+  local field = trace:field(check.choice(name, check.names(trace.vocabulary.fields), "field"))
+  local prefix = field.grid == trace.grid and "" or "other "
+  return setmetatable({ trace = trace, name = name, field = field, prefix = prefix }, Source)
+end
+
+---@param what "cells"|"origin"|"spacing"
+---@param axis integer
+---@return neap.Value
+function Source:number(what, axis) return self.trace:param(("%s%s %d"):format(self.prefix, what, axis)) end
+
+---Brings a whole index into a component's range: round a periodic axis, or else to the nearest end.
+---@param index neap.Value
+---@param axis integer
+---@param component integer
+---@return neap.Value
+function Source:confine(index, axis, component)
+  local count = self:number("cells", axis)
+  if self.field.grid.periodic[axis] then index = index - count * floor((index + 0.5) * (1 / count)) end
+  return clamp(index, 0, count - (self.field:has_last_face(component, axis) and 0 or 1))
+end
+
+---@param read fun(component: integer): neap.Value
+---@return neap.Value
+function Source:each_component(read)
+  if self.field.shape == "scalar" then return read(1) end
+  return symbol.vector(#self.field.handles, read)
+end
+
+---@param value any
+---@param what string
+function Source:check_place(value, what)
+  local dim = self.field.grid.dim
+  check.that(symbol.is_list(value) and #value == dim, what, ("a vector of %d"):format(dim), value)
+end
+
+---The value in the cell, or on its low faces, that has this index in the field's own grid.
+---@param c neap.Cell
+---@param name string
+---@param index neap.Value
+---@return neap.Value
+function lookup.fetch(c, name, index)
+  local from = source(c, name)
+  from:check_place(index, "an index")
+  return from:each_component(function(component)
+    local confined = symbol.vector(#index, function(axis) return from:confine(floor(index[axis]), axis, component) end)
+    return from.trace:gather(name, component, confined, 0, 0)
+  end)
+end
+
+---The lower of the two values that a coordinate lies between, and the share of the upper.
+---@param coordinate neap.Value
+---@param axis integer
+---@param component integer
+---@return neap.Value index
+---@return neap.Value share
+function Source:bracket(coordinate, axis, component)
+  local count, inset = self:number("cells", axis), self.field:face_axis(component) == axis and 0 or 0.5
+  local place = (coordinate - self:number("origin", axis)) * (1 / self:number("spacing", axis)) - inset
+  if self.field.grid.periodic[axis] then return self:confine(floor(place), axis, component), place - floor(place) end
+  place = clamp(place, -inset, count - inset)
+  local index = functions.min(floor(place), count - 1)
+  return index, place - index
+end
+
+---Interpolates linearly. A position beyond a wall moves onto it, and one beyond a periodic edge wraps.
+---@param c neap.Cell
+---@param name string
+---@param position neap.Value
+---@return neap.Value
+function lookup.sample(c, name, position)
+  local from = source(c, name)
+  from:check_place(position, "a position")
+  return from:each_component(function(component)
+    local index, share = {}, {}
+    for axis = 1, #position do
+      index[axis], share[axis] = from:bracket(position[axis], axis, component)
+    end
+    local function blend(axis, corner)
+      if axis == 0 then return from.trace:gather(name, component, index, corner, 1) end
+      local low = blend(axis - 1, corner)
+      return low + share[axis] * (blend(axis - 1, corner | 1 << (axis - 1)) - low)
+    end
+    return blend(#position, 0)
+  end)
+end
+
+---How many fine cells a coarse one spans along each axis: 1 or 2.
+---@param from neap.Source.Field
+---@param coarse neap.Grid
+---@param fine neap.Grid
+---@return neap.Value
+local function ratio(from, coarse, fine)
+  if coarse.finer ~= fine or from.field.on_faces then
+    errors.refuse(
+      "'%s' must lie at the cell centres of the next %s grid, as grid:coarsen() makes it",
+      from.name,
+      coarse == from.trace.grid and "finer" or "coarser"
+    )
+  end
+  local prefix = coarse == from.trace.grid and "" or "other "
+  return symbol.vector(fine.dim, function(axis) return from.trace:param(prefix .. "ratio " .. axis) end)
+end
+
+---The value in the cell of the coarser grid that holds this one.
+---@param c neap.Cell
+---@param name string
+---@return neap.Value
+function lookup.coarse(c, name)
+  local from = source(c, name)
+  return lookup.fetch(c, name, c.index * (1 / ratio(from, from.field.grid, from.trace.grid)))
+end
+
+---The sum over the cells of the finer grid that this one holds.
+---@param c neap.Cell
+---@param name string
+---@return neap.Value
+function lookup.fine(c, name)
+  local from = source(c, name)
+  local spans, first, is_pair = ratio(from, from.trace.grid, from.field.grid), {}, {}
+  for axis = 1, c.dim do
+    first[axis] = from:confine(floor(c.index[axis]) * spans[axis], axis, 1)
+    is_pair[axis] = functions.gt(spans[axis], 1) & functions.lt(first[axis] + 1, from:number("cells", axis))
+  end
+  return from:each_component(function(component)
+    local function total(axis, corner)
+      if axis == 0 then return from.trace:gather(name, component, first, corner, 0) end
+      return total(axis - 1, corner) + functions.where(is_pair[axis], total(axis - 1, corner | 1 << (axis - 1)), 0)
+    end
+    return total(c.dim, 0)
+  end)
+end
+
+return lookup

@@ -1,0 +1,52 @@
+-- Conjugate gradients (Hestenes and Stiefel 1952). The step lengths stay on the device, as parameters.
+local neap = require "neap"
+
+---A quotient that is 0 once the residual is.
+---@param a neap.Value
+---@param b neap.Value
+---@return neap.Value
+local function share(a, b) return neap.where(neap.eq(b, 0), 0, a / b) end
+
+---@param problem neap.Problem
+---@param preconditioner? fun(z: neap.Field, r: neap.Field): function Gives a function that sets z near A^-1 r.
+---@return neap.Iteration
+return function(problem, preconditioner)
+  local r, p = problem:scratch "residual", problem:scratch("direction", true)
+  local z = preconditioner and problem:scratch("correction", true) or r
+  local precondition = preconditioner and preconditioner(z, r)
+  local products, curvature, turns = { neap.parameter(), neap.parameter() }, neap.parameter(), {}
+  for turn, product in ipairs(products) do
+    local names = { r = r, p = p, smooth = z, product = product, last = products[3 - turn], curvature = curvature }
+    turns[turn] = {
+      problem:sum("cg_product", function(c) return problem:product(c, c.r, c.smooth) end, { r = r, smooth = z, into = product }),
+      problem:kernel("cg_direction", function(c) return { p = c.smooth + share(c.product, c.last) * c.p } end, names),
+      problem:sum("cg_curvature", function(c) return problem:product(c, c.p, problem:apply(c, "p")) end, { p = p, into = curvature }),
+      problem:kernel("cg_step", function(c)
+        local length = share(c.product, c.curvature)
+        return { phi = c.phi + length * c.p, r = c.r - length * problem:apply(c, "p") }
+      end, names),
+    }
+  end
+  local begin = problem:kernel("cg_start", function(c) return { r = problem:residual(c) } end, { r = r })
+  local squares = problem:sum("cg_residual", function(c) return problem:product(c, c.r, c.r) end, { r = r })
+
+  local turn
+  return {
+    stride = 1,
+    start = function()
+      turn = 1
+      products[2]:set(0)
+      begin()
+    end,
+    advance = function(count)
+      for _ = 1, count do
+        if precondition then precondition() end
+        for _, pass in ipairs(turns[turn]) do
+          pass()
+        end
+        turn = 3 - turn
+      end
+      return squares()
+    end,
+  }
+end

@@ -1,0 +1,199 @@
+-- A phi = b on one grid, with boundaries whose values are zero, where
+--   A phi = mass volume phi + weight (sum over faces of k open (neighbour - phi) - leak phi).
+-- Poisson's equation has mass 0 and weight 1; Helmholtz's has mass 1 and a negative weight. `open`, `volume` and `leak`
+-- are fields only round obstacles, or where a coarse grid's cells are uneven. Otherwise they fold away.
+local neap = require "neap"
+
+local where, eq = neap.where, neap.eq
+
+---@class neap.Problem
+---@field grid neap.Grid
+---@field phi neap.Field
+---@field b neap.Field
+---@field mass 0|1
+---@field is_singular boolean A constant can be added to phi.
+---@field has_obstacles boolean
+---@field leaks boolean phi is zero on obstacles, and not insulated.
+---@field conductances number[] k, for each axis.
+---@field cell_volume number
+---@field names table What its kernels can read: fields, parameters and numbers.
+---@field kernels table<string, any> Shared with the other grids of a solver.
+---@field options { sweeps?: integer, rank?: integer, omega?: number }
+local Problem = {}
+Problem.__index = Problem
+
+---@param spec table
+---@return neap.Problem
+function Problem.new(spec)
+  local self = setmetatable(spec, Problem)
+  self.grid, self.names.phi, self.names.b, self.names.cell_volume = self.phi.grid, self.phi, self.b, self.cell_volume
+  for axis, conductance in ipairs(self.conductances) do
+    self.names["k" .. axis] = conductance
+  end
+  return self
+end
+
+---The same operator with other fields, or on another grid.
+---@param changes table
+---@return neap.Problem
+function Problem:with(changes)
+  changes.names = changes.names or {}
+  for _, pair in ipairs { { changes.names, self.names }, { changes, self } } do
+    for key, value in pairs(pair[2]) do
+      if pair[1][key] == nil then pair[1][key] = value end
+    end
+  end
+  return Problem.new(changes)
+end
+
+---A field like phi. It has boundaries only if asked.
+---@param name string
+---@param with_boundaries? boolean
+---@param grid? neap.Grid
+---@return neap.Field
+function Problem:scratch(name, with_boundaries, grid)
+  return self.phi:like { name = name, boundaries = with_boundaries and self.phi.sides or false, grid = grid }
+end
+
+---@param operation string
+---@param name string
+---@param fn function
+---@param extra? table
+---@param options? table
+---@return function
+local function bind(self, operation, name, fn, extra, options)
+  local call, fields, params = { grid = self.grid }, {}, {}
+  for _, given in ipairs { self.names, extra or {} } do
+    for key, value in pairs(given) do
+      call[key] = value
+    end
+  end
+  for key, value in pairs(call) do
+    if neap.is_field(value) then
+      fields[key] = neap.scalar
+    elseif key ~= "grid" and key ~= "into" then
+      table.insert(params, key)
+    end
+  end
+  local key = table.concat({ name, options and options.colour or "", table.unpack(neap.check.names(call)) }, " ")
+  if not self.kernels[key] then
+    local kind = neap.kind { fields = fields, params = params }
+    self.kernels[key] = kind[operation](kind, name, fn, options)
+  end
+  return self.kernels[key]:bind(call)
+end
+
+---A kernel on this problem's names and some more, ready to call. Kernels with the same name must do the same.
+---@param name string
+---@param fn fun(c: neap.Cell): table
+---@param extra? table
+---@param options? table
+---@return function
+function Problem:kernel(name, fn, extra, options) return bind(self, "kernel", name, fn, extra, options) end
+
+---@param name string
+---@param fn fun(c: neap.Cell): any
+---@param extra? table It may hold `into`.
+---@return function
+function Problem:sum(name, fn, extra) return bind(self, "sum", name, fn, extra) end
+
+---@param name string
+---@param fn fun(c: neap.Cell): any
+---@return function
+function Problem:max(name, fn) return bind(self, "max", name, fn) end
+
+---A coefficient where c is, or its value where it is not a field.
+---@param c neap.Cell
+---@param name "open"|"volume"|"leak"
+---@return neap.Value
+function Problem:coefficient(c, name)
+  if self.names[name] then return c[name] end
+  if name == "open" then return { 1, 1, 1 } end
+  return name == "volume" and 1 or 0
+end
+
+---A times a field.
+---@param c neap.Cell
+---@param name string
+---@return neap.Value
+function Problem:apply(c, name)
+  local here = c[name]
+  local result = (self.mass * c.cell_volume * self:coefficient(c, "volume") - c.weight * self:coefficient(c, "leak")) * here
+  for axis = 1, c.dim do
+    local function flux(step)
+      return self:coefficient(c:along(axis, step / 2), "open")[axis] * (c:along(axis, step)[name] - here)
+    end
+    result = result + c.weight * c["k" .. axis] * (flux(-1) + flux(1))
+  end
+  return result
+end
+
+---b, less what no phi could match: its values in obstacles, and in a singular problem its mean.
+---@param c neap.Cell
+---@return neap.Value
+function Problem:source(c)
+  if self.is_singular then return self:coefficient(c, "volume") * (c.b - c.total / c.unknowns) end
+  return self:coefficient(c, "volume") * c.b
+end
+
+---@param c neap.Cell
+---@return neap.Value
+function Problem:residual(c) return self:source(c) - self:apply(c, "phi") end
+
+---A's diagonal far from any wall.
+---@param c neap.Cell
+---@return neap.Value
+function Problem:inner_diagonal(c)
+  return self.mass * c.cell_volume - 2 * c.weight * neap.total(neap.vec(c.dim, function(axis) return c["k" .. axis] end))
+end
+
+---The ghost cell over its mirror, for each component: -1 at a Dirichlet side, and 1 at a Neumann one.
+---@param axis integer
+---@param outward integer
+---@return neap.Value
+function Problem:reflection(axis, outward)
+  local function sign(component) return self.phi:boundary(axis, outward, component) == "dirichlet" and -1 or 1 end
+  if self.phi.shape == "scalar" then return sign(1) end
+  return neap.vec(#self.phi.handles, sign)
+end
+
+---One over A's diagonal, or 0 where that is.
+---@param c neap.Cell
+---@return neap.Value
+function Problem:inverse_diagonal(c)
+  local drain = self:coefficient(c, "leak")
+  for axis = 1, c.dim do
+    for outward = -1, 1, 2 do
+      local sees_itself = eq(c.index[axis], (1 + outward) / 2 * (c.cells[axis] - 1))
+      if self.grid.periodic[axis] then sees_itself = eq(c.cells[axis], 1) end
+      local open = self:coefficient(c:along(axis, outward / 2), "open")[axis]
+      drain = drain + c["k" .. axis] * open * where(sees_itself, 1 - self:reflection(axis, outward), 1)
+    end
+  end
+  local diagonal = self.mass * c.cell_volume * self:coefficient(c, "volume") - c.weight * drain
+  return where(eq(diagonal, 0), 0, 1 / diagonal)
+end
+
+---The sum over the components of a times b, scaled so that f32 does not underflow.
+---@param c neap.Cell
+---@param a neap.Value
+---@param b neap.Value
+---@return neap.Value
+function Problem:product(c, a, b)
+  if self.phi.precision == "f64" then return neap.total(neap.vec(a * b)) end
+  return neap.total(neap.vec((c.unit * a) * (c.unit * b)))
+end
+
+---Wraps a function so that it runs only when the weight has changed.
+---@param fn function
+---@return function
+function Problem:per_weight(fn)
+  local seen
+  return function()
+    local weight = self.names.weight:get()
+    if weight ~= seen then fn(weight) end
+    seen = weight
+  end
+end
+
+return Problem

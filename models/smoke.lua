@@ -1,0 +1,31 @@
+-- Stam's smoke: warm dye rises from a source on the floor of a closed box.
+local neap = require "neap"
+local opt = neap.options {
+  n = { type = "number", help = "cells along each side; 200, or 48 in 3-D" },
+  dim = { 2, choices = { 2, 3 } },
+  obstacle = { false, help = "a ball in the way" },
+  viscosity = 1e-4,
+}
+
+local n = opt.n or opt.dim == 2 and 200 or 48
+local function per_axis(x, y) return { x, y, opt.dim == 3 and x or nil } end
+
+-- Fills a spot with dye, a little off centre, so that the plume does not stay symmetric.
+local function source(c)
+  local spot = neap.exp(-(neap.norm(c.position - per_axis(0.49, 0.1)) / 0.04) ^ 4)
+  return 8 * spot * (1 - c.dye)
+end
+
+return neap.flow {
+  method = "stam",
+  grid = neap.grid { cells = per_axis(n, n), size = per_axis(1, 1) },
+  viscosity = opt.viscosity,
+  speed = 0.6,
+  rest = neap.slip(),
+  obstacles = opt.obstacle and neap.shapes[opt.dim == 2 and "circle" or "sphere"] { centre = per_axis(0.5, 0.5), radius = 0.08 } or nil,
+  scalars = { dye = { source = source, dissipation = 0.1, buoyancy = per_axis(0, 0.5) } },
+  stam = { dt = 1 / 60 },
+  lbm = { smagorinsky = 0.15 },
+  stop = { time = 6 },
+  pictures = { "dye", "u" },
+}

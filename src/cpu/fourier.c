@@ -1,0 +1,155 @@
+#include "src/cpu/fourier.h"
+
+#include <fftw3.h>
+#include <string.h>
+
+enum { BLOCK = 8, WORK_PER_CELL = 24 };
+
+// One element of each line in a block. Neighbouring lines pair up as complex numbers.
+typedef double Row __attribute__((vector_size(BLOCK * sizeof(double)), aligned(sizeof(double)), may_alias));
+
+#ifdef __x86_64__
+#define FOR_WIDEST_VECTORS __attribute__((target_clones("avx512f", "default")))
+#else
+#define FOR_WIDEST_VECTORS
+#endif
+#define SHUFFLE __builtin_shufflevector
+
+struct FourierPlan {
+  Transform transform;
+  int length;
+  Term *terms;
+  fftw_plan fft;
+  Row *scratch; // Two blocks for each thread.
+};
+
+static void free_plan(FourierPlan *plan) {
+  if (plan->fft) fftw_destroy_plan(plan->fft);
+  free(plan->terms);
+  free(plan->scratch);
+  free(plan);
+}
+
+void fourier_free(FourierPlans *plans) {
+  for (int i = 0; i < plans->count; i++) free_plan(plans->items[i]);
+  free(plans->items);
+}
+
+static const FourierPlan *plan_for(FourierPlans *plans, Transform transform, int length, int threads) {
+  for (int i = 0; i < plans->count; i++) {
+    const FourierPlan *plan = plans->items[i];
+    if (plan->length == length && plan->transform.basis == transform.basis &&
+        plan->transform.inverse == transform.inverse)
+      return plan;
+  }
+  FourierPlan *plan = calloc(1, sizeof *plan);
+  if (!plan) return NULL;
+  *plan = (FourierPlan){transform, length, fourier_stages(transform, length),
+                        .scratch = aligned_alloc(sizeof(Row), 2 * sizeof(Row) * (size_t)length * (size_t)threads)};
+  if (plan->terms && plan->scratch)
+    plan->fft = fftw_plan_many_dft(1, &length, BLOCK / 2, (fftw_complex *)plan->scratch, NULL, BLOCK / 2, 1,
+                                   (fftw_complex *)(plan->scratch + length), NULL, BLOCK / 2, 1, FFTW_FORWARD,
+                                   FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
+  if (plan->fft && LIST_ADD(*plans, plan)) return plan;
+  free_plan(plan);
+  return NULL;
+}
+
+// The steps between rows are in doubles.
+FOR_WIDEST_VECTORS static void apply_stage(const Term *terms, int length, const double *from, int64_t from_step,
+                                           double *to, int64_t to_step) {
+  const Row signs = {-1, 1, -1, 1, -1, 1, -1, 1};
+  for (int j = 0; j < length; j++) {
+    const Term *term = &terms[j];
+    Row a = *(const Row *)(from + term->from[0] * from_step), b = *(const Row *)(from + term->from[1] * from_step);
+    Row turned = term->factor[0][1] * a + term->factor[1][1] * b;
+    *(Row *)(to + j * to_step) =
+        term->factor[0][0] * a + term->factor[1][0] * b + signs * SHUFFLE(turned, turned, 1, 0, 3, 2, 5, 4, 7, 6);
+  }
+}
+
+// Transposes squares of 8 by 8. Each side has a step between its rows, and another to the next square.
+FOR_WIDEST_VECTORS static void transpose(int squares, const double *from, int64_t from_step, int64_t from_next,
+                                         double *to, int64_t to_step, int64_t to_next) {
+  for (; squares > 0; squares--, from += from_next, to += to_next) {
+    Row a[BLOCK], b[BLOCK];
+    for (int n = 0; n < BLOCK; n++) a[n] = *(const Row *)(from + n * from_step);
+#pragma GCC unroll 3
+    for (int round = 0; round < 3; round++) {
+      for (int64_t n = 0; n < BLOCK / 2; n++) {
+        b[2 * n] = SHUFFLE(a[n], a[n + BLOCK / 2], 0, 8, 1, 9, 2, 10, 3, 11);
+        b[2 * n + 1] = SHUFFLE(a[n], a[n + BLOCK / 2], 4, 12, 5, 13, 6, 14, 7, 15);
+      }
+      for (int n = 0; n < BLOCK; n++) a[n] = b[n];
+    }
+    for (int n = 0; n < BLOCK; n++) *(Row *)(to + n * to_step) = a[n];
+  }
+}
+
+// Up to BLOCK neighbouring lines.
+typedef struct {
+  const Lines *lines;
+  int64_t first; // The index of the first cell.
+  int count;
+  bool is_f64;
+} Block;
+
+// How many of its elements move by whole squares.
+static int squared_length(Block block) {
+  return block.is_f64 && block.count == BLOCK && block.lines->step == 1 ? block.lines->length / BLOCK * BLOCK : 0;
+}
+
+static void take_block(Block block, const void *slab, Row *rows) {
+  int done = squared_length(block);
+  if (done)
+    transpose(done / BLOCK, (const double *)slab + block.first, block.lines->stride[0], BLOCK, (double *)rows, BLOCK,
+              (int64_t)BLOCK * BLOCK);
+  for (int j = done; j < block.lines->length; j++)
+    for (int l = 0; l < BLOCK; l++) {
+      int64_t cell = block.first + j * block.lines->step + l * block.lines->stride[0];
+      rows[j][l] = l >= block.count ? 0 : block.is_f64 ? ((const double *)slab)[cell] : ((const float *)slab)[cell];
+    }
+}
+
+static void put_block(Block block, const Row *rows, void *slab) {
+  int done = squared_length(block);
+  if (done)
+    transpose(done / BLOCK, (const double *)rows, BLOCK, (int64_t)BLOCK * BLOCK, (double *)slab + block.first,
+              block.lines->stride[0], BLOCK);
+  for (int j = done; j < block.lines->length; j++)
+    for (int l = 0; l < block.count; l++) {
+      int64_t cell = block.first + j * block.lines->step + l * block.lines->stride[0];
+      if (block.is_f64) ((double *)slab)[cell] = rows[j][l];
+      else ((float *)slab)[cell] = (float)rows[j][l];
+    }
+}
+
+static void transform_block(const FourierPlan *plan, Block block, const void *from, void *to, Row *scratch) {
+  int n = plan->length;
+  double *before = (double *)scratch, *after = (double *)(scratch + n);
+  bool has_rows = block.is_f64 && block.count == BLOCK && block.lines->stride[0] == 1; // As they lie in the slab.
+  if (!has_rows) take_block(block, from, scratch + n);
+  int64_t step = has_rows ? block.lines->step : BLOCK;
+  apply_stage(plan->terms, n, has_rows ? (const double *)from + block.first : after, step, before, BLOCK);
+  fftw_execute_dft(plan->fft, (fftw_complex *)before, (fftw_complex *)after);
+  apply_stage(plan->terms + n, n, after, BLOCK, has_rows ? (double *)to + block.first : before, step);
+  if (!has_rows) put_block(block, scratch, to);
+}
+
+bool fourier_run(FourierPlans *plans, const TilingLimits *limits, const Pass *pass, const void *from, void *to) {
+  Lines lines = fourier_lines(pass->layout, pass->transform.axis);
+  int64_t in_plane = (lines.count[0] + BLOCK - 1) / BLOCK, blocks = in_plane * lines.count[1];
+  const FourierPlan *plan = plan_for(plans, pass->transform, lines.length, limits->threads);
+  if (!plan) return false;
+  int64_t parts = tiling_threads(limits, box_cells(pass->range) * WORK_PER_CELL,
+                                 blocks < limits->threads ? (int)blocks : limits->threads);
+#pragma omp parallel for if (parts > 1) num_threads(limits->threads) schedule(static, 1)
+  for (int64_t part = 0; part < parts; part++)
+    for (int64_t n = blocks * part / parts; n < blocks * (part + 1) / parts; n++) {
+      int64_t line = n % in_plane * BLOCK, left = lines.count[0] - line;
+      Block block = {&lines, line * lines.stride[0] + n / in_plane * lines.stride[1], left < BLOCK ? (int)left : BLOCK,
+                     pass_slab_type(pass, 0) == GEN_F64};
+      transform_block(plan, block, from, to, plan->scratch + 2 * part * lines.length);
+    }
+  return true;
+}

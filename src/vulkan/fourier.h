@@ -1,0 +1,25 @@
+// What a Fourier pass needs on a device: VkFFT's plan with its buffer, and the stages on either side.
+#ifndef NEAP_VULKAN_FOURIER_H
+#define NEAP_VULKAN_FOURIER_H
+
+#include "src/backend.h"
+#include "src/vulkan/pipelines.h"
+#include "src/vulkan/vkfft.h"
+
+// For lines of one length and precision, a chunk at a time.
+typedef struct {
+  int length, pairs;
+  GenType type;
+  Buffer buffer;
+  Vkfft *fft; // NULL for lines of one cell.
+  const Pipeline *stage;
+  Buffer terms[BASIS_ODD_EVEN + 1][2]; // By basis, and by whether it is the inverse.
+} GpuFourier;
+
+typedef LIST(GpuFourier *) GpuFouriers;
+
+// Finds or makes what a pass needs. Making it submits work, so no commands may be in recording.
+GpuFourier *fourier_prepare(GpuFouriers *all, Device *device, Pipelines *pipelines, const Pass *pass, Error *error);
+void fourier_close(GpuFouriers *all, const Device *device);
+
+#endif
