@@ -37,7 +37,7 @@ void gen_line(GenWriter *writer, const char *format, ...) {
 // Copies text, with `suffix` after each number that has a decimal point.
 static void copy_with_suffix(FILE *out, const char *text, const char *suffix) {
   while (*text) {
-    size_t length = 1;
+    size_t length = 1 + strcspn(text + 1, *suffix ? "." : "");
     bool is_fraction = text[0] == '.' && isdigit((unsigned char)text[1]);
     if (is_fraction) {
       char *end;

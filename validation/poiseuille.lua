@@ -1,4 +1,4 @@
--- Poiseuille flow at its own steady stop: TRT gives the parabola at any resolution, and BGK at second order.
+-- Poiseuille flow at its own steady stop: TRT gives the parabola at any resolution, and the rest at second order.
 local neap = require "neap"
 
 return function(case)
@@ -16,13 +16,19 @@ return function(case)
   end
   table.insert(panel, exact)
 
-  local sizes, errors = { 4, 8, 16, 32 }, {}
-  for s, n in ipairs(sizes) do
-    errors[s] = neap.run("poiseuille", { n = n, method = "lbm", collision = "bgk" }).results.error
+  local panels = { panel }
+  for _, scheme in ipairs {
+    { "BGK", { 4, 8, 16, 32 }, { method = "lbm", collision = "bgk" } },
+    { "projection", { 4, 8, 16, 32 }, { method = "projection" } },
+    { "projection with an inlet", { 8, 16, 32, case.full and 64 or nil }, { method = "projection", drive = "inlet" } },
+  } do
+    local label, sizes, options, errors = scheme[1] .. ", largest error", scheme[2], scheme[3], {}
+    for s, n in ipairs(sizes) do
+      options.n = n
+      errors[s] = neap.run("poiseuille", options).results.error
+    end
+    local within = options.drive and 0.2 or 0.05
+    table.insert(panels, case:convergence { label = label, sizes = sizes, errors = errors, order = 2, within = within })
   end
-  case:plot(
-    "poiseuille",
-    panel,
-    case:convergence { label = "BGK, largest error", sizes = sizes, errors = errors, order = 2, within = 0.05 }
-  )
+  case:plot("poiseuille", table.unpack(panels))
 end

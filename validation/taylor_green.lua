@@ -1,8 +1,8 @@
--- The Taylor-Green vortex: its exact decay in 2-D at second order, and its energy in 3-D at Re 1600.
+-- The Taylor-Green vortex: its exact decay in 2-D by each method, and its energy in 3-D at Re 1600.
 local neap = require "neap"
 
-local function energy_panel(case)
-  local run <close> = neap.run("taylor_green", { re = 1600, n = 128, dim = 3, method = "lbm" }, { precision = "f32" })
+local function energy_panel(case, method)
+  local run <close> = neap.run("taylor_green", { re = 1600, n = 128, dim = 3, method = method }, { precision = "f32" })
   local series, published, worst = run.series, case:reference "taylor_green_re1600.csv", 0
   local known = { x = {}, y = {}, label = "spectral, 512^3", style = "points" }
   for row, time in ipairs(published.t) do
@@ -16,24 +16,43 @@ local function energy_panel(case)
     worst, known.x[row], known.y[row] =
       math.max(worst, math.abs(energy / published.energy[row] - 1)), time, published.energy[row]
   end
-  case:check("3-D, Re 1600: largest relative error in energy", worst, { below = 0.02 })
+  case:check(method .. ", 3-D, Re 1600: largest relative error in energy", worst, { below = 0.02 })
   return {
     title = "3-D, Re 1600",
     x = "time",
     y = "energy",
     known,
-    { x = series.time, y = series.energy, label = "Neap, 128^3" },
+    { x = series.time, y = series.energy, label = method .. ", 128^3" },
   }
 end
 
-return function(case)
-  local sizes, errors = { 24, 48, 96, 192 }, {}
+local function in_space(case, method, sizes, limit)
+  local errors = {}
   for s, n in ipairs(sizes) do
-    errors[s] = neap.run("taylor_green", { re = 20, n = n, method = "lbm" }, { time = 1 }).results.error
+    errors[s] = neap.run("taylor_green", { re = 20, n = n, method = method }, { time = 1 }).results.error
   end
-  local panels = {
-    case:convergence { label = "2-D, relative L2 error", sizes = sizes, errors = errors, order = 2, within = 0.1 },
-  }
-  panels[2] = case.full and energy_panel(case) or nil
-  case:plot("taylor_green", table.unpack(panels))
+  return case:convergence { label = method .. ", relative L2 error", sizes = sizes, errors = errors, order = limit[1], within = limit[2] }
+end
+
+-- On one grid the error in space cancels, so each run is held against one with a far shorter step.
+local function in_time(case)
+  local function run(steps) return neap.run("taylor_green", { re = 20, n = 32, dt = 1 / steps }, { time = 1 }).flow.u:values()[1] end
+  local counts, errors, finest = { 16, 32, 64, 128 }, {}, run(2048)
+  for s, steps in ipairs(counts) do
+    errors[s] = neap.max(neap.abs(neap.vec(run(steps)) - finest))
+  end
+  local panel = case:convergence { label = "projection, error in time", sizes = counts, errors = errors, order = 2, within = 0.2 }
+  panel.x = "steps"
+  return panel
+end
+
+return function(case)
+  case:plot(
+    "taylor_green",
+    in_space(case, "lbm", { 24, 48, 96, 192 }, { 2, 0.1 }),
+    in_space(case, "projection", { 24, 48, 96 }, { 2, 0.2 }),
+    in_space(case, "stam", { 24, 48, 96 }, { 1, 0.2 }),
+    in_time(case),
+    table.unpack(case.full and { energy_panel(case, "lbm") } or {})
+  )
 end

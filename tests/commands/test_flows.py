@@ -42,9 +42,10 @@ def test_a_flow_starts_from_a_file(neap):
     assert abs(final(neap).u_y - 0.5).max() < 1e-13
 
 
-def test_a_flow_has_the_same_bits_on_any_threads(neap):
+@pytest.mark.parametrize("method, steps", [("lbm", 300), ("projection", 20), ("stam", 10)])
+def test_a_flow_has_the_same_bits_on_any_threads(neap, method, steps):
     for threads in (1, 3):
-        neap.run("cylinder", "n=20", "--steps", 300, "--threads", threads, out=f"out{threads}")
+        neap.run("cylinder", "n=20", f"method={method}", "--steps", steps, "--threads", threads, out=f"out{threads}")
     assert final(neap, "out1").equals(final(neap, "out3"))
 
 

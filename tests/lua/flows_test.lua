@@ -8,9 +8,16 @@ local Flow = neap.kind { fields = { u = neap.vector, p = neap.scalar } }
 -- Most of these run for many steps, which stress mode would slow.
 local function test(name, fn) t.test(name, fn, { stress = false }) end
 
+-- A test for each of some methods. Its function gets the options that choose one.
+local function with(methods, name, fn)
+  for method in methods:gmatch "%a+" do
+    test(("%s (%s)"):format(name, method), function() fn { method = method } end)
+  end
+end
+
 local function run(grid, spec, options, settings)
   return neap.run(function()
-    spec.grid = neap.grid(grid)
+    spec.grid, spec.method = neap.grid(grid), "lbm"
     return neap.flow(spec)
   end, options, settings)
 end
@@ -50,53 +57,55 @@ test("the eddy viscosity is (constant dx)^2 times the shear", function()
   t.near((0.02 + area * shear) * shear, 0.3 * 0.25, 5e-4)
 end)
 
-test("a slip wall is a plane of symmetry", function()
+with("lbm projection stam", "a slip wall is a plane of symmetry", function(how)
   local result = run(
     { cells = { 2, 8 }, size = { 0.125, 0.5 }, periodic = { "x" } },
-    { viscosity = 1, force = { 8, 0 }, speed = 1, top = neap.slip(), stop = { steady = 1e-10 } }
+    { viscosity = 1, force = { 8, 0 }, speed = 1, top = neap.slip(), stop = { steady = 1e-10 } }, how
   )
-  t.near(largest_error(result, function(c) return { 4 * c.y * (1 - c.y), 0 } end), 0, 1e-9)
+  local slip = how.method == "lbm" and 0 or 1 / 16 ^ 2 -- A straight line to the ghost cell misses by u'' dx^2 / 8.
+  t.near(largest_error(result, function(c) return { 4 * c.y * (1 - c.y) + slip, 0 } end), 0, 1e-9)
 end)
 
-test("an inlet or a fall in pressure drives the parabola", function()
+with("lbm projection", "an inlet or a fall in pressure drives the parabola", function(how)
   local function parabola(c) return 4 * c.y * (1 - c.y) end
   for _, left in ipairs { neap.inlet(parabola), neap.outlet(5 + 3 * 0.8 * 2) } do
     local result = run(
       { cells = { 32, 16 }, size = { 2, 1 } },
-      { viscosity = 0.1, density = 3, speed = 1, left = left, right = neap.outlet(5), stop = { steady = 1e-7 } }
+      { viscosity = 0.1, density = 3, speed = 1, left = left, right = neap.outlet(5), stop = { steady = 1e-7 } }, how
     )
     t.near(largest_error(result, function(c) return { parabola(c), 0 } end), 0, 0.005)
-    t.near(result.flow:probe { 1, 0.5 }.p, 5 + 3 * 0.8, 0.01)
+    t.near(result.flow:probe { 1, 0.5 }.p, 5 + 3 * 0.8, how.method == "lbm" and 0.01 or 2.4 * 2 / 16 ^ 2) -- The slip adds 2 dx^2 to the flux.
   end
 end)
 
-test("a sudden start does not ring", function()
+with("lbm projection stam", "a sudden start does not ring", function(how)
   local result = run(
     { cells = { 64, 4 }, periodic = { "y" } },
-    { viscosity = 0.1, left = neap.inlet(1), right = neap.outlet(), stop = { time = 256 } }
+    { viscosity = 0.1, left = neap.inlet(1), right = neap.outlet(), stop = { time = 256 } }, how
   )
   t.near(largest_error(result, function() return { 1, 0 } end), 0, 0.01)
   t.near(result.flow:probe { 1, 1 }.p, 0, 0.02)
 end)
 
-test("only differences in pressure matter", function()
+with("lbm projection stam", "only differences in pressure matter", function(how)
+  how.equilibrium = how.method == "lbm" and "standard" or nil
   local function channel(ambient)
     return run(
       { cells = { 8, 8 } },
       { viscosity = 0.2, left = neap.inlet(1), right = neap.outlet(ambient), stop = { steps = 50 } },
-      { equilibrium = "standard" }
+      how
     ).flow:probe { 3, 3 }
   end
   local gauge, absolute = channel(0), channel(101325)
   t.near({ absolute.u, absolute.p - 101325 }, { gauge.u, gauge.p }, 1e-9)
 end)
 
-test("an oscillating wall gives Stokes's layer, and its mean is zero", function()
+with("lbm projection", "an oscillating wall gives Stokes's layer, and its mean is zero", function(how)
   local depth = math.sqrt(2 * 0.05 / (2 * math.pi))
   local function exact(c) return { neap.exp(-c.y / depth) * neap.cos(2 * math.pi * c.t - c.y / depth), 0 } end
   local result = run(
     { cells = { 2, 64 }, size = { 1 / 32, 1 }, periodic = { "x" } },
-    { viscosity = 0.05, speed = 1, u = exact, bottom = neap.wall(exact), average_from = 0.25, stop = { time = 1.25 } }
+    { viscosity = 0.05, speed = 1, u = exact, bottom = neap.wall(exact), average_from = 0.25, stop = { time = 1.25 } }, how
   )
   t.near(largest_error(result, exact), 0, 0.004)
   t.near(result.state.u_mean:at(0, 0).x, 0, 0.01)
@@ -136,7 +145,7 @@ local BODIES = {
   ["turned square"] = shapes.box({ centre = { 0, 0 }, size = { 0.25, 0.25 } }):turn(30):move { 0.45, 0.52 },
 }
 for name, body in pairs(BODIES) do
-  test(("the force on a %s balances the momentum through a box round it"):format(name), function()
+  with("lbm projection", ("the force on a %s balances the momentum through a box round it"):format(name), function(how)
     local n, nu = 48, 0.03
     local result = run({ cells = { 2 * n, n }, size = { 2, 1 } }, {
       viscosity = nu,
@@ -145,7 +154,7 @@ for name, body in pairs(BODIES) do
       rest = neap.slip(),
       obstacles = { body = body },
       stop = { steady = 1e-4 },
-    })
+    }, how)
     -- Through the faces above cells 7 and 39 on each axis, by the midpoint rule.
     local total = 0
     for axis = 1, 2 do
@@ -189,7 +198,7 @@ test("spheres in a periodic box carry the whole body force, each its own share",
   t.near(result.flow:force(2), (1 - solid) * neap.vec(1, 0, 0.5), 1e-5)
 end)
 
-test("what after_step writes or sets takes effect", function()
+with("lbm projection stam", "what after_step writes or sets takes effect", function(how)
   local brake = Flow:kernel("brake", function(c) return { u = c.u / 2 } end)
   local result = run({ cells = { 4, 4 }, periodic = true }, {
     viscosity = 0.1,
@@ -199,7 +208,7 @@ test("what after_step writes or sets takes effect", function()
     force = function(c) return { 0, c.lift } end,
     stop = { steps = 3 },
     after_step = function(flow) return flow.state.step < 3 and brake(flow) end,
-  })
+  }, how)
   t.near(result.flow:probe { 1, 1 }.u, { 0.25, 0 }, 1e-13)
 end)
 

@@ -6,7 +6,7 @@ return function(bench)
     {
       "lbmpy cavity, empty cache",
       function()
-        local run, absence = bench:peer("startup_lbmpy.py", {}, bench:empty_cache())
+        local run, absence = bench:peer("startup_lbmpy.py", {}, { cache = bench:empty_cache() })
         return run and run.wall, absence
       end,
     },

@@ -91,8 +91,8 @@ end
 ---@param flow neap.Flow
 ---@param given any A shape, or a table of shapes.
 function obstacles.place(flow, given)
-  local edge = { start = 1e30, rest = neap.neumann(0) }
-  local geometry = Geometry:on(flow.grid, { distance = edge, part = edge, solid = flow.state.solid, number = 0 })
+  local distance = flow.p:like { name = "distance", start = 1e30, boundaries = { rest = neap.neumann(0) } }
+  local geometry = Geometry:on(flow.grid, { distance = distance, part = distance:like { name = "part" }, solid = flow.state.solid, number = 0 })
   check.that(type(given) == "table", "obstacles", "a shape, or a table of shapes", given)
   for name, shape in pairs(shapes.is(given) and { given } or given) do
     check.that(shapes.is(shape), "the obstacle " .. check.show(name), "a shape", shape)

@@ -24,6 +24,7 @@ local runs = {}
 ---@field step_seconds number
 ---@field startup_seconds number From the call to the first step.
 ---@field folder? string
+---@field model neap.Model
 ---@field flow? neap.Flow
 ---@field run neap.Context
 local Result = { __name = "result", __neap = true }
@@ -90,6 +91,7 @@ function runs.execute(wanted, given, how, report)
     local result = setmetatable({
       run = run,
       state = model.state,
+      model = model,
       flow = model.flow,
       steps = run.step,
       time = run.t,

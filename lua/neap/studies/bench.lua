@@ -22,7 +22,7 @@ local Bench = {}
 Bench.__index = Bench
 
 local ROUNDS = 5
-local C_FLAGS = { "-O3", "-march=native", "-fno-math-errno", "-fno-trapping-math", "-fopenmp" }
+local C_FLAGS = { "-O3", "-march=native", "-fno-math-errno", "-fno-trapping-math", "-fopenmp", "-lm" }
 
 ---@param name string
 ---@param settings neap.Settings
@@ -98,6 +98,19 @@ function Bench:race(spec)
   return medians
 end
 
+---The wall time of some work on a state, to the end of all that it queues.
+---@param state neap.State
+---@param work function
+---@return number
+function Bench.time(_, state, work)
+  local runtime = state.grid.run.runtime
+  runtime:flush()
+  local started = native.seconds() - runtime:compile_seconds()
+  work()
+  runtime:flush()
+  return native.seconds() - runtime:compile_seconds() - started
+end
+
 ---@param a number?
 ---@param b number?
 ---@return number?
@@ -158,10 +171,11 @@ end
 ---Runs a peer, which prints "seconds S result R". Python peers use the interpreter in NEAP_PEER_PYTHON.
 ---@param file string A .c or .py file in validation/bench.
 ---@param arguments any[]
----@param cache? string
+---@param how? { cache?: string, flags?: string[], mpi?: boolean } Flags for the compiler; ranks instead of threads.
 ---@return { seconds: number, result: number, wall: number }?
 ---@return string? absence
-function Bench:peer(file, arguments, cache)
+function Bench:peer(file, arguments, how)
+  how = how or {}
   local path = self:unpack(file)
   local command = { os.getenv "NEAP_PEER_PYTHON" or "python3", path }
   if file:match "%.c$" then
@@ -169,10 +183,13 @@ function Bench:peer(file, arguments, cache)
     -- Only x86 compilers know the first flag.
     for _, wide in ipairs { "-mprefer-vector-width=512", "-O3" } do
       if native.path_kind(command[1]) then break end
-      self:execute { os.getenv "NEAP_CC" or "cc", wide, path, "-o", command[1], "-lm", table.unpack(C_FLAGS) }
+      local line = { how.mpi and "mpicc" or os.getenv "NEAP_CC" or "cc", wide, path, "-o", command[1], table.unpack(C_FLAGS) }
+      local built = self:execute(table.move(how.flags or {}, 1, #(how.flags or {}), #line + 1, line))
+      if wide == "-O3" and built.status ~= 0 then return nil, "did not build: " .. built.output:match "[^\n]*" end
     end
+    if how.mpi then command = { "mpirun", "--allow-run-as-root", "--oversubscribe", "-n", self.threads, command[1] } end
   end
-  local ran = self:execute(table.move(arguments, 1, #arguments, #command + 1, command), cache)
+  local ran = self:execute(table.move(arguments, 1, #arguments, #command + 1, command), how.cache)
   local seconds, result = ran.output:match "seconds (%S+) result (%S+)"
   if ran.status == 0 and seconds then
     return { seconds = tonumber(seconds), result = tonumber(result), wall = ran.seconds }

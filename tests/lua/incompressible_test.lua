@@ -1,0 +1,183 @@
+-- The projection method, stable fluids, and the scalars that every method carries.
+local neap = require "neap"
+local t = require "harness"
+
+local shapes, sin, cos, pi = neap.shapes, neap.sin, neap.cos, math.pi
+
+local function test(name, fn, how) t.test(name, fn, how or { stress = false }) end
+
+local function run(grid, spec, options, settings)
+  return neap.run(function()
+    spec.grid = neap.grid(grid)
+    return neap.flow(spec)
+  end, options, settings)
+end
+
+local function largest(result, fn) return result.flow.kind:max("largest", function(c) return neap.max(neap.abs(neap.vec(fn(c)))) end)(result.flow) end
+local function mean(result, fn) return result.flow.kind:mean("mean", fn)(result.flow) end
+
+for _, method in ipairs { "projection", "stam", "lbm" } do
+  local how = { method = method }
+
+  test(method .. " carries, spreads, feeds and fades a scalar", function()
+    local function exact(c) return 2 * (1 - neap.exp(-0.5 * c.t)) + sin(2 * pi * (c.x - c.t)) * neap.exp(-(0.5 + 0.01 * 4 * pi ^ 2) * c.t) end
+    local result = run({ cells = { 128, 2 }, size = { 1, 1 / 64 }, periodic = true }, {
+      viscosity = 0.01,
+      u = { 1, 0 },
+      scalars = { dye = { start = exact, diffusivity = 0.01, dissipation = 0.5, source = 1 } },
+      stop = { time = 0.7 },
+    }, how)
+    t.near(largest(result, function(c) return c.dye - exact(c) end), 0, method == "stam" and 0.005 or 0.002)
+  end)
+
+  test(method .. " keeps a uniform scalar uniform, and a sharp one in its range, round an obstacle", function()
+    local result = run({ cells = { 48, 24 }, size = { 2, 1 } }, {
+      viscosity = 0.02,
+      left = neap.inlet(1),
+      right = neap.outlet(),
+      obstacles = shapes.circle { centre = { 0.6, 0.47 }, radius = 0.17 },
+      scalars = { heat = { start = 300, diffusivity = 0.01 }, dye = { left = neap.dirichlet(1) } },
+      stop = { time = 1 },
+    }, how)
+    t.near(largest(result, function(c) return c.heat - 300 end), 0, 1e-6)
+    t.near(largest(result, function(c) return c.dye - 0.5 end), 0.5, 1e-9)
+    t.near(result.state.dye:at(3, 12), 1, 1e-3)
+    t.equal(result.flow:force().x > 0, true)
+  end)
+
+  test(method .. " lifts warm fluid between walls into a cubic", function()
+    -- T = 1/2 - x, so nu v'' = -T.
+    local result = run({ cells = { 32, 2 }, size = { 1, 1 / 16 }, periodic = { "y" } }, {
+      viscosity = 0.1,
+      speed = 0.1,
+      scalars = { T = { left = neap.dirichlet(21), right = neap.dirichlet(20), start = 20, diffusivity = 0.2, buoyancy = { 0, 1 }, reference = 20.5 } },
+      stop = { steady = 1e-6 },
+    }, how)
+    t.near(largest(result, function(c) return c.u.y - c.x * (1 - c.x) * (1 - 2 * c.x) / 1.2 end), 0, 1e-3)
+  end)
+end
+
+test("projection keeps a scalar's total, and the momentum of a periodic box", function()
+  local function swirl(c) return { 0.3 + sin(c.y) + sin(2 * c.y + c.x), cos(c.x) - sin(2 * c.y + c.x) / 2 } end
+  local result = run({ cells = { 32, 32 }, size = { 2 * pi, 2 * pi }, periodic = true }, {
+    viscosity = 0.01,
+    u = swirl,
+    scalars = { dye = { start = function(c) return neap.where(neap.lt(c.x, pi), 1, 0) end } },
+    stop = { time = 3 },
+  })
+  t.near(mean(result, function(c) return c.dye end), 0.5, 1e-14)
+  t.near(mean(result, function(c) return c.u end), { 0.3, 0 }, 1e-4)
+end)
+
+-- A vortex carried along by a stream, so that advection is no pure gradient.
+local function drifting(c)
+  local x, y, decay = c.x - c.t, c.y - 0.5 * c.t, neap.exp(-0.1 * c.t)
+  return neap.vec(1 + sin(x) * cos(y) * decay, 0.5 - cos(x) * sin(y) * decay), (cos(2 * x) + cos(2 * y)) / 4 * decay ^ 2
+end
+
+test("projection is second order in u and in p, on cells that are not square, through inlets that vary", function()
+  for _, periodic in ipairs { true, false } do
+    local errors = {}
+    for s, n in ipairs { 24, 48 } do
+      local function velocity(c) return (drifting(c)) end
+      local result = run({ cells = { n, 3 * n // 2 }, size = { 2 * pi, 2 * pi }, periodic = periodic }, {
+        viscosity = 0.05,
+        density = 3,
+        speed = 2,
+        u = velocity,
+        rest = neap.inlet(velocity),
+        stop = { time = 1 },
+      })
+      errors[s] = mean(result, function(c)
+        local u, p = drifting(c)
+        return { neap.dot(c.u - u, c.u - u), (c.p - 3 * p) ^ 2 }
+      end)
+    end
+    t.near(neap.log(errors[1] / errors[2], 4), { 2, 2 }, 0.3)
+  end
+end)
+
+test("a last sliver of a step does not disturb the pressure", function()
+  local function pressure(time) return neap.run("cavity", { n = 24, solver = "multigrid", dt = 0.01 }, { time = time }).flow.p:values() end
+  t.near(pressure(0.50002), pressure(0.5), 1e-3)
+end)
+
+test("the automatic step is stable whichever limit binds, and a fixed one past either is refused", function()
+  for _, re in ipairs { 0.01, 20, 300, 1e5 } do
+    t.near(largest(neap.run("cavity", { re = re, n = 24 }, { steps = 400 }), function(c) return c.u end), 0, 1.2)
+  end
+  t.fails(1, function() neap.run("cavity", { re = 1, n = 24, dt = 0.01 }) end, "viscous stability limit", "lower dt")
+  t.fails(1, function() neap.run("taylor_green", { n = 24, dt = 0.6 }) end, "advective stability limit")
+end)
+
+test("a submerged body feels its buoyancy, and two bodies each their own", function()
+  local result = run({ cells = { 64, 32 }, size = { 2, 1 } }, {
+    viscosity = 0.05,
+    density = 1000,
+    speed = 1,
+    force = { 0, -9.81 },
+    obstacles = { big = shapes.circle { centre = { 0.5, 0.5 }, radius = 0.3 }, small = shapes.circle { centre = { 1.4, 0.4 }, radius = 0.2 } },
+    stop = { time = 1 },
+  })
+  t.near(largest(result, function(c) return c.u end), 0, 1e-4)
+  t.near(result.flow:force "big" / (9810 * pi * 0.09), { 0, 1 }, 0.02)
+  t.near(result.flow:force "small" / (9810 * pi * 0.04), { 0, 1 }, 0.03)
+end)
+
+test("projection gives a sphere in a periodic box the drag of Hasimoto's series", function()
+  local result = run({ cells = { 24, 24, 24 }, size = { 1, 1, 1 }, periodic = true }, {
+    viscosity = 1,
+    force = { 1, 0, 0 },
+    speed = 0.2,
+    obstacles = shapes.sphere { centre = { 0.5, 0.5, 0.5 }, radius = 0.2 },
+    stop = { steady = 1e-2 },
+  })
+  -- A mean pressure gradient of 1 would push on the sphere too. Hasimoto (1959), with Sangani and Acrivos's term (1982).
+  local share = 4 / 3 * pi * 0.2 ^ 3
+  local speed = (1 - 1.7601 * share ^ (1 / 3) + share - 1.5593 * share ^ 2) / (6 * pi * 0.2)
+  t.near(mean(result, function(c) return c.u.x end) / speed, 1, 0.02)
+  t.near(result.flow:force().x, 1 - share, 0.01)
+end)
+
+for _, method in ipairs { "projection", "stam" } do
+  test(method .. " names a net inflow, a blocked channel, a tolerance past f32 and an fft round an obstacle", function()
+    local grid, stop = { cells = { 16, 8 } }, { steps = 3 }
+    t.fails(1, function()
+      run(grid, { viscosity = 1, left = neap.inlet(1), right = neap.inlet(-0.9), stop = stop }, { method = method })
+    end, "net inflow into a sealed box")
+    local wall = { viscosity = 1, left = neap.inlet(1), right = neap.outlet(), stop = stop, obstacles = shapes.box { centre = { 8.4, 4 }, size = { 1, 20 } } }
+    t.fails(1, function() run(grid, wall, { method = method }) end, "seal off a chamber")
+    t.fails(2, function() run(grid, wall, { method = method, solver = "fft" }) end, "obstacle")
+    t.fails(1, function() neap.run("cavity", { method = method, tol = 1e-9 }, { precision = "f32" }) end, "f32")
+  end)
+
+  test(method .. " runs every shipped flow, in low precision and with each solver too", function()
+    for _, model in ipairs { "cavity", "poiseuille", "taylor_green", "cylinder", "heated_cavity", "smoke" } do
+      neap.run(model, { method = method, n = 10 }, { steps = 3, precision = model == "cylinder" and "f16" or "f32" })
+    end
+    local expected = neap.run("cavity", { method = method, n = 12 }, { steps = 5 }).flow.u:values()
+    for _, solver in ipairs { "jacobi", "gauss_seidel", "cg", "multigrid", "filter" } do
+      t.near(neap.run("cavity", { method = method, n = 12, solver = solver }, { steps = 5 }).flow.u:values(), expected, 1e-6)
+    end
+  end)
+
+  test(method .. " gives the same flow on Vulkan, and with every pass split", function()
+    local function flow(settings) return neap.run("smoke", { method = method, n = 20, obstacle = true }, settings).state.dye:values() end
+    local plain = flow { steps = 4, stress = false }
+    t.equal(flow { steps = 4, stress = true, threads = 3 }, plain)
+    t.near(flow { steps = 4, stress = true, backend = "vulkan" }, plain, 1e-12)
+  end)
+end
+
+test("the Fourier form of stable fluids leaves the vortex's pressure", function()
+  local result = neap.run("taylor_green", { method = "stam", n = 64, dt = 0.01 }, { time = 0.05 })
+  t.near(largest(result, function(c) return c.p - (cos(2 * c.x) + cos(2 * c.y)) / 4 end), 0, 0.01)
+end)
+
+test("a scalar's mistakes are named", function()
+  local function with(scalar, name) run({ cells = { 4, 4 } }, { viscosity = 1, speed = 1, scalars = { [name or "dye"] = scalar }, stop = { steps = 1 } }) end
+  t.fails(2, function() with { difusivity = 1 } end, "did you mean 'diffusivity'")
+  t.fails(2, function() with { diffusivity = -1 } end, "from 0")
+  t.fails(2, function() with { buoyancy = 9.81 } end, "a vector of 2")
+  t.fails(2, function() with({}, "p") end, "name")
+end)
