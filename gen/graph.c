@@ -113,7 +113,9 @@ static GenValue intern(GenGraph *graph, GenNode node, const GenValue *args) {
   return value;
 }
 
-GenValue gen_intern(GenGraph *graph, GenOp op, const GenValue *args) { return intern(graph, (GenNode){.op = op}, args); }
+GenValue gen_intern(GenGraph *graph, GenOp op, const GenValue *args) {
+  return intern(graph, (GenNode){.op = op}, args);
+}
 
 GenValue gen_gather(GenGraph *graph, int slot, int corner, const GenValue *indices) {
   return intern(graph, (GenNode){.op = GEN_GATHER, .slot = slot, .constant = corner}, indices);

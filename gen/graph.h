@@ -20,9 +20,9 @@ typedef struct {
   GenOp op;
   GenValue args[3];
   double constant; // For a gather, a bit for each axis along which it reads one cell further.
-  int slot;    // Which input, parameter, axis or random stream a leaf stands for.
-  bool varies; // From cell to cell. Other nodes have no offset and are computed outside the loops.
-  int origin;  // Index into the graph's origins, or -1.
+  int slot;        // Which input, parameter, axis or random stream a leaf stands for.
+  bool varies;     // From cell to cell. Other nodes have no offset and are computed outside the loops.
+  int origin;      // Index into the graph's origins, or -1.
 } GenNode;
 
 typedef struct {

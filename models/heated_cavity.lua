@@ -1,10 +1,13 @@
 -- Natural convection in a square, hot on the left and cold on the right (de Vahl Davis 1983). The unit of time is L^2 / kappa.
 local neap = require "neap"
-local opt = neap.options { ra = { 1e4, help = "the Rayleigh number" }, pr = { 0.71, help = "the Prandtl number" }, n = 96 }
+local opt =
+  neap.options { ra = { 1e4, help = "the Rayleigh number" }, pr = { 0.71, help = "the Prandtl number" }, n = 96 }
 
-local heat_flux = neap.kind({ fields = { T = neap.scalar } }):mean("heat_flux", function(c)
-  return { nusselt = -neap.derivative(c:along("x", -0.5), "T", "x") }
-end, { region = { x = 0 } })
+local heat_flux = neap.kind({ fields = { T = neap.scalar } }):mean(
+  "heat_flux",
+  function(c) return { nusselt = -neap.derivative(c:along("x", -0.5), "T", "x") } end,
+  { region = { x = 0 } }
+)
 
 return neap.flow {
   grid = neap.grid { cells = { opt.n, opt.n }, size = { 1, 1 } },

@@ -7,7 +7,10 @@ local opt = neap.options {
   dim = { 2, choices = { 2, 3 } },
   boundary = { "dirichlet", choices = { "dirichlet", "neumann", "periodic" } },
   disc = { false, help = "an insulating disc in the middle" },
-  solver = { type = "string", help = "jacobi, gauss_seidel, cg, multigrid, fft, filter or a Lua file; else the fastest" },
+  solver = {
+    type = "string",
+    help = "jacobi, gauss_seidel, cg, multigrid, fft, filter or a Lua file; else the fastest",
+  },
   tol = { type = "number", help = "of the residual, relative to b; 1e-8, or what the precision allows" },
   sweeps = { type = "number", help = "a fixed number of iterations, instead of a tolerance" },
   rank = { type = "number", help = "of a filter" },
@@ -22,15 +25,20 @@ local function in_disc(c) return neap.all(opt.disc, neap.lt(neap.norm(c.position
 
 -- Two bumps of opposite sign, which face each other across the middle, so that b sums to zero.
 local function bumps(c)
-  local function bump(side) return neap.exp(-150 * neap.total((c.position / size - 0.5 - side * neap.vec(c.dim, function(d) return 0.3 / d end)) ^ 2)) end
+  local function bump(side)
+    return neap.exp(
+      -150 * neap.total((c.position / size - 0.5 - side * neap.vec(c.dim, function(d) return 0.3 / d end)) ^ 2)
+    )
+  end
   return neap.where(in_disc(c), 0, bump(1) - bump(-1))
 end
 
-local state = neap.kind({ fields = { phi = neap.scalar, b = neap.scalar, solid = opt.disc and neap.mask or nil } }):on(grid, {
-  phi = { rest = opt.boundary ~= "periodic" and neap[opt.boundary](0) or nil },
-  b = bumps,
-  solid = opt.disc and function(c) return neap.where(in_disc(c), 1, 0) end or nil,
-})
+local state =
+  neap.kind({ fields = { phi = neap.scalar, b = neap.scalar, solid = opt.disc and neap.mask or nil } }):on(grid, {
+    phi = { rest = opt.boundary ~= "periodic" and neap[opt.boundary](0) or nil },
+    b = bumps,
+    solid = opt.disc and function(c) return neap.where(in_disc(c), 1, 0) end or nil,
+  })
 
 local solve = neap.poisson {
   phi = state.phi,

@@ -22,7 +22,9 @@ return neap.flow {
   viscosity = opt.viscosity,
   speed = 0.6,
   rest = neap.slip(),
-  obstacles = opt.obstacle and neap.shapes[opt.dim == 2 and "circle" or "sphere"] { centre = per_axis(0.5, 0.5), radius = 0.08 } or nil,
+  obstacles = opt.obstacle
+      and neap.shapes[opt.dim == 2 and "circle" or "sphere"] { centre = per_axis(0.5, 0.5), radius = 0.08 }
+    or nil,
   scalars = { dye = { source = source, dissipation = 0.1, buoyancy = per_axis(0, 0.5) } },
   stam = { dt = 1 / 60 },
   lbm = { smagorinsky = 0.15 },

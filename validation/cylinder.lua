@@ -31,7 +31,10 @@ return function(case)
   local panels = {}
   for _, method in ipairs { "lbm", "projection" } do
     if case.full then
-      table.insert(panels, hold(case, method, "2D-1", 30, method == "lbm" and SHARES["2D-1"] or { cd = 0.02, cl = 0.05, dp = 0.02 }))
+      table.insert(
+        panels,
+        hold(case, method, "2D-1", 30, method == "lbm" and SHARES["2D-1"] or { cd = 0.02, cl = 0.05, dp = 0.02 })
+      )
       table.insert(panels, hold(case, method, "2D-2", 30, SHARES["2D-2"]))
     else
       table.insert(panels, hold(case, method, "2D-1", 10, { cd = 0.03 }))

@@ -14,7 +14,8 @@ local function shear()
 end
 
 return function(case)
-  local panel, exact = { title = "Decay of a shear wave", x = "time", y = "u at the middle" }, { y = {}, label = "exact", style = "guide" }
+  local panel, exact =
+    { title = "Decay of a shear wave", x = "time", y = "u at the middle" }, { y = {}, label = "exact", style = "guide" }
   local limit = 1 / 64 ^ 2 / VISCOSITY / 4
   for kind, dt in pairs { explicit = 0.9 * limit, implicit = 4 * limit } do
     local run <close> = neap.run(shear, { method = "stam", diffusion = kind, dt = dt })
@@ -31,6 +32,10 @@ return function(case)
   table.insert(panel, exact)
   local ran, problem = pcall(neap.run, shear, { method = "stam", diffusion = "explicit", dt = 1.01 * limit })
   local is_refused = not ran and tostring(problem):find "diffusion=implicit"
-  case:check("explicit, past its limit: errors that name the implicit one", is_refused and 1 or 0, { near = 1, within = 0 })
+  case:check(
+    "explicit, past its limit: errors that name the implicit one",
+    is_refused and 1 or 0,
+    { near = 1, within = 0 }
+  )
   case:plot("diffusion", panel)
 end

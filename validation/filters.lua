@@ -12,9 +12,11 @@ local function solution(options)
 end
 
 local function against_jacobi(dim, n, sweeps, ranks)
-  local wanted, curve = solution { dim = dim, n = n, solver = "jacobi", sweeps = sweeps }, { x = ranks, y = {}, style = "both" }
+  local wanted, curve =
+    solution { dim = dim, n = n, solver = "jacobi", sweeps = sweeps }, { x = ranks, y = {}, style = "both" }
   for r, rank in ipairs(ranks) do
-    curve.y[r] = neap.norm(solution { dim = dim, n = n, solver = "filter", sweeps = sweeps, rank = rank } - wanted) / neap.norm(wanted)
+    curve.y[r] = neap.norm(solution { dim = dim, n = n, solver = "filter", sweeps = sweeps, rank = rank } - wanted)
+      / neap.norm(wanted)
   end
   curve.label = ("%d-D, %d sweeps"):format(dim, sweeps)
   return curve
@@ -26,7 +28,11 @@ return function(case)
     case:check("eigenvalue " .. n, terms[n].value, { near = expected, within = 5e-7 })
   end
   for n, expected in ipairs(TAPS) do
-    case:check("tap " .. n, 0.9 * math.sqrt(terms[1].value) * math.abs(terms[1].taps[1][n]), { near = expected, within = 1e-7 })
+    case:check(
+      "tap " .. n,
+      0.9 * math.sqrt(terms[1].value) * math.abs(terms[1].taps[1][n]),
+      { near = expected, within = 1e-7 }
+    )
   end
   local flat = against_jacobi(2, 96, 32, { 1, 2, 4, 8, 16, 32 })
   case:check("rank 4: relative difference from Jacobi", flat.y[3], { below = 3e-3 })
@@ -35,5 +41,8 @@ return function(case)
   local solid = against_jacobi(3, 16, case.full and 32 or 12, { 1, 4, 8, 16, 64, 1024 })
   case:check("3-D, rank 8", solid.y[3], { below = 0.02 })
   case:check("3-D, full rank", solid.y[6], { below = 1e-13 })
-  case:plot("filters", { title = "Filters against Jacobi", x = "rank", y = "relative difference", log = "xy", flat, solid })
+  case:plot(
+    "filters",
+    { title = "Filters against Jacobi", x = "rank", y = "relative difference", log = "xy", flat, solid }
+  )
 end

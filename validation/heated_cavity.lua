@@ -8,7 +8,11 @@ return function(case)
     if ra > 1e4 and not case.full then break end
     local run <close> = neap.run("heated_cavity", { ra = ra, n = not case.full and 48 or ra == 1e6 and 128 or nil })
     local expected = published.nu_mean[row]
-    case:check(("Ra %g: Nusselt number"):format(ra), run.results.nusselt, { near = expected, within = (ra < 1e6 and 0.01 or 0.02) * expected })
+    case:check(
+      ("Ra %g: Nusselt number"):format(ra),
+      run.results.nusselt,
+      { near = expected, within = (ra < 1e6 and 0.01 or 0.02) * expected }
+    )
     ours.x[row], ours.y[row] = ra, run.results.nusselt
   end
   case:plot("heated_cavity", {

@@ -1,10 +1,9 @@
 -- Stable fluids at 100 times the advective limit: the flow stays bounded, and dye stays within its first range.
 local neap = require "neap"
 
-local extremes = neap.kind({ fields = { u = neap.vector, dye = neap.scalar } }):max(
-  "extremes",
-  function(c) return { speed = neap.norm(c.u), most = c.dye, least = -c.dye } end
-)
+local extremes = neap
+  .kind({ fields = { u = neap.vector, dye = neap.scalar } })
+  :max("extremes", function(c) return { speed = neap.norm(c.u), most = c.dye, least = -c.dye } end)
 
 local function stirred(is_periodic)
   return function()
@@ -30,7 +29,11 @@ return function(case)
     local run <close> = neap.run(stirred(version == "fourier"), { method = "stam", version = version, cfl = 100 })
     local series = run.series
     case:check(version .. ": largest speed over the first", neap.max(series.speed) / series.speed[1], { below = 1.5 })
-    case:check(version .. ": dye beyond its range", math.max(neap.max(series.most) - 3, neap.max(series.least) + 2), { below = 1e-14 })
+    case:check(
+      version .. ": dye beyond its range",
+      math.max(neap.max(series.most) - 3, neap.max(series.least) + 2),
+      { below = 1e-14 }
+    )
     table.insert(speeds, { x = series.step, y = series.speed, label = version })
     table.insert(dyes, { x = series.step, y = series.most, label = version })
   end

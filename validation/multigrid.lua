@@ -8,12 +8,21 @@ return function(case)
     for _, size in ipairs { { 97, 61 }, { 100, 100 }, { 129, 129 }, { 1000, 3 }, case.full and { 2048, 2048 } or nil } do
       local label, most = ("%d x %d"):format(size[1], size[2]), 0
       for _, boundary in ipairs { "dirichlet", "periodic", "neumann" } do
-        local run <close> = neap.run("poisson", { solver = "multigrid", nx = size[1], ny = size[2], boundary = boundary, disc = disc, tol = 1e-8 })
+        local run <close> = neap.run(
+          "poisson",
+          { solver = "multigrid", nx = size[1], ny = size[2], boundary = boundary, disc = disc, tol = 1e-8 }
+        )
         most = math.max(most, run.results.iterations)
         local history = run.results.history
-        if boundary == "neumann" then table.insert(panels[n], { x = history.iteration, y = history.residual, label = label, style = "both" }) end
+        if boundary == "neumann" then
+          table.insert(panels[n], { x = history.iteration, y = history.residual, label = label, style = "both" })
+        end
       end
-      case:check(("%s%s: most cycles, of three boundaries"):format(label, disc and " with a disc" or ""), most, { below = 13 })
+      case:check(
+        ("%s%s: most cycles, of three boundaries"):format(label, disc and " with a disc" or ""),
+        most,
+        { below = 13 }
+      )
     end
   end
   case:plot("multigrid", table.unpack(panels))

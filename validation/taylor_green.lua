@@ -31,17 +31,26 @@ local function in_space(case, method, sizes, limit)
   for s, n in ipairs(sizes) do
     errors[s] = neap.run("taylor_green", { re = 20, n = n, method = method }, { time = 1 }).results.error
   end
-  return case:convergence { label = method .. ", relative L2 error", sizes = sizes, errors = errors, order = limit[1], within = limit[2] }
+  return case:convergence {
+    label = method .. ", relative L2 error",
+    sizes = sizes,
+    errors = errors,
+    order = limit[1],
+    within = limit[2],
+  }
 end
 
 -- On one grid the error in space cancels, so each run is held against one with a far shorter step.
 local function in_time(case)
-  local function run(steps) return neap.run("taylor_green", { re = 20, n = 32, dt = 1 / steps }, { time = 1 }).flow.u:values()[1] end
+  local function run(steps)
+    return neap.run("taylor_green", { re = 20, n = 32, dt = 1 / steps }, { time = 1 }).flow.u:values()[1]
+  end
   local counts, errors, finest = { 16, 32, 64, 128 }, {}, run(2048)
   for s, steps in ipairs(counts) do
     errors[s] = neap.max(neap.abs(neap.vec(run(steps)) - finest))
   end
-  local panel = case:convergence { label = "projection, error in time", sizes = counts, errors = errors, order = 2, within = 0.2 }
+  local panel =
+    case:convergence { label = "projection, error in time", sizes = counts, errors = errors, order = 2, within = 0.2 }
   panel.x = "steps"
   return panel
 end

@@ -10,11 +10,11 @@ typedef struct {
   const void *const *inputs;
   void *const *outputs;
   const double *params;
-  int64_t stride[3];  // In elements; the first is 1.
+  int64_t stride[3];       // In elements; the first is 1.
   int64_t other_stride[3]; // Of the inputs that lie on another grid.
-  int from[3], to[3]; // The cells to compute; `to` is excluded.
-  bool stream;        // The outputs will leave the cache before they are read, so write them past it.
-  uint64_t draw;      // Selects the random numbers.
+  int from[3], to[3];      // The cells to compute; `to` is excluded.
+  bool stream;             // The outputs will leave the cache before they are read, so write them past it.
+  uint64_t draw;           // Selects the random numbers.
 
   // A reduction writes one partial result for each segment of each line, for each output in turn.
   double *partials;

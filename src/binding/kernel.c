@@ -112,8 +112,8 @@ static int gather(lua_State *lua) {
   GenValue indices[3];
   for (int axis = 0; axis < 3; axis++) indices[axis] = check_value(lua, 4 + axis, kernel);
   note_origin(lua, &kernel->graph);
-  return push_value(lua, kernel,
-                    gen_gather(&kernel->graph, (int)luaL_checkinteger(lua, 2), (int)luaL_checkinteger(lua, 3), indices));
+  return push_value(
+      lua, kernel, gen_gather(&kernel->graph, (int)luaL_checkinteger(lua, 2), (int)luaL_checkinteger(lua, 3), indices));
 }
 
 // kernel:finish { real, reduce, axes, reduced_axes, thin }
@@ -180,10 +180,19 @@ static int compile_spirv(lua_State *lua) {
 }
 
 void add_kernel_functions(lua_State *lua) {
-  static const luaL_Reg methods[] = {{"add_input", add_input}, {"add_param", add_param}, {"add_output", add_output},
-                                     {"constant", constant},   {"leaf", leaf},           {"apply", apply},
-                                     {"finish", finish},       {"reads", reads},         {"c_text", c_text},
-                                     {"glsl_text", glsl_text}, {"gather", gather}, {"__gc", free_kernel},    {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"add_input", add_input},
+                                     {"add_param", add_param},
+                                     {"add_output", add_output},
+                                     {"constant", constant},
+                                     {"leaf", leaf},
+                                     {"apply", apply},
+                                     {"finish", finish},
+                                     {"reads", reads},
+                                     {"c_text", c_text},
+                                     {"glsl_text", glsl_text},
+                                     {"gather", gather},
+                                     {"__gc", free_kernel},
+                                     {NULL, NULL}};
   define_class(lua, KERNEL, methods);
   luaL_setfuncs(lua, (luaL_Reg[]){{"kernel", new_kernel}, {"spirv", compile_spirv}, {NULL, NULL}}, 0);
 }

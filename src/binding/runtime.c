@@ -61,8 +61,8 @@ static int new_grid(lua_State *lua) {
 static int new_component(lua_State *lua) {
   Error error;
   return push_handle(lua,
-                     runtime_component(check_runtime(lua, 1), check_handle(lua, 2), check_type(lua, 3), (int)luaL_optinteger(lua, 5, -1),
- luaL_checkstring(lua, 4), &error),
+                     runtime_component(check_runtime(lua, 1), check_handle(lua, 2), check_type(lua, 3),
+                                       (int)luaL_optinteger(lua, 5, -1), luaL_checkstring(lua, 4), &error),
                      &error);
 }
 
@@ -273,8 +273,8 @@ void add_runtime_functions(lua_State *lua) {
                                      {"bind", new_binding},
                                      {"set_boundary", set_boundary},
                                      {"set_wall", set_wall},
-{"transform", transform},
-{"has_room", has_room},
+                                     {"transform", transform},
+                                     {"has_room", has_room},
                                      {"enqueue", enqueue},
                                      {"discard", discard},
                                      {"result_into", result_into},

@@ -7,6 +7,7 @@ enum { BLOCK = 8, WORK_PER_CELL = 24 };
 
 // One element of each line in a block. Neighbouring lines pair up as complex numbers.
 typedef double Row __attribute__((vector_size(BLOCK * sizeof(double)), aligned(sizeof(double)), may_alias));
+typedef double Complex __attribute__((vector_size(2 * sizeof(double)), may_alias));
 
 #ifdef __x86_64__
 #define FOR_WIDEST_VECTORS __attribute__((target_clones("avx512f", "default")))
@@ -48,23 +49,42 @@ static const FourierPlan *plan_for(FourierPlans *plans, Transform transform, int
                         .scratch = aligned_alloc(sizeof(Row), 2 * sizeof(Row) * (size_t)length * (size_t)threads)};
   if (plan->terms && plan->scratch)
     plan->fft = fftw_plan_many_dft(1, &length, BLOCK / 2, (fftw_complex *)plan->scratch, NULL, BLOCK / 2, 1,
-                                   (fftw_complex *)(plan->scratch + length), NULL, BLOCK / 2, 1, FFTW_FORWARD,
+                                   (fftw_complex *)(plan->scratch + length), NULL, 1, length, FFTW_FORWARD,
                                    FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
   if (plan->fft && LIST_ADD(*plans, plan)) return plan;
   free_plan(plan);
   return NULL;
 }
 
-// The steps between rows are in doubles.
-FOR_WIDEST_VECTORS static void apply_stage(const Term *terms, int length, const double *from, int64_t from_step,
-                                           double *to, int64_t to_step) {
-  const Row signs = {-1, 1, -1, 1, -1, 1, -1, 1};
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE void combine(const Term *term, const Row *a, const Row *b, double *to) {
+  const Row signs = {-1, 1, -1, 1, -1, 1, -1, 1}, turned = term->factor[0][1] * *a + term->factor[1][1] * *b;
+  *(Row *)to =
+      term->factor[0][0] * *a + term->factor[1][0] * *b + signs * SHUFFLE(turned, turned, 1, 0, 3, 2, 5, 4, 7, 6);
+}
+
+// From rows that are `step` doubles apart. No processor foresees those in a slab, so the next block's are asked for.
+FOR_WIDEST_VECTORS static void first_stage(const Term *terms, int length, const double *from, int64_t step, Row *to) {
   for (int j = 0; j < length; j++) {
-    const Term *term = &terms[j];
-    Row a = *(const Row *)(from + term->from[0] * from_step), b = *(const Row *)(from + term->from[1] * from_step);
-    Row turned = term->factor[0][1] * a + term->factor[1][1] * b;
-    *(Row *)(to + j * to_step) =
-        term->factor[0][0] * a + term->factor[1][0] * b + signs * SHUFFLE(turned, turned, 1, 0, 3, 2, 5, 4, 7, 6);
+    const double *a = from + terms[j].from[0] * step;
+    if (step > BLOCK) __builtin_prefetch(a + BLOCK, 0, 2);
+    combine(&terms[j], (const Row *)a, (const Row *)(from + terms[j].from[1] * step), (double *)(to + j));
+  }
+}
+
+// From the FFT's results, where each complex line is in one piece, as that is faster for FFTW.
+FOR_WIDEST_VECTORS static void last_stage(const Term *terms, int64_t length, const Complex *from, double *to,
+                                          int64_t step) {
+  for (int j = 0; j < length; j++) {
+    Row rows[2];
+    for (int n = 0; n < 2; n++) {
+      const Complex *at = from + terms[j].from[n];
+      rows[n] = SHUFFLE(SHUFFLE(at[0], at[length], 0, 1, 2, 3), SHUFFLE(at[2 * length], at[3 * length], 0, 1, 2, 3), 0,
+                        1, 2, 3, 4, 5, 6, 7);
+    }
+    if (step > BLOCK) __builtin_prefetch(to + j * step + BLOCK, 1, 2);
+    combine(&terms[j], &rows[0], &rows[1], to + j * step);
   }
 }
 
@@ -128,11 +148,13 @@ static void transform_block(const FourierPlan *plan, Block block, const void *fr
   int n = plan->length;
   double *before = (double *)scratch, *after = (double *)(scratch + n);
   bool has_rows = block.is_f64 && block.count == BLOCK && block.lines->stride[0] == 1; // As they lie in the slab.
-  if (!has_rows) take_block(block, from, scratch + n);
+  bool is_plain = plan->transform.basis == BASIS_PERIODIC;                             // Its first stage does nothing.
   int64_t step = has_rows ? block.lines->step : BLOCK;
-  apply_stage(plan->terms, n, has_rows ? (const double *)from + block.first : after, step, before, BLOCK);
+  if (!has_rows) take_block(block, from, is_plain ? scratch : scratch + n);
+  if (has_rows || !is_plain)
+    first_stage(plan->terms, n, has_rows ? (const double *)from + block.first : after, step, scratch);
   fftw_execute_dft(plan->fft, (fftw_complex *)before, (fftw_complex *)after);
-  apply_stage(plan->terms + n, n, after, BLOCK, has_rows ? (double *)to + block.first : before, step);
+  last_stage(plan->terms + n, n, (const Complex *)after, has_rows ? (double *)to + block.first : before, step);
   if (!has_rows) put_block(block, scratch, to);
 }
 

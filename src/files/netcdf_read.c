@@ -55,9 +55,8 @@ static bool coordinate_falls(int file, const char *name, size_t length) {
 }
 
 static int axis_named(const char *name) {
-  static const char *const names[3][6] = {{"x", "x_face", "lon", "longitude", "easting"},
-                                          {"y", "y_face", "lat", "latitude", "northing"},
-                                          {"z", "z_face"}};
+  static const char *const names[3][6] = {
+      {"x", "x_face", "lon", "longitude", "easting"}, {"y", "y_face", "lat", "latitude", "northing"}, {"z", "z_face"}};
   for (int axis = 0; axis < 3; axis++)
     for (int i = 0; names[axis][i]; i++)
       if (!strcasecmp(name, names[axis][i])) return axis;

@@ -18,8 +18,8 @@ static int folded(int j, int n) { return j < (n + 1) / 2 ? 2 * j : 2 * (n - 1 - 
 
 static void hartley(Term *before, Term *after, int n, double scale) {
   for (int j = 0; j < n; j++) {
-    before[j] = one_term(j, scale);
-    after[j] = two_terms(j, CMPLX(0.5, 0.5), (n - j) % n, CMPLX(0.5, -0.5));
+    before[j] = one_term(j, 1);
+    after[j] = two_terms(j, scale * CMPLX(0.5, 0.5), (n - j) % n, scale * CMPLX(0.5, -0.5));
   }
 }
 

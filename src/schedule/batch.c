@@ -23,8 +23,7 @@ static bool add_param(Batch *batch, const Parameter *parameter) {
   return LIST_ADD(batch->params, batch->values.count) && LIST_ADD(batch->values, parameter->value);
 }
 
-bool batch_add(Runtime *runtime, const Binding *binding, Box range, const int shift[3], bool to_spare,
-               Error *error) {
+bool batch_add(Runtime *runtime, const Binding *binding, Box range, const int shift[3], bool to_spare, Error *error) {
   Batch *batch = &runtime->batch;
   const GenKernel *kernel = binding->program->kernel;
   Pass pass = begin_pass(runtime, binding->program, binding->grid, range);
@@ -41,7 +40,8 @@ bool batch_add(Runtime *runtime, const Binding *binding, Box range, const int sh
   pass.first_result = batch->values.count;
   for (int i = 0; ok && i < kernel->outputs.count; i++) {
     if (kernel->reduce == GEN_STORE)
-      ok = LIST_ADD(batch->slabs, to_spare && binding->outputs[i]->spare ? binding->outputs[i]->spare : binding->outputs[i]->slab);
+      ok = LIST_ADD(batch->slabs,
+                    to_spare && binding->outputs[i]->spare ? binding->outputs[i]->spare : binding->outputs[i]->slab);
     else
       for (int64_t left = pass_groups(&pass); ok && left > 0; left--) ok = LIST_ADD(batch->values, 0);
   }

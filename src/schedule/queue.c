@@ -46,7 +46,8 @@ static bool provide_slabs(Runtime *runtime, const Binding *binding, int outputs,
   for (int i = 0; ok && i < kernel->inputs.count; i++)
     ok = !kernel->inputs.items[i].used || storage_provide(runtime, binding->inputs[i], false, error);
   for (int i = 0; ok && i < outputs; i++)
-    ok = storage_provide(runtime, binding->outputs[i], more_bytes && reads_other_cells(binding, binding->outputs[i]), error);
+    ok = storage_provide(runtime, binding->outputs[i], more_bytes && reads_other_cells(binding, binding->outputs[i]),
+                         error);
   return ok;
 }
 

@@ -106,8 +106,12 @@ Component *runtime_component(Runtime *runtime, Grid *grid, GenType type, int fac
   }
   Component *component;
   if (!ADD_NEW(runtime->components, component, error)) return NULL;
-  *component = (Component){.grid = grid, .type = type, .name = strdup(name), .face = face,
- .layout = face < 0 ? &grid->layout : &grid->faces[face], .changed = ++runtime->clock};
+  *component = (Component){.grid = grid,
+                           .type = type,
+                           .name = strdup(name),
+                           .face = face,
+                           .layout = face < 0 ? &grid->layout : &grid->faces[face],
+                           .changed = ++runtime->clock};
   return (component->name || OUT_OF_MEMORY(error)) && wrap_periodic_axes(runtime, component, error) ? component : NULL;
 }
 

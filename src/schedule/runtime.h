@@ -9,7 +9,7 @@ typedef struct Binding Binding;
 
 typedef struct {
   Layout layout;
-  Layout faces[3]; // The same slabs, as a component on the faces of each axis sees them.
+  Layout faces[3];                   // The same slabs, as a component on the faces of each axis sees them.
   LIST(void *) idle[GEN_TYPE_COUNT]; // Slabs that hold nothing, for any component to take.
 } Grid;
 
@@ -32,7 +32,7 @@ typedef struct {
   char *name;
   int face;             // The axis on whose low faces it lies, or -1 for cell centres.
   const Layout *layout; // Between walls there is one more face than there are cells. The last lies in the halo.
-  void *slab;  // Taken when first needed.
+  void *slab;           // Taken when first needed.
   void *spare; // While a pass that cannot run in place is queued: the slab that it writes, and that replaces the other.
   uint64_t changed;
   const Binding *boundary[3][2]; // Fills one layer of ghosts, reading from the mirror cells.
@@ -53,7 +53,7 @@ struct Binding {
   Grid *grid, *other; // Foreign inputs lie on the second.
   Box range;
   const Binding *next; // Part of the same call: it computes the last faces of some of the outputs.
-  char *label; // Such as "kernel 'flow' (mound.lua:31)".
+  char *label;         // Such as "kernel 'flow' (mound.lua:31)".
   Component **inputs, **outputs;
   Parameter **params;
   char **output_names;

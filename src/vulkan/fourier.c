@@ -14,7 +14,8 @@ static bool open_plan(GpuFourier *plan, Device *device, Pipelines *pipelines, Er
   int code = vkfft_open(&plan->fft, (VkfftSetup){device->adapter->handle, device->handle, device->queue, device->pool,
                                                  device->done, plan->buffer.handle, bytes, (uint64_t)plan->length,
                                                  (uint64_t)plan->pairs, plan->type == GEN_F64});
-  return !code || FAIL(error, "VkFFT cannot transform lines of %d cells on this device (its error %d)", plan->length, code);
+  return !code ||
+         FAIL(error, "VkFFT cannot transform lines of %d cells on this device (its error %d)", plan->length, code);
 }
 
 // As `Term` in gen/prelude/gpu_fourier.glsl.

@@ -60,7 +60,8 @@ end)
 with("lbm projection stam", "a slip wall is a plane of symmetry", function(how)
   local result = run(
     { cells = { 2, 8 }, size = { 0.125, 0.5 }, periodic = { "x" } },
-    { viscosity = 1, force = { 8, 0 }, speed = 1, top = neap.slip(), stop = { steady = 1e-10 } }, how
+    { viscosity = 1, force = { 8, 0 }, speed = 1, top = neap.slip(), stop = { steady = 1e-10 } },
+    how
   )
   local slip = how.method == "lbm" and 0 or 1 / 16 ^ 2 -- A straight line to the ghost cell misses by u'' dx^2 / 8.
   t.near(largest_error(result, function(c) return { 4 * c.y * (1 - c.y) + slip, 0 } end), 0, 1e-9)
@@ -71,7 +72,8 @@ with("lbm projection", "an inlet or a fall in pressure drives the parabola", fun
   for _, left in ipairs { neap.inlet(parabola), neap.outlet(5 + 3 * 0.8 * 2) } do
     local result = run(
       { cells = { 32, 16 }, size = { 2, 1 } },
-      { viscosity = 0.1, density = 3, speed = 1, left = left, right = neap.outlet(5), stop = { steady = 1e-7 } }, how
+      { viscosity = 0.1, density = 3, speed = 1, left = left, right = neap.outlet(5), stop = { steady = 1e-7 } },
+      how
     )
     t.near(largest_error(result, function(c) return { parabola(c), 0 } end), 0, 0.005)
     t.near(result.flow:probe { 1, 0.5 }.p, 5 + 3 * 0.8, how.method == "lbm" and 0.01 or 2.4 * 2 / 16 ^ 2) -- The slip adds 2 dx^2 to the flux.
@@ -81,7 +83,8 @@ end)
 with("lbm projection stam", "a sudden start does not ring", function(how)
   local result = run(
     { cells = { 64, 4 }, periodic = { "y" } },
-    { viscosity = 0.1, left = neap.inlet(1), right = neap.outlet(), stop = { time = 256 } }, how
+    { viscosity = 0.1, left = neap.inlet(1), right = neap.outlet(), stop = { time = 256 } },
+    how
   )
   t.near(largest_error(result, function() return { 1, 0 } end), 0, 0.01)
   t.near(result.flow:probe { 1, 1 }.p, 0, 0.02)
@@ -105,7 +108,8 @@ with("lbm projection", "an oscillating wall gives Stokes's layer, and its mean i
   local function exact(c) return { neap.exp(-c.y / depth) * neap.cos(2 * math.pi * c.t - c.y / depth), 0 } end
   local result = run(
     { cells = { 2, 64 }, size = { 1 / 32, 1 }, periodic = { "x" } },
-    { viscosity = 0.05, speed = 1, u = exact, bottom = neap.wall(exact), average_from = 0.25, stop = { time = 1.25 } }, how
+    { viscosity = 0.05, speed = 1, u = exact, bottom = neap.wall(exact), average_from = 0.25, stop = { time = 1.25 } },
+    how
   )
   t.near(largest_error(result, exact), 0, 0.004)
   t.near(result.state.u_mean:at(0, 0).x, 0, 0.01)

@@ -13,14 +13,18 @@ local function run(grid, spec, options, settings)
   end, options, settings)
 end
 
-local function largest(result, fn) return result.flow.kind:max("largest", function(c) return neap.max(neap.abs(neap.vec(fn(c)))) end)(result.flow) end
+local function largest(result, fn)
+  return result.flow.kind:max("largest", function(c) return neap.max(neap.abs(neap.vec(fn(c)))) end)(result.flow)
+end
 local function mean(result, fn) return result.flow.kind:mean("mean", fn)(result.flow) end
 
 for _, method in ipairs { "projection", "stam", "lbm" } do
   local how = { method = method }
 
   test(method .. " carries, spreads, feeds and fades a scalar", function()
-    local function exact(c) return 2 * (1 - neap.exp(-0.5 * c.t)) + sin(2 * pi * (c.x - c.t)) * neap.exp(-(0.5 + 0.01 * 4 * pi ^ 2) * c.t) end
+    local function exact(c)
+      return 2 * (1 - neap.exp(-0.5 * c.t)) + sin(2 * pi * (c.x - c.t)) * neap.exp(-(0.5 + 0.01 * 4 * pi ^ 2) * c.t)
+    end
     local result = run({ cells = { 128, 2 }, size = { 1, 1 / 64 }, periodic = true }, {
       viscosity = 0.01,
       u = { 1, 0 },
@@ -50,7 +54,16 @@ for _, method in ipairs { "projection", "stam", "lbm" } do
     local result = run({ cells = { 32, 2 }, size = { 1, 1 / 16 }, periodic = { "y" } }, {
       viscosity = 0.1,
       speed = 0.1,
-      scalars = { T = { left = neap.dirichlet(21), right = neap.dirichlet(20), start = 20, diffusivity = 0.2, buoyancy = { 0, 1 }, reference = 20.5 } },
+      scalars = {
+        T = {
+          left = neap.dirichlet(21),
+          right = neap.dirichlet(20),
+          start = 20,
+          diffusivity = 0.2,
+          buoyancy = { 0, 1 },
+          reference = 20.5,
+        },
+      },
       stop = { steady = 1e-6 },
     }, how)
     t.near(largest(result, function(c) return c.u.y - c.x * (1 - c.x) * (1 - 2 * c.x) / 1.2 end), 0, 1e-3)
@@ -98,7 +111,9 @@ test("projection is second order in u and in p, on cells that are not square, th
 end)
 
 test("a last sliver of a step does not disturb the pressure", function()
-  local function pressure(time) return neap.run("cavity", { n = 24, solver = "multigrid", dt = 0.01 }, { time = time }).flow.p:values() end
+  local function pressure(time)
+    return neap.run("cavity", { n = 24, solver = "multigrid", dt = 0.01 }, { time = time }).flow.p:values()
+  end
   t.near(pressure(0.50002), pressure(0.5), 1e-3)
 end)
 
@@ -116,7 +131,10 @@ test("a submerged body feels its buoyancy, and two bodies each their own", funct
     density = 1000,
     speed = 1,
     force = { 0, -9.81 },
-    obstacles = { big = shapes.circle { centre = { 0.5, 0.5 }, radius = 0.3 }, small = shapes.circle { centre = { 1.4, 0.4 }, radius = 0.2 } },
+    obstacles = {
+      big = shapes.circle { centre = { 0.5, 0.5 }, radius = 0.3 },
+      small = shapes.circle { centre = { 1.4, 0.4 }, radius = 0.2 },
+    },
     stop = { time = 1 },
   })
   t.near(largest(result, function(c) return c.u end), 0, 1e-4)
@@ -142,10 +160,20 @@ end)
 for _, method in ipairs { "projection", "stam" } do
   test(method .. " names a net inflow, a blocked channel, a tolerance past f32 and an fft round an obstacle", function()
     local grid, stop = { cells = { 16, 8 } }, { steps = 3 }
-    t.fails(1, function()
-      run(grid, { viscosity = 1, left = neap.inlet(1), right = neap.inlet(-0.9), stop = stop }, { method = method })
-    end, "net inflow into a sealed box")
-    local wall = { viscosity = 1, left = neap.inlet(1), right = neap.outlet(), stop = stop, obstacles = shapes.box { centre = { 8.4, 4 }, size = { 1, 20 } } }
+    t.fails(
+      1,
+      function()
+        run(grid, { viscosity = 1, left = neap.inlet(1), right = neap.inlet(-0.9), stop = stop }, { method = method })
+      end,
+      "net inflow into a sealed box"
+    )
+    local wall = {
+      viscosity = 1,
+      left = neap.inlet(1),
+      right = neap.outlet(),
+      stop = stop,
+      obstacles = shapes.box { centre = { 8.4, 4 }, size = { 1, 20 } },
+    }
     t.fails(1, function() run(grid, wall, { method = method }) end, "seal off a chamber")
     t.fails(2, function() run(grid, wall, { method = method, solver = "fft" }) end, "obstacle")
     t.fails(1, function() neap.run("cavity", { method = method, tol = 1e-9 }, { precision = "f32" }) end, "f32")
@@ -157,12 +185,18 @@ for _, method in ipairs { "projection", "stam" } do
     end
     local expected = neap.run("cavity", { method = method, n = 12 }, { steps = 5 }).flow.u:values()
     for _, solver in ipairs { "jacobi", "gauss_seidel", "cg", "multigrid", "filter" } do
-      t.near(neap.run("cavity", { method = method, n = 12, solver = solver }, { steps = 5 }).flow.u:values(), expected, 1e-6)
+      t.near(
+        neap.run("cavity", { method = method, n = 12, solver = solver }, { steps = 5 }).flow.u:values(),
+        expected,
+        1e-6
+      )
     end
   end)
 
   test(method .. " gives the same flow on Vulkan, and with every pass split", function()
-    local function flow(settings) return neap.run("smoke", { method = method, n = 20, obstacle = true }, settings).state.dye:values() end
+    local function flow(settings)
+      return neap.run("smoke", { method = method, n = 20, obstacle = true }, settings).state.dye:values()
+    end
     local plain = flow { steps = 4, stress = false }
     t.equal(flow { steps = 4, stress = true, threads = 3 }, plain)
     t.near(flow { steps = 4, stress = true, backend = "vulkan" }, plain, 1e-12)
@@ -175,7 +209,12 @@ test("the Fourier form of stable fluids leaves the vortex's pressure", function(
 end)
 
 test("a scalar's mistakes are named", function()
-  local function with(scalar, name) run({ cells = { 4, 4 } }, { viscosity = 1, speed = 1, scalars = { [name or "dye"] = scalar }, stop = { steps = 1 } }) end
+  local function with(scalar, name)
+    run(
+      { cells = { 4, 4 } },
+      { viscosity = 1, speed = 1, scalars = { [name or "dye"] = scalar }, stop = { steps = 1 } }
+    )
+  end
   t.fails(2, function() with { difusivity = 1 } end, "did you mean 'diffusivity'")
   t.fails(2, function() with { diffusivity = -1 } end, "from 0")
   t.fails(2, function() with { buoyancy = 9.81 } end, "a vector of 2")

@@ -14,7 +14,9 @@ local function noise(c) return c:random() - 0.5 end
 
 -- The residual's norm relative to b's, by a stencil written here.
 local function residual(state)
-  local sums = Pair:sum("check", function(c) return { r = (neap.laplacian(c, "phi") - c.b) ^ 2, b = c.b ^ 2 } end)(state)
+  local sums = Pair:sum("check", function(c) return { r = (neap.laplacian(c, "phi") - c.b) ^ 2, b = c.b ^ 2 } end)(
+    state
+  )
   return math.sqrt(sums.r / sums.b)
 end
 
@@ -32,9 +34,15 @@ for _, solver in ipairs(SOLVERS) do
   quick(solver .. " divides a mode by its eigenvalue, for each component of a 3-D vector", function()
     local grid = neap.grid { cells = { 6, 5, 4 }, periodic = { "z" } }
     local kx, ky, kz = math.pi / 6, math.pi / 5, math.pi / 2
-    local function mode(c) return neap.vec(neap.sin(kx * c.x), neap.cos(kx * c.x), neap.cos(kx * c.x)) * neap.sin(ky * c.y) * neap.cos(kz * c.z) end
+    local function mode(c)
+      return neap.vec(neap.sin(kx * c.x), neap.cos(kx * c.x), neap.cos(kx * c.x))
+        * neap.sin(ky * c.y)
+        * neap.cos(kz * c.z)
+    end
     local slip = { neap.dirichlet(0), neap.neumann(0), neap.neumann(0) }
-    local u = neap.kind({ fields = { u = neap.vector } }):on(grid, { u = { start = mode, left = slip, right = slip, rest = neap.dirichlet(0) } }).u
+    local u = neap
+      .kind({ fields = { u = neap.vector } })
+      :on(grid, { u = { start = mode, left = slip, right = slip, rest = neap.dirichlet(0) } }).u
     local before, solve = u:values(), neap.helmholtz { phi = u, solver = solver, tolerance = 1e-11 }
     solve(3)
     solve(0.01)
@@ -64,7 +72,8 @@ for _, solver in ipairs(SOLVERS) do
   quick(solver .. " meets one tolerance on every size, and reports the true residual", function()
     local sizes = ({ multigrid = { 32, 300, 2048 }, fft = { 32, 300, 2048 }, jacobi = { 32, 50 }, filter = { 32, 50 } })[solver]
     for _, n in ipairs(sizes or { 32, 150 }) do
-      local state = Pair:on(neap.grid { cells = { n, n }, size = { 1, 1 } }, { phi = { rest = neap.dirichlet(0) }, b = noise })
+      local state =
+        Pair:on(neap.grid { cells = { n, n }, size = { 1, 1 } }, { phi = { rest = neap.dirichlet(0) }, b = noise })
       local solve = neap.poisson { phi = state.phi, b = state.b, solver = solver, tolerance = 1e-6 }
       solve()
       t.near(residual(state), 0, 1e-6)
@@ -74,7 +83,9 @@ for _, solver in ipairs(SOLVERS) do
   end)
 
   t.test(solver .. " converges across periodic edges of odd length, with the same bits on any threads", function()
-    local function run(threads) return neap.run("poisson", { solver = solver, nx = 9, ny = 7, boundary = "periodic" }, { threads = threads }) end
+    local function run(threads)
+      return neap.run("poisson", { solver = solver, nx = 9, ny = 7, boundary = "periodic" }, { threads = threads })
+    end
     local one = run(1)
     t.near(residual(one.state), 0, 1e-8)
     t.equal(run(3).state.phi:values(), one.state.phi:values())
@@ -86,7 +97,11 @@ for _, solver in ipairs(SOLVERS) do
   end, { precision = "f32" })
 
   quick(solver .. " refuses a net source in a sealed box", function()
-    t.fails(1, function() neap.run("poisson", { solver = solver, n = 8, boundary = "neumann" }, { start = { b = 1 } }) end, "sum to zero")
+    t.fails(
+      1,
+      function() neap.run("poisson", { solver = solver, n = 8, boundary = "neumann" }, { start = { b = 1 } }) end,
+      "sum to zero"
+    )
   end)
 end
 
@@ -118,9 +133,15 @@ for _, solver in ipairs { "gauss_seidel", "cg", "multigrid" } do
   quick(solver .. " keeps the mean of each sealed chamber bounded, and names one that cannot balance", function()
     local state = chambers(0)
     local solve = neap.poisson { phi = state.phi, b = state.b, solid = state.solid, solver = solver }
-    local stir = neap.kind({ extends = Pair, params = { "phase" } }):kernel("stir", function(c)
-      return { b = neap.cos(math.pi * c.y / 20) * neap.sin(c.phase + c.x) + neap.where(neap.lt(c.x, 20), neap.cos(c.phase) * (c.x - 10) / 10, 0) }
-    end)
+    local stir = neap.kind({ extends = Pair, params = { "phase" } }):kernel(
+      "stir",
+      function(c)
+        return {
+          b = neap.cos(math.pi * c.y / 20) * neap.sin(c.phase + c.x)
+            + neap.where(neap.lt(c.x, 20), neap.cos(c.phase) * (c.x - 10) / 10, 0),
+        }
+      end
+    )
     for step = 1, 60 do
       stir(state, { phase = step })
       solve()
@@ -166,7 +187,13 @@ quick("a full filter equals Jacobi's sweeps, corners included, beyond its reach 
 end)
 
 quick("a solve that cannot end in time says so early", function()
-  t.fails(1, function() neap.run("poisson", { solver = "jacobi", n = 400, boundary = "neumann" }) end, "did not converge", "at this rate", "multigrid")
+  t.fails(
+    1,
+    function() neap.run("poisson", { solver = "jacobi", n = 400, boundary = "neumann" }) end,
+    "did not converge",
+    "at this rate",
+    "multigrid"
+  )
 end)
 
 t.test("a user's own solver, and what no solver takes", function()
@@ -177,7 +204,11 @@ t.test("a user's own solver, and what no solver takes", function()
   end
   neap.poisson { phi = state.phi, b = state.b, solver = richardson }()
   t.near(residual(state), 0, 1e-8)
-  t.fails(2, function() neap.poisson { phi = state.phi, b = state.b, solver = "multigird" } end, "did you mean 'multigrid'")
+  t.fails(
+    2,
+    function() neap.poisson { phi = state.phi, b = state.b, solver = "multigird" } end,
+    "did you mean 'multigrid'"
+  )
   t.fails(2, function() neap.poisson { phi = state.b, b = state.phi } end, "each side of 'b'")
   t.fails(2, function() neap.poisson { phi = state.phi, b = state.b, sweeps = 3, tolerance = 0.1 } end, "not both")
   local robin = state.phi:like { boundaries = { rest = neap.neumann(function(c) return -c.phi end) } }

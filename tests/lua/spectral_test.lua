@@ -12,7 +12,13 @@ local SIDES = {
   { ODD, ODD, function(m) return pi * (m + 1), sin end },
   { EVEN, ODD, function(m) return pi * (m + 0.5), cos end },
   { ODD, EVEN, function(m) return pi * (m + 0.5), sin end },
-  { nil, nil, function(m) return 2 * pi * (m // 2), function(x) return cos(x + 0.3) end end },
+  {
+    nil,
+    nil,
+    function(m)
+      return 2 * pi * (m // 2), function(x) return cos(x + 0.3) end
+    end,
+  },
 }
 local NAMES = { "left", "right", "bottom", "top", "back", "front" }
 
@@ -40,7 +46,10 @@ for n, cells in ipairs { { 97, 61 }, { 16, 24 }, { 1, 2 }, { 9, 1, 8 }, { 2047, 
         end
         sides.start = mode(1)
         local state = Waves:on(grid, { a = sides, width = 0.01 })
-        neap.spectral(state.a, function(k, c) return 1 / (1 + c.width * neap.dot(k, k * { table.unpack({ 1, 2, 3 }, 1, #k) })) end)
+        neap.spectral(
+          state.a,
+          function(k, c) return 1 / (1 + c.width * neap.dot(k, k * { table.unpack({ 1, 2, 3 }, 1, #k) })) end
+        )
         t.near(state.a:values(), mode(1 / (1 + 0.01 * k2)), precision == "f64" and 1e-13 or 1e-5)
       end
     end, precision)
@@ -49,7 +58,10 @@ end
 
 local function torus(cells, values)
   values.width = 0
-  return Waves:on(neap.grid { cells = cells, size = neap.vec(#cells, function() return 2 * pi end), periodic = true }, values)
+  return Waves:on(
+    neap.grid { cells = cells, size = neap.vec(#cells, function() return 2 * pi end), periodic = true },
+    values
+  )
 end
 
 t.both("a complex factor shifts a field, and follows a parameter", function()
@@ -91,8 +103,16 @@ end)
 t.test("what has no meaning in Fourier space is refused", function()
   local grid = neap.grid { cells = { 4, 4 } }
   local state = Waves:on(grid, { width = 0, a = { rest = EVEN }, b = { rest = neap.dirichlet(1) } })
-  t.fails(2, function() neap.spectral(state.b, function() return 1 end) end, "spectral_test.lua", "dirichlet(0)")
-  t.fails(2, function() neap.spectral(state.a, function(k) return 0, k.x end) end, "even in k")
-  t.fails(2, function() neap.spectral(state.a, function(_, c) return c.b end) end, "spectral_test.lua")
-  t.fails(2, function() neap.spectral(torus({ 4, 4 }, {}).a, function(k) return k.x end) end, "return 0, k.x")
+  t.fails(2, function()
+    neap.spectral(state.b, function() return 1 end)
+  end, "spectral_test.lua", "dirichlet(0)")
+  t.fails(2, function()
+    neap.spectral(state.a, function(k) return 0, k.x end)
+  end, "even in k")
+  t.fails(2, function()
+    neap.spectral(state.a, function(_, c) return c.b end)
+  end, "spectral_test.lua")
+  t.fails(2, function()
+    neap.spectral(torus({ 4, 4 }, {}).a, function(k) return k.x end)
+  end, "return 0, k.x")
 end)

@@ -34,7 +34,10 @@ return function(bench)
     unit = unit,
     tolerance = 1e-6,
     { "multigrid", ours(bench, { solver = "multigrid", tol = 1e-8 }) },
-    { "hypre PFMG", peer(bench, "poisson_hypre.c", { N }, { mpi = true, flags = { "-I/usr/include/hypre", "-lHYPRE" } }) },
+    {
+      "hypre PFMG",
+      peer(bench, "poisson_hypre.c", { N }, { mpi = true, flags = { "-I/usr/include/hypre", "-lHYPRE" } }),
+    },
   }
   bench:against("hypre / multigrid", bench.ratio(times["hypre PFMG"], times.multigrid), { at_least = 2 })
 
@@ -43,7 +46,15 @@ return function(bench)
     times = bench:race {
       unit = unit,
       { whole, ours(bench, { solver = "fft", boundary = boundary }) },
-      { bare, peer(bench, "poisson_fftw.c", { N, boundary == "periodic" and 1 or 0 }, { flags = { "-lfftw3_omp", "-lfftw3" } }) },
+      {
+        bare,
+        peer(
+          bench,
+          "poisson_fftw.c",
+          { N, boundary == "periodic" and 1 or 0 },
+          { flags = { "-lfftw3_omp", "-lfftw3" } }
+        ),
+      },
     }
     bench:against(whole .. " / transforms", bench.ratio(times[whole], times[bare]), { at_most = 1.5 })
   end

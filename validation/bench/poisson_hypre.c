@@ -13,7 +13,9 @@ typedef struct {
   HYPRE_StructVector b, x;
 } Problem;
 
-static double source(double x, double y) { return exp(-150 * (pow(x - 0.8, 2) + pow(y - 0.65, 2))) - exp(-150 * (pow(x - 0.2, 2) + pow(y - 0.35, 2))); }
+static double source(double x, double y) {
+  return exp(-150 * (pow(x - 0.8, 2) + pow(y - 0.65, 2))) - exp(-150 * (pow(x - 0.2, 2) + pow(y - 0.35, 2)));
+}
 
 // -lap x = -b, with the wall half a cell beyond the last centre.
 static void assemble(Problem *p, double *values) {

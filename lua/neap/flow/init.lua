@@ -52,7 +52,20 @@ local METHODS = {}
 for _, name in ipairs { "lbm", "projection", "stam" } do
   METHODS[name] = function(...) return require("neap.methods." .. name)(...) end
 end
-local SOLVER_KEYS = { "dt", "step", "force", "fixed_step", "precision", "limits", "notes", "remedy", "results", "prepare", "faces", "carries_scalars" }
+local SOLVER_KEYS = {
+  "dt",
+  "step",
+  "force",
+  "fixed_step",
+  "precision",
+  "limits",
+  "notes",
+  "remedy",
+  "results",
+  "prepare",
+  "faces",
+  "carries_scalars",
+}
 local KEYS = {
   "grid",
   "viscosity",
@@ -146,7 +159,8 @@ local function extend(flow, own)
     values[name] = value
   end
   for name, value in pairs(values) do
-    fields[name], params[#params + 1] = neap.is_field(value) and neap.scalar or nil, not neap.is_field(value) and name or nil
+    fields[name], params[#params + 1] =
+      neap.is_field(value) and neap.scalar or nil, not neap.is_field(value) and name or nil
   end
   local kind = neap.kind { fields = fields, params = params }
   return kind, kind:on(flow.grid, values)
@@ -281,7 +295,9 @@ return function(spec)
     spec.average_from
   )
   local named = type(spec.method) == "string" and spec.method or not spec.method and "projection" or nil
-  local chosen = neap.options { method = { named, type = "string", help = "projection, stam, lbm, or a Lua file with your own" } }.method
+  local chosen = neap.options {
+    method = { named, type = "string", help = "projection, stam, lbm, or a Lua file with your own" },
+  }.method
   local method = neap.plugin(chosen or spec.method, METHODS, "method")
   check.that(type(method) == "function", "a method", "a function of the flow", method)
 

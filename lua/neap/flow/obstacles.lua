@@ -13,13 +13,20 @@ local obstacles = {}
 local AXES = neap.axis_names
 local MOST_BODIES = 254
 
-local Geometry =
-  neap.kind { fields = { distance = neap.scalar, part = neap.scalar, solid = neap.mask, nearest = neap.mask }, params = { "number" } }
+local Geometry = neap.kind {
+  fields = { distance = neap.scalar, part = neap.scalar, solid = neap.mask, nearest = neap.mask },
+  params = { "number" },
+}
 
 local add = Geometry:kernel(
   "add_obstacle",
-  function(c) return { distance = neap.min(c.distance, c.part), solid = where(lt(c.part, 0), c.number, c.solid),
-  nearest = where(lt(c.part, c.distance), c.number, c.nearest) } end
+  function(c)
+    return {
+      distance = neap.min(c.distance, c.part),
+      solid = where(lt(c.part, 0), c.number, c.solid),
+      nearest = where(lt(c.part, c.distance), c.number, c.nearest),
+    }
+  end
 )
 
 local extent = Geometry:max(
@@ -92,7 +99,10 @@ end
 ---@param given any A shape, or a table of shapes.
 function obstacles.place(flow, given)
   local distance = flow.p:like { name = "distance", start = 1e30, boundaries = { rest = neap.neumann(0) } }
-  local geometry = Geometry:on(flow.grid, { distance = distance, part = distance:like { name = "part" }, solid = flow.state.solid, number = 0 })
+  local geometry = Geometry:on(
+    flow.grid,
+    { distance = distance, part = distance:like { name = "part" }, solid = flow.state.solid, number = 0 }
+  )
   check.that(type(given) == "table", "obstacles", "a shape, or a table of shapes", given)
   for name, shape in pairs(shapes.is(given) and { given } or given) do
     check.that(shapes.is(shape), "the obstacle " .. check.show(name), "a shape", shape)

@@ -15,7 +15,8 @@ local scalars = {}
 ---@field reference number
 ---@field entry table Its start value and boundaries.
 
-local KEYS = { "start", "diffusivity", "dissipation", "source", "buoyancy", "reference", "rest", table.unpack(sides.names) }
+local KEYS =
+  { "start", "diffusivity", "dissipation", "source", "buoyancy", "reference", "rest", table.unpack(sides.names) }
 
 ---Sides that are not named are insulated, but an inlet brings in the start value.
 ---@param spec table
@@ -49,10 +50,20 @@ function scalars.read(given, flow)
     for _, key in ipairs { "diffusivity", "dissipation", "reference" } do
       scalar[key] = spec[key] or 0
       local is_signed = key == "reference"
-      check.that(check.is_finite(scalar[key]) and (is_signed or scalar[key] >= 0), key, is_signed and "a number" or "a number from 0", scalar[key])
+      check.that(
+        check.is_finite(scalar[key]) and (is_signed or scalar[key] >= 0),
+        key,
+        is_signed and "a number" or "a number from 0",
+        scalar[key]
+      )
     end
     local lift = spec.buoyancy
-    check.that(lift == nil or neap.is_vector(lift) and #lift == flow.grid.dim, "buoyancy", ("a vector of %d"):format(flow.grid.dim), lift)
+    check.that(
+      lift == nil or neap.is_vector(lift) and #lift == flow.grid.dim,
+      "buoyancy",
+      ("a vector of %d"):format(flow.grid.dim),
+      lift
+    )
     scalar.buoyancy = lift and neap.vec(lift)
     table.insert(list, scalar)
   end

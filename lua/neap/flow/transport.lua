@@ -10,8 +10,11 @@ local abs, where = neap.abs, neap.where
 ---@return neap.Value
 local function koren(behind, across)
   local size = neap.min(2 * abs(behind), 2 * abs(across), (abs(behind) + 2 * abs(across)) / 3)
-  local is_rising = neap.gt(across, 0)
-  return where(is_rising & neap.gt(behind, 0), size, where(~is_rising & neap.lt(behind, 0), -size, 0))
+  return where(
+    neap.gt(across, 0) & neap.gt(behind, 0),
+    size,
+    where(neap.lt(across, 0) & neap.lt(behind, 0), -size, 0)
+  )
 end
 
 ---@param flow neap.Flow
@@ -58,14 +61,16 @@ return function(flow, faces)
   local stiffness = 0
   for n, scalar in ipairs(flow.scalars) do
     own["scalar_before" .. n] = scalar.field:like { name = scalar.name, boundaries = false }
-    stiffness = math.max(stiffness, scalar.dissipation + 2 * scalar.diffusivity * neap.total(1 / neap.vec(flow.grid.spacing) ^ 2))
+    stiffness =
+      math.max(stiffness, scalar.dissipation + 2 * scalar.diffusivity * neap.total(1 / neap.vec(flow.grid.spacing) ^ 2))
   end
   local kind, state = flow:extend(own)
   local function stage(is_first)
     return kind:kernel("transport", function(c)
       local new = {}
       for n, scalar in ipairs(flow.scalars) do
-        local before, moved = "scalar_before" .. n, c[scalar.name] + c.stage_dt * rate(flow, scalar, c, used.open ~= nil)
+        local before, moved =
+          "scalar_before" .. n, c[scalar.name] + c.stage_dt * rate(flow, scalar, c, used.open ~= nil)
         if is_first then
           new[before], new[scalar.name] = c[scalar.name], moved
         else
@@ -78,18 +83,29 @@ return function(flow, faces)
   local first, second = stage(true), stage(false)
   local to_faces = not faces and kind:kernel("carrier", function(c) return { carrier = c.u } end)
   local crossing = kind:max("carrier_rate", function(c)
-    return neap.total(neap.vec(c.dim, function(axis)
-      return neap.max(abs(c:along(axis, -0.5).carrier[axis]), abs(c:along(axis, 0.5).carrier[axis])) / c.spacing[axis]
-    end))
+    return neap.total(
+      neap.vec(
+        c.dim,
+        function(axis)
+          return neap.max(abs(c:along(axis, -0.5).carrier[axis]), abs(c:along(axis, 0.5).carrier[axis]))
+            / c.spacing[axis]
+        end
+      )
+    )
   end)
   if used.open and not faces then
-    kind:kernel("open_faces", function(c) return { carrier_open = 0 * c.spacing + where(neap.gt(c.solid, 0), 0, 1) } end)(state)
+    kind:kernel(
+      "open_faces",
+      function(c) return { carrier_open = 0 * c.spacing + where(neap.gt(c.solid, 0), 0, 1) } end
+    )(state)
   end
 
   return function(t, dt)
     if to_faces then to_faces(state) end
     local count = math.max(1, math.ceil(dt * (2 * crossing(state) + stiffness)))
-    if count > 1e6 then neap.fail("at t = %.4g the scalars would need %.3g steps of their own in one of the flow's", t, count) end
+    if count > 1e6 then
+      neap.fail("at t = %.4g the scalars would need %.3g steps of their own in one of the flow's", t, count)
+    end
     state.stage_dt = dt / count
     for n = 1, count do
       neap.set_time(t + (n - 1) / count * dt)

@@ -149,8 +149,13 @@ end
 local function bind(field, recipe, own_component)
   local trace = Trace.record(recipe, field.scope)
   for n, input in ipairs(field.on_faces and trace.inputs or {}) do
-    if trace.builder:reads(n - 1) and (field.scope.fields[input.field] ~= field or input.component ~= own_component) then
-      errors.refuse("%s: a face field's boundary can read only its own component, and not to set the wall", recipe.label)
+    if
+      trace.builder:reads(n - 1) and (field.scope.fields[input.field] ~= field or input.component ~= own_component)
+    then
+      errors.refuse(
+        "%s: a face field's boundary can read only its own component, and not to set the wall",
+        recipe.label
+      )
     end
   end
   table.insert(field.boundary_traces, trace)

@@ -24,7 +24,10 @@ field.sizes = { f64 = 8, f32 = 4, f16 = 2, u8 = 1 }
 function FieldType:__call(options)
   check.keys(options, { "precision" }, "a field type")
   if options.precision then check.choice(options.precision, check.names(field.sizes), "precision") end
-  return setmetatable({ shape = self.shape, count = self.count, on_faces = self.on_faces, precision = options.precision }, FieldType)
+  return setmetatable(
+    { shape = self.shape, count = self.count, on_faces = self.on_faces, precision = options.precision },
+    FieldType
+  )
 end
 
 field.scalar = setmetatable({ shape = "scalar", count = 1 }, FieldType)
@@ -87,7 +90,9 @@ function Field:face_axis(component) return self.on_faces and component or nil en
 ---@param component integer
 ---@param axis integer
 ---@return boolean
-function Field:has_last_face(component, axis) return self.on_faces and component == axis and not self.grid.periodic[axis] end
+function Field:has_last_face(component, axis)
+  return self.on_faces and component == axis and not self.grid.periodic[axis]
+end
 
 ---The kind of a boundary: "periodic", "dirichlet", "neumann", "ghost", "boundary" for any that depends on the field
 ---itself, or nil. Then whether its value is the constant 0.
@@ -224,7 +229,8 @@ function field.new(name, field_type, vocabulary, scope)
     edits = 0,
   }, META)
   for n = 1, field_type.count or scope.grid.dim do
-    self.handles[n] = run.runtime:component(scope.grid.handle, self.precision, self:component_name(n), self.on_faces and n - 1 or nil)
+    self.handles[n] =
+      run.runtime:component(scope.grid.handle, self.precision, self:component_name(n), self.on_faces and n - 1 or nil)
   end
   return self
 end
@@ -239,8 +245,7 @@ function Field:like(options)
   check.that(grid.is(on) and on.dim == self.grid.dim, "grid", "a grid of the field's dimension", on)
   local name = options.name or self.name .. "_like"
   check.name(name, "field")
-  local scope =
-    { grid = on, params = self.scope.params, fields = setmetatable({}, { __index = self.scope.fields }) }
+  local scope = { grid = on, params = self.scope.params, fields = setmetatable({}, { __index = self.scope.fields }) }
   local field_type = setmetatable({ shape = self.shape, count = #self.handles, on_faces = self.on_faces }, FieldType)
   if options.faces ~= nil then field_type.on_faces = options.faces end
   check.that(not field_type.on_faces or self.shape == "vector", "faces", "false for a field that is no vector", true)

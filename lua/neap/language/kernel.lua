@@ -64,7 +64,14 @@ end
 ---@param form table
 ---@return neap.Recipe
 function kernel.recipe(self, body, form)
-  return { name = self.name, label = self.label, vocabulary = self.vocabulary, source = self.fn, body = body, form = form }
+  return {
+    name = self.name,
+    label = self.label,
+    vocabulary = self.vocabulary,
+    source = self.fn,
+    body = body,
+    form = form,
+  }
 end
 
 ---One trace serves every call whose grid and fields have the same form.
@@ -105,9 +112,17 @@ local function scope_for(self, base, given)
     if bound and bound.grid ~= scope.grid then
       scope.other = scope.other or bound.grid
       if not stated then
-        errors.refuse("%s: its fields must share one grid, and '%s' has another; name its own as `grid`", self.label, name)
+        errors.refuse(
+          "%s: its fields must share one grid, and '%s' has another; name its own as `grid`",
+          self.label,
+          name
+        )
       elseif scope.other ~= bound.grid or bound.grid.run ~= stated.run or bound.grid.dim ~= stated.dim then
-        errors.refuse("%s can read only one other grid, of its own run and dimension, and not that of '%s'", self.label, name)
+        errors.refuse(
+          "%s can read only one other grid, of its own run and dimension, and not that of '%s'",
+          self.label,
+          name
+        )
       end
     end
   end
@@ -260,7 +275,8 @@ function kernel.stencil(vocabulary, name, fn, options)
   local self = kernel.define("kernel", vocabulary, name, fn, { "region" })
   options = options or {}
   check.keys(options, { "region", "colour" }, self.label)
-  self.region, self.colour = options.region, options.colour and check.choice(options.colour, { "red", "black" }, "colour")
+  self.region, self.colour =
+    options.region, options.colour and check.choice(options.colour, { "red", "black" }, "colour")
   return setmetatable(self, Stencil)
 end
 

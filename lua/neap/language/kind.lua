@@ -77,7 +77,12 @@ function kind.new(spec)
   end
   for name, field_type in pairs(fields) do
     add_name(self, name, "field")
-    check.that(field.is_type(field_type), name, "neap.scalar, neap.vector, neap.faces or neap.components(n)", field_type)
+    check.that(
+      field.is_type(field_type),
+      name,
+      "neap.scalar, neap.vector, neap.faces or neap.components(n)",
+      field_type
+    )
     self.fields[name] = field_type
   end
   for _, name in ipairs(params) do

@@ -149,7 +149,8 @@ function lookup.fine(c, name)
   return from:each_component(function(component)
     local function total(axis, corner)
       if axis == 0 then return from.trace:gather(name, component, first, corner, 0) end
-      return total(axis - 1, corner) + functions.where(is_pair[axis], total(axis - 1, corner | 1 << (axis - 1)), 0)
+      return total(axis - 1, corner)
+        + functions.where(is_pair[axis], total(axis - 1, corner | 1 << (axis - 1)), 0)
     end
     return total(c.dim, 0)
   end)

@@ -123,7 +123,9 @@ local function collect(self, binding, base, given)
   return assemble(binding.trace.shape, values)
 end
 
-Reduction.__call = native.framed(function(self, first, second) return collect(self, kernel.enqueue(self, first, second)) end)
+Reduction.__call = native.framed(
+  function(self, first, second) return collect(self, kernel.enqueue(self, first, second)) end
+)
 
 Reduction.bind = native.framed(function(self, first, second)
   local binding, base, given = kernel.bind(self, first, second)

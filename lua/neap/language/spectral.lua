@@ -21,7 +21,8 @@ local where = functions.where
 
 local SYMMETRY = { neumann = "even", dirichlet = "odd" }
 -- A mode's number of half waves is sign * (index + shift), less the cells if the sign is negative.
-local MODES = { ["even even"] = { 1, 0 }, ["even odd"] = { 1, 0.5 }, ["odd odd"] = { -1, 0 }, ["odd even"] = { -1, 0.5 } }
+local MODES =
+  { ["even even"] = { 1, 0 }, ["even odd"] = { 1, 0.5 }, ["odd odd"] = { -1, 0 }, ["odd even"] = { -1, 0.5 } }
 
 ---@param field neap.Field
 ---@param component integer
@@ -92,7 +93,8 @@ local function entry(value, term, rows, columns)
   if value == nil then return 0 end
   local is_list = symbol.is_list(value)
   local is_matrix = is_list and symbol.is_list(value[1])
-  local fits = (not is_list or #value == rows) and (is_matrix and #value[term.to] == columns or not is_matrix and rows == columns)
+  local fits = (not is_list or #value == rows)
+    and (is_matrix and #value[term.to] == columns or not is_matrix and rows == columns)
   if not fits then errors.refuse("the function must give a factor, or a list of %d rows of %d", rows, columns) end
   if is_matrix then return value[term.to][term.from] end
   if term.to ~= term.from then return 0 end
@@ -125,7 +127,10 @@ function Spectral:add_terms(trace, c, results, pair)
     local count = (odd & 1) + (odd >> 1 & 1) + (odd >> 2)
     local factor = parts[count % 2 + 1][odd]
     for axis = 1, is_same(factor, 0) and 0 or c.dim do
-      if bases[axis] ~= self.bases.from[pair.from][axis] or odd >> (axis - 1) & 1 == 1 and bases[axis] ~= "periodic" then
+      if
+        bases[axis] ~= self.bases.from[pair.from][axis]
+        or odd >> (axis - 1) & 1 == 1 and bases[axis] ~= "periodic"
+      then
         errors.refuse("between walls the function must be even in k, and mix only fields with the same boundaries")
       end
     end
@@ -147,7 +152,8 @@ function Spectral:recipe(fn, vocabulary)
     for to, bases in ipairs(self.bases.to) do
       local k, results = wave_vector(c, bases), {}
       for bits = 0, (1 << c.dim) - 1 do
-        results[bits] = { fn(symbol.vector(c.dim, function(d) return (1 - 2 * (bits >> (d - 1) & 1)) * k[d] end), c) }
+        results[bits] =
+          { fn(symbol.vector(c.dim, function(d) return (1 - 2 * (bits >> (d - 1) & 1)) * k[d] end), c) }
       end
       for from in ipairs(self.bases.from) do
         self:add_terms(trace, c, results, { to = to, from = from, odd = 0 })
@@ -261,7 +267,10 @@ return function(target, fn, options)
     check.that(type(fn) == "function", "neap.spectral's second argument", "a function of the wave vector", fn)
     check.that(scope or not options.state, "state", "a state", options.state)
     local self, vocabulary = describe(target, source), scope and scope.vocabulary or target.vocabulary
-    local trace = Trace.record(self:recipe(fn, vocabulary), { grid = target.grid, fields = {}, params = (scope or target.scope).params })
+    local trace = Trace.record(
+      self:recipe(fn, vocabulary),
+      { grid = target.grid, fields = {}, params = (scope or target.scope).params }
+    )
     -- A function that is written inside `step` is new every time, though its kernel is not.
     local key = { source.id, tostring(scope), trace.builder:c_text(), table.concat(trace.params, ",") }
     for _, term in ipairs(self.terms) do

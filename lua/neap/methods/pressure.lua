@@ -11,7 +11,8 @@ local TOLERANCE = 1e-6
 ---@param method string
 ---@return table
 function pressure.options(specs, defaults, method)
-  specs.solver = { type = "string", help = "jacobi, gauss_seidel, cg, multigrid, fft, filter or a Lua file; else the fastest" }
+  specs.solver =
+    { type = "string", help = "jacobi, gauss_seidel, cg, multigrid, fft, filter or a Lua file; else the fastest" }
   specs.tol = { type = "number", help = "the divergence that a solve may leave, in speed / width; 1e-6" }
   specs.sweeps = { type = "number", help = "a fixed number of iterations, instead of a tolerance" }
   specs.rank = { type = "number", help = "of a filter" }
@@ -22,7 +23,12 @@ function pressure.options(specs, defaults, method)
   end
   local options = neap.options(specs)
   for _, name in ipairs { "cfl", "dt", "tol" } do
-    neap.check.that(options[name] == nil or neap.check.is_finite(options[name]) and options[name] > 0, name, "positive", options[name])
+    neap.check.that(
+      options[name] == nil or neap.check.is_finite(options[name]) and options[name] > 0,
+      name,
+      "positive",
+      options[name]
+    )
   end
   if options.tol and options.sweeps then neap.refuse "give the solver `tol` or `sweeps`, not both" end
   return options
@@ -41,7 +47,9 @@ local function flux_slack(flow)
     for axis, count in ipairs(flow.grid.cells) do
       if axis ~= side.axis then fewest = math.min(fewest, count) end
     end
-    if side.kind == "inlet" then slack = slack + math.min(0.01, 1 / fewest ^ 2) * flow.speed * volume / flow.grid.size[side.axis] end
+    if side.kind == "inlet" then
+      slack = slack + math.min(0.01, 1 / fewest ^ 2) * flow.speed * volume / flow.grid.size[side.axis]
+    end
   end
   return slack > 0 and slack / volume * flow.grid.cell_count or math.huge
 end
@@ -54,7 +62,12 @@ end
 function pressure.solver(flow, options, spec)
   local least = 4 * neap.rounding[spec.b.precision] * flow.width / math.min(table.unpack(flow.grid.spacing))
   if options.tol and options.tol < least then
-    neap.fail("tol=%g is below the %.2g that rounding lets %s reach on this grid; raise it", options.tol, least, spec.b.precision)
+    neap.fail(
+      "tol=%g is below the %.2g that rounding lets %s reach on this grid; raise it",
+      options.tol,
+      least,
+      spec.b.precision
+    )
   end
   local tolerance, slack, unit = options.tol or math.max(TOLERANCE, least), flux_slack(flow), 1
   local problem = { solver = options.solver, sweeps = options.sweeps, rank = options.rank }

@@ -18,9 +18,17 @@ return function(problem, preconditioner)
   for turn, product in ipairs(products) do
     local names = { r = r, p = p, smooth = z, product = product, last = products[3 - turn], curvature = curvature }
     turns[turn] = {
-      problem:sum("cg_product", function(c) return problem:product(c, c.r, c.smooth) end, { r = r, smooth = z, into = product }),
+      problem:sum(
+        "cg_product",
+        function(c) return problem:product(c, c.r, c.smooth) end,
+        { r = r, smooth = z, into = product }
+      ),
       problem:kernel("cg_direction", function(c) return { p = c.smooth + share(c.product, c.last) * c.p } end, names),
-      problem:sum("cg_curvature", function(c) return problem:product(c, c.p, problem:apply(c, "p")) end, { p = p, into = curvature }),
+      problem:sum(
+        "cg_curvature",
+        function(c) return problem:product(c, c.p, problem:apply(c, "p")) end,
+        { p = p, into = curvature }
+      ),
       problem:kernel("cg_step", function(c)
         local length = share(c.product, c.curvature)
         return { phi = c.phi + length * c.p, r = c.r - length * problem:apply(c, "p") }

@@ -82,7 +82,8 @@ return function(fine)
   end
   if is_uneven then
     local stored = { precision = fine.phi.precision }
-    local fields = { open = neap.faces(stored), volume = neap.scalar(stored), leak = fine.leaks and neap.scalar(stored) or nil }
+    local fields =
+      { open = neap.faces(stored), volume = neap.scalar(stored), leak = fine.leaks and neap.scalar(stored) or nil }
     local state = neap.kind({ fields = fields }):on(grid)
     for name in pairs(fields) do
       names[name] = state[name]

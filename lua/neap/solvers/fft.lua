@@ -22,7 +22,8 @@ return function(problem)
     -- Needed only for a tolerance near rounding.
     advance = function()
       correction = correction or problem:scratch("correction", true)
-      measure = measure or problem:kernel("remainder", function(c) return { r = problem:residual(c) } end, { r = correction })
+      measure = measure
+        or problem:kernel("remainder", function(c) return { r = problem:residual(c) } end, { r = correction })
       correct = correct or problem:kernel("correct", function(c) return { phi = c.phi + c.r } end, { r = correction })
       measure()
       neap.spectral(correction, inverse, { state = state })

@@ -17,7 +17,11 @@ local RADIUS_STEP = 4 -- Filters of nearly the same width share a kernel.
 local function walk(problem, c, axis, heading, radius)
   local values, index, sign = {}, c.index[axis], 1
   local function fetch(name, along)
-    return neap.fetch(c, name, neap.vec(c.dim, function(d) return ({ [true] = along, [false] = c.index[d] })[d == axis] end))
+    return neap.fetch(
+      c,
+      name,
+      neap.vec(c.dim, function(d) return ({ [true] = along, [false] = c.index[d] })[d == axis] end)
+    )
   end
   for n = 1, radius do
     local ahead = index + heading
@@ -121,15 +125,18 @@ return function(problem)
   local source = problem:scratch("residual", true)
   local add_filtered, opening, repeated = applier(problem, source), nil, nil
   local take_residual = problem:kernel("remainder", function(c) return { r = problem:residual(c) } end, { r = source })
-  local take_b = problem:kernel("filter_start", function(c)
-    return { r = problem:source(c), phi = (1 - problem:coefficient(c, "volume")) * c.phi }
-  end, { r = source })
+  local take_b = problem:kernel(
+    "filter_start",
+    function(c) return { r = problem:source(c), phi = (1 - problem:coefficient(c, "volume")) * c.phi } end,
+    { r = source }
+  )
   return {
     stride = design.reach,
     only_slows = true,
     start = problem:per_weight(function(weight)
       opening = sweeps and filter_of(problem, weight, sweeps - rounds * design.reach, omega or 1, problem.mass)
-      repeated = (rounds > 0 or not sweeps) and filter_of(problem, weight, design.reach, omega or sweeps and 1 or DAMPING, 0)
+      repeated = (rounds > 0 or not sweeps)
+        and filter_of(problem, weight, design.reach, omega or sweeps and 1 or DAMPING, 0)
     end),
     advance = function()
       if opening then

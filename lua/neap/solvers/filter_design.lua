@@ -118,7 +118,10 @@ end
 ---@param across? number[] The vector along z that the plane goes with.
 local function add_terms(terms, plane, across)
   for _, pair in ipairs(eigenpairs(plane)) do
-    table.insert(terms, { value = pair.value, taps = { unfolded(pair.vector), unfolded(pair.vector), across and unfolded(across) } })
+    table.insert(
+      terms,
+      { value = pair.value, taps = { unfolded(pair.vector), unfolded(pair.vector), across and unfolded(across) } }
+    )
   end
   table.sort(terms, is_larger)
 end
@@ -166,7 +169,9 @@ end
 function design.terms(spec, rank)
   local size = math.min(spec.sweeps - (spec.first == 0 and 1 or 0), design.reach) + 1
   local kernel, terms = sweep_delta(spec, size), {}
-  local function at(i, j, k) return fold(i) * fold(j) * fold(k) * kernel[i - 1 + (size + 1) * (j - 1 + (size + 1) * (k - 1))] end
+  local function at(i, j, k)
+    return fold(i) * fold(j) * fold(k) * kernel[i - 1 + (size + 1) * (j - 1 + (size + 1) * (k - 1))]
+  end
   if spec.dim == 3 then
     terms = split_volume(at, size, rank)
   else

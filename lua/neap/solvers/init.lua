@@ -31,7 +31,20 @@ Solver.__index = Solver
 ---Root sums of squares, all in one unit.
 ---@alias neap.Norms { r: number, b: number, goal: number, rounding: number }
 
-local KEYS = { "phi", "b", "solver", "tolerance", "sweeps", "max_iterations", "omega", "rank", "solid", "open", "at_solid", "imbalance" }
+local KEYS = {
+  "phi",
+  "b",
+  "solver",
+  "tolerance",
+  "sweeps",
+  "max_iterations",
+  "omega",
+  "rank",
+  "solid",
+  "open",
+  "at_solid",
+  "imbalance",
+}
 local TOLERANCE, MOST_ITERATIONS, LONGEST_STRIDE = 1e-8, 100000, 200
 local BLOWN_UP, NEAR_ROUNDING, LEAST_SQUARE_IN_F32 = 1e8, 100, 1e-16
 
@@ -47,16 +60,24 @@ local function common_passes(problem)
   local passes = {
     squares = problem:sum("residual", function(c)
       local r, b, phi = problem:residual(c), volume(c) * c.b, volume(c) * c.phi
-      return { r = problem:product(c, r, r), b = problem:product(c, b, b), phi = problem:product(c, phi, phi) }
+      return {
+        r = problem:product(c, r, r),
+        b = problem:product(c, b, b),
+        phi = problem:product(c, phi, phi),
+        total = neap.vec(b)[1],
+      }
     end),
     largest = problem:max("largest_b", function(c) return volume(c) * neap.max(neap.vec(neap.abs(c.b))) end),
     clear = problem:kernel("clear", function(c) return { phi = (1 - volume(c)) * c.phi } end),
   }
   if not problem.is_singular then return passes end
   local level = neap.parameter()
-  passes.add_b = problem:sum("total_b", function(c) return volume(c) * c.b end, { into = problem.names.total })
   passes.add_phi = problem:sum("total_phi", function(c) return volume(c) * c.phi end, { into = level })
-  passes.centre = problem:kernel("centre", function(c) return { phi = c.phi - volume(c) * (c.level / c.unknowns) } end, { level = level })
+  passes.centre = problem:kernel(
+    "centre",
+    function(c) return { phi = c.phi - volume(c) * (c.level / c.unknowns) } end,
+    { level = level }
+  )
   return passes
 end
 
@@ -97,12 +118,20 @@ function Solver:measure()
     unit:set(largest > 0 and math.min(1 / largest, 1e37) or 1)
     sums = passes.squares()
   end
+  if problem.is_singular and problem.names.total:get() ~= sums.total then
+    -- The residual leaves out b's mean, which is known only now. It is usually too small to matter.
+    problem.names.total:set(sums.total)
+    local part, noise =
+      (unit:get() * sums.total) ^ 2 / problem.names.unknowns, neap.rounding[problem.phi.precision] ^ 2 * sums.b
+    if part > 1e-3 * sums.r + noise then sums = passes.squares() end
+  end
   local b, scale, eps = math.sqrt(sums.b), unit:get(), neap.rounding[problem.phi.precision]
   local diagonal = math.abs(problem.mass - 2 * problem.names.weight:get() * neap.total(problem.conductances))
   return {
     b = b,
     r = math.sqrt(sums.r + self:unmatched(b, scale) ^ 2),
-    goal = self.goal and scale * self.goal * math.sqrt(problem.names.unknowns) or (self.spec.tolerance or TOLERANCE) * b,
+    goal = self.goal and scale * self.goal * math.sqrt(problem.names.unknowns)
+      or (self.spec.tolerance or TOLERANCE) * b,
     rounding = 4 * eps * (diagonal * math.sqrt(sums.phi) + b),
   }
 end
@@ -125,7 +154,8 @@ function Solver:miss(norms, why)
     why = ("that is as low as rounding lets %s go on this grid"):format(problem.phi.precision)
     remedy = "raise the tolerance" .. (problem.phi.precision == "f32" and ", or use --precision f64" or "")
   elseif problem.has_obstacles and problem.mass == 0 and not problem.leaks then
-    remedy = "if obstacles seal off a chamber, b must sum to zero in it, as what flows in must flow out; if not, " .. remedy
+    remedy = "if obstacles seal off a chamber, b must sum to zero in it, as what flows in must flow out; if not, "
+      .. remedy
   end
   neap.fail(
     "the %s solver did not converge for '%s': after %d iterations the residual is %.3g of b, above the tolerance of %.3g, and %s; %s",
@@ -190,9 +220,9 @@ function Solver:solve(weight)
   local passes, sweeps, method = self.passes, self.spec.sweeps, self.method
   self.problem.names.weight:set(weight)
   self.problem.names.unit:set(1)
+  self.problem.names.total:set(0)
   self.iterations, self.history = 0, { iteration = {}, residual = {} }
   if passes.before then passes.before() end
-  if passes.add_b then passes.add_b() end
   if method.solve then
     method.solve()
     self.iterations = 1

@@ -33,7 +33,8 @@ local function passes_for(level)
   local function relax(c) return { phi = c.phi + inverse(c) * (c.b - level:apply(c, "phi")) } end
   local passes = {
     stiffness = names.drain / level.cell_volume,
-    invert = names.inverse and level:kernel("invert", function(c) return { inverse = level:inverse_diagonal(c) } end, names),
+    invert = names.inverse
+      and level:kernel("invert", function(c) return { inverse = level:inverse_diagonal(c) } end, names),
     red = level:kernel("smooth", relax, names, { colour = "red" }),
     black = level:kernel("smooth", relax, names, { colour = "black" }),
     first_red = level:kernel("smooth_from_zero", function(c)

@@ -118,7 +118,8 @@ end
 ---@return neap.Value
 function Problem:apply(c, name)
   local here = c[name]
-  local result = (self.mass * c.cell_volume * self:coefficient(c, "volume") - c.weight * self:coefficient(c, "leak")) * here
+  local result = (self.mass * c.cell_volume * self:coefficient(c, "volume") - c.weight * self:coefficient(c, "leak"))
+    * here
   for axis = 1, c.dim do
     local function flux(step)
       return self:coefficient(c:along(axis, step / 2), "open")[axis] * (c:along(axis, step)[name] - here)
@@ -144,7 +145,8 @@ function Problem:residual(c) return self:source(c) - self:apply(c, "phi") end
 ---@param c neap.Cell
 ---@return neap.Value
 function Problem:inner_diagonal(c)
-  return self.mass * c.cell_volume - 2 * c.weight * neap.total(neap.vec(c.dim, function(axis) return c["k" .. axis] end))
+  return self.mass * c.cell_volume
+    - 2 * c.weight * neap.total(neap.vec(c.dim, function(axis) return c["k" .. axis] end))
 end
 
 ---The ghost cell over its mirror, for each component: -1 at a Dirichlet side, and 1 at a Neumann one.

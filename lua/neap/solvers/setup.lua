@@ -16,7 +16,10 @@ local from_mask = Masked:kernel("open_faces", function(c)
   return { open = neap.vec(c.dim, is_open), volume = where(is_fluid(c), 1, 0) }
 end)
 
-local from_faces = Masked:kernel("open_cells", function(c) return { volume = where(neap.gt(neap.total(c.open), 0), 1, 0) } end)
+local from_faces = Masked:kernel(
+  "open_cells",
+  function(c) return { volume = where(neap.gt(neap.total(c.open), 0), 1, 0) } end
+)
 
 local find_leaks = Masked:kernel("leaks", function(c)
   return { leak = c.volume * neap.total(4 * (1 - c.open) / c.spacing ^ 2) } -- At a centre, `open` is the mean of two.
@@ -29,7 +32,10 @@ local count_unknowns = Masked:sum("unknowns", function(c) return c.volume end)
 local function add_obstacles(spec, names)
   local given, stored = spec.solid or spec.open, { precision = spec.phi.precision }
   check.that(
-    neap.is_field(given) and given.grid == spec.phi.grid and given.on_faces == not spec.solid and not (spec.solid and spec.open),
+    neap.is_field(given)
+      and given.grid == spec.phi.grid
+      and given.on_faces == not spec.solid
+      and not (spec.solid and spec.open),
     spec.solid and "solid" or "open",
     "a mask, or as `open` a face field, on phi's grid",
     given
@@ -57,7 +63,10 @@ local function survey_sides(phi)
   for n = 0, 2 * phi.grid.dim * #phi.handles - 1 do
     local kind, is_zero = phi:boundary(n // 2 % phi.grid.dim + 1, n % 2 * 2 - 1, n // (2 * phi.grid.dim) + 1)
     if not check.find({ "periodic", "dirichlet", "neumann" }, kind) then
-      neap.refuse("a solver needs each side of '%s' periodic, or a Dirichlet or Neumann value that does not read it", phi.name)
+      neap.refuse(
+        "a solver needs each side of '%s' periodic, or a Dirichlet or Neumann value that does not read it",
+        phi.name
+      )
     end
     is_homogeneous, has_dirichlet = is_homogeneous and is_zero, has_dirichlet or kind == "dirichlet"
   end
@@ -69,7 +78,10 @@ end
 local function check_fields(spec, mass)
   local phi, b = spec.phi, spec.b
   check.that(
-    neap.is_field(phi) and not phi.on_faces and (mass == 1 or phi.shape == "scalar") and (phi.precision == "f64" or phi.precision == "f32"),
+    neap.is_field(phi)
+      and not phi.on_faces
+      and (mass == 1 or phi.shape == "scalar")
+      and (phi.precision == "f64" or phi.precision == "f32"),
     "phi",
     ("a %sfield at cell centres, in f64 or f32"):format(mass == 1 and "" or "scalar "),
     phi
@@ -88,7 +100,8 @@ return function(spec, mass)
   check_fields(spec, mass)
   local phi, grid = spec.phi, spec.phi.grid
   local is_homogeneous, has_dirichlet = survey_sides(phi)
-  local names = { weight = neap.parameter(1), total = neap.parameter(0), unit = neap.parameter(1), unknowns = grid.cell_count }
+  local names =
+    { weight = neap.parameter(1), total = neap.parameter(0), unit = neap.parameter(1), unknowns = grid.cell_count }
   if spec.solid or spec.open then add_obstacles(spec, names) end
   local is_direct = is_homogeneous and spec.b and spec.b.precision == phi.precision and not next(spec.b.sides)
   local problem = Problem.new {
@@ -107,7 +120,8 @@ return function(spec, mass)
   if is_direct and mass == 0 then return problem end
 
   -- What the boundaries' values add to A phi is A times a field of zeros that has them.
-  local given = { given_phi = phi, given_b = spec.b or phi, zeros = not is_homogeneous and phi:like { name = phi.name } or nil }
+  local given =
+    { given_phi = phi, given_b = spec.b or phi, zeros = not is_homogeneous and phi:like { name = phi.name } or nil }
   local before = problem:kernel("state_problem", function(c)
     local new = {}
     if not is_direct then new.b = c.given_b end
@@ -115,5 +129,7 @@ return function(spec, mass)
     if mass == 1 or given.zeros then new.phi = c[mass == 1 and "given_b" or "given_phi"] end
     return new
   end, given)
-  return problem, before, given.zeros and problem:kernel("take_solution", function(c) return { given_phi = c.phi } end, given)
+  return problem,
+    before,
+    given.zeros and problem:kernel("take_solution", function(c) return { given_phi = c.phi } end, given)
 end

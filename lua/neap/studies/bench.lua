@@ -183,7 +183,8 @@ function Bench:peer(file, arguments, how)
     -- Only x86 compilers know the first flag.
     for _, wide in ipairs { "-mprefer-vector-width=512", "-O3" } do
       if native.path_kind(command[1]) then break end
-      local line = { how.mpi and "mpicc" or os.getenv "NEAP_CC" or "cc", wide, path, "-o", command[1], table.unpack(C_FLAGS) }
+      local line =
+        { how.mpi and "mpicc" or os.getenv "NEAP_CC" or "cc", wide, path, "-o", command[1], table.unpack(C_FLAGS) }
       local built = self:execute(table.move(how.flags or {}, 1, #(how.flags or {}), #line + 1, line))
       if wide == "-O3" and built.status ~= 0 then return nil, "did not build: " .. built.output:match "[^\n]*" end
     end

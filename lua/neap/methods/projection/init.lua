@@ -75,8 +75,12 @@ end
 ---@return table<string, any>
 function Projection:kernels(kind)
   local flow = self.flow
-  local function divergence(c) return neap.divergence(c, function(at) return self:open(at) * at.u end) end
-  local function centred(c) return where(flow.is_solid(c), 0, midpoint(c, function(at) return at.u end)) end
+  local function divergence(c)
+    return neap.divergence(c, function(at) return self:open(at) * at.u end)
+  end
+  local function centred(c)
+    return where(flow.is_solid(c), 0, midpoint(c, function(at) return at.u end))
+  end
   local function corrected(c) return c.u - c.dt / c.flow_density * self:open(c) * neap.gradient(c, "p_change") end
   return {
     stage = kind:kernel("momentum", function(c)
@@ -85,19 +89,27 @@ function Projection:kernels(kind)
       if not self.has_obstacles then return { u_next = c.u_last + dt * rate } end
       return { u_next = c.open * (c.u_last + dt * rate) / (1 + dt * c.wall_drag) }
     end),
-    expansion = kind:kernel("divergence", function(c) return { u_expansion = c.flow_density / c.dt * divergence(c) } end),
+    expansion = kind:kernel(
+      "divergence",
+      function(c) return { u_expansion = c.flow_density / c.dt * divergence(c) } end
+    ),
     project = kind:kernel("project", function(c) return { u = corrected(c), p = c.p + c.p_change } end),
     clean = kind:kernel("remove_divergence", function(c) return { u = corrected(c) } end),
     observe = kind:kernel(
       "observe",
       function(c) return { u_centred = centred(c), p_centred = where(flow.is_solid(c), 0, present_pressure(c)) } end
     ),
-    begin = kind:kernel("stagger", function(c) return { u = self:open(c) * midpoint(c, function(at) return at.u_centred end) } end),
-    difference = kind:kernel("edit", function(c) return { u_edit = c.u_centred - centred(c) } end),
-    amend = kind:kernel("amend", function(c) return { u = self:open(c) * (c.u + midpoint(c, function(at) return at.u_edit end)) } end),
-    take_pressure = kind:kernel("take_pressure", function(c)
-      return { p = where(neap.gt(neap.total(vec(self:open(c))), 0), c.p_centred, 0) }
+    begin = kind:kernel("stagger", function(c)
+      return { u = self:open(c) * midpoint(c, function(at) return at.u_centred end) }
     end),
+    difference = kind:kernel("edit", function(c) return { u_edit = c.u_centred - centred(c) } end),
+    amend = kind:kernel("amend", function(c)
+      return { u = self:open(c) * (c.u + midpoint(c, function(at) return at.u_edit end)) }
+    end),
+    take_pressure = kind:kernel(
+      "take_pressure",
+      function(c) return { p = where(neap.gt(neap.total(vec(self:open(c))), 0), c.p_centred, 0) } end
+    ),
     mask = kind:kernel("mask", function(c) return { u_next = self:open(c) * c.u } end),
     exchange = kind:sum("force", function(c) return self:exchange(c) end),
     crossing = kind:max("crossing_rate", function(c) return neap.total(neap.abs(c.u) / c.spacing) end),
@@ -144,7 +156,9 @@ local function step_rule(flow, options, crossing)
   return function()
     local rate = crossing()
     -- The stated speed counts too, as a fluid at rest may be about to move.
-    if not options.dt then return math.min(MARGIN * viscous, options.cfl / math.max(rate, flow.speed / neap.min(spacing))) end
+    if not options.dt then
+      return math.min(MARGIN * viscous, options.cfl / math.max(rate, flow.speed / neap.min(spacing)))
+    end
     local limit = math.min(viscous, ADVECTIVE_LIMIT / rate)
     if options.dt <= limit then return options.dt end
     neap.fail(
@@ -161,7 +175,11 @@ end
 ---@param defaults table
 ---@return neap.Solver
 return function(flow, defaults)
-  local options = pressure.options({ cfl = { CFL[flow.is_steady and "steady" or "unsteady"], help = "the most cells that fluid crosses in a step" } }, defaults, "projection")
+  local options = pressure.options(
+    { cfl = { CFL[flow.is_steady and "steady" or "unsteady"], help = "the most cells that fluid crosses in a step" } },
+    defaults,
+    "projection"
+  )
   local self = setmetatable({ flow = flow, has_obstacles = flow.distance ~= false }, Projection)
   local state, kernels = self:make_state()
   local open = self.has_obstacles and state.open or nil

@@ -11,22 +11,26 @@ local NEAREST = 0.02 -- Of a cell: a face any nearer to the surface is closed.
 ---@return neap.Value
 local function is_sheet(c, axis)
   local below, above = c:along(axis, -1).distance, c:along(axis, 1).distance
-  return lt(c.distance, 0) & lt(0, neap.min(below, above)) & lt(c.spacing[axis] / 2, below + above - 2 * c.distance)
+  return lt(c.distance, 0)
+    & lt(0, neap.min(below, above))
+    & lt(c.spacing[axis] / 2, below + above - 2 * c.distance)
 end
 
 ---@param c neap.Cell On a face.
 ---@param axis integer
 ---@return neap.Value
 local function is_closed(c, axis)
-  return lt(c.distance, NEAREST * c.spacing[axis]) | is_sheet(c:along(axis, -0.5), axis) | is_sheet(c:along(axis, 0.5), axis)
+  return lt(c.distance, NEAREST * c.spacing[axis])
+    | is_sheet(c:along(axis, -0.5), axis)
+    | is_sheet(c:along(axis, 0.5), axis)
 end
 
-local Walls = neap.kind { fields = { distance = neap.scalar, open = neap.faces, drag = neap.faces }, params = { "viscosity" } }
+local Walls =
+  neap.kind { fields = { distance = neap.scalar, open = neap.faces, drag = neap.faces }, params = { "viscosity" } }
 
-local close = Walls:kernel(
-  "close_faces",
-  function(c) return { open = vec(c.dim, function(axis) return where(is_closed(c, axis), 0, 1) end) } end
-)
+local close = Walls:kernel("close_faces", function(c)
+  return { open = vec(c.dim, function(axis) return where(is_closed(c, axis), 0, 1) end) }
+end)
 
 local measure = Walls:kernel("wall_drag", function(c)
   local drag = 0

@@ -3,16 +3,21 @@ local neap = require "neap"
 
 local diffusion = {}
 
-local Spread = neap.kind { fields = { value = neap.scalar, solid = neap.mask }, params = { "diffusivity", "reflection" } }
+local Spread =
+  neap.kind { fields = { value = neap.scalar, solid = neap.mask }, params = { "diffusivity", "reflection" } }
 
-local in_box = Spread:kernel("diffuse", function(c) return { value = c.value + c.diffusivity * c.dt * neap.laplacian(c, "value") } end)
+local in_box = Spread:kernel(
+  "diffuse",
+  function(c) return { value = c.value + c.diffusivity * c.dt * neap.laplacian(c, "value") } end
+)
 
 local round_obstacles = Spread:kernel("diffuse", function(c)
   local sum = 0
   for axis = 1, c.dim do
     for step = -1, 1, 2 do
       local beside = c:along(axis, step)
-      sum = sum + (neap.where(neap.gt(beside.solid, 0), c.reflection * c.value, beside.value) - c.value) / c.spacing[axis] ^ 2
+      sum = sum
+        + (neap.where(neap.gt(beside.solid, 0), c.reflection * c.value, beside.value) - c.value) / c.spacing[axis] ^ 2
     end
   end
   return { value = c.value + neap.where(neap.gt(c.solid, 0), 0, c.diffusivity * c.dt * sum) }
@@ -28,7 +33,12 @@ function diffusion.of(flow, options, field, diffusivity, at_solid)
   local solid = flow.distance and flow.state.solid or nil
   if options.diffusion == "explicit" then
     local reflection = at_solid == "dirichlet" and -1 or 1
-    return (solid and round_obstacles or in_box):bind { value = field, solid = solid, diffusivity = diffusivity, reflection = reflection }
+    return (solid and round_obstacles or in_box):bind {
+      value = field,
+      solid = solid,
+      diffusivity = diffusivity,
+      reflection = reflection,
+    }
   end
   local solve = neap.helmholtz {
     phi = field,

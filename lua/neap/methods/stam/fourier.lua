@@ -14,7 +14,10 @@ local function damping(k, c) return 1 / (1 + c.flow_viscosity * c.dt * neap.dot(
 
 local function diffuse_and_project(k, c)
   return vec(#k, function(row)
-    return vec(#k, function(column) return damping(k, c) * ((row == column and 1 or 0) - k[row] * k[column] * over_square(k)) end)
+    return vec(
+      #k,
+      function(column) return damping(k, c) * ((row == column and 1 or 0) - k[row] * k[column] * over_square(k)) end
+    )
   end)
 end
 

@@ -19,7 +19,10 @@ local function read_options(flow, defaults)
     version = { type = "string", choices = { "grid", "fourier", "game" }, help = "fourier where it fits, else grid" },
   }, defaults, "stam")
   local options = setmetatable({}, { __index = given })
-  local fits = not flow.sides[1] and not flow.distance and not (given.solver or given.sweeps) and given.diffusion == "implicit"
+  local fits = not flow.sides[1]
+    and not flow.distance
+    and not (given.solver or given.sweeps)
+    and given.diffusion == "implicit"
   options.version = given.version or fits and "fourier" or "grid"
   if options.version == "fourier" and not fits then
     neap.refuse "version=fourier needs a periodic domain with no obstacle, implicit diffusion, and no solver or sweeps"
@@ -46,7 +49,10 @@ local function define(flow, kind, is_game)
       if not flow.acceleration then return { u_pushed = fluid(c) * c.u } end
       return { u_pushed = fluid(c) * (c.u + c.dt * flow.acceleration(c)) }
     end),
-    advect = kind:kernel("advect", function(c) return { u_advected = fluid(c) * neap.sample(c, "u_pushed", departure(c)) } end),
+    advect = kind:kernel(
+      "advect",
+      function(c) return { u_advected = fluid(c) * neap.sample(c, "u_pushed", departure(c)) } end
+    ),
     expansion = kind:kernel("divergence", function(c)
       local sum = 0
       for axis = 1, c.dim do
@@ -74,7 +80,8 @@ local function define(flow, kind, is_game)
       if flow.distance then wet = neap.sample(c, "fluid_share", from) end
       for n, scalar in ipairs(flow.scalars) do
         local found = neap.sample(c, "scalar_fed" .. n, from) / neap.max(wet, 1e-3)
-        new[scalar.name] = where(neap.any(flow.is_solid(c), neap.lt(wet, 1e-3)), c[scalar.name], found) / (1 + c.dt * scalar.dissipation)
+        new[scalar.name] = where(neap.any(flow.is_solid(c), neap.lt(wet, 1e-3)), c[scalar.name], found)
+          / (1 + c.dt * scalar.dissipation)
       end
       return new
     end),
@@ -98,7 +105,12 @@ end
 ---@return neap.State
 ---@return table<string, any> kernels
 local function make_state(flow, is_game)
-  local own = { u_advected = flow.u, u_pushed = flow.u:like { name = "u" }, u_expansion = flow.p:like { name = "divergence", boundaries = false }, body_number = 0 }
+  local own = {
+    u_advected = flow.u,
+    u_pushed = flow.u:like { name = "u" },
+    u_expansion = flow.p:like { name = "divergence", boundaries = false },
+    body_number = 0,
+  }
   for n, scalar in ipairs(flow.scalars) do
     own["scalar_fed" .. n] = scalar.field:like { name = scalar.name }
   end
@@ -117,7 +129,11 @@ end
 local function velocity_step(flow, options, state, kernels)
   if options.version == "fourier" then return fourier(flow, state, kernels) end
   local diffuse = diffusion.of(flow, options, flow.u, flow.viscosity, "dirichlet")
-  local solve = pressure.solver(flow, options, { phi = flow.p, b = state.u_expansion, solid = flow.distance and state.solid or nil })
+  local solve = pressure.solver(
+    flow,
+    options,
+    { phi = flow.p, b = state.u_expansion, solid = flow.distance and state.solid or nil }
+  )
   local function project(dt)
     kernels.expansion(state)
     if options.version == "game" then flow.p:set(0) end
@@ -151,7 +167,9 @@ return function(flow, defaults)
   local state, kernels = make_state(flow, options.version == "game")
   local move, spreads = velocity_step(flow, options, state, kernels), {}
   for _, scalar in ipairs(flow.scalars) do
-    spreads[#spreads + 1] = scalar.diffusivity > 0 and diffusion.of(flow, options, scalar.field, scalar.diffusivity, "neumann") or nil
+    spreads[#spreads + 1] = scalar.diffusivity > 0
+        and diffusion.of(flow, options, scalar.field, scalar.diffusivity, "neumann")
+      or nil
   end
   local step = options.dt or options.cfl * math.min(table.unpack(flow.grid.spacing)) / flow.speed
   return {
