@@ -73,11 +73,16 @@ core = declare_dependency(link_with: [runtime, gen, vkfft, volk], dependencies: 
 
 sanitizer_help = get_option('b_sanitize').contains('address') ? files('tests/c/keep_libraries.c') : []
 
+# Only the headers: the library is loaded when a window opens.
+sdl = dependency('sdl2', method: 'pkg-config', include_type: 'system', required: false)
+
 executable('neap', embedded['neap_files'], sanitizer_help, files(
   'src/main.c', 'src/binding/geometry.c',
   'src/binding/binding.c', 'src/binding/canvas.c', 'src/binding/json.c', 'src/binding/kernel.c',
   'src/binding/runtime.c', 'src/binding/system.c', 'src/binding/tracing.c', 'src/binding/values.c',
-  ), dependencies: core, link_language: 'cpp', install: true)
+  'src/binding/window.c',
+  ), c_args: '-DNEAP_HAS_SDL=@0@'.format(sdl.found().to_int()),
+  dependencies: [core, sdl.partial_dependency(compile_args: true, includes: true)], link_language: 'cpp', install: true)
 
 cmocka = dependency('cmocka', required: false)
 if cmocka.found()

@@ -43,5 +43,6 @@ return neap.flow {
   series = coefficients,
   series_every = 2 * opt.n,
   results = sheds and shedding_results or steady_results,
+  reference = sheds and { field = "cd_max", value = 3.22739 } or { field = "cd", value = 5.57953523384 },
   pictures = { "u", "p", vorticity = function(c) return neap.clamp(neap.vorticity(c), -5 / passing, 5 / passing) end },
 }

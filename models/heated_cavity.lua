@@ -8,6 +8,7 @@ local heat_flux = neap.kind({ fields = { T = neap.scalar } }):mean(
   function(c) return { nusselt = -neap.derivative(c:along("x", -0.5), "T", "x") } end,
   { region = { x = 0 } }
 )
+local nusselt = opt.pr == 0.71 and ({ [1e3] = 1.118, [1e4] = 2.243, [1e5] = 4.519, [1e6] = 8.8 })[opt.ra]
 
 return neap.flow {
   grid = neap.grid { cells = { opt.n, opt.n }, size = { 1, 1 } },
@@ -25,6 +26,7 @@ return neap.flow {
   },
   stop = { steady = 1e-4 },
   series = heat_flux,
+  reference = nusselt and { field = "nusselt", value = nusselt },
   pictures = { "T", "u" },
   results = function(flow)
     local vertical, horizontal = flow:profile { x = 0.5 }, flow:profile { y = 0.5 }

@@ -9,9 +9,6 @@ local has_inlet = opt.drive == "inlet"
 local length = has_inlet and 2 * opt.n or 4
 
 local function parabola(c) return neap.vec(4 * c.y * (1 - c.y), 0) end
-local largest_error = neap
-  .kind({ fields = { u = neap.vector } })
-  :max("error", function(c) return neap.norm(c.u - parabola(c)) end)
 
 return neap.flow {
   grid = neap.grid { cells = { length, opt.n }, size = { length / opt.n, 1 }, periodic = { not has_inlet } },
@@ -22,5 +19,6 @@ return neap.flow {
   speed = 1,
   stop = { steady = has_inlet and 1e-7 or 1e-10 },
   pictures = { "u" },
-  results = function(flow) return { error = largest_error(flow), profile = flow:profile { x = has_inlet and 1 or 0 } } end,
+  reference = { field = "u", exact = parabola, norm = "max" },
+  results = function(flow) return { profile = flow:profile { x = has_inlet and 1 or 0 } } end,
 }

@@ -16,6 +16,20 @@ local function source(c)
   return 8 * spot * (1 - c.dye)
 end
 
+-- In `neap view`, the mouse drags the fluid along and leaves dye.
+local Brush =
+  neap.kind { fields = { u = neap.vector, dye = neap.scalar }, params = { "at_x", "at_y", "at_z", "push_x", "push_y" } }
+local brush = Brush:kernel("brush", function(c)
+  local offset = c.position - { table.unpack({ c.at_x, c.at_y, c.at_z }, 1, c.dim) }
+  local spot = neap.exp(-neap.dot(offset, offset) / 0.025 ^ 2)
+  return { u = c.u + spot * neap.vec(table.unpack({ c.push_x, c.push_y, 0 }, 1, c.dim)), dye = neap.max(c.dye, spot) }
+end)
+
+local function stir(flow, drag)
+  local at, push = drag.position, neap.clamp(20 * drag.motion, -1, 1)
+  brush(flow, { at_x = at.x, at_y = at.y, at_z = at[3] or 0, push_x = push.x, push_y = push.y })
+end
+
 return neap.flow {
   method = "stam",
   grid = neap.grid { cells = per_axis(n, n), size = per_axis(1, 1) },
@@ -29,5 +43,6 @@ return neap.flow {
   stam = { dt = 1 / 60 },
   lbm = { smagorinsky = 0.15 },
   stop = { time = 6 },
+  on_drag = stir,
   pictures = { "dye", "u" },
 }

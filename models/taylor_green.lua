@@ -15,10 +15,7 @@ local function pressure(c)
   return (cos(2 * c.x) + cos(2 * c.y)) / 4
 end
 
-local squares = neap.kind({ fields = { u = neap.vector } }):mean("squares", function(c)
-  local exact = velocity(c) * neap.exp(-2 * c.t / opt.re)
-  return { u = neap.dot(c.u, c.u), exact = neap.dot(exact, exact), error = neap.dot(c.u - exact, c.u - exact) }
-end)
+local function decayed(c) return velocity(c) * neap.exp(-2 * c.t / opt.re) end
 
 local side = 2 * math.pi
 return neap.flow {
@@ -33,8 +30,5 @@ return neap.flow {
   speed = 1,
   lbm = is_3d and { collision = "regularized" } or nil, -- TRT does not survive the turbulence.
   stop = { time = is_3d and 10 or 2 },
-  results = function(flow)
-    local mean = squares(flow)
-    return { energy = mean.u / 2, error = not is_3d and math.sqrt(mean.error / mean.exact) or nil }
-  end,
+  reference = not is_3d and { field = "u", exact = decayed },
 }

@@ -31,6 +31,12 @@ local function compare(case, run, label, tables, suffix, limit, panels)
 end
 
 return function(case)
+  case:describe {
+    title = "Lid-driven cavity",
+    equation = "u_t + u · ∇u = −∇p + ν ∇²u,  ∇ · u = 0",
+    citation = "Ghia, Ghia and Shin (1982), J. Comput. Phys. 48, 387; Botella and Peyret "
+      .. "(1998), Comput. Fluids 27, 421",
+  }
   local slow, fast = {}, {}
   for _, precision in ipairs { "f64", "f32", "f16" } do
     local run <close> = neap.run("cavity", { re = 100, n = 64, method = "lbm" }, { precision = precision })

@@ -28,6 +28,11 @@ local function hold(case, method, name, n, shares)
 end
 
 return function(case)
+  case:describe {
+    title = "Cylinder in a channel",
+    equation = "u_t + u · ∇u = −∇p + ν ∇²u,  ∇ · u = 0",
+    citation = "Schäfer and Turek (1996), Notes Numer. Fluid Mech. 52, 547, with later converged values",
+  }
   local panels = {}
   for _, method in ipairs { "lbm", "projection" } do
     if case.full then

@@ -14,6 +14,11 @@ local function shear()
 end
 
 return function(case)
+  case:describe {
+    title = "Explicit and implicit diffusion",
+    equation = "u_t = ν u_yy",
+    citation = "The exact solution u = sin(π y) exp(−ν π² t)",
+  }
   local panel, exact =
     { title = "Decay of a shear wave", x = "time", y = "u at the middle" }, { y = {}, label = "exact", style = "guide" }
   local limit = 1 / 64 ^ 2 / VISCOSITY / 4

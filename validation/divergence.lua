@@ -2,6 +2,11 @@
 local neap = require "neap"
 
 return function(case)
+  case:describe {
+    title = "Divergence after a projection",
+    equation = "∇²q = ∇ · w,  u = w − ∇q",
+    citation = "Harlow and Welch (1965), Phys. Fluids 8, 2182: on a staggered grid the projection is exact",
+  }
   local panel = { title = "Divergence in a cavity", x = "tol", y = "root mean square, in speed / width", log = "xy" }
   local tolerances = { 1e-3, 1e-6, 1e-10 }
   for _, solver in ipairs { "gauss_seidel", "cg", "multigrid", "fft" } do

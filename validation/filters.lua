@@ -23,6 +23,12 @@ local function against_jacobi(dim, n, sweeps, ranks)
 end
 
 return function(case)
+  case:describe {
+    title = "Poisson filters",
+    equation = "K_n = (neighbour sum of K_(n−1) + α δ) / β",
+    citation = "Rabbani et al. (2022), Compact Poisson filters for fast fluid "
+      .. "simulation, SIGGRAPH; and Jacobi sweeps",
+  }
   local terms = design.terms({ dim = 2, sweeps = 32, centre = 0, side = 1 / 4, source = 1 / 4, first = 0 }, 32)
   for n, expected in ipairs(EIGENVALUES) do
     case:check("eigenvalue " .. n, terms[n].value, { near = expected, within = 5e-7 })

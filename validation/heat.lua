@@ -20,6 +20,11 @@ local Plate = neap.kind { fields = { u = neap.scalar } }
 local largest_error = Plate:max("error", function(c) return neap.abs(c.u - exact(c, END)) end)
 
 return function(case)
+  case:describe {
+    title = "Heat in a plate and a cube",
+    equation = "u_t = ν ∇²u",
+    citation = "An exact decaying mode",
+  }
   local panels = {}
   for dim, sizes in pairs { [2] = { 16, 32, 64, 128 }, [3] = { 8, 16, 32, 64 } } do
     local errors = {}

@@ -2,6 +2,11 @@
 local neap = require "neap"
 
 return function(case)
+  case:describe {
+    title = "Heated cavity",
+    equation = "u_t + u · ∇u = −∇p + Pr ∇²u + Ra Pr T ŷ,  T_t + u · ∇T = ∇²T",
+    citation = "de Vahl Davis (1983), Int. J. Numer. Methods Fluids 3, 249",
+  }
   local published = case:reference "devahldavis1983.csv"
   local ours = { x = {}, y = {}, label = "projection", style = "both" }
   for row, ra in ipairs(published.ra) do

@@ -24,6 +24,11 @@ local function stirred(is_periodic)
 end
 
 return function(case)
+  case:describe {
+    title = "Stable fluids at long steps",
+    equation = "s(x, t + Δt) = s(x − u Δt, t)",
+    citation = "Stam (1999), Stable fluids, SIGGRAPH: an interpolated value lies between old ones",
+  }
   local speeds, dyes = { title = "Largest speed", x = "step" }, { title = "Largest dye", x = "step" }
   for _, version in ipairs { "grid", "fourier", "game" } do
     local run <close> = neap.run(stirred(version == "fourier"), { method = "stam", version = version, cfl = 100 })

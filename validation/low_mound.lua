@@ -38,6 +38,11 @@ local function exact_row(a, n, j)
 end
 
 return function(case)
+  case:describe {
+    title = "A low mound against linear waves",
+    equation = "h_t + ∇ · (h u) = 0,  (h u)_t + ∇ · (h u u) + g h ∇h = 0",
+    citation = "The linear wave equation, solved by Fourier series",
+  }
   local a, sizes, errors = amplitudes(), { 64, 128, 256, 512 }, {}
   local profile = { title = "Across the middle", x = "x / width", y = "(h - 1) / height" }
   for s, n in ipairs(sizes) do

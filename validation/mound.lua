@@ -3,6 +3,11 @@
 local neap = require "neap"
 
 return function(case)
+  case:describe {
+    title = "Mound collapse",
+    equation = "h_t + ∇ · (h u) = 0,  (h u)_t + ∇ · (h u u) + g h ∇h = 0",
+    citation = "The invariants of the Rusanov scheme, and an independent version of it in NumPy",
+  }
   local run <close> = neap.run "mound"
   local series, h, n = run.series, run.state.h:values(), run.cells[1]
   local last, drift, rise, asymmetry = #series.step, 0, -math.huge, 0

@@ -2,6 +2,11 @@
 local neap = require "neap"
 
 return function(case)
+  case:describe {
+    title = "Multigrid on any size",
+    equation = "∇²φ = b",
+    citation = "Brandt (1977), Math. Comp. 31, 333: the cycles do not grow with the grid",
+  }
   local panels = {}
   for n, disc in ipairs { false, true } do
     panels[n] = { title = disc and "Round a disc" or "In a box", x = "cycle", y = "relative residual", log = "y" }

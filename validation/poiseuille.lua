@@ -2,6 +2,11 @@
 local neap = require "neap"
 
 return function(case)
+  case:describe {
+    title = "Poiseuille flow",
+    equation = "ν u_yy = −G",
+    citation = "The exact solution u = 4 y (1 − y)",
+  }
   local panel = { title = "TRT", x = "y", y = "u" }
   for _, n in ipairs { 1, 3, 8, 21, 32 } do
     local run <close> = neap.run("poiseuille", { n = n, method = "lbm", collision = "trt" })

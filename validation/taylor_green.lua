@@ -56,6 +56,12 @@ local function in_time(case)
 end
 
 return function(case)
+  case:describe {
+    title = "Taylor-Green vortex",
+    equation = "u_t + u · ∇u = −∇p + ν ∇²u,  ∇ · u = 0",
+    citation = "The exact solution in 2-D; in 3-D, case C3.5 of the First International Workshop "
+      .. "on High-Order CFD Methods (2012)",
+  }
   case:plot(
     "taylor_green",
     in_space(case, "lbm", { 24, 48, 96, 192 }, { 2, 0.1 }),

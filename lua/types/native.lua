@@ -11,6 +11,7 @@
 ---@field gather fun(self, slot: integer, corner: integer, ...: integer): integer
 ---@field finish fun(self, form: table)
 ---@field reads fun(self, slot: integer): boolean, boolean
+---@field describe_input fun(self, slot: integer): table
 ---@field c_text fun(self): string
 ---@field glsl_text fun(self, has_f64: boolean): string
 
@@ -45,6 +46,11 @@
 ---@field gif_header fun(self): string
 ---@field gif_frame fun(self, delay: integer): string
 ---@field gif_end fun(self): string
+
+---@class neap.native.Window
+---@field show fun(self, canvas: neap.native.Canvas, title: string)
+---@field poll fun(self): string?, any, integer, boolean
+---@field wait fun(self, seconds: number)
 
 ---@class neap.native.Lock
 ---@field close fun(self)
@@ -85,6 +91,7 @@
 ---@field from_json fun(text: string): any
 ---@field number_text fun(value: number): string
 ---@field canvas fun(width: integer, height: integer, palette: string): neap.native.Canvas
+---@field window? fun(width: integer, height: integer): neap.native.Window
 local native = {}
 
 return native

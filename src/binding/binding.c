@@ -115,6 +115,7 @@ int open_native(lua_State *lua) {
   add_system_functions(lua);
   add_json_functions(lua);
   add_canvas_functions(lua);
+  add_window_functions(lua);
   add_geometry_functions(lua);
   return 1;
 }

@@ -5,6 +5,7 @@
 #include "gen/embedded.h"
 #include "src/schedule/runtime.h"
 
+#include <gd.h>
 #include <lauxlib.h>
 #include <lua.h>
 
@@ -20,6 +21,7 @@ void add_tracing_functions(lua_State *lua);
 void add_system_functions(lua_State *lua);
 void add_json_functions(lua_State *lua);
 void add_canvas_functions(lua_State *lua);
+void add_window_functions(lua_State *lua);
 void add_geometry_functions(lua_State *lua);
 
 // Raises the error through neap.errors, which adds the user's line. Does not return.
@@ -37,6 +39,7 @@ Runtime *check_runtime(lua_State *lua, int index);
 void *check_handle(lua_State *lua, int index);
 // Runs the queue of the runtime that is the first argument, and gives a component's slab.
 Slab open_slab(lua_State *lua, Component *component, bool to_write);
+gdImagePtr check_canvas(lua_State *lua, int index);
 GenType check_type(lua_State *lua, int index);
 // Passes on the ownership of a finished kernel. Its userdata stays valid until the new owner frees it.
 GenKernel *take_kernel(lua_State *lua, int index);

@@ -1,12 +1,11 @@
 // A picture in 256 colours, drawn and encoded by libgd. Pixels count from the top left.
 #include "src/binding/binding.h"
 
-#include <gd.h>
 #include <string.h>
 
 #define CANVAS "neap.native.canvas"
 
-static gdImagePtr check_canvas(lua_State *lua) { return check_box(lua, 1, CANVAS); }
+gdImagePtr check_canvas(lua_State *lua, int index) { return check_box(lua, index, CANVAS); }
 static int int_at(lua_State *lua, int index) { return (int)luaL_checkinteger(lua, index); }
 
 // native.canvas(width, height, palette), with the palette as bytes of red, green and blue
@@ -31,14 +30,14 @@ static int free_canvas(lua_State *lua) {
 // canvas:fill(x, y, width, height, colour)
 static int fill(lua_State *lua) {
   int x = int_at(lua, 2), y = int_at(lua, 3);
-  gdImageFilledRectangle(check_canvas(lua), x, y, x + int_at(lua, 4) - 1, y + int_at(lua, 5) - 1, int_at(lua, 6));
+  gdImageFilledRectangle(check_canvas(lua, 1), x, y, x + int_at(lua, 4) - 1, y + int_at(lua, 5) - 1, int_at(lua, 6));
   return 0;
 }
 
 // canvas:text(x, baseline, text, points, colour, anchor). The anchor runs from 0, the left end, to 1.
 // False when no font is installed.
 static int text(lua_State *lua) {
-  gdImagePtr image = check_canvas(lua);
+  gdImagePtr image = check_canvas(lua, 1);
   const char *words = luaL_gsub(lua, luaL_checkstring(lua, 4), "&", "&#38;"), *font = "sans";
   double points = luaL_checknumber(lua, 5);
   gdFTStringExtra options = {.flags = gdFTEX_FONTCONFIG};
@@ -55,7 +54,7 @@ static int text(lua_State *lua) {
 // The samples are 16-bit levels, bottom row first. They span the colours from `from` to `to`, out of 0 to 1.
 // An overlay leaves the pixels that fall below 0 as they are.
 static int paint(lua_State *lua) {
-  gdImagePtr image = check_canvas(lua);
+  gdImagePtr image = check_canvas(lua, 1);
   size_t length;
   const char *samples = luaL_checklstring(lua, 2, &length);
   int left = (int)number_field(lua, 3, "x"), top = (int)number_field(lua, 3, "y");
@@ -66,8 +65,14 @@ static int paint(lua_State *lua) {
   bool is_overlay = lua_getfield(lua, 3, "is_overlay") != LUA_TNIL;
   luaL_argcheck(lua, length == (size_t)columns * (size_t)rows * sizeof(uint16_t), 2, "wrong size");
   luaL_argcheck(lua, left >= 0 && top >= 0 && left + width <= image->sx && top + height <= image->sy, 3, "outside");
+  const char *last_row = NULL;
   for (int y = 0; y < height; y++) {
     const char *row = samples + (size_t)((2 * (height - y) - 1) * rows / (2 * height) * columns) * sizeof(uint16_t);
+    if (row == last_row && !is_overlay) {
+      memcpy(image->pixels[top + y] + left, image->pixels[top + y - 1] + left, (size_t)width);
+      continue;
+    }
+    last_row = row;
     for (int x = 0; x < width; x++) {
       uint16_t value;
       memcpy(&value, row + (size_t)((2 * x + 1) * columns / (2 * width)) * sizeof value, sizeof value);
@@ -90,20 +95,20 @@ static int push_encoded(lua_State *lua, void *bytes, const int *size) {
 
 static int png(lua_State *lua) {
   int size;
-  return push_encoded(lua, gdImagePngPtr(check_canvas(lua), &size), &size);
+  return push_encoded(lua, gdImagePngPtr(check_canvas(lua, 1), &size), &size);
 }
 
 // An animation is a header, its frames and an end, joined.
 static int gif_header(lua_State *lua) {
   int size;
-  return push_encoded(lua, gdImageGifAnimBeginPtr(check_canvas(lua), &size, 1, 0), &size);
+  return push_encoded(lua, gdImageGifAnimBeginPtr(check_canvas(lua, 1), &size, 1, 0), &size);
 }
 
 // canvas:gif_frame(hundredths of a second)
 static int gif_frame(lua_State *lua) {
   int size;
   return push_encoded(
-      lua, gdImageGifAnimAddPtr(check_canvas(lua), &size, 0, 0, 0, int_at(lua, 2), gdDisposalNone, NULL), &size);
+      lua, gdImageGifAnimAddPtr(check_canvas(lua, 1), &size, 0, 0, 0, int_at(lua, 2), gdDisposalNone, NULL), &size);
 }
 
 static int gif_end(lua_State *lua) {

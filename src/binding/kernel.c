@@ -144,6 +144,33 @@ static int reads(lua_State *lua) {
   return 2;
 }
 
+static void set_triple(lua_State *lua, const char *key, const int triple[3]) {
+  lua_newtable(lua);
+  for (int axis = 0; axis < 3; axis++) {
+    lua_pushinteger(lua, triple[axis]);
+    lua_rawseti(lua, -2, axis + 1);
+  }
+  lua_setfield(lua, -2, key);
+}
+
+// Gives the type of an input, and the offsets at which it is read.
+static int describe_input(lua_State *lua) {
+  const GenKernel *kernel = check_kernel(lua);
+  lua_Integer slot = luaL_checkinteger(lua, 2);
+  luaL_argcheck(lua, slot >= 0 && slot < kernel->inputs.count, 2, "no such input");
+  const GenInput *input = &kernel->inputs.items[slot];
+  lua_newtable(lua);
+  set_string(lua, "type", gen_types[input->type].name);
+  set_string(lua, "access",
+             !input->used         ? "unused"
+             : input->is_foreign  ? "other grid"
+             : input->is_gathered ? "computed"
+                                  : "offsets");
+  set_triple(lua, "low", input->low);
+  set_triple(lua, "high", input->high);
+  return 1;
+}
+
 static int push_text(lua_State *lua, char *text) {
   raise_if(lua, text ? NULL : "out of memory");
   lua_pushstring(lua, text);
@@ -191,6 +218,7 @@ void add_kernel_functions(lua_State *lua) {
                                      {"c_text", c_text},
                                      {"glsl_text", glsl_text},
                                      {"gather", gather},
+                                     {"describe_input", describe_input},
                                      {"__gc", free_kernel},
                                      {NULL, NULL}};
   define_class(lua, KERNEL, methods);

@@ -1,3 +1,4 @@
+import itertools
 import json
 import re
 import subprocess
@@ -99,13 +100,42 @@ def test_emit(neap):
     assert "m.lua:5" in (neap.folder / "out/advance.comp").read_text()
 
 
-def test_validate(neap):
+def test_emitted_c_runs_from_its_manifest_alone(neap):
+    neap("emit", "heat", "n=8", "--out", "out")
+    manifest = json.loads((neap.folder / "out/kernels.json").read_text())
+    for kernel, compiler in itertools.product(manifest["kernels"], ("gcc", "clang")):
+        subprocess.run([compiler, "-c", f"{kernel['name']}.c", "-o", "/dev/null"], cwd=neap.folder / "out", check=True)
+    kernel = next(kernel for kernel in manifest["kernels"] if kernel["name"] == "diffuse")
+    assert kernel["inputs"] == [{"name": "u", "type": "f64", "access": "offsets", "low": [-1, -1, 0], "high": [1, 1, 0]}]
+    values = {"nu": 2, "clock dt": 0.01, "spacing 1": 0.5}
+    neap.write("host.c", f"""#include "out/diffuse.c"
+int printf(const char *, ...);
+double old[4096], new[4096];
+int main(void) {{
+  old[2048 + 3 + 16 * 2] = 1;
+  neap_kernel(&(NeapCall){{.inputs = (const void *[]){{old + 2048}}, .outputs = (void *[]){{new + 2048}},
+    .params = (double[]){{{", ".join(str(values[name]) for name in kernel["params"])}}}, .stride = {{1, 16}}, .to = {{8, 8, 1}}, .fault_output = -1}});
+  printf("%g %g", new[2048 + 3 + 16 * 2], new[2048 + 3 + 16 * 3]);
+}}""")
+    subprocess.run(["cc", *manifest["layout"]["c"]["flags"].split(), "host.c"], cwd=neap.folder, check=True)
+    assert subprocess.check_output(["./a.out"], cwd=neap.folder, text=True) == "0.68 0.08"
+
+
+def test_long_validation(neap):
     neap("validate", "--out", "out")
     checks = json.loads((neap.folder / "out/validation.json").read_text())["checks"]
     cases = {path.stem for path in (ROOT / "validation").glob("*.lua")}
     assert all(check["passed"] for check in checks) and {check["case"] for check in checks} == cases
     for name in cases:
         assert Image.open(neap.folder / f"out/{name}.png").width > 500
+    page = (neap.folder / "out/report.html").read_text()
+    assert [page.count(part) for part in ('class="equation"', "<cite>", "<img ", "<code>neap validate ")] == [len(cases)] * 4
+
+
+def test_long_figures(neap):
+    neap("figure", "--quick", "--out", "out")
+    for path in (ROOT / "validation/figures").glob("*.lua"):
+        assert Image.open(neap.folder / f"out/{path.stem}.png").width > 500 and (ROOT / f"docs/gallery/{path.stem}.png").exists()
 
 
 def test_validate_on_vulkan(neap):

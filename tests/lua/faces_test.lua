@@ -62,18 +62,15 @@ end
 
 t.both("a Dirichlet side sets the faces on it, and follows a parameter", function()
   local grid = neap.grid { cells = { 3, 2 } }
-  local state = Mixed:on(
-    grid,
-    {
-      a = 5,
-      u = {
-        start = 1,
-        left = neap.dirichlet(function(c) return { c.a, c.a } end),
-        top = neap.dirichlet(7),
-        rest = neap.neumann(0),
-      },
-    }
-  )
+  local state = Mixed:on(grid, {
+    a = 5,
+    u = {
+      start = 1,
+      left = neap.dirichlet(function(c) return { c.a, c.a } end),
+      top = neap.dirichlet(7),
+      rest = neap.neumann(0),
+    },
+  })
   t.equal(state.u:values(), { { 5, 1, 1, 1, 5, 1, 1, 1 }, { 1, 1, 1, 1, 1, 1, 7, 7, 7 } })
   state.a = 2
   Mixed:kernel("shift", function(c) return { u = c(-1, 0).u + c(1, 0).u } end)(state)

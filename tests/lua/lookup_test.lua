@@ -11,16 +11,13 @@ for _, precision in ipairs { "f64", "f32" } do
         local grid = neap.grid { cells = cells }
         local function f(x) return 1 + x[1] * x[2] - 2 * x[#x] end
         local function value(c) return f(c.position) end
-        local state = Read:on(
-          grid,
-          {
-            from = { start = value, rest = neap.ghost(value) },
-            u = {
-              start = function(c) return c.position * 0 + value(c) end,
-              rest = neap.ghost(function(c) return c.position * 0 + value(c) end),
-            },
-          }
-        )
+        local state = Read:on(grid, {
+          from = { start = value, rest = neap.ghost(value) },
+          u = {
+            start = function(c) return c.position * 0 + value(c) end,
+            rest = neap.ghost(function(c) return c.position * 0 + value(c) end),
+          },
+        })
         local function target(x) return 1.7 * x - 2.3 end
         local wanted = t.tabulate(
           cells,

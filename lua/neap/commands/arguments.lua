@@ -11,6 +11,7 @@ local arguments = {}
 ---@class neap.CommandLine
 ---@field words string[]
 ---@field options table<string, string>
+---@field option_names string[] In the order given.
 ---@field flags table<string, any> By the name of the setting.
 ---@field help? boolean
 
@@ -36,6 +37,7 @@ local FLAGS = {
     help = "write a NetCDF frame at each multiple of T",
   },
   full = { help = "include the slow checks" },
+  quick = { help = "use coarse grids" },
   out = { value = "DIR", help = "the folder for the results (a new one under runs/)" },
   force = { help = "replace results that are already in that folder" },
   quiet = { help = "print nothing but errors" },
@@ -68,7 +70,7 @@ end
 ---@param command neap.Command
 ---@return neap.CommandLine
 function arguments.parse(words, command)
-  local line = { words = {}, options = {}, flags = {} }
+  local line = { words = {}, options = {}, option_names = {}, flags = {} }
   while words[1] do
     local word = table.remove(words, 1)
     local name, value = word:match "^([%w_]+)=(.*)$"
@@ -79,6 +81,7 @@ function arguments.parse(words, command)
     elseif name and command.takes_options then
       if line.options[name] then errors.refuse("the option %s is given twice", name) end
       line.options[name] = value
+      table.insert(line.option_names, name)
     else
       table.insert(line.words, word)
     end

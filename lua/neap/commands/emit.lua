@@ -4,6 +4,46 @@ local native = require "neap.native"
 local runs = require "neap.run"
 local settings = require "neap.run.settings"
 
+local LAYOUT = {
+  index = "Cell (i, j, k) is element i + j stride[1] + k stride[2] from a field's pointer, which is at cell (0, 0, 0).",
+  halo = "The caller fills the ghost cells from each input's `low` to its `high`. C reads up to 4 KiB beyond them.",
+  aliasing = "An output may be one of the inputs only if that input's `low` and `high` are zero.",
+  c = { entry = "void neap_kernel(NeapCall *)", flags = "-std=c11 -O2 -march=native -ffp-contract=off -fno-math-errno" },
+  glsl = {
+    target = "vulkan1.2",
+    local_size = 128,
+    push_constants = "The address of a `Call` block at byte 0, and the first group as four ints at byte 16.",
+    addresses = "`Call.address` has each input's, then each output's, then that of each parameter as a double.",
+  },
+}
+
+---A kernel's arguments, in the order in which it takes them.
+---@param trace neap.Trace
+---@param name string
+---@return table
+local function describe(trace, name)
+  local form, fields = trace.recipe.form, trace.scope.fields
+  local kernel = {
+    name = name,
+    description = trace.recipe.label,
+    role = form.reduce or form.thin and "boundary" or "stencil",
+    loop_axes = form.axes,
+    dim = trace.grid.dim,
+    real = form.real,
+    params = trace.params,
+    inputs = {},
+    outputs = {},
+  }
+  for n, input in ipairs(trace.inputs) do
+    kernel.inputs[n] = trace.builder:describe_input(n - 1)
+    kernel.inputs[n].name = fields[input.field]:component_name(input.component, input.field)
+  end
+  for n, output in ipairs(trace.outputs) do
+    kernel.outputs[n] = { name = output.name, type = output.precision }
+  end
+  return kernel
+end
+
 ---@param folder neap.Folder
 ---@param traces neap.Trace[]
 ---@param has_f64 boolean
@@ -21,7 +61,7 @@ local function write_kernels(folder, traces, has_f64)
       folder:write(name .. ".c", c)
       folder:write(name .. ".comp", glsl)
       folder:write(name .. ".spv", native.spirv(glsl))
-      table.insert(kernels, { name = name, description = trace.recipe.label })
+      table.insert(kernels, describe(trace, name))
     end
   end
   return kernels
@@ -47,11 +87,16 @@ return {
       extension = "c",
     }
     local kernels = write_kernels(folder, result.run.traces, how.precision == "f64")
-    folder:commit { version = native.version, model = result.run.name, kernels = kernels }
+    folder:commit { version = native.version, model = result.run.name, layout = LAYOUT, kernels = kernels }
     if flags.quiet then return end
     for _, kernel in ipairs(kernels) do
       print(("  %-20s %s"):format(kernel.name, kernel.description))
     end
-    print(("Wrote the .c, .comp and .spv of %d kernels to %s"):format(#kernels, folder.path))
+    print(
+      ("Wrote the .c, .comp and .spv of %d kernels to %s; kernels.json gives their arguments"):format(
+        #kernels,
+        folder.path
+      )
+    )
   end,
 }

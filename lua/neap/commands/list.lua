@@ -3,6 +3,7 @@ local source = require "neap.run.source"
 local SECTIONS = {
   { "models", "Models (neap run NAME)" },
   { "validation", "Validation cases (neap validate NAME)" },
+  { "validation/figures", "Figures (neap figure NAME)" },
   { "validation/bench", "Benchmarks (neap bench NAME)" },
 }
 

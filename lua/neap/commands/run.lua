@@ -3,10 +3,7 @@ local settings = require "neap.run.settings"
 
 ---@param result neap.Result
 local function report(result)
-  local cells = 1
-  for _, count in ipairs(result.cells) do
-    cells = cells * count
-  end
+  local cells = result.state.grid.cell_count
   local rate = result.steps > 0
       and (", %.4g million cell updates a second"):format(cells * result.steps / result.step_seconds / 1e6)
     or ""

@@ -88,6 +88,8 @@ local KEYS = {
   "projection",
   "stam",
   "scalars",
+  "reference",
+  "on_drag",
   "rest",
   table.unpack(sides.names),
 }
@@ -285,7 +287,7 @@ end
 return function(spec)
   check.keys(spec, KEYS, "neap.flow")
   check.keys(spec.stop, { "time", "steps", "steady", "when" }, "stop")
-  for _, key in ipairs { "after_step", "series", "results" } do
+  for _, key in ipairs { "after_step", "series", "results", "on_drag" } do
     check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function", spec[key])
   end
   check.that(
@@ -317,6 +319,8 @@ return function(spec)
     stop = stopping_rule(flow, spec.stop),
     series_every = spec.series_every,
     pictures = spec.pictures or default_pictures(flow),
+    reference = spec.reference,
+    on_drag = spec.on_drag and function(_, drag) spec.on_drag(flow, drag) end,
     mask = spec.obstacles and "solid",
     step = function(t, dt)
       step(t, dt)

@@ -158,8 +158,9 @@ local function attach(self)
 end
 
 ---@param spec { cells: integer[], size?: number[], origin?: number[], periodic?: boolean|table }
+---@param run neap.Context
 ---@return neap.Grid
-function grid.new(spec)
+local function new(spec, run)
   check.keys(spec, { "cells", "size", "origin", "periodic" }, "neap.grid")
   local dim = type(spec.cells) == "table" and #spec.cells or 0
   check.that(dim == 2 or dim == 3, "cells", "a list of 2 or 3 numbers", spec.cells)
@@ -167,7 +168,6 @@ function grid.new(spec)
   local function is_count(n) return check.is_finite(n) and n >= 1 and n % 1 == 0 end
   local function is_length(x) return check.is_finite(x) and x > 0 end
 
-  local run = context.current()
   local self = { dim = dim, run = run, id = run:new_id(), spacing = {}, is_square = true, finer = false }
   self.periodic, self.ratio = chosen_axes(spec.periodic, dim, "periodic"), { table.unpack({ 1, 1, 1 }, 1, dim) }
   self.cells = per_axis(spec, "cells", dim, zero, is_count, "a positive whole number on each axis of the grid")
@@ -185,6 +185,10 @@ function grid.new(spec)
   return setmetatable(self, META)
 end
 
+---@param spec table
+---@return neap.Grid
+function grid.new(spec) return new(spec, context.current()) end
+
 ---A grid with half the cells, rounded up, along the given axes or all. After an odd count its last cell overhangs.
 ---@param axes? table
 ---@return neap.Grid
@@ -195,7 +199,7 @@ function Grid:coarsen(axes)
     spec.cells[axis] = (self.cells[axis] + ratio[axis] - 1) // ratio[axis]
     spec.size[axis] = spec.cells[axis] * ratio[axis] * self.spacing[axis]
   end
-  local coarse = grid.new(spec)
+  local coarse = new(spec, self.run)
   coarse.finer, coarse.ratio = self, ratio
   for axis, span in ipairs(ratio) do
     self.run.runtime:set(coarse.params["ratio " .. axis].handle, span)

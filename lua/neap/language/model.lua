@@ -2,6 +2,7 @@
 local check = require "neap.check"
 local context = require "neap.run.context"
 local errors = require "neap.errors"
+local references = require "neap.studies.reference"
 local state = require "neap.language.state"
 
 local model = {}
@@ -31,6 +32,8 @@ local model = {}
 ---@field fixed_step? boolean
 ---@field notes? string[]
 ---@field remedy? string
+---@field reference? neap.Reference[]
+---@field on_drag? fun(state: neap.State, drag: { position: neap.Value, motion: neap.Value })
 ---@field flow? neap.Flow
 ---@field place neap.Place?
 local Model = { __name = "model", __neap = true }
@@ -49,6 +52,8 @@ local KEYS = {
   "fixed_step",
   "notes",
   "remedy",
+  "reference",
+  "on_drag",
 }
 
 ---@param value any
@@ -124,7 +129,7 @@ function model.new(spec)
     spec.dt
   )
   check.that(type(spec.step) == "function", "step", "a function", spec.step)
-  for _, key in ipairs { "series", "results" } do
+  for _, key in ipairs { "series", "results", "on_drag" } do
     check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function or a reduction", spec[key])
   end
   local every = spec.series_every
@@ -139,6 +144,7 @@ function model.new(spec)
   for key, value in pairs(spec) do
     self[key] = value
   end
+  self.reference = spec.reference and references.read(spec.reference) or nil
   return setmetatable(self, Model)
 end
 

@@ -53,7 +53,9 @@ function options.declare(specs)
   for name, spec in pairs(specs) do
     local option = describe(name, spec)
     option.value = option.default
+    run.has_bad_option = true
     if run.given[name] ~= nil then option.value = convert(name, option, run.given[name]) end
+    run.has_bad_option = false
     run.options[name], values[name] = option, option.value
   end
   local names = check.names(specs)

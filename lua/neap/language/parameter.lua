@@ -47,8 +47,11 @@ end
 
 ---A parameter that belongs to no state, such as one that a solver's kernels share.
 ---@param value? number
+---@param grid? neap.Grid It belongs to this grid's run, and not to the present one.
 ---@return neap.Parameter
-function parameter.standalone(value) return parameter.new(context.current(), "parameter", value or 0) end
+function parameter.standalone(value, grid)
+  return parameter.new(grid and grid.run or context.current(), "parameter", value or 0)
+end
 
 ---@param value any
 ---@param run neap.Context

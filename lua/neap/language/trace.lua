@@ -39,7 +39,7 @@ local symbol = require "neap.language.symbol"
 ---@field builder neap.native.Kernel
 ---@field inputs { field: string, component: integer, is_gathered: boolean }[]
 ---@field params string[]
----@field outputs { name: string, field?: string, component?: integer }[]
+---@field outputs { name: string, precision: string, field?: string, component?: integer }[]
 ---@field slots table<string, integer>
 ---@field home number[] Where in the cell the function is being evaluated.
 ---@field edges neap.Trace[] The same kernel for the last faces, by axis.
@@ -158,12 +158,13 @@ function Trace:random(stream)
   return symbol.new(self.builder, self.builder:leaf("random", stream or -self.streams, ORIGIN))
 end
 
----@param output { name: string, field?: string, component?: integer }
+---@param output { name: string, precision?: string, field?: string, component?: integer }
 ---@param precision string
 ---@param value neap.Value
 function Trace:output(output, precision, value)
   local label = self.recipe.form.thin and "ghost" or output.name
   self.builder:add_output(label, precision, symbol.id_in(self.builder, value, false))
+  output.precision = precision
   table.insert(self.outputs, output)
 end
 
@@ -248,6 +249,7 @@ function Trace.record(recipe, scope)
   if not run.hook_tested then test_hook() end
   run.hook_tested = true
 
+  local started = native.seconds()
   local self = setmetatable({
     recipe = recipe,
     vocabulary = recipe.vocabulary,
@@ -271,6 +273,7 @@ function Trace.record(recipe, scope)
   recipe.form.real = recipe.form.real or self.precision or run.settings.precision == "f64" and "f64" or "f32"
   self.builder:finish(recipe.form)
   self.captured = captures.take(recipe.source, callbacks)
+  run.trace_seconds = run.trace_seconds + native.seconds() - started
   return self
 end
 

@@ -6,6 +6,7 @@ local csv = {}
 ---@param value any
 ---@return string
 local function cell(value)
+  if value ~= value then return "NaN" end
   if type(value) == "number" then return native.number_text(value) end
   local text = value == nil and "" or tostring(value)
   if text:match "^[=+%-@\t\r]" then text = "'" .. text end

@@ -13,7 +13,7 @@ local Folder = {}
 Folder.__index = Folder
 
 local WAITING_ROOM = ".neap-unfinished"
-local EXTENSIONS = { csv = true, png = true, gif = true, comp = true, spv = true }
+local EXTENSIONS = { csv = true, png = true, gif = true, comp = true, spv = true, gp = true }
 local NAMES = { ["run.json"] = true, ["final.nc"] = true, frames = true }
 
 ---@param name string

@@ -1,5 +1,6 @@
 -- Draws a plane of values with its axes and a colour bar, y upward.
 local native = require "neap.native"
+local palettes = require "neap.output.palettes"
 
 ---@class neap.Samples
 ---@field bytes string 16-bit levels from low to high, the bottom row first.
@@ -22,10 +23,6 @@ Painter.__index = Painter
 
 local WHITE, GREY, BLACK, GREYS, COLOURS = 0, 14, 31, 32, 224
 local LEFT, TOP, RIGHT, BOTTOM, BAR_GAP, BAR_WIDTH, LEAST_BAR = 76, 36, 124, 48, 16, 16, 160
-
--- Points on viridis (van der Walt and Smith, CC0), and a blue-to-red scale for values of both signs.
-local SEQUENTIAL = { 0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725 }
-local DIVERGING = { 0x14306b, 0x2f6fb3, 0x92c0df, 0xf7f2ea, 0xf0a482, 0xc5433a, 0x6b0a22 }
 
 ---@param stops integer[]
 ---@return string
@@ -56,26 +53,42 @@ function Painter.fit(grid, longest)
   return side(1), side(2)
 end
 
+---The size in pixels of the whole picture.
 ---@param grid neap.Grid
 ---@param longest integer
----@param low number
----@param high number
----@return neap.Painter
-function Painter.new(grid, longest, low, high)
-  local size = math.max(math.abs(low), math.abs(high))
-  local is_signed = low < -0.1 * size and high > 0.1 * size
-  if is_signed then
-    low, high = -size, size
-  elseif high - low <= 1e-13 * size or size < 1e-300 then
-    local margin = size >= 1e-300 and 1e-3 * size or 1
-    low, high = low - margin, high + margin
-  end
+---@param footer? integer Pixels for text below it.
+---@return integer width
+---@return integer height
+function Painter.size(grid, longest, footer)
   local width, height = Painter.fit(grid, longest)
-  local canvas = native.canvas(
-    LEFT + width + RIGHT,
-    TOP + math.max(height, LEAST_BAR) + BOTTOM,
-    palette(is_signed and DIVERGING or SEQUENTIAL)
-  )
+  return LEFT + width + RIGHT, TOP + math.max(height, LEAST_BAR) + BOTTOM + (footer or 0)
+end
+
+---Where a pixel of the picture lies in the grid's plane.
+---@param grid neap.Grid
+---@param longest integer
+---@param x integer
+---@param y integer
+---@return number[]
+function Painter.position(grid, longest, x, y)
+  local width, height = Painter.fit(grid, longest)
+  return {
+    grid.origin[1] + (x + 0.5 - LEFT) / width * grid.size[1],
+    grid.origin[2] + (TOP + height - y - 0.5) / height * grid.size[2],
+  }
+end
+
+---@param grid neap.Grid
+---@param longest integer
+---@param least number
+---@param greatest number
+---@param footer? integer
+---@return neap.Painter
+function Painter.new(grid, longest, least, greatest, footer)
+  local stops, low, high = palettes.choose(least, greatest)
+  local width, height = Painter.fit(grid, longest)
+  local whole_width, whole_height = Painter.size(grid, longest, footer)
+  local canvas = native.canvas(whole_width, whole_height, palette(stops))
   return setmetatable(
     { canvas = canvas, grid = grid, width = width, height = height, low = low, high = high, has_font = true },
     Painter
@@ -148,6 +161,14 @@ function Painter:draw_bar()
     self.canvas:fill(x + BAR_WIDTH, y, 5, 1, BLACK)
     self:label(x + BAR_WIDTH + 8, y + 4, tick.text, 0)
   end
+end
+
+---@param line integer From 1.
+---@param text string
+function Painter:draw_footer(line, text)
+  local top = TOP + math.max(self.height, LEAST_BAR) + BOTTOM + 20 * (line - 1)
+  self.canvas:fill(0, top, LEFT + self.width + RIGHT, 20, WHITE)
+  self:label(8, top + 14, text, 0, 10)
 end
 
 ---Draws what stays the same from frame to frame.

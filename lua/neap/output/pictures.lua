@@ -10,6 +10,7 @@ local native = require "neap.native"
 ---@class neap.Picture
 ---@field name string
 ---@field title string
+---@field quantity neap.Quantity
 ---@field field? neap.Field
 ---@field compute? neap.Stencil Puts a derived picture into the scratch field.
 
@@ -19,6 +20,7 @@ local native = require "neap.native"
 ---@field scratch? neap.Field
 ---@field mask? neap.Picture
 ---@field frames neap.Samples[]
+---@field plane integer The cell along z at which a 3-D field is cut.
 ---@field offered integer
 ---@field stride integer Every how many of the frames offered one is kept.
 local Pictures = {}
@@ -47,7 +49,7 @@ function Pictures:add_derived(name, title, fn)
     )
   local compute = kernel.stencil(vocabulary, "picture_" .. name, function(c) return { [SCRATCH] = fn(c) } end)
   compute.label = ("the picture '%s' (%s)"):format(name, errors.place_text(errors.definition(fn)))
-  table.insert(self.list, { name = name, title = title, compute = compute })
+  table.insert(self.list, { name = name, title = title, compute = compute, quantity = fn })
 end
 
 ---@param model neap.Model
@@ -55,12 +57,13 @@ end
 function Pictures.new(model)
   local self = setmetatable({ state = model.state, list = {}, frames = {}, offered = 0, stride = 1 }, Pictures)
   local own = model.state._scope.fields
+  self.plane = (model.state.grid.cells[3] or 1) // 2
   self.mask = model.mask and { name = model.mask, title = "", field = own[model.mask] }
   for key, picture in pairs(model.pictures or check.names(own)) do
     if type(key) == "string" then
       self:add_derived(key, key, model.pictures[key])
     elseif own[picture].shape == "scalar" then
-      table.insert(self.list, { name = picture, title = picture, field = own[picture] })
+      table.insert(self.list, { name = picture, title = picture, field = own[picture], quantity = picture })
     elseif own[picture].shape == "vector" or model.pictures then
       self:add_derived(picture, "|" .. picture .. "|", function(c) return functions.norm(c[picture]) end)
     end
@@ -73,7 +76,7 @@ end
 ---@return neap.Samples
 function Pictures:sample(picture, pixels)
   local grid = self.state.grid
-  local plane, title = (grid.cells[3] or 1) // 2, ("%s at t = %.5g"):format(picture.title, grid.run.t)
+  local plane, title = self.plane, ("%s at t = %.5g"):format(picture.title, grid.run.t)
   if grid.dim == 3 then title = ("%s, z = %.4g"):format(title, grid.origin[3] + (plane + 0.5) * grid.spacing[3]) end
   if picture.compute then
     kernel.enqueue(

@@ -1,15 +1,18 @@
--- Line plots, drawn by gnuplot.
+-- Plots, drawn by gnuplot from a CSV and a script that both stay readable, so that a plot can be restyled.
 local check = require "neap.check"
+local csv = require "neap.output.csv"
 local errors = require "neap.errors"
 local native = require "neap.native"
+local palettes = require "neap.output.palettes"
 
 local plot = {}
 
 ---@class neap.Curve
 ---@field x number[]
----@field y number[]
+---@field y number[] A NaN breaks a line.
+---@field value? number[] Of an image, whose points fill a grid, x fastest.
 ---@field label? string
----@field style? "line"|"points"|"both"|"guide"
+---@field style? "line"|"points"|"both"|"guide"|"contour"|"image"
 
 ---A list of curves, with these keys.
 ---@class neap.Panel
@@ -17,126 +20,259 @@ local plot = {}
 ---@field x? string The axis's label.
 ---@field y? string
 ---@field log? "x"|"y"|"xy"
+---@field colours? number[] The values at the ends of an image's scale.
 ---@field [integer] neap.Curve
 
 local STYLES = {
   line = "lines lw 2",
   points = "points pt 6 ps 1.2 lw 1.5",
   both = "linespoints pt 7 lw 2",
-  guide = "lines dt 2 lc rgb '#666666'",
+  guide = "lines lw 1.5 lc rgb '#666666'",
+  contour = "lines lw 1 lc rgb '#222222'",
+  image = "image",
 }
 -- Okabe and Ito's colours, which stay distinct to colour-blind readers.
 local COLOURS = { "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000" }
+local COLUMNS = { "panel", "curve", "x", "y", "value" }
+local MOST_TICKS = 8
 
 plot.missing = "gnuplot was not found, so line plots are left out; install gnuplot-nox"
+
+---@param text any
+---@return string
+local function one_line(text) return (tostring(text or ""):gsub("%c", " ")) end
 
 ---In single quotes, gnuplot runs no backticks and expands no macros.
 ---@param text any
 ---@return string
 local function quoted(text)
   -- A typographic apostrophe, because gnuplot misreads a doubled one at either end of a string.
-  return "'" .. tostring(text or ""):gsub("%c", " "):gsub("'", "\u{2019}") .. "'"
+  return "'" .. one_line(text):gsub("'", "\u{2019}") .. "'"
 end
 
+---Adds a curve's rows to the data, and gives what plots them.
+---@param data table<string, any[]>
+---@param panel neap.Panel
 ---@param curve neap.Curve
+---@param dashes integer
 ---@return string
-local function data_block(curve)
-  check.keys(curve, { "x", "y", "label", "style" }, "a curve")
-  check.that(
-    type(curve.x) == "table" and type(curve.y) == "table" and #curve.x == #curve.y and #curve.x > 0,
-    "a curve",
-    "lists x and y of one length",
-    curve
-  )
-  local lines = {}
+local function add_curve(data, panel, curve, dashes)
+  check.keys(curve, { "x", "y", "value", "label", "style" }, "a curve")
+  local is_pair = type(curve.x) == "table" and type(curve.y) == "table" and #curve.x == #curve.y and #curve.x > 0
+  check.that(is_pair, "a curve", "lists x and y of one length", curve)
+  local style, first = check.choice(curve.style or "line", check.names(STYLES), "style"), #data.x + 1
+  -- gnuplot does not read a quotation mark within a quoted cell.
+  local title, label = one_line(panel.title):gsub('"', "\u{201d}"), one_line(curve.label):gsub('"', "\u{201d}")
   for n, x in ipairs(curve.x) do
     check.that(type(x) == "number" and type(curve.y[n]) == "number", "a curve", "lists of numbers", curve)
-    lines[n] = native.number_text(x) .. " " .. native.number_text(curve.y[n])
+    local row = first + n - 1
+    data.panel[row], data.curve[row], data.x[row], data.y[row] = title, label, x, curve.y[n]
+    data.value[row] = curve.value and curve.value[n] or ""
   end
-  return table.concat(lines, "\n")
+  local look = STYLES[style] .. (dashes > 1 and STYLES[style]:find "^lines" and " dt " .. dashes or "")
+  local columns = style == "image" and "3:4:5" or "3:4"
+  return ("data every ::%d::%d using %s with %s title %s"):format(first, #data.x, columns, look, quoted(curve.label))
+end
+
+---@param panel neap.Panel
+---@param key "x"|"y"|"value"
+---@param is_log? any
+---@return number low
+---@return number high
+local function extent(panel, key, is_log)
+  local low, high = math.huge, -math.huge
+  for _, curve in ipairs(panel) do
+    for _, value in ipairs(curve[key] or {}) do
+      if check.is_finite(value) and (value > 0 or not is_log) then
+        low, high = value < low and value or low, value > high and value or high
+      end
+    end
+  end
+  return low, high
+end
+
+---A few sizes on a logarithmic axis are best marked one by one.
+---@param panel neap.Panel
+---@return string
+local function size_ticks(panel)
+  local ticks = {}
+  for _, curve in ipairs(panel) do
+    for _, x in ipairs(curve.x) do
+      if #ticks > MOST_TICKS or tonumber(("%.4g"):format(x)) ~= x then return "autofreq" end
+      if not check.find(ticks, x) then table.insert(ticks, x) end
+    end
+  end
+  return "(" .. table.concat(ticks, ", ") .. ")"
 end
 
 ---@param panel neap.Panel
 ---@param axis "x"|"y"
 ---@return string
 local function axis_commands(panel, axis)
-  local low, high, is_log = math.huge, -math.huge, (panel.log or ""):find(axis)
-  for _, curve in ipairs(panel) do
-    for _, value in ipairs(curve[axis]) do
-      if value > 0 or not is_log then
-        low, high = math.min(low, value), math.max(high, value)
-      end
-    end
-  end
+  local is_log = (panel.log or ""):find(axis)
+  local low, high = extent(panel, axis, is_log)
   local size, range, ticks = math.max(math.abs(low), math.abs(high)), "*:*", "autofreq"
-  if is_log and low <= high and axis == "x" then
-    range = ("%.17g:%.17g"):format(low / 1.2, high * 1.2)
-    if #panel[1].x <= 8 then ticks = "(" .. table.concat(panel[1].x, ", ") .. ")" end
-  elseif not is_log and high - low <= 1e-9 * size then
+  if low > high then
+    range = "0.1:1"
+  elseif is_log and axis == "x" then
+    range, ticks = ("%.17g:%.17g"):format(low / 1.2, high * 1.2), size_ticks(panel)
+  elseif high - low <= 1e-9 * size then
     local margin = size > 0 and 1e-3 * size or 1 -- Round-off is not worth an axis of its own.
     range = ("%.17g:%.17g"):format(low - margin, high + margin)
   end
   return ("set %srange [%s]; set %stics %s; set format %s '%%.12g'"):format(axis, range, axis, ticks, axis)
 end
 
+---Height over width, for a panel that shows a plane.
 ---@param panel neap.Panel
----@param script string[]
-local function add_panel(panel, script)
-  local keys, curves = { "title", "x", "y", "log" }, {} ---@type any[], string[]
+---@return number?
+local function aspect(panel)
+  local style = type(panel[1]) == "table" and panel[1].style
+  if style ~= "image" and style ~= "contour" then return nil end
+  local left, right = extent(panel, "x")
+  local bottom, top = extent(panel, "y")
+  return right > left and math.max(1 / 8, math.min(2, (top - bottom) / (right - left))) or 1
+end
+
+---@param panel neap.Panel
+---@return string
+local function shape_commands(panel)
+  local ratio = aspect(panel)
+  if not ratio then return "set size noratio; set autoscale; set grid" end
+  local commands = ("set size ratio %.4g; set autoscale fix; unset grid"):format(ratio)
+  local low, high = extent(panel, "value")
+  if panel.colours then
+    low, high = panel.colours[1], panel.colours[2]
+  end
+  if low > high then return commands end
+  local stops, from, to = palettes.choose(low, high)
+  local list = {}
+  for n, colour in ipairs(stops) do
+    list[n] = ("%d '#%06x'"):format(n, colour)
+  end
+  return ("%s\nset cbrange [%.17g:%.17g]; set palette defined (%s)"):format(
+    commands,
+    from,
+    to,
+    table.concat(list, ", ")
+  )
+end
+
+---@param panel neap.Panel
+---@param data table<string, any[]>
+---@return string
+local function panel_commands(panel, data)
+  local keys, curves = { "title", "x", "y", "log", "colours" }, {} ---@type any[], string[]
+  check.that(type(panel) == "table" and panel[1], "a plot", "a list of curves", panel)
+  local guides = 0
   for n, curve in ipairs(panel) do
-    keys[#keys + 1] = n
-    local name = "$curve" .. #script
-    table.insert(script, 1, ("%s << END\n%s\nEND"):format(name, data_block(curve)))
-    curves[n] = ("%s with %s title %s"):format(
-      name,
-      STYLES[check.choice(curve.style or "line", check.names(STYLES), "style")],
-      quoted(curve.label)
-    )
+    local is_guide = type(curve) == "table" and curve.style == "guide"
+    guides = guides + (is_guide and 1 or 0)
+    keys[#keys + 1], curves[n] = n, add_curve(data, panel, curve, 1 + (is_guide and guides or (n - 1) // #COLOURS))
   end
   check.keys(panel, keys, "a plot")
-  check.that(#curves > 0, "a plot", "a list of curves", panel)
-  script[#script + 1] = ("set title %s; set xlabel %s; set ylabel %s"):format(
-    quoted(panel.title),
-    quoted(panel.x),
-    quoted(panel.y)
-  )
-  script[#script + 1] = "unset logscale"
-    .. (panel.log and "; set logscale " .. check.choice(panel.log, { "x", "y", "xy" }, "log") or "")
-  script[#script + 1] = axis_commands(panel, "x") .. "; " .. axis_commands(panel, "y")
-  script[#script + 1] = "plot " .. table.concat(curves, ", ")
+  return table.concat({
+    ("\nset title %s; set xlabel %s; set ylabel %s"):format(quoted(panel.title), quoted(panel.x), quoted(panel.y)),
+    "unset logscale" .. (panel.log and "; set logscale " .. check.choice(panel.log, { "x", "y", "xy" }, "log") or ""),
+    shape_commands(panel),
+    axis_commands(panel, "x") .. "; " .. axis_commands(panel, "y"),
+    "plot " .. table.concat(curves, ", \\\n  "),
+  }, "\n")
 end
 
 ---@param panels neap.Panel[]
----@return string? png Nil when gnuplot is not installed.
-function plot.png(panels)
-  local columns = #panels > 1 and 2 or 1
+---@return integer rows
+---@return integer columns
+---@return string size In pixels.
+local function layout(panels)
+  local ratio, most_curves = aspect(panels[1]), 0
+  for _, panel in ipairs(panels) do
+    most_curves = math.max(most_curves, #panel)
+  end
+  local columns = ratio and ratio < 0.4 and 1
+    or #panels == 1 and 1
+    or ratio and (#panels == 3 or #panels > 4) and 3
+    or 2
   local rows = (#panels + columns - 1) // columns
+  local height = ((#panels == 1 or ratio and #panels == 2 and columns == 2) and 560 or columns == 1 and 300 or 400)
+    + 18 * math.max(0, most_curves - 4)
+  return rows, columns, ("%d,%d"):format(#panels == 1 and 760 or columns == 3 and 1350 or 1100, rows * height)
+end
+
+---@param name string The stem of the files.
+---@param data_file string
+---@param panels neap.Panel[]
+---@return string script
+---@return string data
+local function compose(name, data_file, panels)
+  local data, body = { panel = {}, curve = {}, x = {}, y = {}, value = {} }, {}
+  check.that(panels[1], "a plot", "one panel or more", nil)
+  for n, panel in ipairs(panels) do
+    body[n] = panel_commands(panel, data)
+  end
+  local rows, columns, size = layout(panels)
   local script = {
-    ("set terminal pngcairo noenhanced size %d,%d font 'sans,11'"):format(
-      columns == 1 and 760 or 1100,
-      rows * (columns == 1 and 520 or 380)
+    ("# Draws %s.png and %s.svg: gnuplot %s.gp"):format(name, name, name),
+    ("data = '%s'; set datafile separator comma; set encoding utf8"):format(data_file),
+    ("if (!exists('as_svg')) { set terminal pngcairo noenhanced size %s font 'sans,11'; set output '%s.png' }"):format(
+      size,
+      name
     ),
-    "set output 'plot.png'; set grid lc rgb '#cccccc'; set key below height 1",
+    ("if (exists('as_svg')) { set terminal svg noenhanced size %s font 'sans,14' background 'white'; set output '%s.svg' }"):format(
+      size,
+      name
+    ),
+    "set grid lc rgb '#cccccc'; set key below height 1",
   }
   for n, colour in ipairs(COLOURS) do
     script[#script + 1] = ("set linetype %d lc rgb '%s'"):format(n, colour)
   end
-  script[#script + 1] = ("set multiplot layout %d,%d"):format(rows, columns)
-  for _, panel in ipairs(panels) do
-    add_panel(panel, script)
-  end
+  script[#script + 1] = "set linetype cycle " .. #COLOURS
+  script[#script + 1] = ("set multiplot layout %d,%d\n%s\n\nunset multiplot"):format(
+    rows,
+    columns,
+    table.concat(body, "\n")
+  )
+  script[#script + 1] = ("if (!exists('as_svg')) { as_svg = 1; load '%s.gp' }\n"):format(name)
+  return table.concat(script, "\n"), csv.format(COLUMNS, data)
+end
 
-  local folder = native.temporary_folder()
+---A plot's files by name: its data, its script, and unless gnuplot is missing its PNG and SVG.
+---@param name string Letters, digits, - and _.
+---@param panels neap.Panel[]
+---@param how? { data_file?: string, png_only?: boolean }
+---@return table<string, string>
+function plot.files(name, panels, how)
+  local data_file = how and how.data_file or name .. ".csv"
+  local script, data = compose(name, data_file, panels)
+  if how and how.png_only then script = script:gsub("[^\n]*\n$", "") end
+  local files, folder = { [name .. ".gp"] = script, [data_file] = data }, native.temporary_folder()
   local _ <close> = setmetatable({}, { __close = function() native.remove_tree(folder) end })
-  native.write_file(folder .. "/plot.gp", table.concat(script, "\n") .. "\nunset multiplot\n")
-  local ran = native.execute({ "gnuplot", "--default-settings", "plot.gp" }, folder)
-  if not ran then return nil end
-  local file <close> = io.open(folder .. "/plot.png", "rb")
-  local png = file and file:read "a" or ""
-  if ran.status ~= 0 or not png:find("IEND", -8, true) then
+  for file, text in pairs(files) do
+    native.write_file(folder .. "/" .. file, text)
+  end
+  local ran = native.execute({ "gnuplot", "--default-settings", "./" .. name .. ".gp" }, folder)
+  for _, extension in ipairs(ran and { ".png", ".svg" } or {}) do
+    local file <close> = io.open(folder .. "/" .. name .. extension, "rb")
+    files[name .. extension] = file and file:read "a"
+  end
+  if ran and (ran.status ~= 0 or not (files[name .. ".png"] or ""):find("IEND", -8, true)) then
     errors.fail("gnuplot could not draw a plot: %s", ran.output)
   end
-  return png
+  return files
+end
+
+---Writes a plot's files into a command's folder.
+---@param folder neap.Folder
+---@param name string
+---@param panels neap.Panel[]
+---@return string? svg Nil when gnuplot is not installed.
+function plot.write(folder, name, panels)
+  local files = plot.files(name, panels)
+  for file, bytes in pairs(files) do
+    folder:write(file, bytes)
+  end
+  return files[name .. ".svg"]
 end
 
 ---neap.plot(path, panel, ...)
@@ -144,9 +280,13 @@ end
 ---@param ... neap.Panel
 function plot.save(path, ...)
   check.that(type(path) == "string" and path:match "%.png$", "a plot's path", "the name of a .png file", path)
-  local png = plot.png { ... }
-  if not png then errors.fail "gnuplot was not found; install gnuplot-nox" end
-  native.write_file(path, png --[[@as string]])
+  local folder, stem = path:match "^(.-)([^/]*)%.png$"
+  local name = stem:gsub("[^%w_-]", "_")
+  local files = plot.files(name, { ... }, { data_file = name .. ".plot.csv" }) -- NAME.csv may be the user's own.
+  if not files[name .. ".png"] then errors.fail "gnuplot was not found; install gnuplot-nox" end
+  for file, bytes in pairs(files) do
+    native.write_file(file == name .. ".png" and path or folder .. file, bytes)
+  end
 end
 
 return plot

@@ -7,6 +7,7 @@ local errors = require "neap.errors"
 local grids = require "neap.language.grid"
 local native = require "neap.native"
 local plot = require "neap.output.plot"
+local write_fields = require "neap.output.fields_file"
 
 ---@class neap.Recorder
 ---@field run neap.Context
@@ -42,28 +43,6 @@ function Recorder:__close()
   if self.folder then self.folder:__close() end
 end
 
----@param path string
-function Recorder:write_fields(path)
-  local run, grid = self.run, self.model.state.grid
-  local contents = { source = "Neap " .. native.version, model = run.name, time = run.t, step = run.step }
-  for name, field in pairs(self.model.state._scope.fields) do
-    field:before_read()
-    for component, handle in ipairs(field.handles) do
-      local variable = { name = field:component_name(component, name), component = handle }
-      for axis, spacing in ipairs(grid.spacing) do
-        local on_faces = field:face_axis(component) == axis
-        variable[axis] = {
-          name = grids.axis_names[axis] .. (on_faces and "_face" or ""),
-          first = grid.origin[axis] + (on_faces and 0 or spacing / 2),
-          spacing = spacing,
-        }
-      end
-      table.insert(contents, variable)
-    end
-  end
-  native.write_netcdf(run.runtime, path, contents)
-end
-
 function Recorder:write_series()
   self.folder:write("series.csv", csv.format(self.series.names, self.series.columns))
   self.series_saved = native.seconds()
@@ -74,7 +53,7 @@ end
 ---@param is_last? boolean
 function Recorder:record(is_frame, is_snapshot, is_last)
   if is_frame then
-    self:write_fields(self.folder:place_frame(self.frames))
+    write_fields(self.model.state, self.folder:place_frame(self.frames))
     self.frames = self.frames + 1
   end
   if is_snapshot then self.pictures:snapshot(is_last) end
@@ -124,7 +103,9 @@ end
 ---@param value table
 ---@return string file
 function Recorder:write_table(name, value)
-  if name == "series" then errors.refuse_at(self.model.place, "a result that is a table cannot be called 'series'") end
+  if name == "series" or name == "reference" and self.model.reference then
+    errors.refuse_at(self.model.place, "a result that is a table cannot be called '%s'", name)
+  end
   check.name(name, "result that is a table")
   local columns = {}
   for key, column in pairs(value[1] ~= nil and { [name] = value } or value) do
@@ -138,23 +119,33 @@ function Recorder:write_table(name, value)
   return name .. ".csv"
 end
 
+---@return boolean was_drawn
 function Recorder:plot_series()
   local columns, panels = self.series.columns, {}
   for n = 3, #columns.time > 1 and math.min(#self.series.names, 2 + MOST_PANELS) or 0 do
     local name = self.series.names[n]
     panels[n - 2] = { title = name, x = "time", { x = columns.time, y = columns[name] } }
   end
-  if not panels[1] then return end
-  -- The series itself is saved, so a plot that cannot be drawn does not undo the run.
-  local drawn, png = pcall(plot.png, panels)
-  if drawn and png then return self.folder:write("series.png", png) end
-  errors.note("%s", drawn and plot.missing or tostring(png))
+  if not panels[1] then return true end
+  local files = plot.files("series", panels, { png_only = true })
+  if files["series.png"] then self.folder:write("series.png", files["series.png"]) end
+  return files["series.png"] ~= nil
+end
+
+---@param comparisons neap.Comparison[]
+---@return boolean was_drawn
+function Recorder:plot_reference(comparisons)
+  local panels = {}
+  for n, comparison in ipairs(comparisons) do
+    panels[n] = comparison.panel()
+  end
+  return not panels[1] or plot.write(self.folder, "reference", panels) ~= nil
 end
 
 ---@param result neap.Result
 ---@return string path
 function Recorder:finish(result)
-  self:write_fields(self.folder:place "final.nc")
+  write_fields(self.model.state, self.folder:place "final.nc")
   self:write_series()
   local record = self:describe "done"
   record.step_seconds, record.startup_seconds, record.results = result.step_seconds, result.startup_seconds, {}
@@ -162,7 +153,9 @@ function Recorder:finish(result)
     record.results[name] = type(value) == "table" and self:write_table(name, value) or value
   end
   self.pictures:write(self.folder)
-  self:plot_series()
+  -- The numbers are saved, so a plot that cannot be drawn does not undo the run.
+  local ran, drawn = pcall(function() return self:plot_series() and self:plot_reference(result.comparisons) end)
+  if not (ran and drawn) then errors.note("%s", ran and plot.missing or tostring(drawn)) end
   record.peak_bytes = native.peak_memory()
   self.folder:commit(record)
   return self.folder.path

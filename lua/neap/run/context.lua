@@ -26,6 +26,9 @@ local context = {}
 ---@field hook_tested boolean
 ---@field inner_runs integer How many times its script has called neap.run.
 ---@field only_options? boolean The script is run only to list its options.
+---@field ignores_unknown? boolean Options that the model does not declare are no error.
+---@field has_bad_option? boolean The last error was about an option's value.
+---@field trace_seconds number
 ---@field ids integer
 local Context = { __neap = true }
 Context.__index = Context
@@ -59,6 +62,7 @@ function context.new(name, given, settings)
     hook_tested = false,
     inner_runs = 0,
     ids = 0,
+    trace_seconds = 0,
   }, Context)
 end
 
@@ -83,6 +87,10 @@ function Context:new_id()
   self.ids = self.ids + 1
   return self.ids
 end
+
+---A clock that stands still while kernels are traced and compiled.
+---@return number
+function Context:working_seconds() return native.seconds() - self.runtime:compile_seconds() - self.trace_seconds end
 
 ---@param state neap.State
 function Context:add_state(state)

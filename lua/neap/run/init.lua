@@ -9,7 +9,7 @@ local models = require "neap.language.model"
 local native = require "neap.native"
 local options = require "neap.language.options"
 local overrides = require "neap.run.overrides"
-local settings = require "neap.run.settings"
+local reference = require "neap.studies.reference"
 local source = require "neap.run.source"
 
 local runs = {}
@@ -21,6 +21,7 @@ local runs = {}
 ---@field cells integer[]
 ---@field results table<string, any>
 ---@field series table<string, number[]>
+---@field comparisons neap.Comparison[] With the model's references.
 ---@field step_seconds number
 ---@field startup_seconds number From the call to the first step.
 ---@field folder? string
@@ -42,7 +43,7 @@ function runs.build(script, run)
   local _ <close> = run:enter()
   math.randomseed(0)
   local model = script.build()
-  options.check_all_known(run)
+  if not run.ignores_unknown then options.check_all_known(run) end
   if models.is(model) then return model end
   if model ~= nil or run.inner_runs == 0 then
     errors.refuse("%s must end with `return neap.model { ... }`; it returned %s", script.name, check.show(model))
@@ -50,11 +51,14 @@ function runs.build(script, run)
 end
 
 ---Only a built model says which state is its own. If its set-up has read that state already, it is built again.
----@param script neap.Source
----@param run neap.Context
+---@param wanted any A shipped model's name, a path, or a function that returns a model.
+---@param given table<string, any> The model's options.
+---@param how neap.Settings
 ---@return neap.Context
 ---@return neap.Model?
-local function build_with_overrides(script, run)
+function runs.prepare(wanted, given, how)
+  local script = source.find(wanted, "models", "model")
+  local run = context.new(script.name, given, how)
   local model = runs.build(script, run)
   if model and overrides.prepare(model.state, run.settings, false) then
     local own = check.find(run.states, model.state)
@@ -69,14 +73,25 @@ local function build_with_overrides(script, run)
   return run, model
 end
 
----@param wanted any A shipped model's name, a path, or a function that returns a model.
----@param given table<string, any> The model's options.
+---Holds a result to its model's references. The largest error is a result too.
+---@param result neap.Result
+local function compare(result)
+  local largest
+  for n, spec in ipairs(result.model.reference or {}) do
+    result.comparisons[n] = reference.compare(spec, result)
+    largest = math.max(largest or 0, result.comparisons[n].error)
+  end
+  result.results.error = result.results.error or largest
+end
+
+---@param wanted any
+---@param given table<string, any>
 ---@param how neap.Settings
 ---@param report? fun(result: neap.Result) Called before the final files are written, so a full disk cannot lose it.
 ---@return neap.Result? result Nil for a study.
 function runs.execute(wanted, given, how, report)
-  local started, script = native.seconds(), source.find(wanted, "models", "model")
-  local run, model = build_with_overrides(script, context.new(script.name, given, how))
+  local started = native.seconds()
+  local run, model = runs.prepare(wanted, given, how)
   if not model then return nil end
 
   local _ <close> = run:enter()
@@ -98,9 +113,11 @@ function runs.execute(wanted, given, how, report)
       cells = model.state.grid.cells,
       results = series:results(),
       series = series.columns,
+      comparisons = {},
       step_seconds = seconds,
       startup_seconds = began - started,
     }, Result)
+    if not (how.init or how.start) then compare(result) end -- Another start has another solution.
     run.runtime:flush()
     if report then report(result) end
     if recorder then result.folder = recorder:finish(result) end
@@ -114,20 +131,6 @@ function runs.execute(wanted, given, how, report)
   if recorder then recorder:abandon(problem) end
   run.runtime:close()
   error(problem)
-end
-
----neap.run(model, options, settings). It writes no files unless `settings.out` names a folder.
----@param wanted any
----@param given? table<string, any>
----@param how? table
----@return neap.Result?
-function runs.from_script(wanted, given, how)
-  check.that(given == nil or type(given) == "table", "a run's options", "a table", given)
-  local outer = context.active()
-  if outer and outer.only_options then errors.refuse "this script has no options to list" end
-  if outer then outer.inner_runs = outer.inner_runs + 1 end
-  collectgarbage() -- Lua does not see the fields that earlier results hold.
-  return runs.execute(wanted, given or {}, settings.resolve(how or {}, outer and outer.settings))
 end
 
 return runs

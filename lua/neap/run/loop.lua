@@ -5,16 +5,16 @@ local check = require "neap.check"
 local errors = require "neap.errors"
 local native = require "neap.native"
 
-local loop = {}
-
 local MOST_UNCHECKED_STEPS = 100
+local loop = { most_unchecked_steps = MOST_UNCHECKED_STEPS }
+
 local SNAPSHOTS = 40
 -- A sample ends a run of tiled steps. On a grid beyond the caches, frequent ones would cost more than the steps.
 local LARGE_GRID, LEAST_STEPS_ON_LARGE_GRID = 1 << 20, 25
 
 ---@param run neap.Context
 ---@param model neap.Model
-local function check_limits(run, model)
+function loop.check_limits(run, model)
   for _, limit in ipairs(model.limits) do
     local value = limit.value(model.state)
     if type(value) ~= "number" then
@@ -43,11 +43,6 @@ local function steps_between_snapshots(clock)
   return math.max(least, (math.tointeger(steps) + SNAPSHOTS - 1) // SNAPSHOTS)
 end
 
----Wall time less the time spent compiling.
----@param run neap.Context
----@return number
-local function working_seconds(run) return native.seconds() - run.runtime:compile_seconds() end
-
 ---@param run neap.Context
 ---@param model neap.Model
 ---@param series neap.Series
@@ -58,13 +53,13 @@ function loop.run(run, model, series, recorder)
   local clock, every = Clock.new(run, model), run.settings.every
   local progress <close> = Progress.new(run.name, run.settings.quiet)
   clock:choose()
-  if not clock:is_done() then check_limits(run, model) end
+  if not clock:is_done() then loop.check_limits(run, model) end
   series:sample(0, 0.0)
   run.runtime:flush()
   if recorder then recorder:begin(every ~= nil or clock.every_time ~= nil) end
 
   local done, seconds, last_sample, last_snapshot = clock:is_done(), 0, 0, 0
-  local began, resumed = native.seconds(), working_seconds(run)
+  local began, resumed = native.seconds(), run:working_seconds()
   local gap = steps_between_snapshots(clock)
   while not done do
     local is_frame = clock:advance()
@@ -78,12 +73,12 @@ function loop.run(run, model, series, recorder)
 
     if is_frame or is_check or is_sample and model.series or is_snapshot and recorder then
       run.runtime:flush()
-      if is_check then check_limits(run, model) end
-      seconds = seconds + working_seconds(run) - resumed
+      if is_check then loop.check_limits(run, model) end
+      seconds = seconds + run:working_seconds() - resumed
       if is_sample then series:sample(step, clock.t) end
       if recorder then recorder:record(is_frame, is_snapshot, done) end
       progress:show(clock:fraction(), step, clock.t)
-      resumed = working_seconds(run)
+      resumed = run:working_seconds()
     elseif is_sample then
       series:sample(step, clock.t)
     end

@@ -1,5 +1,6 @@
 -- Finds a script, shipped or a user's, and runs it.
 local check = require "neap.check"
+local context = require "neap.run.context"
 local errors = require "neap.errors"
 local native = require "neap.native"
 
@@ -7,6 +8,7 @@ local source = {}
 
 ---@class neap.Source
 ---@field name string
+---@field path? string Of a user's script.
 ---@field build fun(): any Runs the script and returns what it returns.
 
 ---The names of the scripts that ship in a folder, such as "models".
@@ -61,6 +63,20 @@ function source.load(path)
   return chunk --[[@as function]]
 end
 
+---@return boolean
+function source.is_caller_shipped()
+  local place = errors.caller()
+  return not place or native.files[place.file] ~= nil and not native.path_kind(place.file)
+end
+
+---A path from the working folder or, if nothing is there, from the folder of the script that names it.
+---@param path string
+---@return string
+function source.beside_caller(path)
+  local beside = ((errors.caller() or { file = "" }).file:match "^.*/" or "") .. path
+  return not native.path_kind(path) and native.path_kind(beside) and beside or path
+end
+
 ---A part that a user can replace: a built-in one by name, or what a Lua file returns, or the thing itself.
 ---@param wanted any
 ---@param built_in table<string, any>
@@ -68,8 +84,12 @@ end
 ---@return any
 function source.plugin(wanted, built_in, what)
   if type(wanted) ~= "string" then return wanted end
-  if not wanted:find "%.lua$" then return built_in[check.choice(wanted, check.names(built_in), what)] end
-  return source.find(wanted, "", what).build()
+  local run = context.active() or {}
+  run.has_bad_option = true
+  local script = wanted:find "%.lua$" and source.find(wanted, "", what)
+  local found = script or built_in[check.choice(wanted, check.names(built_in), what)]
+  run.has_bad_option = false
+  return script and script.build() or not script and found or nil
 end
 
 ---@param wanted any A shipped script's name, a path, or a function.
@@ -78,20 +98,22 @@ end
 ---@return neap.Source
 function source.find(wanted, folder, what)
   if type(wanted) == "function" then return { name = what, build = wanted } end
+  if type(wanted) == "table" and rawget(wanted, "build") then return wanted end
   check.that(type(wanted) == "string", "a " .. what, "a name, a path or a function", wanted)
   local shipped = ("%s/%s.lua"):format(folder, wanted)
   if native.files[shipped] then
     return { name = wanted, build = assert(load(native.files[shipped], "@" .. shipped, "t")) }
   end
 
-  local path = native.path_kind(wanted) == "file" and wanted or wanted .. ".lua"
+  local path = source.beside_caller(wanted)
+  if native.path_kind(path) ~= "file" then path = source.beside_caller(wanted .. ".lua") end
   if native.path_kind(path) ~= "file" then
     if wanted:find "[/.]" then errors.refuse("there is no file %s", check.show(wanted)) end
     errors.refuse("%s", check.unknown(what, wanted, source.shipped(folder)))
   end
   local chunk = source.load(path)
   local name = path:match "[^/]*$":gsub("%.lua$", "")
-  return { name = name, build = function() return run_beside(chunk, path:match "^.*/" or "") end }
+  return { name = name, path = path, build = function() return run_beside(chunk, path:match "^.*/" or "") end }
 end
 
 return source

@@ -14,7 +14,8 @@ return function(problem, preconditioner)
   local r, p = problem:scratch "residual", problem:scratch("direction", true)
   local z = preconditioner and problem:scratch("correction", true) or r
   local precondition = preconditioner and preconditioner(z, r)
-  local products, curvature, turns = { neap.parameter(), neap.parameter() }, neap.parameter(), {}
+  local products, curvature, turns =
+    { neap.parameter(0, problem.grid), neap.parameter(0, problem.grid) }, neap.parameter(0, problem.grid), {}
   for turn, product in ipairs(products) do
     local names = { r = r, p = p, smooth = z, product = product, last = products[3 - turn], curvature = curvature }
     turns[turn] = {

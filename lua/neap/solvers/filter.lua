@@ -65,7 +65,7 @@ local function applier(problem, source)
   local dim, taps, passes = problem.grid.dim, {}, {}
   local stages = { source, problem:scratch("filtered", true), dim == 3 and problem:scratch("filtered", true) or nil }
   for n = 0, design.reach do
-    taps[n] = neap.parameter()
+    taps[n] = neap.parameter(0, problem.grid)
   end
   local function pass(axis, radius)
     local names = { from = stages[axis], to = stages[axis + 1] }

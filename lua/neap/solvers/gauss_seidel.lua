@@ -29,7 +29,7 @@ end
 ---@param problem neap.Problem
 ---@return neap.Iteration
 return function(problem)
-  local names = { step_size = problem:scratch "step_size", omega = neap.parameter() }
+  local names = { step_size = problem:scratch "step_size", omega = neap.parameter(0, problem.grid) }
   local prepare = problem:kernel("relaxation", function(c)
     -- Across a periodic edge of odd length two cells of one colour move together, and must not overshoot.
     local omega = c.omega

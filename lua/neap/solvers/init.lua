@@ -71,7 +71,7 @@ local function common_passes(problem)
     clear = problem:kernel("clear", function(c) return { phi = (1 - volume(c)) * c.phi } end),
   }
   if not problem.is_singular then return passes end
-  local level = neap.parameter()
+  local level = neap.parameter(0, problem.grid)
   passes.add_phi = problem:sum("total_phi", function(c) return volume(c) * c.phi end, { into = level })
   passes.centre = problem:kernel(
     "centre",

@@ -100,8 +100,12 @@ return function(spec, mass)
   check_fields(spec, mass)
   local phi, grid = spec.phi, spec.phi.grid
   local is_homogeneous, has_dirichlet = survey_sides(phi)
-  local names =
-    { weight = neap.parameter(1), total = neap.parameter(0), unit = neap.parameter(1), unknowns = grid.cell_count }
+  local names = {
+    weight = neap.parameter(1, grid),
+    total = neap.parameter(0, grid),
+    unit = neap.parameter(1, grid),
+    unknowns = grid.cell_count,
+  }
   if spec.solid or spec.open then add_obstacles(spec, names) end
   local is_direct = is_homogeneous and spec.b and spec.b.precision == phi.precision and not next(spec.b.sides)
   local problem = Problem.new {

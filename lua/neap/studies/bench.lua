@@ -103,12 +103,12 @@ end
 ---@param work function
 ---@return number
 function Bench.time(_, state, work)
-  local runtime = state.grid.run.runtime
-  runtime:flush()
-  local started = native.seconds() - runtime:compile_seconds()
+  local run = state.grid.run
+  run.runtime:flush()
+  local started = run:working_seconds()
   work()
-  runtime:flush()
-  return native.seconds() - runtime:compile_seconds() - started
+  run.runtime:flush()
+  return run:working_seconds() - started
 end
 
 ---@param a number?

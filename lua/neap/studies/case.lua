@@ -1,13 +1,17 @@
 -- What a validation case is given: ways to hold a figure to a limit, and to plot it.
 local check = require "neap.check"
-local csv = require "neap.output.csv"
-local native = require "neap.native"
 local plot = require "neap.output.plot"
+local references = require "neap.studies.reference"
+local source = require "neap.run.source"
+local sweeps = require "neap.studies.sweep"
+local tables = require "neap.studies.tables"
 
 ---@class neap.Check
----@field case string
+---@field case? string
 ---@field quantity string
 ---@field value? number
+---@field reference? number
+---@field allowed? string The limit, without the reference.
 ---@field limit string
 ---@field passed boolean
 
@@ -15,18 +19,35 @@ local plot = require "neap.output.plot"
 ---@field name string
 ---@field folder neap.Folder
 ---@field full boolean The slow checks are wanted too.
----@field report fun(row: neap.Check)
+---@field command string It repeats the case.
+---@field on_check fun(row: neap.Check)
+---@field about { title?: string, equation?: string, citation?: string }
+---@field checks neap.Check[]
+---@field plots table<string, string> As SVG, by name.
 ---@field lacks_plots? boolean gnuplot was not found.
 local Case = {}
 Case.__index = Case
 
----@param name string
----@param folder neap.Folder
----@param full boolean
----@param report fun(row: neap.Check)
+local ABOUT = { "title", "equation", "citation" }
+
+---@param spec table
 ---@return neap.Case
-function Case.new(name, folder, full, report)
-  return setmetatable({ name = name, folder = folder, full = full, report = report }, Case)
+function Case.new(spec)
+  spec.about, spec.checks, spec.plots = {}, {}, {}
+  return setmetatable(spec, Case)
+end
+
+---@param about { title?: string, equation?: string, citation?: string }
+function Case:describe(about)
+  check.keys(about, ABOUT, "case:describe")
+  self.about = about
+end
+
+---@param row neap.Check
+function Case:record(row)
+  row.case = self.name
+  table.insert(self.checks, row)
+  self.on_check(row)
 end
 
 ---@param quantity string
@@ -41,54 +62,31 @@ function Case:check(quantity, value, limit)
     "{ below = ... } or { near = ..., within = ... }",
     limit
   )
-  self.report {
-    case = self.name,
+  self:record {
     quantity = quantity,
     value = value,
+    reference = limit.near,
+    allowed = limit.below and ("under %.10g"):format(limit.below) or ("within %.3g"):format(limit.within),
     limit = limit.below and ("< %.10g"):format(limit.below) or ("%.10g +- %.3g"):format(limit.near, limit.within),
     passed = limit.below and value < limit.below or not limit.below and math.abs(value - limit.near) <= limit.within,
   }
 end
 
----The columns of a published table that ships in validation/reference.
+---The columns of a table, shipped or the user's.
 ---@param name string
 ---@return table<string, any[]>
-function Case.reference(_, name)
-  local text, columns, names = native.files["validation/reference/" .. name], {}, nil
-  check.that(text, "a reference", "the name of a shipped table", name)
-  for line in text:gsub("#[^\n]*", ""):gmatch "[^\n]+" do
-    local cells = {}
-    for cell in (line .. ","):gmatch "([^,]*)," do
-      cells[#cells + 1] = tonumber(cell) or cell
-    end
-    for n, heading in ipairs(names or cells) do
-      columns[heading] = columns[heading] or {}
-      if names then table.insert(columns[heading], cells[n]) end
-    end
-    names = names or cells
-  end
-  return columns
-end
+function Case.reference(_, name) return tables.read(name) end
 
----Writes a plot, and the numbers in it.
+---Writes a plot as PNG and SVG, with its numbers and its script.
 ---@param name string
 ---@param ... neap.Panel
 function Case:plot(name, ...)
   check.name(name, "plot")
-  local columns = { panel = {}, curve = {}, x = {}, y = {} }
-  local png = plot.png { ... }
-  for _, panel in ipairs { ... } do
-    for _, curve in ipairs(panel) do
-      for n, x in ipairs(curve.x) do
-        for key, value in next, { panel = panel.title or "", curve = curve.label or "", x = x, y = curve.y[n] } do
-          table.insert(columns[key], value)
-        end
-      end
-    end
+  while self.folder.files[name .. ".csv"] or name == "validation" or name == "figures" do
+    name = name .. "_" -- Another case has this name.
   end
-  self.folder:write(name .. ".csv", csv.format({ "panel", "curve", "x", "y" }, columns))
-  if png then return self.folder:write(name .. ".png", png) end
-  self.lacks_plots = true
+  self.plots[name] = plot.write(self.folder, name, { ... })
+  self.lacks_plots = not self.plots[name]
 end
 
 ---Checks the order of convergence between the two finest grids, and gives a panel that shows it.
@@ -110,6 +108,28 @@ function Case:convergence(spec)
     { x = sizes, y = errs, label = ("Neap, order %.2f"):format(order), style = "both" },
     { x = sizes, y = guide, label = ("order %g"):format(spec.order), style = "guide" },
   }
+end
+
+---neap.case: a whole case from a model, a reference and a limit.
+---@param spec table
+---@return fun(case: neap.Case)
+function Case.from_spec(spec)
+  check.keys(spec, { "model", "options", "settings", "reference", "limit", table.unpack(ABOUT) }, "neap.case")
+  check.that(check.is_finite(spec.limit) and spec.limit > 0, "limit", "a positive number", spec.limit)
+  local script, given = source.find(spec.model, "models", "model"), spec.reference and references.read(spec.reference)
+  return function(case)
+    case:describe { title = spec.title, equation = spec.equation, citation = spec.citation }
+    local run <close> = sweeps.from_script(script, spec.options, spec.settings)
+    local list, panels = given or run.model and run.model.reference, {}
+    check.that(list and run.model, "reference", "given, for one run of a model", nil)
+    for n, each in ipairs(list) do
+      local comparison = references.compare(each, run --[[@as neap.Result]])
+      case:check(comparison.quantity, comparison.error, { below = spec.limit })
+      panels[n] = comparison.panel()
+      panels[n].title = spec.title or panels[n].title
+    end
+    case:plot(case.name:gsub("[^%w_]", "_"):gsub("^%A", "case_%0"):sub(1, 60), table.unpack(panels))
+  end
 end
 
 return Case
