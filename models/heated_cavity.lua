@@ -1,4 +1,5 @@
--- Natural convection in a square, hot on the left and cold on the right (de Vahl Davis 1983). The unit of time is L^2 / kappa.
+-- Natural convection in a square, hot on the left and cold on the right (de Vahl Davis 1983).
+-- The unit of time is L^2 / kappa.
 local neap = require "neap"
 local opt =
   neap.options { ra = { 1e4, help = "the Rayleigh number" }, pr = { 0.71, help = "the Prandtl number" }, n = 96 }

@@ -7,10 +7,10 @@ return function(case)
     equation = "∇²φ = b",
     citation = "Brandt (1977), Math. Comp. 31, 333: the cycles do not grow with the grid",
   }
-  local panels = {}
+  local panels, largest = {}, case.full and { 2048, 2048 } or nil
   for n, disc in ipairs { false, true } do
     panels[n] = { title = disc and "Round a disc" or "In a box", x = "cycle", y = "relative residual", log = "y" }
-    for _, size in ipairs { { 97, 61 }, { 100, 100 }, { 129, 129 }, { 1000, 3 }, case.full and { 2048, 2048 } or nil } do
+    for _, size in ipairs { { 97, 61 }, { 100, 100 }, { 129, 129 }, { 1000, 3 }, largest } do
       local label, most = ("%d x %d"):format(size[1], size[2]), 0
       for _, boundary in ipairs { "dirichlet", "periodic", "neumann" } do
         local run <close> = neap.run(

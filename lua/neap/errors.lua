@@ -79,10 +79,12 @@ function errors.refuse_at(place, format, ...) error(new(2, place, format:format(
 
 ---Stops for bad usage or a bad model, naming the user's line.
 ---@param format string
-function errors.refuse(format, ...) errors.refuse_at(errors.caller(), format, ...) end
+---@return any never
+function errors.refuse(format, ...) error(new(2, errors.caller(), format:format(...))) end
 
 ---Stops because a run failed.
 ---@param format string
+---@return any never
 function errors.fail(format, ...) error(new(1, nil, format:format(...))) end
 
 ---A message handler that turns any error into ours, while the stack still shows where it came from.

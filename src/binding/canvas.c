@@ -65,10 +65,10 @@ static int paint(lua_State *lua) {
   bool is_overlay = lua_getfield(lua, 3, "is_overlay") != LUA_TNIL;
   luaL_argcheck(lua, length == (size_t)columns * (size_t)rows * sizeof(uint16_t), 2, "wrong size");
   luaL_argcheck(lua, left >= 0 && top >= 0 && left + width <= image->sx && top + height <= image->sy, 3, "outside");
-  const char *last_row = NULL;
+  const char *last_row = samples;
   for (int y = 0; y < height; y++) {
     const char *row = samples + (size_t)((2 * (height - y) - 1) * rows / (2 * height) * columns) * sizeof(uint16_t);
-    if (row == last_row && !is_overlay) {
+    if (y && row == last_row && !is_overlay) {
       memcpy(image->pixels[top + y] + left, image->pixels[top + y - 1] + left, (size_t)width);
       continue;
     }

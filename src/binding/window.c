@@ -8,14 +8,23 @@
 
 #define WINDOW "neap.native.window"
 #define EACH_SDL_FUNCTION(DO) \
-  DO(SDL_CreateWindow) \
-  DO(SDL_Delay) DO(SDL_GetCurrentVideoDriver) DO(SDL_GetError) DO(SDL_GetKeyName) DO(SDL_GetWindowSurface) \
-      DO(SDL_Init) DO(SDL_MapRGB) DO(SDL_PollEvent) DO(SDL_Quit) DO(SDL_SetHint) DO(SDL_SetWindowTitle) \
-          DO(SDL_UpdateWindowSurface)
+  DO(SDL_CreateWindow); \
+  DO(SDL_Delay); \
+  DO(SDL_GetCurrentVideoDriver); \
+  DO(SDL_GetError); \
+  DO(SDL_GetKeyName); \
+  DO(SDL_GetWindowSurface); \
+  DO(SDL_Init); \
+  DO(SDL_MapRGB); \
+  DO(SDL_PollEvent); \
+  DO(SDL_Quit); \
+  DO(SDL_SetHint); \
+  DO(SDL_SetWindowTitle); \
+  DO(SDL_UpdateWindowSurface)
 
 typedef struct {
-#define DECLARE(name) __typeof__(name) *(name);
-  EACH_SDL_FUNCTION(DECLARE)
+#define DECLARE(name) __typeof__(name) *(name)
+  EACH_SDL_FUNCTION(DECLARE);
   SDL_Window *handle;
 } Window;
 
@@ -29,8 +38,8 @@ static bool load(Window *window) {
   void *library = dlopen("libSDL2-2.0.so.0", RTLD_NOW | RTLD_LOCAL), *symbol = library;
 #define FIND(name) \
   symbol = symbol ? dlsym(library, #name) : NULL; \
-  memcpy(&window->name, &symbol, sizeof symbol);
-  EACH_SDL_FUNCTION(FIND)
+  memcpy(&window->name, &symbol, sizeof symbol)
+  EACH_SDL_FUNCTION(FIND);
   return symbol;
 }
 

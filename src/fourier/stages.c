@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+static const double complex i = (double complex)I;
+
 static Term two_terms(int first, double complex a, int second, double complex b) {
   return (Term){{first, second}, {{creal(a), cimag(a)}, {creal(b), cimag(b)}}};
 }
@@ -11,7 +13,7 @@ static Term two_terms(int first, double complex a, int second, double complex b)
 static Term one_term(int from, double complex factor) { return two_terms(from, factor, from, 0); }
 
 // The point on the unit circle at this many half turns, clockwise.
-static double complex turned(double half_turns) { return CMPLX(cos(M_PI * half_turns), -sin(M_PI * half_turns)); }
+static double complex turned(double half_turns) { return cos(M_PI * half_turns) - i * sin(M_PI * half_turns); }
 
 // The even cells going up, and then the odd ones coming down.
 static int folded(int j, int n) { return j < (n + 1) / 2 ? 2 * j : 2 * (n - 1 - j) + 1; }
@@ -19,7 +21,7 @@ static int folded(int j, int n) { return j < (n + 1) / 2 ? 2 * j : 2 * (n - 1 - 
 static void hartley(Term *before, Term *after, int n, double scale) {
   for (int j = 0; j < n; j++) {
     before[j] = one_term(j, 1);
-    after[j] = two_terms(j, scale * CMPLX(0.5, 0.5), (n - j) % n, scale * CMPLX(0.5, -0.5));
+    after[j] = two_terms(j, scale * (1 + i) / 2, (n - j) % n, scale * (1 - i) / 2);
   }
 }
 
@@ -30,7 +32,7 @@ static void cosine(Term *before, Term *after, int n, double flip, bool inverse) 
     double sign = cell % 2 ? flip : 1;
     double complex w = turned(j / (2.0 * n));
     if (inverse) {
-      before[j] = two_terms(j, w / n, (n - j) % n, j ? CMPLX(0, 1) * w / n : 0);
+      before[j] = two_terms(j, w / n, (n - j) % n, j ? i * w / n : 0);
       after[cell] = one_term(j, sign);
     } else {
       before[j] = one_term(cell, sign);

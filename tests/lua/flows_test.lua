@@ -76,7 +76,8 @@ with("lbm projection", "an inlet or a fall in pressure drives the parabola", fun
       how
     )
     t.near(largest_error(result, function(c) return { parabola(c), 0 } end), 0, 0.005)
-    t.near(result.flow:probe { 1, 0.5 }.p, 5 + 3 * 0.8, how.method == "lbm" and 0.01 or 2.4 * 2 / 16 ^ 2) -- The slip adds 2 dx^2 to the flux.
+    -- Under projection, the slip at the walls adds 2 dx^2 to the flux.
+    t.near(result.flow:probe { 1, 0.5 }.p, 5 + 3 * 0.8, how.method == "lbm" and 0.01 or 2.4 * 2 / 16 ^ 2)
   end
 end)
 

@@ -150,7 +150,8 @@ test("projection gives a sphere in a periodic box the drag of Hasimoto's series"
     obstacles = shapes.sphere { centre = { 0.5, 0.5, 0.5 }, radius = 0.2 },
     stop = { steady = 1e-2 },
   })
-  -- A mean pressure gradient of 1 would push on the sphere too. Hasimoto (1959), with Sangani and Acrivos's term (1982).
+  -- A mean pressure gradient of 1 would push on the sphere too.
+  -- The series is Hasimoto's (1959), with Sangani and Acrivos's term (1982).
   local share = 4 / 3 * pi * 0.2 ^ 3
   local speed = (1 - 1.7601 * share ^ (1 / 3) + share - 1.5593 * share ^ 2) / (6 * pi * 0.2)
   t.near(mean(result, function(c) return c.u.x end) / speed, 1, 0.02)

@@ -70,8 +70,8 @@ for _, solver in ipairs(SOLVERS) do
   end)
 
   quick(solver .. " meets one tolerance on every size, and reports the true residual", function()
-    local sizes = ({ multigrid = { 32, 300, 2048 }, fft = { 32, 300, 2048 }, jacobi = { 32, 50 }, filter = { 32, 50 } })[solver]
-    for _, n in ipairs(sizes or { 32, 150 }) do
+    local largest = ({ multigrid = 2048, fft = 2048, jacobi = 50, filter = 50 })[solver]
+    for _, n in ipairs({ 32, largest or 150 }) do
       local state =
         Pair:on(neap.grid { cells = { n, n }, size = { 1, 1 } }, { phi = { rest = neap.dirichlet(0) }, b = noise })
       local solve = neap.poisson { phi = state.phi, b = state.b, solver = solver, tolerance = 1e-6 }

@@ -8,7 +8,10 @@ local LAYOUT = {
   index = "Cell (i, j, k) is element i + j stride[1] + k stride[2] from a field's pointer, which is at cell (0, 0, 0).",
   halo = "The caller fills the ghost cells from each input's `low` to its `high`. C reads up to 4 KiB beyond them.",
   aliasing = "An output may be one of the inputs only if that input's `low` and `high` are zero.",
-  c = { entry = "void neap_kernel(NeapCall *)", flags = "-std=c11 -O2 -march=native -ffp-contract=off -fno-math-errno" },
+  c = {
+    entry = "void neap_kernel(NeapCall *)",
+    flags = "-std=c11 -O2 -march=native -ffp-contract=off -fno-math-errno",
+  },
   glsl = {
     target = "vulkan1.2",
     local_size = 128,

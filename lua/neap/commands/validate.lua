@@ -7,16 +7,13 @@ return {
   flags = { "backend", "device", "threads", "full", "out", "force", "quiet" },
   words = { 0, math.maxinteger },
   run = function(line)
-    return suite(
-      line,
-      {
-        command = "validate",
-        folder = "validation",
-        what = "case",
-        name = "validation",
-        title = "Validation",
-        full = line.flags.full,
-      }
-    )
+    return suite(line, {
+      command = "validate",
+      folder = "validation",
+      what = "case",
+      name = "validation",
+      title = "Validation",
+      full = line.flags.full,
+    })
   end,
 }

@@ -151,6 +151,7 @@ end
 ---@return neap.State
 local function extend(flow, own)
   local values, fields, params = { flow_viscosity = flow.viscosity, flow_density = flow.density }, {}, {}
+  ---@cast values table
   for _, name in ipairs(flow.kind.names) do
     if name ~= "u" and name ~= "p" and (own[name] or values[name]) then
       neap.refuse("the method uses the name '%s' itself; call yours something else", name)

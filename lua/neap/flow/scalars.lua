@@ -1,4 +1,5 @@
--- Scalars that a flow carries, such as dye or temperature:   s_t + u . grad s = diffusivity lap s + source - dissipation s.
+-- Scalars that a flow carries, such as dye or temperature:
+--   s_t + u . grad s = diffusivity lap s + source - dissipation s.
 local neap = require "neap"
 local sides = require "neap.flow.sides"
 

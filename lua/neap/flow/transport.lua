@@ -56,7 +56,7 @@ end
 ---@param faces? { u: neap.Field, open?: neap.Field }
 ---@return fun(t: number, dt: number)
 return function(flow, faces)
-  local used, own = faces or own_faces(flow), { stage_dt = 0 }
+  local used, own = faces or own_faces(flow), { stage_dt = 0 } ---@type table, table
   own.carrier, own.carrier_open = used.u, used.open
   local stiffness = 0
   for n, scalar in ipairs(flow.scalars) do

@@ -60,8 +60,10 @@ function Binding:params(scope)
   local handles = {}
   for n, name in ipairs(self.trace.params) do
     local foreign = name:match "^other (.*)"
-    local parameter = scope.params[name] or scope.grid.params[name] or foreign and scope.other.params[foreign]
-    if name == "kernel colour" then parameter = self.trace.recipe.colour end
+    local parameter = name == "kernel colour" and self.trace.recipe.colour
+      or scope.params[name]
+      or scope.grid.params[name]
+      or foreign and scope.other.params[foreign]
     if not parameter then
       errors.refuse("%s uses the parameter '%s', which it was not given", self.trace.recipe.label, name)
     end
@@ -96,7 +98,7 @@ end
 function Binding:last_faces(scope)
   local next_part
   for axis, count in ipairs(scope.grid.cells) do
-    local is_needed = false
+    local is_needed = false ---@type any
     for _, output in ipairs(self.trace.outputs) do
       local field = output.field and scope.fields[output.field]
       is_needed = is_needed

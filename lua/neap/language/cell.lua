@@ -57,7 +57,7 @@ local function neighbour(c, offsets)
   local at = { table.unpack(c._at) }
   for axis, offset in ipairs(offsets) do
     if symbol.is_symbol(offset) then
-      errors.refuse "an offset must be a plain whole number, not a symbolic value; neap.sample and neap.fetch take those"
+      errors.refuse "an offset must be a plain whole number, not a symbolic value; see neap.sample and neap.fetch"
     end
     check.that(type(offset) == "number" and check.integer(2 * offset), "an offset", "a whole number or a half", offset)
     if offset ~= 0 and axis > c._trace.grid.dim then

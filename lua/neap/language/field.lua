@@ -236,7 +236,7 @@ function field.new(name, field_type, vocabulary, scope)
 end
 
 ---A scratch field with the same shape and boundaries, or with their homogeneous form.
----@param options? { name?: string, start?: any, precision?: string, homogeneous?: boolean, boundaries?: table|false, faces?: boolean, grid?: neap.Grid }
+---@param options? table
 ---@return neap.Field
 function Field:like(options)
   options = options or {}

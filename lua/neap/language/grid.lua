@@ -141,8 +141,8 @@ local function attach(self)
   local runtime, flags, count = self.run.runtime, {}, 1.0
   for axis = 1, self.dim do
     flags[axis], count = self.periodic[axis] and 1 or 0, count * self.cells[axis]
-    for name, values in pairs { origin = self.origin, spacing = self.spacing, cells = self.cells, ratio = self.ratio } do
-      self.params[name .. " " .. axis] = { handle = runtime:parameter(values[axis]) }
+    for _, name in ipairs { "cells", "origin", "ratio", "spacing" } do
+      self.params[name .. " " .. axis] = { handle = runtime:parameter(self[name][axis]) }
     end
   end
   if count > 2 ^ 48 or math.max(table.unpack(self.cells)) > MOST_CELLS then
@@ -154,7 +154,7 @@ local function attach(self)
       MOST_CELLS
     )
   end
-  self.handle, self.cell_count = runtime:grid(self.dim, self.cells, flags), math.tointeger(count)
+  self.handle, self.cell_count = runtime:grid(self.dim, self.cells, flags), math.floor(count)
 end
 
 ---@param spec { cells: integer[], size?: number[], origin?: number[], periodic?: boolean|table }

@@ -81,6 +81,7 @@ end
 local function trace_for(self, scope)
   local grid, other = scope.grid, scope.other or scope.grid
   local form = { self, grid.is_square, grid.finer == other, other.finer == grid, table.unpack(grid.periodic) }
+  ---@cast form any[]
   table.move(other.periodic, 1, other.dim, #form + 1, form)
   for name in pairs(self.vocabulary.fields) do
     local bound = scope.fields[name]

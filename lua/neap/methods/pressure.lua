@@ -57,7 +57,7 @@ end
 ---Gives a function that solves lap phi = b, where b is density div u / dt. `share` tightens the tolerance.
 ---@param flow neap.Flow
 ---@param options table
----@param spec { phi: neap.Field, b: neap.Field, open?: neap.Field, solid?: neap.Field, solver?: string, sweeps?: integer }
+---@param spec { phi: neap.Field, b: neap.Field, open?: neap.Field, solid?: neap.Field }
 ---@return fun(dt: number, share?: number)
 function pressure.solver(flow, options, spec)
   local least = 4 * neap.rounding[spec.b.precision] * flow.width / math.min(table.unpack(flow.grid.spacing))
@@ -72,7 +72,7 @@ function pressure.solver(flow, options, spec)
   local tolerance, slack, unit = options.tol or math.max(TOLERANCE, least), flux_slack(flow), 1
   local problem = { solver = options.solver, sweeps = options.sweeps, rank = options.rank }
   for key, value in pairs(spec) do
-    problem[key] = problem[key] or value
+    problem[key] = value
   end
   function problem.imbalance(total)
     if math.abs(total) / unit <= slack then return end

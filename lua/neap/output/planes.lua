@@ -1,5 +1,6 @@
 -- A plane of a state's values as curves for a plot: an image, contours or a line. A 3-D state is cut halfway along z.
 local check = require "neap.check"
+local errors = require "neap.errors"
 local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
 local kind = require "neap.language.kind"
@@ -9,7 +10,8 @@ local planes = {}
 
 local MOST_POINTS = 320 -- Along an axis.
 
----@alias neap.Quantity string|fun(c: neap.Cell): neap.Value A field, a component such as u_x, or a function of the cell.
+---A field, a component such as u_x, or a function of the cell.
+---@alias neap.Quantity string|function
 
 ---@param scope neap.Scope
 ---@param what neap.Quantity
@@ -29,7 +31,7 @@ function planes.reader(scope, what)
       table.insert(names, field:component_name(n, name))
     end
   end
-  return check.choice(what, names, "field")
+  return errors.refuse("%s", check.unknown("field", what, names))
 end
 
 ---A new field at the centres that holds a quantity, or a vector's length.
@@ -40,7 +42,7 @@ function planes.computed(of, what)
   local scope = state.scope_of(of)
   check.that(scope, "what is plotted", "a state or a flow", of)
   ---@cast scope neap.Scope
-  local read, vocabulary = planes.reader(scope, what), scope.vocabulary
+  local read, vocabulary = planes.reader(scope, what), scope.vocabulary --[[@as neap.Kind]]
   local stored = fields.scalar { precision = scope.grid.run.settings.precision == "f64" and "f64" or "f32" }
   local plotted = fields.new("plotted", stored, vocabulary, scope)
   kind

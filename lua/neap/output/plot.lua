@@ -214,14 +214,11 @@ local function compose(name, data_file, panels)
   local script = {
     ("# Draws %s.png and %s.svg: gnuplot %s.gp"):format(name, name, name),
     ("data = '%s'; set datafile separator comma; set encoding utf8"):format(data_file),
-    ("if (!exists('as_svg')) { set terminal pngcairo noenhanced size %s font 'sans,11'; set output '%s.png' }"):format(
-      size,
-      name
-    ),
-    ("if (exists('as_svg')) { set terminal svg noenhanced size %s font 'sans,14' background 'white'; set output '%s.svg' }"):format(
-      size,
-      name
-    ),
+    "if (exists('as_svg')) {",
+    ("  set terminal svg noenhanced size %s font 'sans,14' background 'white'; set output '%s.svg'"):format(size, name),
+    "} else {",
+    ("  set terminal pngcairo noenhanced size %s font 'sans,11'; set output '%s.png'"):format(size, name),
+    "}",
     "set grid lc rgb '#cccccc'; set key below height 1",
   }
   for n, colour in ipairs(COLOURS) do

@@ -63,7 +63,7 @@ local function fill_coefficients(fine, coarse)
   end, names)()
 end
 
----@param fine neap.Problem It has `last_widths`, the share of a whole cell that the last has along each axis.
+---@param fine neap.Problem
 ---@return neap.Problem
 return function(fine)
   local finest, axes = math.huge, {}

@@ -123,7 +123,7 @@ return function(problem)
     neap.refuse("a filter of rank under %d stands for at most %d sweeps", design.reach, MOST_SWEEPS)
   end
   local source = problem:scratch("residual", true)
-  local add_filtered, opening, repeated = applier(problem, source), nil, nil
+  local add_filtered, opening, repeated = applier(problem, source), nil, nil ---@type function, any, any
   local take_residual = problem:kernel("remainder", function(c) return { r = problem:residual(c) } end, { r = source })
   local take_b = problem:kernel(
     "filter_start",

@@ -21,7 +21,7 @@ local solvers = { names = { "jacobi", "gauss_seidel", "cg", "multigrid", "fft", 
 ---@field method neap.Iteration
 ---@field spec table
 ---@field passes table<string, function>
----@field goal? number A root mean square residual that replaces the tolerance. A solve then takes at least one iteration.
+---@field goal? number A root mean square residual that replaces the tolerance. A solve then always iterates.
 ---@field iterations integer Of the last solve, as are the rest.
 ---@field residual number
 ---@field history { iteration: integer[], residual: number[] }
@@ -158,7 +158,8 @@ function Solver:miss(norms, why)
       .. remedy
   end
   neap.fail(
-    "the %s solver did not converge for '%s': after %d iterations the residual is %.3g of b, above the tolerance of %.3g, and %s; %s",
+    "the %s solver did not converge for '%s': after %d iterations the residual is %.3g of b, "
+      .. "above the tolerance of %.3g, and %s; %s",
     self.name,
     problem.phi.name,
     self.iterations,
@@ -278,8 +279,8 @@ local function new(given, mass)
   check.that(type(method) == "function", "a solver", "a function of the problem", method)
   method = method(problem)
   check.keys(method, { "advance", "start", "solve", "stride", "patience", "only_slows" }, "what a solver returns")
-  method.patience = method.patience or 100 + 20 * math.max(table.unpack(problem.grid.cells))
-  local passes = common_passes(problem)
+  method.patience = method.patience or (100 + 20 * math.max(table.unpack(problem.grid.cells)))
+  local passes = common_passes(problem) ---@type table
   passes.before, passes.after = before, after
   local name = type(wanted) == "string" and wanted or "custom"
   return setmetatable({ name = name, problem = problem, method = method, spec = spec, passes = passes }, Solver)

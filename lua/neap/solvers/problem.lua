@@ -16,6 +16,7 @@ local where, eq = neap.where, neap.eq
 ---@field leaks boolean phi is zero on obstacles, and not insulated.
 ---@field conductances number[] k, for each axis.
 ---@field cell_volume number
+---@field last_widths number[] In multigrid: the share of a whole cell that the last has, along each axis.
 ---@field names table What its kernels can read: fields, parameters and numbers.
 ---@field kernels table<string, any> Shared with the other grids of a solver.
 ---@field options { sweeps?: integer, rank?: integer, omega?: number }

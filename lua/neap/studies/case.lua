@@ -37,7 +37,7 @@ function Case.new(spec)
   return setmetatable(spec, Case)
 end
 
----@param about { title?: string, equation?: string, citation?: string }
+---@param about table
 function Case:describe(about)
   check.keys(about, ABOUT, "case:describe")
   self.about = about
@@ -119,11 +119,11 @@ function Case.from_spec(spec)
   local script, given = source.find(spec.model, "models", "model"), spec.reference and references.read(spec.reference)
   return function(case)
     case:describe { title = spec.title, equation = spec.equation, citation = spec.citation }
-    local run <close> = sweeps.from_script(script, spec.options, spec.settings)
+    local run <close> = sweeps.from_script(script, spec.options, spec.settings) --[[@as neap.Result]]
     local list, panels = given or run.model and run.model.reference, {}
     check.that(list and run.model, "reference", "given, for one run of a model", nil)
     for n, each in ipairs(list) do
-      local comparison = references.compare(each, run --[[@as neap.Result]])
+      local comparison = references.compare(each, run)
       case:check(comparison.quantity, comparison.error, { below = spec.limit })
       panels[n] = comparison.panel()
       panels[n].title = spec.title or panels[n].title

@@ -59,12 +59,12 @@ local function difference(row, finer)
 end
 
 ---@param row neap.SweepRow
----@param without string?
+---@param without string|true|nil
 ---@return string
 local function group_of(row, without)
   local parts = {}
   for name, value in pairs(row.options) do
-    parts[#parts + 1] = name ~= without and ("%s=%q"):format(name, value) or nil
+    parts[#parts + 1] = without ~= true and name ~= without and ("%s=%q"):format(name, value) or nil
   end
   return table.concat(parts, ",")
 end
@@ -81,7 +81,7 @@ end
 
 ---The finished runs that differ only in one option, each list from coarse to fine.
 ---@param sweep neap.Sweep
----@param name string?
+---@param name string|true|nil True for any option.
 ---@return neap.SweepRow[][]
 function convergence.ladders(sweep, name)
   local list, by_group = {}, {}
@@ -141,21 +141,11 @@ end
 
 ---@param sweep neap.Sweep
 function convergence.measure(sweep)
-  local finished = {}
   sweep.resolution, sweep.against = find_resolution(sweep), "finest"
   for _, row in ipairs(sweep) do
     if row.error then sweep.against = "reference" end
-    if row.cells then table.insert(finished, { options = {}, cells = row.cells, steps = row.steps, row = row }) end
   end
-  local ladders = convergence.ladders(sweep, sweep.resolution)
-  if sweep.against == "finest" and not sweep.resolution then
-    ladders = convergence.ladders(finished, nil)
-    for _, ladder in ipairs(ladders) do
-      for n, entry in ipairs(ladder) do
-        ladder[n] = entry.row
-      end
-    end
-  end
+  local ladders = convergence.ladders(sweep, sweep.resolution or sweep.against == "finest" or nil)
   for _, ladder in ipairs(ladders) do
     if sweep.against == "finest" then against_finest(ladder, sweep.resolution ~= nil) end
     for n = 2, sweep.against == "reference" and #ladder or 0 do

@@ -161,7 +161,7 @@ function sweep_plots.write(sweep, folder)
   if sweep.resolution then
     local panel = { title = "Error against resolution", x = sweep.resolution }
     plots.error =
-      { with_guides(error_panel(sweep, panel, function(row) return row.options[sweep.resolution] or 0 / 0 end)) }
+      { with_guides(error_panel(sweep, panel, function(row) return row.options[sweep.resolution] or (0 / 0) end)) }
   end
   for name, panels in pairs(plots) do
     if panels[1] and panels[1][1] then lacks_gnuplot = not plot.write(folder, name, panels) end

@@ -174,7 +174,7 @@ end
 ---@return neap.TableRow header
 ---@return neap.TableRow[] data
 local function header_and_data(path, rows, is_numeric)
-  local data, header, last = {}, nil, #rows
+  local data, header, last = {}, nil, #rows ---@type table, any, integer
   while
     last > 0
     and (rows[last].is_comment or count_numbers(rows[last]) == 0 or #rows[last] == 1 and misfit(rows[last], is_numeric))

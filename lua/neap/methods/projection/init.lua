@@ -45,7 +45,7 @@ end
 ---@param c neap.Cell
 ---@param p neap.Value The gradient of pressure.
 ---@return neap.Value
-function Projection:internal(c, p)
+local function internal(c, p)
   local sum = c.flow_viscosity * neap.laplacian(c, "u") - p / c.flow_density
   for axis = 1, c.dim do
     local function carried(at) return at.u[axis] * (at:along(axis, 0.5).u - at:along(axis, -0.5).u) end
@@ -65,7 +65,7 @@ local function present_pressure(c) return c.p + c.p_lead * c.p_change end
 function Projection:exchange(c)
   local taken = vec(c.dim, function(axis)
     local face = c:along(axis, -0.5)
-    local rate = (1 - face.open) * self:internal(face, neap.gradient(face, present_pressure)) + face.wall_drag * face.u
+    local rate = (1 - face.open) * internal(face, neap.gradient(face, present_pressure)) + face.wall_drag * face.u
     return where(neap.eq(c.index[axis], 0) & not self.flow.grid.periodic[axis], 0, rate[axis])
   end)
   return where(neap.eq(c.nearest_body, c.body_number), taken, 0)
@@ -84,7 +84,7 @@ function Projection:kernels(kind)
   local function corrected(c) return c.u - c.dt / c.flow_density * self:open(c) * neap.gradient(c, "p_change") end
   return {
     stage = kind:kernel("momentum", function(c)
-      local dt, rate = c.stage_share * c.dt, self:internal(c, neap.gradient(c, "p"))
+      local dt, rate = c.stage_share * c.dt, internal(c, neap.gradient(c, "p"))
       if flow.acceleration then rate = rate + flow.acceleration(c) end
       if not self.has_obstacles then return { u_next = c.u_last + dt * rate } end
       return { u_next = c.open * (c.u_last + dt * rate) / (1 + dt * c.wall_drag) }
