@@ -16,6 +16,7 @@ local neap = {
   is_field = field.is,
   defer = field.defer,
   file = require "neap.language.start".file,
+  terrain = require "neap.language.terrain",
   parameter = require "neap.language.parameter".standalone,
   dirichlet = boundary.dirichlet,
   neumann = boundary.neumann,
@@ -47,13 +48,16 @@ for _, group in ipairs { "functions", "lookup", "operators" } do
   end
 end
 
--- Solvers and flows are written on the API above, as a user's would be.
+-- Solvers, flows and shallow water are written on the API above, as a user's would be.
 package.loaded.neap = neap
 neap.poisson, neap.helmholtz = require "neap.solvers".poisson, require "neap.solvers".helmholtz
 neap.flow, neap.shapes = require "neap.flow", require "neap.flow.shapes"
 neap.vorticity = require "neap.flow.measures".vorticity
-for name, fn in pairs(require "neap.flow.sides".constructors) do
-  neap[name] = fn
+neap.water = require "neap.water"
+for _, sides in ipairs { "neap.flow.sides", "neap.water.sides" } do
+  for name, fn in pairs(require(sides).constructors) do
+    neap[name] = fn
+  end
 end
 
 for name, value in pairs(neap) do

@@ -67,7 +67,10 @@
 ---@field write_values fun(runtime: neap.native.Runtime, of: lightuserdata, values: number[]): integer?
 ---@field sample fun(runtime: neap.native.Runtime, of: lightuserdata, ...: integer): string, number, number
 ---@field write_netcdf fun(runtime: neap.native.Runtime, path: string, contents: table)
----@field read_netcdf fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, variable: string)
+---@field read_netcdf fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, variable: string, ...)
+---@field netcdf_dimensions fun(path: string, variable: string): table[]
+---@field ascii_grid_shape fun(path: string): table
+---@field read_ascii_grid fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, missing: number)
 ---@field netcdf_variables fun(path: string): table<string, integer>
 ---@field read_stl fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, placement: table)
 ---@field read_mask fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, placement: table, area: number[])

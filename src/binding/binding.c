@@ -116,6 +116,7 @@ int open_native(lua_State *lua) {
   add_json_functions(lua);
   add_canvas_functions(lua);
   add_window_functions(lua);
+  add_terrain_functions(lua);
   add_geometry_functions(lua);
   return 1;
 }

@@ -22,6 +22,7 @@ void add_system_functions(lua_State *lua);
 void add_json_functions(lua_State *lua);
 void add_canvas_functions(lua_State *lua);
 void add_window_functions(lua_State *lua);
+void add_terrain_functions(lua_State *lua);
 void add_geometry_functions(lua_State *lua);
 
 // Raises the error through neap.errors, which adds the user's line. Does not return.

@@ -127,11 +127,11 @@ static int write_netcdf(lua_State *lua) {
   return netcdf_write(luaL_checkstring(lua, 2), &contents, &error) ? 0 : raise_error(lua, &error);
 }
 
-// native.read_netcdf(runtime, component, path, variable)
+// native.read_netcdf(runtime, component, path, variable, gap)
 static int read_netcdf(lua_State *lua) {
   const char *path = luaL_checkstring(lua, 3), *name = luaL_checkstring(lua, 4);
   Error error;
-  return netcdf_read(path, name, open_slab(lua, check_handle(lua, 2), true), &error) ? 0 : raise_error(lua, &error);
+  return netcdf_read(path, name, open_slab(lua, check_handle(lua, 2), true), luaL_optnumber(lua, 5, (double)NAN), &error) ? 0 : raise_error(lua, &error);
 }
 
 // native.netcdf_variables(path) gives the number of dimensions of each variable, by name.

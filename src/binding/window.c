@@ -23,7 +23,7 @@
   DO(SDL_UpdateWindowSurface)
 
 typedef struct {
-#define DECLARE(name) __typeof__(name) *(name)
+#define DECLARE(name) __typeof__ (&(name))(name)
   EACH_SDL_FUNCTION(DECLARE);
   SDL_Window *handle;
 } Window;

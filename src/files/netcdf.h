@@ -31,6 +31,7 @@ bool netcdf_open(const char *path, int *file, Error *error);
 
 // Fills a slab's interior from a variable of its shape. Dimensions named x, y and z may come in any order;
 // others are taken as (z, y, x). A falling coordinate is turned over, and packed values are unpacked.
-bool netcdf_read(const char *path, const char *name, Slab slab, Error *error);
+// A missing value is stored as `gap`, or refused if that is NaN.
+bool netcdf_read(const char *path, const char *name, Slab slab, double gap, Error *error);
 
 #endif

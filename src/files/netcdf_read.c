@@ -18,6 +18,7 @@ typedef struct {
     bool falling;
   } dimensions[MOST_DIMENSIONS];
   double scale, offset, missing[2];
+  double gap; // Stored for a missing value; NaN if those are refused.
   double unsigned_range; // Added to negative values that stand for unsigned ones.
 } Source;
 
@@ -139,6 +140,10 @@ static bool read_block(const Source *source, Slab slab, Box block, double *store
         double raw = stored[first + (i - block.from[0]) * step[0] + (j - block.from[1]) * step[1] +
                             (k - block.from[2]) * step[2]];
         double value = *values++ = (raw < 0 ? raw + source->unsigned_range : raw) * source->scale + source->offset;
+        if (!isnan(source->gap) && (isnan(raw) || raw == source->missing[0] || raw == source->missing[1])) {
+          values[-1] = source->gap;
+          continue;
+        }
         const char *problem = isnan(value)                                             ? "is NaN"
                               : isinf(value)                                           ? "is infinite"
                               : raw == source->missing[0] || raw == source->missing[1] ? "is marked as missing"
@@ -151,8 +156,8 @@ static bool read_block(const Source *source, Slab slab, Box block, double *store
   return true;
 }
 
-bool netcdf_read(const char *path, const char *name, Slab slab, Error *error) {
-  Source source = {.path = path, .name = name};
+bool netcdf_read(const char *path, const char *name, Slab slab, double gap, Error *error) {
+  Source source = {.path = path, .name = name, .gap = gap};
   if (!netcdf_open(path, &source.file, error)) return false;
   double *stored = malloc(2 * sizeof(double) * LAYOUT_BLOCK);
   bool ok = stored ? describe(&source, slab.layout, error) : OUT_OF_MEMORY(error);

@@ -1,7 +1,6 @@
 """Sweeps, users' own cases, their tables, and the report."""
 import html.parser
 import json
-import signal
 import subprocess
 import time
 import urllib.parse
@@ -64,7 +63,7 @@ def test_an_interrupted_sweep_keeps_its_rows(neap):
     process = neap.start("compare", "m.lua", "steps=1,2,1e15", "--out", "out")
     while process.poll() is None and not ((neap.folder / "out/compare.csv").exists() and len(rows(neap)) == 2):
         time.sleep(0.05)
-    process.send_signal(signal.SIGINT)
+    process.terminate()
     process.communicate()
     assert process.returncode != 0 and list(rows(neap).status) == ["ok", "ok"]
 

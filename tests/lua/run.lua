@@ -1,12 +1,12 @@
--- Runs the Lua tests and prints TAP: neap run tests/lua/run.lua [only=NAME_TEST]
+-- Runs the Lua tests and prints TAP: neap run tests/lua/run.lua [only=NAME] [skip=NAME,NAME]
 local native = require "neap.native"
 local neap = require "neap"
-local opt = neap.options { only = "" }
+local opt = neap.options { only = "", skip = "" }
 
 local t = require "harness"
 for _, file in ipairs(native.list_folder(debug.getinfo(1, "S").source:match "^@(.*/)" or ".")) do
   local name = file:match "^(.*_test)%.lua$"
-  if name and name:find(opt.only, 1, true) then
+  if name and name:find(opt.only, 1, true) and not opt.skip:find(name:sub(1, -#"_test" - 1), 1, true) then
     t.suite = name
     require(name)
   end

@@ -105,6 +105,11 @@ for _, solver in ipairs(SOLVERS) do
   end)
 end
 
+quick("the fft takes long lines of any length on Vulkan", function()
+  t.near(neap.run("poisson", { nx = 2047, ny = 3, boundary = "neumann" }).results.residual, 0, 1e-8)
+  t.near(neap.run("poisson", { nx = 3, ny = 4096 }).results.residual, 0, 1e-8)
+end, { backend = "vulkan" })
+
 quick("a tiny b does not underflow in f32", function()
   local state = Pair:on(neap.grid { cells = { 16, 16 } }, { phi = { rest = neap.dirichlet(0) }, b = 1e-25 })
   neap.poisson { phi = state.phi, b = state.b, solver = "multigrid" }()

@@ -22,7 +22,7 @@ local SIDES = {
 }
 local NAMES = { "left", "right", "bottom", "top", "back", "front" }
 
-for n, cells in ipairs { { 97, 61 }, { 16, 24 }, { 1, 2 }, { 9, 1, 8 }, { 2047, 3 } } do
+for n, cells in ipairs { { 97, 61 }, { 16, 24 }, { 1, 2 }, { 9, 1, 8 }, { 509, 3 } } do
   for _, precision in ipairs(n == 1 and { "f64", "f32" } or { "f64" }) do
     t.both(("each mode gets its factor, %s in %s"):format(table.concat(cells, " x "), precision), function()
       for first = n <= 2 and 1 or n, n <= 2 and #SIDES or n do

@@ -3,7 +3,7 @@ local neap = require "neap"
 
 return function(case)
   case:describe { title = "Vortex shedding in a channel", citation = "Schäfer and Turek (1996), case 2D-2" }
-  local run <close> = neap.run("cylinder", { case = "2D-2", n = case.full and 30 or 10, method = "lbm" })
+  local run <close> = neap.run("cylinder", { case = "2D-2", n = case.full and 30 or 20, method = "lbm" })
   local published = neap.table "schaefer_turek1996.csv"
   local peak = published.best[neap.check.find(published.quantity, "cl_max")]
   case:plot("schaefer_turek", {

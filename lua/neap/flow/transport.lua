@@ -56,7 +56,8 @@ end
 ---@param faces? { u: neap.Field, open?: neap.Field }
 ---@return fun(t: number, dt: number)
 return function(flow, faces)
-  local used, own = faces or own_faces(flow), { stage_dt = 0 } ---@type table, table
+  local used, own = faces or own_faces(flow), { stage_dt = 0 }
+  ---@cast own table
   own.carrier, own.carrier_open = used.u, used.open
   local stiffness = 0
   for n, scalar in ipairs(flow.scalars) do

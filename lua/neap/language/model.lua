@@ -91,6 +91,10 @@ local function check_limits(limits)
   end
 end
 
+---@param picture any
+---@return boolean
+local function is_layered(picture) return type(picture) == "table" and type(picture.show) == "function" and type(picture.over) == "function" end
+
 ---@param pictures any
 ---@param fields table<string, neap.Field>
 local function check_pictures(pictures, fields)
@@ -107,9 +111,9 @@ local function check_pictures(pictures, fields)
     else
       check.name(key, "picture")
       check.that(
-        type(picture) == "function" and key ~= "series",
+        (type(picture) == "function" or is_layered(picture)) and key ~= "series" and key ~= "reference",
         key,
-        "a function of the cell, not called 'series'",
+        "a function of the cell or { show, over }, not called 'series' or 'reference'",
         picture
       )
     end

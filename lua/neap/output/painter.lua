@@ -10,7 +10,11 @@ local palettes = require "neap.output.palettes"
 ---@field high number
 ---@field title string
 
+---Under a picture, darkness from 0 to 1; over it, grey where the mask is above a half.
+---@alias neap.Layers { backdrop?: neap.Samples, mask?: neap.Samples }
+
 ---@class neap.Painter
+---@field layers neap.Layers
 ---@field canvas neap.native.Canvas
 ---@field grid neap.Grid
 ---@field width integer Of the field's area, in pixels.
@@ -78,21 +82,24 @@ function Painter.position(grid, longest, x, y)
   }
 end
 
+---Draws what stays the same from frame to frame.
 ---@param grid neap.Grid
 ---@param longest integer
----@param least number
----@param greatest number
+---@param range number[] The least and the greatest value.
+---@param layers neap.Layers
 ---@param footer? integer
 ---@return neap.Painter
-function Painter.new(grid, longest, least, greatest, footer)
-  local stops, low, high = palettes.choose(least, greatest)
+function Painter.new(grid, longest, range, layers, footer)
+  local stops, low, high = palettes.choose(range[1], range[2])
   local width, height = Painter.fit(grid, longest)
   local whole_width, whole_height = Painter.size(grid, longest, footer)
-  local canvas = native.canvas(whole_width, whole_height, palette(stops))
-  return setmetatable(
-    { canvas = canvas, grid = grid, width = width, height = height, low = low, high = high, has_font = true },
-    Painter
-  )
+  local canvas = native.canvas(whole_width, whole_height, palette(layers.backdrop and palettes.water or stops))
+  local self = { canvas = canvas, grid = grid, width = width, height = height, low = low, high = high, layers = layers, has_font = true }
+  setmetatable(self, Painter)
+  canvas:fill(LEFT - 1, TOP - 1, width + 2, height + 2, BLACK)
+  self:draw_axes()
+  self:draw_bar()
+  return self
 end
 
 ---Round values between two limits, each with its place from 0 to 1 and its text.
@@ -121,14 +128,24 @@ function Painter:label(x, y, text, anchor, points)
   self.has_font = self.canvas:text(math.floor(x), math.floor(y), text, points or 9, BLACK, anchor)
 end
 
----@param area table
 ---@param samples { bytes: string, columns: integer, rows: integer, low: number, high: number }
-function Painter:paint(area, samples)
-  local function place(value) return (value / 2 - self.low / 2) / (self.high / 2 - self.low / 2) end
-  area.from, area.to, area.first_colour, area.colours = place(samples.low), place(samples.high), GREYS, COLOURS
-  area.columns, area.rows = samples.columns, samples.rows
-  self.canvas:fill(area.x - 1, area.y - 1, area.width + 2, area.height + 2, BLACK)
-  self.canvas:paint(samples.bytes, area)
+---@param how table The colours and the values at their ends, and the area if it is not the field's.
+function Painter:paint(samples, how)
+  local low, high = how.low or self.low, how.high or self.high
+  local function place(value) return (value / 2 - low / 2) / (high / 2 - low / 2) end
+  self.canvas:paint(samples.bytes, {
+    x = how.x or LEFT,
+    y = TOP,
+    width = how.width or self.width,
+    height = how.height or self.height,
+    columns = samples.columns,
+    rows = samples.rows,
+    from = place(samples.low),
+    to = place(samples.high),
+    first_colour = how.first_colour or GREYS,
+    colours = how.colours or COLOURS,
+    is_overlay = how.is_overlay,
+  })
 end
 
 function Painter:draw_axes()
@@ -152,9 +169,10 @@ function Painter:draw_bar()
   for n = 1, COLOURS do
     ramp[n] = string.pack("I2", (2 * n - 1) * 0xffff // (2 * COLOURS))
   end
+  self.canvas:fill(x - 1, TOP - 1, BAR_WIDTH + 2, height + 2, BLACK)
   self:paint(
-    { x = x, y = TOP, width = BAR_WIDTH, height = height },
-    { bytes = table.concat(ramp), columns = 1, rows = COLOURS, low = self.low, high = self.high }
+    { bytes = table.concat(ramp), columns = 1, rows = COLOURS, low = self.low, high = self.high },
+    { x = x, width = BAR_WIDTH, height = height }
   )
   for _, tick in ipairs(ticks(self.low, self.high, math.max(4, height // 45))) do
     local y = TOP + height - 1 - math.floor(tick.at * (height - 1) + 0.5)
@@ -171,32 +189,15 @@ function Painter:draw_footer(line, text)
   self:label(8, top + 14, text, 0, 10)
 end
 
----Draws what stays the same from frame to frame.
-function Painter:draw_frame()
-  self:draw_axes()
-  self:draw_bar()
-end
-
 ---@param samples neap.Samples
----@param mask? neap.Samples Drawn grey where it is above a half.
-function Painter:draw(samples, mask)
+function Painter:draw(samples)
+  local backdrop, mask = self.layers.backdrop, self.layers.mask
   self.canvas:fill(0, 0, LEFT + self.width + RIGHT, TOP - 8, WHITE)
   self:label(LEFT, TOP - 14, samples.title, 0, 11)
-  self:paint({ x = LEFT, y = TOP, width = self.width, height = self.height }, samples)
-  if not mask then return end
-  self.canvas:paint(mask.bytes, {
-    x = LEFT,
-    y = TOP,
-    width = self.width,
-    height = self.height,
-    columns = mask.columns,
-    rows = mask.rows,
-    from = mask.low - 0.5,
-    to = mask.high - 0.5,
-    first_colour = GREY,
-    colours = 1,
-    is_overlay = true,
-  })
+  if backdrop then self:paint(backdrop, { low = 0, high = 1, first_colour = WHITE, colours = GREYS }) end
+  local shows_backdrop = backdrop and samples.low <= 0 or nil
+  self:paint(samples, { low = shows_backdrop and 1e-9 * self.high, is_overlay = shows_backdrop })
+  if mask then self:paint(mask, { low = 0.5, high = 1.5, first_colour = GREY, colours = 1, is_overlay = true }) end
 end
 
 return Painter

@@ -13,6 +13,7 @@ local native = require "neap.native"
 ---@field quantity neap.Quantity
 ---@field field? neap.Field
 ---@field compute? neap.Stencil Puts a derived picture into the scratch field.
+---@field backdrop? neap.Picture Shown in grey where the picture is not above zero.
 
 ---@class neap.Pictures
 ---@field state neap.State
@@ -33,7 +34,8 @@ local SCRATCH = "picture value" -- No user's name has a space.
 ---@param name string
 ---@param title string
 ---@param fn fun(c: neap.Cell): neap.Value
-function Pictures:add_derived(name, title, fn)
+---@return neap.Picture
+function Pictures:derived(name, title, fn)
   local own, scope = self.state._vocabulary, self.state._scope
   local vocabulary =
     { fields = { [SCRATCH] = fields.scalar }, params = own.params, names = { SCRATCH, table.unpack(own.names) } }
@@ -49,7 +51,7 @@ function Pictures:add_derived(name, title, fn)
     )
   local compute = kernel.stencil(vocabulary, "picture_" .. name, function(c) return { [SCRATCH] = fn(c) } end)
   compute.label = ("the picture '%s' (%s)"):format(name, errors.place_text(errors.definition(fn)))
-  table.insert(self.list, { name = name, title = title, compute = compute, quantity = fn })
+  return { name = name, title = title, compute = compute, quantity = fn }
 end
 
 ---@param model neap.Model
@@ -60,12 +62,15 @@ function Pictures.new(model)
   self.plane = (model.state.grid.cells[3] or 1) // 2
   self.mask = model.mask and { name = model.mask, title = "", field = own[model.mask] }
   for key, picture in pairs(model.pictures or check.names(own)) do
-    if type(key) == "string" then
-      self:add_derived(key, key, model.pictures[key])
+    if type(picture) == "table" then
+      table.insert(self.list, self:derived(key, key, picture.show))
+      self.list[#self.list].backdrop = self:derived("backdrop", "", picture.over)
+    elseif type(key) == "string" then
+      table.insert(self.list, self:derived(key, key, picture))
     elseif own[picture].shape == "scalar" then
       table.insert(self.list, { name = picture, title = picture, field = own[picture], quantity = picture })
     elseif own[picture].shape == "vector" or model.pictures then
-      self:add_derived(picture, "|" .. picture .. "|", function(c) return functions.norm(c[picture]) end)
+      table.insert(self.list, self:derived(picture, "|" .. picture .. "|", function(c) return functions.norm(c[picture]) end))
     end
   end
   return self
@@ -94,6 +99,14 @@ function Pictures:sample(picture, pixels)
   return { bytes = bytes, columns = columns, rows = rows, low = low, high = high, title = title }
 end
 
+---What lies under and over a picture. These are taken to stay the same through a run.
+---@param picture neap.Picture
+---@param pixels integer
+---@return neap.Layers
+function Pictures:layers(picture, pixels)
+  return { mask = self.mask and self:sample(self.mask, pixels), backdrop = picture.backdrop and self:sample(picture.backdrop, pixels) }
+end
+
 ---Keeps a frame for the animation. When there are too many, every other one goes.
 ---@param is_last? boolean
 function Pictures:snapshot(is_last)
@@ -116,12 +129,10 @@ function Pictures:animation()
   for _, frame in ipairs(self.frames) do
     low, high = math.min(low, frame.low), math.max(high, frame.high)
   end
-  local painter = Painter.new(self.state.grid, MOVING_PIXELS, low, high)
-  local mask = self.mask and self:sample(self.mask, MOVING_PIXELS)
-  painter:draw_frame()
+  local painter = Painter.new(self.state.grid, MOVING_PIXELS, { low, high }, self:layers(self.list[1], MOVING_PIXELS))
   local parts = { painter.canvas:gif_header() }
   for n, frame in ipairs(self.frames) do
-    painter:draw(frame, mask)
+    painter:draw(frame)
     parts[n + 1] = painter.canvas:gif_frame(n == #self.frames and LAST_DELAY or FRAME_DELAY)
   end
   return table.concat(parts) .. painter.canvas:gif_end()
@@ -131,9 +142,8 @@ end
 function Pictures:write(folder)
   for n, picture in ipairs(self.list) do
     local samples = self:sample(picture, STILL_PIXELS)
-    local painter = Painter.new(self.state.grid, STILL_PIXELS, samples.low, samples.high)
-    painter:draw_frame()
-    painter:draw(samples, self.mask and self:sample(self.mask, STILL_PIXELS))
+    local painter = Painter.new(self.state.grid, STILL_PIXELS, { samples.low, samples.high }, self:layers(picture, STILL_PIXELS))
+    painter:draw(samples)
     folder:write(picture.name .. ".png", painter.canvas:png())
     if n == 1 then folder:write(picture.name .. ".gif", self:animation()) end
     if n == 1 and not painter.has_font then

@@ -108,8 +108,8 @@ function Viewer:fit_scale(samples)
   local low, high, span = self.range[1], self.range[2], samples.high - samples.low
   if self.painter and samples.low >= low and samples.high <= high and 2.5 * span >= high - low then return end
   self.range = { samples.low - (samples.low < 0 and 0.1 * span or 0), samples.high + 0.1 * span }
-  self.painter = Painter.new(self.model.state.grid, PIXELS, self.range[1], self.range[2], FOOTER)
-  self.painter:draw_frame()
+  local layers = self.pictures:layers(self.pictures.list[self.shown], PIXELS)
+  self.painter = Painter.new(self.model.state.grid, PIXELS, self.range, layers, FOOTER)
   self.painter:draw_footer(2, HELP:format(self.model.state.grid.dim == 3 and "up down: slice    " or ""))
 end
 
@@ -119,7 +119,7 @@ function Viewer:draw(window)
   local samples, status = pictures:sample(pictures.list[self.shown], PIXELS), self:status()
   self:fit_scale(samples)
   local painter = self.painter --[[@as neap.Painter]]
-  painter:draw(samples, pictures.mask and pictures:sample(pictures.mask, PIXELS))
+  painter:draw(samples)
   painter:draw_footer(1, status .. (self.model.on_drag and "    drag to stir" or ""))
   window:show(painter.canvas, ("%s: %s, %s"):format(self.run.name, samples.title, status:gsub("  +", ", ")))
 end

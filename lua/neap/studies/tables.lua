@@ -62,6 +62,7 @@ local function to_number(cell, decimal)
   if whole:find "%D" and not ungrouped:find "^[1-9]%d?%d?$" or rest:find("[^%d" .. decimal .. "eEdD+-]") then
     return nil
   end
+  if rest:find "^[dD]" then return nil end -- Fortran's exponent follows a fraction, and 2D-1 is a name.
   local number = tonumber(sign .. whole:gsub("%D", "") .. rest:gsub("[,dD]", { [","] = ".", d = "e", D = "e" }))
   return check.is_finite(number) and number or nil
 end
@@ -86,12 +87,13 @@ end
 local function choose_separator(lines)
   local best, best_score = ",", 0
   for _, separator in ipairs(SEPARATORS) do
-    local score = 0
+    local whole_lines, partly = 0, 0
     for n = math.max(1, #lines - SAMPLED_LINES), #lines do
       local row = lines[n].is_comment and {} or split(lines[n].text, separator)
       local numbers = #row > 1 and count_numbers(row) or 0
-      score = score + (numbers > 1 and numbers == #row and 1 or 0) + 1e-3 * numbers / math.max(1, #row)
+      whole_lines, partly = whole_lines + (numbers > 1 and numbers == #row and 1 or 0), partly + numbers / math.max(1, #row)
     end
+    local score = whole_lines > 0 and whole_lines or 1e-3 * partly
     if score > best_score then
       best, best_score = separator, score
     end

@@ -1,0 +1,51 @@
+-- Fluxes across a face (Toro 2001). A side has the depth h, the speeds u across and v along, and the wave speed c.
+-- Each gives { mass, momentum across, momentum along }, with what leaves a side in proportion to its depth.
+local neap = require "neap"
+
+local max, min = neap.max, neap.min
+local fluxes = {}
+
+---@alias neap.FaceSide { h: neap.Value, u: neap.Value, v: neap.Value, c: neap.Value }
+
+---@param side neap.FaceSide
+---@param speed neap.Value
+---@return neap.Value
+local function carried(side, speed) return neap.vec(side.h, side.h * side.u, side.h * side.v) * speed end
+
+---@param left neap.FaceSide
+---@param right neap.FaceSide
+---@param g neap.Value
+---@return neap.Value
+function fluxes.rusanov(left, right, g)
+  local fastest = max(neap.abs(left.u) + left.c, neap.abs(right.u) + right.c)
+  local twice = carried(left, fastest + left.u) - carried(right, fastest - right.u)
+  twice[2] = twice[2] + (g / 2 * left.h ^ 2 + g / 2 * right.h ^ 2)
+  return twice * 0.5
+end
+
+---Harten, Lax and van Leer's, with Davis's wave speeds.
+---@param left neap.FaceSide
+---@param right neap.FaceSide
+---@param g neap.Value
+---@return neap.Value
+function fluxes.hll(left, right, g)
+  local back, forth = max(left.c - left.u, right.c - right.u, 0), max(left.c + left.u, right.c + right.u, 0)
+  local over_span = 1 / (back + forth + 1e-30)
+  local left_share, right_share = forth * over_span, back * over_span
+  local flux = carried(left, left_share * (back + left.u)) - carried(right, right_share * (forth - right.u))
+  flux[2] = flux[2] + g / 2 * (left_share * left.h ^ 2 + right_share * right.h ^ 2)
+  return flux
+end
+
+---With the contact wave restored, the speed along the face comes from upwind.
+---@param left neap.FaceSide
+---@param right neap.FaceSide
+---@param g neap.Value
+---@return neap.Value
+function fluxes.hllc(left, right, g)
+  local flux = fluxes.hll(left, right, g)
+  flux[3] = max(flux[1], 0) * left.v + min(flux[1], 0) * right.v
+  return flux
+end
+
+return fluxes

@@ -1,0 +1,32 @@
+-- A flood over terrain, in metres and seconds. With no file, a reservoir empties down a winding valley.
+local neap = require "neap"
+local opt = neap.options {
+  terrain = { type = "string", help = "an ESRI ASCII grid or a NetCDF file" },
+  variable = { type = "string", help = "of the heights, in NetCDF" },
+  units = { type = "string", help = "metres, if cells that are very small are not degrees" },
+  level = { type = "number", help = "of still water at the start" },
+  rain = { 0, help = "in metres a second; 36 mm an hour is 1e-5" },
+  manning = { 0.03, help = "the bed's roughness" },
+  sides = { "wall", choices = { "wall", "open" } },
+  n = { 150, help = "cells across the generated valley" },
+}
+
+local function valley(c)
+  local across = (c.y - 500 - 130 * neap.sin(c.x / 190)) / 220
+  local hills = 2 * neap.sin(c.x / 47 + 2 * neap.sin(c.y / 83)) * neap.sin(c.y / 59)
+  return 20 - 0.01 * c.x + (35 + hills) * (1 - 1 / (1 + across ^ 2))
+end
+
+local function reservoir(c) return neap.where(neap.lt(c.x, 450), 32, 0) end
+
+return neap.water {
+  terrain = opt.terrain and neap.terrain(opt.terrain, { variable = opt.variable, units = opt.units }),
+  grid = not opt.terrain and neap.grid { cells = { 2 * opt.n, opt.n }, size = { 2000, 1000 } } or nil,
+  bed = not opt.terrain and valley or nil,
+  level = opt.level or not opt.terrain and reservoir or nil,
+  rain = opt.rain,
+  manning = opt.manning,
+  rest = neap[opt.sides](),
+  gauges = not opt.terrain and { village = { 1200, 500 } } or nil,
+  stop = { time = opt.terrain and 3600 or 180 },
+}
