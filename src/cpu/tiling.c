@@ -167,6 +167,8 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
   int rows = layout->cells[tiling->slowest];
   tiling->threads = tiling_threads(limits, work, limits->stress || tiling->slowest == 2 ? rows : rows / 8);
   shape_tiles(tiling, limits, slabs.cell_bytes);
+  // A lone pass has nothing to keep in cache, and each tile would repeat the rows that it shares work with.
+  if (wide == 1 && tiling->slowest == 1 && !limits->stress) tiling->tile[0] = 0, tiling->tile[1] = rows;
 
   for (int p = first; ok && p < end; p++) {
     TiledPass tiled = {.range = passes[p].range};

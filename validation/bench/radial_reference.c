@@ -1,16 +1,16 @@
-// The radial dam break as a problem in the radius alone, on a grid 100 times finer than the benchmark's.
+// The radial dam break as a problem in the radius alone, on a grid 50 times finer than the benchmark's.
 // Writes radial.csv. The argument is the end time.
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CELLS = 51200 };
+enum { CELLS = 25600 };
 
 int main(int count, char **arguments) {
   if (count != 2) return 2;
   const double end = strtod(arguments[1], NULL), dr = 2.5 / CELLS, start = omp_get_wtime();
-  const int steps = (int)ceil(end / (0.55 * dr));
+  const int steps = (int)ceil(end / (0.25 * dr));
   const double lam = end / steps / dr;
   static double h[CELLS], q[CELLS], u[CELLS], speed[CELLS], mass[CELLS + 1], momentum[CELLS + 1];
   for (int i = 0; i < CELLS; i++) h[i] = (i + 0.5) * dr < 0.5 ? 2 : 1;
