@@ -1,57 +1,10 @@
 #include "gen/sharing.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum {
-  WORTH_SHARING = 2, // In additions: about what remembering a value costs.
-  MOST_ROWS = 256,   // The buffer lives on the stack.
-};
-
-typedef struct {
-  int offsets;      // At how many places in a plane the node is needed.
-  int user_offsets; // The most that any of its users has.
-  int cost;
-} Note;
+enum { MOST_ROWS = 256 }; // The buffer lives on the stack.
 
 static int greater(int a, int b) { return a > b ? a : b; }
-
-static bool count_offsets(const GenKernel *kernel, Note *notes) {
-  GenMap seen = {0};
-  bool ok = true;
-  for (int i = 0; ok && i < kernel->walk.order.count; i++) {
-    GenValue value = kernel->walk.order.items[i];
-    if (gen_is_guarded(kernel, value)) continue; // Sharing it would compute it in every cell.
-    value.at[2] = 0;
-    if (gen_map_get(&seen, gen_key(value)) >= 0) continue;
-    ok = gen_map_add(&seen, gen_key(value), 0);
-    notes[value.node].offsets++;
-  }
-  gen_map_free(&seen);
-  for (int n = 0; n < kernel->graph.nodes.count; n++) {
-    const GenNode *node = &kernel->graph.nodes.items[n];
-    for (int i = 0; i < gen_ops[node->op].arity; i++) {
-      Note *argument = &notes[node->args[i].node];
-      // Conditions are never shared, so sharing is taken to begin below them.
-      int offsets = gen_ops[node->op].is_condition ? 1 : notes[n].offsets;
-      argument->user_offsets = greater(argument->user_offsets, offsets);
-    }
-  }
-  return ok;
-}
-
-// Shares a node where its reuse begins, if what it would repeat costs enough.
-static void choose(const GenGraph *graph, Note *notes, bool *is_shared) {
-  for (int n = 0; n < graph->nodes.count; n++) {
-    const GenNode *node = &graph->nodes.items[n];
-    if (!node->varies) continue;
-    int cost = gen_ops[node->op].cost;
-    for (int i = 0; i < gen_ops[node->op].arity; i++) cost += notes[node->args[i].node].cost;
-    is_shared[n] = notes[n].offsets > greater(1, notes[n].user_offsets) && cost >= WORTH_SHARING &&
-                   !gen_ops[node->op].is_condition;
-    notes[n].cost = is_shared[n] ? 0 : cost < WORTH_SHARING ? cost : WORTH_SHARING;
-  }
-}
 
 int gen_plan_find(const GenPlan *plan, GenValue value) {
   for (int n = 0; plan->is_shared[value.node] && n < plan->shared.count; n++)
@@ -136,18 +89,9 @@ static bool walk_body(const GenKernel *kernel, GenPlan *plan) {
 }
 
 static bool make_plan(const GenKernel *kernel, GenPlan *plan, bool share) {
-  size_t count = (size_t)kernel->graph.nodes.count;
-  memset(plan, 0, sizeof *plan);
-  plan->is_shared = calloc(count, sizeof(bool));
-  Note *notes = calloc(count, sizeof *notes);
-  bool ok = notes && plan->is_shared;
-  if (ok && share) {
-    ok = count_offsets(kernel, notes);
-    choose(&kernel->graph, notes, plan->is_shared);
-    ok = ok && find_offsets(kernel, plan);
-  }
-  free(notes);
-  return ok && walk_body(kernel, plan);
+  *plan = (GenPlan){.is_shared = calloc((size_t)kernel->graph.nodes.count, sizeof(bool))};
+  return plan->is_shared && (!share || (gen_choose_shared(kernel, plan->is_shared) && find_offsets(kernel, plan))) &&
+         walk_body(kernel, plan);
 }
 
 bool gen_plan(const GenKernel *kernel, GenPlan *plan) {

@@ -21,6 +21,9 @@ typedef struct {
   int rows;               // Kept in all.
 } GenPlan;
 
+// Marks the nodes that are worth sharing. False when memory runs out.
+bool gen_choose_shared(const GenKernel *kernel, bool *is_shared);
+
 // False when memory runs out. The plan must be freed either way.
 bool gen_plan(const GenKernel *kernel, GenPlan *plan);
 void gen_plan_free(GenPlan *plan);
