@@ -31,7 +31,7 @@ endforeach
 
 gen = static_library('gen', embedded['gen_preludes'], files(
   'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c', 'gen/guard.c', 'gen/kernel.c', 'gen/list.c', 'gen/map.c',
-  'gen/ops.c', 'gen/reciprocal.c', 'gen/sharing.c', 'gen/sharing_choice.c', 'gen/walk.c', 'gen/writer.c',
+  'gen/ops.c', 'gen/reciprocal.c', 'gen/sharing.c', 'gen/sharing_choice.c', 'gen/walk.c', 'gen/window.c', 'gen/writer.c',
   ), dependencies: cc.find_library('m'))
 
 # glslang is static, and its pkg-config file leaves out much of what it needs.
@@ -55,14 +55,20 @@ foreach name : ['fftw3', 'gdlib', 'json-c', 'libxxhash', 'lua5.4', 'netcdf']
   libraries += dependency(name, method: 'pkg-config', include_type: 'system')
 endforeach
 
+mpi = dependency('ompi-c', method: 'pkg-config', include_type: 'system', required: get_option('mpi'))
+libraries += mpi
+
 runtime = static_library('runtime', files(
-  'src/base/disk.c', 'src/base/error.c', 'src/base/machine.c', 'src/base/process.c',
+  'src/base/disk.c', 'src/base/error.c', 'src/base/interrupt.c', 'src/base/machine.c', 'src/base/process.c',
   'src/cache/cache.c',
   'src/cpu/compiler.c', 'src/cpu/cpu.c', 'src/cpu/execute.c', 'src/cpu/fourier.c', 'src/cpu/tiles.c', 'src/cpu/tiling.c',
-  'src/fields/layout.c', 'src/fields/slab.c',
+  'src/fields/layout.c', 'src/fields/slab.c', 'src/fields/split.c',
   'src/files/ascii_grid.c', 'src/files/netcdf_open.c', 'src/files/netcdf_read.c', 'src/files/netcdf_write.c',
   'src/fourier/stages.c',
   'src/geometry/mask.c', 'src/geometry/mesh_close.c', 'src/geometry/mesh_distances.c', 'src/geometry/stl.c',
+  'src/ranks/cluster.c', 'src/ranks/copies.c', 'src/ranks/exchange.c', 'src/ranks/reduce.c', 'src/ranks/share.c',
+  'src/ranks/stage.c', 'src/ranks/transform.c', 'src/ranks/windows.c',
+  mpi.found() ? 'src/ranks/world.c' : 'src/ranks/world_alone.c',
   'src/schedule/batch.c', 'src/schedule/halo.c', 'src/schedule/queue.c', 'src/schedule/runtime.c',
   'src/schedule/storage.c',
   'src/twin/twin.c',
@@ -80,7 +86,7 @@ executable('neap', embedded['neap_files'], sanitizer_help, files(
   'src/main.c', 'src/binding/geometry.c',
   'src/binding/binding.c', 'src/binding/canvas.c', 'src/binding/json.c', 'src/binding/kernel.c',
   'src/binding/runtime.c', 'src/binding/system.c', 'src/binding/tracing.c', 'src/binding/values.c',
-  'src/binding/terrain.c', 'src/binding/window.c',
+  'src/binding/netcdf.c', 'src/binding/ranks.c', 'src/binding/terrain.c', 'src/binding/window.c',
   ), c_args: '-DNEAP_HAS_SDL=@0@'.format(sdl.found().to_int()),
   dependencies: [core, sdl.partial_dependency(compile_args: true, includes: true)], link_language: 'cpp', install: true)
 

@@ -97,6 +97,11 @@ const char *gen_finish(GenKernel *kernel) {
   GenGraph *graph = &kernel->graph;
   if (!graph->error) gen_share_reciprocals(kernel);
   if (!graph->error && kernel->real == GEN_F32) gen_fuse_products(kernel);
+  return gen_measure(kernel);
+}
+
+const char *gen_measure(GenKernel *kernel) {
+  const GenGraph *graph = &kernel->graph;
   if (graph->error) return graph->error;
   gen_walk_outputs(kernel, &kernel->walk);
   if (kernel->walk.failed || !gen_find_guard(kernel)) return "out of memory";
@@ -119,4 +124,13 @@ const char *gen_finish(GenKernel *kernel) {
     kernel->uses_random |= node->op == GEN_RANDOM;
   }
   return NULL;
+}
+
+double gen_combine_tree(GenReduce reduce, double *values, int64_t count) {
+  for (int64_t gap = 1; gap < count; gap *= 2)
+    for (int64_t n = 0; n + gap < count; n += 2 * gap) {
+      double a = values[n], b = values[n + gap];
+      values[n] = reduce == GEN_SUM ? a + b : (reduce == GEN_LEAST ? a < b : a > b) ? a : b;
+    }
+  return values[0];
 }

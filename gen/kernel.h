@@ -7,8 +7,12 @@
 typedef enum { GEN_F64, GEN_F32, GEN_F16, GEN_U8, GEN_TYPE_COUNT } GenType; // The last two are only for storage.
 typedef enum { GEN_STORE, GEN_SUM, GEN_LEAST, GEN_GREATEST } GenReduce;
 
-// A reduction adds each segment of a line in this many lanes, then everything in one binary tree.
+// A reduction adds each segment of a line in this many lanes, then all that lies at one index of the slowest axis in a
+// binary tree, and then those results in another.
 enum { GEN_LANES = 16, GEN_SEGMENT = 4096 };
+
+// Overwrites the values.
+double gen_combine_tree(GenReduce reduce, double *values, int64_t count);
 
 typedef struct {
   const char *name;
@@ -27,12 +31,17 @@ typedef struct {
   // An input is either loaded at constant offsets, or gathered at computed indices.
   bool is_gathered;
   bool is_foreign; // Gathered from the kernel's other grid.
+  int dim;         // Of the grid that it is gathered from.
   int margin;      // The layers of ghost cells that gathers reach.
   // Set by gen_finish.
   bool used;
   int low[3], high[3]; // The least and greatest offset read, counting 0.
   bool diagonal;       // Some read is offset along two axes.
 } GenInput;
+
+static inline int gen_reach(const GenInput *input, int axis) {
+  return -input->low[axis] > input->high[axis] ? -input->low[axis] : input->high[axis];
+}
 
 typedef struct {
   GenName name;
@@ -74,6 +83,9 @@ int gen_add_output(GenKernel *kernel, const char *name, GenType type, GenValue v
 
 // Optimises the graph and measures its reach. Returns an error message, or NULL.
 const char *gen_finish(GenKernel *kernel);
+
+// The same, without optimising.
+const char *gen_measure(GenKernel *kernel);
 
 // Rebuilds what the outputs depend on. `rule` gets each node's number and its rebuilt arguments.
 typedef GenValue GenRule(GenGraph *graph, int node, GenValue *args, const void *context);

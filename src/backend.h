@@ -4,19 +4,23 @@
 
 #include "gen/kernel.h"
 #include "src/base/error.h"
+#include "src/fields/split.h"
 #include "src/fourier/stages.h"
 
 #include <stdlib.h>
 
 // A finished kernel and one back end's code for it.
-typedef struct {
+typedef struct Program Program;
+struct Program {
   GenKernel *kernel;
   void *code; // NULL until compiled. The back end owns it.
-} Program;
+  // Ranks run a kernel with gathers in its windowed form, after that form's chain of probes.
+  Program *windowed, *probe;
+};
 
 // One kernel over one range of cells.
 typedef struct {
-  const Program *program;
+  Program *program;
   const Layout *layout, *other; // Foreign inputs have the second.
   Transform transform;          // With a basis, this replaces the program, which then only copies its one input.
   Box range;
@@ -24,7 +28,11 @@ typedef struct {
   int first_slab;   // Into the batch's slabs: the inputs, then the outputs unless this is a reduction.
   int first_param;  // Into the batch's params.
   int first_result; // Into the batch's values. A reduction gives each output's groups in turn.
+  int reduced_axes; // Of a reduction: how many of its kernel's loops are reduced.
   uint64_t draw;
+  // For a rank's piece of a pass.
+  int turn;          // Its rows are stored this much lower, as copies across a periodic edge.
+  int64_t window[2]; // Unless 0, the element of a gathered input at which its rows begin: for each of the two grids.
   // For messages.
   const char *label;
   char *const *output_names;
@@ -43,6 +51,13 @@ typedef struct {
   int pass; // -1 when there was none.
   int cell[3], output;
 } Fault;
+
+static inline bool fault_precedes(const Fault *a, const Fault *b) {
+  if (a->pass != b->pass) return a->pass >= 0 && (b->pass < 0 || a->pass < b->pass);
+  for (int axis = 2; axis >= 0; axis--)
+    if (a->cell[axis] != b->cell[axis]) return a->cell[axis] < b->cell[axis];
+  return a->output < b->output;
+}
 
 typedef struct Backend Backend;
 struct Backend {
@@ -66,6 +81,7 @@ typedef struct {
   int threads; // 0 for every core.
   int device;  // -1 for the best.
   bool stress; // For tests: split even the smallest pass, and fill new slabs with NaN.
+  int neighbours, place; // How many other ranks share this machine, and how many of those come before this one.
 } BackendOptions;
 
 static inline void batch_free(Batch *batch) {
@@ -91,8 +107,20 @@ static inline int pass_segments(const Pass *pass) { return (pass_extent(pass, 0)
 // How many results each output of a reduction has.
 static inline int64_t pass_groups(const Pass *pass) {
   int64_t groups = 1;
-  for (int n = pass->program->kernel->reduced_axes; n < 3; n++) groups *= pass_extent(pass, n);
+  for (int n = pass->reduced_axes; n < 3; n++) groups *= pass_extent(pass, n);
   return groups;
+}
+
+// Which of a reduction's loops runs along the slowest axis.
+static inline int pass_row_loop(const Pass *pass) {
+  const int *axes = pass->program->kernel->axes, slowest = pass->layout->dim - 1;
+  return axes[0] == slowest ? 0 : axes[1] == slowest ? 1 : 2;
+}
+
+// How many results of the first tree each of the second combines.
+static inline int pass_tree_rows(const Pass *pass) {
+  int loop = pass_row_loop(pass);
+  return loop && loop < pass->reduced_axes ? pass_extent(pass, loop) : 1;
 }
 
 static inline GenType pass_slab_type(const Pass *pass, int n) {
@@ -107,9 +135,12 @@ static inline const Layout *pass_slab_layout(const Pass *pass, int n) {
 
 // The byte at which a pass finds cell (0, 0, 0) in its n-th slab.
 static inline int64_t pass_slab_offset(const Pass *pass, int n) {
-  bool is_input = n < pass->program->kernel->inputs.count;
+  const GenKernel *kernel = pass->program->kernel;
+  bool is_input = n < kernel->inputs.count;
   const Layout *layout = pass_slab_layout(pass, n);
   int64_t cell = is_input ? layout_index(layout, pass->shift[0], pass->shift[1], pass->shift[2]) : layout->origin;
+  cell -= pass->turn * layout->stride[layout->dim - 1];
+  if (is_input && kernel->inputs.items[n].is_gathered && pass->window[0]) cell = pass->window[kernel->inputs.items[n].is_foreign];
   return cell * gen_types[pass_slab_type(pass, n)].size;
 }
 

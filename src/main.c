@@ -1,6 +1,7 @@
 // The `neap` program: a Lua state that runs lua/neap/main.lua.
 #include "src/binding/binding.h"
 
+#include <errno.h>
 #include <lualib.h>
 #include <signal.h>
 #include <string.h>
@@ -18,24 +19,29 @@ static int start(lua_State *lua) {
     lua_pushstring(lua, arguments[i]);
     lua_rawseti(lua, -2, i);
   }
-  lua_call(lua, 1, 1);
-  return 1;
+  lua_call(lua, 1, 2);
+  return 2;
 }
 
 int main(int argc, char **argv) {
+  Error error;
+  if (!world_start(&error)) {
+    world_finish((int)error.status, error.message);
+    return (int)error.status;
+  }
   lua_State *lua = argc > 0 ? luaL_newstate() : NULL;
   if (!lua) return ERROR_FAILED;
   signal(SIGXFSZ, SIG_IGN); // A file past its size limit is then an error like a full disk.
   lua_pushcfunction(lua, start);
   lua_pushlightuserdata(lua, argv);
-  int status = ERROR_FAILED;
-  if (lua_pcall(lua, 1, 1, 0) == LUA_OK) status = (int)lua_tointeger(lua, -1);
-  else fprintf(stderr, "neap: %s\n", luaL_tolstring(lua, -1, NULL));
-  lua_close(lua);
+  int status = lua_pcall(lua, 1, 2, 0) == LUA_OK ? (int)lua_tointeger(lua, -2) : ERROR_FAILED;
+  const char *message = lua_tostring(lua, -1);
   if (fflush(stdout) != 0 && !status) {
-    perror("neap: cannot write to standard output");
-    status = ERROR_FAILED;
+    error_set(&error, ERROR_FAILED, "cannot write to standard output: %s", strerror(errno));
+    status = ERROR_FAILED, message = error.message;
   }
+  world_finish(status, message);
+  lua_close(lua);
   // After a failed write, HDF5 crashes in its own exit handler.
   if (status) _exit(status);
   return 0;

@@ -1,8 +1,10 @@
 -- Errors that carry an exit status and, for a mistake in a script, the user's file and line.
+local native = require "neap.native"
+
 local errors = {}
 
 ---@class neap.Error
----@field status integer 1 when a run failed; 2 for bad usage or a bad model.
+---@field status integer 1 when a run failed; 2 for bad usage or a bad model; 128 more than a signal that stopped it.
 ---@field message string
 local Error = { __tostring = function(self) return self.message end }
 
@@ -45,7 +47,7 @@ end
 function errors.at_key(place, key)
   if not place or type(key) ~= "string" or not key:match "^[%w_]+$" then return place end
   local file <close> = io.open(place.file)
-  local text, number = require "neap.native".files[place.file] or file and file:read "a" or "", 0
+  local text, number = native.files[place.file] or file and file:read "a" or "", 0
   for line in text:gmatch "([^\n]*)\n?" do
     number = number + 1
     if number > (place.last or place.line + 60) then break end
@@ -87,6 +89,10 @@ function errors.refuse(format, ...) error(new(2, errors.caller(), format:format(
 ---@return any never
 function errors.fail(format, ...) error(new(1, nil, format:format(...))) end
 
+---@param status integer
+---@param message string
+function errors.stop(status, message) error(new(status, nil, message)) end
+
 ---A message handler that turns any error into ours, while the stack still shows where it came from.
 ---@param problem any
 ---@return neap.Error
@@ -100,6 +106,8 @@ end
 
 ---Tells the user of something that does not stop the work.
 ---@param format string
-function errors.note(format, ...) io.stderr:write("neap: ", format:format(...), "\n") end
+function errors.note(format, ...)
+  if native.rank == 0 then io.stderr:write("neap: ", format:format(...), "\n") end
+end
 
 return errors

@@ -1,4 +1,4 @@
--- Starts the program: finds the built-in modules, then runs one command. Returns the exit status.
+-- Starts the program: finds the built-in modules, then runs one command. Returns the exit status and any message.
 local native = require "neap.native"
 
 table.insert(package.searchers, 2, function(name)

@@ -2,7 +2,7 @@
 -- The types of the module that src/binding provides. The C files describe each function.
 
 ---@class neap.native.Kernel
----@field add_input fun(self, name: string, precision: string, margin?: integer, is_foreign?: boolean): integer
+---@field add_input fun(self, name: string, precision: string, margin?: integer, is_foreign?: boolean, dim?: integer): integer
 ---@field add_param fun(self, name: string): integer
 ---@field add_output fun(self, name: string, precision: string, value: integer): integer
 ---@field constant fun(self, value: number): integer
@@ -32,9 +32,11 @@
 ---@field flush fun(self)
 ---@field set fun(self, parameter: lightuserdata, value: number)
 ---@field get fun(self, parameter: lightuserdata): number
----@field begin_step fun(self, step: integer)
+---@field begin_step fun(self, step: integer, draws?: integer)
+---@field holds fun(self, component: lightuserdata): boolean
+---@field interrupted fun(self): integer?
 ---@field compile_seconds fun(self): number
----@field describe fun(self): { device: string, threads: integer, memory: integer, slab_bytes: integer }
+---@field describe fun(self): table
 ---@field differences fun(self): { label: string, precision: string, passes: integer, difference: number }[]
 ---@field close fun(self)
 
@@ -72,6 +74,13 @@
 ---@field ascii_grid_shape fun(path: string): table
 ---@field read_ascii_grid fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, missing: number)
 ---@field netcdf_variables fun(path: string): table<string, integer>
+---@field netcdf_record fun(path: string): integer?, string?
+---@field rank integer
+---@field ranks integer
+---@field broadcast fun(text: string): string
+---@field greatest fun(value: number): number
+---@field hold_signals fun(is_held: boolean)
+---@field random_state fun(randomseed: function, state?: string): string
 ---@field read_stl fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, placement: table)
 ---@field read_mask fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, placement: table, area: number[])
 ---@field trace fun(fn: function, ...): table<function, function>

@@ -118,5 +118,7 @@ int open_native(lua_State *lua) {
   add_window_functions(lua);
   add_terrain_functions(lua);
   add_geometry_functions(lua);
+  add_netcdf_functions(lua);
+  add_rank_functions(lua);
   return 1;
 }

@@ -24,6 +24,8 @@ void add_canvas_functions(lua_State *lua);
 void add_window_functions(lua_State *lua);
 void add_terrain_functions(lua_State *lua);
 void add_geometry_functions(lua_State *lua);
+void add_netcdf_functions(lua_State *lua);
+void add_rank_functions(lua_State *lua);
 
 // Raises the error through neap.errors, which adds the user's line. Does not return.
 int raise_error(lua_State *lua, const Error *error);
@@ -32,6 +34,8 @@ int raise_error(lua_State *lua, const Error *error);
 void define_class(lua_State *lua, const char *name, const luaL_Reg *methods);
 // Pushes userdata that holds one pointer, NULL at first.
 void **push_box(lua_State *lua, const char *class_name);
+// Pushes zeroed memory that Lua frees, so that an error cannot leak it.
+void *push_scratch(lua_State *lua, size_t bytes);
 // The pointer in such userdata. Raises if it has been closed.
 void *check_box(lua_State *lua, int index, const char *class_name);
 

@@ -61,7 +61,7 @@ static int new_kernel(lua_State *lua) {
   return 1;
 }
 
-// kernel:add_input(name, precision), and for one that is gathered also (margin, is_foreign)
+// kernel:add_input(name, precision), and for one that is gathered also (margin, is_foreign, dim)
 static int add_input(lua_State *lua) {
   GenKernel *kernel = check_kernel(lua);
   int slot = gen_add_input(kernel, luaL_checkstring(lua, 2), check_type(lua, 3));
@@ -70,6 +70,7 @@ static int add_input(lua_State *lua) {
     input->is_gathered = true;
     input->margin = (int)luaL_checkinteger(lua, 4);
     input->is_foreign = lua_toboolean(lua, 5);
+    input->dim = (int)luaL_checkinteger(lua, 6);
   }
   return push_integer(lua, kernel, slot);
 }

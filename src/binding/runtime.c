@@ -1,4 +1,5 @@
 // A run's runtime, and the things that it owns, from Lua.
+#include "src/base/interrupt.h"
 #include "src/binding/binding.h"
 #include "src/cpu/compiler.h"
 #include "src/cpu/cpu.h"
@@ -24,11 +25,14 @@ static Backend *open_twin(BackendOptions options, Error *error) {
 static int new_runtime(lua_State *lua) {
   static Backend *(*const openers[])(BackendOptions, Error *) = {cpu_open, vulkan_open, open_twin};
   int which = luaL_checkoption(lua, 1, NULL, (const char *[]){"cpu", "vulkan", "twin", NULL});
-  BackendOptions options = {(int)luaL_optinteger(lua, 2, 0), (int)luaL_optinteger(lua, 3, -1), lua_toboolean(lua, 4)};
+  int place, ranks;
+  world_machine(&place, &ranks);
+  BackendOptions options = {(int)luaL_optinteger(lua, 2, 0), (int)luaL_optinteger(lua, 3, -1), lua_toboolean(lua, 4), ranks - 1, place};
   void **box = push_box(lua, RUNTIME);
   Error error;
   Backend *backend = openers[which](options, &error);
-  *box = backend ? runtime_open(backend, options.stress, &error) : NULL;
+  if (world_agree(backend, &error)) *box = runtime_open(backend, options.stress, &error);
+  else if (backend) backend->close(backend);
   return *box ? 1 : raise_error(lua, &error);
 }
 
@@ -154,6 +158,13 @@ static int discard(lua_State *lua) {
   return queue_discard(check_runtime(lua, 1), check_handle(lua, 2), &error) ? 0 : raise_error(lua, &error);
 }
 
+// Whether a component has values, and has not been discarded.
+static int holds(lua_State *lua) {
+  check_runtime(lua, 1);
+  lua_pushboolean(lua, ((const Component *)check_handle(lua, 2))->slab != NULL);
+  return 1;
+}
+
 static int result_into(lua_State *lua) {
   queue_result_into(check_runtime(lua, 1), (int)luaL_checkinteger(lua, 2) - 1, check_handle(lua, 3));
   return 0;
@@ -199,13 +210,21 @@ static int get_parameter(lua_State *lua) {
 static int begin_step(lua_State *lua) {
   Runtime *runtime = check_runtime(lua, 1);
   runtime->step = luaL_checkinteger(lua, 2);
-  runtime->draws = 0;
+  runtime->draws = (int)luaL_optinteger(lua, 3, 0);
   return 0;
 }
 
 static int compile_seconds(lua_State *lua) {
   lua_pushnumber(lua, check_runtime(lua, 1)->compile_seconds);
   return 1;
+}
+
+// The signal that has come, once every rank knows of it.
+static int interrupted(lua_State *lua) {
+  const Runtime *runtime = check_runtime(lua, 1);
+  int number = runtime->split.ranks > 1 ? runtime->cluster.signal : interrupt_signal();
+  lua_pushinteger(lua, number);
+  return number != 0;
 }
 
 static int describe(lua_State *lua) {
@@ -216,6 +235,9 @@ static int describe(lua_State *lua) {
   set_boolean(lua, "has_f64", runtime->backend->has_f64);
   set_integer(lua, "memory", (lua_Integer)runtime->backend->memory);
   set_integer(lua, "slab_bytes", (lua_Integer)runtime->slab_bytes);
+  set_integer(lua, "draws", runtime->draws);
+  set_integer(lua, "messages", runtime->cluster.share.exchange.sent.messages);
+  set_integer(lua, "message_bytes", runtime->cluster.share.exchange.sent.bytes);
   return 1;
 }
 
@@ -276,7 +298,7 @@ void add_runtime_functions(lua_State *lua) {
                                      {"transform", transform},
                                      {"has_room", has_room},
                                      {"enqueue", enqueue},
-                                     {"discard", discard},
+                                     {"discard", discard}, {"holds", holds},
                                      {"result_into", result_into},
                                      {"results", results},
                                      {"flush", flush},
@@ -284,7 +306,7 @@ void add_runtime_functions(lua_State *lua) {
                                      {"get", get_parameter},
                                      {"begin_step", begin_step},
                                      {"compile_seconds", compile_seconds},
-                                     {"describe", describe},
+                                     {"interrupted", interrupted}, {"describe", describe},
                                      {"differences", differences},
                                      {"close", close_runtime},
                                      {"__gc", close_runtime},

@@ -1,5 +1,6 @@
 // Files, folders, other programs and the clock.
 #include "src/base/disk.h"
+#include "src/base/interrupt.h"
 #include "src/base/machine.h"
 #include "src/base/process.h"
 #include "src/binding/binding.h"
@@ -128,6 +129,22 @@ static int execute(lua_State *lua) {
   return 1;
 }
 
+static int hold_signals(lua_State *lua) {
+  interrupt_hold(lua_toboolean(lua, 1));
+  return 0;
+}
+
+// native.random_state(math.randomseed, state) gives the state of Lua's generator, after setting it if one is given.
+static int random_state(lua_State *lua) {
+  size_t given = 0;
+  const char *bytes = luaL_optlstring(lua, 2, NULL, &given);
+  luaL_argcheck(lua, lua_getupvalue(lua, 1, 1) && lua_isuserdata(lua, -1), 1, "not Lua's own");
+  size_t size = lua_rawlen(lua, -1);
+  if (given == size) memcpy(lua_touserdata(lua, -1), bytes, size);
+  lua_pushlstring(lua, lua_touserdata(lua, -1), size);
+  return 1;
+}
+
 static int own_path(lua_State *lua) {
   char path[PATH_MAX];
   lua_pushstring(lua, realpath("/proc/self/exe", path));
@@ -147,7 +164,7 @@ void add_system_functions(lua_State *lua) {
                                        {"path_kind", path_kind},
                                        {"lock_folder", lock_folder},
                                        {"execute", execute},
-                                       {"own_path", own_path},
+                                       {"own_path", own_path}, {"hold_signals", hold_signals}, {"random_state", random_state},
                                        {NULL, NULL}};
   define_class(lua, LOCK, (luaL_Reg[]){{"close", unlock}, {"__close", unlock}, {"__gc", unlock}, {NULL, NULL}});
   luaL_setfuncs(lua, functions, 0);

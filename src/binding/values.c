@@ -1,11 +1,9 @@
-// A component's values to and from Lua lists, NetCDF files and pictures.
-// Each function takes the runtime first, and most a component second.
+// A component's values to and from Lua lists and pictures.
+// Each function takes the runtime first, and a component second.
 #include "src/binding/binding.h"
-#include "src/files/netcdf.h"
 #include "src/schedule/queue.h"
 
 #include <math.h>
-#include <netcdf.h>
 #include <string.h>
 
 Slab open_slab(lua_State *lua, Component *component, bool to_write) {
@@ -16,8 +14,7 @@ Slab open_slab(lua_State *lua, Component *component, bool to_write) {
   return slab;
 }
 
-// Memory that Lua frees, so that an error cannot leak it.
-static void *push_scratch(lua_State *lua, size_t bytes) { return memset(lua_newuserdatauv(lua, bytes, 0), 0, bytes); }
+void *push_scratch(lua_State *lua, size_t bytes) { return memset(lua_newuserdatauv(lua, bytes, 0), 0, bytes); }
 
 static double *push_block(lua_State *lua, Box range) {
   int64_t cells = box_cells(range);
@@ -35,7 +32,7 @@ static int read_values(lua_State *lua) {
   lua_Integer length = 0;
   Error error;
   for (Box block = {0}; layout_next_block(slab.layout, range, &block);) {
-    if (!slab_read(slab, block, values, &error)) return raise_error(lua, &error);
+    if (!cluster_read(slab, block, values, true, &error)) return raise_error(lua, &error);
     for (int64_t i = 0, cells = box_cells(block); i < cells; i++) {
       lua_pushnumber(lua, values[i]);
       lua_rawseti(lua, -2, ++length);
@@ -73,6 +70,7 @@ static int sample(lua_State *lua) {
   range.from[2] = (int)luaL_checkinteger(lua, 3);
   range.to[2] = range.from[2] + 1;
   int64_t width = luaL_checkinteger(lua, 4), height = luaL_checkinteger(lua, 5), nx = range.to[0], ny = range.to[1];
+  range = box_with_rows(slab.layout, range, rows_within(box_rows(slab.layout, range), box_rows(slab.layout, layout_own(slab.layout))));
   size_t bytes = (size_t)(width * height) * sizeof(double);
   double *values = push_block(lua, range), *means = push_scratch(lua, bytes), least = INFINITY, greatest = -INFINITY;
   Error error;
@@ -95,6 +93,10 @@ static int sample(lua_State *lua) {
       }
     }
   }
+  double extremes[] = {least, -greatest};
+  world_sum(means, (int)(width * height));
+  world_least(extremes, 2);
+  least = extremes[0], greatest = -extremes[1];
   uint16_t *levels = push_scratch(lua, (size_t)(width * height) * sizeof *levels);
   for (int64_t n = 0; n < width * height; n++) // Halved against overflow.
     levels[n] = (uint16_t)(UINT16_MAX * fmin(1, fmax(0, (means[n] / 2 - least / 2) / (greatest / 2 - least / 2))));
@@ -104,57 +106,7 @@ static int sample(lua_State *lua) {
   return 3;
 }
 
-// native.write_netcdf(runtime, path, { source, model, time, step; { name, component; { name, first, spacing }... }...
-// })
-static int write_netcdf(lua_State *lua) {
-  FileContents contents = {.source = string_field(lua, 3, "source"),
-                           .model = string_field(lua, 3, "model"),
-                           .time = number_field(lua, 3, "time"),
-                           .step = (long long)number_field(lua, 3, "step"),
-                           .variable_count = (int)luaL_len(lua, 3)};
-  contents.variables = push_scratch(lua, (size_t)contents.variable_count * sizeof(FileVariable));
-  for (int n = 0; n < contents.variable_count; n++) {
-    FileVariable *variable = &contents.variables[n];
-    lua_geti(lua, 3, n + 1);
-    variable->name = string_field(lua, -1, "name");
-    variable->slab = open_slab(lua, handle_field(lua, -1, "component"), false);
-    for (int axis = 0; axis < 3 && lua_geti(lua, 5, axis + 1) != LUA_TNIL; axis++)
-      variable->axes[axis] =
-          (FileAxis){string_field(lua, -1, "name"), number_field(lua, -1, "first"), number_field(lua, -1, "spacing")};
-    lua_settop(lua, 4);
-  }
-  Error error;
-  return netcdf_write(luaL_checkstring(lua, 2), &contents, &error) ? 0 : raise_error(lua, &error);
-}
-
-// native.read_netcdf(runtime, component, path, variable, gap)
-static int read_netcdf(lua_State *lua) {
-  const char *path = luaL_checkstring(lua, 3), *name = luaL_checkstring(lua, 4);
-  Error error;
-  return netcdf_read(path, name, open_slab(lua, check_handle(lua, 2), true), luaL_optnumber(lua, 5, (double)NAN), &error) ? 0 : raise_error(lua, &error);
-}
-
-// native.netcdf_variables(path) gives the number of dimensions of each variable, by name.
-static int netcdf_variables(lua_State *lua) {
-  int file, count = 0, rank;
-  Error error;
-  if (!netcdf_open(luaL_checkstring(lua, 1), &file, &error)) return raise_error(lua, &error);
-  nc_inq_nvars(file, &count);
-  lua_newtable(lua);
-  char name[NC_MAX_NAME + 1];
-  for (int i = 0; i < count; i++)
-    if (nc_inq_var(file, i, name, NULL, &rank, NULL, NULL) == NC_NOERR) set_integer(lua, name, rank);
-  nc_close(file);
-  return 1;
-}
-
 void add_value_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"read_values", read_values},
-                                       {"write_values", write_values},
-                                       {"sample", sample},
-                                       {"write_netcdf", write_netcdf},
-                                       {"read_netcdf", read_netcdf},
-                                       {"netcdf_variables", netcdf_variables},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"read_values", read_values}, {"write_values", write_values}, {"sample", sample}, {NULL, NULL}};
   luaL_setfuncs(lua, functions, 0);
 }

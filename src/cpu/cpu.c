@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { LINE = 64, HUGE_PAGE = 2 << 20 };
 
@@ -76,14 +77,20 @@ static void close_cpu(Backend *backend) {
   free(cpu);
 }
 
+// A launcher may have bound each rank to its own cores, or left them all to share.
+static int default_threads(int ranks) {
+  int share = (int)sysconf(_SC_NPROCESSORS_ONLN) / ranks;
+  return ranks == 1 ? omp_get_max_threads() : clamp(share, 1, omp_get_max_threads());
+}
+
 Backend *cpu_open(BackendOptions options, Error *error) {
   Cpu *cpu = calloc(1, sizeof *cpu);
   if (!cpu) return (void)OUT_OF_MEMORY(error), NULL;
   cpu->backend = (Backend){
       .name = "cpu",
-      .threads = options.threads ? options.threads : omp_get_max_threads(),
+      .threads = options.threads ? options.threads : default_threads(1 + options.neighbours),
       .has_f64 = true,
-      .memory = machine_free_memory(),
+      .memory = machine_free_memory() / (uint64_t)(1 + options.neighbours),
       .largest_slab = UINT64_MAX,
       .compile = compile,
       .allocate = allocate,

@@ -45,19 +45,12 @@ static NeapCall call_for(Executor *executor, const Batch *batch, const Pass *pas
   return call;
 }
 
-static bool comes_before(int pass, const NeapCall *call, const Fault *fault) {
-  if (fault->pass != pass) return fault->pass < 0 || pass < fault->pass;
-  for (int axis = 2; axis >= 0; axis--)
-    if (call->fault_cell[axis] != fault->cell[axis]) return call->fault_cell[axis] < fault->cell[axis];
-  return call->fault_output < fault->output;
-}
-
 static void run_part(const Pass *pass, int number, NeapCall call, Fault *fault) {
   ((const CpuCode *)pass->program->code)->function(&call);
   if (call.fault_output < 0) return;
+  Fault found = {number, {call.fault_cell[0], call.fault_cell[1], call.fault_cell[2]}, call.fault_output};
 #pragma omp critical
-  if (comes_before(number, &call, fault))
-    *fault = (Fault){number, {call.fault_cell[0], call.fault_cell[1], call.fault_cell[2]}, call.fault_output};
+  if (fault_precedes(&found, fault)) *fault = found;
 }
 
 // Splits the outermost loop that has more than one turn. Lines stay whole.
@@ -75,15 +68,6 @@ static void split_reduction(const Executor *executor, const Pass *pass, int numb
   }
 }
 
-static double combine_tree(GenReduce reduce, double *values, int64_t count) {
-  for (int64_t gap = 1; gap < count; gap *= 2)
-    for (int64_t n = 0; n + gap < count; n += 2 * gap) {
-      double a = values[n], b = values[n + gap];
-      values[n] = reduce == GEN_SUM ? a + b : (reduce == GEN_LEAST ? a < b : a > b) ? a : b;
-    }
-  return values[0];
-}
-
 static bool run_reduction(const Executor *executor, Batch *batch, int number, NeapCall call, Fault *fault) {
   const Pass *pass = &batch->passes.items[number];
   const GenKernel *kernel = pass->program->kernel;
@@ -91,9 +75,11 @@ static bool run_reduction(const Executor *executor, Batch *batch, int number, Ne
   call.partials = calloc((size_t)(call.partial_stride * kernel->outputs.count), sizeof(double));
   if (!call.partials) return false;
   split_reduction(executor, pass, number, call, fault);
-  int64_t groups = pass_groups(pass), each = call.partial_stride / groups;
+  int64_t groups = pass_groups(pass), rows = pass_tree_rows(pass), each = call.partial_stride / groups / rows;
+  for (int64_t n = 0; each > 1 && n < groups * rows * kernel->outputs.count; n++)
+    call.partials[n] = gen_combine_tree(kernel->reduce, call.partials + n * each, each);
   for (int64_t n = 0; n < groups * kernel->outputs.count; n++)
-    batch->values.items[pass->first_result + n] = combine_tree(kernel->reduce, call.partials + n * each, each);
+    batch->values.items[pass->first_result + n] = gen_combine_tree(kernel->reduce, call.partials + n * rows, rows);
   free(call.partials);
   return true;
 }
@@ -109,7 +95,10 @@ static void run_box(void *context, int number, Box box) {
   NeapCall call = run->executor->calls.items[number - run->executor->tiling.first];
   memcpy(call.from, box.from, sizeof call.from);
   memcpy(call.to, box.to, sizeof call.to);
-  run_part(&run->batch->passes.items[number], number, call, run->fault);
+  const Pass *pass = &run->batch->passes.items[number];
+  call.from[pass->layout->dim - 1] += pass->turn;
+  call.to[pass->layout->dim - 1] += pass->turn;
+  run_part(pass, number, call, run->fault);
 }
 
 static bool run_tiled(Executor *executor, const Batch *batch, int first, Fault *fault) {

@@ -31,9 +31,9 @@ static void visit_pass(const Walk *walk, int n, int axis, Box box) {
       to = clamp(walk->edge[axis] + tiling->tile[axis] - lag, low, high);
   int first = box.from[axis], last = box.to[axis];
   if (from == to) return;
-  if (!tiling->layout->periodic[axis]) {
-    box.from[axis] = from == 0 || from < first ? first : from;
-    box.to[axis] = to == cells || to > last ? last : to;
+  if (!tiling->wraps[axis]) {
+    box.from[axis] = from == tiling->span.from[axis] || from < first ? first : from;
+    box.to[axis] = to == tiling->span.to[axis] || to > last ? last : to;
     if (box.from[axis] < box.to[axis]) visit_pass(walk, n, axis - 1, box);
     return;
   }
@@ -47,10 +47,10 @@ static void visit_pass(const Walk *walk, int n, int axis, Box box) {
 }
 
 // Phase 0 is the trapezoid of one part of an axis, and phase 1 the seam at its upper end.
-static bool stretch_of(const Layout *layout, int axis, int phase, int part, int parts, Stretch *stretch) {
-  int64_t cells = layout->cells[axis];
-  int start = (int)(cells * part / parts), end = (int)(cells * (part + 1) / parts);
-  bool seam_below = part > 0 || layout->periodic[axis], seam_above = part < parts - 1 || layout->periodic[axis];
+static bool stretch_of(const Tiling *tiling, int axis, int phase, int part, int parts, Stretch *stretch) {
+  int64_t first = tiling->span.from[axis], cells = tiling->span.to[axis] - first;
+  int start = (int)(first + cells * part / parts), end = (int)(first + cells * (part + 1) / parts);
+  bool seam_below = part > 0 || tiling->wraps[axis], seam_above = part < parts - 1 || tiling->wraps[axis];
   *stretch = phase ? (Stretch){end, -1, end, 1} : (Stretch){start, seam_below, end, -seam_above};
   return !phase || seam_above;
 }
@@ -69,7 +69,7 @@ static void visit_axis(Walk *walk, int axis) {
   bool shared = axis == tiling->slowest;
   Stretch *stretch = &walk->stretch[axis];
   for (int phase = shared ? walk->phase : 0; phase <= (shared ? walk->phase : 1); phase++) {
-    if (!stretch_of(tiling->layout, axis, phase, shared ? walk->thread : 0, shared ? tiling->threads : 1, stretch))
+    if (!stretch_of(tiling, axis, phase, shared ? walk->thread : 0, shared ? tiling->threads : 1, stretch))
       continue;
     int end = stretch->end + (stretch->end_slope + 1) * tiling->depth[axis];
     for (walk->edge[axis] = stretch->start; walk->edge[axis] < end; walk->edge[axis] += tiling->tile[axis])

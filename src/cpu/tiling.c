@@ -56,7 +56,7 @@ static bool note_slabs(Slabs *slabs, const Batch *batch, const Pass *pass) {
 
 // How far from its own position a pass reads an input.
 static int radius(const Pass *pass, const GenInput *input, int axis) {
-  int reach = greater(-input->low[axis], input->high[axis]), last = pass->layout->cells[axis] - 1;
+  int reach = gen_reach(input, axis), last = pass->layout->cells[axis] - 1;
   if (pass->shift[axis] && !pass->layout->periodic[axis])
     reach += abs(clamp(pass->range.from[axis] + pass->shift[axis], 0, last) - clamp(pass->range.from[axis], 0, last));
   return axis ? reach : (reach + LINE_CELLS - 1) / LINE_CELLS * LINE_CELLS;
@@ -82,6 +82,31 @@ static int lag_of(Slabs *slabs, const Batch *batch, const Pass *pass, int axis) 
   return lag;
 }
 
+static int length_of(const Tiling *tiling, int axis) { return tiling->span.to[axis] - tiling->span.from[axis]; }
+
+// Where a pass's cells are stored.
+static Box stored_range(const Pass *pass) {
+  Rows rows = box_rows(pass->layout, pass->range);
+  return box_with_rows(pass->layout, pass->range, (Rows){rows.first - pass->turn, rows.end - pass->turn});
+}
+
+static void find_span(Tiling *tiling, const Pass *passes, int count) {
+  const Layout *layout = tiling->layout;
+  int axis = layout->dim - 1;
+  tiling->span = layout_interior(layout);
+  for (int n = 0; n < 3; n++) tiling->wraps[n] = layout->periodic[n];
+  if (layout->split.ranks == 1) return;
+  Rows span = {INT32_MAX, INT32_MIN};
+  for (int p = 0; p < count; p++) {
+    Rows rows = box_rows(layout, stored_range(&passes[p]));
+    span = (Rows){lesser(span.first, rows.first), greater(span.end, rows.end)};
+  }
+  if (!layout->periodic[axis])
+    span = (Rows){clamp(span.first, 0, layout->cells[axis] - 1), clamp(span.end, 1, layout->cells[axis])};
+  tiling->span = box_with_rows(layout, tiling->span, span);
+  tiling->wraps[axis] = false;
+}
+
 // Cuts an axis into equal tiles of about this size, or leaves it whole.
 static int even_tile(int cells, double wanted, int unit) {
   int count = (int)lround(cells / fmax(wanted, unit));
@@ -90,7 +115,7 @@ static int even_tile(int cells, double wanted, int unit) {
 
 // Each step brings a tile one new layer on every axis that is cut, and a cache line of columns.
 static void shape_tiles(Tiling *tiling, const TilingLimits *limits, int64_t cell_bytes) {
-  const int *cells = tiling->layout->cells;
+  const int cells[3] = {length_of(tiling, 0), length_of(tiling, 1), length_of(tiling, 2)};
   double room = 0.55 * (double)limits->near_cache / (double)cell_bytes;
   if (limits->stress) {
     tiling->tile[0] = cells[0] > 2 * LINE_CELLS ? LINE_CELLS : 0;
@@ -111,8 +136,8 @@ static void shape_tiles(Tiling *tiling, const TilingLimits *limits, int64_t cell
 static bool lag_fits(const Tiling *tiling, const int lag[3], bool stress) {
   int most = tiling->slowest == 2 ? MOST_LAG_3D : MOST_LAG;
   for (int axis = 0; axis <= tiling->slowest; axis++) {
-    int parts = axis == tiling->slowest ? tiling->threads : 1, length = tiling->layout->cells[axis] / parts;
-    bool has_seams = parts > 1 || tiling->layout->periodic[axis];
+    int parts = axis == tiling->slowest ? tiling->threads : 1, length = length_of(tiling, axis) / parts;
+    bool has_seams = parts > 1 || tiling->wraps[axis];
     if (!tiling->tile[axis]) continue;
     if (lag[axis] > most * (axis ? 1 : LINE_CELLS) || (has_seams && lag[axis] > length / (stress ? 2 : 4)))
       return false;
@@ -164,14 +189,15 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
     work += tiling_work(&passes[end]);
     wide += !passes[end].program->kernel->thin;
   }
-  int rows = layout->cells[tiling->slowest];
+  find_span(tiling, passes + first, end - first);
+  int rows = length_of(tiling, tiling->slowest);
   tiling->threads = tiling_threads(limits, work, limits->stress || tiling->slowest == 2 ? rows : rows / 8);
   shape_tiles(tiling, limits, slabs.cell_bytes);
   // A lone pass has nothing to keep in cache, and each tile would repeat the rows that it shares work with.
   if (wide == 1 && tiling->slowest == 1 && !limits->stress) tiling->tile[0] = 0, tiling->tile[1] = rows;
 
   for (int p = first; ok && p < end; p++) {
-    TiledPass tiled = {.range = passes[p].range};
+    TiledPass tiled = {.range = stored_range(&passes[p])};
     for (int axis = 0; axis <= tiling->slowest; axis++)
       tiled.lag[axis] = tiling->tile[axis] ? lag_of(&slabs, batch, &passes[p], axis) : 0;
     if (!lag_fits(tiling, tiled.lag, limits->stress)) break;
@@ -179,7 +205,7 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
     for (int axis = 0; axis < 3; axis++) tiling->depth[axis] = greater(tiling->depth[axis], tiled.lag[axis]);
   }
   if (tiling->depth[0] <= LINE_CELLS && !limits->stress) tiling->tile[0] = 0; // Too shallow to repay short rows.
-  tiling->phases = tiling->depth[tiling->slowest] && (tiling->threads > 1 || layout->periodic[tiling->slowest]) ? 2 : 1;
+  tiling->phases = tiling->depth[tiling->slowest] && (tiling->threads > 1 || tiling->wraps[tiling->slowest]) ? 2 : 1;
   if (ok) choose_streams(tiling, limits, batch, slabs.cell_bytes);
   free(slabs.uses.items);
   gen_map_free(&slabs.by_slab);

@@ -25,6 +25,8 @@ typedef struct {
   const Layout *layout;
   int first; // The batch's number for the first pass.
   LIST(TiledPass) passes;
+  Box span;      // The cells that the tiles cover: all, or what a rank works on.
+  bool wraps[3]; // Whether the span's ends meet.
   int tile[3];  // Cells along each axis; 0 where the axis is left whole.
   int depth[3]; // The greatest lag.
   int slowest;  // The axis that threads share.

@@ -1,4 +1,4 @@
-#include "src/fields/layout.h"
+#include "src/fields/split.h"
 
 #include <stdio.h>
 
@@ -7,8 +7,8 @@ enum {
   MARGIN = 1024,  // Elements at each end, which vectorised kernels may read.
 };
 
-Layout layout_make(int dim, const int cells[3], const bool periodic[3], const int halo[3]) {
-  Layout layout = {.dim = dim, .stride = {1}};
+Layout layout_make(int dim, const int cells[3], const bool periodic[3], const int halo[3], Split split) {
+  Layout layout = {.dim = dim, .stride = {1}, .split = {split.rank, split.ranks, cells[dim - 1]}};
   for (int axis = 0; axis < 3; axis++) {
     layout.cells[axis] = axis < dim ? cells[axis] : 1;
     layout.periodic[axis] = axis < dim && periodic[axis];
@@ -16,9 +16,12 @@ Layout layout_make(int dim, const int cells[3], const bool periodic[3], const in
   }
   layout.stride[1] = ((int64_t)cells[0] + 2 * (int64_t)halo[0] + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
   layout.halo[0] = (int)(layout.stride[1] - cells[0]) / 2; // The padding is halo for free.
-  layout.stride[2] = layout.stride[1] * (layout.cells[1] + 2 * layout.halo[1]);
+  int held[3] = {layout.cells[0], layout.cells[1], layout.cells[2]};
+  held[dim - 1] = layout_most_rows(&layout);
+  layout.stride[2] = layout.stride[1] * (held[1] + 2 * layout.halo[1]);
   layout.origin = MARGIN + layout.halo[1] * layout.stride[1] + layout.halo[2] * layout.stride[2];
-  layout.size = 2 * (int64_t)MARGIN + layout.stride[2] * (layout.cells[2] + 2 * layout.halo[2]);
+  layout.origin -= layout_rows(&layout, split.rank).first * layout.stride[dim - 1];
+  layout.size = 2 * (int64_t)MARGIN + layout.stride[2] * (held[2] + 2 * layout.halo[2]);
   return layout;
 }
 

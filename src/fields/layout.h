@@ -13,15 +13,21 @@ typedef struct {
   int from[3], to[3];
 } Box;
 
+// This rank, of all that share the rows of the slowest axis. split.h says how.
+typedef struct {
+  int rank, ranks, rows;
+} Split;
+
 typedef struct {
   int dim;
   int cells[3], halo[3]; // 1 and 0 along z in 2-D.
   bool periodic[3];
   int64_t stride[3];
   int64_t origin, size; // In elements: the index of cell (0, 0, 0), and the length of a slab.
+  Split split;          // A slab holds only this rank's rows and its halo, so cell (0, 0, 0) may lie outside it.
 } Layout;
 
-Layout layout_make(int dim, const int cells[3], const bool periodic[3], const int halo[3]);
+Layout layout_make(int dim, const int cells[3], const bool periodic[3], const int halo[3], Split split);
 Box layout_interior(const Layout *layout);
 int64_t layout_index(const Layout *layout, int i, int j, int k);
 

@@ -65,6 +65,10 @@ static char *new_nans(size_t bytes) {
 }
 
 bool slab_write(Slab slab, Box block, const double *values, Error *error) {
+  Rows rows = box_rows(slab.layout, block), own = rows_within(rows, box_rows(slab.layout, layout_own(slab.layout)));
+  if (!rows_count(own)) return true;
+  values += box_cells(box_with_rows(slab.layout, block, (Rows){rows.first, own.first}));
+  block = box_with_rows(slab.layout, block, own);
   uint64_t offset;
   size_t bytes;
   slab_span(slab, block, &offset, &bytes);
@@ -79,7 +83,7 @@ bool slab_write(Slab slab, Box block, const double *values, Error *error) {
 bool slab_copy(Slab from, Slab to, Error *error) {
   double *values = calloc(LAYOUT_BLOCK, sizeof *values);
   bool ok = values || OUT_OF_MEMORY(error);
-  for (Box block = {0}; ok && layout_next_block(to.layout, layout_interior(to.layout), &block);)
+  for (Box block = {0}; ok && layout_next_block(to.layout, layout_own(to.layout), &block);)
     ok = slab_read(from, block, values, error) && slab_write(to, block, values, error);
   free(values);
   return ok;

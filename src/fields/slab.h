@@ -13,9 +13,10 @@ typedef struct {
 
 bool slab_can_hold(GenType type, double value);
 
-// A block comes from layout_next_block.
+// A block comes from layout_next_block, and lies in this rank's rows.
 bool slab_read(Slab slab, Box block, double *values, Error *error);
-// The block must come from the whole interior. The halo between its rows is lost.
+// The block must come from all the interior or all this rank's part; what other ranks own of it is left out.
+// The halo between its rows is lost.
 bool slab_write(Slab slab, Box block, const double *values, Error *error);
 // Copies the interior between two layouts of one grid.
 bool slab_copy(Slab from, Slab to, Error *error);

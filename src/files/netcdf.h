@@ -21,9 +21,16 @@ typedef struct {
   long long step;
   FileVariable *variables;
   int variable_count;
+  // A checkpoint also has these.
+  int format;
+  const char *record;
+  size_t record_size;
 } FileContents;
 
-// Writes NetCDF-4, whole or not at all.
+#define FORMAT_ATTRIBUTE "neap_checkpoint_format"
+#define RECORD_VARIABLE "neap.record"
+
+// Writes NetCDF-4, whole or not at all. Every rank must call it, and sends the first its rows a block at a time.
 bool netcdf_write(const char *path, const FileContents *contents, Error *error);
 
 // Opens a local file that is whole. Close it with nc_close.

@@ -32,7 +32,7 @@ static double number_attribute(const Source *source, const char *name, double ab
 
 static void read_packing(Source *source, nc_type type) {
   source->scale = number_attribute(source, "scale_factor", 1);
-  source->offset = number_attribute(source, "add_offset", 0);
+  source->offset = number_attribute(source, "add_offset", -0.0); // Adding that keeps the sign of a zero.
   double unwritten = type == NC_DOUBLE || type == NC_FLOAT ? NC_FILL_DOUBLE
                      : type == NC_INT                      ? NC_FILL_INT
                                                            : (double)NAN;
@@ -161,7 +161,7 @@ bool netcdf_read(const char *path, const char *name, Slab slab, double gap, Erro
   if (!netcdf_open(path, &source.file, error)) return false;
   double *stored = malloc(2 * sizeof(double) * LAYOUT_BLOCK);
   bool ok = stored ? describe(&source, slab.layout, error) : OUT_OF_MEMORY(error);
-  for (Box block = {0}; ok && layout_next_block(slab.layout, layout_interior(slab.layout), &block);)
+  for (Box block = {0}; ok && layout_next_block(slab.layout, layout_own(slab.layout), &block);)
     ok = read_block(&source, slab, block, stored, stored + LAYOUT_BLOCK, error) &&
          slab_write(slab, block, stored + LAYOUT_BLOCK, error);
   free(stored);

@@ -53,7 +53,7 @@ bool mask_distances(const char *path, const double area[4], const Placement *pla
   if (!image) return false;
   double *values = malloc(LAYOUT_BLOCK * sizeof *values), half = placement->spacing[0] / 2;
   bool ok = values || OUT_OF_MEMORY(error);
-  for (Box block = {0}; ok && layout_next_block(slab.layout, layout_interior(slab.layout), &block);) {
+  for (Box block = {0}; ok && layout_next_block(slab.layout, layout_own(slab.layout), &block);) {
     double *value = values;
     for (int k = block.from[2]; k < block.to[2]; k++)
       for (int j = block.from[1]; j < block.to[1]; j++)

@@ -137,7 +137,7 @@ bool mesh_distances(Mesh *mesh, const Placement *placement, Slab slab, Error *er
   double middle = move(mesh, placement);
   if (slab.layout->dim == 2) block.placement.first[2] = middle;
   bool ok = (block.distances && block.crossings) || OUT_OF_MEMORY(error);
-  while (ok && layout_next_block(slab.layout, layout_interior(slab.layout), &block.box)) {
+  while (ok && layout_next_block(slab.layout, layout_own(slab.layout), &block.box)) {
     fill_block(&block, mesh, slab.layout->dim == 2);
     ok = slab_write(slab, block.box, block.distances, error);
   }

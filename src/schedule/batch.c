@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static Pass begin_pass(Runtime *runtime, const Program *program, const Grid *grid, Box range) {
+static Pass begin_pass(Runtime *runtime, Program *program, const Grid *grid, Box range) {
   Batch *batch = &runtime->batch;
   if (!batch->passes.count) batch->slabs.count = batch->params.count = batch->values.count = 0;
   return (Pass){.program = program,
@@ -15,7 +15,7 @@ static Pass begin_pass(Runtime *runtime, const Program *program, const Grid *gri
                 .range = range,
                 .first_slab = batch->slabs.count,
                 .first_param = batch->params.count,
-                .step = runtime->step};
+                .reduced_axes = program->kernel->reduced_axes, .step = runtime->step};
 }
 
 static bool add_param(Batch *batch, const Parameter *parameter) {
@@ -50,7 +50,7 @@ bool batch_add(Runtime *runtime, const Binding *binding, Box range, const int sh
 
 static bool add_copy(Runtime *runtime, Component *component, void *from, void *to, Box range, Transform transform,
                      Error *error) {
-  const Program *copier = runtime_copier(runtime, component->type, false, error);
+  Program *copier = runtime_copier(runtime, component->type, false, error);
   if (!copier) return false;
   Batch *batch = &runtime->batch;
   Pass pass = begin_pass(runtime, copier, component->grid, range);
@@ -69,28 +69,36 @@ bool batch_transform(Runtime *runtime, const Component *from, Component *to, Tra
   return add_copy(runtime, to, from->slab, to->slab, layout_interior(to->layout), transform, error);
 }
 
-static bool is_queued(const Batch *batch, const Program *program) {
-  for (int p = batch->passes.count - 1; p >= 0; p--)
-    if (batch->passes.items[p].program == program) return true;
-  return false;
+typedef LIST(Program *) Programs;
+
+static bool add_missing(Programs *missing, Program *program) {
+  for (int n = 0; n < missing->count; n++)
+    if (missing->items[n] == program) return true;
+  return LIST_ADD(*missing, program) && (!program->probe || add_missing(missing, program->probe));
 }
 
-// All at once, so that a back end can compile them side by side.
+// All at once, so that a back end can compile them side by side. The first rank fills the cache for the others.
 static bool compile_missing(Runtime *runtime, Error *error) {
-  bool ok = true, any = false;
-  for (int p = 0; p < runtime->batch.passes.count; p++) any |= !runtime->batch.passes.items[p].program->code;
-  if (!any) return true;
-
-  double start = machine_seconds();
-  LIST(Program *) missing = {0};
-  for (int i = 0; ok && i < runtime->programs.count; i++) {
-    Program *program = runtime->programs.items[i];
-    if (!program->code && is_queued(&runtime->batch, program)) ok = LIST_ADD(missing, program) || OUT_OF_MEMORY(error);
+  Programs missing = {0};
+  bool ok = true;
+  for (int p = 0; ok && p < runtime->batch.passes.count; p++) {
+    Program *program = runtime->batch.passes.items[p].program;
+    if (program->windowed) program = program->windowed;
+    ok = program->code || add_missing(&missing, program) || OUT_OF_MEMORY(error);
   }
-  ok = ok && runtime->backend->compile(runtime->backend, missing.items, missing.count, error);
+  for (int turn = 0; ok && missing.count && turn < 2; turn++) {
+    double start = machine_seconds();
+    bool is_due = (runtime->split.rank > 0) == turn;
+    ok = world_agree(!is_due || runtime->backend->compile(runtime->backend, missing.items, missing.count, error), error);
+    runtime->compile_seconds += machine_seconds() - start;
+  }
   free(missing.items);
-  runtime->compile_seconds += machine_seconds() - start;
   return ok;
+}
+
+static bool run(Runtime *runtime, Fault *fault, Error *error) {
+  if (runtime->split.ranks > 1) return cluster_run(&runtime->cluster, runtime->backend, &runtime->batch, fault, error);
+  return runtime->backend->run(runtime->backend, &runtime->batch, fault, error);
 }
 
 static bool report(const Pass *pass, const Fault *fault, Error *error) {
@@ -106,7 +114,7 @@ bool batch_flush(Runtime *runtime, Error *error) {
   if (!runtime->failure.status && batch->passes.count) {
     Fault fault = {.pass = -1};
     if (compile_missing(runtime, &runtime->failure) &&
-        runtime->backend->run(runtime->backend, batch, &fault, &runtime->failure) && fault.pass >= 0)
+        run(runtime, &fault, &runtime->failure) && fault.pass >= 0)
       report(&batch->passes.items[fault.pass], &fault, &runtime->failure);
   }
   batch->passes.count = 0;

@@ -30,6 +30,9 @@ static bool widen_halos(Runtime *runtime, const Binding *binding, Error *error) 
       int below = (uint8_t)reach.beyond[axis][0];
       int above = (uint8_t)reach.beyond[axis][1] + input->layout->cells[axis] - layout->cells[axis];
       halo[axis] = below > above ? below : above;
+      // A rank's halo also holds its neighbours' rows, for any pass and for the boundaries that it needs.
+      int reads = gen_reach(&binding->program->kernel->inputs.items[i], axis);
+      if (runtime->split.ranks > 1 && axis == layout->dim - 1) halo[axis] = (halo[axis] > reads ? halo[axis] : reads) + 1 + runtime->thin_reach;
       too_narrow |= halo[axis] > layout->halo[axis];
     }
     if (too_narrow && !(batch_flush(runtime, error) && storage_regrow(runtime, input->grid, halo, error))) return false;
@@ -141,5 +144,6 @@ bool queue_open_to_read(Runtime *runtime, Component *component, Slab *slab, Erro
 bool queue_open_to_write(Runtime *runtime, Component *component, Slab *slab, Error *error) {
   bool ok = queue_open_to_read(runtime, component, slab, error);
   component->changed = ++runtime->clock;
+  cluster_forget(&runtime->cluster);
   return ok;
 }

@@ -3,7 +3,7 @@
 #ifndef NEAP_SCHEDULE_RUNTIME_H
 #define NEAP_SCHEDULE_RUNTIME_H
 
-#include "src/fields/slab.h"
+#include "src/ranks/cluster.h"
 
 typedef struct Binding Binding;
 
@@ -68,6 +68,10 @@ typedef struct {
   LIST(Program *) programs;
   LIST(Binding *) bindings;
   Program *copiers[GEN_TYPE_COUNT][2]; // By type, and by whether they are thin.
+
+  Split split;
+  Cluster cluster; // Used when there are several ranks.
+  int thin_reach;  // The furthest that any boundary reads.
 
   Batch batch;
   uint64_t clock; // Counts changes to fields and parameters.

@@ -93,7 +93,8 @@ bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], Error *erro
   for (GenType type = 0; type < GEN_TYPE_COUNT; type++)
     while (grid->idle[type].count)
       release(runtime, &grid->layout, type, &grid->idle[type].items[--grid->idle[type].count]);
-  Layout wider = layout_make(grid->layout.dim, grid->layout.cells, grid->layout.periodic, widths);
+  Layout wider = layout_make(grid->layout.dim, grid->layout.cells, grid->layout.periodic, widths, runtime->split);
+  cluster_forget(&runtime->cluster);
   for (int i = 0; i < runtime->components.count; i++) {
     Component *component = runtime->components.items[i];
     if (component->grid == grid && component->slab && !move_to(runtime, component, &wider, error)) {

@@ -1,9 +1,9 @@
 #include "src/vulkan/device.h"
 
-bool device_open(Device *device, int wanted, Error *error) {
+bool device_open(Device *device, int wanted, int place, Error *error) {
   *device = (Device){0};
   if (!instance_open(&device->instance, error)) return false;
-  const Adapter *adapter = device->adapter = instance_choose(&device->instance, wanted, error);
+  const Adapter *adapter = device->adapter = instance_choose(&device->instance, wanted, place, error);
   if (!adapter) return false;
   vkGetPhysicalDeviceMemoryProperties(adapter->handle, &device->memory);
 

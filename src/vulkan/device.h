@@ -26,7 +26,7 @@ typedef struct {
 } Buffer;
 
 // The device must not move. Close it whether or not this succeeds.
-bool device_open(Device *device, int wanted, Error *error);
+bool device_open(Device *device, int wanted, int place, Error *error);
 void device_close(Device *device);
 VkDeviceSize device_memory_size(const Device *device);
 

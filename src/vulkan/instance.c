@@ -129,7 +129,7 @@ const char *adapter_kind(const Adapter *adapter) {
   return kinds[rank(adapter)];
 }
 
-const Adapter *instance_choose(const Instance *instance, int wanted, Error *error) {
+const Adapter *instance_choose(const Instance *instance, int wanted, int place, Error *error) {
   if (wanted >= instance->adapter_count) {
     error_set(error, ERROR_USAGE, "there is no Vulkan device %d; `neap info` lists those from 0 to %d", wanted,
               instance->adapter_count - 1);
@@ -138,6 +138,8 @@ const Adapter *instance_choose(const Instance *instance, int wanted, Error *erro
   const Adapter *best = &instance->adapters[wanted < 0 ? 0 : wanted];
   for (int i = 1; wanted < 0 && i < instance->adapter_count; i++)
     if (rank(&instance->adapters[i]) > rank(best)) best = &instance->adapters[i];
+  for (int kind = rank(best); wanted < 0 && place > 0; place -= rank(best) == kind)
+    best = &instance->adapters[(best - instance->adapters + 1) % instance->adapter_count];
   if (!best->lacks) return best;
   error_set(error, ERROR_FAILED, "the Vulkan device %s lacks %s", best->properties.deviceName, best->lacks);
   return NULL;

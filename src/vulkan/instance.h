@@ -30,8 +30,8 @@ typedef struct {
 bool instance_open(Instance *instance, Error *error);
 void instance_close(Instance *instance);
 
-// `wanted` is a device's number, or -1 for the best.
-const Adapter *instance_choose(const Instance *instance, int wanted, Error *error);
+// `wanted` is a device's number, or -1 for the best. Ranks take equally good ones in turn, by their `place`.
+const Adapter *instance_choose(const Instance *instance, int wanted, int place, Error *error);
 const char *adapter_kind(const Adapter *adapter);
 
 // False, with a message that names `what`, unless the result is a success.

@@ -37,6 +37,22 @@ static int64_t lane_count(const Pass *pass) {
   return (int64_t)GEN_LANES * pass_segments(pass) * pass_extent(pass, 1) * pass_extent(pass, 2);
 }
 
+// One round of a reduction's trees, with the values in each.
+typedef struct {
+  int64_t each, trees;
+  int64_t rows; // The values in each of the second trees, while the first are at work.
+} Level;
+
+static Level first_level(const Pass *pass) {
+  int64_t trees = pass_groups(pass) * pass_tree_rows(pass);
+  return (Level){lane_count(pass) / trees, trees * pass->program->kernel->outputs.count, pass_tree_rows(pass)};
+}
+
+static Level next_level(Level level) {
+  level.each = pieces(level.each, GEN_LANES);
+  return level.each > 1 ? level : (Level){level.rows, level.trees / level.rows, 1};
+}
+
 static bool measure(Submission *submission, Error *error) {
   const Batch *batch = submission->batch;
   size_t offset = (size_t)batch->values.count * VALUE_BYTES, calls = 0;
@@ -58,8 +74,8 @@ static bool measure(Submission *submission, Error *error) {
     if (lanes > LAYOUT_MOST_CELLS) return REFUSE(error, "%s has too many lines to reduce on Vulkan", pass->label);
     // Each level of the tree follows the last in the buffer.
     size_t partials = 0;
-    for (int64_t each = lane_count(pass) / pass_groups(pass); each > 1; each = pieces(each, GEN_LANES)) {
-      partials += (size_t)(each * pass_groups(pass) * kernel->outputs.count) * VALUE_BYTES;
+    for (Level level = first_level(pass); level.each > 1; level = next_level(level)) {
+      partials += (size_t)(level.each * level.trees) * VALUE_BYTES;
       calls += call_bytes(2);
     }
     if (partials > submission->partial_bytes) submission->partial_bytes = partials;
@@ -109,17 +125,16 @@ static VkDeviceAddress value_address(const Gpu *gpu, int index) {
 static void record_tree(Submission *submission, const Pass *pass) {
   const Gpu *gpu = submission->gpu;
   const GenKernel *kernel = pass->program->kernel;
-  int64_t groups = pass_groups(pass) * kernel->outputs.count;
-  VkDeviceAddress level = gpu->partials.address;
-  for (int64_t each = lane_count(pass) / pass_groups(pass); each > 1; each = pieces(each, GEN_LANES)) {
+  VkDeviceAddress values = gpu->partials.address;
+  for (Level level = first_level(pass); level.each > 1; level = next_level(level)) {
     Call *call = new_call(submission, 2);
-    call->to[0] = (int32_t)each;
-    call->items[0] = (int32_t)pieces(each, GEN_LANES);
-    call->items[1] = (int32_t)groups;
+    call->to[0] = (int32_t)level.each;
+    call->items[0] = (int32_t)pieces(level.each, GEN_LANES);
+    call->items[1] = (int32_t)level.trees;
     call->items[2] = 1;
-    call->address[0] = level;
-    level += (size_t)(each * groups) * VALUE_BYTES;
-    call->address[1] = each > GEN_LANES ? level : value_address(gpu, pass->first_result);
+    call->address[0] = values;
+    values += (size_t)(level.each * level.trees) * VALUE_BYTES;
+    call->address[1] = next_level(level).each > 1 ? values : value_address(gpu, pass->first_result);
     device_barrier(&gpu->device);
     dispatch(gpu, gpu->combiners[kernel->reduce], call);
   }

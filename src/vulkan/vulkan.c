@@ -82,7 +82,7 @@ Backend *vulkan_open(BackendOptions options, Error *error) {
   Vulkan *vulkan = calloc(1, sizeof *vulkan);
   if (!vulkan) return (void)OUT_OF_MEMORY(error), NULL;
   Gpu *gpu = &vulkan->gpu;
-  if (!device_open(&gpu->device, options.device, error) || !pipelines_open(&gpu->pipelines, &gpu->device, error)) {
+  if (!device_open(&gpu->device, options.device, options.place, error) || !pipelines_open(&gpu->pipelines, &gpu->device, error)) {
     close_vulkan(&vulkan->backend);
     return NULL;
   }
@@ -100,7 +100,7 @@ Backend *vulkan_open(BackendOptions options, Error *error) {
       .run = run,
       .close = close_vulkan,
   };
-  uint64_t host_memory = machine_free_memory();
+  uint64_t host_memory = machine_free_memory() / (uint64_t)(1 + options.neighbours);
   if (adapter->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU && host_memory < vulkan->backend.memory)
     vulkan->backend.memory = host_memory;
   snprintf(vulkan->backend.device, sizeof vulkan->backend.device, "%s", adapter->properties.deviceName);

@@ -56,7 +56,8 @@ def test_the_default_folder(neap):
     assert sorted(os.listdir(folder)) == ["final.nc", "h.gif", "h.png", "hu.png", "hv.png", "run.json", "series.csv", "series.png"]
     assert Image.open(folder / "h.gif").n_frames == 40
     record = json.loads((folder / "run.json").read_text())
-    assert record["options"] == {"n": 64, "lam": 0.35, "g": 1} and record["step_seconds"] > 0
+    assert record["options"] == {"n": 64, "lam": 0.35, "g": 1, "flux": "rusanov", "order": 1, "limiter": "mc"}
+    assert record["step_seconds"] > 0
 
 
 def test_frames_every_three_tenths(neap):

@@ -40,6 +40,8 @@ local FLAGS = {
   quick = { help = "use coarse grids" },
   out = { value = "DIR", help = "the folder for the results (a new one under runs/)" },
   force = { help = "replace results that are already in that folder" },
+  ["checkpoint-every"] = { value = "STEPS", is_number = true, key = "checkpoint_every", help = "write a checkpoint this often, and at the end" },
+  resume = { help = "go on from the checkpoint in --out, or start there if it has none yet" },
   quiet = { help = "print nothing but errors" },
 }
 
@@ -113,7 +115,7 @@ function arguments.print_help(command, line)
   print(("Usage: neap %s\n\n%s."):format(command.usage, (command.summary:gsub("^%l", string.upper))))
   if command.flags[1] then print "" end
   for _, name in ipairs(command.flags) do
-    print(("  %-24s %s"):format("--" .. name .. " " .. (FLAGS[name].value or ""), FLAGS[name].help))
+    print(("  %-26s %s"):format("--" .. name .. " " .. (FLAGS[name].value or ""), FLAGS[name].help))
   end
   if command.takes_options and line.words[1] then print_model_options(line) end
 end

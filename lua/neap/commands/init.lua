@@ -44,18 +44,18 @@ local function dispatch(words)
       or ("unexpected argument '%s'"):format(line.words[command.words[2] + 1])
     errors.refuse("%s; usage: neap %s", problem, command.usage)
   end
+  if native.ranks > 1 and name ~= "run" then errors.refuse("only `neap run` works over several ranks; run `neap %s` on its own", name) end
   return command.run(line)
 end
 
 ---@param words string[]
 ---@return integer status
+---@return string? message
 function commands.main(words)
   local ok, outcome = xpcall(dispatch, errors.catch, words)
   if ok then return outcome or 0 end
   local problem = errors.catch(outcome)
-  io.stdout:flush()
-  errors.note("%s", problem.message)
-  return problem.status
+  return problem.status, problem.message
 end
 
 return commands

@@ -41,6 +41,8 @@ return {
     "every-time",
     "out",
     "force",
+    "checkpoint-every",
+    "resume",
     "quiet",
   },
   words = { 1, 1 },

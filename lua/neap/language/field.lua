@@ -256,7 +256,7 @@ function Field:like(options)
   check.keys(sides, boundary.keys, "boundaries")
   boundary.attach(like, options.homogeneous and boundary.homogeneous(sides) or sides)
   like:set(options.start or 0)
-  return like
+  return on.run:add("field", like)
 end
 
 ---@return string

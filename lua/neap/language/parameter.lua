@@ -42,7 +42,7 @@ end
 function parameter.new(run, name, value)
   local self = setmetatable({ run = run, name = name, handle = run.runtime:parameter(0), id = run:new_id() }, Parameter)
   self:set(value)
-  return self
+  return run:add("parameter", self)
 end
 
 ---A parameter that belongs to no state, such as one that a solver's kernels share.

@@ -1,6 +1,7 @@
 -- Changes to Lua's standard library: the same order in every process, and `math` on symbolic values.
 local errors = require "neap.errors"
 local functions = require "neap.language.functions"
+local native = require "neap.native"
 local symbol = require "neap.language.symbol"
 
 local standard = {}
@@ -47,7 +48,7 @@ local function extend_math(name, on_tables)
   rawset(
     math,
     name,
-    require "neap.native".framed(function(...)
+    native.framed(function(...)
       for n = 1, select("#", ...) do
         if type((select(n, ...))) == "table" then return on_tables(...) end
       end
@@ -56,7 +57,16 @@ local function extend_math(name, on_tables)
   )
 end
 
+---Only the first rank's writing counts, as with `print`.
+local function silence_files()
+  local open = io.open
+  rawset(io, "open", function(path, mode) return open((mode or "r"):find "[wa+]" and "/dev/null" or path, mode) end)
+  local output = io.output
+  rawset(io, "output", function(file) return output(type(file) == "string" and "/dev/null" or file) end)
+end
+
 function standard.install()
+  if native.rank > 0 then silence_files() end
   for name in ("abs acos asin atan ceil cos exp floor log max min sin sqrt tan"):gmatch "%a+" do
     extend_math(name, functions[name])
   end
@@ -70,7 +80,7 @@ function standard.install()
   rawset(
     _G,
     "assert",
-    require "neap.native".framed(function(value, ...)
+    native.framed(function(value, ...)
       if symbol.is_symbolic(value) then
         errors.refuse "a symbolic value cannot be a Lua condition (assert): it differs from cell to cell"
       end

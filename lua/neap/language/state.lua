@@ -146,7 +146,7 @@ function state.new(kind, grid, spec)
     if field.is(spec[name]) then
       check.that(spec[name].grid == grid, name, "a field on the same grid", spec[name])
     else
-      own[name] = field.new(name, field_type, kind, scope)
+      own[name] = run:add("field", field.new(name, field_type, kind, scope))
     end
     scope.fields[name] = own[name] or spec[name]
   end
@@ -157,9 +157,7 @@ function state.new(kind, grid, spec)
     boundary.attach(each, sides)
     each:set(start)
   end
-  local self = setmetatable({ _scope = scope, _vocabulary = kind, grid = grid, vars = {} }, State)
-  run:add_state(self)
-  return self
+  return run:add("state", setmetatable({ _scope = scope, _vocabulary = kind, grid = grid, vars = {} }, State))
 end
 
 return state

@@ -92,7 +92,7 @@ function Trace:input(name, component, margin)
     self:touch(field)
     -- A boundary's text leaves out the names, so that many fields can share its code.
     local label = self.recipe.form.thin and "field" or field:component_name(component, name)
-    self.slots[key] = self.builder:add_input(label, field.precision, margin, field.grid ~= self.grid)
+    self.slots[key] = self.builder:add_input(label, field.precision, margin, field.grid ~= self.grid, field.grid.dim)
     table.insert(self.inputs, { field = name, component = component, is_gathered = margin ~= nil })
   end
   return self.slots[key]

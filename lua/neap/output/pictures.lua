@@ -20,10 +20,8 @@ local native = require "neap.native"
 ---@field list neap.Picture[]
 ---@field scratch? neap.Field
 ---@field mask? neap.Picture
----@field frames neap.Samples[]
+---@field film { frames: neap.Samples[], offered: integer, stride: integer } One frame in every `stride` offered is kept.
 ---@field plane integer The cell along z at which a 3-D field is cut.
----@field offered integer
----@field stride integer Every how many of the frames offered one is kept.
 local Pictures = {}
 Pictures.__index = Pictures
 
@@ -57,7 +55,7 @@ end
 ---@param model neap.Model
 ---@return neap.Pictures
 function Pictures.new(model)
-  local self = setmetatable({ state = model.state, list = {}, frames = {}, offered = 0, stride = 1 }, Pictures)
+  local self = setmetatable({ state = model.state, list = {}, film = { frames = {}, offered = 0, stride = 1 } }, Pictures)
   local own = model.state._scope.fields
   self.plane = (model.state.grid.cells[3] or 1) // 2
   self.mask = model.mask and { name = model.mask, title = "", field = own[model.mask] }
@@ -111,29 +109,30 @@ end
 ---@param is_last? boolean
 function Pictures:snapshot(is_last)
   if not self.list[1] then return end
-  if self.offered % self.stride == 0 or is_last then
-    table.insert(self.frames, self:sample(self.list[1], MOVING_PIXELS))
+  local film = self.film
+  if film.offered % film.stride == 0 or is_last then
+    table.insert(film.frames, self:sample(self.list[1], MOVING_PIXELS))
   end
-  self.offered = self.offered + 1
-  if #self.frames <= MOST_FRAMES or is_last then return end
+  film.offered = film.offered + 1
+  if #film.frames <= MOST_FRAMES or is_last then return end
   local kept = {}
-  for n = 1, #self.frames, 2 do
-    kept[#kept + 1] = self.frames[n]
+  for n = 1, #film.frames, 2 do
+    kept[#kept + 1] = film.frames[n]
   end
-  self.frames, self.stride = kept, 2 * self.stride
+  film.frames, film.stride = kept, 2 * film.stride
 end
 
 ---@return string
 function Pictures:animation()
   local low, high = math.huge, -math.huge
-  for _, frame in ipairs(self.frames) do
+  for _, frame in ipairs(self.film.frames) do
     low, high = math.min(low, frame.low), math.max(high, frame.high)
   end
   local painter = Painter.new(self.state.grid, MOVING_PIXELS, { low, high }, self:layers(self.list[1], MOVING_PIXELS))
   local parts = { painter.canvas:gif_header() }
-  for n, frame in ipairs(self.frames) do
+  for n, frame in ipairs(self.film.frames) do
     painter:draw(frame)
-    parts[n + 1] = painter.canvas:gif_frame(n == #self.frames and LAST_DELAY or FRAME_DELAY)
+    parts[n + 1] = painter.canvas:gif_frame(n == #self.film.frames and LAST_DELAY or FRAME_DELAY)
   end
   return table.concat(parts) .. painter.canvas:gif_end()
 end

@@ -3,6 +3,7 @@ local check = require "neap.check"
 local csv = require "neap.output.csv"
 local errors = require "neap.errors"
 local native = require "neap.native"
+local ranks = require "neap.run.ranks"
 local palettes = require "neap.output.palettes"
 
 local plot = {}
@@ -285,5 +286,7 @@ function plot.save(path, ...)
     native.write_file(file == name .. ".png" and path or folder .. file, bytes)
   end
 end
+
+plot.files, plot.save = ranks.on_first(plot.files), ranks.on_first(plot.save)
 
 return plot

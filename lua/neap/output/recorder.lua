@@ -2,12 +2,14 @@
 local Folder = require "neap.output.folder"
 local Pictures = require "neap.output.pictures"
 local check = require "neap.check"
+local checkpoint = require "neap.run.checkpoint"
 local csv = require "neap.output.csv"
 local errors = require "neap.errors"
+local fields_file = require "neap.output.fields_file"
 local grids = require "neap.language.grid"
 local native = require "neap.native"
 local plot = require "neap.output.plot"
-local write_fields = require "neap.output.fields_file"
+local ranks = require "neap.run.ranks"
 
 ---@class neap.Recorder
 ---@field run neap.Context
@@ -15,6 +17,7 @@ local write_fields = require "neap.output.fields_file"
 ---@field series neap.Series
 ---@field pictures neap.Pictures
 ---@field folder? neap.Folder Opened only once the model has shown that it can start.
+---@field has_begun? boolean Before that, a failure leaves the folder as it was.
 ---@field frames integer
 ---@field series_saved number When series.csv was last written.
 local Recorder = {}
@@ -40,52 +43,95 @@ function Recorder.new(run, model, series)
 end
 
 function Recorder:__close()
+  if self.has_begun then native.hold_signals(false) end
   if self.folder then self.folder:__close() end
 end
 
-function Recorder:write_series()
+---@param self neap.Recorder
+---@param only_if_old? boolean
+Recorder.write_series = ranks.on_first(function(self, only_if_old)
+  if only_if_old and native.seconds() - self.series_saved < SECONDS_BETWEEN_SAVES then return end
   self.folder:write("series.csv", csv.format(self.series.names, self.series.columns))
   self.series_saved = native.seconds()
-end
+end)
 
 ---@param is_frame boolean
 ---@param is_snapshot boolean
 ---@param is_last? boolean
 function Recorder:record(is_frame, is_snapshot, is_last)
   if is_frame then
-    write_fields(self.model.state, self.folder:place_frame(self.frames))
+    fields_file.write_state(self.model.state, self.folder:place_frame(self.frames))
     self.frames = self.frames + 1
   end
   if is_snapshot then self.pictures:snapshot(is_last) end
-  if native.seconds() - self.series_saved > SECONDS_BETWEEN_SAVES then self:write_series() end
+  self:write_series(true)
+end
+
+---@param can_resume? fun(manifest: table): boolean
+function Recorder:open_folder(can_resume)
+  local settings = self.run.settings
+  self.folder = self.folder
+    or Folder.open { path = settings.out, name = self.run.name, force = settings.force, manifest = "run.json", can_resume = can_resume }
+end
+
+---From here on the folder is this run's.
+function Recorder:take_folder()
+  local settings = self.run.settings
+  self.has_begun = true
+  native.hold_signals(true)
+  if settings.resume or settings.checkpoint_every then self.folder:write_manifest(self:describe "running") end
+  if settings.resume then self.folder:drop_frames(self.frames) end
 end
 
 ---@param has_frames boolean
 function Recorder:begin(has_frames)
-  local settings = self.run.settings
   -- A mistake in a picture should show now, not after the run.
   for _, picture in ipairs(self.pictures.list) do
     if picture.compute then self.pictures:sample(picture, 8) end
   end
-  self.folder = Folder.open { path = settings.out, name = self.run.name, force = settings.force, manifest = "run.json" }
+  self:open_folder()
+  self:take_folder()
   self:record(has_frames, true)
+end
+
+---Restores the model, if the folder has a checkpoint. An attempt that died before its first is simply replaced.
+---@return table? progress
+function Recorder:find_checkpoint()
+  self:open_folder(function(manifest)
+    return manifest.status ~= "done" and type(manifest.options) == "table" and not checkpoint.difference(self.run, manifest)
+  end)
+  return self.folder.has_checkpoint and checkpoint.restore(self.run, self.model, self.folder:place(Folder.checkpoint)) or nil
+end
+
+---@param saved table
+function Recorder:resume(saved)
+  self.frames, self.series.names, self.series.columns = saved.frames, saved.series.names, saved.series.columns
+  self.pictures.film = saved.film
+  self:take_folder()
+end
+
+---@param progress table The loop's and the clock's.
+function Recorder:checkpoint(progress)
+  progress.frames, progress.film = self.frames, self.pictures.film
+  progress.series = { names = self.series.names, columns = self.series.columns }
+  checkpoint.write(self.run, self.model, self.folder:place(Folder.checkpoint), progress)
+  self:write_series()
 end
 
 ---@param status string
 ---@return table
 function Recorder:describe(status)
-  local run, options = self.run, {}
-  local backend = run.runtime:describe()
-  for name, option in pairs(run.options) do
-    options[name] = option.value
-  end
+  local run, backend = self.run, self.run.runtime:describe()
   return {
     format = FORMAT,
     version = native.version,
     status = status,
     model = run.name,
-    options = options,
+    options = checkpoint.identity(run).options,
     init = run.settings.init,
+    ranks = native.ranks,
+    messages = native.ranks > 1 and backend.messages or nil,
+    message_bytes = native.ranks > 1 and backend.message_bytes or nil,
     backend = run.settings.backend,
     device = backend.device,
     threads = backend.threads > 0 and backend.threads or nil,
@@ -145,7 +191,7 @@ end
 ---@param result neap.Result
 ---@return string path
 function Recorder:finish(result)
-  write_fields(self.model.state, self.folder:place "final.nc")
+  fields_file.write_state(self.model.state, self.folder:place "final.nc")
   self:write_series()
   local record = self:describe "done"
   record.step_seconds, record.startup_seconds, record.results = result.step_seconds, result.startup_seconds, {}
@@ -156,7 +202,7 @@ function Recorder:finish(result)
   -- The numbers are saved, so a plot that cannot be drawn does not undo the run.
   local ran, drawn = pcall(function() return self:plot_series() and self:plot_reference(result.comparisons) end)
   if not (ran and drawn) then errors.note("%s", ran and plot.missing or tostring(drawn)) end
-  record.peak_bytes = native.peak_memory()
+  record.peak_bytes = math.floor(native.greatest(native.peak_memory()))
   self.folder:commit(record)
   return self.folder.path
 end
@@ -164,8 +210,8 @@ end
 ---Keeps what a failed run had measured, as far as the disk allows.
 ---@param problem neap.Error
 function Recorder:abandon(problem)
-  if not self.folder then return end
-  local record = self:describe "failed"
+  if not self.has_begun then return end
+  local record = self:describe(problem.status > 128 and "interrupted" or "failed")
   record.error = problem.message
   pcall(self.write_series, self)
   pcall(self.folder.write_manifest, self.folder, record)

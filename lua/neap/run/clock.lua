@@ -11,10 +11,12 @@ local errors = require "neap.errors"
 ---@field wanted? number The step that the model asks for.
 ---@field longest number
 ---@field frames integer How many frame times have been reached after the start.
+---@field is_met? boolean What the model's `when` last said.
 ---@field anchor { t: number, steps: integer, dt?: number } Equal steps are multiplied from here, so no error builds up.
 local Clock = {}
 Clock.__index = Clock
 
+local LASTING = { "t", "wanted", "longest", "frames", "anchor", "is_met", "every_time" }
 local ROUNDING = 1e-9 -- Of a step: a difference that only rounding explains.
 local SLIVER = 1e-3 -- Of a step: rather than leave less, the last two steps share what remains.
 local COLLAPSE = 1e-10 -- Of the longest step so far.
@@ -116,15 +118,40 @@ function Clock:advance()
 end
 
 ---@return boolean
-function Clock:is_done()
+function Clock:is_at_end()
   local stop = self.stop
-  if
-    stop.steps and self.run.step >= stop.steps
-    or stop.time and self.t >= stop.time - (self.model.fixed_step and self.wanted / 2 or 0)
-  then
-    return true
+  return stop.steps ~= nil and self.run.step >= stop.steps
+    or stop.time ~= nil and self.t >= stop.time - (self.model.fixed_step and self.wanted / 2 or 0)
+end
+
+---@return boolean
+function Clock:is_done()
+  if self:is_at_end() then return true end
+  self.is_met = self.run.step > 0 and self.stop.when ~= nil and self.stop.when(self.model.state) and true or false
+  return self.is_met
+end
+
+---@return table
+function Clock:save()
+  local saved = {}
+  for _, key in ipairs(LASTING) do
+    saved[key] = self[key]
   end
-  return self.run.step > 0 and stop.when ~= nil and stop.when(self.model.state) and true or false
+  return saved
+end
+
+---@param saved table
+---@return boolean is_done
+function Clock:restore(saved)
+  local stop, step = self.stop, self.run.step
+  for _, key in ipairs(LASTING) do
+    self[key] = saved[key]
+  end
+  if stop.steps and step > stop.steps or stop.time and self.t > stop.time + self:tolerance(stop.time) then
+    errors.refuse("the checkpoint is at step %d and t = %.9g, past the end that is asked for", step, self.t)
+  end
+  self.run:set_clock(self.t, self.wanted)
+  return self:is_at_end() or stop.when ~= nil and self.is_met == true
 end
 
 ---How many steps the run should take in all, at the present dt. Nil if it has no set end.

@@ -16,7 +16,9 @@ local context = {}
 ---@field step integer
 ---@field t_handle lightuserdata
 ---@field dt_handle lightuserdata
----@field states neap.State[]
+---@field made { field: neap.Field[], parameter: neap.Parameter[], state: neap.State[] } While the model was built.
+---@field is_built boolean
+---@field scripts string[] The text of each file of the user's that has run.
 ---@field on_state? fun(state: neap.State, number: integer)
 ---@field traces neap.Trace[] Every kernel that has been bound.
 ---@field traces_by_form table<string, neap.Trace>
@@ -53,7 +55,9 @@ function context.new(name, given, settings)
     step = 0,
     t_handle = runtime:parameter(0),
     dt_handle = runtime:parameter(0 / 0),
-    states = {},
+    made = { field = {}, parameter = {}, state = {} },
+    is_built = false,
+    scripts = {},
     traces = {},
     traces_by_form = {},
     bindings = {},
@@ -92,10 +96,16 @@ end
 ---@return number
 function Context:working_seconds() return native.seconds() - self.runtime:compile_seconds() - self.trace_seconds end
 
----@param state neap.State
-function Context:add_state(state)
-  table.insert(self.states, state)
-  if self.on_state then self.on_state(state, #self.states) end
+---Notes what checkpoints will hold.
+---@generic T
+---@param kind "field"|"parameter"|"state"
+---@param object T
+---@return T
+function Context:add(kind, object)
+  if self.is_built then return object end
+  table.insert(self.made[kind], object)
+  if kind == "state" and self.on_state then self.on_state(object, #self.made.state) end
+  return object
 end
 
 ---The cache of one kernel's bindings to one state or grid.

@@ -9,6 +9,7 @@ local models = require "neap.language.model"
 local native = require "neap.native"
 local options = require "neap.language.options"
 local overrides = require "neap.run.overrides"
+local ranks = require "neap.run.ranks"
 local reference = require "neap.studies.reference"
 local source = require "neap.run.source"
 
@@ -61,7 +62,7 @@ function runs.prepare(wanted, given, how)
   local run = context.new(script.name, given, how)
   local model = runs.build(script, run)
   if model and overrides.prepare(model.state, run.settings, false) then
-    local own = check.find(run.states, model.state)
+    local own = check.find(run.made.state, model.state)
     run.runtime:close()
     run = context.new(run.name, run.given, run.settings)
     function run.on_state(state, number)
@@ -70,6 +71,7 @@ function runs.prepare(wanted, given, how)
     model = runs.build(script, run)
   end
   if model then overrides.finish(model.state) end
+  run.is_built = true
   return run, model
 end
 
@@ -95,6 +97,7 @@ function runs.execute(wanted, given, how, report)
   if not model then return nil end
 
   local _ <close> = run:enter()
+  if how.out then ranks.check_split(model.state.grid) end
   for _, note in ipairs(report and model.notes or {}) do
     print(note)
   end
@@ -128,7 +131,7 @@ function runs.execute(wanted, given, how, report)
   if model.remedy and run.step > 0 and problem.message:find "non%-finite" then
     problem.message = problem.message .. "; " .. model.remedy
   end
-  if recorder then recorder:abandon(problem) end
+  if recorder then ranks.alone(recorder.abandon, recorder, problem) end
   run.runtime:close()
   error(problem)
 end

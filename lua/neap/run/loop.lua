@@ -43,6 +43,107 @@ local function steps_between_snapshots(clock)
   return math.max(least, (math.tointeger(steps) + SNAPSHOTS - 1) // SNAPSHOTS)
 end
 
+---@class neap.Loop
+---@field run neap.Context
+---@field model neap.Model
+---@field series neap.Series
+---@field recorder? neap.Recorder
+---@field clock neap.Clock
+---@field progress neap.Progress
+---@field place neap.LoopPlace
+---@field timed_from number
+local Loop = {}
+Loop.__index = Loop
+
+---Where the loop is, as a checkpoint holds it.
+---@class neap.LoopPlace
+---@field seconds number
+---@field last_sample integer
+---@field last_snapshot integer
+---@field gap integer
+---@field is_frame_time boolean
+---@field every? integer
+---@field checkpoint_every? integer
+
+---@return boolean is_done
+function Loop:start()
+  local run, clock, settings = self.run, self.clock, self.run.settings
+  clock:choose()
+  if not clock:is_done() then loop.check_limits(run, self.model) end
+  self.series:sample(0, 0.0)
+  run.runtime:flush()
+  if self.recorder then self.recorder:begin(settings.every ~= nil or settings.every_time ~= nil) end
+  self.place = {
+    seconds = 0,
+    last_sample = 0,
+    last_snapshot = 0,
+    gap = steps_between_snapshots(clock),
+    is_frame_time = false,
+    every = settings.every,
+    checkpoint_every = settings.checkpoint_every,
+  }
+  return clock:is_done()
+end
+
+---@param saved table
+---@return boolean is_done
+function Loop:resume(saved)
+  local settings = self.run.settings
+  if (settings.every or settings.every_time) and (settings.every ~= saved.loop.every or settings.every_time ~= saved.clock.every_time) then
+    errors.refuse "a resumed run keeps the frames that it began with; leave out --every and --every-time"
+  end
+  local done = self.clock:restore(saved.clock)
+  self.place = saved.loop
+  self.place.checkpoint_every = settings.checkpoint_every or self.place.checkpoint_every
+  self.recorder:resume(saved)
+  return done
+end
+
+---Finishes the queued steps, and counts their time.
+function Loop:pause()
+  self.run.runtime:flush()
+  self.place.seconds = self.place.seconds + self.run:working_seconds() - self.timed_from
+end
+
+---This comes before the samples of a step, which a resumed run takes by its own stopping rule.
+---@param done boolean
+function Loop:keep(done)
+  local run, every, signal = self.run, self.place.checkpoint_every, self.run.runtime:interrupted()
+  if not (signal or every and run.step % every == 0 or done and (every or run.settings.resume)) then return end
+  self:pause()
+  self.recorder:checkpoint { loop = self.place, clock = self.clock:save() }
+  if signal and not done then
+    local message = "a signal stopped the run at step %d; to go on, repeat the command with --resume --out %s"
+    errors.stop(128 + signal, message:format(run.step, self.recorder.folder.path))
+  end
+  self.timed_from = run:working_seconds()
+end
+
+---@param done boolean
+function Loop:after_step(done)
+  local run, model, clock, place, step = self.run, self.model, self.clock, self.place, self.run.step
+  if not done then clock:choose() end
+  local is_frame = place.is_frame_time or place.every ~= nil and step % place.every == 0
+  local is_snapshot = done or step - place.last_snapshot >= place.gap
+  local is_check = done or step % MOST_UNCHECKED_STEPS == 0
+  local is_sample = done or step - place.last_sample >= (model.series_every or math.min(place.gap, MOST_UNCHECKED_STEPS))
+
+  if is_frame or is_check or is_sample and model.series or is_snapshot and self.recorder then
+    run.runtime:flush()
+    if is_check then loop.check_limits(run, model) end
+    self:pause()
+    if is_sample then self.series:sample(step, clock.t) end
+    if self.recorder then self.recorder:record(is_frame, is_snapshot, done) end
+    self.progress:show(clock:fraction(), step, clock.t)
+    self.timed_from = run:working_seconds()
+  elseif is_sample then
+    self.series:sample(step, clock.t)
+  end
+  if is_sample then place.last_sample = step end
+  if is_snapshot then place.last_snapshot = step end
+  if is_snapshot or is_check then place.gap = steps_between_snapshots(clock) end
+end
+
 ---@param run neap.Context
 ---@param model neap.Model
 ---@param series neap.Series
@@ -50,43 +151,20 @@ end
 ---@return number step_seconds
 ---@return number began When the first step did, on the machine's clock.
 function loop.run(run, model, series, recorder)
-  local clock, every = Clock.new(run, model), run.settings.every
   local progress <close> = Progress.new(run.name, run.settings.quiet)
-  clock:choose()
-  if not clock:is_done() then loop.check_limits(run, model) end
-  series:sample(0, 0.0)
-  run.runtime:flush()
-  if recorder then recorder:begin(every ~= nil or clock.every_time ~= nil) end
-
-  local done, seconds, last_sample, last_snapshot = clock:is_done(), 0, 0, 0
-  local began, resumed = native.seconds(), run:working_seconds()
-  local gap = steps_between_snapshots(clock)
+  local clock, saved = Clock.new(run, model), recorder and run.settings.resume and recorder:find_checkpoint()
+  local self = setmetatable({ run = run, model = model, series = series, recorder = recorder, clock = clock, progress = progress }, Loop)
+  local done = saved and self:resume(saved) or not saved and self:start()
+  local began = native.seconds()
+  self.timed_from = run:working_seconds()
+  if saved then self:after_step(done) end
   while not done do
-    local is_frame = clock:advance()
-    local step = run.step
+    self.place.is_frame_time = clock:advance()
     done = clock:is_done()
-    if not done then clock:choose() end
-    is_frame = is_frame or every ~= nil and step % every == 0
-    local is_snapshot = done or step - last_snapshot >= gap
-    local is_check = done or step % MOST_UNCHECKED_STEPS == 0
-    local is_sample = done or step - last_sample >= (model.series_every or math.min(gap, MOST_UNCHECKED_STEPS))
-
-    if is_frame or is_check or is_sample and model.series or is_snapshot and recorder then
-      run.runtime:flush()
-      if is_check then loop.check_limits(run, model) end
-      seconds = seconds + run:working_seconds() - resumed
-      if is_sample then series:sample(step, clock.t) end
-      if recorder then recorder:record(is_frame, is_snapshot, done) end
-      progress:show(clock:fraction(), step, clock.t)
-      resumed = run:working_seconds()
-    elseif is_sample then
-      series:sample(step, clock.t)
-    end
-    if is_sample then last_sample = step end
-    if is_snapshot then last_snapshot = step end
-    if is_snapshot or is_check then gap = steps_between_snapshots(clock) end
+    if recorder then self:keep(done) end
+    self:after_step(done)
   end
-  return seconds, began
+  return self.place.seconds, began
 end
 
 return loop

@@ -18,13 +18,15 @@ local settings = {}
 ---@field every_time? number
 ---@field out? string|true True for a new folder under runs/.
 ---@field force? boolean
+---@field checkpoint_every? integer
+---@field resume? boolean
 ---@field quiet? boolean
 
 local INHERITED = { "backend", "precision", "device", "threads", "stress" }
 local KEYS =
-  { "steps", "time", "init", "start", "every", "every_time", "out", "force", "quiet", table.unpack(INHERITED) }
+  { "steps", "time", "init", "start", "every", "every_time", "out", "force", "checkpoint_every", "resume", "quiet", table.unpack(INHERITED) }
 local WHOLE =
-  { device = { 0, 1000 }, threads = { 1, 1024 }, steps = { 0, math.maxinteger }, every = { 1, math.maxinteger } }
+  { device = { 0, 1000 }, threads = { 1, 1024 }, steps = { 0, math.maxinteger }, every = { 1, math.maxinteger }, checkpoint_every = { 1, math.maxinteger } }
 
 ---@param given table
 ---@param outer? neap.Settings Those of the run whose script starts this one.
@@ -65,6 +67,8 @@ function settings.resolve(given, outer)
   )
   if self.steps and self.time then errors.refuse "give either a number of steps or an end time, not both" end
   if self.every and self.every_time then errors.refuse "give either steps or a time between frames, not both" end
+  if self.resume and type(self.out) ~= "string" then errors.refuse "to resume, name the run's folder with --out" end
+  if self.checkpoint_every and not self.out then errors.refuse "checkpoints need a folder; give `out`" end
   if self.device and self.backend == "cpu" then errors.refuse "a device is for Vulkan; add --backend vulkan" end
   return self
 end

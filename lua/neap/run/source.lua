@@ -30,6 +30,14 @@ function source.summary(folder, name)
   return native.files[("%s/%s.lua"):format(folder, name)]:match "^%-%- ([^\n]*)" or ""
 end
 
+---Keeps a script's text with the run, so that a checkpoint can tell when it changes.
+---@param path string
+local function remember(path)
+  local run = context.active()
+  local file <close> = io.open(path, "rb")
+  if run and file and not run.is_built then table.insert(run.scripts, file:read "a") end
+end
+
 ---Lets a script require the modules beside it. They are loaded afresh for each run, as they may read its options.
 ---@param chunk function
 ---@param folder string
@@ -41,6 +49,7 @@ local function run_beside(chunk, folder)
     local path = native.path_kind(stem .. ".lua") and stem .. ".lua" or stem .. "/init.lua"
     if not native.path_kind(path) then return ("no file '%s.lua'"):format(stem) end
     loaded[#loaded + 1] = name
+    remember(path)
     return source.load(path), path
   end
   table.insert(package.searchers, 3, searcher)
@@ -113,7 +122,11 @@ function source.find(wanted, folder, what)
   end
   local chunk = source.load(path)
   local name = path:match "[^/]*$":gsub("%.lua$", "")
-  return { name = name, path = path, build = function() return run_beside(chunk, path:match "^.*/" or "") end }
+  local function build()
+    remember(path)
+    return run_beside(chunk, path:match "^.*/" or "")
+  end
+  return { name = name, path = path, build = build }
 end
 
 return source

@@ -25,7 +25,7 @@ local solvers = { names = { "jacobi", "gauss_seidel", "cg", "multigrid", "fft", 
 ---@field iterations integer Of the last solve, as are the rest.
 ---@field residual number
 ---@field history { iteration: integer[], residual: number[] }
-local Solver = { __name = "solver", __neap = true }
+local Solver = { __name = "solver", __neap = true, __lasting = { iterations = true, residual = true, history = true } }
 Solver.__index = Solver
 
 ---Root sums of squares, all in one unit.

@@ -191,11 +191,14 @@ end
 ---@param fn function
 ---@return function
 function Problem:per_weight(fn)
-  local seen
+  -- A checkpoint brings back the fields that `fn` wrote, and this parameter, but not its Lua values.
+  local in_fields, in_lua = neap.parameter(0, self.grid), nil
   return function()
     local weight = self.names.weight:get()
-    if weight ~= seen then fn(weight) end
-    seen = weight
+    if weight == in_lua and weight == in_fields:get() then return end
+    fn(weight)
+    in_fields:set(weight)
+    in_lua = weight
   end
 end
 

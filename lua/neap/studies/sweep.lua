@@ -6,12 +6,12 @@ local convergence = require "neap.studies.convergence"
 local csv = require "neap.output.csv"
 local errors = require "neap.errors"
 local Folder = require "neap.output.folder"
+local fields_file = require "neap.output.fields_file"
 local native = require "neap.native"
 local runs = require "neap.run"
 local settings = require "neap.run.settings"
 local source = require "neap.run.source"
 local sweep_plots = require "neap.studies.sweep_plots"
-local write_fields = require "neap.output.fields_file"
 
 ---@class neap.SweepRow
 ---@field options table<string, any>
@@ -77,7 +77,7 @@ local function run_one(script, combination, file)
       run.results, run.series, run.cells, run.steps, run.step_seconds
     row.error = type(run.results.error) == "number" and run.results.error or nil
     row.file, row.layout = file, convergence.layout(run.model)
-    write_fields(run.model.state, file)
+    fields_file.write_state(run.model.state, file)
     sweep_plots.keep(row, run)
   end, errors.catch)
   if ran then return row end
@@ -96,6 +96,7 @@ end
 ---@param on_row? fun(sweep: neap.Sweep, count: integer)
 ---@return neap.Sweep
 local function run_all(wanted, lists, given, outer, on_row)
+  if native.ranks > 1 then errors.refuse "a sweep runs on one rank; over several, call neap.run in a loop" end
   local script, how = source.find(wanted, "models", "model"), settings.resolve(given, outer)
   local planned = combinations(script, lists, how)
   local self = setmetatable({ names = {}, varied = {} }, Sweep)

@@ -98,7 +98,9 @@ end
 
 ---@param water neap.Water
 ---@param spec table
-local function make_states(water, spec)
+---@param scheme neap.WaterScheme
+---@return function advance
+local function make_states(water, spec, scheme)
   local stored, rules = neap.scalar { precision = water.precision }, sides.boundaries(water)
   local fields, values, params = { h = stored, hu = stored, hv = stored }, {}, {}
   fields.bed, fields.outside = water.has_bed and stored or nil, water.has_mask and neap.mask or nil
@@ -122,12 +124,15 @@ local function make_states(water, spec)
     if side.kind == "open" then own.first_state, values.first_state = neap.components(3) { precision = water.precision }, rules.first_state end
   end
   water.kind = neap.kind { extends = saved, fields = own }
+  -- Known before the fields are made, so that a grid with no room for its second slabs is refused at once.
+  local flow = water.kind:kernel("flow", function(c) return scheme:advance(c) end)
   water.work = water.kind:on(water.grid, values)
   for name in pairs(fields) do
     values[name] = water.work[name]
   end
   values.first_state = nil
   water.state = saved:on(water.grid, values)
+  return flow:bind(water.work)
 end
 
 ---@param water neap.Water
@@ -198,11 +203,11 @@ return function(spec)
   local flux, limiter, cfl = read_scheme(spec)
   local water = describe(spec)
   check.that(spec.dt == nil or check.is_finite(spec.dt) and spec.dt > 0, "dt", "a positive number", spec.dt)
-  make_states(water, spec)
+  local scheme = Scheme.new(water, flux, limiter)
+  local advance = make_states(water, spec, scheme)
   set_start(water, spec)
 
-  local scheme, state, budget = Scheme.new(water, flux, limiter), water.state, Budget.new(water, type(spec.rain) == "number")
-  local advance = water.kind:kernel("flow", function(c) return scheme:advance(c) end):bind(water.work)
+  local state, budget = water.state, Budget.new(water, type(spec.rain) == "number")
   local deepest = water.kind:max("deepest", function(c) return c[water.has_maps and "h_max" or "h"] end)
   local read_gauges, dt, limits = gauge_reader(water, spec.gauges or {}), pace(water, scheme, cfl, spec.dt)
   local function series()

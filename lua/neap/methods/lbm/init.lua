@@ -242,15 +242,15 @@ return function(flow, defaults)
   end
 
   -- The populations follow u and p at the start, and whenever something else has written those.
-  local followed
   local function follow()
+    local followed = state.vars.followed
     if followed == flow.u.edits + flow.p.edits then return end
     -- Only differences in pressure matter, so the lattice density starts near 1 whatever the gauge.
     if not followed then state.ambient = kernels.mean_pressure(state) - FLOOR[options.storage] * state.pressure_unit end
     kernels[followed and "amend" or "start"](state)
     neap.defer(observed, observe)
     if not followed then state.f:like():discard() end -- Claims the second slabs now, not in the first step.
-    followed = flow.u.edits + flow.p.edits
+    state.vars.followed = flow.u.edits + flow.p.edits
   end
 
   local listen = sound(self, state)

@@ -202,7 +202,7 @@ return function(flow, defaults)
   end
 
   -- The faces follow u and p at the start, and whenever something else has written those.
-  local followed, edit = {}, flow.u:like { name = "u", homogeneous = true }
+  local followed, edit = state.vars, flow.u:like { name = "u", homogeneous = true }
   edit:discard()
   local function follow()
     local is_new_u, is_new_p = followed.u ~= flow.u.edits, followed.p ~= flow.p.edits

@@ -1,0 +1,75 @@
+#include "src/fields/split.h"
+
+Rows rows_within(Rows rows, Rows bounds) {
+  return (Rows){rows.first > bounds.first ? rows.first : bounds.first, rows.end < bounds.end ? rows.end : bounds.end};
+}
+
+static int first_of(int count, int unit, int part, int parts) {
+  int64_t units = (count + unit - 1) / unit, first = unit * ((units * part + parts - 1) / parts);
+  return first < count ? (int)first : count;
+}
+
+Rows rows_share(int count, int unit, int part, int parts) {
+  return (Rows){first_of(count, unit, part, parts), first_of(count, unit, part + 1, parts)};
+}
+
+Rows box_rows(const Layout *layout, Box box) { return (Rows){box.from[layout->dim - 1], box.to[layout->dim - 1]}; }
+
+Box box_with_rows(const Layout *layout, Box box, Rows rows) {
+  box.from[layout->dim - 1] = rows.first;
+  box.to[layout->dim - 1] = rows.end;
+  return box;
+}
+
+// That keeps a coarse row's two fine ones, and the two lines of a Fourier transform, on one rank.
+bool layout_keeps_pairs(const Layout *layout) { return layout->split.rows / 8 >= layout->split.ranks; }
+
+Rows layout_rows(const Layout *layout, int rank) {
+  return rows_share(layout->split.rows, 1 + layout_keeps_pairs(layout), rank, layout->split.ranks);
+}
+
+int layout_most_rows(const Layout *layout) { return rows_count(layout_rows(layout, 0)); }
+
+int layout_owner(const Layout *layout, int row) {
+  int unit = 1 + layout_keeps_pairs(layout), units = (layout->split.rows + unit - 1) / unit;
+  return (int)((int64_t)(row / unit) * layout->split.ranks / units);
+}
+
+bool layout_has_seam(const Layout *layout, Rows rows, int side) {
+  return layout->periodic[layout->dim - 1] || (side ? rows.end < layout->split.rows : rows.first > 0);
+}
+
+Rows layout_with_ghosts(const Layout *layout, Rows rows) {
+  int halo = rows_count(rows) ? layout->halo[layout->dim - 1] : 0;
+  return (Rows){rows.first - halo * !layout_has_seam(layout, rows, 0), rows.end + halo * !layout_has_seam(layout, rows, 1)};
+}
+
+Box layout_own(const Layout *layout) {
+  Box interior = layout_interior(layout);
+  Rows own = layout_with_ghosts(layout, layout_rows(layout, layout->split.rank));
+  return box_with_rows(layout, interior, rows_within(own, box_rows(layout, interior)));
+}
+
+int64_t layout_row_start(const Layout *layout, int row) {
+  return layout->dim == 2 ? layout_index(layout, -layout->halo[0], row, 0)
+                          : layout_index(layout, -layout->halo[0], -layout->halo[1], row);
+}
+
+Layout layout_window(const Layout *layout, Rows rows) {
+  Layout window = *layout;
+  int axis = layout->dim - 1, first = layout_rows(layout, layout->split.rank).first - layout->halo[axis];
+  window.origin += (first - rows.first) * layout->stride[axis];
+  window.size += (rows_count(rows) + 1 - layout_most_rows(layout) - 2 * layout->halo[axis]) * layout->stride[axis];
+  return window;
+}
+
+bool layout_next_turn(const Layout *layout, Rows wanted, Rows rows, int *turn, Rows *found) {
+  int period = layout->periodic[layout->dim - 1] ? layout->split.rows : 0;
+  if (!rows_count(wanted) || !rows_count(rows) || (rows_count(*found) && !period)) return false;
+  if (rows_count(*found)) *turn -= period;
+  else
+    for (*turn = 0; period && wanted.first + *turn < rows.end - period;) *turn += period;
+  while (period && wanted.first + *turn >= rows.end) *turn -= period;
+  *found = rows_within((Rows){wanted.first + *turn, wanted.end + *turn}, rows);
+  return rows_count(*found) > 0;
+}

@@ -1,0 +1,30 @@
+// What is known of the rows that a rank holds beyond its own. Every rank knows the same.
+#ifndef NEAP_RANKS_COPIES_H
+#define NEAP_RANKS_COPIES_H
+
+#include "src/ranks/share.h"
+
+typedef struct {
+  Slab slab;
+  int fresh; // How many rows on each side are true copies.
+  // While a stage is planned, in rows:
+  int stage;
+  int spent;             // What its passes have used up of the copies, to write this slab.
+  int needed;            // What they need of it.
+  int written, writable; // How far from a seam it was written, and can be, before the copies come.
+} Copy;
+
+typedef struct {
+  LIST(Copy) list;
+  GenMap by_slab;
+} Copies;
+
+// Makes sure that each of a pass's slabs has an entry.
+bool copies_note(Copies *copies, Share *share, const Pass *pass);
+// The entry of a pass's n-th slab, or NULL for an input that is not used.
+Copy *copies_of(const Copies *copies, const Share *share, const Pass *pass, int n);
+// Adds a delivery, unless that many rows are fresh.
+bool copies_refresh(Copy *copy, int depth, Share *share);
+void copies_forget(Copies *copies);
+
+#endif

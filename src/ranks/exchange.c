@@ -1,0 +1,86 @@
+#include "src/ranks/exchange.h"
+
+static Rows wanted_by(const Delivery *delivery, int rank, int side) {
+  const Layout *layout = delivery->from.layout;
+  if (delivery->windows) return side ? (Rows){0} : delivery->windows[rank];
+  Rows own = layout_rows(layout, rank);
+  if (!rows_count(own) || !layout_has_seam(layout, own, side)) return (Rows){0};
+  return side ? (Rows){own.end, own.end + delivery->depth} : (Rows){own.first - delivery->depth, own.first};
+}
+
+static bool add_parcels(Exchange *exchange, const Delivery *delivery, int peer, bool is_sent) {
+  const Layout *layout = delivery->from.layout;
+  Slab slab = is_sent ? delivery->from : delivery->to;
+  int owner = is_sent ? layout->split.rank : peer, wanter = is_sent ? peer : layout->split.rank;
+  Rows owned = layout_with_ghosts(layout, layout_rows(layout, owner));
+  for (int side = 0; side < 2; side++) {
+    Rows wanted = wanted_by(delivery, wanter, side), found = {0};
+    for (int turn = 0; layout_next_turn(layout, wanted, owned, &turn, &found);) {
+      size_t size = (size_t)gen_types[slab.type].size;
+      int64_t start = layout_row_start(slab.layout, is_sent ? found.first : found.first - turn);
+      Parcel parcel = {peer, is_sent, slab, (uint64_t)start * size,
+                       (size_t)(rows_count(found) * layout->stride[layout->dim - 1]) * size};
+      if (!LIST_ADD(exchange->parcels, parcel)) return false;
+    }
+  }
+  return true;
+}
+
+static bool plan(Exchange *exchange) {
+  exchange->parcels.count = exchange->messages.count = 0;
+  for (int n = 0; n < 2 * world_size(); n++)
+    for (int d = 0; d < exchange->deliveries.count; d++)
+      if (!add_parcels(exchange, &exchange->deliveries.items[d], n / 2, n % 2)) return false;
+  exchange->deliveries.count = 0;
+  size_t size = 0;
+  for (int n = 0; n < exchange->parcels.count; n++) size += exchange->parcels.items[n].size;
+  if (size <= exchange->buffer_size) return true;
+  free(exchange->buffer);
+  exchange->buffer = malloc(size);
+  exchange->buffer_size = exchange->buffer ? size : 0;
+  return exchange->buffer;
+}
+
+// All that goes to one peer is one message.
+static bool address(Exchange *exchange, const Parcel *parcel, char *bytes) {
+  Message *last = exchange->messages.count ? &exchange->messages.items[exchange->messages.count - 1] : NULL;
+  bool is_new = !last || last->peer != parcel->peer || last->is_sent != parcel->is_sent;
+  if (parcel->is_sent && parcel->peer != world_rank())
+    exchange->sent = (Traffic){exchange->sent.messages + is_new, exchange->sent.bytes + (int64_t)parcel->size};
+  if (!is_new) last->size += parcel->size;
+  return !is_new || LIST_ADD(exchange->messages, (Message){parcel->peer, parcel->is_sent, bytes, parcel->size});
+}
+
+bool exchange_begin(Exchange *exchange, Error *error) {
+  if (!plan(exchange)) return OUT_OF_MEMORY(error);
+  char *bytes = exchange->buffer;
+  for (int n = 0; n < exchange->parcels.count; bytes += exchange->parcels.items[n++].size) {
+    const Parcel *parcel = &exchange->parcels.items[n];
+    Backend *backend = parcel->slab.backend;
+    if (parcel->is_sent && !backend->download(backend, parcel->slab.memory, parcel->offset, bytes, parcel->size, error))
+      return false;
+    if (!address(exchange, parcel, bytes)) return OUT_OF_MEMORY(error);
+  }
+  exchange->trade = world_begin_trade(exchange->messages.items, exchange->messages.count);
+  return exchange->trade || OUT_OF_MEMORY(error);
+}
+
+bool exchange_end(Exchange *exchange, Error *error) {
+  world_end_trade(exchange->trade);
+  exchange->trade = NULL;
+  const char *bytes = exchange->buffer;
+  for (int n = 0; n < exchange->parcels.count; bytes += exchange->parcels.items[n++].size) {
+    const Parcel *parcel = &exchange->parcels.items[n];
+    Backend *backend = parcel->slab.backend;
+    if (!parcel->is_sent && !backend->upload(backend, parcel->slab.memory, parcel->offset, bytes, parcel->size, error))
+      return false;
+  }
+  return true;
+}
+
+void exchange_free(Exchange *exchange) {
+  free(exchange->deliveries.items);
+  free(exchange->parcels.items);
+  free(exchange->messages.items);
+  if (!exchange->trade) free(exchange->buffer); // After a failure, MPI may still be writing there.
+}

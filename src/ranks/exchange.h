@@ -1,0 +1,43 @@
+// Copies whole rows, with their ghost cells, from the ranks that own them to the ranks that want them.
+#ifndef NEAP_RANKS_EXCHANGE_H
+#define NEAP_RANKS_EXCHANGE_H
+
+#include "src/fields/slab.h"
+#include "src/ranks/world.h"
+
+// Each rank wants its window if there are windows, and otherwise `depth` rows on either side of its own.
+typedef struct {
+  Slab from, to;
+  int depth;
+  const Rows *windows; // By rank.
+} Delivery;
+
+typedef struct {
+  int64_t messages, bytes;
+} Traffic;
+
+typedef struct {
+  int peer;
+  bool is_sent;
+  Slab slab;
+  uint64_t offset;
+  size_t size;
+} Parcel;
+
+// A zeroed one is ready. It keeps its memory from one use to the next.
+typedef struct {
+  LIST(Delivery) deliveries; // The caller adds these, the same on every rank.
+  LIST(Parcel) parcels;
+  LIST(Message) messages;
+  char *buffer;
+  size_t buffer_size;
+  Trade *trade;
+  Traffic sent; // In all.
+} Exchange;
+
+// Between these two, the rows that a rank owns may be used and changed.
+bool exchange_begin(Exchange *exchange, Error *error);
+bool exchange_end(Exchange *exchange, Error *error);
+void exchange_free(Exchange *exchange);
+
+#endif

@@ -1,0 +1,20 @@
+// Gives a pass that reads at computed places the rows that it will read. Probes, which run first, find those.
+#ifndef NEAP_RANKS_WINDOWS_H
+#define NEAP_RANKS_WINDOWS_H
+
+#include "gen/window.h"
+#include "src/ranks/copies.h"
+
+typedef struct {
+  double params[2][GEN_WINDOW_PARAMS];
+  LIST(void *) slabs;
+  // What probes that read no field have found, as that does not change. Each is by grid and then by rank.
+  LIST(Rows *) known;
+  GenMap by_key;
+} Windows;
+
+// Turns the piece into one that reads the windows. It is valid until the next call.
+bool windows_open(Windows *windows, Copies *copies, Share *share, Piece *piece);
+void windows_free(Windows *windows);
+
+#endif
