@@ -115,7 +115,7 @@ static bool visit_slabs(Twin *twin, const Batch *batch, const Pass *pass, bool i
   for (int n = inputs ? 0 : kernel->inputs.count; n < (inputs ? kernel->inputs.count : pass_slab_count(pass)); n++) {
     const TwinSlab *slab = batch->slabs.items[pass->first_slab + n];
     const Layout *layout = pass_slab_layout(pass, n);
-    Box visited = inputs && kernel->inputs.items[n].is_gathered ? layout_own(layout) : range;
+    Box visited = inputs && kernel->inputs.items[n].is_gathered ? layout_interior(layout) : range;
     if (slab && !reconcile(twin, slab, pass_slab_type(pass, n), layout, visited, comparison, error)) return false;
   }
   return true;

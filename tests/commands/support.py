@@ -1,4 +1,7 @@
 """What several test files share."""
+import json
+
+import netCDF4
 import numpy as np
 import xarray as xr
 
@@ -47,3 +50,36 @@ def mound_start(nx, ny):
 
 def water(dataset):
     return np.array([dataset.h, dataset.hu, dataset.hv])
+
+
+# Every shipped model on a small grid that ranks share unevenly, and then other methods and solvers.
+SMALL = {
+    "bump": "n=37", "cavity": "n=23", "cylinder": "n=10", "dam_break": "n=37", "flood": "n=23 rain=1e-4 sides=open",
+    "gray_scott": "n=37", "heat": "n=23", "heated_cavity": "n=23", "lbm_d2q9": "n=36", "mound": "nx=45 ny=23",
+    "poiseuille": "n=13", "poisson": "nx=19 ny=23", "rayleigh_benard": "n=13", "rusanov": "n=23", "smoke": "n=23",
+    "taylor_green": "n=23", "thacker": "n=23", "wave": "n=23",
+}
+OTHER_FORMS = [
+    "cylinder n=10 method=lbm",
+    "smoke n=21 obstacle=true version=game",
+    "smoke n=9 dim=3 method=projection --precision f32",
+    "taylor_green n=15 method=stam",
+    "poisson nx=19 ny=7 solver=multigrid boundary=neumann disc=true",
+    "poisson n=12 solver=filter sweeps=6",
+    "cavity method=lbm dim=3 n=10 lattice=D3Q27 equilibrium=standard --precision f32",
+    "taylor_green method=lbm dim=3 n=9 smagorinsky=0.1 --precision f16",
+]
+LINES = [f"{name} {options}" for name, options in SMALL.items()] + OTHER_FORMS
+
+
+def on_ranks(count):
+    return ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet", "-n", str(count)]
+
+
+def contents(folder):
+    """A run's numbers and pictures, bit for bit."""
+    found = {path.name: path.read_bytes() for pattern in ("*.csv", "*.gif") for path in folder.glob(pattern)}
+    for path in [folder / "final.nc", *(folder / "frames").glob("*")]:
+        with netCDF4.Dataset(path) as file:
+            found.update({(path.name, name): variable[:].tobytes() for name, variable in file.variables.items()})
+    return {**found, "results": json.loads((folder / "run.json").read_text())["results"]}

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from conftest import ROOT
 from PIL import Image
-from support import final, model
+from support import OTHER_FORMS, SMALL, final, model
 
 COMMANDS = ["run", "emit", "check", "validate", "bench", "list", "new", "info"]
 MODELS = sorted(path.stem for path in (ROOT / "models").glob("*.lua"))
@@ -67,19 +67,10 @@ def test_new_writes_a_model_that_runs(neap):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_check(neap, name):
-    neap("check", name, *{"cylinder": ["n=10", "--steps", 1], "smoke": ["n=30"], "heated_cavity": ["n=20"]}.get(name, []), says="The back ends agree")
+    neap("check", name, *SMALL[name].split(), *(["--steps", 1] if name == "cylinder" else []), says="The back ends agree")
 
 
-@pytest.mark.parametrize("line", [
-    "cylinder n=10 method=lbm",
-    "smoke n=21 obstacle=true version=game",
-    "smoke n=9 dim=3 method=projection --precision f32",
-    "taylor_green n=15 method=stam",
-    "poisson nx=19 ny=7 solver=multigrid boundary=neumann disc=true",
-    "poisson n=12 solver=filter sweeps=6",
-    "cavity method=lbm dim=3 n=10 lattice=D3Q27 equilibrium=standard --precision f32",
-    "taylor_green method=lbm dim=3 n=9 smagorinsky=0.1 --precision f16",
-])
+@pytest.mark.parametrize("line", OTHER_FORMS)
 def test_check_other_forms(neap, line):
     neap("check", *line.split(), "--steps", 3, says="The back ends agree")
 

@@ -1,0 +1,16 @@
+-- Prints a digest of every bit that each random program gives, to compare between numbers of ranks.
+local neap = require "neap"
+local programs = require "programs"
+local t = require "harness"
+local opt = neap.options { seeds = 40, backend = "cpu" }
+
+for seed = 1, opt.seeds do
+  local digest, how = 0, { backend = opt.backend, threads = 1 + seed % 2, stress = seed % 4 > 0 }
+  for _, list in ipairs(t.inside(how, programs.run, seed, { far = true })) do
+    for _, value in ipairs(list) do
+      digest = (digest ~ digest >> 29) * 0x9e3779b97f4a7c15 + ("i8"):unpack(("d"):pack(value))
+    end
+  end
+  print(("%d %016x"):format(seed, digest))
+end
+neap.run("heat", { n = 1 }, { steps = 0 }) -- A script that runs a model is a study, and need not return one.
