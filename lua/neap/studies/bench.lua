@@ -24,6 +24,11 @@ Bench.__index = Bench
 local ROUNDS = 5
 local C_FLAGS = { "-O3", "-march=native", "-fno-math-errno", "-fno-trapping-math", "-fopenmp", "-lm" }
 
+---@param command any[]
+---@param ranks integer
+---@return any[]
+local function launched(command, ranks) return { "mpirun", "--allow-run-as-root", "--oversubscribe", "-n", ranks, table.unpack(command) } end
+
 ---@param name string
 ---@param settings neap.Settings
 ---@param report fun(row: neap.Figure)
@@ -138,13 +143,12 @@ end
 ---Runs `neap run` as a user would, and gives its run.json with its wall time.
 ---@param arguments string[]
 ---@param cache? string
+---@param ranks? integer
 ---@return table
-function Bench:command(arguments, cache)
+function Bench:command(arguments, cache, ranks)
   native.remove_tree(self.scratch .. "/out")
-  local ran = self:execute(
-    { native.own_path(), "run", "--backend", self.settings.backend, "--out", "out", table.unpack(arguments) },
-    cache
-  )
+  local command = { native.own_path(), "run", "--backend", self.settings.backend, "--out", "out", table.unpack(arguments) }
+  local ran = self:execute(ranks and launched(command, ranks) or command, cache)
   if ran.status ~= 0 then errors.fail("%s", ran.output) end
   local file <close> = assert(io.open(self.scratch .. "/out/run.json"))
   local record = native.from_json(file:read "a")
@@ -188,7 +192,7 @@ function Bench:peer(file, arguments, how)
       local built = self:execute(table.move(how.flags or {}, 1, #(how.flags or {}), #line + 1, line))
       if wide == "-O3" and built.status ~= 0 then return nil, "did not build: " .. built.output:match "[^\n]*" end
     end
-    if how.mpi then command = { "mpirun", "--allow-run-as-root", "--oversubscribe", "-n", self.threads, command[1] } end
+    if how.mpi then command = launched(command, self.threads) end
   end
   local ran = self:execute(table.move(arguments, 1, #arguments, #command + 1, command), how.cache)
   local seconds, result = ran.output:match "seconds (%S+) result (%S+)"
