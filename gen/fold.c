@@ -89,6 +89,10 @@ GenValue gen_apply(GenGraph *graph, GenOp op, const GenValue *args) {
   case GEN_MUL:
   case GEN_DIV: return fold_product(graph, op, args[0], args[1]);
   case GEN_POW: return fold_power(graph, args);
+  case GEN_MIN:
+  case GEN_MAX: // Only the first argument needs a test for NaN, and a constant needs none.
+    if (is_constant(graph, args[1])) return gen_intern(graph, op, (GenValue[]){args[1], args[0]});
+    break;
   case GEN_AND:
   case GEN_OR: return fold_logic(graph, op, args);
   case GEN_WHERE:

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-  REMEMBERING = 2,          // In additions: what it costs to keep a value for one more offset.
+  REMEMBERING = 3,          // In additions: what it costs to keep a value for one more offset.
   MOST_VISITS = 10000000,   // To nodes, which bounds the search on a huge graph.
 };
 

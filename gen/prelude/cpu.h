@@ -30,7 +30,7 @@ enum { LANES = NEAP_ONE_LANE ? 1 : VECTOR_BYTES / sizeof(scalar) };
 #define EACH_LANE for (int l = 0; l < LANES; l++)
 
 typedef scalar real VECTOR_OF(scalar);
-typedef scalar_bits condition VECTOR_OF(scalar); // All ones where it holds.
+typedef scalar_bits lane_bits VECTOR_OF(scalar);
 
 #define to_real(x) ((scalar)(x) - (real){0})
 #define REAL_INF to_real(__builtin_inf())
@@ -42,14 +42,37 @@ typedef scalar_bits condition VECTOR_OF(scalar); // All ones where it holds.
 #ifdef __clang__
 #define SHUFFLE __builtin_shufflevector
 #else
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (condition){__VA_ARGS__})
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (lane_bits){__VA_ARGS__})
 #endif
 
-FUNCTION real where(condition chosen, real a, real b) {
-  return (real)((chosen & (condition)a) | (~chosen & (condition)b));
-}
+#if ON_AVX512
+typedef uint16_t condition; // A bit for each lane.
+#define COMPARISON(name, operator, instruction) \
+  FUNCTION condition name(real a, real b) { \
+    condition holds; \
+    __asm__(instruction PACKED " %2, %1, %0" : "=k"(holds) : "v"(a), "vm"(b)); \
+    return holds; \
+  }
 
-FUNCTION real real_abs(real x) { return (real)((condition)x & ~(condition)to_real(-0.0)); }
+FUNCTION real where(condition chosen, real a, real b) {
+  real result;
+  __asm__("vblendm" PACKED " %1, %2, %0%{%3%}" : "=v"(result) : "vm"(a), "v"(b), "Yk"(chosen));
+  return result;
+}
+#else
+typedef lane_bits condition; // All ones where it holds.
+#define COMPARISON(name, operator, instruction) FUNCTION condition name(real a, real b) { return a operator b; }
+
+FUNCTION real where(condition chosen, real a, real b) {
+  return (real)((chosen & (lane_bits)a) | (~chosen & (lane_bits)b));
+}
+#endif
+
+COMPARISON(is_less, <, "vcmplt")
+COMPARISON(is_at_most, <=, "vcmple")
+COMPARISON(is_equal, ==, "vcmpeq")
+
+FUNCTION real real_abs(real x) { return (real)((lane_bits)x & ~(lane_bits)to_real(-0.0)); }
 
 #if ON_X86_VECTORS
 FUNCTION real real_sqrt(real x) {
@@ -95,9 +118,8 @@ FUNCTION real real_fma(real a, real b, real c) {
 #if ON_AVX512
 #define EXTREME(name, comparison) \
   FUNCTION real real_##name(real a, real b) { \
-    uint16_t is_number; \
-    __asm__("vcmpord" PACKED " %1, %1, %0" : "=Yk"(is_number) : "v"(a)); \
-    __asm__("v" #name PACKED " %1, %0, %0%{%2%}" : "+v"(a) : "v"(b), "Yk"(is_number)); \
+    if (__builtin_constant_p(a[0]) && a[0] == a[0]) __asm__("v" #name PACKED " %2, %1, %0" : "=v"(a) : "v"(a), "vm"(b)); \
+    else __asm__("v" #name PACKED " %1, %0, %0%{%2%}" : "+v"(a) : "vm"(b), "Yk"(is_equal(a, a))); \
     return a; \
   }
 #else
@@ -200,7 +222,7 @@ FUNCTION void fetch_ahead(const void *address) {
   FUNCTION real store_part_##type(type *to, real x, int count) { \
     type##_vector narrow = __builtin_convertvector(x, type##_vector); \
     STORE_PART(masked_move, *(type##_vector *)to, narrow, count); \
-    return where(index_along_x(0) < to_real(count), __builtin_convertvector(narrow, real), to_real(0)); \
+    return where(is_less(index_along_x(0), to_real(count)), __builtin_convertvector(narrow, real), to_real(0)); \
   }
 
 LOAD_AND_STORE(f64)
@@ -219,14 +241,11 @@ FUNCTION real watch(real total, real a, real b) {
 #endif
 }
 
-// Zero in the lanes that are finite.
-FUNCTION condition unless_finite(real x) { return (condition)(x - x); }
+FUNCTION condition unless_finite(real x) { return negation(is_equal(x - x, to_real(0))); }
 
 FUNCTION bool any_lane(condition lanes) {
 #if ON_AVX512
-  uint16_t set;
-  __asm__("vptestmd %1, %1, %0" : "=Yk"(set) : "v"(lanes));
-  return set;
+  return lanes & ((1 << LANES) - 1);
 #elif ON_X86_VECTORS
   bool is_set;
   __asm__("vptest %1, %1" : "=@ccnz"(is_set) : "x"(lanes));

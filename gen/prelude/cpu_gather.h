@@ -4,8 +4,8 @@ typedef double exact VECTOR_OF(double);
 
 FUNCTION offsets locate(real i, real j, real k, int64_t stride_y, int64_t stride_z) {
   real sum = i + j + k;
-  condition is_number = sum == sum;
-#define EXACT(x) __builtin_convertvector((real)(is_number & (condition)(x)), exact)
+  condition is_number = is_equal(sum, sum);
+#define EXACT(x) __builtin_convertvector(where(is_number, x, to_real(0)), exact)
   return __builtin_convertvector(EXACT(i) + EXACT(j) * (double)stride_y + EXACT(k) * (double)stride_z, offsets);
 }
 

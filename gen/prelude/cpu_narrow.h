@@ -46,7 +46,7 @@ FUNCTION real load_u8(const u8 *from) {
 FUNCTION real store_f16(f16 *to, real x) { return widen_f16(*(f16_vector *)to = narrow_f16(x)); }
 
 FUNCTION real store_u8(u8 *to, real x) {
-  condition fits = (x >= 0) & (x < 255) & (x == real_floor(x));
+  condition fits = is_at_most(to_real(0), x) & is_less(x, to_real(255)) & is_equal(x, real_floor(x));
   *(u8_vector *)to =
       __builtin_convertvector(__builtin_convertvector(where(fits, x, to_real(255)), int_vector), u8_vector);
   return where(fits, x, REAL_NAN);
@@ -58,7 +58,7 @@ FUNCTION real store_u8(u8 *to, real x) {
     type lanes[LANES]; \
     real stored = store_##type(lanes, x); \
     for (int l = 0; l < count; l++) ((volatile type *)to)[l] = lanes[l]; \
-    return where(index_along_x(0) < to_real(count), stored, to_real(0)); \
+    return where(is_less(index_along_x(0), to_real(count)), stored, to_real(0)); \
   }
 
 NARROW_STORES(f16)

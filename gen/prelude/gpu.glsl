@@ -77,6 +77,9 @@ layout(buffer_reference, std430, buffer_reference_align = 8) buffer TwoFloats { 
 #define float_bits floatBitsToUint
 #define from_float_bits uintBitsToFloat
 #define condition bool
+#define is_less(a, b) ((a) < (b))
+#define is_at_most(a, b) ((a) <= (b))
+#define is_equal(a, b) ((a) == (b))
 #define is_ever(chosen) (chosen)
 #define negation(a) (!(a))
 #define both(a, b) ((a) && (b))

@@ -18,6 +18,7 @@ local function dam_break(n, depths)
     return neap.water {
       grid = neap.grid { cells = { n, n }, size = { 5, 5 }, origin = { -2.5, -2.5 } },
       gravity = 1,
+      flux = "hllc", -- Like Roe's, it keeps shear.
       h = function(c) return 1 + neap.clamp(0.5 + (0.5 - neap.norm(c.position)) / c.dx, 0, 1) end,
       dries = false, -- PyClaw's solver has no dry cells either, and keeps no maps.
       maps = false,
@@ -41,7 +42,7 @@ local function race_pyclaw(bench)
     repeat
       seconds, ours = dam_break(n, depths)
       local is_enough = not theirs or ours <= theirs
-      n = is_enough and n or math.ceil(n * ours / theirs / 16) * 16 -- A shock makes the error first order.
+      n = is_enough and n or math.ceil(n * (ours / theirs) ^ 0.75 / 16) * 16
     until is_enough
     return seconds
   end

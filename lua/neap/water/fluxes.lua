@@ -23,13 +23,14 @@ function fluxes.rusanov(left, right, g)
   return twice * 0.5
 end
 
----Harten, Lax and van Leer's, with Davis's wave speeds.
+---Harten, Lax and van Leer's, with wave speeds after Einfeldt (1988), from plain means.
 ---@param left neap.FaceSide
 ---@param right neap.FaceSide
 ---@param g neap.Value
 ---@return neap.Value
 function fluxes.hll(left, right, g)
-  local back, forth = max(left.c - left.u, right.c - right.u, 0), max(left.c + left.u, right.c + right.u, 0)
+  local u, c = (left.u + right.u) * 0.5, (left.c + right.c) * 0.5
+  local back, forth = max(left.c - left.u, c - u, 0), max(right.c + right.u, c + u, 0)
   local over_span = 1 / (back + forth + 1e-30)
   local left_share, right_share = forth * over_span, back * over_span
   local flux = carried(left, left_share * (back + left.u)) - carried(right, right_share * (forth - right.u))
