@@ -9,6 +9,7 @@ FUNCTION offsets locate(real i, real j, real k, int64_t stride_y, int64_t stride
   return __builtin_convertvector(EXACT(i) + EXACT(j) * (double)stride_y + EXACT(k) * (double)stride_z, offsets);
 }
 
+// One lane at a time, as the gather instructions are slower.
 #define GATHER_AT(type, slab, at, corner) gather_##type((slab) + (corner), at)
 #define GATHER(type, widen) \
   FUNCTION real gather_##type(const type *from, offsets at) { \
@@ -17,14 +18,7 @@ FUNCTION offsets locate(real i, real j, real k, int64_t stride_y, int64_t stride
     return values; \
   }
 
-#if ON_AVX512 && NEAP_REAL_BITS == 64
-FUNCTION real gather_f64(const f64 *from, offsets at) {
-  typedef long long indices VECTOR_OF(long long);
-  return __builtin_ia32_gatherdiv8df((real){0}, from, (indices)at, -1, 8);
-}
-#else
 GATHER(f64, )
-#endif
 GATHER(f32, )
 #ifdef NARROW_STORES
 GATHER(f16, from_half)

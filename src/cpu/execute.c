@@ -53,34 +53,47 @@ static void run_part(const Pass *pass, int number, NeapCall call, Fault *fault) 
   if (fault_precedes(&found, fault)) *fault = found;
 }
 
-// Splits the outermost loop that has more than one turn. Lines stay whole.
-static void split_reduction(const Executor *executor, const Pass *pass, int number, NeapCall call, Fault *fault) {
-  int loop = pass_extent(pass, 2) > 1 ? 2 : 1, axis = pass->program->kernel->axes[loop];
-  int64_t length = pass_extent(pass, loop), parts = tiling_threads(&executor->limits, tiling_work(pass), (int)length);
-#pragma omp parallel for if (parts > 1) num_threads(executor->limits.threads) schedule(static, 1)
-  for (int64_t part = 0; part < parts; part++) {
-    NeapCall piece = call;
-    int64_t first = length * part / parts;
-    piece.from[axis] = call.from[axis] + (int)first;
-    piece.to[axis] = call.from[axis] + (int)(length * (part + 1) / parts);
-    piece.partials += first * pass_segments(pass) * (loop == 2 ? pass_extent(pass, 1) : 1);
-    run_part(pass, number, piece, fault);
+// Reduces a box of whole lines.
+static void reduce_part(const Pass *pass, int number, NeapCall call, Fault *fault) {
+  const int *axes = pass->program->kernel->axes, middle = axes[1], outer = axes[2], end = call.to[outer];
+  for (double *partials = call.partials; call.from[outer] < end; call.from[outer]++) {
+    int64_t line = (int64_t)(call.from[outer] - pass->range.from[outer]) * pass_extent(pass, 1) + call.from[middle] - pass->range.from[middle];
+    call.to[outer] = call.from[outer] + 1;
+    call.partials = partials + line * pass_segments(pass);
+    run_part(pass, number, call, fault);
   }
 }
 
+static bool begin_reduction(const Pass *pass, NeapCall *call) {
+  call->partial_stride = (int64_t)pass_segments(pass) * pass_extent(pass, 1) * pass_extent(pass, 2);
+  call->partials = calloc((size_t)(call->partial_stride * pass->program->kernel->outputs.count), sizeof(double));
+  return call->partials;
+}
+
+static void end_reduction(Batch *batch, const Pass *pass, const NeapCall *call) {
+  const GenKernel *kernel = pass->program->kernel;
+  int64_t groups = pass_groups(pass), rows = pass_tree_rows(pass), each = call->partial_stride / groups / rows;
+  for (int64_t n = 0; each > 1 && n < groups * rows * kernel->outputs.count; n++)
+    call->partials[n] = gen_combine_tree(kernel->reduce, call->partials + n * each, each);
+  for (int64_t n = 0; n < groups * kernel->outputs.count; n++)
+    batch->values.items[pass->first_result + n] = gen_combine_tree(kernel->reduce, call->partials + n * rows, rows);
+  free(call->partials);
+}
+
+// Threads split the outermost loop that has more than one turn.
 static bool run_reduction(const Executor *executor, Batch *batch, int number, NeapCall call, Fault *fault) {
   const Pass *pass = &batch->passes.items[number];
-  const GenKernel *kernel = pass->program->kernel;
-  call.partial_stride = (int64_t)pass_segments(pass) * pass_extent(pass, 1) * pass_extent(pass, 2);
-  call.partials = calloc((size_t)(call.partial_stride * kernel->outputs.count), sizeof(double));
-  if (!call.partials) return false;
-  split_reduction(executor, pass, number, call, fault);
-  int64_t groups = pass_groups(pass), rows = pass_tree_rows(pass), each = call.partial_stride / groups / rows;
-  for (int64_t n = 0; each > 1 && n < groups * rows * kernel->outputs.count; n++)
-    call.partials[n] = gen_combine_tree(kernel->reduce, call.partials + n * each, each);
-  for (int64_t n = 0; n < groups * kernel->outputs.count; n++)
-    batch->values.items[pass->first_result + n] = gen_combine_tree(kernel->reduce, call.partials + n * rows, rows);
-  free(call.partials);
+  int loop = pass_extent(pass, 2) > 1 ? 2 : 1, axis = pass->program->kernel->axes[loop];
+  int64_t length = pass_extent(pass, loop), parts = tiling_threads(&executor->limits, tiling_work(pass), (int)length);
+  if (!begin_reduction(pass, &call)) return false;
+#pragma omp parallel for if (parts > 1) num_threads(executor->limits.threads) schedule(static, 1)
+  for (int64_t part = 0; part < parts; part++) {
+    NeapCall piece = call;
+    piece.from[axis] = call.from[axis] + (int)(length * part / parts);
+    piece.to[axis] = call.from[axis] + (int)(length * (part + 1) / parts);
+    reduce_part(pass, number, piece, fault);
+  }
+  end_reduction(batch, pass, &call);
   return true;
 }
 
@@ -98,10 +111,10 @@ static void run_box(void *context, int number, Box box) {
   const Pass *pass = &run->batch->passes.items[number];
   call.from[pass->layout->dim - 1] += pass->turn;
   call.to[pass->layout->dim - 1] += pass->turn;
-  run_part(pass, number, call, run->fault);
+  (call.partials ? reduce_part : run_part)(pass, number, call, run->fault);
 }
 
-static bool run_tiled(Executor *executor, const Batch *batch, int first, Fault *fault) {
+static bool run_tiled(Executor *executor, Batch *batch, int first, Fault *fault) {
   Tiling *tiling = &executor->tiling;
   if (!tiling_plan(tiling, &executor->limits, batch, first)) return false;
   executor->calls.count = 0;
@@ -109,6 +122,9 @@ static bool run_tiled(Executor *executor, const Batch *batch, int first, Fault *
     if (!LIST_ADD(executor->calls, call_for(executor, batch, &batch->passes.items[first + n]))) return false;
     executor->calls.items[n].stream = tiling->passes.items[n].stream;
   }
+  const Pass *last = &batch->passes.items[first + tiling->passes.count - 1];
+  NeapCall *last_call = &executor->calls.items[tiling->passes.count - 1];
+  if (last->program->kernel->reduce != GEN_STORE && !begin_reduction(last, last_call)) return false;
   TileRun run = {executor, batch, fault};
 #pragma omp parallel if (tiling->threads > 1) num_threads(executor->limits.threads)
   for (int phase = 0; phase < tiling->phases; phase++) {
@@ -118,6 +134,7 @@ static bool run_tiled(Executor *executor, const Batch *batch, int first, Fault *
 #pragma omp for schedule(static, 1) nowait
     for (int thread = 0; thread < tiling->threads; thread++) tiling_visit(tiling, phase, thread, run_box, &run);
   }
+  if (last_call->partials) end_reduction(batch, last, last_call);
   return true;
 }
 

@@ -9,6 +9,7 @@ enum {
   MOST_LAG = 50,    // Batches tend to hold 25, 50 or 100 steps, and a step left over would run untiled.
   MOST_LAG_3D = 13, // Any deeper, and the planes that one tile leaves to the next outgrow the last cache.
   ASPECT = 256,     // Of a 2-D tile. Processors prefetch well only along long rows.
+  HEAVY = 16, // Operations for each byte that a cell holds, before any are shared.
   LINE_CELLS = 16,  // Tiles and lags along x keep to whole cache lines.
 };
 
@@ -167,8 +168,12 @@ static bool gathers_own_grid(const Pass *pass) {
   return false;
 }
 
+static bool is_reduction(const Pass *pass) { return pass->program->kernel->reduce != GEN_STORE; }
+
+// A reduction along rows can end a run, and read what that has just written while it is in cache.
 static bool can_follow(const Pass *first, const Pass *pass) {
-  return pass->layout == first->layout && pass->program->kernel->reduce == GEN_STORE && !pass->transform.basis &&
+  const int *axes = pass->program->kernel->axes;
+  return pass->layout == first->layout && axes[0] == 0 && axes[1] == 1 && !is_reduction(pass - 1) && !pass->transform.basis &&
          !gathers_own_grid(first) && !gathers_own_grid(pass);
 }
 
@@ -181,20 +186,21 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
                      .passes = {tiling->passes.items, 0, tiling->passes.capacity}};
   Slabs slabs = {0};
   int64_t work = 0;
-  int end = first, wide = 0;
+  int end = first, wide = 0, heaviest = 0;
   bool ok = true;
   for (; ok && end < batch->passes.count && end < first + MOST_PASSES && wide < 2 * MOST_LAG; end++) {
     if (end > first && !can_follow(&passes[first], &passes[end])) break;
     ok = note_slabs(&slabs, batch, &passes[end]);
     work += tiling_work(&passes[end]);
     wide += !passes[end].program->kernel->thin;
+    heaviest = greater(heaviest, passes[end].program->kernel->walk.order.count);
   }
   find_span(tiling, passes + first, end - first);
   int rows = length_of(tiling, tiling->slowest);
   tiling->threads = tiling_threads(limits, work, limits->stress || tiling->slowest == 2 ? rows : rows / 8);
   shape_tiles(tiling, limits, slabs.cell_bytes);
-  // A lone pass has nothing to keep in cache, and each tile would repeat the rows that it shares work with.
-  if (wide == 1 && tiling->slowest == 1 && !limits->stress) tiling->tile[0] = 0, tiling->tile[1] = rows;
+  // A lone or a heavy pass gains nothing from the cache, and each tile would repeat the rows that it shares work with.
+  if ((wide == 1 || heaviest > HEAVY * slabs.cell_bytes) && tiling->slowest == 1 && !limits->stress) tiling->tile[0] = 0, tiling->tile[1] = rows;
 
   for (int p = first; ok && p < end; p++) {
     TiledPass tiled = {.range = stored_range(&passes[p])};
@@ -205,6 +211,7 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
     for (int axis = 0; axis < 3; axis++) tiling->depth[axis] = greater(tiling->depth[axis], tiled.lag[axis]);
   }
   if (tiling->depth[0] <= LINE_CELLS && !limits->stress) tiling->tile[0] = 0; // Too shallow to repay short rows.
+  if (ok && tiling->tile[0] && is_reduction(&passes[first + tiling->passes.count - 1])) tiling->passes.count--; // It needs whole rows.
   tiling->phases = tiling->depth[tiling->slowest] && (tiling->threads > 1 || tiling->wraps[tiling->slowest]) ? 2 : 1;
   if (ok) choose_streams(tiling, limits, batch, slabs.cell_bytes);
   free(slabs.uses.items);

@@ -42,7 +42,8 @@ int64_t tiling_work(const Pass *pass);
 // How many threads this much work is worth, over this many rows.
 int tiling_threads(const TilingLimits *limits, int64_t work, int rows);
 
-// Plans as many passes as suit, and at least one, from `first`, which is a stencil. False when memory runs out.
+// Plans as many passes as suit, and at least one, from `first`, which is a stencil. The last may be a reduction.
+// False when memory runs out.
 bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch, int first);
 void tiling_free(Tiling *tiling);
 

@@ -32,7 +32,7 @@ static bool agree(Cluster *cluster, Fault *fault, Error *error) {
   double digest = XXH32(batch->values.items, (size_t)batch->values.count * sizeof(double), (uint32_t)batch->passes.count);
   double least[] = {cluster->share.fault.pass < 0, -interrupt_signal(), digest, -digest};
   world_least(least, 4);
-  cluster->share.exchange.sent.messages++;
+  traffic_count(&cluster->share.exchange.sent, sizeof least);
   cluster->signal = (int)-least[1];
   if (least[0] != 0)
     return least[2] == -least[3] ||

@@ -26,6 +26,14 @@ static bool add_parcels(Exchange *exchange, const Delivery *delivery, int peer, 
   return true;
 }
 
+bool exchange_reserve(Exchange *exchange, size_t size) {
+  if (size <= exchange->buffer_size) return true;
+  free(exchange->buffer);
+  exchange->buffer = calloc(1, size);
+  exchange->buffer_size = exchange->buffer ? size : 0;
+  return exchange->buffer;
+}
+
 static bool plan(Exchange *exchange) {
   exchange->parcels.count = exchange->messages.count = 0;
   for (int n = 0; n < 2 * world_size(); n++)
@@ -34,19 +42,13 @@ static bool plan(Exchange *exchange) {
   exchange->deliveries.count = 0;
   size_t size = 0;
   for (int n = 0; n < exchange->parcels.count; n++) size += exchange->parcels.items[n].size;
-  if (size <= exchange->buffer_size) return true;
-  free(exchange->buffer);
-  exchange->buffer = malloc(size);
-  exchange->buffer_size = exchange->buffer ? size : 0;
-  return exchange->buffer;
+  return exchange_reserve(exchange, size);
 }
 
 // All that goes to one peer is one message.
 static bool address(Exchange *exchange, const Parcel *parcel, char *bytes) {
   Message *last = exchange->messages.count ? &exchange->messages.items[exchange->messages.count - 1] : NULL;
   bool is_new = !last || last->peer != parcel->peer || last->is_sent != parcel->is_sent;
-  if (parcel->is_sent && parcel->peer != world_rank())
-    exchange->sent = (Traffic){exchange->sent.messages + is_new, exchange->sent.bytes + (int64_t)parcel->size};
   if (!is_new) last->size += parcel->size;
   return !is_new || LIST_ADD(exchange->messages, (Message){parcel->peer, parcel->is_sent, bytes, parcel->size});
 }
@@ -60,6 +62,10 @@ bool exchange_begin(Exchange *exchange, Error *error) {
     if (parcel->is_sent && !backend->download(backend, parcel->slab.memory, parcel->offset, bytes, parcel->size, error))
       return false;
     if (!address(exchange, parcel, bytes)) return OUT_OF_MEMORY(error);
+  }
+  for (int n = 0; n < exchange->messages.count; n++) {
+    const Message *message = &exchange->messages.items[n];
+    if (message->is_sent && message->peer != world_rank()) traffic_count(&exchange->sent, message->size);
   }
   exchange->trade = world_begin_trade(exchange->messages.items, exchange->messages.count);
   return exchange->trade || OUT_OF_MEMORY(error);

@@ -16,6 +16,9 @@ typedef struct {
   int64_t messages, bytes;
 } Traffic;
 
+// A call that all ranks make together counts as one message.
+static inline void traffic_count(Traffic *traffic, size_t bytes) { traffic->messages++, traffic->bytes += (int64_t)bytes; }
+
 typedef struct {
   int peer;
   bool is_sent;
@@ -38,6 +41,8 @@ typedef struct {
 // Between these two, the rows that a rank owns may be used and changed.
 bool exchange_begin(Exchange *exchange, Error *error);
 bool exchange_end(Exchange *exchange, Error *error);
+// Makes the buffer at least this large, for any use between exchanges. False when memory runs out.
+bool exchange_reserve(Exchange *exchange, size_t size);
 void exchange_free(Exchange *exchange);
 
 #endif

@@ -4,13 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-static const double *results_of(const Share *share, int back) {
-  return share->pieces.values.items + share->pieces.passes.items[back].first_result;
-}
-
-static void count_message(Share *share, size_t bytes) {
-  share->exchange.sent.messages++;
-  share->exchange.sent.bytes += (int64_t)bytes;
+static const double *results_of(const Share *share, int piece) {
+  return share->pieces.values.items + share->pieces.passes.items[piece].first_result;
 }
 
 // Each rank reduces within its rows, and then all get every row's results: by output and kept line, then by row.
@@ -32,7 +27,7 @@ static bool by_rows(Share *share, Piece piece, int loop, double *results) {
   double *all = sent + each, *line = all + each * layout->split.ranks;
   if (rows_count(own)) memcpy(sent, results_of(share, last), (size_t)(outer * rows_count(own) * inner) * sizeof *sent);
   world_gather(sent, all, (size_t)each * sizeof *sent);
-  count_message(share, (size_t)each * sizeof *sent);
+  traffic_count(&share->exchange.sent, (size_t)each * sizeof *sent);
   for (int64_t n = 0; n < outer; n++) {
     double *into = keeps_rows ? results + n * rows * inner : line;
     for (int rank = 0; rank < layout->split.ranks; rank++) {
@@ -69,7 +64,7 @@ static bool by_relay(Share *share, Piece piece, double *results) {
       lanes[n * width + lane] = gen_combine_tree(reduce, (double[]){lanes[n * width + lane], values[n]}, 2);
   }
   ok = ok && (rank == last || world_trade(&(Message){rank + 1, true, lanes, bytes}, 1, share->error));
-  count_message(share, bytes);
+  traffic_count(&share->exchange.sent, bytes);
   for (int64_t n = 0; n < lines; n++) results[n] = gen_combine_tree(reduce, lanes + n * width, width);
   if (ok) world_broadcast(results, (size_t)lines * sizeof *results, last);
   free(lanes);

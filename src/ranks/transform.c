@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { BLOCK_CELLS = 1 << 16 };
+
 static bool run_on(Share *share, Piece piece, const Layout *layout) {
   piece.pass.layout = piece.pass.other = layout;
   piece.pass.range = layout_interior(layout);
@@ -21,89 +23,112 @@ static bool within_rows(Share *share, Piece piece) {
   return run_on(share, piece, &part);
 }
 
-// A transform along the slowest axis needs whole lines, so for it the ranks split the next axis instead.
-typedef struct {
-  const Layout *layout;
-  int64_t row_cells, column_cells; // In one row: all, and those at one index of the next axis.
-  double *by_rows, *by_columns;    // This rank's cells in each split.
-  double *packed;                  // Its rows, with each rank's columns together.
-  Message *messages;
-} Transposition;
-
 static Rows columns_of(const Layout *layout, int rank) {
   int cells = layout->cells[layout->dim - 2], unit = layout->dim == 2 ? 8 : 2;
   return rows_share(cells, unit, rank, layout->split.ranks);
 }
 
-static void repack(const Transposition *t, bool unpack) {
-  double *packed = t->packed;
-  for (int rank = 0; rank < t->layout->split.ranks; rank++) {
-    Rows columns = columns_of(t->layout, rank);
-    int64_t count = rows_count(columns) * t->column_cells;
-    for (int row = 0; row < rows_count(layout_rows(t->layout, t->layout->split.rank)); row++, packed += count) {
-      double *cells = t->by_rows + row * t->row_cells + columns.first * t->column_cells;
-      memcpy(unpack ? cells : packed, unpack ? packed : cells, (size_t)count * sizeof(double));
-    }
-  }
+// A transform along the slowest axis needs whole lines, so for it the ranks split the next axis instead.
+static Layout pencil_of(const Layout *layout, int rank) {
+  Layout pencil = *layout;
+  int axis = layout->dim - 1, width = rows_count(columns_of(layout, rank));
+  pencil.cells[axis - 1] = width;
+  // An odd number of cache lines, so that a column does not fall into few sets of the cache.
+  pencil.stride[axis] = axis == 1 && width ? ((width + 7) / 8 | 1) * (int64_t)8 : width * layout->stride[1];
+  pencil.origin = 0, pencil.size = pencil.stride[axis] * layout->cells[axis];
+  pencil.split = (Split){0, 1, layout->cells[axis]};
+  return pencil;
 }
 
-static bool trade(Share *share, const Transposition *t, bool is_back) {
+typedef struct {
+  Share *share;
+  const Layout *layout;
+  Rows own;
+  int64_t element; // In bytes.
+  int block_rows;
+  char *block;   // Some of this rank's rows, as they lie in a slab.
+  char *packed;  // All of them, as they lie in each rank's pencil in turn.
+  char *lines;   // Its own pencil.
+  Message *messages;
+} Transposition;
+
+static size_t bytes_of(const Transposition *t, const Layout *layout, int rows) {
+  return (size_t)(rows * layout->stride[layout->dim - 1] * t->element);
+}
+
+static void repack_block(const Transposition *t, Rows rows, bool unpack) {
   const Layout *layout = t->layout;
-  int own = layout->split.rank;
-  int64_t rows = rows_count(layout_rows(layout, own)), width = rows_count(columns_of(layout, own)) * t->column_cells;
-  Message *next = t->messages;
-  for (int rank = 0; rank < layout->split.ranks; rank++, next += 2) {
-    Rows columns = columns_of(layout, rank), theirs = layout_rows(layout, rank);
-    next[0] = (Message){rank, !is_back, t->packed + rows * columns.first * t->column_cells,
-                        (size_t)(rows * rows_count(columns) * t->column_cells) * sizeof(double)};
-    next[1] = (Message){rank, is_back, t->by_columns + theirs.first * width,
-                        (size_t)(rows_count(theirs) * width) * sizeof(double)};
-    share->exchange.sent.messages += rank != own && next[is_back].size;
-    share->exchange.sent.bytes += rank != own ? (int64_t)next[is_back].size : 0;
+  int64_t column = layout->stride[layout->dim - 2] * t->element;
+  char *packed = t->packed;
+  for (int rank = 0; rank < layout->split.ranks; rank++) {
+    Rows columns = columns_of(layout, rank);
+    Layout pencil = pencil_of(layout, rank);
+    for (int row = rows.first; row < rows.end; row++) {
+      char *cells = t->block + bytes_of(t, layout, row - rows.first) + columns.first * column;
+      char *place = packed + bytes_of(t, &pencil, row - t->own.first);
+      memcpy(unpack ? cells : place, unpack ? place : cells, (size_t)(rows_count(columns) * column));
+    }
+    packed += bytes_of(t, &pencil, rows_count(t->own));
   }
-  return world_trade(t->messages, 2 * layout->split.ranks, share->error);
 }
 
-static bool move_own(Slab slab, double *values, bool to_slab, Error *error) {
-  for (Box block = {0}; layout_next_block(slab.layout, layout_own(slab.layout), &block); values += box_cells(block))
-    if (!(to_slab ? slab_write(slab, block, values, error) : slab_read(slab, block, values, error))) return false;
+static bool repack(const Transposition *t, void *slab, bool unpack) {
+  Backend *backend = t->share->backend;
+  for (int first = t->own.first; first < t->own.end; first += t->block_rows) {
+    Rows rows = rows_within((Rows){first, first + t->block_rows}, t->own);
+    uint64_t offset = (uint64_t)((t->layout->origin + first * t->layout->stride[t->layout->dim - 1]) * t->element);
+    size_t size = bytes_of(t, t->layout, rows_count(rows));
+    if (!unpack && !backend->download(backend, slab, offset, t->block, size, t->share->error)) return false;
+    repack_block(t, rows, unpack);
+    if (unpack && !backend->upload(backend, slab, offset, t->block, size, t->share->error)) return false;
+  }
   return true;
 }
 
-static bool across_rows(Share *share, Piece piece, const Transposition *t, Slab lines) {
-  Slab from = {share->backend, piece.slabs[0], lines.type, t->layout}, to = from;
-  to.memory = piece.slabs[1];
-  piece.slabs = (void *[]){lines.memory, lines.memory};
-  if (!share_run(share) || !move_own(from, t->by_rows, false, share->error)) return false;
-  repack(t, false);
-  if (!trade(share, t, false) || !move_own(lines, t->by_columns, true, share->error) ||
-      !run_on(share, piece, lines.layout) || !move_own(lines, t->by_columns, false, share->error) ||
-      !trade(share, t, true))
-    return false;
-  repack(t, true);
-  return move_own(to, t->by_rows, true, share->error);
+static bool trade(const Transposition *t, const Layout *own_pencil, bool is_back) {
+  const Layout *layout = t->layout;
+  char *packed = t->packed;
+  Message *next = t->messages;
+  for (int rank = 0; rank < layout->split.ranks; rank++, packed += next[0].size, next += 2) {
+    Rows theirs = layout_rows(layout, rank);
+    Layout pencil = pencil_of(layout, rank);
+    next[0] = (Message){rank, !is_back, packed, bytes_of(t, &pencil, rows_count(t->own))};
+    next[1] = (Message){rank, is_back, t->lines + bytes_of(t, own_pencil, theirs.first), bytes_of(t, own_pencil, rows_count(theirs))};
+    if (rank != layout->split.rank && next[is_back].size) traffic_count(&t->share->exchange.sent, next[is_back].size);
+  }
+  return world_trade(t->messages, 2 * layout->split.ranks, t->share->error);
+}
+
+static bool across_rows(const Transposition *t, Piece piece, const Layout *pencil) {
+  Backend *backend = t->share->backend;
+  Error *error = t->share->error;
+  size_t size = (size_t)(pencil->size * t->element);
+  void *from = piece.slabs[0], *to = piece.slabs[1], *lines = share_scratch(t->share, 0, size + 1);
+  piece.slabs = (void *[]){lines, lines};
+  return lines && share_run(t->share) && repack(t, from, false) && trade(t, pencil, false) &&
+         (!size || (backend->upload(backend, lines, 0, t->lines, size, error) && run_on(t->share, piece, pencil) &&
+                    backend->download(backend, lines, 0, t->lines, size, error))) &&
+         trade(t, pencil, true) && repack(t, to, true);
 }
 
 bool share_transform(Share *share, Piece piece) {
   const Layout *layout = piece.pass.layout;
   if (piece.pass.transform.axis < layout->dim - 1) return within_rows(share, piece);
-  int cells[3] = {layout->cells[0], layout->cells[1], layout->cells[2]};
-  cells[layout->dim - 2] = rows_count(columns_of(layout, layout->split.rank));
-  Layout pencil = layout_make(layout->dim, cells, layout->periodic, (int[3]){1, 1, 1}, (Split){.ranks = 1});
-  size_t own = (size_t)box_cells(layout_own(layout)), others = (size_t)box_cells(layout_interior(&pencil));
-  Slab lines = {share->backend, NULL, pass_slab_type(&piece.pass, 0), &pencil};
-  lines.memory = share_scratch(share, 0, (uint64_t)(pencil.size * gen_types[lines.type].size));
-  Transposition t = {.layout = layout,
-                     .column_cells = layout->dim == 2 ? 1 : layout->cells[0],
-                     .by_rows = malloc((own > others ? own : others) * sizeof(double) + 1),
-                     .packed = malloc(own * sizeof(double) + 1),
-                     .messages = calloc(2 * (size_t)layout->split.ranks, sizeof(Message))};
-  t.row_cells = t.column_cells * layout->cells[layout->dim - 2];
-  t.by_columns = t.by_rows; // The two are never needed at once.
-  bool ok = lines.memory && ((t.by_rows && t.packed && t.messages) || OUT_OF_MEMORY(share->error)) &&
-            across_rows(share, piece, &t, lines);
-  free(t.by_rows);
-  free(t.packed);
+  Layout pencil = pencil_of(layout, layout->split.rank);
+  Transposition t = {.share = share,
+                     .layout = layout,
+                     .own = layout_rows(layout, layout->split.rank),
+                     .element = gen_types[pass_slab_type(&piece.pass, 0)].size,
+                     .block_rows = (int)(BLOCK_CELLS / layout->stride[layout->dim - 1] + 1)};
+  size_t block = bytes_of(&t, layout, t.block_rows), packed = 0;
+  for (int rank = 0; rank < layout->split.ranks; rank++) {
+    Layout theirs = pencil_of(layout, rank);
+    packed += bytes_of(&t, &theirs, rows_count(t.own));
+  }
+  if (!exchange_reserve(&share->exchange, block + packed + (size_t)(pencil.size * t.element))) return OUT_OF_MEMORY(share->error);
+  t.block = share->exchange.buffer, t.packed = t.block + block, t.lines = t.packed + packed;
+  t.messages = calloc(2 * (size_t)layout->split.ranks, sizeof *t.messages);
+  bool ok = t.messages ? across_rows(&t, piece, &pencil) : OUT_OF_MEMORY(share->error);
   free(t.messages);
   return ok;
 }

@@ -68,7 +68,7 @@ static bool run_probe(Share *share, Piece piece, Rows *all) {
       found[grid] = window_from(&results[share->pieces.passes.items[last].first_result + grid * GEN_PROBE_OUTPUTS],
                                 grid_of(&piece.pass, grid));
     world_gather(&found[grid], &all[(ptrdiff_t)grid * ranks], sizeof *all);
-    share->exchange.sent.messages++;
+    traffic_count(&share->exchange.sent, sizeof *all);
   }
   return true;
 }
