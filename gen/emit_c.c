@@ -136,7 +136,8 @@ static void write_stores(GenWriter *writer, const GenWalk *walk, const char *how
     gen_line(writer, "real stored%d = %s_%s(out%d_%s + %s, %s%s);", i, how, gen_types[output->type].name, i,
              output->name.text, writer->kernel->thin ? "cell" : "row_above0 + i",
              gen_value_name(writer, walk, output->value).text, count);
-    if (i % 2) gen_line(writer, "watched = watch(watched, stored%d, stored%d);", i - 1, i);
+    if (writer->kernel->thin) gen_line(writer, "total += stored%d[0];", i);
+    else if (i % 2) gen_line(writer, "watched = watch(watched, stored%d, stored%d);", i - 1, i);
     else if (i == outputs - 1) gen_line(writer, "watched += stored%d;", i);
   }
 }
@@ -193,7 +194,7 @@ static void write_boundary(GenWriter *writer) {
   gen_line(writer,
            "const int lines = is_column ? 1 : to_j - from_j, length = is_column ? to_j - from_j : to_i - from_i;");
   gen_line(writer, "const int64_t step = is_column ? stride_y : 1;");
-  gen_line(writer, "real watched = to_real(1);");
+  gen_line(writer, "scalar total = 0;"); // GCC would keep a vector of one lane in memory.
   gen_line(writer, "for (int k = from_k; k < to_k; k++) {");
   gen_line(writer, "for (int line = from_j; line < from_j + lines; line++) {");
   gen_line(writer, "int64_t cell = from_i + line * stride_y + k * stride_z;");
@@ -202,6 +203,7 @@ static void write_boundary(GenWriter *writer) {
   gen_write_values(writer);
   write_stores(writer, &writer->kernel->walk, "store", "");
   for (int loop = 0; loop < 3; loop++) gen_line(writer, "}");
+  gen_line(writer, "const real watched = to_real(total);");
   write_fault_search(writer);
 }
 
