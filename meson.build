@@ -13,9 +13,11 @@ root = include_directories('.')
 lua_program = find_program('lua5.4', 'lua')
 
 preludes = []
-foreach name : ['call.h', 'cpu.h', 'cpu_gather.h', 'cpu_lanes.h', 'cpu_narrow.h', 'cpu_reduce.h', 'cpu_scalar.h', 'elementary.h',
-                'float_bits.h', 'half.h', 'random.h', 'gpu.glsl', 'gpu_combine.glsl', 'gpu_elementary_f32.glsl',
-                'gpu_fourier.glsl', 'gpu_narrow.glsl', 'gpu_reduce.glsl']
+foreach name : [
+  'call.h', 'cpu.h', 'cpu_gather.h', 'cpu_lanes.h', 'cpu_memory.h', 'cpu_narrow.h', 'cpu_reduce.h', 'cpu_scalar.h',
+  'elementary.h', 'float_bits.h', 'gpu.glsl', 'gpu_combine.glsl', 'gpu_elementary_f32.glsl', 'gpu_fourier.glsl',
+  'gpu_narrow.glsl', 'gpu_reduce.glsl', 'half.h', 'random.h',
+  ]
   preludes += 'gen/prelude' / name
 endforeach
 
@@ -30,8 +32,9 @@ foreach symbol, paths : {'gen_preludes': preludes, 'neap_files': shipped}
 endforeach
 
 gen = static_library('gen', embedded['gen_preludes'], files(
-  'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c', 'gen/guard.c', 'gen/kernel.c', 'gen/list.c', 'gen/map.c',
-  'gen/ops.c', 'gen/reciprocal.c', 'gen/sharing.c', 'gen/sharing_choice.c', 'gen/walk.c', 'gen/window.c', 'gen/writer.c',
+  'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c', 'gen/guard.c', 'gen/kernel.c',
+  'gen/list.c', 'gen/map.c', 'gen/ops.c', 'gen/reciprocal.c', 'gen/sharing.c', 'gen/sharing_choice.c', 'gen/walk.c',
+  'gen/window.c', 'gen/writer.c',
   ), dependencies: cc.find_library('m'))
 
 # glslang is static, and its pkg-config file leaves out much of what it needs.
@@ -83,10 +86,10 @@ sanitizer_help = get_option('b_sanitize').contains('address') ? files('tests/c/k
 sdl = dependency('sdl2', method: 'pkg-config', include_type: 'system', required: false)
 
 executable('neap', embedded['neap_files'], sanitizer_help, files(
-  'src/main.c', 'src/binding/geometry.c',
-  'src/binding/binding.c', 'src/binding/canvas.c', 'src/binding/json.c', 'src/binding/kernel.c',
-  'src/binding/runtime.c', 'src/binding/system.c', 'src/binding/tracing.c', 'src/binding/values.c',
-  'src/binding/netcdf.c', 'src/binding/ranks.c', 'src/binding/terrain.c', 'src/binding/window.c',
+  'src/main.c', 'src/binding/backends.c', 'src/binding/binding.c', 'src/binding/canvas.c', 'src/binding/geometry.c',
+  'src/binding/json.c', 'src/binding/kernel.c', 'src/binding/netcdf.c', 'src/binding/ranks.c', 'src/binding/runtime.c',
+  'src/binding/system.c', 'src/binding/terrain.c', 'src/binding/tracing.c', 'src/binding/values.c',
+  'src/binding/window.c',
   ), c_args: '-DNEAP_HAS_SDL=@0@'.format(sdl.found().to_int()),
   dependencies: [core, sdl.partial_dependency(compile_args: true, includes: true)], link_language: 'cpp', install: true)
 

@@ -44,6 +44,7 @@ static void write_preludes(GenWriter *writer) {
            !kernel->thin && kernel->inputs.count + kernel->outputs.count > MOST_STREAMS);
   gen_write_prelude(writer, "call.h");
   gen_write_prelude(writer, "cpu.h");
+  gen_write_prelude(writer, "cpu_memory.h");
   if (kernel->uses_narrow_types) {
     gen_write_prelude(writer, "float_bits.h");
     gen_write_prelude(writer, "half.h");

@@ -2,6 +2,7 @@
 #ifndef NEAP_GEN_KERNEL_H
 #define NEAP_GEN_KERNEL_H
 
+#include "gen/integers.h"
 #include "gen/walk.h"
 
 typedef enum { GEN_F64, GEN_F32, GEN_F16, GEN_U8, GEN_TYPE_COUNT } GenType; // The last two are only for storage.
@@ -39,9 +40,7 @@ typedef struct {
   bool diagonal;       // Some read is offset along two axes.
 } GenInput;
 
-static inline int gen_reach(const GenInput *input, int axis) {
-  return -input->low[axis] > input->high[axis] ? -input->low[axis] : input->high[axis];
-}
+static inline int gen_reach(const GenInput *input, int axis) { return greater(-input->low[axis], input->high[axis]); }
 
 typedef struct {
   GenName name;

@@ -4,8 +4,6 @@
 
 enum { MOST_ROWS = 256 }; // The buffer lives on the stack.
 
-static int greater(int a, int b) { return a > b ? a : b; }
-
 int gen_plan_find(const GenPlan *plan, GenValue value) {
   for (int n = 0; plan->is_shared[value.node] && n < plan->shared.count; n++)
     if (plan->shared.items[n].node == value.node && plan->shared.items[n].z == value.at[2]) return n;

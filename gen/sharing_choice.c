@@ -5,8 +5,8 @@
 #include <string.h>
 
 enum {
-  REMEMBERING = 3,          // In additions: what it costs to keep a value for one more offset.
-  MOST_VISITS = 10000000,   // To nodes, which bounds the search on a huge graph.
+  REMEMBERING = 3,        // In additions: what it costs to keep a value for one more offset.
+  MOST_VISITS = 10000000, // To nodes, which bounds the search on a huge graph.
 };
 
 // Where in a plane a node is needed: a bit for each offset modulo 8, and the greatest offsets.

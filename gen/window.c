@@ -90,7 +90,8 @@ static void copy_arguments(const GenKernel *source, GenKernel *kernel) {
                                              .type = input->type,
                                              .is_gathered = input->is_gathered,
                                              .is_foreign = input->is_foreign,
-                                             .dim = input->dim, .margin = input->margin}))
+                                             .dim = input->dim,
+                                             .margin = input->margin}))
       kernel->graph.error = "out of memory";
   }
   for (int n = 0; n < source->params.count + 2 * GEN_WINDOW_PARAMS; n++)
@@ -102,7 +103,8 @@ static void copy_form(const Copy *copy) {
   GenKernel *kernel = copy->kernel;
   kernel->reduce = source->reduce, kernel->reduced_axes = source->reduced_axes, kernel->thin = source->thin;
   for (int n = 0; n < 3; n++) kernel->axes[n] = source->axes[n];
-  for (const GenOutput *output = source->outputs.items; output < source->outputs.items + source->outputs.count; output++)
+  for (const GenOutput *output = source->outputs.items; output < source->outputs.items + source->outputs.count;
+       output++)
     gen_add_output(kernel, output->name.text, output->type, copy_of(copy, output->value));
 }
 

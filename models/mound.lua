@@ -11,10 +11,14 @@ local opt = neap.options {
 local nx, ny = opt.nx or opt.n, opt.ny or opt.n
 
 local Water = neap.kind { fields = { h = neap.scalar, hu = neap.scalar, hv = neap.scalar }, params = { "g" } }
-local totals = Water:sum("totals", function(c) return { volume = c.h, energy = (c.hu ^ 2 + c.hv ^ 2) / (2 * c.h) + c.g * c.h ^ 2 / 2 } end)
-local courant = Water:max("courant", function(c)
-  return c.dt / c.dx * (neap.max(neap.abs(c.hu), neap.abs(c.hv)) / c.h + neap.sqrt(c.g * c.h))
-end)
+local totals = Water:sum(
+  "totals",
+  function(c) return { volume = c.h, energy = (c.hu ^ 2 + c.hv ^ 2) / (2 * c.h) + c.g * c.h ^ 2 / 2 } end
+)
+local courant = Water:max(
+  "courant",
+  function(c) return c.dt / c.dx * (neap.max(neap.abs(c.hu), neap.abs(c.hv)) / c.h + neap.sqrt(c.g * c.h)) end
+)
 
 return neap.water {
   grid = neap.grid { cells = { nx, ny }, periodic = true },

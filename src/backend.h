@@ -78,9 +78,9 @@ struct Backend {
 };
 
 typedef struct {
-  int threads; // 0 for every core.
-  int device;  // -1 for the best.
-  bool stress; // For tests: split even the smallest pass, and fill new slabs with NaN.
+  int threads;           // 0 for every core.
+  int device;            // -1 for the best.
+  bool stress;           // For tests: split even the smallest pass, and fill new slabs with NaN.
   int neighbours, place; // How many other ranks share this machine, and how many of those come before this one.
 } BackendOptions;
 
@@ -140,7 +140,8 @@ static inline int64_t pass_slab_offset(const Pass *pass, int n) {
   const Layout *layout = pass_slab_layout(pass, n);
   int64_t cell = is_input ? layout_index(layout, pass->shift[0], pass->shift[1], pass->shift[2]) : layout->origin;
   cell -= pass->turn * layout->stride[layout->dim - 1];
-  if (is_input && kernel->inputs.items[n].is_gathered && pass->window[0]) cell = pass->window[kernel->inputs.items[n].is_foreign];
+  if (is_input && kernel->inputs.items[n].is_gathered && pass->window[0])
+    cell = pass->window[kernel->inputs.items[n].is_foreign];
   return cell * gen_types[pass_slab_type(pass, n)].size;
 }
 

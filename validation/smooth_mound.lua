@@ -22,12 +22,19 @@ return function(case)
     local depths = {}
     for s, n in ipairs { 64, 128, 256 } do
       local function start(c) return 1 + 0.4 * neap.exp(-36 * neap.norm(c.position / n - 0.5) ^ 2) end
-      local run <close> = neap.run("mound", { n = n, order = 2, flux = "hll", limiter = limiter }, { time = 0.2 * n, start = { h = start } })
+      local run <close> = neap.run(
+        "mound",
+        { n = n, order = 2, flux = "hll", limiter = limiter },
+        { time = 0.2 * n, start = { h = start } }
+      )
       depths[s] = run.state.h:values()
       if n == 256 then water.hold_budget(case, limiter, run) end
     end
     local errors = { gap(depths[1], depths[2], 64), gap(depths[2], depths[3], 128) }
-    table.insert(panels, case:convergence { label = limiter, sizes = { 64, 128 }, errors = errors, order = 2, within = 0.2 })
+    table.insert(
+      panels,
+      case:convergence { label = limiter, sizes = { 64, 128 }, errors = errors, order = 2, within = 0.2 }
+    )
   end
   case:plot("smooth_mound", table.unpack(panels))
 end

@@ -61,7 +61,8 @@ FUNCTION real where(condition chosen, real a, real b) {
 }
 #else
 typedef lane_bits condition; // All ones where it holds.
-#define COMPARISON(name, operator, instruction) FUNCTION condition name(real a, real b) { return a operator b; }
+#define COMPARISON(name, operator, instruction) \
+  FUNCTION condition name(real a, real b) { return a operator b; }
 
 FUNCTION real where(condition chosen, real a, real b) {
   return (real)((chosen & (lane_bits)a) | (~chosen & (lane_bits)b));
@@ -118,7 +119,8 @@ FUNCTION real real_fma(real a, real b, real c) {
 #if ON_AVX512
 #define EXTREME(name, comparison) \
   FUNCTION real real_##name(real a, real b) { \
-    if (__builtin_constant_p(a[0]) && a[0] == a[0]) __asm__("v" #name PACKED " %2, %1, %0" : "=v"(a) : "v"(a), "vm"(b)); \
+    if (__builtin_constant_p(a[0]) && a[0] == a[0]) \
+      __asm__("v" #name PACKED " %2, %1, %0" : "=v"(a) : "v"(a), "vm"(b)); \
     else __asm__("v" #name PACKED " %1, %0, %0%{%2%}" : "+v"(a) : "vm"(b), "Yk"(is_equal(a, a))); \
     return a; \
   }
@@ -178,107 +180,4 @@ FUNCTION real slide(real *before, real value) {
 #else
   return SHUFFLE(exchange(before, value), value, 7, 8, 9, 10, 11, 12, 13, 14);
 #endif
-}
-
-#if ON_X86_VECTORS
-#define STREAM(place, value) __asm__ volatile("vmovntps %1, %0" : "=m"(place) : "v"(value))
-#define finish_streaming() __asm__ volatile("sfence" ::: "memory")
-#else
-#define STREAM(place, value) ((place) = (value))
-#define finish_streaming() ((void)0)
-#endif
-
-#if ON_AVX512
-#define STORE_PART(instruction, place, value, count) \
-  __asm__ volatile(instruction " %1, %0%{%2%}" : "+m"(place) : "v"(value), "Yk"((uint16_t)((1 << (count)) - 1)))
-#else
-#define STORE_PART(instruction, place, value, count) \
-  for (int l = 0; l < (count); l++) (place)[l] = (value)[l]
-#endif
-
-// A processor's own prefetching follows only so many streams.
-FUNCTION void fetch_ahead(const void *address) {
-  if (NEAP_MANY_STREAMS) __builtin_prefetch((const char *)address + 192);
-}
-
-// Each store returns what it stored, and zero in the lanes that it did not.
-#define LOAD_AND_STORE(type) \
-  typedef type type##_vector VECTOR_OF(type) __attribute__((aligned(sizeof(type)))); \
-  FUNCTION real load_##type(const type *from) { \
-    fetch_ahead(from); \
-    return __builtin_convertvector(*(const type##_vector *)from, real); \
-  } \
-  FUNCTION real store_##type(type *to, real x) { \
-    fetch_ahead(to); \
-    return __builtin_convertvector(*(type##_vector *)to = __builtin_convertvector(x, type##_vector), real); \
-  }
-
-#define SPECIAL_STORES(type, masked_move) \
-  FUNCTION real stream_##type(type *to, real x) { \
-    type##_vector narrow = __builtin_convertvector(x, type##_vector); \
-    STREAM(*(type##_vector *)to, narrow); \
-    return __builtin_convertvector(narrow, real); \
-  } \
-  FUNCTION real store_part_##type(type *to, real x, int count) { \
-    type##_vector narrow = __builtin_convertvector(x, type##_vector); \
-    STORE_PART(masked_move, *(type##_vector *)to, narrow, count); \
-    return where(is_less(index_along_x(0), to_real(count)), __builtin_convertvector(narrow, real), to_real(0)); \
-  }
-
-LOAD_AND_STORE(f64)
-LOAD_AND_STORE(f32)
-SPECIAL_STORES(f32, "vmovups")
-#if NEAP_REAL_BITS == 64
-SPECIAL_STORES(f64, "vmovupd")
-#endif
-
-// A running total of all that is stored, which stays non-finite once anything is. Its own overflow costs only a search.
-FUNCTION real watch(real total, real a, real b) {
-#if NEAP_REAL_BITS == 32
-  return real_fma(a, b, total);
-#else
-  return total + (a + b);
-#endif
-}
-
-FUNCTION condition unless_finite(real x) { return negation(is_equal(x - x, to_real(0))); }
-
-FUNCTION bool any_lane(condition lanes) {
-#if ON_AVX512
-  return lanes & ((1 << LANES) - 1);
-#elif ON_X86_VECTORS
-  bool is_set;
-  __asm__("vptest %1, %1" : "=@ccnz"(is_set) : "x"(lanes));
-  return is_set;
-#else
-  scalar_bits set = 0;
-  EACH_LANE set |= lanes[l];
-  return set;
-#endif
-}
-
-#define is_ever(chosen) __builtin_expect(any_lane(chosen), 0)
-
-__attribute__((cold, noinline)) static void record_fault(NeapCall *call, int i, int j, int k, int output) {
-  int *cell = call->fault_cell;
-  if (call->fault_output >= 0 && (k != cell[2] ? k > cell[2] : j != cell[1] ? j > cell[1] : i >= cell[0])) return;
-  cell[0] = i;
-  cell[1] = j;
-  cell[2] = k;
-  call->fault_output = output;
-}
-
-__attribute__((cold, noinline)) static void find_fault(NeapCall *call, int output, int size) {
-  for (int k = call->from[2]; k < call->to[2]; k++)
-    for (int j = call->from[1]; j < call->to[1]; j++)
-      for (int i = call->from[0]; i < call->to[0]; i++) {
-        const void *at = (const char *)call->outputs[output] + (i + j * call->stride[1] + k * call->stride[2]) * size;
-        if (size == 8   ? __builtin_isfinite(*(const f64 *)at)
-            : size == 4 ? __builtin_isfinite(*(const f32 *)at)
-            : size == 2 ? (*(const uint16_t *)at & 0x7c00) != 0x7c00
-                        : *(const uint8_t *)at != 255)
-          continue;
-        record_fault(call, i, j, k, output);
-        return;
-      }
 }

@@ -150,4 +150,15 @@ function check.strict_index(what, methods)
   end
 end
 
+---A list of names, written with spaces between.
+---@param text string
+---@return string[]
+function check.words(text)
+  local words = {}
+  for word in text:gmatch "%S+" do
+    table.insert(words, word)
+  end
+  return words
+end
+
 return check

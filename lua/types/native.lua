@@ -2,7 +2,7 @@
 -- The types of the module that src/binding provides. The C files describe each function.
 
 ---@class neap.native.Kernel
----@field add_input fun(self, name: string, precision: string, margin?: integer, is_foreign?: boolean, dim?: integer): integer
+---@field add_input fun(self, name: string, precision: string, ...): integer
 ---@field add_param fun(self, name: string): integer
 ---@field add_output fun(self, name: string, precision: string, value: integer): integer
 ---@field constant fun(self, value: number): integer

@@ -108,6 +108,7 @@ int open_native(lua_State *lua) {
     lua_setfield(lua, -2, file->path);
   }
   lua_setfield(lua, -2, "files");
+  add_backend_functions(lua);
   add_kernel_functions(lua);
   add_runtime_functions(lua);
   add_value_functions(lua);

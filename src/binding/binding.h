@@ -14,6 +14,7 @@ extern const EmbeddedFile neap_files[];
 int open_native(lua_State *lua);
 
 // Each adds its functions to the table on top of the stack.
+void add_backend_functions(lua_State *lua);
 void add_kernel_functions(lua_State *lua);
 void add_runtime_functions(lua_State *lua);
 void add_value_functions(lua_State *lua);
@@ -39,6 +40,8 @@ void *push_scratch(lua_State *lua, size_t bytes);
 // The pointer in such userdata. Raises if it has been closed.
 void *check_box(lua_State *lua, int index, const char *class_name);
 
+// From the arguments of native.runtime. Raises if it cannot.
+Backend *open_backend(lua_State *lua);
 Runtime *check_runtime(lua_State *lua, int index);
 // A grid, component, parameter, program or binding. It is valid while its runtime is open.
 void *check_handle(lua_State *lua, int index);

@@ -40,7 +40,9 @@ static int read_netcdf(lua_State *lua) {
   const char *path = luaL_checkstring(lua, 3), *name = luaL_checkstring(lua, 4);
   Error error;
   Slab slab = open_slab(lua, check_handle(lua, 2), true);
-  return world_agree(netcdf_read(path, name, slab, luaL_optnumber(lua, 5, (double)NAN), &error), &error) ? 0 : raise_error(lua, &error);
+  return world_agree(netcdf_read(path, name, slab, luaL_optnumber(lua, 5, (double)NAN), &error), &error)
+             ? 0
+             : raise_error(lua, &error);
 }
 
 // native.netcdf_variables(path) gives the number of dimensions of each variable, by name.
@@ -67,7 +69,8 @@ static void describe_coordinate(lua_State *lua, int file, const char *name, size
       nc_inq_var(file, variable, NULL, &type, NULL, &dimension, NULL) || nc_inq_dimlen(file, dimension, &own_length) ||
       own_length != length || length > LONGEST_COORDINATE)
     return;
-  if (!nc_inq_attlen(file, variable, "units", &characters) && characters < sizeof units) nc_get_att_text(file, variable, "units", units);
+  if (!nc_inq_attlen(file, variable, "units", &characters) && characters < sizeof units)
+    nc_get_att_text(file, variable, "units", units);
   set_string(lua, "units", units);
   set_boolean(lua, "is_f32", type == NC_FLOAT);
   double *values = lua_newuserdatauv(lua, length * sizeof *values, 0);
@@ -113,8 +116,9 @@ static int netcdf_record(lua_State *lua) {
   int count = !nc_inq_attlen(file, NC_GLOBAL, FORMAT_ATTRIBUTE, &size) && size == 1 &&
               !nc_get_att_int(file, NC_GLOBAL, FORMAT_ATTRIBUTE, &format);
   if (count) lua_pushinteger(lua, format);
-  if (count && !nc_inq_varid(file, RECORD_VARIABLE, &variable) && !nc_inq_varndims(file, variable, &rank) && rank == 1 &&
-      !nc_inq_vardimid(file, variable, &dimension) && !nc_inq_dimlen(file, dimension, &size) && size <= LONGEST_RECORD) {
+  if (count && !nc_inq_varid(file, RECORD_VARIABLE, &variable) && !nc_inq_varndims(file, variable, &rank) &&
+      rank == 1 && !nc_inq_vardimid(file, variable, &dimension) && !nc_inq_dimlen(file, dimension, &size) &&
+      size <= LONGEST_RECORD) {
     luaL_Buffer buffer;
     count += !nc_get_var_ubyte(file, variable, (unsigned char *)luaL_buffinitsize(lua, &buffer, size));
     luaL_pushresultsize(&buffer, size);
@@ -125,7 +129,8 @@ static int netcdf_record(lua_State *lua) {
 }
 
 void add_netcdf_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"write_netcdf", write_netcdf}, {"read_netcdf", read_netcdf}, {"netcdf_variables", netcdf_variables},
-  {"netcdf_dimensions", netcdf_dimensions}, {"netcdf_record", netcdf_record}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"write_netcdf", write_netcdf},         {"read_netcdf", read_netcdf},
+                                       {"netcdf_variables", netcdf_variables}, {"netcdf_dimensions", netcdf_dimensions},
+                                       {"netcdf_record", netcdf_record},       {NULL, NULL}};
   luaL_setfuncs(lua, functions, 0);
 }

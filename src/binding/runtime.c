@@ -1,38 +1,21 @@
 // A run's runtime, and the things that it owns, from Lua.
 #include "src/base/interrupt.h"
 #include "src/binding/binding.h"
-#include "src/cpu/compiler.h"
-#include "src/cpu/cpu.h"
 #include "src/schedule/batch.h"
 #include "src/schedule/queue.h"
 #include "src/schedule/storage.h"
 #include "src/twin/twin.h"
-#include "src/vulkan/instance.h"
-#include "src/vulkan/spirv.h"
-#include "src/vulkan/vulkan.h"
 
 #define RUNTIME "neap.native.runtime"
 
 Runtime *check_runtime(lua_State *lua, int index) { return check_box(lua, index, RUNTIME); }
 
-static Backend *open_twin(BackendOptions options, Error *error) {
-  Backend *cpu = cpu_open(options, error), *vulkan = cpu ? vulkan_open(options, error) : NULL;
-  if (cpu && !vulkan) cpu->close(cpu);
-  return vulkan ? twin_open(cpu, vulkan, error) : NULL;
-}
-
 // native.runtime(backend, threads, device, stress)
 static int new_runtime(lua_State *lua) {
-  static Backend *(*const openers[])(BackendOptions, Error *) = {cpu_open, vulkan_open, open_twin};
-  int which = luaL_checkoption(lua, 1, NULL, (const char *[]){"cpu", "vulkan", "twin", NULL});
-  int place, ranks;
-  world_machine(&place, &ranks);
-  BackendOptions options = {(int)luaL_optinteger(lua, 2, 0), (int)luaL_optinteger(lua, 3, -1), lua_toboolean(lua, 4), ranks - 1, place};
+  lua_settop(lua, 4);
   void **box = push_box(lua, RUNTIME);
   Error error;
-  Backend *backend = openers[which](options, &error);
-  if (world_agree(backend, &error)) *box = runtime_open(backend, options.stress, &error);
-  else if (backend) backend->close(backend);
+  *box = runtime_open(open_backend(lua), lua_toboolean(lua, 4), &error);
   return *box ? 1 : raise_error(lua, &error);
 }
 
@@ -257,36 +240,6 @@ static int differences(lua_State *lua) {
   return 1;
 }
 
-static int describe_compilers(lua_State *lua) {
-  Compiler compiler;
-  Error error;
-  bool ok = compiler_open(&compiler, &error);
-  lua_newtable(lua);
-  set_string(lua, "c", ok ? compiler.version : error.message);
-  set_string(lua, "glsl", spirv_maker());
-  set_string(lua, "cache", compiler.cache.folder.text);
-  compiler_close(&compiler);
-  return 1;
-}
-
-static int list_devices(lua_State *lua) {
-  Instance instance;
-  Error error;
-  bool ok = instance_open(&instance, &error);
-  lua_newtable(lua);
-  for (int i = 0; i < instance.adapter_count; i++) {
-    const Adapter *adapter = &instance.adapters[i];
-    lua_newtable(lua);
-    set_string(lua, "name", adapter->properties.deviceName);
-    set_string(lua, "kind", adapter_kind(adapter));
-    set_string(lua, "lacks", adapter->lacks);
-    set_boolean(lua, "has_f64", adapter->has_f64);
-    lua_rawseti(lua, -2, i + 1);
-  }
-  instance_close(&instance);
-  return ok ? 1 : raise_error(lua, &error);
-}
-
 void add_runtime_functions(lua_State *lua) {
   static const luaL_Reg methods[] = {{"grid", new_grid},
                                      {"component", new_component},
@@ -298,7 +251,8 @@ void add_runtime_functions(lua_State *lua) {
                                      {"transform", transform},
                                      {"has_room", has_room},
                                      {"enqueue", enqueue},
-                                     {"discard", discard}, {"holds", holds},
+                                     {"discard", discard},
+                                     {"holds", holds},
                                      {"result_into", result_into},
                                      {"results", results},
                                      {"flush", flush},
@@ -306,15 +260,12 @@ void add_runtime_functions(lua_State *lua) {
                                      {"get", get_parameter},
                                      {"begin_step", begin_step},
                                      {"compile_seconds", compile_seconds},
-                                     {"interrupted", interrupted}, {"describe", describe},
+                                     {"interrupted", interrupted},
+                                     {"describe", describe},
                                      {"differences", differences},
                                      {"close", close_runtime},
                                      {"__gc", close_runtime},
                                      {NULL, NULL}};
   define_class(lua, RUNTIME, methods);
-  luaL_setfuncs(
-      lua,
-      (luaL_Reg[]){
-          {"runtime", new_runtime}, {"compilers", describe_compilers}, {"devices", list_devices}, {NULL, NULL}},
-      0);
+  luaL_setfuncs(lua, (luaL_Reg[]){{"runtime", new_runtime}, {NULL, NULL}}, 0);
 }

@@ -164,7 +164,9 @@ void add_system_functions(lua_State *lua) {
                                        {"path_kind", path_kind},
                                        {"lock_folder", lock_folder},
                                        {"execute", execute},
-                                       {"own_path", own_path}, {"hold_signals", hold_signals}, {"random_state", random_state},
+                                       {"own_path", own_path},
+                                       {"hold_signals", hold_signals},
+                                       {"random_state", random_state},
                                        {NULL, NULL}};
   define_class(lua, LOCK, (luaL_Reg[]){{"close", unlock}, {"__close", unlock}, {"__gc", unlock}, {NULL, NULL}});
   luaL_setfuncs(lua, functions, 0);

@@ -27,10 +27,12 @@ static int read_ascii_grid(lua_State *lua) {
   const char *path = luaL_checkstring(lua, 3);
   double missing = luaL_checknumber(lua, 4);
   Error error;
-  return ascii_grid_read(path, open_slab(lua, check_handle(lua, 2), true), missing, &error) ? 0 : raise_error(lua, &error);
+  return ascii_grid_read(path, open_slab(lua, check_handle(lua, 2), true), missing, &error) ? 0
+                                                                                            : raise_error(lua, &error);
 }
 
 void add_terrain_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"ascii_grid_shape", ascii_grid_shape}, {"read_ascii_grid", read_ascii_grid}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"ascii_grid_shape", ascii_grid_shape}, {"read_ascii_grid", read_ascii_grid}, {NULL, NULL}};
   luaL_setfuncs(lua, functions, 0);
 }

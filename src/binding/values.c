@@ -70,7 +70,8 @@ static int sample(lua_State *lua) {
   range.from[2] = (int)luaL_checkinteger(lua, 3);
   range.to[2] = range.from[2] + 1;
   int64_t width = luaL_checkinteger(lua, 4), height = luaL_checkinteger(lua, 5), nx = range.to[0], ny = range.to[1];
-  range = box_with_rows(slab.layout, range, rows_within(box_rows(slab.layout, range), box_rows(slab.layout, layout_own(slab.layout))));
+  range = box_with_rows(slab.layout, range,
+                        rows_within(box_rows(slab.layout, range), box_rows(slab.layout, layout_own(slab.layout))));
   size_t bytes = (size_t)(width * height) * sizeof(double);
   double *values = push_block(lua, range), *means = push_scratch(lua, bytes), least = INFINITY, greatest = -INFINITY;
   Error error;
@@ -107,6 +108,7 @@ static int sample(lua_State *lua) {
 }
 
 void add_value_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"read_values", read_values}, {"write_values", write_values}, {"sample", sample}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"read_values", read_values}, {"write_values", write_values}, {"sample", sample}, {NULL, NULL}};
   luaL_setfuncs(lua, functions, 0);
 }

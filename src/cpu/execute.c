@@ -57,7 +57,8 @@ static void run_part(const Pass *pass, int number, NeapCall call, Fault *fault) 
 static void reduce_part(const Pass *pass, int number, NeapCall call, Fault *fault) {
   const int *axes = pass->program->kernel->axes, middle = axes[1], outer = axes[2], end = call.to[outer];
   for (double *partials = call.partials; call.from[outer] < end; call.from[outer]++) {
-    int64_t line = (int64_t)(call.from[outer] - pass->range.from[outer]) * pass_extent(pass, 1) + call.from[middle] - pass->range.from[middle];
+    int64_t line = (int64_t)(call.from[outer] - pass->range.from[outer]) * pass_extent(pass, 1) + call.from[middle] -
+                   pass->range.from[middle];
     call.to[outer] = call.from[outer] + 1;
     call.partials = partials + line * pass_segments(pass);
     run_part(pass, number, call, fault);

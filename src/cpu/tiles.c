@@ -69,8 +69,7 @@ static void visit_axis(Walk *walk, int axis) {
   bool shared = axis == tiling->slowest;
   Stretch *stretch = &walk->stretch[axis];
   for (int phase = shared ? walk->phase : 0; phase <= (shared ? walk->phase : 1); phase++) {
-    if (!stretch_of(tiling, axis, phase, shared ? walk->thread : 0, shared ? tiling->threads : 1, stretch))
-      continue;
+    if (!stretch_of(tiling, axis, phase, shared ? walk->thread : 0, shared ? tiling->threads : 1, stretch)) continue;
     int end = stretch->end + (stretch->end_slope + 1) * tiling->depth[axis];
     for (walk->edge[axis] = stretch->start; walk->edge[axis] < end; walk->edge[axis] += tiling->tile[axis])
       visit_axis(walk, axis + 1);

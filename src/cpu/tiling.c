@@ -9,7 +9,7 @@ enum {
   MOST_LAG = 50,    // Batches tend to hold 25, 50 or 100 steps, and a step left over would run untiled.
   MOST_LAG_3D = 13, // Any deeper, and the planes that one tile leaves to the next outgrow the last cache.
   ASPECT = 256,     // Of a 2-D tile. Processors prefetch well only along long rows.
-  HEAVY = 16, // Operations for each byte that a cell holds, before any are shared.
+  HEAVY = 16,       // Operations for each byte that a cell holds, before any are shared.
   LINE_CELLS = 16,  // Tiles and lags along x keep to whole cache lines.
 };
 
@@ -23,9 +23,6 @@ typedef struct {
   GenMap by_slab;
   int64_t cell_bytes; // Of all the slabs together.
 } Slabs;
-
-static int greater(int a, int b) { return a > b ? a : b; }
-static int lesser(int a, int b) { return a < b ? a : b; }
 
 TilingLimits tiling_limits(int threads, bool stress) {
   long near = sysconf(_SC_LEVEL2_CACHE_SIZE), far = sysconf(_SC_LEVEL3_CACHE_SIZE);
@@ -173,8 +170,8 @@ static bool is_reduction(const Pass *pass) { return pass->program->kernel->reduc
 // A reduction along rows can end a run, and read what that has just written while it is in cache.
 static bool can_follow(const Pass *first, const Pass *pass) {
   const int *axes = pass->program->kernel->axes;
-  return pass->layout == first->layout && axes[0] == 0 && axes[1] == 1 && !is_reduction(pass - 1) && !pass->transform.basis &&
-         !gathers_own_grid(first) && !gathers_own_grid(pass);
+  return pass->layout == first->layout && axes[0] == 0 && axes[1] == 1 && !is_reduction(pass - 1) &&
+         !pass->transform.basis && !gathers_own_grid(first) && !gathers_own_grid(pass);
 }
 
 bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch, int first) {
@@ -200,7 +197,8 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
   tiling->threads = tiling_threads(limits, work, limits->stress || tiling->slowest == 2 ? rows : rows / 8);
   shape_tiles(tiling, limits, slabs.cell_bytes);
   // A lone or a heavy pass gains nothing from the cache, and each tile would repeat the rows that it shares work with.
-  if ((wide == 1 || heaviest > HEAVY * slabs.cell_bytes) && tiling->slowest == 1 && !limits->stress) tiling->tile[0] = 0, tiling->tile[1] = rows;
+  if ((wide == 1 || heaviest > HEAVY * slabs.cell_bytes) && tiling->slowest == 1 && !limits->stress)
+    tiling->tile[0] = 0, tiling->tile[1] = rows;
 
   for (int p = first; ok && p < end; p++) {
     TiledPass tiled = {.range = stored_range(&passes[p])};
@@ -211,7 +209,8 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
     for (int axis = 0; axis < 3; axis++) tiling->depth[axis] = greater(tiling->depth[axis], tiled.lag[axis]);
   }
   if (tiling->depth[0] <= LINE_CELLS && !limits->stress) tiling->tile[0] = 0; // Too shallow to repay short rows.
-  if (ok && tiling->tile[0] && is_reduction(&passes[first + tiling->passes.count - 1])) tiling->passes.count--; // It needs whole rows.
+  if (ok && tiling->tile[0] && is_reduction(&passes[first + tiling->passes.count - 1]))
+    tiling->passes.count--; // It needs whole rows.
   tiling->phases = tiling->depth[tiling->slowest] && (tiling->threads > 1 || tiling->wraps[tiling->slowest]) ? 2 : 1;
   if (ok) choose_streams(tiling, limits, batch, slabs.cell_bytes);
   free(slabs.uses.items);

@@ -27,14 +27,12 @@ typedef struct {
   LIST(TiledPass) passes;
   Box span;      // The cells that the tiles cover: all, or what a rank works on.
   bool wraps[3]; // Whether the span's ends meet.
-  int tile[3];  // Cells along each axis; 0 where the axis is left whole.
-  int depth[3]; // The greatest lag.
-  int slowest;  // The axis that threads share.
+  int tile[3];   // Cells along each axis; 0 where the axis is left whole.
+  int depth[3];  // The greatest lag.
+  int slowest;   // The axis that threads share.
   int threads;
   int phases; // 2 when there are seams. Every thread must end one phase before any starts the next.
 } Tiling;
-
-static inline int clamp(int x, int low, int high) { return x < low ? low : x > high ? high : x; }
 
 TilingLimits tiling_limits(int threads, bool stress);
 // Roughly the operations in a pass.

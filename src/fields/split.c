@@ -41,7 +41,8 @@ bool layout_has_seam(const Layout *layout, Rows rows, int side) {
 
 Rows layout_with_ghosts(const Layout *layout, Rows rows) {
   int halo = rows_count(rows) ? layout->halo[layout->dim - 1] : 0;
-  return (Rows){rows.first - halo * !layout_has_seam(layout, rows, 0), rows.end + halo * !layout_has_seam(layout, rows, 1)};
+  return (Rows){rows.first - halo * !layout_has_seam(layout, rows, 0),
+                rows.end + halo * !layout_has_seam(layout, rows, 1)};
 }
 
 Box layout_own(const Layout *layout) {

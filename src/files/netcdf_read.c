@@ -18,7 +18,7 @@ typedef struct {
     bool falling;
   } dimensions[MOST_DIMENSIONS];
   double scale, offset, missing[2];
-  double gap; // Stored for a missing value; NaN if those are refused.
+  double gap;            // Stored for a missing value; NaN if those are refused.
   double unsigned_range; // Added to negative values that stand for unsigned ones.
 } Source;
 

@@ -124,7 +124,8 @@ bool netcdf_write(const char *path, const FileContents *contents, Error *error) 
   if (ok) {
     ATTEMPT(&writer, nc_sync(writer.file));
     ATTEMPT(&writer, nc_close(writer.file)); // After a failed write, closing can crash.
-    ok = world_agree(is_well(&writer, path, error) && (writer.status || disk_publish(draft.text, path, true, error)), error);
+    ok = world_agree(is_well(&writer, path, error) && (writer.status || disk_publish(draft.text, path, true, error)),
+                     error);
   }
   free(writer.block);
   if (!ok) unlink(draft.text);

@@ -29,7 +29,8 @@ static bool run_passes(Cluster *cluster) {
 
 static bool agree(Cluster *cluster, Fault *fault, Error *error) {
   const Batch *batch = cluster->share.whole;
-  double digest = XXH32(batch->values.items, (size_t)batch->values.count * sizeof(double), (uint32_t)batch->passes.count);
+  double digest =
+      XXH32(batch->values.items, (size_t)batch->values.count * sizeof(double), (uint32_t)batch->passes.count);
   double least[] = {cluster->share.fault.pass < 0, -interrupt_signal(), digest, -digest};
   world_least(least, 4);
   traffic_count(&cluster->share.exchange.sent, sizeof least);

@@ -17,7 +17,9 @@ typedef struct {
 } Traffic;
 
 // A call that all ranks make together counts as one message.
-static inline void traffic_count(Traffic *traffic, size_t bytes) { traffic->messages++, traffic->bytes += (int64_t)bytes; }
+static inline void traffic_count(Traffic *traffic, size_t bytes) {
+  traffic->messages++, traffic->bytes += (int64_t)bytes;
+}
 
 typedef struct {
   int peer;

@@ -55,7 +55,8 @@ static bool by_relay(Share *share, Piece piece, double *results) {
   size_t bytes = (size_t)(lines * width) * sizeof(double);
   double *lanes = calloc(1, bytes);
   if (!lanes) return OUT_OF_MEMORY(share->error);
-  for (int64_t n = 0; reduce != GEN_SUM && n < lines * width; n++) lanes[n] = reduce == GEN_LEAST ? INFINITY : -INFINITY;
+  for (int64_t n = 0; reduce != GEN_SUM && n < lines * width; n++)
+    lanes[n] = reduce == GEN_LEAST ? INFINITY : -INFINITY;
   bool ok = !rank || world_trade(&(Message){rank - 1, false, lanes, bytes}, 1, share->error);
   for (int row = own.first; ok && row < own.end; row++) {
     const double *values = results_of(share, first_piece + row - own.first);

@@ -53,8 +53,8 @@ bool share_run(Share *share) {
 }
 
 bool share_deliver(Share *share) {
-  return !share->exchange.deliveries.count ||
-         (share_run(share) && exchange_begin(&share->exchange, share->error) && exchange_end(&share->exchange, share->error));
+  return !share->exchange.deliveries.count || (share_run(share) && exchange_begin(&share->exchange, share->error) &&
+                                               exchange_end(&share->exchange, share->error));
 }
 
 void *share_scratch(Share *share, int n, uint64_t bytes) {

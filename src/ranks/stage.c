@@ -1,7 +1,5 @@
 #include "src/ranks/stage.h"
 
-static int greater(int a, int b) { return a > b ? a : b; }
-
 static bool is_special(const Pass *pass) {
   return pass->transform.basis || pass->program->kernel->reduce != GEN_STORE || pass->program->kernel->uses_gathers;
 }
@@ -22,7 +20,8 @@ static int reach_of(const Pass *pass, int n) {
   // A ghost row reads inward, which passes a seam only if the rank at the wall has very few rows.
   Rows at_wall = layout_rows(layout, layout_owner(layout, shift > 0 ? 0 : layout->split.rows - 1));
   int mirror = pass->range.from[axis] + shift;
-  return greater(0, shift > 0 ? mirror + input->high[axis] + 1 - at_wall.end : at_wall.first - mirror - input->low[axis]);
+  return greater(0,
+                 shift > 0 ? mirror + input->high[axis] + 1 - at_wall.end : at_wall.first - mirror - input->low[axis]);
 }
 
 // All its ghost cells are stale after that, so nothing of what a slab held before is needed.
@@ -81,7 +80,8 @@ static bool plan(const Planner *planner) {
   Stage *stage = planner->stage;
   const Batch *whole = planner->share->whole;
   const Pass *first = &whole->passes.items[stage->first];
-  for (const Pass *pass = first; pass < whole->passes.items + whole->passes.count && pass->layout == first->layout; pass++) {
+  for (const Pass *pass = first; pass < whole->passes.items + whole->passes.count && pass->layout == first->layout;
+       pass++) {
     StagePass planned = {0};
     if (!copies_note(planner->copies, planner->share, pass)) return false;
     if (!plan_forward(planner, pass, &planned.lag)) break;

@@ -46,9 +46,9 @@ typedef struct {
   Rows own;
   int64_t element; // In bytes.
   int block_rows;
-  char *block;   // Some of this rank's rows, as they lie in a slab.
-  char *packed;  // All of them, as they lie in each rank's pencil in turn.
-  char *lines;   // Its own pencil.
+  char *block;  // Some of this rank's rows, as they lie in a slab.
+  char *packed; // All of them, as they lie in each rank's pencil in turn.
+  char *lines;  // Its own pencil.
   Message *messages;
 } Transposition;
 
@@ -93,7 +93,8 @@ static bool trade(const Transposition *t, const Layout *own_pencil, bool is_back
     Rows theirs = layout_rows(layout, rank);
     Layout pencil = pencil_of(layout, rank);
     next[0] = (Message){rank, !is_back, packed, bytes_of(t, &pencil, rows_count(t->own))};
-    next[1] = (Message){rank, is_back, t->lines + bytes_of(t, own_pencil, theirs.first), bytes_of(t, own_pencil, rows_count(theirs))};
+    next[1] = (Message){rank, is_back, t->lines + bytes_of(t, own_pencil, theirs.first),
+                        bytes_of(t, own_pencil, rows_count(theirs))};
     if (rank != layout->split.rank && next[is_back].size) traffic_count(&t->share->exchange.sent, next[is_back].size);
   }
   return world_trade(t->messages, 2 * layout->split.ranks, t->share->error);
@@ -125,7 +126,8 @@ bool share_transform(Share *share, Piece piece) {
     Layout theirs = pencil_of(layout, rank);
     packed += bytes_of(&t, &theirs, rows_count(t.own));
   }
-  if (!exchange_reserve(&share->exchange, block + packed + (size_t)(pencil.size * t.element))) return OUT_OF_MEMORY(share->error);
+  if (!exchange_reserve(&share->exchange, block + packed + (size_t)(pencil.size * t.element)))
+    return OUT_OF_MEMORY(share->error);
   t.block = share->exchange.buffer, t.packed = t.block + block, t.lines = t.packed + packed;
   t.messages = calloc(2 * (size_t)layout->split.ranks, sizeof *t.messages);
   bool ok = t.messages ? across_rows(&t, piece, &pencil) : OUT_OF_MEMORY(share->error);

@@ -83,7 +83,8 @@ static const Rows *probe(Windows *windows, Share *share, Piece piece, Program *p
     free(all);
     return (void)OUT_OF_MEMORY(share->error), NULL;
   }
-  if (key && !gen_map_add(&windows->by_key, key, windows->known.count - 1)) return (void)OUT_OF_MEMORY(share->error), NULL;
+  if (key && !gen_map_add(&windows->by_key, key, windows->known.count - 1))
+    return (void)OUT_OF_MEMORY(share->error), NULL;
   piece.pass.program = program;
   return run_probe(share, piece, all) ? all : NULL;
 }
@@ -110,7 +111,8 @@ static bool fetch(Windows *windows, Copies *copies, Share *share, Piece *piece, 
     const Layout *layout = grid_of(whole, grid);
     const Rows *wanted = &all[(ptrdiff_t)grid * layout->split.ranks];
     Rows window = wanted[layout->split.rank];
-    if (!rows_count(window)) window.first = layout_rows(layout, layout->split.rank).first, window.end = window.first + 1;
+    if (!rows_count(window))
+      window.first = layout_rows(layout, layout->split.rank).first, window.end = window.first + 1;
     int axis = layout->dim - 1, depth = overhang(layout, wanted);
     bool fits = depth < layout->halo[axis];
     apart[grid] = layout_window(layout, window);

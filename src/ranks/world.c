@@ -35,7 +35,8 @@ bool world_start(Error *error) {
   int provided;
   MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
   if (world_size() == 1)
-    return REFUSE(error, "several copies were started, but not as MPI ranks; use Open MPI's mpirun, or srun --mpi=pmix");
+    return REFUSE(error,
+                  "several copies were started, but not as MPI ranks; use Open MPI's mpirun, or srun --mpi=pmix");
   return world_rank() == 0 || freopen("/dev/null", "w", stdout) || FAIL(error, "cannot open /dev/null");
 }
 

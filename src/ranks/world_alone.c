@@ -6,7 +6,8 @@
 #include <string.h>
 
 bool world_start(Error *error) {
-  return !is_launched() || REFUSE(error, "this program was built without MPI; install libopenmpi-dev and build it again");
+  return !is_launched() ||
+         REFUSE(error, "this program was built without MPI; install libopenmpi-dev and build it again");
 }
 
 void world_finish(int status, const char *message) {

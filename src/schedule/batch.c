@@ -15,7 +15,8 @@ static Pass begin_pass(Runtime *runtime, Program *program, const Grid *grid, Box
                 .range = range,
                 .first_slab = batch->slabs.count,
                 .first_param = batch->params.count,
-                .reduced_axes = program->kernel->reduced_axes, .step = runtime->step};
+                .reduced_axes = program->kernel->reduced_axes,
+                .step = runtime->step};
 }
 
 static bool add_param(Batch *batch, const Parameter *parameter) {
@@ -89,7 +90,8 @@ static bool compile_missing(Runtime *runtime, Error *error) {
   for (int turn = 0; ok && missing.count && turn < 2; turn++) {
     double start = machine_seconds();
     bool is_due = (runtime->split.rank > 0) == turn;
-    ok = world_agree(!is_due || runtime->backend->compile(runtime->backend, missing.items, missing.count, error), error);
+    ok =
+        world_agree(!is_due || runtime->backend->compile(runtime->backend, missing.items, missing.count, error), error);
     runtime->compile_seconds += machine_seconds() - start;
   }
   free(missing.items);
@@ -113,8 +115,7 @@ bool batch_flush(Runtime *runtime, Error *error) {
   Batch *batch = &runtime->batch;
   if (!runtime->failure.status && batch->passes.count) {
     Fault fault = {.pass = -1};
-    if (compile_missing(runtime, &runtime->failure) &&
-        run(runtime, &fault, &runtime->failure) && fault.pass >= 0)
+    if (compile_missing(runtime, &runtime->failure) && run(runtime, &fault, &runtime->failure) && fault.pass >= 0)
       report(&batch->passes.items[fault.pass], &fault, &runtime->failure);
   }
   batch->passes.count = 0;

@@ -29,10 +29,11 @@ static bool widen_halos(Runtime *runtime, const Binding *binding, Error *error) 
     for (int axis = 0; axis < 3; axis++) {
       int below = (uint8_t)reach.beyond[axis][0];
       int above = (uint8_t)reach.beyond[axis][1] + input->layout->cells[axis] - layout->cells[axis];
-      halo[axis] = below > above ? below : above;
+      halo[axis] = greater(below, above);
       // A rank's halo also holds its neighbours' rows, for any pass and for the boundaries that it needs.
       int reads = gen_reach(&binding->program->kernel->inputs.items[i], axis);
-      if (runtime->split.ranks > 1 && axis == layout->dim - 1) halo[axis] = (halo[axis] > reads ? halo[axis] : reads) + 1 + runtime->thin_reach;
+      if (runtime->split.ranks > 1 && axis == layout->dim - 1)
+        halo[axis] = greater(halo[axis], reads) + 1 + runtime->thin_reach;
       too_narrow |= halo[axis] > layout->halo[axis];
     }
     if (too_narrow && !(batch_flush(runtime, error) && storage_regrow(runtime, input->grid, halo, error))) return false;

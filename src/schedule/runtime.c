@@ -84,8 +84,7 @@ void grid_set_layout(Grid *grid, Layout layout) {
 
 // Deep copies of the neighbours' rows mean few messages and deep tiles, but more memory and repeated work.
 static int copied_rows(int dim, int own_rows) {
-  int least = dim == 2 ? 5 : 2, most = dim == 2 ? 50 : 12, wanted = own_rows / 16;
-  return wanted < least ? least : wanted > most ? most : wanted;
+  return dim == 2 ? clamp(own_rows / 16, 5, 50) : clamp(own_rows / 16, 2, 12);
 }
 
 Grid *runtime_grid(Runtime *runtime, int dim, const int cells[3], const bool periodic[3], Error *error) {
@@ -147,7 +146,7 @@ Program *runtime_program(Runtime *runtime, GenKernel *kernel, Error *error) {
   Program *program = add_program(runtime, kernel, error);
   if (!program || runtime->split.ranks == 1) return program;
   for (int n = 0; kernel->thin && n < kernel->inputs.count; n++)
-    runtime->thin_reach = (int)fmax(runtime->thin_reach, gen_reach(&kernel->inputs.items[n], kernel->dim - 1));
+    runtime->thin_reach = greater(runtime->thin_reach, gen_reach(&kernel->inputs.items[n], kernel->dim - 1));
   int levels = gen_gather_levels(kernel);
   if (levels < 0) return (void)OUT_OF_MEMORY(error), NULL;
   Program **link = &program->windowed;

@@ -82,7 +82,8 @@ Backend *vulkan_open(BackendOptions options, Error *error) {
   Vulkan *vulkan = calloc(1, sizeof *vulkan);
   if (!vulkan) return (void)OUT_OF_MEMORY(error), NULL;
   Gpu *gpu = &vulkan->gpu;
-  if (!device_open(&gpu->device, options.device, options.place, error) || !pipelines_open(&gpu->pipelines, &gpu->device, error)) {
+  if (!device_open(&gpu->device, options.device, options.place, error) ||
+      !pipelines_open(&gpu->pipelines, &gpu->device, error)) {
     close_vulkan(&vulkan->backend);
     return NULL;
   }

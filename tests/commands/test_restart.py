@@ -47,6 +47,8 @@ local count, first, second, history, tally, drift = 0, state.u, state.v, {}, nil
 local function rising() return 1 end
 local function falling() return -0.5 end
 local phases = { rising, falling }
+local damp = K:kernel("damp", function(c) return { v = c.v / 2 } end):bind(state)
+local lift = K:kernel("lift", function(c) return { v = c.v + 1 } end):bind(state)
 state.vars.same = history
 return neap.model {
   state = state,
@@ -58,6 +60,8 @@ return neap.model {
     table.insert(state.vars.same, { count, "\\0", math.huge })
     state.gain = phases[1]() * state.gain + #history + (count // 2 | 1) + drift[2] + tally.sum
     mix(state, { u = first, v = second })
+    damp()
+    damp, lift = lift, damp
     first, second, phases[1], phases[2] = second, first, phases[2], phases[1]
   end,
   series = function() return { gain = state.gain } end,
@@ -111,7 +115,7 @@ def test_a_signal_writes_a_checkpoint(neap, number):
 
 
 def test_a_blow_up_or_a_full_disk_leaves_the_last_good_checkpoint(neap):
-    neap.write("m.lua", model(grid="cells = { 300, 300 }", kernel="u = c.u + 1 + 1 / (7 - c.u) - 1 / (7 - c.t * 0 - c.u)"))
+    neap.write("m.lua", model(grid="cells = { 300, 300 }", kernel="u = c.u + 1 + neap.min(neap.sqrt(6.5 - c.u), 0)"))
     words = "run", "m.lua", "--checkpoint-every", 3, "--resume", "--out", "out"
     neap(*words, "--steps", 3)
     small = ["sh", "-c", 'ulimit -f 600; exec "$@"', "sh"]
@@ -119,7 +123,7 @@ def test_a_blow_up_or_a_full_disk_leaves_the_last_good_checkpoint(neap):
     assert xr.load_dataset(neap.folder / "out/checkpoint.nc").step == 3
     neap(*words, "--steps", 20, status=1, says="step 8")
     neap(*words, "--steps", 7)
-    assert (np.abs(final(neap).u - 7) < 1e-12).all()
+    assert (final(neap).u == 7).all()
 
 
 def test_what_cannot_be_resumed_is_refused_and_left_alone(neap):

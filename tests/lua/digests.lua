@@ -8,7 +8,7 @@ for seed = 1, opt.seeds do
   local digest, how = 0, { backend = opt.backend, threads = 1 + seed % 2, stress = seed % 4 > 0 }
   for _, list in ipairs(t.inside(how, programs.run, seed, { far = true })) do
     for _, value in ipairs(list) do
-      digest = (digest ~ digest >> 29) * 0x9e3779b97f4a7c15 + ("i8"):unpack(("d"):pack(value))
+      digest = (digest + digest // 2147483647) * 6364136223846793005 + ("i8"):unpack(("d"):pack(value))
     end
   end
   print(("%d %016x"):format(seed, digest))

@@ -31,9 +31,12 @@ local Fields = neap.kind { fields = { a = neap.scalar, b = neap.scalar, d = neap
 local function wander(c) return c.position + 3 * c.spacing * neap.sin(5 * c.to) end
 local FAR_KERNELS = {
   Pair:kernel("wander", function(c) return { to = neap.sample(c, "from", wander(c)) } end),
-  Pair:kernel("wander_twice", function(c)
-    return { to = 0.5 * c(0, 1).to + 0.5 * neap.sample(c, "from", c.position + 40 * neap.sample(c, "to", wander(c))) }
-  end),
+  Pair:kernel(
+    "wander_twice",
+    function(c)
+      return { to = 0.5 * c(0, 1).to + 0.5 * neap.sample(c, "from", c.position + 40 * neap.sample(c, "to", wander(c))) }
+    end
+  ),
   Pair:kernel("mirror", function(c) return { to = 0.5 * c.to + 0.4 * neap.fetch(c, "from", c.cells - c.index) } end),
   Pair:kernel("noise", function(c) return { to = 0.5 * c:along(c.dim, 1).from + 0.3 * c:random() } end),
 }
@@ -42,7 +45,10 @@ local ALONG = { false, "x", "y", { "x", "y" }, "z", { "x", "z" }, { "y", "z" } }
 local function reduce(state, region)
   local along = ALONG[math.random(state.grid.dim == 2 and 4 or 7)]
   local function value(c) return { c.a * c(0, -1).b, c.d } end
-  local found = Fields[t.pick { "sum", "sum", "min" }](Fields, "reduce", value, { along = along or nil })(state, { region = region })
+  local found = Fields[t.pick { "sum", "sum", "min" }](Fields, "reduce", value, { along = along or nil })(
+    state,
+    { region = region }
+  )
   return along and table.move(found[2], 1, #found[2], #found[1] + 1, found[1]) or { table.unpack(found) }
 end
 
@@ -68,7 +74,11 @@ local function run_program(run, seed, how)
   for _ = 1, 24 do
     local first = math.random(0, cells[2] - 1)
     local region = math.random() < 0.15 and { y = { first, math.random(first, cells[2] - 1) } } or nil
-    t.pick(how.far and math.random() < 0.1 and FAR_KERNELS or KERNELS) { from = state[t.pick(NAMES)], to = state[t.pick(NAMES)], region = region }
+    t.pick(how.far and math.random() < 0.1 and FAR_KERNELS or KERNELS) {
+      from = state[t.pick(NAMES)],
+      to = state[t.pick(NAMES)],
+      region = region,
+    }
     if how.far and math.random() < 0.1 then table.insert(lists, reduce(state, region)) end
     if how.one_by_one then run.runtime:flush() end
   end

@@ -16,9 +16,10 @@ local function holds_its_water(result, slack)
   t.equal(result.results.h_min >= 0, true, "no depth being negative")
 end
 
-test("the mound is the plain scheme of models/rusanov.lua", function()
-  t.near(neap.run("mound").state.h:values(), neap.run("rusanov").state.h:values(), 1e-13)
-end)
+test(
+  "the mound is the plain scheme of models/rusanov.lua",
+  function() t.near(neap.run("mound").state.h:values(), neap.run("rusanov").state.h:values(), 1e-13) end
+)
 
 test("the models' exact solutions give the published depths", function()
   local function exact(model, options, x)
@@ -28,7 +29,11 @@ test("the models' exact solutions give the published depths", function()
   t.near(exact("dam_break", {}, 5.5), 0.002539357172, 1e-12)
   t.near({ exact("dam_break", {}, 6.24), exact("dam_break", {}, 6.26) }, { 0.002539357172, 0.001 }, 1e-12)
   t.near(exact("bump", { n = 1 }, 12.5), 2, 1e-12)
-  t.near({ exact("bump", { case = "transcritical" }, 1), exact("bump", { case = "transcritical" }, 20) }, { 1.014446798, 0.4057809453 }, 1e-9)
+  t.near(
+    { exact("bump", { case = "transcritical" }, 1), exact("bump", { case = "transcritical" }, 20) },
+    { 1.014446798, 0.4057809453 },
+    1e-9
+  )
   t.near(exact("bump", { case = "shock" }, 1), 0.4137357306, 1e-9)
 end)
 
@@ -45,14 +50,17 @@ end
 test("hllc keeps a shear layer that hll smears", function()
   local function shear(flux)
     local function u(c) return { 0, neap.where(neap.lt(c.x, 4), 1, -1) } end
-    return run({ cells = { 8, 1 }, periodic = true }, { h = 1, u = u, stop = { steps = 20 } }, { flux = flux }).state.hv:at(3, 0)
+    local ended = run({ cells = { 8, 1 }, periodic = true }, { h = 1, u = u, stop = { steps = 20 } }, { flux = flux })
+    return ended.state.hv:at(3, 0)
   end
   t.equal(shear "hllc", 1)
   t.near(shear "hll", 0, 0.9)
 end)
 
 test("a user's own flux and limiter", function()
-  local function upwind(left, _, g) return { left.h * left.u, left.h * left.u ^ 2 + g / 2 * left.h ^ 2, left.h * left.u * left.v } end
+  local function upwind(left, _, g)
+    return { left.h * left.u, left.h * left.u ^ 2 + g / 2 * left.h ^ 2, left.h * left.u * left.v }
+  end
   local function torrent(spec)
     spec.h, spec.u, spec.stop = function(c) return 1 + 0.1 * neap.sin(c.x * math.pi / 8) end, { 9, 0 }, { steps = 10 }
     return run({ cells = { 16, 1 }, periodic = true }, spec).state.h:values()
@@ -101,7 +109,10 @@ test("a river settles to Manning's depth, and runs off an open side", function()
 end)
 
 test("a lake with open sides stays on its sloping bed", function()
-  local result = run({ cells = { 12, 9 } }, { bed = function(c) return 0.1 * c.x + 0.05 * c.y end, level = 1, rest = neap.open(), stop = { steps = 1000 } })
+  local result = run(
+    { cells = { 12, 9 } },
+    { bed = function(c) return 0.1 * c.x + 0.05 * c.y end, level = 1, rest = neap.open(), stop = { steps = 1000 } }
+  )
   t.near(result.results.volume_outflow + result.results.volume_inflow, 0, 1e-9)
 end)
 
@@ -135,18 +146,23 @@ local function scene(is_mirrored, is_transposed, settings)
     local x, y = table.unpack(is_transposed and { c.y, c.x } or { c.x, c.y })
     return neap.where(is_mirrored, 12 - x, x), y
   end
-  local result = run({ cells = is_transposed and { 7, 24 } or { 24, 7 }, size = is_transposed and { 3.5, 12 } or { 12, 3.5 } }, {
-    bed = function(c)
-      local x, y = place(c)
-      return neap.max(0, 0.4 - 0.125 * (x - 5) ^ 2) + y / 16
-    end,
-    level = function(c) return neap.where(neap.lt(place(c), 3), 1, 0.125) end,
-    manning = 0.01,
-    [names[is_mirrored and 2 or 1]] = neap.discharge(1.5),
-    [names[is_mirrored and 1 or 2]] = neap.level(0.25),
-    [names[3]] = neap.open(),
-    stop = { steps = 60 },
-  }, { flux = "hllc" }, settings)
+  local result = run(
+    { cells = is_transposed and { 7, 24 } or { 24, 7 }, size = is_transposed and { 3.5, 12 } or { 12, 3.5 } },
+    {
+      bed = function(c)
+        local x, y = place(c)
+        return neap.max(0, 0.4 - 0.125 * (x - 5) ^ 2) + y / 16
+      end,
+      level = function(c) return neap.where(neap.lt(place(c), 3), 1, 0.125) end,
+      manning = 0.01,
+      [names[is_mirrored and 2 or 1]] = neap.discharge(1.5),
+      [names[is_mirrored and 1 or 2]] = neap.level(0.25),
+      [names[3]] = neap.open(),
+      stop = { steps = 60 },
+    },
+    { flux = "hllc" },
+    settings
+  )
   holds_its_water(result)
   local h = result.state.h:values()
   return t.tabulate({ 24, 7 }, function(i, j)

@@ -23,7 +23,8 @@ int main(int count, char **arguments) {
     for (int i = 1; i < CELLS; i++) {
       double a = speed[i - 1] > speed[i] ? speed[i - 1] : speed[i];
       mass[i] = i * (q[i - 1] + q[i] - a * (h[i] - h[i - 1])) / 2;
-      momentum[i] = i * (q[i - 1] * u[i - 1] + q[i] * u[i] + (h[i - 1] * h[i - 1] + h[i] * h[i]) / 2 - a * (q[i] - q[i - 1])) / 2;
+      momentum[i] =
+          i * (q[i - 1] * u[i - 1] + q[i] * u[i] + (h[i - 1] * h[i - 1] + h[i] * h[i]) / 2 - a * (q[i] - q[i - 1])) / 2;
     }
     momentum[CELLS] = CELLS / 2.0;
     for (int i = 0; i < CELLS; i++) {

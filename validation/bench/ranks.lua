@@ -1,6 +1,10 @@
 -- Two MPI ranks of one thread beside one rank of two threads, and what a rank sends in a step.
 local CASES = {
-  { name = "D2Q9", line = "taylor_green n=4096 method=lbm collision=bgk --precision f32 --steps 1000", has_aims = true },
+  {
+    name = "D2Q9",
+    line = "taylor_green n=4096 method=lbm collision=bgk --precision f32 --steps 1000",
+    has_aims = true,
+  },
   { name = "D3Q19", line = "taylor_green n=256 dim=3 method=lbm collision=bgk --precision f32 --steps 100" },
   { name = "water", line = "mound n=2048 order=2 flux=hll lam=0.3 --steps 100" },
   { name = "multigrid", line = "poisson n=2048 solver=multigrid --steps 1" },

@@ -66,7 +66,12 @@ local function large_terrain(bench)
   local run = bench:command { "flood", "terrain=large.asc", "level=295", "rain=1e-5", "sides=open", "--steps", 10 }
   bench:against("large terrain: to the first step", run.startup_seconds, { at_most = 5, unit = "s" })
   bench:against("large terrain: peak memory", run.peak_bytes / SIDE ^ 2, { at_most = 200, unit = "bytes/cell" })
-  bench:figure("large terrain", SIDE ^ 2 * run.steps / run.step_seconds / 1e6, "Mcells/s", "with bed, drying, friction and rain")
+  bench:figure(
+    "large terrain",
+    SIDE ^ 2 * run.steps / run.step_seconds / 1e6,
+    "Mcells/s",
+    "with bed, drying, friction and rain"
+  )
 end
 
 return function(bench)

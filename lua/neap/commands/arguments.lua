@@ -40,7 +40,12 @@ local FLAGS = {
   quick = { help = "use coarse grids" },
   out = { value = "DIR", help = "the folder for the results (a new one under runs/)" },
   force = { help = "replace results that are already in that folder" },
-  ["checkpoint-every"] = { value = "STEPS", is_number = true, key = "checkpoint_every", help = "write a checkpoint this often, and at the end" },
+  ["checkpoint-every"] = {
+    value = "STEPS",
+    is_number = true,
+    key = "checkpoint_every",
+    help = "write a checkpoint this often, and at the end",
+  },
   resume = { help = "go on from the checkpoint in --out, or start there if it has none yet" },
   quiet = { help = "print nothing but errors" },
 }

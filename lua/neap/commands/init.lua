@@ -44,7 +44,9 @@ local function dispatch(words)
       or ("unexpected argument '%s'"):format(line.words[command.words[2] + 1])
     errors.refuse("%s; usage: neap %s", problem, command.usage)
   end
-  if native.ranks > 1 and name ~= "run" then errors.refuse("only `neap run` works over several ranks; run `neap %s` on its own", name) end
+  if native.ranks > 1 and name ~= "run" then
+    errors.refuse("only `neap run` works over several ranks; run `neap %s` on its own", name)
+  end
   return command.run(line)
 end
 

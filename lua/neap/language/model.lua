@@ -38,23 +38,9 @@ local model = {}
 ---@field place neap.Place?
 local Model = { __name = "model", __neap = true }
 
-local KEYS = {
-  "state",
-  "dt",
-  "step",
-  "stop",
-  "limits",
-  "series",
-  "series_every",
-  "results",
-  "pictures",
-  "mask",
-  "fixed_step",
-  "notes",
-  "remedy",
-  "reference",
-  "on_drag",
-}
+local KEYS = check.words [[
+  state dt step stop limits series series_every results pictures mask fixed_step notes remedy reference on_drag
+]]
 
 ---@param value any
 ---@return boolean
@@ -93,7 +79,9 @@ end
 
 ---@param picture any
 ---@return boolean
-local function is_layered(picture) return type(picture) == "table" and type(picture.show) == "function" and type(picture.over) == "function" end
+local function is_layered(picture)
+  return type(picture) == "table" and type(picture.show) == "function" and type(picture.over) == "function"
+end
 
 ---@param pictures any
 ---@param fields table<string, neap.Field>

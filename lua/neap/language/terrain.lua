@@ -64,7 +64,11 @@ local function height_variable(path)
     end
   end
   if #planes == 1 then return planes[1] end
-  return errors.refuse("%s: name the `variable` that holds the heights; its 2-D ones are: %s", path, table.concat(planes, ", "))
+  return errors.refuse(
+    "%s: name the `variable` that holds the heights; its 2-D ones are: %s",
+    path,
+    table.concat(planes, ", ")
+  )
 end
 
 ---@param path string
@@ -80,7 +84,9 @@ local function even_coordinates(path, dimension)
   for n, value in ipairs(values) do
     local slack = 0.01 * math.abs(step) + (dimension.is_f32 and 2 ^ -23 * math.abs(value) or 0)
     local is_even = step ~= 0 and math.abs(value - values[1] - (n - 1) * step) <= slack
-    if not is_even then errors.refuse("%s: the coordinate '%s' is not evenly spaced, at its value %d", path, dimension.name, n) end
+    if not is_even then
+      errors.refuse("%s: the coordinate '%s' is not evenly spaced, at its value %d", path, dimension.name, n)
+    end
   end
   return math.min(values[1], values[count]), math.abs(step)
 end
@@ -96,7 +102,9 @@ local function netcdf_shape(path, variable)
     if not axis and dimension.length ~= 1 then table.insert(unnamed, dimension) end
   end
   for axis = 1, 2 do
-    local dimension = by_axis[axis] or table.remove(unnamed) or errors.refuse("%s: '%s' is not a plane of heights", path, variable)
+    local dimension = by_axis[axis]
+      or table.remove(unnamed)
+      or errors.refuse("%s: '%s' is not a plane of heights", path, variable)
     local first, spacing = even_coordinates(path, dimension)
     local units = dimension.name:lower():find "^l[oa][nt]" and "degrees" or dimension.units:lower()
     shape.cells[axis], shape.origin[axis], shape.spacing[axis] = dimension.length, first - spacing / 2, spacing
@@ -111,10 +119,10 @@ local function projection_units(path)
   local file <close> = io.open(path:gsub("%.[^./]*$", "") .. ".prj")
   local text = (file and file:read(1 << 16) or ""):upper()
   if text:find "^%W*GEOG" or text:find "PROJECTION%s+GEOGRAPHIC" then return "degrees" end
-  return text:find "UNIT%[\"[%w _]*F[OE][OE]T" and "feet" or text:find "^%W*PROJ" and "metres" or nil
+  return text:find 'UNIT%["[%w _]*F[OE][OE]T' and "feet" or text:find "^%W*PROJ" and "metres" or nil
 end
 
----Where no unit is stated: within the range of longitude and latitude, with cells too small or cliffs too high for metres.
+---Where no unit is stated: within longitude and latitude, with cells too small or cliffs too high for metres.
 ---@param shape neap.TerrainShape
 ---@param mean_step number Between neighbouring heights.
 ---@return boolean
@@ -143,9 +151,12 @@ return function(name, options)
   local path = source.beside_caller(name)
   local variable = is_netcdf(path) and (options.variable or height_variable(path))
   local shape = variable and netcdf_shape(path, variable) or native.ascii_grid_shape(path)
-  local units = options.units and check.choice(options.units, { "metres" }, "units") or shape.units or projection_units(path)
+  local units = options.units and check.choice(options.units, { "metres" }, "units")
+    or shape.units
+    or projection_units(path)
 
-  local grid = grids.new { cells = shape.cells, origin = shape.origin, size = functions.vec(shape.cells) * shape.spacing }
+  local grid =
+    grids.new { cells = shape.cells, origin = shape.origin, size = functions.vec(shape.cells) * shape.spacing }
   local stored = fields.scalar { precision = grid.run.settings.precision == "f64" and "f64" or "f32" }
   local heights = kind.new({ fields = { heights = stored } }):on(grid).heights
   if variable then
@@ -166,6 +177,12 @@ return function(name, options)
   end
   local missing = math.floor(found.missing)
   if missing == grid.cell_count then errors.refuse("%s has no data in any cell", path) end
-  local summary = ("%s: %d x %d cells of %g m; %d no-data cells are outside the domain"):format(path, grid.cells[1], grid.cells[2], shape.spacing[1], missing)
+  local summary = ("%s: %d x %d cells of %g m; %d no-data cells are outside the domain"):format(
+    path,
+    grid.cells[1],
+    grid.cells[2],
+    shape.spacing[1],
+    missing
+  )
   return setmetatable({ grid = grid, heights = heights, missing = missing, summary = summary }, Terrain)
 end

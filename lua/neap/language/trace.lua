@@ -3,6 +3,7 @@ local captures = require "neap.language.captures"
 local cell = require "neap.language.cell"
 local check = require "neap.check"
 local errors = require "neap.errors"
+local hook = require "neap.language.hook"
 local native = require "neap.native"
 local symbol = require "neap.language.symbol"
 
@@ -212,41 +213,13 @@ function Trace:edge(axis)
   return self.edges[axis]
 end
 
----@param fn function
----@return any
-local function call_with_hook(fn, ...)
-  local _ <close> = setmetatable({}, { __close = native.end_trace })
-  return native.trace(fn, ...)
-end
-
--- The hook mirrors Lua's private structs, so make sure that it sees what it should.
-local function test_hook()
-  local x = setmetatable({}, { __symbolic = true })
-  local must_fail = {
-    function() return x and 1 end,
-    function() return not x end,
-    function() return x == 1 end,
-    function() return x == 0.5 end,
-    function(y) return x == y end,
-    function(y)
-      local z = x or y
-      return z
-    end,
-  }
-  local works = pcall(call_with_hook, function(y) return x == nil or x == "x" or y == 1 or not y end, 2)
-  for _, fn in ipairs(must_fail) do
-    works = works and not pcall(call_with_hook, fn, 2)
-  end
-  if not works then errors.fail "this build of Lua is not the stock 5.4, so conditions in kernels cannot be checked" end
-end
-
 ---@param recipe neap.Recipe
 ---@param scope neap.Scope
 ---@return neap.Trace
 function Trace.record(recipe, scope)
   local run = scope.grid.run
   if run.tracing then errors.refuse "a kernel cannot run inside another; call them one after the other in `step`" end
-  if not run.hook_tested then test_hook() end
+  if not run.hook_tested then hook.test() end
   run.hook_tested = true
 
   local started = native.seconds()
@@ -268,7 +241,7 @@ function Trace.record(recipe, scope)
   do
     run.tracing = true
     local _ <close> = setmetatable({}, { __close = function() run.tracing = false end })
-    callbacks = call_with_hook(recipe.body, self, cell.new(self, ORIGIN))
+    callbacks = hook.call(recipe.body, self, cell.new(self, ORIGIN))
   end
   recipe.form.real = recipe.form.real or self.precision or run.settings.precision == "f64" and "f64" or "f32"
   self.builder:finish(recipe.form)

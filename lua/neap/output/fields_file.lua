@@ -10,10 +10,13 @@ local fields_file = {}
 ---@param record? { format: integer, bytes: string } Makes it a checkpoint.
 function fields_file.write(main, fields, path, record)
   local run, suffixes, others = main.run, { [main] = "" }, 0
-  local contents = { source = "Neap " .. native.version, model = run.name, time = run.t, step = run.step, record = record }
+  local contents =
+    { source = "Neap " .. native.version, model = run.name, time = run.t, step = run.step, record = record }
   for name, field in pairs(fields) do
     local grid = field.grid
-    if not suffixes[grid] then others, suffixes[grid] = others + 1, "." .. others + 1 end
+    if not suffixes[grid] then
+      others, suffixes[grid] = others + 1, "." .. others + 1
+    end
     field:before_read()
     for component, handle in ipairs(field.handles) do
       local variable = { name = field:component_name(component, name), component = handle }

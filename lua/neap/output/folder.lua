@@ -59,7 +59,10 @@ end
 local function choose_target(path, spec)
   local room = path .. "/" .. WAITING_ROOM
   for _, place in ipairs(spec.can_resume and { room, path } or {}) do
-    if native.path_kind(place .. "/" .. Folder.checkpoint) or spec.can_resume(read_manifest(place .. "/" .. spec.manifest)) then
+    if
+      native.path_kind(place .. "/" .. Folder.checkpoint)
+      or spec.can_resume(read_manifest(place .. "/" .. spec.manifest))
+    then
       return place
     end
   end
@@ -68,7 +71,12 @@ local function choose_target(path, spec)
     if NAMES[entry] or EXTENSIONS[extension] or extension == spec.extension or entry == spec.manifest then
       if not spec.force then
         local more = entry == Folder.checkpoint and ", or --resume to go on from them" or ""
-        errors.refuse("%s already holds results (%s); choose another --out, or add --force to replace them%s", path, entry, more)
+        errors.refuse(
+          "%s already holds results (%s); choose another --out, or add --force to replace them%s",
+          path,
+          entry,
+          more
+        )
       end
       native.remove_tree(room)
       native.make_folders(room)
@@ -88,7 +96,8 @@ function Folder.open(spec)
     lock = native.lock_folder(path) or errors.refuse("another run is writing to %s; choose another --out", path)
     local _ <close> = setmetatable({}, { __close = function(_, problem) return problem and lock:close() end })
     local target = choose_target(path, spec)
-    return { path = path, target = target, has_checkpoint = native.path_kind(target .. "/" .. Folder.checkpoint) ~= nil }
+    local has_checkpoint = native.path_kind(target .. "/" .. Folder.checkpoint) ~= nil
+    return { path = path, target = target, has_checkpoint = has_checkpoint }
   end)()
   self.manifest, self.files, self.lock = spec.manifest, {}, lock
   return setmetatable(self, Folder)
@@ -188,7 +197,7 @@ function Folder:commit(record)
 end
 
 for _, name in ipairs { "write", "place_frame", "drop_frames", "write_manifest", "commit" } do
-  Folder[name] = ranks.on_first(Folder[name])
+  Folder[name] = ranks.on_first(rawget(Folder, name))
 end
 
 return Folder

@@ -94,7 +94,16 @@ function Painter.new(grid, longest, range, layers, footer)
   local width, height = Painter.fit(grid, longest)
   local whole_width, whole_height = Painter.size(grid, longest, footer)
   local canvas = native.canvas(whole_width, whole_height, palette(layers.backdrop and palettes.water or stops))
-  local self = { canvas = canvas, grid = grid, width = width, height = height, low = low, high = high, layers = layers, has_font = true }
+  local self = {
+    canvas = canvas,
+    grid = grid,
+    width = width,
+    height = height,
+    low = low,
+    high = high,
+    layers = layers,
+    has_font = true,
+  }
   setmetatable(self, Painter)
   canvas:fill(LEFT - 1, TOP - 1, width + 2, height + 2, BLACK)
   self:draw_axes()

@@ -20,7 +20,7 @@ local native = require "neap.native"
 ---@field list neap.Picture[]
 ---@field scratch? neap.Field
 ---@field mask? neap.Picture
----@field film { frames: neap.Samples[], offered: integer, stride: integer } One frame in every `stride` offered is kept.
+---@field film { frames: neap.Samples[], offered: integer, stride: integer } Of frames offered, 1 in `stride` stays.
 ---@field plane integer The cell along z at which a 3-D field is cut.
 local Pictures = {}
 Pictures.__index = Pictures
@@ -55,20 +55,23 @@ end
 ---@param model neap.Model
 ---@return neap.Pictures
 function Pictures.new(model)
-  local self = setmetatable({ state = model.state, list = {}, film = { frames = {}, offered = 0, stride = 1 } }, Pictures)
+  local self =
+    setmetatable({ state = model.state, list = {}, film = { frames = {}, offered = 0, stride = 1 } }, Pictures)
   local own = model.state._scope.fields
   self.plane = (model.state.grid.cells[3] or 1) // 2
   self.mask = model.mask and { name = model.mask, title = "", field = own[model.mask] }
   for key, picture in pairs(model.pictures or check.names(own)) do
-    if type(picture) == "table" then
-      table.insert(self.list, self:derived(key, key, picture.show))
-      self.list[#self.list].backdrop = self:derived("backdrop", "", picture.over)
-    elseif type(key) == "string" then
-      table.insert(self.list, self:derived(key, key, picture))
+    if type(key) == "string" then
+      local layers = type(picture) == "table" and picture or { show = picture } --[[@as table]]
+      table.insert(self.list, self:derived(key, key, layers.show))
+      self.list[#self.list].backdrop = layers.over and self:derived("backdrop", "", layers.over)
     elseif own[picture].shape == "scalar" then
       table.insert(self.list, { name = picture, title = picture, field = own[picture], quantity = picture })
     elseif own[picture].shape == "vector" or model.pictures then
-      table.insert(self.list, self:derived(picture, "|" .. picture .. "|", function(c) return functions.norm(c[picture]) end))
+      table.insert(
+        self.list,
+        self:derived(picture, "|" .. picture .. "|", function(c) return functions.norm(c[picture]) end)
+      )
     end
   end
   return self
@@ -102,7 +105,10 @@ end
 ---@param pixels integer
 ---@return neap.Layers
 function Pictures:layers(picture, pixels)
-  return { mask = self.mask and self:sample(self.mask, pixels), backdrop = picture.backdrop and self:sample(picture.backdrop, pixels) }
+  return {
+    mask = self.mask and self:sample(self.mask, pixels),
+    backdrop = picture.backdrop and self:sample(picture.backdrop, pixels),
+  }
 end
 
 ---Keeps a frame for the animation. When there are too many, every other one goes.
@@ -141,7 +147,8 @@ end
 function Pictures:write(folder)
   for n, picture in ipairs(self.list) do
     local samples = self:sample(picture, STILL_PIXELS)
-    local painter = Painter.new(self.state.grid, STILL_PIXELS, { samples.low, samples.high }, self:layers(picture, STILL_PIXELS))
+    local painter =
+      Painter.new(self.state.grid, STILL_PIXELS, { samples.low, samples.high }, self:layers(picture, STILL_PIXELS))
     painter:draw(samples)
     folder:write(picture.name .. ".png", painter.canvas:png())
     if n == 1 then folder:write(picture.name .. ".gif", self:animation()) end

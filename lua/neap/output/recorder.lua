@@ -71,7 +71,13 @@ end
 function Recorder:open_folder(can_resume)
   local settings = self.run.settings
   self.folder = self.folder
-    or Folder.open { path = settings.out, name = self.run.name, force = settings.force, manifest = "run.json", can_resume = can_resume }
+    or Folder.open {
+      path = settings.out,
+      name = self.run.name,
+      force = settings.force,
+      manifest = "run.json",
+      can_resume = can_resume,
+    }
 end
 
 ---From here on the folder is this run's.
@@ -97,10 +103,15 @@ end
 ---Restores the model, if the folder has a checkpoint. An attempt that died before its first is simply replaced.
 ---@return table? progress
 function Recorder:find_checkpoint()
-  self:open_folder(function(manifest)
-    return manifest.status ~= "done" and type(manifest.options) == "table" and not checkpoint.difference(self.run, manifest)
-  end)
-  return self.folder.has_checkpoint and checkpoint.restore(self.run, self.model, self.folder:place(Folder.checkpoint)) or nil
+  self:open_folder(
+    function(manifest)
+      return manifest.status ~= "done"
+        and type(manifest.options) == "table"
+        and not checkpoint.difference(self.run, manifest)
+    end
+  )
+  return self.folder.has_checkpoint and checkpoint.restore(self.run, self.model, self.folder:place(Folder.checkpoint))
+    or nil
 end
 
 ---@param saved table

@@ -74,7 +74,7 @@ function checkpoint.write(run, model, path, progress)
   for n, parameter in ipairs(run.made.parameter) do
     record.parameters[n] = { name = parameter.name, value = parameter:get() }
   end
-  record.values, record.random = lasting.save(run, model), native.random_state(math.randomseed)
+  record.values, record.random = lasting.save(run, run.survey), native.random_state(math.randomseed)
   record.step, record.draws = run.step, run.runtime:describe().draws
   fields_file.write(model.state.grid, held, path, { format = FORMAT, bytes = serial.encode(record) })
 end
@@ -86,7 +86,8 @@ end
 local function changed_model(run, model, record)
   if serial.encode(record.scripts) ~= serial.encode(run.scripts) then return "the model's script has changed" end
   local found = checkpoint.difference(run, record)
-  local is_alike = table.concat(check.names(record.fields), " ") == table.concat(check.names(named_fields(run, model)), " ")
+  local is_alike = table.concat(check.names(record.fields), " ")
+      == table.concat(check.names(named_fields(run, model)), " ")
     and #record.parameters == #run.made.parameter
     and #record.values.vars == #run.made.state
   return found or not is_alike and "the model has other fields or parameters now" or nil
@@ -101,11 +102,17 @@ local function read_record(run, model, path)
   local format, bytes = native.netcdf_record(path)
   if not format then errors.refuse("%s is not a checkpoint of Neap's", path) end
   if format > FORMAT then
-    errors.refuse("%s has checkpoint format %d, newer than the %d that this version reads; use a newer Neap", path, format, FORMAT)
+    errors.refuse(
+      "%s has checkpoint format %d, newer than the %d that this version reads; use a newer Neap",
+      path,
+      format,
+      FORMAT
+    )
   end
   local record = serial.decode(bytes or "")
   if type(record) ~= "table" or not record.progress then errors.refuse("%s is damaged", path) end
-  local difference = record.model ~= run.name and checkpoint.difference(run, record) or changed_model(run, model, record)
+  local difference = record.model ~= run.name and checkpoint.difference(run, record)
+    or changed_model(run, model, record)
   if difference then
     errors.refuse("cannot resume from %s: %s. Undo that, or start a new run in another folder", path, difference)
   end
@@ -129,7 +136,7 @@ function checkpoint.restore(run, model, path)
       native.read_netcdf(run.runtime, handle, path, field:component_name(component, name))
     end
   end
-  lasting.restore(run, model, record.values)
+  lasting.restore(run, run.survey, record.values)
   native.random_state(math.randomseed, record.random)
   run.step = record.step
   run.runtime:begin_step(record.step, record.draws)

@@ -18,6 +18,7 @@ local context = {}
 ---@field dt_handle lightuserdata
 ---@field made { field: neap.Field[], parameter: neap.Parameter[], state: neap.State[] } While the model was built.
 ---@field is_built boolean
+---@field survey neap.Survey Of a run that has a folder.
 ---@field scripts string[] The text of each file of the user's that has run.
 ---@field on_state? fun(state: neap.State, number: integer)
 ---@field traces neap.Trace[] Every kernel that has been bound.

@@ -1,6 +1,7 @@
 -- Builds a model, runs it and reports on it.
 local Recorder = require "neap.output.recorder"
 local Series = require "neap.run.series"
+local Survey = require "neap.run.survey"
 local check = require "neap.check"
 local context = require "neap.run.context"
 local errors = require "neap.errors"
@@ -97,7 +98,10 @@ function runs.execute(wanted, given, how, report)
   if not model then return nil end
 
   local _ <close> = run:enter()
-  if how.out then ranks.check_split(model.state.grid) end
+  if how.out then
+    ranks.check_split(model.state.grid)
+    run.survey = Survey.new(run, model)
+  end
   for _, note in ipairs(report and model.notes or {}) do
     print(note)
   end

@@ -1,7 +1,7 @@
 -- The Lua values that last between steps, as plain data and back: each state's `vars`, and the locals and globals
 -- that a script's functions use. Tables are refilled in place, so whatever else holds them sees the values too.
+local Survey = require "neap.run.survey"
 local errors = require "neap.errors"
-local functions = require "neap.language.functions"
 
 local lasting = {}
 
@@ -13,114 +13,31 @@ local lasting = {}
 ---@field vars neap.Saved[]
 ---@field tables { keys: neap.Saved[], values: neap.Saved[], class?: neap.Saved }[]
 
----@class neap.Survey
----@field locals table<string, { fn: function, index: integer }>
----@field names table<any, string>
----@field objects table<string, any> The other way round.
+local PLAIN, LATE = Survey.plain, "a later object"
+local HOLDS_VALUES = { field = true, state = true, parameter = true, ["function"] = true, thread = true }
 
-local PLAIN = { number = true, string = true, boolean = true }
-local HOLDS_VALUES = { field = true, state = true, parameter = true }
-
----@param fn function
----@return string? file Nil unless a script made it.
----@return table about
-local function maker(fn)
-  local about = debug.getinfo(fn, "Su")
-  return about.what ~= "C" and not errors.is_library(about.source) and about.source:match "[^/@]*$" or nil, about
-end
-
----@param survey neap.Survey
----@param value any
----@param name string
-local function give_name(survey, value, name)
-  survey.names[value], survey.objects[name] = name, survey.objects[name] or value
-end
-
----Finds the script's functions, wherever the library keeps them.
----@param survey neap.Survey
----@param value any
----@param seen table
-local function explore(survey, value, seen)
-  if type(value) ~= "table" and type(value) ~= "function" or seen[value] then return end
-  seen[value] = true
-  if type(value) == "table" then
-    local keys = {}
-    for key, item in next, value do
-      keys[#keys + 1] = PLAIN[type(key)] and not PLAIN[type(item)] and key or nil
-    end
-    table.sort(keys, function(a, b) return tostring(a) < tostring(b) end)
-    for _, key in ipairs(keys) do
-      explore(survey, rawget(value, key), seen)
-    end
-    return explore(survey, getmetatable(value), seen)
-  end
-  local file, about = maker(value)
-  if file then give_name(survey, value, ("the function at %s:%d"):format(file, about.linedefined)) end
-  for index = 1, about.nups do
-    local name, item = debug.getupvalue(value, index)
-    local id = debug.upvalueid(value, index)
-    if file and not seen[id] then
-      local stem = ("'%s' in %s"):format(name, file)
-      seen[id], seen[stem] = true, (seen[stem] or 0) + 1
-      survey.locals[seen[stem] > 1 and ("%s (%d)"):format(stem, seen[stem]) or stem] = { fn = value, index = index }
-    end
-    explore(survey, item, seen)
-  end
-end
-
----@param run neap.Context
----@param model neap.Model
----@return neap.Survey
-local function take_survey(run, model)
-  local survey, seen = { locals = {}, names = {}, objects = {} }, { [run] = true }
-  for name, module in next, package.loaded do
-    if type(module) == "table" and name ~= "_G" then survey.names[module], seen[module] = "a module", true end
-  end
-  give_name(survey, getmetatable(functions.vec(0, 0)), "the class of vectors")
-  for kind, list in next, run.made do
-    for n, object in ipairs(list) do
-      give_name(survey, object, kind .. " " .. n)
-    end
-  end
-  explore(survey, model, seen)
-  return survey
-end
-
----Whether a value is saved by its contents; and for an object of the library's, which of its keys are.
----@param survey neap.Survey
----@param value any
----@return boolean
----@return table<string, boolean>?
-local function is_open(survey, value)
-  if type(value) ~= "table" or survey.names[value] then return false end
-  local class = getmetatable(value)
-  if type(class) ~= "table" or class == survey.objects["the class of vectors"] then return true end
-  return not rawget(class, "__neap") or rawget(class, "__lasting") ~= nil, rawget(class, "__lasting")
-end
-
+---A kernel or a solver that was made while stepping can be made again. What holds values cannot.
 ---@param survey neap.Survey
 ---@param value any
 ---@param holder string
 ---@return string
 local function name_of(survey, value, holder)
-  local class = getmetatable(value)
-  local kind = type(class) == "table" and rawget(class, "__name")
   if survey.names[value] then return survey.names[value] end
-  if type(value) == "thread" then errors.fail("a checkpoint cannot hold the coroutine that %s has", holder) end
-  if HOLDS_VALUES[kind] then
-    errors.fail("a checkpoint cannot hold %s, whose %s was made after the model; make it before `neap.model`", holder, kind)
-  end
-  return "an object"
+  local class = getmetatable(value)
+  local kind = type(class) == "table" and rawget(class, "__name") or type(value)
+  if not HOLDS_VALUES[kind] or kind == "function" and not Survey.script_of(value) then return LATE end
+  local remedy = kind == "thread" and "keep its values in state.vars" or "make it before `neap.model`"
+  return errors.fail("a checkpoint cannot bring back the %s that %s holds; %s", kind, holder, remedy)
 end
 
 ---@param run neap.Context
----@param model neap.Model
+---@param survey neap.Survey
 ---@return neap.SavedValues
-function lasting.save(run, model)
-  local survey, saved, numbers = take_survey(run, model), { locals = {}, vars = {}, tables = {} }, {}
+function lasting.save(run, survey)
+  local saved, numbers = { locals = {}, vars = {}, tables = {} }, {}
   local function save(value, holder)
     if PLAIN[type(value)] or value == nil then return value end
-    local has_contents, only = is_open(survey, value)
+    local has_contents, only = survey:is_open(value)
     if not has_contents then return { object = name_of(survey, value, holder) } end
     if numbers[value] then return { table = numbers[value] } end
     local entry = { keys = {}, values = {} }
@@ -146,20 +63,21 @@ function lasting.save(run, model)
 end
 
 ---@param run neap.Context
----@param model neap.Model
+---@param survey neap.Survey
 ---@param saved neap.SavedValues
-function lasting.restore(run, model, saved)
-  local survey, tables, is_taken = take_survey(run, model), {}, {}
+function lasting.restore(run, survey, saved)
+  local tables, is_taken = {}, {}
   local function find(name, present)
-    if survey.names[present] == name then return present end
-    if survey.objects[name] or present ~= nil or not name:find "^the function" then return survey.objects[name] or present end
-    errors.refuse("a checkpoint cannot bring back %s, which was made after the model; keep its values in state.vars", name)
+    if name == LATE and survey.names[present] then
+      errors.refuse "a local was given a new object while stepping; for checkpoints, make it before `neap.model`"
+    end
+    return survey.objects[name] or present
   end
   local function restore(value, present)
     if type(value) ~= "table" then return value end
     if value.object then return find(value.object, present) end
     if not value.table or tables[value.table] then return tables[value.table or 0] end
-    local entry, has_contents, only = saved.tables[value.table], is_open(survey, present)
+    local entry, has_contents, only = saved.tables[value.table], survey:is_open(present)
     if not only and entry.class and entry.class.object == "its own" then return present end -- It will be made again.
     local target, kept = has_contents and not is_taken[present] and present or {}, {}
     tables[value.table], is_taken[target] = target, true

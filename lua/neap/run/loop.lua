@@ -89,7 +89,10 @@ end
 ---@return boolean is_done
 function Loop:resume(saved)
   local settings = self.run.settings
-  if (settings.every or settings.every_time) and (settings.every ~= saved.loop.every or settings.every_time ~= saved.clock.every_time) then
+  if
+    (settings.every or settings.every_time)
+    and (settings.every ~= saved.loop.every or settings.every_time ~= saved.clock.every_time)
+  then
     errors.refuse "a resumed run keeps the frames that it began with; leave out --every and --every-time"
   end
   local done = self.clock:restore(saved.clock)
@@ -126,7 +129,8 @@ function Loop:after_step(done)
   local is_frame = place.is_frame_time or place.every ~= nil and step % place.every == 0
   local is_snapshot = done or step - place.last_snapshot >= place.gap
   local is_check = done or step % MOST_UNCHECKED_STEPS == 0
-  local is_sample = done or step - place.last_sample >= (model.series_every or math.min(place.gap, MOST_UNCHECKED_STEPS))
+  local is_sample = done
+    or step - place.last_sample >= (model.series_every or math.min(place.gap, MOST_UNCHECKED_STEPS))
 
   if is_frame or is_check or is_sample and model.series or is_snapshot and self.recorder then
     run.runtime:flush()
@@ -153,7 +157,10 @@ end
 function loop.run(run, model, series, recorder)
   local progress <close> = Progress.new(run.name, run.settings.quiet)
   local clock, saved = Clock.new(run, model), recorder and run.settings.resume and recorder:find_checkpoint()
-  local self = setmetatable({ run = run, model = model, series = series, recorder = recorder, clock = clock, progress = progress }, Loop)
+  local self = setmetatable(
+    { run = run, model = model, series = series, recorder = recorder, clock = clock, progress = progress },
+    Loop
+  )
   local done = saved and self:resume(saved) or not saved and self:start()
   local began = native.seconds()
   self.timed_from = run:working_seconds()

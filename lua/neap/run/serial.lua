@@ -41,11 +41,11 @@ local function read(bytes, at, depth)
   if FORMATS[tag] then return FORMATS[tag]:unpack(bytes, at + 1) end
   if tag == "t" or tag == "f" then return tag == "t", at + 1 end
   assert(tag == "{" and depth < DEEPEST)
-  local value, key = {}, nil
+  local value = {}
   at = at + 1
   while bytes:sub(at, at) ~= "}" do
-    key, at = read(bytes, at, depth + 1)
-    value[key], at = read(bytes, at, depth + 1)
+    local key, after_key = read(bytes, at, depth + 1)
+    value[key], at = read(bytes, after_key, depth + 1)
   end
   return value, at + 1
 end

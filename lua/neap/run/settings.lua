@@ -23,10 +23,27 @@ local settings = {}
 ---@field quiet? boolean
 
 local INHERITED = { "backend", "precision", "device", "threads", "stress" }
-local KEYS =
-  { "steps", "time", "init", "start", "every", "every_time", "out", "force", "checkpoint_every", "resume", "quiet", table.unpack(INHERITED) }
-local WHOLE =
-  { device = { 0, 1000 }, threads = { 1, 1024 }, steps = { 0, math.maxinteger }, every = { 1, math.maxinteger }, checkpoint_every = { 1, math.maxinteger } }
+local KEYS = {
+  "steps",
+  "time",
+  "init",
+  "start",
+  "every",
+  "every_time",
+  "out",
+  "force",
+  "checkpoint_every",
+  "resume",
+  "quiet",
+  table.unpack(INHERITED),
+}
+local WHOLE = {
+  device = { 0, 1000 },
+  threads = { 1, 1024 },
+  steps = { 0, math.maxinteger },
+  every = { 1, math.maxinteger },
+  checkpoint_every = { 1, math.maxinteger },
+}
 
 ---@param given table
 ---@param outer? neap.Settings Those of the run whose script starts this one.

@@ -27,7 +27,9 @@ local C_FLAGS = { "-O3", "-march=native", "-fno-math-errno", "-fno-trapping-math
 ---@param command any[]
 ---@param ranks integer
 ---@return any[]
-local function launched(command, ranks) return { "mpirun", "--allow-run-as-root", "--oversubscribe", "-n", ranks, table.unpack(command) } end
+local function launched(command, ranks)
+  return { "mpirun", "--allow-run-as-root", "--oversubscribe", "-n", ranks, table.unpack(command) }
+end
 
 ---@param name string
 ---@param settings neap.Settings
@@ -147,7 +149,8 @@ end
 ---@return table
 function Bench:command(arguments, cache, ranks)
   native.remove_tree(self.scratch .. "/out")
-  local command = { native.own_path(), "run", "--backend", self.settings.backend, "--out", "out", table.unpack(arguments) }
+  local command =
+    { native.own_path(), "run", "--backend", self.settings.backend, "--out", "out", table.unpack(arguments) }
   local ran = self:execute(ranks and launched(command, ranks) or command, cache)
   if ran.status ~= 0 then errors.fail("%s", ran.output) end
   local file <close> = assert(io.open(self.scratch .. "/out/run.json"))

@@ -3,14 +3,11 @@ local check = require "neap.check"
 local errors = require "neap.errors"
 local native = require "neap.native"
 local source = require "neap.run.source"
+local table_text = require "neap.studies.table_text"
 
 local tables = {}
 
----A line's cells. `number` counts lines from 1.
----@alias neap.TableRow { number: integer, is_comment: boolean, [integer]: string }
-
-local MOST_BYTES, LONGEST_LINE, SAMPLED_LINES = 16 << 20, 1 << 16, 200
-local SEPARATORS = { "\t", ";", ",", " " }
+local MOST_BYTES = 16 << 20
 local MISSING = {
   [""] = true,
   ["-"] = true,
@@ -22,119 +19,14 @@ local MISSING = {
   null = true,
 }
 
----@param text string
----@return string
-local function trimmed(text) return text:match "^%s*()" > #text and "" or text:match ".*%S":match "%S.*" end
-
----@param line string
----@param separator string
----@return string[]
-local function split(line, separator)
-  if separator == " " then line = trimmed(line) end
-  local cells, at, gap = {}, 1, separator == " " and "%s+" or separator
-  while at <= #line + 1 do
-    local _, opening = line:find('^ *"', at)
-    local closing = opening
-    while closing do
-      closing = line:find('"', closing + 1, true)
-      if not closing or line:byte(closing + 1) ~= 34 then break end
-      closing = closing + 1
-    end
-    local stop, next_cell = line:find(gap, closing or at)
-    local cell = closing and line:sub(opening + 1, closing - 1):gsub('""', '"') or line:sub(at, (stop or 0) - 1)
-    local is_unit = separator == " " and cells[1] and cell:find "^[%[(].*[%])]$" and not cells[#cells]:find "^[%[(]"
-    if not is_unit then cells[#cells + 1] = trimmed(cell) end
-    at = (next_cell or #line + 1) + 1
-  end
-  while cells[#cells] == "" do
-    cells[#cells] = nil
-  end
-  return cells
-end
-
----@param cell string
----@param decimal string "." or ",".
----@return number?
-local function to_number(cell, decimal)
-  local grouping = decimal == "." and "," or "%."
-  local sign, whole, rest = cell:gsub("\u{2212}", "-"):match("^([+-]?)([%d " .. grouping .. "]*)(.*)$")
-  local ungrouped = whole:gsub("[ " .. grouping .. "]%d%d%d%f[%D]", "")
-  if whole:find "%D" and not ungrouped:find "^[1-9]%d?%d?$" or rest:find("[^%d" .. decimal .. "eEdD+-]") then
-    return nil
-  end
-  if rest:find "^[dD]" then return nil end -- Fortran's exponent follows a fraction, and 2D-1 is a name.
-  local number = tonumber(sign .. whole:gsub("%D", "") .. rest:gsub("[,dD]", { [","] = ".", d = "e", D = "e" }))
-  return check.is_finite(number) and number or nil
-end
-
----@param cell string
----@return boolean
-local function is_number(cell) return (to_number(cell, ".") or to_number(cell, ",")) ~= nil end
-
----@param row string[]
----@return integer
-local function count_numbers(row)
-  local count = 0
-  for _, cell in ipairs(row) do
-    count = count + (is_number(cell) and 1 or 0)
-  end
-  return count
-end
-
----The separator that makes the most lines wholly of numbers or, where there is text, the most numbers.
----@param lines { text: string, is_comment: boolean }[]
----@return string
-local function choose_separator(lines)
-  local best, best_score = ",", 0
-  for _, separator in ipairs(SEPARATORS) do
-    local whole_lines, partly = 0, 0
-    for n = math.max(1, #lines - SAMPLED_LINES), #lines do
-      local row = lines[n].is_comment and {} or split(lines[n].text, separator)
-      local numbers = #row > 1 and count_numbers(row) or 0
-      whole_lines, partly = whole_lines + (numbers > 1 and numbers == #row and 1 or 0), partly + numbers / math.max(1, #row)
-    end
-    local score = whole_lines > 0 and whole_lines or 1e-3 * partly
-    if score > best_score then
-      best, best_score = separator, score
-    end
-  end
-  return best
-end
-
----@param path string
----@param text string
----@return neap.TableRow[] rows Those that are not empty.
-local function read_rows(path, text)
-  if text:find "^\xff\xfe" then text = text:gsub("..", function(unit) return utf8.char((("<I2"):unpack(unit))) end) end
-  if text:find "%z" then errors.refuse("%s is not a text file; save the table as CSV", path) end
-  local lines, number = {}, 0
-  for line in (text:gsub("^\u{feff}", ""):gsub("\r\n?", "\n"):gsub("\u{a0}", " ") .. "\n"):gmatch "([^\n]*)\n" do
-    number = number + 1
-    if #line > LONGEST_LINE then
-      errors.refuse("%s:%d: the line is longer than %d bytes", path, number, LONGEST_LINE)
-    end
-    local is_sheet_error = line:find "^#[%u/0]+[!?]" or line:find "^#N/A"
-    local comment = not is_sheet_error and line:match '^%s*"?[#%%]+(.*)' or line:match "^%s*//(.*)"
-    if line:find '[^%s,;"]' then
-      table.insert(lines, { number = number, is_comment = comment ~= nil, text = comment or line:gsub("%s#%s.*", "") })
-    end
-  end
-  local rows, separator = {}, choose_separator(lines)
-  for n, line in ipairs(lines) do
-    rows[n] = split(line.text, separator)
-    rows[n].number, rows[n].is_comment = line.number, line.is_comment
-  end
-  return rows
-end
-
 ---Whether most rows hold a number in each column.
 ---@param rows neap.TableRow[]
 ---@return boolean[]
 local function numeric_columns(rows)
   local votes, is_numeric = {}, {}
   for _, row in ipairs(rows) do
-    for column, cell in ipairs(not row.is_comment and #row > 1 and count_numbers(row) > 0 and row or {}) do
-      votes[column] = (votes[column] or 0) + (MISSING[cell:lower()] and 0 or is_number(cell) and 1 or -1)
+    for column, cell in ipairs(not row.is_comment and #row > 1 and table_text.count_numbers(row) > 0 and row or {}) do
+      votes[column] = (votes[column] or 0) + (MISSING[cell:lower()] and 0 or table_text.is_number(cell) and 1 or -1)
     end
   end
   for column, vote in ipairs(votes) do
@@ -148,14 +40,14 @@ end
 ---@return integer? column The first that should hold a number, and holds text.
 local function misfit(row, is_numeric)
   for column, cell in ipairs(row) do
-    if is_numeric[column] and not is_number(cell) and not MISSING[cell:lower()] then return column end
+    if is_numeric[column] and not table_text.is_number(cell) and not MISSING[cell:lower()] then return column end
   end
 end
 
 ---A header cell without its unit or its letter case.
 ---@param name string
 ---@return string
-local function plain(name) return trimmed(name:lower():gsub("[%[(].*", "")) end
+local function plain(name) return table_text.trimmed(name:lower():gsub("[%[(].*", "")) end
 
 ---How much a line above the numbers looks like their header, and not like a title, a comment or a row of units.
 ---@param row neap.TableRow
@@ -179,7 +71,11 @@ local function header_and_data(path, rows, is_numeric)
   local data, header, last = {}, nil, #rows ---@type table, any, integer
   while
     last > 0
-    and (rows[last].is_comment or count_numbers(rows[last]) == 0 or #rows[last] == 1 and misfit(rows[last], is_numeric))
+    and (
+      rows[last].is_comment
+      or table_text.count_numbers(rows[last]) == 0
+      or #rows[last] == 1 and misfit(rows[last], is_numeric)
+    )
   do
     last = last - 1 -- Notes below the table.
   end
@@ -189,9 +85,9 @@ local function header_and_data(path, rows, is_numeric)
     local is_typo = header
       and #row == #header
       and not row.is_comment
-      and count_numbers(row) > 0
-      and (is_number(row[1]) or likeness(row, #is_numeric) <= likeness(header, #is_numeric))
-    if not data[1] and not is_typo and (row.is_comment or bad or #row < 2 or count_numbers(row) == 0) then
+      and table_text.count_numbers(row) > 0
+      and (table_text.is_number(row[1]) or likeness(row, #is_numeric) <= likeness(header, #is_numeric))
+    if not data[1] and not is_typo and (row.is_comment or bad or #row < 2 or table_text.count_numbers(row) == 0) then
       if #row > 1 and (not header or likeness(row, #is_numeric) >= likeness(header, #is_numeric)) then header = row end
     elseif bad and not row.is_comment then
       errors.refuse("%s:%d: %s in column %d is not a number", path, row.number, check.show(row[bad]), bad)
@@ -214,7 +110,7 @@ local function decimal_mark(path, data)
   local proof, either = {}, {}
   for _, row in ipairs(data) do
     for _, cell in ipairs(row) do
-      local with_point, with_comma = to_number(cell, "."), to_number(cell, ",")
+      local with_point, with_comma = table_text.to_number(cell, "."), table_text.to_number(cell, ",")
       if with_point ~= with_comma then
         local found = with_point and with_comma and either or proof
         local mark = found == either and cell:match "[.,]" or with_point and "." or ","
@@ -282,7 +178,7 @@ function tables.read(name, options)
   options = options or {}
   check.keys(options, { "decimal" }, "neap.table")
   local text, path = contents(name)
-  local rows = read_rows(path, text)
+  local rows = table_text.read_rows(path, text)
   local is_numeric = numeric_columns(rows)
   local header, data = header_and_data(path, rows, is_numeric)
   for _, row in ipairs(data) do
@@ -303,7 +199,9 @@ function tables.read(name, options)
     lists[column] = {}
     for n, row in ipairs(data) do
       local cell = row[column] or ""
-      local value = is_numeric[column] == false and cell or MISSING[cell:lower()] and 0 / 0 or to_number(cell, decimal)
+      local value = is_numeric[column] == false and cell
+        or MISSING[cell:lower()] and 0 / 0
+        or table_text.to_number(cell, decimal)
       if not value then
         errors.refuse("%s:%d: '%s' is not a number with the decimal mark '%s'", path, row.number, cell, decimal)
       end

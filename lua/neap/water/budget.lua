@@ -17,7 +17,8 @@ local function edge_regions(water)
   for _, side in ipairs(water.openings) do
     if left.x[1] > left.x[2] or left.y[1] > left.y[2] then break end
     local name, which = neap.axis_names[side.axis], side.outward < 0 and 1 or 2
-    local region = { x = { table.unpack(left.x) }, y = { table.unpack(left.y) } }
+    local region = {} ---@type table
+    region.x, region.y = { table.unpack(left.x) }, { table.unpack(left.y) }
     region[name], left[name][which] = left[name][which], left[name][which] - side.outward
     table.insert(regions, region)
   end
@@ -33,8 +34,14 @@ function Budget.new(water, is_rain_steady)
     if water.carries_rounding then return { c.h, c.h_rounding } end
     return { c.h }
   end)
-  local self = setmetatable({ water = water, spills = {}, volume = function() return area * neap.total(depths(water.work)) end }, Budget)
-  local spill = kind:sum("spill", function(c) return { gained = neap.max(-c.spilt, 0), lost = neap.max(c.spilt, 0) } end)
+  local self = setmetatable(
+    { water = water, spills = {}, volume = function() return area * neap.total(depths(water.work)) end },
+    Budget
+  )
+  local spill = kind:sum(
+    "spill",
+    function(c) return { gained = neap.max(-c.spilt, 0), lost = neap.max(c.spilt, 0) } end
+  )
   for n, region in ipairs(edge_regions(water)) do
     self.spills[n] = spill:bind(water.work, { region = region })
   end

@@ -25,23 +25,23 @@ local check, where = neap.check, neap.where
 ---@field has_maps boolean
 ---@field dries boolean
 ---@field carries_rounding boolean In f32 light rain would be lost in a deep cell, so the rounding of h is kept.
-local Water = { __name = "shallow water", __neap = true, __index = check.strict_index("property of shallow water:", {}) }
+local Water =
+  { __name = "shallow water", __neap = true, __index = check.strict_index("property of shallow water:", {}) }
 
 local PASSED_ON = { "stop", "series_every", "reference", "on_drag" }
-local KEYS = { "rest", table.unpack(sides.names) }
-for key in ("grid terrain bed level h u gravity manning rain params gauges dry_depth wet_depth dries maps dt"):gmatch "%S+" do
-  table.insert(KEYS, key)
-end
-for key in ("flux order limiter cfl after_step series results pictures " .. table.concat(PASSED_ON, " ")):gmatch "%S+" do
-  table.insert(KEYS, key)
-end
+local KEYS = check.words [[
+  grid terrain bed level h u gravity manning rain left right bottom top rest params gauges dry_depth wet_depth dries
+  maps dt flux order limiter cfl after_step series results pictures stop series_every reference on_drag
+]]
 
 ---@param spec table
 ---@return function flux
 ---@return function|false limiter
 ---@return number cfl
 local function read_scheme(spec)
-  local function named(key, default) return type(spec[key]) == "string" and spec[key] or not spec[key] and default or nil end
+  local function named(key, default)
+    return type(spec[key]) == "string" and spec[key] or not spec[key] and default or nil
+  end
   local options = neap.options {
     flux = { named("flux", "hll"), type = "string", help = "rusanov, hll, hllc, or a Lua file with your own" },
     order = { check.choice(spec.order or 2, { 1, 2 }, "order"), choices = { 1, 2 } },
@@ -105,7 +105,11 @@ local function make_states(water, spec, scheme)
   local fields, values, params = { h = stored, hu = stored, hv = stored }, {}, {}
   fields.bed, fields.outside = water.has_bed and stored or nil, water.has_mask and neap.mask or nil
   fields.h_max, fields.arrival = water.has_maps and stored or nil, water.has_maps and stored or nil
-  for name, value in pairs { g = spec.gravity or 9.81, dry_depth = spec.dry_depth or 1e-6, wet_depth = spec.wet_depth or 0.01 } do
+  for name, value in pairs {
+    g = spec.gravity or 9.81,
+    dry_depth = spec.dry_depth or 1e-6,
+    wet_depth = spec.wet_depth or 0.01,
+  } do
     check.that(check.is_finite(value) and value > 0, name == "g" and "gravity" or name, "a positive number", value)
     params[name] = neap.parameter(value)
   end
@@ -121,7 +125,9 @@ local function make_states(water, spec, scheme)
   local saved = neap.kind { fields = fields, params = check.names(params) }
   local own = { spilt = water.openings[1] and stored, h_rounding = water.carries_rounding and stored or nil }
   for _, side in ipairs(water.openings) do
-    if side.kind == "open" then own.first_state, values.first_state = neap.components(3) { precision = water.precision }, rules.first_state end
+    if side.kind == "open" then
+      own.first_state, values.first_state = neap.components(3) { precision = water.precision }, rules.first_state
+    end
   end
   water.kind = neap.kind { extends = saved, fields = own }
   -- Known before the fields are made, so that a grid with no room for its second slabs is refused at once.
@@ -155,7 +161,10 @@ local function set_start(water, spec)
     water.kind:kernel("keep_start", function(c) return { first_state = { c.h, c.hu, c.hv } } end)(water.work)
   end
   if not water.has_maps then return end
-  water.kind:kernel("begin_maps", function(c) return { h_max = c.h, arrival = where(neap.gt(c.h, c.wet_depth), 0, -1) } end)(water.state)
+  water.kind:kernel(
+    "begin_maps",
+    function(c) return { h_max = c.h, arrival = where(neap.gt(c.h, c.wet_depth), 0, -1) } end
+  )(water.state)
 end
 
 ---@param water neap.Water
@@ -199,7 +208,7 @@ end
 return function(spec)
   check.keys(spec, KEYS, "neap.water")
   spec = merged({}, spec)
-  if type(spec.terrain) == "string" then spec.terrain = neap.terrain(spec.terrain) end
+  if type(spec.terrain) == "string" then spec.terrain = neap.terrain(tostring(spec.terrain)) end
   local flux, limiter, cfl = read_scheme(spec)
   local water = describe(spec)
   check.that(spec.dt == nil or check.is_finite(spec.dt) and spec.dt > 0, "dt", "a positive number", spec.dt)
@@ -219,10 +228,10 @@ return function(spec)
   local wanted -- A step that is cut short does not slow the next.
   local model = {
     state = state,
-    dt = spec.dt or function()
+    dt = dt and function()
       wanted = dt()
       return wanted
-    end,
+    end or spec.dt,
     limits = limits,
     mask = water.has_mask and "outside" or nil,
     notes = { spec.terrain and spec.terrain.summary },
@@ -239,7 +248,8 @@ return function(spec)
     end,
     results = function(_, rows)
       local results = merged(budget:results(), series())
-      results.h_min, results.h_max, results.no_data_cells = state.vars.h_min, deepest(state), spec.terrain and spec.terrain.missing
+      results.h_min, results.h_max, results.no_data_cells =
+        state.vars.h_min, deepest(state), spec.terrain and spec.terrain.missing
       return merged(results, spec.results and spec.results(water, type(spec.results) == "function" and rows or nil))
     end,
   }

@@ -19,8 +19,13 @@ local function unless_extreme(behind, ahead, slope) return where(neap.gt(behind 
 
 function limiters.minmod(behind, ahead) return unless_extreme(behind, ahead, smaller(behind, ahead)) end
 
-function limiters.mc(behind, ahead) return unless_extreme(behind, ahead, smaller(2 * smaller(behind, ahead), (behind + ahead) * 0.5)) end
+function limiters.mc(behind, ahead)
+  return unless_extreme(behind, ahead, smaller(2 * smaller(behind, ahead), (behind + ahead) * 0.5))
+end
 
-function limiters.van_leer(behind, ahead) return unless_extreme(behind, ahead, 2 * (behind * ahead) / (behind + ahead)) end
+function limiters.van_leer(behind, ahead)
+  local harmonic_mean = 2 * (behind * ahead) / (behind + ahead)
+  return unless_extreme(behind, ahead, harmonic_mean)
+end
 
 return limiters

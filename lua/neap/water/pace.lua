@@ -9,7 +9,9 @@ local GROWTH = 1.2
 ---@return fun(): number rate The most cells that a wave crosses in unit time, counting those that the sides send in.
 local function rate_finder(water, scheme)
   local vars = water.state.vars
-  local inside = water.kind:max("waves", function(c) return { rate = scheme:crossing_rate(c), deficit = -c.h } end):bind(water.state)
+  local inside = water.kind
+    :max("waves", function(c) return { rate = scheme:crossing_rate(c), deficit = -c.h } end)
+    :bind(water.state)
   return function()
     local found = inside()
     vars.h_min = math.min(vars.h_min or math.huge, 0 - found.deficit)
@@ -52,11 +54,11 @@ return function(water, scheme, cfl, fixed)
   return function()
     local inside, t = rate(), state.t
     local at_rest = cfl * math.sqrt(math.min(table.unpack(water.grid.spacing)) / state.g)
-    local dt = math.min(cfl / math.max(inside, side_rate()), inside > 0 and GROWTH * (state.vars.last_dt or at_rest) or at_rest)
+    local dt =
+      math.min(cfl / math.max(inside, side_rate()), inside > 0 and GROWTH * (state.vars.last_dt or at_rest) or at_rest)
     neap.set_time(t + dt / 2) -- Where the step will read the sides.
     dt = math.min(dt, cfl / side_rate())
     neap.set_time(t)
     return dt
-  end,
-    {}
+  end, {}
 end

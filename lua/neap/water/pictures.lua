@@ -10,7 +10,11 @@ local function shade(water)
   local function slope(c)
     local gradient = neap.gradient(c, "bed")
     if not water.has_mask then return gradient end
-    return where(neap.gt(c.outside + c(1, 0).outside + c(-1, 0).outside + c(0, 1).outside + c(0, -1).outside, 0), 0, gradient)
+    return where(
+      neap.gt(c.outside + c(1, 0).outside + c(-1, 0).outside + c(0, 1).outside + c(0, -1).outside, 0),
+      0,
+      gradient
+    )
   end
   local typical = water.kind:mean("steepness", function(c) return neap.norm(slope(c)) end)(water.state)
   return function(c)

@@ -160,7 +160,10 @@ Scheme.crossing = once("crossing", function(self, at, axis)
   if not self.water.dries then return face end
   local is_forward = gt(face.mass, 0)
   local mass = face.mass * where(is_forward, self:supply(at).share, self:supply(beside(at, axis, 1)).share)
-  return { mass = mass, momentum = face.momentum - (face.mass - mass) * where(is_forward, face.left.velocity, face.right.velocity) }
+  return {
+    mass = mass,
+    momentum = face.momentum - (face.mass - mass) * where(is_forward, face.left.velocity, face.right.velocity),
+  }
 end)
 
 ---What a cell loses along one axis, in depth and in momentum.
@@ -186,7 +189,8 @@ function Scheme:spilt(at)
   local c, sum = at.c, 0
   for _, side in ipairs(self.water.openings) do
     local mass = self:crossing(beside(at, side.axis, math.min(side.outward, 0)), side.axis).mass
-    sum = sum + where(side.is_at(c:along(side.axis, side.outward / 2)), side.outward * c.dt / c.spacing[side.axis] * mass, 0)
+    sum = sum
+      + where(side.is_at(c:along(side.axis, side.outward / 2)), side.outward * c.dt / c.spacing[side.axis] * mass, 0)
   end
   return sum
 end

@@ -21,10 +21,16 @@ function sides.as_function(value, key)
   return type(value) == "function" and value or function() return value end
 end
 
+---@param kind string
+---@return fun(value: any): neap.WaterSide
+local function with_value(kind)
+  return function(value) return setmetatable({ kind = kind, value = sides.as_function(value, "a " .. kind) }, Side) end
+end
+
 sides.constructors = {
   open = function() return setmetatable({ kind = "open" }, Side) end,
-  discharge = function(q) return setmetatable({ kind = "discharge", value = sides.as_function(q, "a discharge") }, Side) end,
-  level = function(level) return setmetatable({ kind = "level", value = sides.as_function(level, "a level") }, Side) end,
+  discharge = with_value "discharge",
+  level = with_value "level",
 }
 
 ---@param spec table
@@ -35,12 +41,25 @@ function sides.read(spec, grid)
   for n, name in ipairs(sides.names) do
     local key, axis, outward = spec[name] and name or "rest", (n + 1) // 2, n % 2 == 0 and 1 or -1
     local given = spec[key] or neap.wall()
-    local is_wall = type(given) == "table" and (rawget(given, "kind") == "slip" or rawget(given, "kind") == "wall" and given.value == 0)
-    check.that(is_wall or getmetatable(given) == Side, key, "neap.wall(), neap.open(), neap.discharge(q) or neap.level(height)", given)
+    local is_wall = type(given) == "table"
+      and (rawget(given, "kind") == "slip" or rawget(given, "kind") == "wall" and given.value == 0)
+    check.that(
+      is_wall or getmetatable(given) == Side,
+      key,
+      "neap.wall(), neap.open(), neap.discharge(q) or neap.level(height)",
+      given
+    )
     if spec[name] and grid.periodic[axis] then neap.refuse("there cannot be a %s side: that axis is periodic", name) end
     local function is_at(face) return neap.eq(face.index[axis] + 0.5, (1 + outward) / 2 * face.cells[axis]) end
     list[#list + 1] = not grid.periodic[axis]
-        and { kind = is_wall and "wall" or given.kind, value = given.value, name = name, axis = axis, outward = outward, is_at = is_at }
+        and {
+          kind = is_wall and "wall" or given.kind,
+          value = given.value,
+          name = name,
+          axis = axis,
+          outward = outward,
+          is_at = is_at,
+        }
       or nil
   end
   return list

@@ -1,0 +1,245 @@
+-- Runs an iteration until the true residual is small enough, or says why it cannot be.
+local neap = require "neap"
+
+local check = neap.check
+
+---What a solver's function returns.
+---@class neap.Iteration
+---@field advance fun(count: integer): number? It may give its own sum of squared residuals.
+---@field start? function Begins, or begins again, from the present phi.
+---@field stride? integer Iterations between looks at the residual. By default they grow apart.
+---@field patience? integer Iterations in which the residual must fall.
+---@field solve? function Solves directly, ignoring phi. Then `advance` only refines.
+---@field only_slows? boolean Its rate never improves, so a miss can be foreseen.
+
+---@class neap.LinearSolver
+---@field name string
+---@field problem neap.Problem
+---@field method neap.Iteration
+---@field spec table
+---@field passes table<string, any>
+---@field goal? number A root mean square residual that replaces the tolerance. A solve then always iterates.
+---@field iterations integer Of the last solve, as are the rest.
+---@field residual number
+---@field history { iteration: integer[], residual: number[] }
+local Solver = { __name = "solver", __neap = true, __lasting = { iterations = true, residual = true, history = true } }
+Solver.__index = Solver
+
+---Root sums of squares, all in one unit.
+---@alias neap.Norms { r: number, b: number, goal: number, rounding: number }
+
+local TOLERANCE, MOST_ITERATIONS, LONGEST_STRIDE = 1e-8, 100000, 200
+local BLOWN_UP, NEAR_ROUNDING, LEAST_SQUARE_IN_F32 = 1e8, 100, 1e-16
+
+---@param problem neap.Problem
+---@return table<string, function>
+local function common_passes(problem)
+  local function volume(c) return problem:coefficient(c, "volume") end
+  local passes = {
+    squares = problem:sum("residual", function(c)
+      local r, b, phi = problem:residual(c), volume(c) * c.b, volume(c) * c.phi
+      return {
+        r = problem:product(c, r, r),
+        b = problem:product(c, b, b),
+        phi = problem:product(c, phi, phi),
+        total = neap.vec(b)[1],
+      }
+    end),
+    largest = problem:max("largest_b", function(c) return volume(c) * neap.max(neap.vec(neap.abs(c.b))) end),
+    clear = problem:kernel("clear", function(c) return { phi = (1 - volume(c)) * c.phi } end),
+  }
+  if not problem.is_singular then return passes end
+  local level = neap.parameter(0, problem.grid)
+  passes.add_phi = problem:sum("total_phi", function(c) return volume(c) * c.phi end, { into = level })
+  passes.centre = problem:kernel(
+    "centre",
+    function(c) return { phi = c.phi - volume(c) * (c.level / c.unknowns) } end,
+    { level = level }
+  )
+  return passes
+end
+
+---The part of b that is its mean, which no phi can match. It counts in the residual unless the caller accepts it.
+---@param b number
+---@param unit number
+---@return number
+function Solver:unmatched(b, unit)
+  if not self.problem.is_singular then return 0 end
+  local total, count = self.problem.names.total:get(), self.problem.names.unknowns
+  local part, spec = unit * math.abs(total) / math.sqrt(count), self.spec
+  if spec.imbalance then
+    spec.imbalance(total)
+    return 0
+  end
+  local noise = 8 * neap.rounding[self.problem.phi.precision]
+  if part > math.max(0.9 * (spec.tolerance or TOLERANCE), noise) * b then
+    neap.fail(
+      "with no Dirichlet side b must sum to zero, as what flows into a sealed box must flow out; but its mean is %.3g, "
+        .. "which is %.3g of its size. Subtract the mean, or open a side",
+      total / count,
+      part / b
+    )
+  end
+  return part
+end
+
+---@return neap.Norms
+function Solver:measure()
+  local problem, passes = self.problem, self.passes
+  if passes.centre and not (self.method.solve and self.iterations == 1) then
+    passes.add_phi()
+    passes.centre()
+  end
+  local sums, unit = passes.squares(), problem.names.unit
+  if sums.b < LEAST_SQUARE_IN_F32 and problem.phi.precision == "f32" then
+    local largest = passes.largest()
+    unit:set(largest > 0 and math.min(1 / largest, 1e37) or 1)
+    sums = passes.squares()
+  end
+  if problem.is_singular and problem.names.total:get() ~= sums.total then
+    -- The residual leaves out b's mean, which is known only now. It is usually too small to matter.
+    problem.names.total:set(sums.total)
+    local part, noise =
+      (unit:get() * sums.total) ^ 2 / problem.names.unknowns, neap.rounding[problem.phi.precision] ^ 2 * sums.b
+    if part > 1e-3 * sums.r + noise then sums = passes.squares() end
+  end
+  local b, scale, eps = math.sqrt(sums.b), unit:get(), neap.rounding[problem.phi.precision]
+  local diagonal = math.abs(problem.mass - 2 * problem.names.weight:get() * neap.total(problem.conductances))
+  return {
+    b = b,
+    r = math.sqrt(sums.r + self:unmatched(b, scale) ^ 2),
+    goal = self.goal and scale * self.goal * math.sqrt(problem.names.unknowns)
+      or (self.spec.tolerance or TOLERANCE) * b,
+    rounding = 4 * eps * (diagonal * math.sqrt(sums.phi) + b),
+  }
+end
+
+---@param r number
+---@param b number
+function Solver:record(r, b)
+  self.residual = b > 0 and r / b or 0
+  table.insert(self.history.iteration, self.iterations)
+  table.insert(self.history.residual, self.residual)
+end
+
+---@param norms neap.Norms
+---@param why string
+function Solver:miss(norms, why)
+  local problem = self.problem
+  local remedy = (self.name == "multigrid" or self.name == "fft") and "raise the tolerance"
+    or "use solver=multigrid, a larger tolerance, or a fixed number of sweeps"
+  if norms.r <= NEAR_ROUNDING * norms.rounding then
+    why = ("that is as low as rounding lets %s go on this grid"):format(problem.phi.precision)
+    remedy = "raise the tolerance" .. (problem.phi.precision == "f32" and ", or use --precision f64" or "")
+  elseif problem.has_obstacles and problem.mass == 0 and not problem.leaks then
+    remedy = "if obstacles seal off a chamber, b must sum to zero in it, as what flows in must flow out; if not, "
+      .. remedy
+  end
+  neap.fail(
+    "the %s solver did not converge for '%s': after %d iterations the residual is %.3g of b, "
+      .. "above the tolerance of %.3g, and %s; %s",
+    self.name,
+    problem.phi.name,
+    self.iterations,
+    norms.r / norms.b,
+    norms.goal / norms.b,
+    why,
+    remedy
+  )
+end
+
+---Whether a solve that has not met its tolerance is over. With the default one, rounding may end it.
+---@param norms neap.Norms
+---@param best { r: number, iterations: integer, last_r: number, last_iterations: integer }
+---@return boolean
+function Solver:gives_up(norms, best)
+  local method, done, most = self.method, self.iterations, self.spec.max_iterations or MOST_ITERATIONS
+  local rate = math.log(best.last_r / norms.r) / (done - best.last_iterations)
+  local has_slowed = norms.r > 0.7 * best.last_r
+  best.last_r, best.last_iterations = norms.r, done
+  if norms.r < 0.99 * best.r then
+    best.r, best.iterations = norms.r, done
+  end
+  local is_stalled = done - best.iterations >= method.patience or norms.r > BLOWN_UP * best.r
+  if not self.spec.tolerance and norms.r <= (is_stalled and NEAR_ROUNDING or 1) * norms.rounding then return true end
+  if is_stalled or norms.r <= norms.rounding and has_slowed then self:miss(norms, "no longer falls") end
+  if done >= most then self:miss(norms, "that is max_iterations") end
+  local needed = done + math.log(norms.r / math.max(norms.goal, norms.rounding)) / rate
+  if method.only_slows and done >= 10 * LONGEST_STRIDE and needed > 2 * most then
+    self:miss(norms, ("at this rate would need over %.2g, more than max_iterations"):format(needed))
+  end
+  return false
+end
+
+---@param norms neap.Norms
+function Solver:converge(norms)
+  local method, most = self.method, self.spec.max_iterations or MOST_ITERATIONS
+  local best = { r = norms.r, iterations = self.iterations, last_r = norms.r, last_iterations = self.iterations }
+  local trusted = math.max(norms.goal, neap.rounding[self.problem.phi.precision] * norms.b)
+  if method.start then method.start() end
+  while true do
+    local count = method.stride or neap.clamp(self.iterations // 16, 2, LONGEST_STRIDE)
+    local estimate = method.advance(count)
+    self.iterations, estimate = self.iterations + count, estimate and math.sqrt(estimate)
+    local is_low = estimate and estimate <= math.max(trusted, norms.rounding / 8)
+    local is_due = self.iterations >= math.min(most, best.last_iterations + method.patience)
+    if estimate and not is_low and not is_due and estimate < BLOWN_UP * best.r then
+      self:record(estimate, norms.b)
+    else
+      norms = self:measure()
+      self:record(norms.r, norms.b)
+      if norms.r <= norms.goal or self:gives_up(norms, best) then return end
+      if is_low then method.start() end -- Rounding has parted the solver's own residual from the true one.
+    end
+  end
+end
+
+---@param weight number
+function Solver:solve(weight)
+  local passes, sweeps, method = self.passes, self.spec.sweeps, self.method
+  self.problem.names.weight:set(weight)
+  self.problem.names.unit:set(1)
+  self.problem.names.total:set(0)
+  self.iterations, self.history = 0, { iteration = {}, residual = {} }
+  if passes.before then passes.before() end
+  if method.solve then
+    method.solve()
+    self.iterations = 1
+  end
+  local norms = self:measure()
+  self:record(norms.r, norms.b)
+  local first_goal = self.goal and not method.solve and 0 or norms.goal
+  if norms.b == 0 then
+    passes.clear()
+  elseif sweeps and not method.solve then
+    if method.start then method.start() end
+    method.advance(sweeps)
+    self.iterations = sweeps
+    self:record(self:measure().r, norms.b)
+  elseif not sweeps and norms.r > math.max(first_goal, self.spec.tolerance and 0 or norms.rounding) then
+    self:converge(norms)
+  end
+  if passes.after then passes.after() end
+end
+
+---solver() for Poisson's equation, and solver(a) for Helmholtz's.
+---@param a? number
+function Solver:__call(a)
+  if self.problem.mass == 0 then return self:solve(1) end
+  check.that(check.is_finite(a) and a >= 0, "a, in phi - a lap phi = b,", "a number from 0", a)
+  self:solve(-a)
+end
+
+---@param name string
+---@param problem neap.Problem
+---@param method neap.Iteration
+---@param spec table
+---@return neap.LinearSolver
+function Solver.new(name, problem, method, spec)
+  return setmetatable(
+    { name = name, problem = problem, method = method, spec = spec, passes = common_passes(problem) },
+    Solver
+  )
+end
+
+return Solver

@@ -1,0 +1,123 @@
+-- Splits the text of a table into rows of cells, and reads the numbers in those.
+local check = require "neap.check"
+local errors = require "neap.errors"
+
+---A line's cells. `number` counts lines from 1.
+---@alias neap.TableRow { number: integer, is_comment: boolean, [integer]: string }
+
+local LONGEST_LINE, SAMPLED_LINES = 1 << 16, 200
+local SEPARATORS = { "\t", ";", ",", " " }
+
+---@param text string
+---@return string
+local function trimmed(text) return text:match "^%s*()" > #text and "" or text:match ".*%S":match "%S.*" end
+
+---@param line string
+---@param separator string
+---@return string[]
+local function split(line, separator)
+  if separator == " " then line = trimmed(line) end
+  local cells, at, gap = {}, 1, separator == " " and "%s+" or separator
+  while at <= #line + 1 do
+    local _, opening = line:find('^ *"', at)
+    local closing = opening
+    while closing do
+      closing = line:find('"', closing + 1, true)
+      if not closing or line:byte(closing + 1) ~= 34 then break end
+      closing = closing + 1
+    end
+    local stop, next_cell = line:find(gap, closing or at)
+    local cell = closing and line:sub(opening + 1, closing - 1):gsub('""', '"') or line:sub(at, (stop or 0) - 1)
+    local is_unit = separator == " " and cells[1] and cell:find "^[%[(].*[%])]$" and not cells[#cells]:find "^[%[(]"
+    if not is_unit then cells[#cells + 1] = trimmed(cell) end
+    at = (next_cell or #line + 1) + 1
+  end
+  while cells[#cells] == "" do
+    cells[#cells] = nil
+  end
+  return cells
+end
+
+---@param cell string
+---@param decimal string "." or ",".
+---@return number?
+local function to_number(cell, decimal)
+  local grouping = decimal == "." and "," or "%."
+  local sign, whole, rest = cell:gsub("\u{2212}", "-"):match("^([+-]?)([%d " .. grouping .. "]*)(.*)$")
+  local ungrouped = whole:gsub("[ " .. grouping .. "]%d%d%d%f[%D]", "")
+  if whole:find "%D" and not ungrouped:find "^[1-9]%d?%d?$" or rest:find("[^%d" .. decimal .. "eEdD+-]") then
+    return nil
+  end
+  if rest:find "^[dD]" then return nil end -- Fortran's exponent follows a fraction, and 2D-1 is a name.
+  local number = tonumber(sign .. whole:gsub("%D", "") .. rest:gsub("[,dD]", { [","] = ".", d = "e", D = "e" }))
+  return check.is_finite(number) and number or nil
+end
+
+---@param cell string
+---@return boolean
+local function is_number(cell) return (to_number(cell, ".") or to_number(cell, ",")) ~= nil end
+
+---@param row string[]
+---@return integer
+local function count_numbers(row)
+  local count = 0
+  for _, cell in ipairs(row) do
+    count = count + (is_number(cell) and 1 or 0)
+  end
+  return count
+end
+
+---The separator that makes the most lines wholly of numbers or, where there is text, the most numbers.
+---@param lines { text: string, is_comment: boolean }[]
+---@return string
+local function choose_separator(lines)
+  local best, best_score = ",", 0
+  for _, separator in ipairs(SEPARATORS) do
+    local whole_lines, partly = 0, 0
+    for n = math.max(1, #lines - SAMPLED_LINES), #lines do
+      local row = lines[n].is_comment and {} or split(lines[n].text, separator)
+      local numbers = #row > 1 and count_numbers(row) or 0
+      whole_lines, partly =
+        whole_lines + (numbers > 1 and numbers == #row and 1 or 0), partly + numbers / math.max(1, #row)
+    end
+    local score = whole_lines > 0 and whole_lines or 1e-3 * partly
+    if score > best_score then
+      best, best_score = separator, score
+    end
+  end
+  return best
+end
+
+---@param path string
+---@param text string
+---@return neap.TableRow[] rows Those that are not empty.
+local function read_rows(path, text)
+  if text:find "^\xff\xfe" then text = text:gsub("..", function(unit) return utf8.char((("<I2"):unpack(unit))) end) end
+  if text:find "%z" then errors.refuse("%s is not a text file; save the table as CSV", path) end
+  local lines, number = {}, 0
+  for line in (text:gsub("^\u{feff}", ""):gsub("\r\n?", "\n"):gsub("\u{a0}", " ") .. "\n"):gmatch "([^\n]*)\n" do
+    number = number + 1
+    if #line > LONGEST_LINE then
+      errors.refuse("%s:%d: the line is longer than %d bytes", path, number, LONGEST_LINE)
+    end
+    local is_sheet_error = line:find "^#[%u/0]+[!?]" or line:find "^#N/A"
+    local comment = not is_sheet_error and line:match '^%s*"?[#%%]+(.*)' or line:match "^%s*//(.*)"
+    if line:find '[^%s,;"]' then
+      table.insert(lines, { number = number, is_comment = comment ~= nil, text = comment or line:gsub("%s#%s.*", "") })
+    end
+  end
+  local rows, separator = {}, choose_separator(lines)
+  for n, line in ipairs(lines) do
+    rows[n] = split(line.text, separator)
+    rows[n].number, rows[n].is_comment = line.number, line.is_comment
+  end
+  return rows
+end
+
+return {
+  read_rows = read_rows,
+  trimmed = trimmed,
+  to_number = to_number,
+  is_number = is_number,
+  count_numbers = count_numbers,
+}
