@@ -102,7 +102,7 @@ end
 
 ---@generic T
 ---@param value T
----@param known string[]
+---@param known any[]
 ---@param what string
 ---@return T
 function check.choice(value, known, what)
