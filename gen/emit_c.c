@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { BUFFER_BYTES = 96 * 1024, LINE_BYTES = 64, MOST_STREAMS = 24 };
+enum { BUFFER_BYTES = 96 * 1024, LINE_BYTES = 64, MOST_STREAMS = 24, LONG_BODY = 200 };
 
 // A stencil has an index for each row that it reads; a boundary or a reduction has only its own cell's.
 static void write_load(GenWriter *writer, const GenNode *node, GenValue value) {
@@ -161,6 +161,20 @@ static void write_fault_search(GenWriter *writer) {
     gen_line(writer, "find_fault(call, %d, sizeof(%s));", i, gen_types[writer->kernel->outputs.items[i].type].name);
 }
 
+// A long body leaves the processor no view of the next cells, and a strip cuts its own prefetching short.
+static void write_prefetches(GenWriter *writer) {
+  const GenKernel *kernel = writer->kernel;
+  for (int n = 0; n < kernel->inputs.count; n++) {
+    const GenInput *input = &kernel->inputs.items[n];
+    if (input->used && !input->is_gathered)
+      gen_line(writer, "__builtin_prefetch(in%d_%s + row_above%d + stride_y + i, 0, 2);", n, input->name.text,
+               input->high[1]);
+  }
+  for (int n = 0; n < kernel->outputs.count; n++)
+    gen_line(writer, "__builtin_prefetch(out%d_%s + row_above0 + stride_y + i, 0, 2);", n,
+             kernel->outputs.items[n].name.text);
+}
+
 static void write_stencil(GenWriter *writer, const GenPlan *plan) {
   const GenKernel *kernel = writer->kernel;
   int strip = 1 << 30;
@@ -182,6 +196,7 @@ static void write_stencil(GenWriter *writer, const GenPlan *plan) {
   write_registers(writer, plan);
   if (plan->rows) gen_line(writer, "real (*above)[%d] = remembered;", plan->rows);
   gen_line(writer, "for (int64_t i = first - early; i < end; i += LANES%s) {", plan->rows ? ", above++" : "");
+  if (plan->rows && plan->walk.order.count > LONG_BODY) write_prefetches(writer);
   write_body(writer, plan);
   write_outputs(writer, plan);
   for (int loop = 0; loop < 4; loop++) gen_line(writer, "}");
