@@ -4,8 +4,6 @@ import os
 import signal
 import time
 
-import pytest
-
 from conftest import ROOT
 from support import LINES, contents, final, model, on_ranks
 
@@ -108,3 +106,12 @@ def test_a_signal_to_one_rank_stops_all_at_a_checkpoint(neap):
     steps = json.loads((neap.folder / "out/run.json").read_text())["steps"]
     neap.run("m.lua", "--resume", "--steps", steps + 2)
     assert (final(neap).u == steps + 2).all()
+
+
+def test_a_terrain_with_gaps(neap):
+    rows = [" ".join("-9999" if (i * j) % 7 == 3 else str((i - j) % 5) for i in range(9)) for j in range(11)]
+    neap.write("dem.asc", "ncols 9\nnrows 11\nxllcorner 4e5\nyllcorner 5e6\ncellsize 2\nNODATA_value -9999\n" + "\n".join(rows))
+    words = "run", "flood", "terrain=dem.asc", "level=2.5", "rain=1e-3", "--steps", 9
+    neap(*words, "--out", "alone")
+    launch(neap, 3, *words, "--out", "out")
+    assert contents(neap.folder / "out") == contents(neap.folder / "alone")

@@ -209,3 +209,17 @@ test("mistakes are named", function()
   t.fails(2, with({}, { limiter = "vanleer" }), "did you mean 'van_leer'")
   t.fails(2, with({}, { cfl = 1.5 }), "unstable")
 end)
+
+test("a river that is just supercritical has no standing spikes", function()
+  local river = run({ cells = { 100, 40 }, size = { 500, 200 } }, {
+    bed = function(c) return -0.01 * c.x + ((c.y - 100) / 50) ^ 2 end,
+    manning = 0.03,
+    left = neap.discharge(2),
+    right = neap.open(),
+    stop = { time = 300 },
+  })
+  local h = river.state.h:values { x = { 25, 90 }, y = 20 }
+  for n = 2, #h - 1 do
+    t.near(h[n], (h[n - 1] + h[n + 1]) / 2, 0.01 * h[n])
+  end
+end)

@@ -5,6 +5,9 @@ local neap = require "neap"
 local max, min = neap.max, neap.min
 local fluxes = {}
 
+-- Near a Froude number of 1 a wave stands still, and nothing would damp a spike. Up to this one it keeps some speed.
+local CRITICAL = 1.5
+
 ---@alias neap.FaceSide { h: neap.Value, u: neap.Value, v: neap.Value, c: neap.Value }
 
 ---@param side neap.FaceSide
@@ -30,7 +33,8 @@ end
 ---@return neap.Value
 function fluxes.hll(left, right, g)
   local u, c = (left.u + right.u) * 0.5, (left.c + right.c) * 0.5
-  local back, forth = max(left.c - left.u, c - u, 0), max(right.c + right.u, c + u, 0)
+  local back = max(left.c - left.u, c - u, 0.5 * (CRITICAL * c - u), 0)
+  local forth = max(right.c + right.u, c + u, 0.5 * (CRITICAL * c + u), 0)
   local over_span = 1 / (back + forth + 1e-30)
   local left_share, right_share = forth * over_span, back * over_span
   local flux = carried(left, left_share * (back + left.u)) - carried(right, right_share * (forth - right.u))
