@@ -1,6 +1,7 @@
 #include "gen/sharing.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_ROWS = 256 }; // The buffer lives on the stack.
 
@@ -87,7 +88,8 @@ static bool walk_body(const GenKernel *kernel, GenPlan *plan) {
 }
 
 static bool make_plan(const GenKernel *kernel, GenPlan *plan, bool share) {
-  *plan = (GenPlan){.is_shared = calloc((size_t)kernel->graph.nodes.count, sizeof(bool))};
+  memset(plan, 0, sizeof *plan);
+  plan->is_shared = calloc((size_t)kernel->graph.nodes.count, sizeof(bool));
   return plan->is_shared && (!share || (gen_choose_shared(kernel, plan->is_shared) && find_offsets(kernel, plan))) &&
          walk_body(kernel, plan);
 }

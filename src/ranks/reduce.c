@@ -22,7 +22,7 @@ static bool by_rows(Share *share, Piece piece, int loop, double *results) {
   if (!keeps_rows) piece.pass.reduced_axes = loop;
   int last = share->pieces.passes.count;
   if (!share_add_rows(share, piece, own) || !share_run(share)) return false;
-  double *sent = calloc((size_t)(each * (1 + layout->split.ranks) + rows), sizeof *sent);
+  double *sent = calloc((size_t)(each * (1 + layout->split.ranks) + rows + 1), sizeof *sent);
   if (!sent) return OUT_OF_MEMORY(share->error);
   double *all = sent + each, *line = all + each * layout->split.ranks;
   if (rows_count(own)) memcpy(sent, results_of(share, last), (size_t)(outer * rows_count(own) * inner) * sizeof *sent);

@@ -10,7 +10,8 @@ Runtime *runtime_open(Backend *backend, bool stress, Error *error) {
     backend->close(backend);
     return (void)OUT_OF_MEMORY(error), NULL;
   }
-  *runtime = (Runtime){.backend = backend, .stress = stress, .clock = 1, .split = {world_rank(), world_size()}};
+  *runtime = (Runtime){
+      .backend = backend, .stress = stress, .clock = 1, .split = {.rank = world_rank(), .ranks = world_size()}};
   // So that every rank refuses the same grids.
   double least[] = {(double)backend->memory, fmin((double)backend->largest_slab, 0x1p62), backend->has_f64};
   world_least(least, 3);

@@ -17,13 +17,16 @@ local VECTOR = getmetatable(functions.vec(0, 0))
 ---@param value table
 ---@return any[]
 local function members(value)
-  local keys, found = {}, {}
+  local numbers, strings, found = {}, {}, {}
   for key, item in next, value do
-    keys[#keys + 1] = Survey.plain[type(key)] and not Survey.plain[type(item)] and key or nil
+    local keys = type(key) == "number" and numbers or type(key) == "string" and strings
+    if keys and not Survey.plain[type(item)] then keys[#keys + 1] = key end
   end
-  table.sort(keys, function(a, b) return tostring(a) < tostring(b) end)
-  for n, key in ipairs(keys) do
-    found[n] = rawget(value, key)
+  for _, keys in ipairs { numbers, strings } do
+    if keys[2] then table.sort(keys) end
+    for _, key in ipairs(keys) do
+      found[#found + 1] = rawget(value, key)
+    end
   end
   found[#found + 1] = getmetatable(value)
   return found
