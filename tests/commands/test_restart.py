@@ -200,3 +200,10 @@ def test_the_samples_of_format_1(neap):
     end = final(neap, "run")
     rate = 0.01 * (2 * 8 * np.sin(np.pi / 8)) ** 2
     assert np.allclose(end.u_x, (np.exp(-rate) * np.sin(2 * np.pi * end.y)).broadcast_like(end.u_x), rtol=0, atol=1e-5)
+
+
+def test_a_signal_that_comes_too_late_for_one_run_stops_the_next(neap):
+    neap.write("m.lua", model(rest="results = function() os.execute 'kill $PPID' return {} end"))
+    neap.write("study.lua", 'local neap = require "neap"; neap.run("m.lua", {}, { out = "out" }); neap.run("heat")')
+    neap("run", "study.lua", status=143, says="a signal stopped")
+    assert json.loads((neap.folder / "out/run.json").read_text())["status"] == "done"

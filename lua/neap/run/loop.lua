@@ -113,6 +113,8 @@ end
 function Loop:keep(done)
   local run, every, signal = self.run, self.place.checkpoint_every, self.run.runtime:interrupted()
   if not (signal or every and run.step % every == 0 or done and (every or run.settings.resume)) then return end
+  -- In a study, the signal may have come while an earlier run was writing its results.
+  if not self.recorder then errors.stop(128 + signal, "a signal stopped the run") end
   self:pause()
   self.recorder:checkpoint { loop = self.place, clock = self.clock:save() }
   if signal and not done then
@@ -168,7 +170,7 @@ function loop.run(run, model, series, recorder)
   while not done do
     self.place.is_frame_time = clock:advance()
     done = clock:is_done()
-    if recorder then self:keep(done) end
+    self:keep(done)
     self:after_step(done)
   end
   return self.place.seconds, began
