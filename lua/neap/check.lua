@@ -150,6 +150,14 @@ function check.strict_index(what, methods)
   end
 end
 
+---@param value any
+---@param key string
+---@return number
+function check.positive(value, key)
+  check.that(check.is_finite(value) and value > 0, key, "a positive number", value)
+  return value
+end
+
 ---A list of names, written with spaces between.
 ---@param text string
 ---@return string[]

@@ -37,6 +37,7 @@ local neap = {
   check = check,
   plugin = require "neap.run.source".plugin,
   precision = require "neap.run.context".precision,
+  arithmetic = require "neap.run.context".arithmetic,
   oscillation = require "neap.studies.oscillation",
   rounding = { f64 = 2 ^ -53, f32 = 2 ^ -24, f16 = 2 ^ -11 },
   version = native.version,

@@ -46,7 +46,7 @@ static bool load(Window *window) {
 // native.window(width, height)
 static int open_window(lua_State *lua) {
   int width = (int)luaL_checkinteger(lua, 1), height = (int)luaL_checkinteger(lua, 2);
-  Window *window = memset(lua_newuserdatauv(lua, sizeof *window, 0), 0, sizeof *window);
+  Window *window = push_scratch(lua, sizeof *window);
   if (!load(window)) return fail(lua, "cannot load SDL2; install libsdl2-2.0-0", dlerror());
   luaL_setmetatable(lua, WINDOW);
   window->SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");

@@ -1,7 +1,9 @@
 #include "src/fields/split.h"
 
+#include "gen/integers.h"
+
 Rows rows_within(Rows rows, Rows bounds) {
-  return (Rows){rows.first > bounds.first ? rows.first : bounds.first, rows.end < bounds.end ? rows.end : bounds.end};
+  return (Rows){greater(rows.first, bounds.first), lesser(rows.end, bounds.end)};
 }
 
 static int first_of(int count, int unit, int part, int parts) {

@@ -88,8 +88,7 @@ static bool move_to(Runtime *runtime, Component *component, const Layout *wider,
 
 bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], Error *error) {
   int widths[3];
-  for (int axis = 0; axis < 3; axis++)
-    widths[axis] = halo[axis] > grid->layout.halo[axis] ? halo[axis] : grid->layout.halo[axis];
+  for (int axis = 0; axis < 3; axis++) widths[axis] = greater(halo[axis], grid->layout.halo[axis]);
   for (GenType type = 0; type < GEN_TYPE_COUNT; type++)
     while (grid->idle[type].count)
       release(runtime, &grid->layout, type, &grid->idle[type].items[--grid->idle[type].count]);

@@ -1,4 +1,6 @@
 -- Two MPI ranks of one thread beside one rank of two threads, and what a rank sends in a step.
+local neap = require "neap"
+
 local CASES = {
   {
     name = "D2Q9",
@@ -19,10 +21,7 @@ return function(bench)
     local runs, threaded, split = {}, case.name .. ", two threads", case.name .. ", two ranks"
     local function on(ranks)
       return function()
-        local words = { "--threads", 2 // ranks }
-        for word in case.line:gmatch "%S+" do
-          table.insert(words, word)
-        end
+        local words = neap.check.words(case.line .. " --threads " .. 2 // ranks)
         runs[ranks] = bench:command(words, nil, ranks > 1 and ranks or nil)
         return runs[ranks].step_seconds
       end

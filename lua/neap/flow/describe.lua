@@ -32,20 +32,10 @@ local Flow = { __name = "flow", __neap = true, __index = check.strict_index("pro
 
 local fastest = neap.kind({ fields = { u = neap.vector } }):max("fastest", function(c) return neap.norm(c.u) end)
 
----@param spec table
----@param key string
----@param default? number
----@return number
-local function positive(spec, key, default)
-  local value = spec[key] or default
-  check.that(check.is_finite(value) and value > 0, key, "a positive number", value)
-  return value --[[@as number]]
-end
-
 ---@param flow neap.Flow
 ---@param spec table
 local function make_state(flow, spec)
-  local stored = { precision = neap.precision() == "f64" and "f64" or "f32" }
+  local stored = { precision = neap.arithmetic() }
   local fields, u, p = { u = neap.vector(stored), p = neap.scalar(stored) }, sides.boundaries(flow.sides, flow.grid.dim)
   if spec.obstacles then fields.solid = neap.mask end
   if spec.average_from then
@@ -129,8 +119,8 @@ local function describe(spec)
   local flow = setmetatable({
     grid = grid,
     sides = sides.read(spec, grid),
-    viscosity = positive(spec, "viscosity"),
-    density = positive(spec, "density", 1),
+    viscosity = check.positive(spec.viscosity, "viscosity"),
+    density = check.positive(spec.density or 1, "density"),
     acceleration = as_acceleration(spec.force, grid.dim),
     params = {},
     bodies = {},
@@ -151,7 +141,7 @@ local function describe(spec)
   flow.acceleration = scalars.with_buoyancy(flow.scalars, flow.acceleration)
   make_state(flow, spec)
   if spec.obstacles then obstacles.place(flow, spec.obstacles) end
-  flow.speed = spec.speed and positive(spec, "speed") or expected_speed(flow)
+  flow.speed = spec.speed and check.positive(spec.speed, "speed") or expected_speed(flow)
   return flow
 end
 

@@ -93,7 +93,7 @@ end)
 local function round(make, what)
   return function(spec)
     check.keys(spec, { "centre", "radius" }, what)
-    check.that(check.is_finite(spec.radius) and spec.radius > 0, "radius", "a positive number", spec.radius)
+    check.positive(spec.radius, "radius")
     return make(vec(spec.radius, 0, 0)):move(point(spec.centre, "centre", 0))
   end
 end
@@ -206,7 +206,7 @@ function methods:move(by) return placed(self, UPRIGHT, point(by, "a move", 0), 1
 ---@param factor number
 ---@return neap.Shape
 function methods:scale(factor)
-  check.that(check.is_finite(factor) and factor > 0, "a scale", "a positive number", factor)
+  check.positive(factor, "a scale")
   return placed(self, UPRIGHT, vec(0, 0, 0), factor)
 end
 

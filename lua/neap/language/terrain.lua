@@ -157,7 +157,7 @@ return function(name, options)
 
   local grid =
     grids.new { cells = shape.cells, origin = shape.origin, size = functions.vec(shape.cells) * shape.spacing }
-  local stored = fields.scalar { precision = grid.run.settings.precision == "f64" and "f64" or "f32" }
+  local stored = fields.scalar { precision = grid.run.arithmetic }
   local heights = kind.new({ fields = { heights = stored } }):on(grid).heights
   if variable then
     native.read_netcdf(grid.run.runtime, heights.handles[1], path, variable, NO_DATA)

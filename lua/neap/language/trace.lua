@@ -243,7 +243,7 @@ function Trace.record(recipe, scope)
     local _ <close> = setmetatable({}, { __close = function() run.tracing = false end })
     callbacks = hook.call(recipe.body, self, cell.new(self, ORIGIN))
   end
-  recipe.form.real = recipe.form.real or self.precision or run.settings.precision == "f64" and "f64" or "f32"
+  recipe.form.real = recipe.form.real or self.precision or run.arithmetic
   self.builder:finish(recipe.form)
   self.captured = captures.take(recipe.source, callbacks)
   run.trace_seconds = run.trace_seconds + native.seconds() - started

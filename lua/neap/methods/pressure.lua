@@ -38,20 +38,17 @@ end
 ---@param flow neap.Flow
 ---@return number
 local function flux_slack(flow)
-  local volume, slack = 1, 0
-  for _, length in ipairs(flow.grid.size) do
-    volume = volume * length
-  end
+  local slack = 0
   for _, side in ipairs(flow.sides) do
     local fewest = math.huge
     for axis, count in ipairs(flow.grid.cells) do
       if axis ~= side.axis then fewest = math.min(fewest, count) end
     end
     if side.kind == "inlet" then
-      slack = slack + math.min(0.01, 1 / fewest ^ 2) * flow.speed * volume / flow.grid.size[side.axis]
+      slack = slack + math.min(0.01, 1 / fewest ^ 2) * flow.speed / flow.grid.size[side.axis]
     end
   end
-  return slack > 0 and slack / volume * flow.grid.cell_count or math.huge
+  return slack > 0 and slack * flow.grid.cell_count or math.huge
 end
 
 ---Gives a function that solves lap phi = b, where b is density div u / dt. `share` tightens the tolerance.

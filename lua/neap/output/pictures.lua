@@ -43,7 +43,7 @@ function Pictures:derived(name, title, fn)
   self.scratch = self.scratch
     or fields.new(
       name,
-      fields.scalar { precision = scope.grid.run.settings.precision == "f64" and "f64" or "f32" },
+      fields.scalar { precision = scope.grid.run.arithmetic },
       vocabulary,
       scope
     )

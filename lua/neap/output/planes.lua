@@ -43,7 +43,7 @@ function planes.computed(of, what)
   check.that(scope, "what is plotted", "a state or a flow", of)
   ---@cast scope neap.Scope
   local read, vocabulary = planes.reader(scope, what), scope.vocabulary --[[@as neap.Kind]]
-  local stored = fields.scalar { precision = scope.grid.run.settings.precision == "f64" and "f64" or "f32" }
+  local stored = fields.scalar { precision = scope.grid.run.arithmetic }
   local plotted = fields.new("plotted", stored, vocabulary, scope)
   kind
     .new({ extends = vocabulary, fields = { plotted_value = stored } })

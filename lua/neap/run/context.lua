@@ -8,6 +8,7 @@ local context = {}
 ---@class neap.Context
 ---@field name string The model's.
 ---@field settings neap.Settings
+---@field arithmetic string Its precision, or f32 where that is f16, which is only for storage.
 ---@field runtime neap.native.Runtime
 ---@field given table<string, any> Options from the user.
 ---@field options table<string, neap.Option> Options that the model has declared.
@@ -49,6 +50,7 @@ function context.new(name, given, settings)
     name = name,
     given = given,
     settings = settings,
+    arithmetic = settings.precision == "f64" and "f64" or "f32",
     runtime = runtime,
     options = {},
     t = 0.0,
@@ -130,6 +132,9 @@ end
 ---The precision of fields that name none.
 ---@return string
 function context.precision() return context.current().settings.precision end
+
+---@return string
+function context.arithmetic() return context.current().arithmetic end
 
 ---Sets the time that kernels and boundaries see until the step ends, as a Runge-Kutta stage needs.
 ---@param t number

@@ -115,7 +115,7 @@ end
 ---@return fun(case: neap.Case)
 function Case.from_spec(spec)
   check.keys(spec, { "model", "options", "settings", "reference", "limit", table.unpack(ABOUT) }, "neap.case")
-  check.that(check.is_finite(spec.limit) and spec.limit > 0, "limit", "a positive number", spec.limit)
+  check.positive(spec.limit, "limit")
   local script, given = source.find(spec.model, "models", "model"), spec.reference and references.read(spec.reference)
   return function(case)
     case:describe { title = spec.title, equation = spec.equation, citation = spec.citation }

@@ -1,6 +1,8 @@
 -- What a run is held against: an exact solution, a table from a paper, or one published value.
+local boundary = require "neap.language.boundary"
 local check = require "neap.check"
 local errors = require "neap.errors"
+local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
 local grids = require "neap.language.grid"
 local kind = require "neap.language.kind"
@@ -95,7 +97,7 @@ local function against_function(spec, run)
 end
 
 local Probed =
-  kind.new { fields = { value = require "neap.language.field".scalar }, params = { "at_x", "at_y", "at_z" } }
+  kind.new { fields = { value = fields.scalar }, params = { "at_x", "at_y", "at_z" } }
 local probe = Probed:sum("probe", function(c)
   return lookup.sample(c, "value", functions.vec(c.dim, function(axis) return c["at_" .. grids.axis_names[axis]] end))
 end)
@@ -118,7 +120,6 @@ local function sampler(state, name)
   end
   if not field then
     field, component = planes.computed(state, name), 1
-    local boundary = require "neap.language.boundary"
     boundary.attach(field, { rest = boundary.neumann(0) })
   end
   local region = { x = 0, y = 0, z = state.grid.dim == 3 and 0 or nil }

@@ -76,7 +76,7 @@ local function describe(spec)
   check.that(type(grid) == "table" and rawget(grid, "dim") == 2, "grid", "a 2-D grid", grid)
   local water = {
     grid = grid,
-    precision = neap.precision() == "f64" and "f64" or "f32",
+    precision = neap.arithmetic(),
     sides = sides.read(spec, grid),
     openings = {},
     rain = optional_rate(spec, "rain"),
@@ -110,7 +110,7 @@ local function make_states(water, spec, scheme)
     dry_depth = spec.dry_depth or 1e-6,
     wet_depth = spec.wet_depth or 0.01,
   } do
-    check.that(check.is_finite(value) and value > 0, name == "g" and "gravity" or name, "a positive number", value)
+    check.positive(value, name == "g" and "gravity" or name)
     params[name] = neap.parameter(value)
   end
   for name, value in pairs(spec.params or {}) do
@@ -211,7 +211,7 @@ return function(spec)
   if type(spec.terrain) == "string" then spec.terrain = neap.terrain(tostring(spec.terrain)) end
   local flux, limiter, cfl = read_scheme(spec)
   local water = describe(spec)
-  check.that(spec.dt == nil or check.is_finite(spec.dt) and spec.dt > 0, "dt", "a positive number", spec.dt)
+  if spec.dt ~= nil then check.positive(spec.dt, "dt") end
   local scheme = Scheme.new(water, flux, limiter)
   local advance = make_states(water, spec, scheme)
   set_start(water, spec)
@@ -225,13 +225,9 @@ return function(spec)
     return row
   end
 
-  local wanted -- A step that is cut short does not slow the next.
   local model = {
     state = state,
-    dt = dt and function()
-      wanted = dt()
-      return wanted
-    end or spec.dt,
+    dt = dt or spec.dt,
     limits = limits,
     mask = water.has_mask and "outside" or nil,
     notes = { spec.terrain and spec.terrain.summary },
@@ -242,7 +238,6 @@ return function(spec)
       budget:before_step(step)
       advance()
       budget:after_step()
-      state.vars.last_dt = wanted
       neap.set_time(t + step)
       if spec.after_step then spec.after_step(water, t + step, step) end
     end,

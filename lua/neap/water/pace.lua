@@ -59,6 +59,7 @@ return function(water, scheme, cfl, fixed)
     neap.set_time(t + dt / 2) -- Where the step will read the sides.
     dt = math.min(dt, cfl / side_rate())
     neap.set_time(t)
+    state.vars.last_dt = dt -- As asked for, so a step that is cut short does not slow the next.
     return dt
   end, {}
 end
