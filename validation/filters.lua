@@ -1,5 +1,5 @@
 -- Poisson filters: the eigenvalues and taps of the kernel of 32 sweeps, and each rank against the sweeps themselves.
-local design = require "neap.solvers.filter_design"
+local design = require "neap.numerics.solvers.filter_design"
 local neap = require "neap"
 
 local EIGENVALUES = { 0.955992, 0.148096, 0.020699, -0.006919, 0.001631 }

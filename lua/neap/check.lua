@@ -150,6 +150,17 @@ function check.strict_index(what, methods)
   end
 end
 
+---A metatable for a library's objects, whose contents kernels need not watch. With `methods`, a key that is in neither
+---the object nor those is an error. Without, the methods are the metatable's own.
+---@param name string
+---@param methods? table
+---@return table
+function check.class(name, methods)
+  local class = { __name = name, __neap = true }
+  class.__index = methods and check.strict_index(("property of the %s:"):format(name), methods) or class
+  return class
+end
+
 ---@param value any
 ---@param key string
 ---@return number

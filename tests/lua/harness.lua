@@ -1,7 +1,7 @@
 -- Each test runs inside a run of its own, in stress mode: every pass is split, and new slabs hold NaN.
-local context = require "neap.run.context"
+local context = require "neap.language.context"
 local errors = require "neap.errors"
-local settings = require "neap.run.settings"
+local settings = require "neap.running.settings"
 
 local t = { passed = 0, failed = 0, suite = "" }
 

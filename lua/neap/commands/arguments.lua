@@ -1,10 +1,10 @@
 -- Reads a command's flags, plain arguments and name=value options, and prints its help.
 local check = require "neap.check"
-local context = require "neap.run.context"
+local context = require "neap.language.context"
 local errors = require "neap.errors"
-local runs = require "neap.run"
-local settings = require "neap.run.settings"
-local source = require "neap.run.source"
+local build = require "neap.running.build"
+local settings = require "neap.running.settings"
+local source = require "neap.running.source"
 
 local arguments = {}
 
@@ -102,7 +102,7 @@ local function print_model_options(line)
   local script = source.find(line.words[1], "models", "model")
   local run = context.new(script.name, line.options, settings.resolve {})
   run.only_options = true
-  local built, problem = xpcall(runs.build, errors.catch, script, run)
+  local built, problem = xpcall(build.model, errors.catch, script, run)
   if not built and not next(run.options) then error(problem) end
   print(("\nOptions of %s:%s"):format(script.name, next(run.options) and "" or " none"))
   for name, option in pairs(run.options) do

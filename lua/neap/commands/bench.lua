@@ -1,6 +1,6 @@
 local Bench = require "neap.studies.bench"
 local batch = require "neap.studies.batch"
-local csv = require "neap.output.csv"
+local csv = require "neap.running.output.csv"
 local native = require "neap.native"
 
 ---@type neap.Command

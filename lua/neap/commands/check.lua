@@ -1,6 +1,6 @@
 local errors = require "neap.errors"
-local runs = require "neap.run"
-local settings = require "neap.run.settings"
+local runs = require "neap.running.runs"
+local settings = require "neap.running.settings"
 
 local LIMITS = { f64 = 1e-13, f32 = 1e-5, f16 = 1e-3 }
 local DEFAULT_STEPS = 10

@@ -1,8 +1,8 @@
-local Folder = require "neap.output.folder"
+local Folder = require "neap.running.output.folder"
 local errors = require "neap.errors"
 local native = require "neap.native"
-local runs = require "neap.run"
-local settings = require "neap.run.settings"
+local runs = require "neap.running.runs"
+local settings = require "neap.running.settings"
 
 local LAYOUT = {
   index = "Cell (i, j, k) is element i + j stride[1] + k stride[2] from a field's pointer, which is at cell (0, 0, 0).",

@@ -1,4 +1,4 @@
-local source = require "neap.run.source"
+local source = require "neap.running.source"
 
 local SECTIONS = {
   { "models", "Models (neap run NAME)" },

@@ -1,5 +1,5 @@
-local runs = require "neap.run"
-local settings = require "neap.run.settings"
+local runs = require "neap.running.runs"
+local settings = require "neap.running.settings"
 
 ---@param result neap.Result
 local function report(result)

@@ -1,7 +1,7 @@
 local errors = require "neap.errors"
-local runs = require "neap.run"
-local settings = require "neap.run.settings"
-local view = require "neap.output.viewer"
+local build = require "neap.running.build"
+local settings = require "neap.running.settings"
+local view = require "neap.studies.viewer"
 
 ---@type neap.Command
 return {
@@ -11,7 +11,7 @@ return {
   words = { 1, 1 },
   takes_options = true,
   run = function(line)
-    local run, model = runs.prepare(line.words[1], line.options, settings.resolve(line.flags))
+    local run, model = build.prepare(line.words[1], line.options, settings.resolve(line.flags))
     if not model then return errors.refuse("%s is a study, with nothing of its own to show", line.words[1]) end
     local started = run:working_seconds()
     local frames = view(run, model)

@@ -1,6 +1,6 @@
 -- A regular grid in 2-D or 3-D.
 local check = require "neap.check"
-local context = require "neap.run.context"
+local context = require "neap.language.context"
 local errors = require "neap.errors"
 
 local grid = {}

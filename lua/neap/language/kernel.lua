@@ -2,7 +2,7 @@
 local Binding = require "neap.language.binding"
 local Trace = require "neap.language.trace"
 local check = require "neap.check"
-local context = require "neap.run.context"
+local context = require "neap.language.context"
 local errors = require "neap.errors"
 local field = require "neap.language.field"
 local grids = require "neap.language.grid"

@@ -1,8 +1,7 @@
 -- A model: a state, how to step it, when to stop, and what to report.
 local check = require "neap.check"
-local context = require "neap.run.context"
+local context = require "neap.language.context"
 local errors = require "neap.errors"
-local references = require "neap.studies.reference"
 local state = require "neap.language.state"
 
 local model = {}
@@ -136,7 +135,6 @@ function model.new(spec)
   for key, value in pairs(spec) do
     self[key] = value
   end
-  self.reference = spec.reference and references.read(spec.reference) or nil
   return setmetatable(self, Model)
 end
 

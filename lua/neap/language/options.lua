@@ -1,6 +1,6 @@
 -- A model's options: declared with their defaults, and set from the command line or by neap.run.
 local check = require "neap.check"
-local context = require "neap.run.context"
+local context = require "neap.language.context"
 local errors = require "neap.errors"
 
 local options = {}

@@ -1,6 +1,6 @@
 -- A number that kernels read at run time. Changing it never recompiles.
 local check = require "neap.check"
-local context = require "neap.run.context"
+local context = require "neap.language.context"
 local errors = require "neap.errors"
 
 local parameter = {}

@@ -1,9 +1,9 @@
 -- What `neap validate` and `neap bench` share: each runs scripts from a shipped folder, into one output folder.
-local Folder = require "neap.output.folder"
-local context = require "neap.run.context"
+local Folder = require "neap.running.output.folder"
+local context = require "neap.language.context"
 local errors = require "neap.errors"
-local settings = require "neap.run.settings"
-local source = require "neap.run.source"
+local settings = require "neap.running.settings"
+local source = require "neap.running.source"
 
 local batch = {}
 

@@ -1,10 +1,10 @@
 -- What a validation case is given: ways to hold a figure to a limit, and to plot it.
 local check = require "neap.check"
-local plot = require "neap.output.plot"
-local references = require "neap.studies.reference"
-local source = require "neap.run.source"
+local plot = require "neap.running.output.plot"
+local references = require "neap.running.reference"
+local source = require "neap.running.source"
 local sweeps = require "neap.studies.sweep"
-local tables = require "neap.studies.tables"
+local tables = require "neap.running.tables"
 
 ---@class neap.Check
 ---@field case? string

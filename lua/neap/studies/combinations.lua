@@ -1,9 +1,9 @@
 -- Lists the runs of a sweep. Each model is built once beforehand, so that a mistake shows before any run starts.
 local check = require "neap.check"
-local context = require "neap.run.context"
+local context = require "neap.language.context"
 local errors = require "neap.errors"
-local runs = require "neap.run"
-local settings = require "neap.run.settings"
+local build = require "neap.running.build"
+local settings = require "neap.running.settings"
 
 ---@class neap.Combination
 ---@field options table<string, any> For the model.
@@ -53,7 +53,7 @@ end
 local function declared_options(script, chosen, how)
   local run = context.new(script.name, chosen, how)
   run.only_options, run.ignores_unknown = true, true
-  local built, problem = xpcall(runs.build, errors.catch, script, run)
+  local built, problem = xpcall(build.model, errors.catch, script, run)
   run.runtime:close()
   if not built and run.has_bad_option then error(problem) end
   return run.options, not built and problem --[[@as neap.Error]] or nil

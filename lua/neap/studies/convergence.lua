@@ -1,13 +1,13 @@
 -- Gives a sweep's rows their order of convergence and, where the model has no reference, their error.
 local check = require "neap.check"
-local context = require "neap.run.context"
+local context = require "neap.language.context"
 local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
 local grids = require "neap.language.grid"
 local kind = require "neap.language.kind"
 local lookup = require "neap.language.lookup"
 local neumann = require "neap.language.boundary".neumann
-local settings = require "neap.run.settings"
+local settings = require "neap.running.settings"
 local start = require "neap.language.start"
 
 local convergence = {}

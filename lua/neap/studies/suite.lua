@@ -1,10 +1,10 @@
 -- What `neap validate` and `neap figure` share: they run cases, print their checks, and write a report.
 local Case = require "neap.studies.case"
 local batch = require "neap.studies.batch"
-local csv = require "neap.output.csv"
+local csv = require "neap.running.output.csv"
 local errors = require "neap.errors"
 local native = require "neap.native"
-local plot = require "neap.output.plot"
+local plot = require "neap.running.output.plot"
 local report = require "neap.studies.report"
 
 ---@param word string

@@ -1,16 +1,16 @@
 -- Runs a model with every combination of some options, and measures each run's error, order and cost.
 local check = require "neap.check"
 local combinations = require "neap.studies.combinations"
-local context = require "neap.run.context"
+local context = require "neap.language.context"
 local convergence = require "neap.studies.convergence"
-local csv = require "neap.output.csv"
+local csv = require "neap.running.output.csv"
 local errors = require "neap.errors"
-local Folder = require "neap.output.folder"
-local fields_file = require "neap.output.fields_file"
+local Folder = require "neap.running.output.folder"
+local fields_file = require "neap.running.output.fields_file"
 local native = require "neap.native"
-local runs = require "neap.run"
-local settings = require "neap.run.settings"
-local source = require "neap.run.source"
+local runs = require "neap.running.runs"
+local settings = require "neap.running.settings"
+local source = require "neap.running.source"
 local sweep_plots = require "neap.studies.sweep_plots"
 
 ---@class neap.SweepRow

@@ -1,10 +1,10 @@
 -- The plots that compare a sweep's runs.
-local Pictures = require "neap.output.pictures"
+local Pictures = require "neap.running.output.pictures"
 local check = require "neap.check"
 local convergence = require "neap.studies.convergence"
 local errors = require "neap.errors"
-local planes = require "neap.output.planes"
-local plot = require "neap.output.plot"
+local planes = require "neap.running.output.planes"
+local plot = require "neap.running.output.plot"
 
 local sweep_plots = {}
 

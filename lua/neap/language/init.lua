@@ -1,0 +1,46 @@
+-- The public names of the language: grids, fields, kernels, boundaries and reductions.
+local boundary = require "neap.language.boundary"
+local check = require "neap.check"
+local context = require "neap.language.context"
+local errors = require "neap.errors"
+local field = require "neap.language.field"
+local grid = require "neap.language.grid"
+local native = require "neap.native"
+
+local names = {
+  options = require "neap.language.options".declare,
+  grid = grid.new,
+  axis_names = grid.axis_names,
+  kind = require "neap.language.kind".new,
+  scalar = field.scalar,
+  vector = field.vector,
+  faces = field.faces,
+  components = field.components,
+  mask = field.mask,
+  is_field = field.is,
+  defer = field.defer,
+  file = require "neap.language.start".file,
+  parameter = require "neap.language.parameter".standalone,
+  dirichlet = boundary.dirichlet,
+  neumann = boundary.neumann,
+  ghost = boundary.ghost,
+  boundary = boundary.custom,
+  spectral = require "neap.language.spectral",
+  set_time = context.set_time,
+  precision = context.precision,
+  arithmetic = context.arithmetic,
+  rounding = { f64 = 2 ^ -53, f32 = 2 ^ -24, f16 = 2 ^ -11 },
+  fail = errors.fail,
+  refuse = errors.refuse,
+  check = check,
+  class = check.class,
+  version = native.version,
+}
+
+for _, group in ipairs { require "neap.language.functions", (require "neap.language.lookup") } do
+  for name, fn in pairs(group) do
+    names[name] = fn
+  end
+end
+
+return names

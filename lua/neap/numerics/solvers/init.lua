@@ -1,0 +1,61 @@
+-- One interface for Poisson and Helmholtz problems. docs/solvers.md describes it, and a solver's protocol.
+local Solver = require "neap.numerics.solvers.driver"
+local neap = require "neap"
+local setup = require "neap.numerics.solvers.setup"
+
+local check = neap.check
+local solvers = { names = { "jacobi", "gauss_seidel", "cg", "multigrid", "fft", "filter" } }
+
+local KEYS = check.words [[
+  phi b solver tolerance sweeps max_iterations omega rank solid open at_solid imbalance
+]]
+
+local built_in = {}
+for _, name in ipairs(solvers.names) do
+  built_in[name] = function(problem) return require("neap.numerics.solvers." .. name)(problem) end
+end
+
+---@param spec table
+local function check_settings(spec)
+  for _, key in ipairs { "sweeps", "max_iterations", "rank" } do
+    check.that(spec[key] == nil or check.integer(spec[key]) and spec[key] >= 1, key, "a whole number from 1", spec[key])
+  end
+  local tolerance, omega = spec.tolerance, spec.omega
+  check.that(tolerance == nil or check.is_finite(tolerance) and tolerance > 0, "the tolerance", "positive", tolerance)
+  check.that(omega == nil or check.is_finite(omega) and omega > 0 and omega < 2, "omega", "between 0 and 2", omega)
+  if spec.sweeps and tolerance then neap.refuse "a solver takes a tolerance or a fixed number of sweeps, not both" end
+end
+
+---@param given table
+---@param mass 0|1
+---@return neap.LinearSolver
+local function new(given, mass)
+  check.keys(given, KEYS, "a solver")
+  check_settings(given)
+  local spec = {}
+  for key, value in pairs(given) do
+    spec[key] = key ~= "tolerance" and key ~= "omega" and check.integer(value) or value
+  end
+  local problem, before, after = setup(spec, mass)
+  local wanted = spec.solver or (problem.has_obstacles or spec.sweeps) and "multigrid" or "fft"
+  local method = neap.plugin(wanted, built_in, "solver")
+  check.that(type(method) == "function", "a solver", "a function of the problem", method)
+  method = method(problem)
+  check.keys(method, { "advance", "start", "solve", "stride", "patience", "only_slows" }, "what a solver returns")
+  method.patience = method.patience or (100 + 20 * math.max(table.unpack(problem.grid.cells)))
+  local solver = Solver.new(type(wanted) == "string" and wanted or "custom", problem, method, spec)
+  solver.passes.before, solver.passes.after = before, after
+  return solver
+end
+
+---Solves lap phi = b each time that it is called, starting from phi.
+---@param spec table
+---@return neap.LinearSolver
+function solvers.poisson(spec) return new(spec, 0) end
+
+---Solves phi - a lap phi = b each time that it is called with a, starting from b.
+---@param spec table
+---@return neap.LinearSolver
+function solvers.helmholtz(spec) return new(spec, 1) end
+
+return solvers

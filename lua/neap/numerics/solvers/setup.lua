@@ -1,0 +1,139 @@
+-- Turns what a user asks to solve into a problem with zero on its boundaries.
+local Problem = require "neap.numerics.solvers.problem"
+local neap = require "neap"
+
+local check, where = neap.check, neap.where
+
+local Masked = neap.kind { fields = { solid = neap.mask, open = neap.faces, volume = neap.scalar, leak = neap.scalar } }
+
+---A mask need not have boundaries, so its neighbours are fetched.
+---@param c neap.Cell
+---@return neap.Value
+local function is_fluid(c) return neap.eq(neap.fetch(c, "solid", c.index), 0) end
+
+local from_mask = Masked:kernel("open_faces", function(c)
+  local function is_open(axis) return where(is_fluid(c:along(axis, -0.5)) & is_fluid(c:along(axis, 0.5)), 1, 0) end
+  return { open = neap.vec(c.dim, is_open), volume = where(is_fluid(c), 1, 0) }
+end)
+
+local from_faces = Masked:kernel(
+  "open_cells",
+  function(c) return { volume = where(neap.gt(neap.total(c.open), 0), 1, 0) } end
+)
+
+local find_leaks = Masked:kernel("leaks", function(c)
+  return { leak = c.volume * neap.total(4 * (1 - c.open) / c.spacing ^ 2) } -- At a centre, `open` is the mean of two.
+end)
+
+local count_unknowns = Masked:sum("unknowns", function(c) return c.volume end)
+
+---@param spec table
+---@param names table
+local function add_obstacles(spec, names)
+  local given, stored = spec.solid or spec.open, { precision = spec.phi.precision }
+  check.that(
+    neap.is_field(given)
+      and given.grid == spec.phi.grid
+      and given.on_faces == not spec.solid
+      and not (spec.solid and spec.open),
+    spec.solid and "solid" or "open",
+    "a mask, or as `open` a face field, on phi's grid",
+    given
+  )
+  local fields = { open = neap.faces(stored), volume = neap.scalar(stored) }
+  fields.leak = spec.at_solid == "dirichlet" and fields.volume or nil
+  local state = neap.kind({ fields = fields }):on(given.grid, { open = spec.open })
+  if spec.solid then
+    from_mask(state, { solid = spec.solid })
+  else
+    from_faces(state)
+  end
+  if fields.leak then find_leaks(state) end
+  for name in pairs(fields) do
+    names[name] = state[name]
+  end
+  names.unknowns = math.max(1, count_unknowns(state))
+end
+
+---@param phi neap.Field
+---@return boolean is_homogeneous
+---@return boolean has_dirichlet
+local function survey_sides(phi)
+  local is_homogeneous, has_dirichlet = true, false
+  for n = 0, 2 * phi.grid.dim * #phi.handles - 1 do
+    local kind, is_zero = phi:boundary(n // 2 % phi.grid.dim + 1, n % 2 * 2 - 1, n // (2 * phi.grid.dim) + 1)
+    if not check.find({ "periodic", "dirichlet", "neumann" }, kind) then
+      neap.refuse(
+        "a solver needs each side of '%s' periodic, or a Dirichlet or Neumann value that does not read it",
+        phi.name
+      )
+    end
+    is_homogeneous, has_dirichlet = is_homogeneous and is_zero, has_dirichlet or kind == "dirichlet"
+  end
+  return is_homogeneous, has_dirichlet
+end
+
+---@param spec table
+---@param mass 0|1
+local function check_fields(spec, mass)
+  local phi, b = spec.phi, spec.b
+  check.that(
+    neap.is_field(phi)
+      and not phi.on_faces
+      and (mass == 1 or phi.shape == "scalar")
+      and (phi.precision == "f64" or phi.precision == "f32"),
+    "phi",
+    ("a %sfield at cell centres, in f64 or f32"):format(mass == 1 and "" or "scalar "),
+    phi
+  )
+  local is_alike = neap.is_field(b) and b.grid == phi.grid and b.shape == phi.shape and #b.handles == #phi.handles
+  check.that(mass == 1 and b == nil or is_alike and b ~= phi and not b.on_faces, "b", "another field like phi", b)
+  check.choice(spec.at_solid or "neumann", { "neumann", "dirichlet" }, "at_solid")
+end
+
+---@param spec table
+---@param mass 0|1
+---@return neap.Problem
+---@return function? before To call before each solve, and then after it.
+---@return function? after
+return function(spec, mass)
+  check_fields(spec, mass)
+  local phi, grid = spec.phi, spec.phi.grid
+  local is_homogeneous, has_dirichlet = survey_sides(phi)
+  local names = {
+    weight = neap.parameter(1, grid),
+    total = neap.parameter(0, grid),
+    unit = neap.parameter(1, grid),
+    unknowns = grid.cell_count,
+  }
+  if spec.solid or spec.open then add_obstacles(spec, names) end
+  local is_direct = is_homogeneous and spec.b and spec.b.precision == phi.precision and not next(spec.b.sides)
+  local problem = Problem.new {
+    phi = is_homogeneous and phi or phi:like { name = phi.name, homogeneous = true },
+    b = is_direct and spec.b or phi:like { name = "b", boundaries = false },
+    mass = mass,
+    is_singular = mass == 0 and not has_dirichlet and not names.leak,
+    has_obstacles = names.open ~= nil,
+    leaks = names.leak ~= nil,
+    conductances = 1 / neap.vec(grid.spacing) ^ 2,
+    cell_volume = 1,
+    names = names,
+    kernels = {},
+    options = { sweeps = spec.sweeps, rank = spec.rank, omega = spec.omega },
+  }
+  if is_direct and mass == 0 then return problem end
+
+  -- What the boundaries' values add to A phi is A times a field of zeros that has them.
+  local given =
+    { given_phi = phi, given_b = spec.b or phi, zeros = not is_homogeneous and phi:like { name = phi.name } or nil }
+  local before = problem:kernel("state_problem", function(c)
+    local new = {}
+    if not is_direct then new.b = c.given_b end
+    if given.zeros then new.b = c.given_b - problem:apply(c, "zeros") end
+    if mass == 1 or given.zeros then new.phi = c[mass == 1 and "given_b" or "given_phi"] end
+    return new
+  end, given)
+  return problem,
+    before,
+    given.zeros and problem:kernel("take_solution", function(c) return { given_phi = c.phi } end, given)
+end

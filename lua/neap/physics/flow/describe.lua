@@ -1,0 +1,148 @@
+-- Reads what a user states of a flow into what a method is given: its fields, sides, obstacles and scales.
+local measures = require "neap.physics.flow.measures"
+local neap = require "neap"
+local obstacles = require "neap.physics.flow.obstacles"
+local scalars = require "neap.physics.flow.scalars"
+local sides = require "neap.physics.flow.sides"
+
+local check = neap.check
+
+---@class neap.Flow
+---@field grid neap.Grid
+---@field kind neap.Kind
+---@field state neap.State
+---@field params table<string, neap.Parameter>
+---@field u neap.Field
+---@field p neap.Field
+---@field viscosity number
+---@field density number
+---@field speed number The largest that is expected.
+---@field width number The domain's least, between walls if it has any.
+---@field sides neap.Side[]
+---@field acceleration fun(c: any): neap.Value|false
+---@field bodies neap.Body[]
+---@field distance neap.Field|false From the nearest obstacle.
+---@field nearest neap.Field|false The number of that obstacle.
+---@field is_solid fun(c: any): neap.Value
+---@field scalars neap.Scalar[]
+---@field extend fun(self, own: table): neap.Kind, neap.State
+---@field is_steady boolean The model looks for a steady state.
+---@field solver neap.Solver
+local Flow = neap.class("flow", measures.methods)
+
+local fastest = neap.kind({ fields = { u = neap.vector } }):max("fastest", function(c) return neap.norm(c.u) end)
+
+---@param flow neap.Flow
+---@param spec table
+local function make_state(flow, spec)
+  local stored = { precision = neap.arithmetic() }
+  local fields, u, p = { u = neap.vector(stored), p = neap.scalar(stored) }, sides.boundaries(flow.sides, flow.grid.dim)
+  if spec.obstacles then fields.solid = neap.mask end
+  if spec.average_from then
+    fields.u_mean, fields.p_mean = fields.u, fields.p
+  end
+  u.start, p.start = spec.u, spec.p or sides.outlet_pressure(flow.sides, flow.grid)
+  local values = { u = u, p = p, solid = spec.obstacles and { rest = neap.neumann(0) } }
+  for _, scalar in ipairs(flow.scalars) do
+    fields[scalar.name], values[scalar.name] = fields.p, scalar.entry
+  end
+  for name, value in pairs(spec.params or {}) do
+    flow.params[name] = neap.parameter(value)
+    values[name] = flow.params[name]
+  end
+  flow.kind = neap.kind { fields = fields, params = check.names(flow.params) }
+  flow.state = flow.kind:on(flow.grid, values)
+  flow.u, flow.p = flow.state.u, flow.state.p
+  for _, scalar in ipairs(flow.scalars) do
+    scalar.field = flow.state[scalar.name]
+  end
+end
+
+---A state for a method: the flow's own names, `flow_viscosity` and `flow_density`, and more fields and parameters.
+---@param flow neap.Flow
+---@param own table<string, neap.Field|number> These may replace `u` and `p`.
+---@return neap.Kind
+---@return neap.State
+local function extend(flow, own)
+  local values, fields, params = { flow_viscosity = flow.viscosity, flow_density = flow.density }, {}, {}
+  ---@cast values table
+  for _, name in ipairs(flow.kind.names) do
+    if name ~= "u" and name ~= "p" and (own[name] or values[name]) then
+      neap.refuse("the method uses the name '%s' itself; call yours something else", name)
+    end
+    values[name] = flow.params[name] or flow.state[name]
+  end
+  for name, value in pairs(own) do
+    values[name] = value
+  end
+  for name, value in pairs(values) do
+    fields[name], params[#params + 1] =
+      neap.is_field(value) and neap.scalar or nil, not neap.is_field(value) and name or nil
+  end
+  local kind = neap.kind { fields = fields, params = params }
+  return kind, kind:on(flow.grid, values)
+end
+
+---Constant walls, inlets and start values say how fast a flow will be. Forces and functions do not.
+---@param flow neap.Flow
+---@return number
+local function expected_speed(flow)
+  local speed, is_known = fastest(flow), not flow.acceleration
+  for _, side in ipairs(flow.sides) do
+    is_known = is_known and type(side.value) ~= "function"
+    if is_known and (side.kind == "wall" or side.kind == "inlet") then
+      speed = math.max(speed, neap.norm(side.velocity(nil)))
+    end
+  end
+  if not is_known or speed == 0 then neap.refuse "this flow needs `speed`, about the largest that it will reach" end
+  return flow.distance and 2 * speed or speed -- Fluid speeds up to pass an obstacle.
+end
+
+---@param force any
+---@param dim integer
+---@return (fun(c: any): neap.Value)|false
+local function as_acceleration(force, dim)
+  if force == nil then return false end
+  local given = sides.as_function(neap.is_vector(force) and neap.vec(force) or force)
+  return function(c)
+    local value = given(c)
+    check.that(neap.is_vector(value) and #value == dim, "force", ("a vector of %d"):format(dim), value)
+    return neap.vec(value)
+  end
+end
+
+---@param spec table
+---@return neap.Flow
+local function describe(spec)
+  local grid = spec.grid
+  check.that(type(grid) == "table" and rawget(grid, "spacing"), "grid", "a grid", grid)
+  local flow = setmetatable({
+    grid = grid,
+    sides = sides.read(spec, grid),
+    viscosity = check.positive(spec.viscosity, "viscosity"),
+    density = check.positive(spec.density or 1, "density"),
+    acceleration = as_acceleration(spec.force, grid.dim),
+    params = {},
+    bodies = {},
+    distance = false,
+    nearest = false,
+    is_solid = function() return false end,
+    extend = extend,
+    is_steady = spec.stop.steady and true or false,
+    width = math.max(table.unpack(grid.size)),
+  }, Flow)
+  for _, side in ipairs(flow.sides) do
+    flow.width = math.min(flow.width, grid.size[side.axis])
+  end
+  if sides.count(flow.sides, "inlet") == 1 and sides.count(flow.sides, "outlet") == 0 then
+    neap.refuse "the flow has an inlet but no outlet, and an incompressible fluid cannot pile up; add neap.outlet()"
+  end
+  flow.scalars = scalars.read(spec.scalars or {}, flow)
+  flow.acceleration = scalars.with_buoyancy(flow.scalars, flow.acceleration)
+  make_state(flow, spec)
+  if spec.obstacles then obstacles.place(flow, spec.obstacles) end
+  flow.speed = spec.speed and check.positive(spec.speed, "speed") or expected_speed(flow)
+  return flow
+end
+
+return describe

@@ -1,0 +1,161 @@
+-- An incompressible flow, stated once in physical units, for any method to run:
+--   u_t + u . grad u = -grad p / density + viscosity lap u + force,   div u = 0.
+-- docs/flows.md describes it, and the protocol that a method follows.
+local describe = require "neap.physics.flow.describe"
+local measures = require "neap.physics.flow.measures"
+local neap = require "neap"
+local steady = require "neap.physics.flow.steady"
+local transport = require "neap.physics.flow.transport"
+
+local check = neap.check
+
+---@class neap.Solver
+---@field dt number|function
+---@field step fun(t: number, dt: number)
+---@field force fun(body: neap.Body): neap.Value
+---@field fixed_step? boolean
+---@field precision? string The least that it stores the flow in.
+---@field limits? neap.Limit[]
+---@field notes? string[]
+---@field remedy? string
+---@field results? table|function
+---@field prepare? fun(dt: number) Makes `faces` ready for a step.
+---@field faces? { u: neap.Field, open?: neap.Field } The velocity that carries scalars.
+---@field carries_scalars? boolean
+
+local METHODS = {}
+for _, name in ipairs { "lbm", "projection", "stam" } do
+  METHODS[name] = function(...) return require("neap.physics.methods." .. name)(...) end
+end
+local SOLVER_KEYS = check.words [[
+  dt step force fixed_step precision limits notes remedy results prepare faces carries_scalars
+]]
+local KEYS = check.words [[
+  grid viscosity density speed force obstacles u p params stop average_from after_step series series_every results
+  pictures method lbm projection stam scalars reference on_drag rest left right bottom top back front
+]]
+local STEADY_TOLERANCE = 1e-6
+
+local Moving = neap.kind {
+  fields = { u = neap.vector, p = neap.scalar, u_mean = neap.vector, p_mean = neap.scalar },
+  params = { "weight" },
+}
+local energy = Moving:mean("energy", function(c) return { energy = neap.dot(c.u, c.u) / 2 } end)
+local add_to_means = Moving:kernel(
+  "average",
+  function(c)
+    return { u_mean = c.u_mean + c.weight * (c.u - c.u_mean), p_mean = c.p_mean + c.weight * (c.p - c.p_mean) }
+  end
+)
+
+---Adds the present state to the means, about as often as the fluid crosses a cell.
+---@param flow neap.Flow
+---@param from number
+---@param t number
+local function average(flow, from, t)
+  local vars = flow.state.vars
+  local last = vars.averaged_until or from
+  if t - last < math.min(table.unpack(flow.grid.spacing)) / flow.speed * (1 - 1e-9) then return end
+  add_to_means(flow, { weight = (t - last) / (t - from) })
+  vars.averaged_until = t
+end
+
+---@param flow neap.Flow
+---@param stop table
+---@return table
+local function stopping_rule(flow, stop)
+  local tolerance = stop.steady == true and STEADY_TOLERANCE or stop.steady
+  check.that(not tolerance or check.is_finite(tolerance) and tolerance > 0, "steady", "true, or a tolerance", tolerance)
+  local is_steady = tolerance and steady(flow, tolerance)
+  local function when(state) return is_steady and is_steady(state) or stop.when and stop.when(flow) end
+  return { time = stop.time, steps = stop.steps, when = (is_steady or stop.when) and when or nil }
+end
+
+---The method's step, with the scalars carried half before and half after it, which keeps second order.
+---@param flow neap.Flow
+---@param solver neap.Solver
+---@return fun(t: number, dt: number)
+local function whole_step(flow, solver)
+  local carry = flow.scalars[1] and not solver.carries_scalars and transport(flow, solver.faces)
+  local before = solver.fixed_step and 0 or 0.5 -- A lattice's step is short enough as it is.
+  return function(t, dt)
+    if solver.prepare then solver.prepare(dt) end
+    if carry and before > 0 then
+      carry(t, before * dt)
+      neap.set_time(t)
+    end
+    solver.step(t, dt)
+    if carry then carry(t + before * dt, (1 - before) * dt) end
+    neap.set_time(t + dt)
+  end
+end
+
+---@param flow neap.Flow
+---@return table
+local function default_pictures(flow)
+  local pictures = { "u", "p", vorticity = function(c) return measures.vorticity(c, "z") end }
+  for n, scalar in ipairs(flow.scalars) do
+    table.insert(pictures, n, scalar.name)
+  end
+  return pictures
+end
+
+---@param spec table
+---@return neap.Model
+return function(spec)
+  check.keys(spec, KEYS, "neap.flow")
+  check.keys(spec.stop, { "time", "steps", "steady", "when" }, "stop")
+  for _, key in ipairs { "after_step", "series", "results", "on_drag" } do
+    check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function", spec[key])
+  end
+  check.that(
+    spec.average_from == nil or check.is_finite(spec.average_from) and spec.average_from >= 0,
+    "average_from",
+    "a time",
+    spec.average_from
+  )
+  local named = type(spec.method) == "string" and spec.method or not spec.method and "projection" or nil
+  local chosen = neap.options {
+    method = { named, type = "string", help = "projection, stam, lbm, or a Lua file with your own" },
+  }.method
+  local method = neap.plugin(chosen or spec.method, METHODS, "method")
+  check.that(type(method) == "function", "a method", "a function of the flow", method)
+
+  local flow = describe(spec)
+  local solver = method(flow, METHODS[chosen] and spec[chosen] or {})
+  check.keys(solver, SOLVER_KEYS, "what a method returns")
+  flow.solver = solver
+  local step = whole_step(flow, solver)
+
+  local model = neap.model {
+    state = flow.state,
+    dt = solver.dt,
+    fixed_step = solver.fixed_step,
+    limits = solver.limits,
+    notes = solver.notes,
+    remedy = solver.remedy,
+    stop = stopping_rule(flow, spec.stop),
+    series_every = spec.series_every,
+    pictures = spec.pictures or default_pictures(flow),
+    reference = spec.reference,
+    on_drag = spec.on_drag and function(_, drag) spec.on_drag(flow, drag) end,
+    mask = spec.obstacles and "solid",
+    step = function(t, dt)
+      step(t, dt)
+      if spec.after_step then spec.after_step(flow, t + dt, dt) end
+      if spec.average_from then average(flow, spec.average_from, t + dt) end
+    end,
+    series = function() return (spec.series or energy)(flow) end,
+    results = function(_, series)
+      local report = spec.results or spec.series or energy
+      local results = report(flow, type(report) == "function" and series or nil)
+      local own = type(solver.results) == "function" and solver.results() or solver.results
+      for name, value in pairs(type(results) == "table" and own or {}) do
+        results[name] = results[name] or value
+      end
+      return results
+    end,
+  }
+  model.flow = flow
+  return model
+end

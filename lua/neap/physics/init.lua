@@ -1,0 +1,14 @@
+-- The public names of flows and shallow water, which are written on the documented API as a user's would be.
+local names = {
+  flow = require "neap.physics.flow",
+  vorticity = require "neap.physics.flow.measures".vorticity,
+  water = require "neap.physics.water",
+}
+
+for _, sides in ipairs { require "neap.physics.flow.sides", (require "neap.physics.water.sides") } do
+  for name, fn in pairs(sides.constructors) do
+    names[name] = fn
+  end
+end
+
+return names

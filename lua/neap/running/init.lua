@@ -1,0 +1,17 @@
+-- The public names for running a model, and for what it reads and draws.
+local models = require "neap.language.model"
+local planes = require "neap.running.output.planes"
+local references = require "neap.running.reference"
+
+return {
+  model = function(spec)
+    local model = models.new(spec)
+    model.reference = spec.reference and references.read(spec.reference) or nil
+    return model
+  end,
+  plugin = require "neap.running.source".plugin,
+  table = require "neap.running.tables".read,
+  image = planes.image,
+  contours = planes.contours,
+  plot = require "neap.running.output.plot".save,
+}

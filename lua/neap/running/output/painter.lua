@@ -1,0 +1,212 @@
+-- Draws a plane of values with its axes and a colour bar, y upward.
+local native = require "neap.native"
+local palettes = require "neap.running.output.palettes"
+
+---@class neap.Samples
+---@field bytes string 16-bit levels from low to high, the bottom row first.
+---@field columns integer
+---@field rows integer
+---@field low number
+---@field high number
+---@field title string
+
+---Under a picture, darkness from 0 to 1; over it, grey where the mask is above a half.
+---@alias neap.Layers { backdrop?: neap.Samples, mask?: neap.Samples }
+
+---@class neap.Painter
+---@field layers neap.Layers
+---@field canvas neap.native.Canvas
+---@field grid neap.Grid
+---@field width integer Of the field's area, in pixels.
+---@field height integer
+---@field low number
+---@field high number
+---@field has_font boolean
+local Painter = {}
+Painter.__index = Painter
+
+local WHITE, GREY, BLACK, GREYS, COLOURS = 0, 14, 31, 32, 224
+local LEFT, TOP, RIGHT, BOTTOM, BAR_GAP, BAR_WIDTH, LEAST_BAR = 76, 36, 124, 48, 16, 16, 160
+
+---@param stops integer[]
+---@return string
+local function palette(stops)
+  local bytes = {}
+  for grey = 0, GREYS - 1 do
+    bytes[#bytes + 1] = string.char(255 - 255 * grey // (GREYS - 1)):rep(3)
+  end
+  for colour = 0, COLOURS - 1 do
+    local position = colour / (COLOURS - 1) * (#stops - 1)
+    local first = math.min(math.floor(position), #stops - 2)
+    for shift = 16, 0, -8 do
+      local from, to = stops[first + 1] >> shift & 255, stops[first + 2] >> shift & 255
+      bytes[#bytes + 1] = string.char(math.floor(from + (to - from) * (position - first) + 0.5))
+    end
+  end
+  return table.concat(bytes)
+end
+
+---The size in pixels of a grid's plane. It keeps its proportions unless it would be a sliver.
+---@param grid neap.Grid
+---@param longest integer
+---@return integer width
+---@return integer height
+function Painter.fit(grid, longest)
+  local larger = math.max(grid.size[1], grid.size[2])
+  local function side(axis) return math.max(longest // 8, math.floor(longest * grid.size[axis] / larger + 0.5)) end
+  return side(1), side(2)
+end
+
+---The size in pixels of the whole picture.
+---@param grid neap.Grid
+---@param longest integer
+---@param footer? integer Pixels for text below it.
+---@return integer width
+---@return integer height
+function Painter.size(grid, longest, footer)
+  local width, height = Painter.fit(grid, longest)
+  return LEFT + width + RIGHT, TOP + math.max(height, LEAST_BAR) + BOTTOM + (footer or 0)
+end
+
+---Where a pixel of the picture lies in the grid's plane.
+---@param grid neap.Grid
+---@param longest integer
+---@param x integer
+---@param y integer
+---@return number[]
+function Painter.position(grid, longest, x, y)
+  local width, height = Painter.fit(grid, longest)
+  return {
+    grid.origin[1] + (x + 0.5 - LEFT) / width * grid.size[1],
+    grid.origin[2] + (TOP + height - y - 0.5) / height * grid.size[2],
+  }
+end
+
+---Draws what stays the same from frame to frame.
+---@param grid neap.Grid
+---@param longest integer
+---@param range number[] The least and the greatest value.
+---@param layers neap.Layers
+---@param footer? integer
+---@return neap.Painter
+function Painter.new(grid, longest, range, layers, footer)
+  local stops, low, high = palettes.choose(range[1], range[2])
+  local width, height = Painter.fit(grid, longest)
+  local whole_width, whole_height = Painter.size(grid, longest, footer)
+  local canvas = native.canvas(whole_width, whole_height, palette(layers.backdrop and palettes.water or stops))
+  local self = {
+    canvas = canvas,
+    grid = grid,
+    width = width,
+    height = height,
+    low = low,
+    high = high,
+    layers = layers,
+    has_font = true,
+  }
+  setmetatable(self, Painter)
+  canvas:fill(LEFT - 1, TOP - 1, width + 2, height + 2, BLACK)
+  self:draw_axes()
+  self:draw_bar()
+  return self
+end
+
+---Round values between two limits, each with its place from 0 to 1 and its text.
+---@param low number
+---@param high number
+---@param most integer
+---@return { at: number, text: string }[]
+local function ticks(low, high, most)
+  local rough = high / most - low / most
+  local unit = 10 ^ math.floor(math.log(rough, 10))
+  local step = unit * (rough <= unit and 1 or rough <= 2 * unit and 2 or rough <= 5 * unit and 5 or 10)
+  local digits = math.ceil(math.log(math.max(math.abs(low), math.abs(high)) / unit, 10)) + 1
+  local format, list = ("%%.%dg"):format(math.min(math.max(digits, 5), 17)), {}
+  for n = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) do
+    list[#list + 1] = { at = (n * step / most - low / most) / rough, text = format:format(n * step) }
+  end
+  return list
+end
+
+---@param x number
+---@param y number
+---@param text string
+---@param anchor number
+---@param points? number
+function Painter:label(x, y, text, anchor, points)
+  self.has_font = self.canvas:text(math.floor(x), math.floor(y), text, points or 9, BLACK, anchor)
+end
+
+---@param samples { bytes: string, columns: integer, rows: integer, low: number, high: number }
+---@param how table The colours and the values at their ends, and the area if it is not the field's.
+function Painter:paint(samples, how)
+  local low, high = how.low or self.low, how.high or self.high
+  local function place(value) return (value / 2 - low / 2) / (high / 2 - low / 2) end
+  self.canvas:paint(samples.bytes, {
+    x = how.x or LEFT,
+    y = TOP,
+    width = how.width or self.width,
+    height = how.height or self.height,
+    columns = samples.columns,
+    rows = samples.rows,
+    from = place(samples.low),
+    to = place(samples.high),
+    first_colour = how.first_colour or GREYS,
+    colours = how.colours or COLOURS,
+    is_overlay = how.is_overlay,
+  })
+end
+
+function Painter:draw_axes()
+  local grid, canvas, bottom = self.grid, self.canvas, TOP + self.height
+  for _, tick in ipairs(ticks(grid.origin[1], grid.origin[1] + grid.size[1], math.max(2, self.width // 70))) do
+    local x = LEFT + math.floor(tick.at * (self.width - 1) + 0.5)
+    canvas:fill(x, bottom, 1, 5, BLACK)
+    self:label(x, bottom + 19, tick.text, 0.5)
+  end
+  for _, tick in ipairs(ticks(grid.origin[2], grid.origin[2] + grid.size[2], math.max(3, self.height // 50))) do
+    local y = bottom - 1 - math.floor(tick.at * (self.height - 1) + 0.5)
+    canvas:fill(LEFT - 5, y, 5, 1, BLACK)
+    self:label(LEFT - 8, y + 4, tick.text, 1)
+  end
+  self:label(LEFT + self.width / 2, bottom + 38, "x", 0.5, 10)
+  self:label(8, TOP + self.height / 2 + 4, "y", 0, 10)
+end
+
+function Painter:draw_bar()
+  local x, height, ramp = LEFT + self.width + BAR_GAP, math.max(self.height, LEAST_BAR), {}
+  for n = 1, COLOURS do
+    ramp[n] = string.pack("I2", (2 * n - 1) * 0xffff // (2 * COLOURS))
+  end
+  self.canvas:fill(x - 1, TOP - 1, BAR_WIDTH + 2, height + 2, BLACK)
+  self:paint(
+    { bytes = table.concat(ramp), columns = 1, rows = COLOURS, low = self.low, high = self.high },
+    { x = x, width = BAR_WIDTH, height = height }
+  )
+  for _, tick in ipairs(ticks(self.low, self.high, math.max(4, height // 45))) do
+    local y = TOP + height - 1 - math.floor(tick.at * (height - 1) + 0.5)
+    self.canvas:fill(x + BAR_WIDTH, y, 5, 1, BLACK)
+    self:label(x + BAR_WIDTH + 8, y + 4, tick.text, 0)
+  end
+end
+
+---@param line integer From 1.
+---@param text string
+function Painter:draw_footer(line, text)
+  local top = TOP + math.max(self.height, LEAST_BAR) + BOTTOM + 20 * (line - 1)
+  self.canvas:fill(0, top, LEFT + self.width + RIGHT, 20, WHITE)
+  self:label(8, top + 14, text, 0, 10)
+end
+
+---@param samples neap.Samples
+function Painter:draw(samples)
+  local backdrop, mask = self.layers.backdrop, self.layers.mask
+  self.canvas:fill(0, 0, LEFT + self.width + RIGHT, TOP - 8, WHITE)
+  self:label(LEFT, TOP - 14, samples.title, 0, 11)
+  if backdrop then self:paint(backdrop, { low = 0, high = 1, first_colour = WHITE, colours = GREYS }) end
+  local shows_backdrop = backdrop and samples.low <= 0 or nil
+  self:paint(samples, { low = shows_backdrop and 1e-9 * self.high, is_overlay = shows_backdrop })
+  if mask then self:paint(mask, { low = 0.5, high = 1.5, first_colour = GREY, colours = 1, is_overlay = true }) end
+end
+
+return Painter

@@ -1,0 +1,238 @@
+-- Writes a run's folder: frames as it goes, and the rest at the end.
+local Folder = require "neap.running.output.folder"
+local Pictures = require "neap.running.output.pictures"
+local check = require "neap.check"
+local checkpoint = require "neap.running.checkpoint"
+local csv = require "neap.running.output.csv"
+local errors = require "neap.errors"
+local fields_file = require "neap.running.output.fields_file"
+local grids = require "neap.language.grid"
+local native = require "neap.native"
+local plot = require "neap.running.output.plot"
+local ranks = require "neap.running.ranks"
+
+---@class neap.Recorder
+---@field run neap.Context
+---@field model neap.Model
+---@field series neap.Series
+---@field pictures neap.Pictures
+---@field folder? neap.Folder Opened only once the model has shown that it can start.
+---@field has_begun? boolean Before that, a failure leaves the folder as it was.
+---@field frames integer
+---@field series_saved number When series.csv was last written.
+local Recorder = {}
+Recorder.__index = Recorder
+
+local FORMAT = 1
+local SECONDS_BETWEEN_SAVES = 10
+local MOST_PANELS = 12
+
+---@param run neap.Context
+---@param model neap.Model
+---@param series neap.Series
+---@return neap.Recorder
+function Recorder.new(run, model, series)
+  return setmetatable({
+    run = run,
+    model = model,
+    series = series,
+    pictures = Pictures.new(model),
+    frames = 0,
+    series_saved = native.seconds(),
+  }, Recorder)
+end
+
+function Recorder:__close()
+  if self.has_begun then native.hold_signals(false) end
+  if self.folder then self.folder:__close() end
+end
+
+---@param self neap.Recorder
+---@param only_if_old? boolean
+Recorder.write_series = ranks.on_first(function(self, only_if_old)
+  if only_if_old and native.seconds() - self.series_saved < SECONDS_BETWEEN_SAVES then return end
+  self.folder:write("series.csv", csv.format(self.series.names, self.series.columns))
+  self.series_saved = native.seconds()
+end)
+
+---@param is_frame boolean
+---@param is_snapshot boolean
+---@param is_last? boolean
+function Recorder:record(is_frame, is_snapshot, is_last)
+  if is_frame then
+    fields_file.write_state(self.model.state, self.folder:place_frame(self.frames))
+    self.frames = self.frames + 1
+  end
+  if is_snapshot then self.pictures:snapshot(is_last) end
+  self:write_series(true)
+end
+
+---@param can_resume? fun(manifest: table): boolean
+function Recorder:open_folder(can_resume)
+  local settings = self.run.settings
+  self.folder = self.folder
+    or Folder.open {
+      path = settings.out,
+      name = self.run.name,
+      force = settings.force,
+      manifest = "run.json",
+      can_resume = can_resume,
+    }
+end
+
+---From here on the folder is this run's.
+function Recorder:take_folder()
+  local settings = self.run.settings
+  self.has_begun = true
+  native.hold_signals(true)
+  if settings.resume or settings.checkpoint_every then self.folder:write_manifest(self:describe "running") end
+  if settings.resume then self.folder:drop_frames(self.frames) end
+end
+
+---@param has_frames boolean
+function Recorder:begin(has_frames)
+  -- A mistake in a picture should show now, not after the run.
+  for _, picture in ipairs(self.pictures.list) do
+    if picture.compute then self.pictures:sample(picture, 8) end
+  end
+  self:open_folder()
+  self:take_folder()
+  self:record(has_frames, true)
+end
+
+---Restores the model, if the folder has a checkpoint. An attempt that died before its first is simply replaced.
+---@return table? progress
+function Recorder:find_checkpoint()
+  self:open_folder(
+    function(manifest)
+      return manifest.status ~= "done"
+        and type(manifest.options) == "table"
+        and not checkpoint.difference(self.run, manifest)
+    end
+  )
+  return self.folder.has_checkpoint and checkpoint.restore(self.run, self.model, self.folder:place(Folder.checkpoint))
+    or nil
+end
+
+---@param saved table
+function Recorder:resume(saved)
+  self.frames, self.series.names, self.series.columns = saved.frames, saved.series.names, saved.series.columns
+  self.pictures.film = saved.film
+  self:take_folder()
+end
+
+---@param progress table The loop's and the clock's.
+function Recorder:checkpoint(progress)
+  progress.frames, progress.film = self.frames, self.pictures.film
+  progress.series = { names = self.series.names, columns = self.series.columns }
+  checkpoint.write(self.run, self.model, self.folder:place(Folder.checkpoint), progress)
+  self:write_series()
+end
+
+---@param status string
+---@return table
+function Recorder:describe(status)
+  local run, backend = self.run, self.run.runtime:describe()
+  return {
+    format = FORMAT,
+    version = native.version,
+    status = status,
+    model = run.name,
+    options = checkpoint.identity(run).options,
+    init = run.settings.init,
+    ranks = native.ranks,
+    messages = native.ranks > 1 and backend.messages or nil,
+    message_bytes = native.ranks > 1 and backend.message_bytes or nil,
+    backend = run.settings.backend,
+    device = backend.device,
+    threads = backend.threads > 0 and backend.threads or nil,
+    precision = run.settings.precision,
+    steps = run.step,
+    time = run.t,
+    cells = self.model.state.grid.cells,
+    slab_bytes = backend.slab_bytes,
+    compile_seconds = run.runtime:compile_seconds(),
+  }
+end
+
+---A list, or a table of lists, goes to a file of its own.
+---@param name string
+---@param value table
+---@return string file
+function Recorder:write_table(name, value)
+  if name == "series" or name == "reference" and self.model.reference then
+    errors.refuse_at(self.model.place, "a result that is a table cannot be called '%s'", name)
+  end
+  check.name(name, "result that is a table")
+  local columns = {}
+  for key, column in pairs(value[1] ~= nil and { [name] = value } or value) do
+    columns[tostring(key)] = type(column) == "table" and column or { column }
+  end
+  local names = {}
+  for _, key in ipairs(check.names(columns)) do
+    table.insert(names, check.find(grids.axis_names, key) and 1 or #names + 1, key)
+  end
+  self.folder:write(name .. ".csv", csv.format(names, columns))
+  return name .. ".csv"
+end
+
+---@return boolean was_drawn
+function Recorder:plot_series()
+  local columns, panels = self.series.columns, {}
+  for n = 3, #columns.time > 1 and math.min(#self.series.names, 2 + MOST_PANELS) or 0 do
+    local name = self.series.names[n]
+    panels[n - 2] = { title = name, x = "time", { x = columns.time, y = columns[name] } }
+  end
+  if not panels[1] then return true end
+  local files = plot.files("series", panels, { png_only = true })
+  if files["series.png"] then self.folder:write("series.png", files["series.png"]) end
+  return files["series.png"] ~= nil
+end
+
+---@param comparisons neap.Comparison[]
+---@return boolean was_drawn
+function Recorder:plot_reference(comparisons)
+  local panels = {}
+  for n, comparison in ipairs(comparisons) do
+    panels[n] = comparison.panel()
+  end
+  return not panels[1] or plot.write(self.folder, "reference", panels) ~= nil
+end
+
+---@param result neap.Result
+---@return string path
+function Recorder:finish(result)
+  fields_file.write_state(self.model.state, self.folder:place "final.nc")
+  self:write_series()
+  local record = self:describe "done"
+  record.step_seconds, record.startup_seconds, record.results = result.step_seconds, result.startup_seconds, {}
+  for name, value in pairs(result.results) do
+    record.results[name] = type(value) == "table" and self:write_table(name, value) or value
+  end
+  self.pictures:write(self.folder)
+  -- The numbers are saved, so a plot that cannot be drawn does not undo the run.
+  local ran, drawn = pcall(function() return self:plot_series() and self:plot_reference(result.comparisons) end)
+  if not (ran and drawn) then errors.note("%s", ran and plot.missing or tostring(drawn)) end
+  record.peak_bytes = math.floor(native.greatest(native.peak_memory()))
+  self.folder:commit(record)
+  return self.folder.path
+end
+
+---Keeps what a failed run had measured, as far as the disk allows.
+---@param problem neap.Error
+function Recorder:abandon(problem)
+  if not self.has_begun then return end
+  local record = self:describe(problem.status > 128 and "interrupted" or "failed")
+  record.error = problem.message
+  pcall(self.write_series, self)
+  pcall(self.folder.write_manifest, self.folder, record)
+  if self.folder.target ~= self.folder.path then
+    problem.message = ("%s\nThe earlier results in %s are untouched; this run's are in %s"):format(
+      problem.message,
+      self.folder.path,
+      self.folder.target
+    )
+  end
+end
+
+return Recorder

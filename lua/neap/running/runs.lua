@@ -1,0 +1,99 @@
+-- Runs a model and reports on it.
+local Recorder = require "neap.running.output.recorder"
+local Series = require "neap.running.series"
+local Survey = require "neap.running.survey"
+local build = require "neap.running.build"
+local errors = require "neap.errors"
+local loop = require "neap.running.loop"
+local native = require "neap.native"
+local ranks = require "neap.running.ranks"
+local reference = require "neap.running.reference"
+
+local runs = {}
+
+---@class neap.Result
+---@field state neap.State Usable until the result is closed or collected.
+---@field steps integer
+---@field time number
+---@field cells integer[]
+---@field results table<string, any>
+---@field series table<string, number[]>
+---@field comparisons neap.Comparison[] With the model's references.
+---@field step_seconds number
+---@field startup_seconds number From the call to the first step.
+---@field folder? string
+---@field model neap.Model
+---@field flow? neap.Flow
+---@field run neap.Context
+local Result = { __name = "result", __neap = true }
+Result.__index = Result
+
+---Frees the run's fields at once.
+function Result:close() self.run.runtime:close() end
+Result.__close = Result.close
+
+---Holds a result to its model's references. The largest error is a result too.
+---@param result neap.Result
+local function compare(result)
+  local largest
+  for n, spec in ipairs(result.model.reference or {}) do
+    result.comparisons[n] = reference.compare(spec, result)
+    largest = math.max(largest or 0, result.comparisons[n].error)
+  end
+  result.results.error = result.results.error or largest
+end
+
+---@param wanted any
+---@param given table<string, any>
+---@param how neap.Settings
+---@param report? fun(result: neap.Result) Called before the final files are written, so a full disk cannot lose it.
+---@return neap.Result? result Nil for a study.
+function runs.execute(wanted, given, how, report)
+  local started = native.seconds()
+  local run, model = build.prepare(wanted, given, how)
+  if not model then return nil end
+
+  local _ <close> = run:enter()
+  if how.out then
+    ranks.check_split(model.state.grid)
+    run.survey = Survey.new(run, model)
+  end
+  for _, note in ipairs(report and model.notes or {}) do
+    print(note)
+  end
+  io.stdout:flush()
+  local series = Series.new(model)
+  local recorder <close> = how.out and Recorder.new(run, model, series) or nil
+  local done, result = xpcall(function()
+    local seconds, began = loop.run(run, model, series, recorder)
+    local result = setmetatable({
+      run = run,
+      state = model.state,
+      model = model,
+      flow = model.flow,
+      steps = run.step,
+      time = run.t,
+      cells = model.state.grid.cells,
+      results = series:results(),
+      series = series.columns,
+      comparisons = {},
+      step_seconds = seconds,
+      startup_seconds = began - started,
+    }, Result)
+    if not (how.init or how.start) then compare(result) end -- Another start has another solution.
+    run.runtime:flush()
+    if report then report(result) end
+    if recorder then result.folder = recorder:finish(result) end
+    return result
+  end, errors.catch)
+  if done then return result end
+  local problem = result --[[@as neap.Error]]
+  if model.remedy and run.step > 0 and problem.message:find "non%-finite" then
+    problem.message = problem.message .. "; " .. model.remedy
+  end
+  if recorder then ranks.alone(recorder.abandon, recorder, problem) end
+  run.runtime:close()
+  error(problem)
+end
+
+return runs
