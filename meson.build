@@ -1,5 +1,5 @@
 project('neap', 'c', 'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>= 0.62',
   default_options: ['c_std=c11', 'buildtype=release', 'warning_level=3'])
