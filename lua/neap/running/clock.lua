@@ -1,10 +1,12 @@
 -- Chooses each step, and lands exactly on the end and on the times of frames.
 local check = require "neap.check"
 local errors = require "neap.errors"
+local limits = require "neap.running.limits"
 
 ---@class neap.Clock
 ---@field run neap.Context
 ---@field model neap.Model
+---@field take_step fun(t: number, dt: number)
 ---@field stop neap.Stop
 ---@field every_time? number
 ---@field t number
@@ -30,6 +32,7 @@ function Clock.new(run, model)
   return setmetatable({
     run = run,
     model = model,
+    take_step = limits.guarded_step(run, model),
     stop = stop,
     every_time = settings.every_time,
     t = 0.0,
@@ -100,7 +103,7 @@ function Clock:advance()
   run.step = run.step + 1
   run.runtime:begin_step(run.step)
   run:set_clock(self.t, dt)
-  self.model.step(self.t, dt)
+  self.take_step(self.t, dt)
 
   local anchor = self.anchor
   if anchor.dt ~= dt then

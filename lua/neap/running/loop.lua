@@ -1,38 +1,15 @@
 -- The stepping loop, with the checks and samples that it stops for. None of those changes a step.
 local Clock = require "neap.running.clock"
 local Progress = require "neap.running.progress"
-local check = require "neap.check"
 local errors = require "neap.errors"
 local native = require "neap.native"
 
 local MOST_UNCHECKED_STEPS = 100
-local loop = { most_unchecked_steps = MOST_UNCHECKED_STEPS }
+local loop = {}
 
 local SNAPSHOTS = 40
 -- A sample ends a run of tiled steps. On a grid beyond the caches, frequent ones would cost more than the steps.
 local LARGE_GRID, LEAST_STEPS_ON_LARGE_GRID = 1 << 20, 25
-
----@param run neap.Context
----@param model neap.Model
-function loop.check_limits(run, model)
-  for _, limit in ipairs(model.limits) do
-    local value = limit.value(model.state)
-    if type(value) ~= "number" then
-      errors.refuse_at(model.place, "the limit on %s must give a number, not %s", limit.name, check.show(value))
-    end
-    local is_within = value <= limit.at_most * (1 + 1e-12)
-    if not is_within then
-      errors.fail(
-        "step %d: %s is %.4g, past the stability limit of %.4g, so the run would be unstable; %s",
-        run.step,
-        limit.name,
-        value,
-        limit.at_most,
-        limit.remedy
-      )
-    end
-  end
-end
 
 ---@param clock neap.Clock
 ---@return integer
@@ -69,7 +46,6 @@ Loop.__index = Loop
 function Loop:start()
   local run, clock, settings = self.run, self.clock, self.run.settings
   clock:choose()
-  if not clock:is_done() then loop.check_limits(run, self.model) end
   self.series:sample(0, 0.0)
   run.runtime:flush()
   if self.recorder then self.recorder:begin(settings.every ~= nil or settings.every_time ~= nil) end
@@ -136,7 +112,6 @@ function Loop:after_step(done)
 
   if is_frame or is_check or is_sample and model.series or is_snapshot and self.recorder then
     run.runtime:flush()
-    if is_check then loop.check_limits(run, model) end
     self:pause()
     if is_sample then self.series:sample(step, clock.t) end
     if self.recorder then self.recorder:record(is_frame, is_snapshot, done) end

@@ -4,7 +4,6 @@ local Painter = require "neap.running.output.painter"
 local Pictures = require "neap.running.output.pictures"
 local errors = require "neap.errors"
 local functions = require "neap.language.functions"
-local loop = require "neap.running.loop"
 local native = require "neap.native"
 
 ---@class neap.Viewer
@@ -84,7 +83,6 @@ function Viewer:advance(deadline)
     if self.is_over then return end
     self.clock:advance()
     self.clock:choose()
-    if run.step % loop.most_unchecked_steps == 0 then loop.check_limits(run, self.model) end
     if taken & (taken - 1) == 0 or taken % 16 == 0 then run.runtime:flush() end
     if native.seconds() > deadline and not self.is_paused then return end
   end
@@ -152,7 +150,6 @@ return function(run, model)
   self.pace =
     math.max(1, math.floor((self.clock:expected_steps() or math.maxinteger) * FRAME / SECONDS_TO_THE_END + 0.5))
   if not (run.settings.steps or run.settings.time) then self.clock.stop = {} end
-  loop.check_limits(run, model)
 
   local frames, due = 0, native.seconds()
   while not self.is_over do
