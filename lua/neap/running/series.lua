@@ -1,8 +1,7 @@
 -- A model's diagnostics against step and time, and its results at the end.
 local check = require "neap.check"
 local errors = require "neap.errors"
-local grid = require "neap.language.grid"
-local symbol = require "neap.language.symbol"
+local flatten = require "neap.running.output.result_tables".flatten
 
 ---@class neap.Series
 ---@field model neap.Model
@@ -17,52 +16,11 @@ function Series.new(model)
   return setmetatable({ model = model, names = { "step", "time" }, columns = { step = {}, time = {} } }, Series)
 end
 
----Splits vectors into their components, and refuses what is not finite.
----@param values any
----@param key "series"|"results"
----@return table<string, any>
-function Series:flatten(values, key)
-  local flat = {}
-  local function place() return errors.at_key(self.model.place, key) end
-  if type(values) ~= "table" or values[1] ~= nil then
-    errors.refuse_at(
-      place(),
-      "%s must give a table of named values, not %s",
-      key,
-      type(values) == "table" and "a list" or check.show(values)
-    )
-  end
-  for name, value in pairs(values) do
-    if symbol.is_symbolic(value) then
-      for n, part in ipairs(value) do
-        flat[name .. "_" .. (#value <= 3 and grid.axis_names[n] or n)] = part
-      end
-    else
-      flat[tostring(name)] = value
-    end
-  end
-  for name, value in pairs(flat) do
-    if key == "series" and type(value) ~= "number" then
-      errors.refuse_at(place(), "'%s' in the series must be a number, not %s", name, check.show(value))
-    elseif type(value) == "number" and not check.is_finite(value) then
-      errors.fail(
-        "%s: step %d: '%s' in the %s is %s",
-        errors.place_text(place()),
-        self.model.state.grid.run.step,
-        name,
-        key,
-        check.show(value)
-      )
-    end
-  end
-  return flat
-end
-
 ---@param step integer
 ---@param time number
 function Series:sample(step, time)
   local model, is_first = self.model, #self.columns.step == 0
-  local row = model.series and self:flatten(model.series(model.state), "series") or {}
+  local row = model.series and flatten(model, model.series(model.state), "series") or {}
   if row.step or row.time then
     errors.refuse_at(model.place, "the series has `step` and `time` already; use other names")
   end
@@ -83,8 +41,10 @@ end
 ---@return table<string, any>
 function Series:results()
   local model, last = self.model, {}
-  if type(model.results) == "function" then return self:flatten(model.results(model.state, self.columns), "results") end
-  if model.results then return self:flatten(model.results(model.state), "results") end
+  if type(model.results) == "function" then
+    return flatten(model, model.results(model.state, self.columns), "results")
+  end
+  if model.results then return flatten(model, model.results(model.state), "results") end
   for n = 3, #self.names do
     last[self.names[n]] = self.columns[self.names[n]][#self.columns.step]
   end

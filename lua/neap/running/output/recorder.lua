@@ -1,15 +1,14 @@
 -- Writes a run's folder: frames as it goes, and the rest at the end.
 local Folder = require "neap.running.output.folder"
 local Pictures = require "neap.running.output.pictures"
-local check = require "neap.check"
 local checkpoint = require "neap.running.checkpoint"
 local csv = require "neap.running.output.csv"
 local errors = require "neap.errors"
 local fields_file = require "neap.running.output.fields_file"
-local grids = require "neap.language.grid"
 local native = require "neap.native"
 local plot = require "neap.running.output.plot"
 local ranks = require "neap.running.ranks"
+local result_tables = require "neap.running.output.result_tables"
 
 ---@class neap.Recorder
 ---@field run neap.Context
@@ -155,27 +154,6 @@ function Recorder:describe(status)
   }
 end
 
----A list, or a table of lists, goes to a file of its own.
----@param name string
----@param value table
----@return string file
-function Recorder:write_table(name, value)
-  if name == "series" or name == "reference" and self.model.reference then
-    errors.refuse_at(self.model.place, "a result that is a table cannot be called '%s'", name)
-  end
-  check.name(name, "result that is a table")
-  local columns = {}
-  for key, column in pairs(value[1] ~= nil and { [name] = value } or value) do
-    columns[tostring(key)] = type(column) == "table" and column or { column }
-  end
-  local names = {}
-  for _, key in ipairs(check.names(columns)) do
-    table.insert(names, check.find(grids.axis_names, key) and 1 or #names + 1, key)
-  end
-  self.folder:write(name .. ".csv", csv.format(names, columns))
-  return name .. ".csv"
-end
-
 ---@return boolean was_drawn
 function Recorder:plot_series()
   local columns, panels = self.series.columns, {}
@@ -205,10 +183,8 @@ function Recorder:finish(result)
   fields_file.write_state(self.model.state, self.folder:place "final.nc")
   self:write_series()
   local record = self:describe "done"
-  record.step_seconds, record.startup_seconds, record.results = result.step_seconds, result.startup_seconds, {}
-  for name, value in pairs(result.results) do
-    record.results[name] = type(value) == "table" and self:write_table(name, value) or value
-  end
+  record.step_seconds, record.startup_seconds = result.step_seconds, result.startup_seconds
+  record.results = result_tables.write(self.model, result.results, self.folder)
   self.pictures:write(self.folder)
   -- The numbers are saved, so a plot that cannot be drawn does not undo the run.
   local ran, drawn = pcall(function() return self:plot_series() and self:plot_reference(result.comparisons) end)
