@@ -41,21 +41,33 @@ end
 
 local function show(value) return type(value) == "number" and ("%.17g"):format(value) or tostring(value) end
 
--- Numbers, or lists of them.
-function t.near(actual, expected, tolerance, note)
-  if type(expected) == "table" then
-    if #actual ~= #expected then error(("%d values, not %d"):format(#actual, #expected), 2) end
-    for n = 1, #expected do
-      t.near(actual[n], expected[n], tolerance, ("%s[%d]"):format(note or "", n))
+-- Says how two values differ, if they do. NaN matches only NaN, and tables must have the same keys.
+local function difference(actual, expected, tolerance, name)
+  if type(actual) == "table" and type(expected) == "table" then
+    if #actual ~= #expected then return ("%s has %d values, not %d"):format(name, #actual, #expected) end
+    for key, value in pairs(expected) do
+      local found = difference(actual[key], value, tolerance, ("%s[%s]"):format(name, key))
+      if found then return found end
     end
-  elseif
-    actual ~= expected and (type(expected) ~= "number" or math.abs(actual - expected) > tolerance or actual ~= actual)
-  then
-    error(("%s is %s, not %s"):format(note or "the value", show(actual), show(expected)), 2)
+    for key, value in pairs(actual) do
+      if expected[key] == nil then return ("%s[%s] is %s, not nil"):format(name, key, show(value)) end
+    end
+    return nil
   end
+  if actual == expected then return nil end
+  if type(actual) == "number" and type(expected) == "number" then
+    if actual ~= actual and expected ~= expected or math.abs(actual - expected) <= tolerance then return nil end
+  end
+  return ("%s is %s, not %s"):format(name, show(actual), show(expected))
 end
 
-function t.equal(actual, expected, note) t.near(actual, expected, 0, note) end
+-- Numbers, or tables of them.
+function t.near(actual, expected, tolerance, note)
+  local found = difference(actual, expected, tolerance, note or "the value")
+  if found then error(found, 2) end
+end
+
+function t.equal(actual, expected, note) return t.near(actual, expected, 0, note) end
 
 -- The function must fail with this exit status and each of these phrases.
 function t.fails(status, fn, ...)
