@@ -18,8 +18,12 @@ local function steps_of(spec, settings)
   return result, lengths
 end
 
-t.test("the last step is shortened to land on the end", function()
-  local result, lengths = steps_of { dt = 0.3, stop = { time = 1 } }
+local function adaptive(dt)
+  return function() return dt end
+end
+
+t.test("the last adaptive step is shortened to land on the end", function()
+  local result, lengths = steps_of { dt = adaptive(0.3), stop = { time = 1 } }
   t.near(lengths, { 0.3, 0.3, 0.3, 0.1 }, 1e-15)
   t.equal(result.time, 1)
   t.near(result.state.u:at(0, 0), 1, 1e-15)
@@ -27,18 +31,20 @@ end)
 
 t.test("a step that divides the time is never changed", function()
   for _, case in ipairs { { 0.1, 3, 30, 0.3 }, { 0.001, 7, 7000, 0.07 }, { 1 / 3, 100, 300 } } do
-    local result, lengths = steps_of({ dt = case[1], stop = { time = case[2] } }, { every_time = case[4] })
-    t.equal({ #lengths, neap.min(lengths), neap.max(lengths), result.time }, { case[3], case[1], case[1], case[2] })
+    for _, dt in ipairs { case[1], adaptive(case[1]) } do
+      local result, lengths = steps_of({ dt = dt, stop = { time = case[2] } }, { every_time = case[4] })
+      t.equal({ #lengths, neap.min(lengths), neap.max(lengths), result.time }, { case[3], case[1], case[1], case[2] })
+    end
   end
 end)
 
 t.test("two steps share what would leave a sliver", function()
-  local _, lengths = steps_of { dt = 1, stop = { time = 3.000001 } }
+  local _, lengths = steps_of { dt = adaptive(1), stop = { time = 3.000001 } }
   t.near(lengths, { 1, 1, 0.5000005, 0.5000005 }, 1e-15)
 end)
 
-t.test("steps land on the times of frames", function()
-  local _, lengths = steps_of({ dt = 0.4, stop = { time = 1.2 } }, { every_time = 0.5 })
+t.test("adaptive steps land on the times of frames", function()
+  local _, lengths = steps_of({ dt = adaptive(0.4), stop = { time = 1.2 } }, { every_time = 0.5 })
   t.near(lengths, { 0.4, 0.1, 0.4, 0.1, 0.2 }, 1e-15)
 end)
 
@@ -114,9 +120,20 @@ end)
 
 t.test("a fixed step stops at the nearest step", function()
   for time, steps in pairs { [1.0] = 3, [1.1] = 4, [0.1] = 0 } do
-    local result, lengths = steps_of({ dt = 0.3, fixed_step = true, stop = { time = time } }, { every_time = 0.5 })
-    t.equal({ #lengths, result.time, lengths[#lengths] or 0.3 }, { steps, steps * 0.3, 0.3 })
+    for _, spec in ipairs { { dt = 0.3 }, { dt = adaptive(0.3), fixed_step = true } } do
+      spec.stop = { time = time }
+      local result, lengths = steps_of(spec, { every_time = 0.5 })
+      t.equal({ #lengths, neap.min(0.3, table.unpack(lengths)) }, { steps, 0.3 })
+      t.near(result.time, steps * 0.3, 1e-15)
+    end
   end
+end)
+
+t.test("the times of a decimal step are decimals", function()
+  t.equal(steps_of { dt = 0.1, stop = { steps = 3 } }.time, 0.3)
+  t.equal(steps_of { dt = 0.3, stop = { steps = 3 } }.time, 0.9)
+  t.equal(steps_of { dt = 7e-9, stop = { steps = 11 } }.time, 7.7e-8)
+  t.equal(steps_of { dt = math.pi, stop = { steps = 7 } }.time, 7 * math.pi)
 end)
 
 t.test("an oscillation's peak and period fall between samples", function()

@@ -1,4 +1,5 @@
--- Chooses each step, and lands exactly on the end and on the times of frames.
+-- Chooses each step. One that adapts lands exactly on the end and on the times of frames; for a fixed one, those fall
+-- on the nearest step.
 local check = require "neap.check"
 local errors = require "neap.errors"
 local limits = require "neap.running.limits"
@@ -12,8 +13,10 @@ local limits = require "neap.running.limits"
 ---@field t number
 ---@field wanted? number The step that the model asks for.
 ---@field longest number
----@field frames integer How many frame times have been reached after the start.
+---@field frames number How many frame times have been reached after the start.
 ---@field is_met? boolean What the model's `when` last said.
+---@field ratio? number[] A numeric dt's numerator and denominator.
+---@field is_fixed boolean No step is shortened.
 ---@field anchor { t: number, steps: integer, dt?: number } Equal steps are multiplied from here, so no error builds up.
 local Clock = {}
 Clock.__index = Clock
@@ -21,13 +24,26 @@ Clock.__index = Clock
 local LASTING = { "t", "wanted", "longest", "frames", "anchor", "is_met", "every_time" }
 local ROUNDING = 1e-9 -- Of a step: a difference that only rounding explains.
 local SLIVER = 1e-3 -- Of a step: rather than leave less, the last two steps share what remains.
+local LARGEST_NUMERATOR = 1e6
 local COLLAPSE = 1e-10 -- Of the longest step so far.
+
+---The fraction that a step was meant to be, so that three steps of 0.1 end at 0.3. By continued fractions.
+---@param dt number
+---@return number[]?
+local function as_ratio(dt)
+  local before, now, rest = { 0.0, 1.0 }, { 1.0, 0.0 }, dt
+  repeat
+    local whole = rest // 1
+    before, now, rest = now, { whole * now[1] + before[1], whole * now[2] + before[2] }, 1 / (rest - whole)
+    if now[1] / now[2] == dt then return now[1] <= LARGEST_NUMERATOR and now or nil end
+  until now[1] >= LARGEST_NUMERATOR or rest == math.huge
+end
 
 ---@param run neap.Context
 ---@param model neap.Model
 ---@return neap.Clock
 function Clock.new(run, model)
-  local settings = run.settings
+  local settings, dt = run.settings, model.dt
   local stop = (settings.steps or settings.time) and { steps = settings.steps, time = settings.time } or model.stop
   return setmetatable({
     run = run,
@@ -35,6 +51,8 @@ function Clock.new(run, model)
     take_step = limits.guarded_step(run, model),
     stop = stop,
     every_time = settings.every_time,
+    is_fixed = type(dt) == "number" or model.fixed_step == true,
+    ratio = type(dt) == "number" and as_ratio(dt) or nil,
     t = 0.0,
     longest = 0,
     frames = 0,
@@ -73,11 +91,11 @@ end
 ---@param time number
 ---@return number
 function Clock:tolerance(time)
-  if self.model.fixed_step then return self.wanted / 2 end -- The nearest step will do.
+  if self.is_fixed then return self.wanted * (0.5 + ROUNDING) end
   return ROUNDING * math.min(self.wanted, self.every_time or math.huge) + 1e-15 * time
 end
 
----The next time that a step must land on.
+---The next time that an adaptive step must land on.
 ---@return number? time
 ---@return boolean is_frame
 function Clock:target()
@@ -87,44 +105,63 @@ function Clock:target()
   return finish, frame <= finish + self:tolerance(finish)
 end
 
----Takes one step.
----@return boolean is_frame_time
-function Clock:advance()
-  local run, dt = self.run, self.wanted --[[@as number]]
-  local target, is_frame = self:target()
-  local left = (target or math.huge) - self.t
-  local lands = target ~= nil and left <= dt + self:tolerance(target)
-  if target and not self.model.fixed_step and left < dt - self:tolerance(target) then
-    dt = left
-  elseif not lands and not self.model.fixed_step and left < dt * (1 + SLIVER) then
-    dt = left / 2
-  end
+---Whether the end time shapes the next step, which a run to a later end would therefore not take.
+---@return boolean
+function Clock:is_landing()
+  local finish = self.stop.time
+  if self.is_fixed or not finish then return false end
+  return finish - self.t < self.wanted * (1 + SLIVER) and self:target() == finish
+end
 
+---@param dt number
+function Clock:step(dt)
+  local run, anchor = self.run, self.anchor
   run.step = run.step + 1
   run.runtime:begin_step(run.step)
   run:set_clock(self.t, dt)
-  self.take_step(self.t, dt)
-
-  local anchor = self.anchor
+  self.model.step(self.t, dt)
   if anchor.dt ~= dt then
     anchor.t, anchor.steps, anchor.dt = self.t, 0, dt
   end
   anchor.steps = anchor.steps + 1
-  self.t = anchor.t + anchor.steps * dt
-  if lands and self.model.fixed_step then
-    self.frames = is_frame and math.floor((self.t + dt / 2) / self.every_time) or self.frames
-  elseif lands then
-    self.t, anchor.dt, self.frames = target + 0.0, nil, self.frames + (is_frame and 1 or 0)
+  local ratio = dt == self.model.dt and self.ratio
+  self.t = anchor.t + (ratio and anchor.steps * ratio[1] / ratio[2] or anchor.steps * dt)
+end
+
+---@return boolean is_frame_time
+function Clock:step_whole()
+  self:step(self.wanted)
+  local frames = self.every_time and (self.t + self:tolerance(self.t)) // self.every_time or 0
+  local is_frame = frames > self.frames
+  self.frames = frames
+  return is_frame
+end
+
+---@return boolean is_frame_time
+function Clock:step_to_target()
+  local dt, target, is_frame = self.wanted, self:target()
+  local left, tolerance = (target or math.huge) - self.t, self:tolerance(target or 0)
+  local lands = left <= dt + tolerance
+  self:step(left < dt - tolerance and left or not lands and left < dt * (1 + SLIVER) and left / 2 or dt)
+  if lands then
+    self.t, self.anchor.dt, self.frames = target + 0.0, nil, self.frames + (is_frame and 1 or 0)
   end
-  run:set_clock(self.t, self.wanted)
   return lands and is_frame
+end
+
+---Takes one step.
+---@return boolean is_frame_time
+function Clock:advance()
+  local is_frame = (self.is_fixed and self.step_whole or self.step_to_target)(self)
+  self.run:set_clock(self.t, self.wanted)
+  return is_frame
 end
 
 ---@return boolean
 function Clock:is_at_end()
   local stop = self.stop
   return stop.steps ~= nil and self.run.step >= stop.steps
-    or stop.time ~= nil and self.t >= stop.time - (self.model.fixed_step and self.wanted / 2 or 0)
+    or stop.time ~= nil and self.t >= stop.time - (self.is_fixed and self:tolerance(stop.time) or 0)
 end
 
 ---@return boolean
@@ -161,7 +198,8 @@ end
 ---@return integer?
 function Clock:expected_steps()
   local stop = self.stop
-  local by_time = stop.time and self.run.step + math.ceil(math.min((stop.time - self.t) / self.wanted - ROUNDING, 1e18))
+  local by_time = stop.time
+    and self.run.step + math.ceil(math.min((stop.time - self.t - self:tolerance(0)) / self.wanted, 1e18))
   return stop.steps and by_time and math.min(stop.steps, by_time) or stop.steps or by_time
 end
 
