@@ -1,9 +1,9 @@
 // The `neap` program: a Lua state that runs lua/neap/main.lua.
+#include "src/base/interrupt.h"
 #include "src/binding/binding.h"
 
 #include <errno.h>
 #include <lualib.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -31,12 +31,12 @@ int main(int argc, char **argv) {
   }
   lua_State *lua = argc > 0 ? luaL_newstate() : NULL;
   if (!lua) return ERROR_FAILED;
-  signal(SIGXFSZ, SIG_IGN); // A file past its size limit is then an error like a full disk.
+  interrupt_survive_writes();
   lua_pushcfunction(lua, start);
   lua_pushlightuserdata(lua, argv);
   int status = lua_pcall(lua, 1, 2, 0) == LUA_OK ? (int)lua_tointeger(lua, -2) : ERROR_FAILED;
   const char *message = lua_tostring(lua, -1);
-  if (fflush(stdout) != 0 && !status) {
+  if (fflush(stdout) != 0 && errno != EPIPE && !status) {
     error_set(&error, ERROR_FAILED, "cannot write to standard output: %s", strerror(errno));
     status = ERROR_FAILED, message = error.message;
   }

@@ -1,5 +1,7 @@
 #include "src/base/process.h"
 
+#include "src/base/interrupt.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -17,7 +19,14 @@ bool process_start(Process *process, char *const arguments[], const char *folder
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   if (folder) posix_spawn_file_actions_addchdir_np(&actions, folder);
-  int failure = posix_spawnp(&process->id, arguments[0], &actions, NULL, arguments, environ);
+  // A signal to the whole job must not kill a compiler that the step before the checkpoint needs.
+  posix_spawnattr_t attributes;
+  sigset_t held = interrupt_held();
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &held);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  int failure = posix_spawnp(&process->id, arguments[0], &actions, &attributes, arguments, environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   if (failure) close(ends[0]);
