@@ -180,9 +180,7 @@ local function run_neap(run, case)
     total = total(state),
     grid = state.grid,
     differences = run.runtime:differences(),
-    state.a:values(),
-    state.b:values(),
-    state.d:values(),
+    values = { state.a:values(), state.b:values(), state.d:values() },
   }
 end
 
@@ -191,10 +189,10 @@ for seed = 1, tonumber(os.getenv "NEAP_TEST_SEEDS") or 16 do
     math.randomseed(seed)
     local case, precision = random_case(), seed % 4 == 0 and "f32" or "f64"
     local plain = t.inside({ threads = 1, stress = false, precision = precision }, run_neap, case)
-    if precision == "f64" then t.near(plain, run_reference(case, plain.grid), 1e-11) end
+    if precision == "f64" then t.near(plain.values, run_reference(case, plain.grid), 1e-11) end
     for _, threads in ipairs { 1, 2, 3, 7, 16 } do
       local split = t.inside({ threads = threads, precision = precision }, run_neap, case)
-      t.equal(split, plain, threads .. " threads")
+      t.equal(split.values, plain.values, threads .. " threads")
       t.equal(split.total, plain.total)
     end
     local twin = t.inside({ backend = "twin", precision = precision }, run_neap, case)
@@ -204,8 +202,8 @@ for seed = 1, tonumber(os.getenv "NEAP_TEST_SEEDS") or 16 do
     end
     -- As one submission, where the barriers matter.
     t.near(
-      t.inside({ backend = "vulkan", precision = precision }, run_neap, case),
-      plain,
+      t.inside({ backend = "vulkan", precision = precision }, run_neap, case).values,
+      plain.values,
       precision == "f64" and 1e-11 or 1e-3
     )
   end)
