@@ -53,7 +53,7 @@ vkfft_header = custom_target('vkfft_header', output: 'vkfft_mended.h', capture: 
 vkfft = static_library('vkfft', 'src/vulkan/vkfft.cpp', vkfft_header, cpp_args: ['-DVKFFT_BACKEND=0', '-w'],
   override_options: ['optimization=0', 'debug=false', 'b_sanitize=none'])
 
-libraries = [glslang, cc.find_library('m'), dependency('dl'), dependency('openmp', language: 'c')]
+libraries = [glslang, cc.find_library('m'), dependency('dl'), dependency('threads')]
 foreach name : ['fftw3', 'gdlib', 'json-c', 'libxxhash', 'lua5.4', 'netcdf']
   libraries += dependency(name, method: 'pkg-config', include_type: 'system')
 endforeach
@@ -62,9 +62,11 @@ mpi = dependency('ompi-c', method: 'pkg-config', include_type: 'system', require
 libraries += mpi
 
 runtime = static_library('runtime', files(
-  'src/base/disk.c', 'src/base/error.c', 'src/base/interrupt.c', 'src/base/machine.c', 'src/base/process.c',
+  'src/base/cgroup.c', 'src/base/disk.c', 'src/base/error.c', 'src/base/interrupt.c', 'src/base/machine.c',
+  'src/base/process.c',
   'src/cache/cache.c',
-  'src/cpu/compiler.c', 'src/cpu/cpu.c', 'src/cpu/execute.c', 'src/cpu/fourier.c', 'src/cpu/tiles.c', 'src/cpu/tiling.c',
+  'src/cpu/compiler.c', 'src/cpu/cpu.c', 'src/cpu/execute.c', 'src/cpu/fourier.c', 'src/cpu/team.c',
+  'src/cpu/tiles.c', 'src/cpu/tiling.c',
   'src/fields/layout.c', 'src/fields/slab.c', 'src/fields/split.c',
   'src/files/ascii_grid.c', 'src/files/netcdf_open.c', 'src/files/netcdf_read.c', 'src/files/netcdf_write.c',
   'src/fourier/stages.c',
@@ -95,7 +97,7 @@ executable('neap', embedded['neap_files'], sanitizer_help, files(
 
 cmocka = dependency('cmocka', required: false)
 if cmocka.found()
-  foreach name : ['generator_test', 'runtime_test']
+  foreach name : ['generator_test', 'machine_test', 'runtime_test']
     test(name, executable(name, 'tests/c' / name + '.c', dependencies: [core, cmocka], link_language: 'cpp'))
   endforeach
 endif

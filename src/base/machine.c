@@ -1,10 +1,17 @@
 #include "src/base/machine.h"
 
+#include "src/base/cgroup.h"
+
+#include <math.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
+
+enum { MOST_THREADS = 1024 };
 
 double machine_seconds(void) {
   struct timespec now;
@@ -42,25 +49,28 @@ static uint64_t within(uint64_t available, uint64_t limit, uint64_t used) {
   return left < available ? left : available;
 }
 
-// A limit may be set on this process's control group or on any above it.
-static uint64_t within_groups(uint64_t available, const char *root, char *group, const char *file, uint64_t used) {
-  for (;;) {
-    char path[1024];
-    snprintf(path, sizeof path, "%s%s/%s", root, group, file);
-    available = within(available, number_in(path, ""), used);
-    char *last = strrchr(group, '/');
-    if (!last) return available;
-    *last = '\0';
-  }
+int machine_cores(const char *root) {
+  cpu_set_t allowed[8]; // Linux takes up to 8,192 cores, and one set holds 1,024.
+  int count = sched_getaffinity(0, sizeof allowed, allowed) == 0 ? CPU_COUNT_S(sizeof allowed, allowed) : 1;
+  return (int)fmin(count, ceil(cgroup_cores(root)));
+}
+
+int machine_threads(const char *root, int ranks) {
+  // Clusters and job scripts tell threaded programs their share through OpenMP's variable.
+  const char *text = getenv("OMP_NUM_THREADS");
+  long asked = text ? strtol(text, NULL, 10) : 0;
+  int most = asked > 0 && asked <= MOST_THREADS ? (int)asked : machine_cores(root);
+  if (ranks == 1) return most;
+  // A launcher may have bound each rank to its own cores, or left them all to share.
+  double all = fmin((double)sysconf(_SC_NPROCESSORS_ONLN), ceil(cgroup_cores(root)));
+  return (int)fmax(1, fmin(all / ranks, most));
 }
 
 uint64_t machine_free_memory(void) {
   uint64_t available = within(UINT64_MAX, 1024 * number_in("/proc/meminfo", "MemAvailable"), 0);
-  uint64_t resident = 1024 * number_in("/proc/self/status", "VmRSS");
-  char group[512];
-  machine_property("/proc/self/cgroup", "0::", group, sizeof group);
-  available = within_groups(available, "/sys/fs/cgroup", group, "memory.max", resident);
-  available = within_groups(available, "/sys/fs/cgroup/memory", group, "memory.limit_in_bytes", resident);
+  double allowed = cgroup_memory("");
+  if (isfinite(allowed))
+    available = within(available, (uint64_t)allowed, 1024 * number_in("/proc/self/status", "VmRSS"));
   struct rlimit limit;
   if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
     available = within(available, limit.rlim_cur, 1024 * number_in("/proc/self/status", "VmSize"));

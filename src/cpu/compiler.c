@@ -6,7 +6,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -147,7 +146,7 @@ static bool begin(Compiler *compiler, Program *program, Job *job, Error *error) 
 
 bool compiler_build(Compiler *compiler, Program *const *programs, int count, Error *error) {
   // More jobs than cores, so that one long job does not hold up the short ones behind it.
-  int slots = 2 * omp_get_num_procs() + 2, started = 0, finished = 0;
+  int slots = 2 * machine_cores("") + 2, started = 0, finished = 0;
   Job *jobs = calloc((size_t)slots, sizeof *jobs);
   if (!jobs) return OUT_OF_MEMORY(error);
   bool ok = true;

@@ -1,16 +1,15 @@
 #include "src/cpu/cpu.h"
 
+#include "src/base/cgroup.h"
 #include "src/base/machine.h"
 #include "src/cpu/compiler.h"
 #include "src/cpu/execute.h"
 
 #include <errno.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 enum { LINE = 64, HUGE_PAGE = 2 << 20 };
 
@@ -77,20 +76,15 @@ static void close_cpu(Backend *backend) {
   free(cpu);
 }
 
-// A launcher may have bound each rank to its own cores, or left them all to share.
-static int default_threads(int ranks) {
-  int share = (int)sysconf(_SC_NPROCESSORS_ONLN) / ranks;
-  return ranks == 1 ? omp_get_max_threads() : clamp(share, 1, omp_get_max_threads());
-}
-
 Backend *cpu_open(BackendOptions options, Error *error) {
   Cpu *cpu = calloc(1, sizeof *cpu);
   if (!cpu) return (void)OUT_OF_MEMORY(error), NULL;
+  int ranks = 1 + options.neighbours;
   cpu->backend = (Backend){
       .name = "cpu",
-      .threads = options.threads ? options.threads : default_threads(1 + options.neighbours),
+      .threads = options.threads ? options.threads : machine_threads("", ranks),
       .has_f64 = true,
-      .memory = machine_free_memory() / (uint64_t)(1 + options.neighbours),
+      .memory = machine_free_memory() / (uint64_t)ranks,
       .largest_slab = UINT64_MAX,
       .compile = compile,
       .allocate = allocate,
@@ -102,8 +96,10 @@ Backend *cpu_open(BackendOptions options, Error *error) {
   };
   machine_property("/proc/cpuinfo", "model name", cpu->backend.device, sizeof cpu->backend.device);
   if (!cpu->backend.device[0]) snprintf(cpu->backend.device, sizeof cpu->backend.device, "the CPU");
-  cpu->executor = (Executor){.limits = tiling_limits(cpu->backend.threads, options.stress)};
-  if (compiler_open(&cpu->compiler, error)) return &cpu->backend;
+  bool may_spin = cpu->backend.threads * ranks <= cgroup_cores(""); // Or it would use up a quota that the work needs.
+  cpu->executor = (Executor){.limits = tiling_limits(cpu->backend.threads, options.stress),
+                             .team = team_open(cpu->backend.threads, may_spin)};
+  if (compiler_open(&cpu->compiler, error) && (cpu->executor.team || OUT_OF_MEMORY(error))) return &cpu->backend;
   close_cpu(&cpu->backend);
   return NULL;
 }

@@ -1,4 +1,4 @@
-// The CPU back end: kernels built by the system's C compiler, run on OpenMP threads.
+// The CPU back end: kernels built by the system's C compiler, run on a team of threads.
 #ifndef NEAP_CPU_CPU_H
 #define NEAP_CPU_CPU_H
 

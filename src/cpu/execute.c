@@ -2,10 +2,18 @@
 
 #include "src/cpu/compiler.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+// The first fault that any thread has found.
+typedef struct {
+  Fault *first;
+  pthread_mutex_t lock;
+} Faults;
+
 void executor_free(Executor *executor) {
+  team_close(executor->team);
   free(executor->pointers.items);
   free(executor->params.items);
   free(executor->calls.items);
@@ -45,23 +53,24 @@ static NeapCall call_for(Executor *executor, const Batch *batch, const Pass *pas
   return call;
 }
 
-static void run_part(const Pass *pass, int number, NeapCall call, Fault *fault) {
+static void run_part(const Pass *pass, int number, NeapCall call, Faults *faults) {
   ((const CpuCode *)pass->program->code)->function(&call);
   if (call.fault_output < 0) return;
   Fault found = {number, {call.fault_cell[0], call.fault_cell[1], call.fault_cell[2]}, call.fault_output};
-#pragma omp critical
-  if (fault_precedes(&found, fault)) *fault = found;
+  pthread_mutex_lock(&faults->lock);
+  if (fault_precedes(&found, faults->first)) *faults->first = found;
+  pthread_mutex_unlock(&faults->lock);
 }
 
 // Reduces a box of whole lines.
-static void reduce_part(const Pass *pass, int number, NeapCall call, Fault *fault) {
+static void reduce_part(const Pass *pass, int number, NeapCall call, Faults *faults) {
   const int *axes = pass->program->kernel->axes, middle = axes[1], outer = axes[2], end = call.to[outer];
   for (double *partials = call.partials; call.from[outer] < end; call.from[outer]++) {
     int64_t line = (int64_t)(call.from[outer] - pass->range.from[outer]) * pass_extent(pass, 1) + call.from[middle] -
                    pass->range.from[middle];
     call.to[outer] = call.from[outer] + 1;
     call.partials = partials + line * pass_segments(pass);
-    run_part(pass, number, call, fault);
+    run_part(pass, number, call, faults);
   }
 }
 
@@ -81,19 +90,29 @@ static void end_reduction(Batch *batch, const Pass *pass, const NeapCall *call) 
   free(call->partials);
 }
 
+typedef struct {
+  const Pass *pass;
+  int number, axis, parts;
+  NeapCall call;
+  Faults *faults;
+} ReductionRun;
+
+static void reduce_share(void *context, int part) {
+  const ReductionRun *run = context;
+  NeapCall share = run->call;
+  int64_t first = share.from[run->axis], length = share.to[run->axis] - first;
+  share.from[run->axis] = (int)(first + length * part / run->parts);
+  share.to[run->axis] = (int)(first + length * (part + 1) / run->parts);
+  reduce_part(run->pass, run->number, share, run->faults);
+}
+
 // Threads split the outermost loop that has more than one turn.
-static bool run_reduction(const Executor *executor, Batch *batch, int number, NeapCall call, Fault *fault) {
+static bool run_reduction(const Executor *executor, Batch *batch, int number, NeapCall call, Faults *faults) {
   const Pass *pass = &batch->passes.items[number];
   int loop = pass_extent(pass, 2) > 1 ? 2 : 1, axis = pass->program->kernel->axes[loop];
-  int64_t length = pass_extent(pass, loop), parts = tiling_threads(&executor->limits, tiling_work(pass), (int)length);
+  int parts = tiling_threads(&executor->limits, tiling_work(pass), pass_extent(pass, loop));
   if (!begin_reduction(pass, &call)) return false;
-#pragma omp parallel for if (parts > 1) num_threads(executor->limits.threads) schedule(static, 1)
-  for (int64_t part = 0; part < parts; part++) {
-    NeapCall piece = call;
-    piece.from[axis] = call.from[axis] + (int)(length * part / parts);
-    piece.to[axis] = call.from[axis] + (int)(length * (part + 1) / parts);
-    reduce_part(pass, number, piece, fault);
-  }
+  team_run(executor->team, parts, reduce_share, &(ReductionRun){pass, number, axis, parts, call, faults});
   end_reduction(batch, pass, &call);
   return true;
 }
@@ -101,7 +120,8 @@ static bool run_reduction(const Executor *executor, Batch *batch, int number, Ne
 typedef struct {
   const Executor *executor;
   const Batch *batch;
-  Fault *fault;
+  Faults *faults;
+  int phase;
 } TileRun;
 
 static void run_box(void *context, int number, Box box) {
@@ -112,10 +132,15 @@ static void run_box(void *context, int number, Box box) {
   const Pass *pass = &run->batch->passes.items[number];
   call.from[pass->layout->dim - 1] += pass->turn;
   call.to[pass->layout->dim - 1] += pass->turn;
-  (call.partials ? reduce_part : run_part)(pass, number, call, run->fault);
+  (call.partials ? reduce_part : run_part)(pass, number, call, run->faults);
 }
 
-static bool run_tiled(Executor *executor, Batch *batch, int first, Fault *fault) {
+static void run_tiles(void *context, int thread) {
+  const TileRun *run = context;
+  tiling_visit(&run->executor->tiling, run->phase, thread, run_box, context);
+}
+
+static bool run_tiled(Executor *executor, Batch *batch, int first, Faults *faults) {
   Tiling *tiling = &executor->tiling;
   if (!tiling_plan(tiling, &executor->limits, batch, first)) return false;
   executor->calls.count = 0;
@@ -126,32 +151,26 @@ static bool run_tiled(Executor *executor, Batch *batch, int first, Fault *fault)
   const Pass *last = &batch->passes.items[first + tiling->passes.count - 1];
   NeapCall *last_call = &executor->calls.items[tiling->passes.count - 1];
   if (last->program->kernel->reduce != GEN_STORE && !begin_reduction(last, last_call)) return false;
-  TileRun run = {executor, batch, fault};
-#pragma omp parallel if (tiling->threads > 1) num_threads(executor->limits.threads)
-  for (int phase = 0; phase < tiling->phases; phase++) {
-    if (phase) {
-#pragma omp barrier
-    }
-#pragma omp for schedule(static, 1) nowait
-    for (int thread = 0; thread < tiling->threads; thread++) tiling_visit(tiling, phase, thread, run_box, &run);
-  }
+  for (TileRun run = {executor, batch, faults, 0}; run.phase < tiling->phases; run.phase++)
+    team_run(executor->team, tiling->threads, run_tiles, &run);
   if (last_call->partials) end_reduction(batch, last, last_call);
   return true;
 }
 
 bool execute_batch(Executor *executor, Batch *batch, Fault *fault, Error *error) {
+  Faults faults = {fault, PTHREAD_MUTEX_INITIALIZER};
   bool ok = resolve_pointers(executor, batch);
   for (int number = 0; ok && number < batch->passes.count && fault->pass < 0;) {
     const Pass *pass = &batch->passes.items[number];
     if (pass->transform.basis) {
       void **slabs = executor->pointers.items + pass->first_slab;
-      ok = fourier_run(&executor->plans, &executor->limits, pass, slabs[0], slabs[1]);
+      ok = fourier_run(&executor->plans, &executor->limits, executor->team, pass, slabs[0], slabs[1]);
       number++;
     } else if (pass->program->kernel->reduce == GEN_STORE) {
-      ok = run_tiled(executor, batch, number, fault);
+      ok = run_tiled(executor, batch, number, &faults);
       number += executor->tiling.passes.count;
     } else {
-      ok = run_reduction(executor, batch, number++, call_for(executor, batch, pass), fault);
+      ok = run_reduction(executor, batch, number++, call_for(executor, batch, pass), &faults);
     }
   }
   return ok || OUT_OF_MEMORY(error);

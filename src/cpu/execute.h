@@ -7,6 +7,7 @@
 
 typedef struct {
   TilingLimits limits;
+  Team *team;
   Tiling tiling;
   FourierPlans plans;
   // Parallel to the batch's slabs and params.

@@ -158,20 +158,35 @@ static void transform_block(const FourierPlan *plan, Block block, const void *fr
   if (!has_rows) put_block(block, scratch, to);
 }
 
-bool fourier_run(FourierPlans *plans, const TilingLimits *limits, const Pass *pass, const void *from, void *to) {
+typedef struct {
+  const FourierPlan *plan;
+  Lines lines;
+  bool is_f64;
+  const void *from;
+  void *to;
+  int64_t in_plane, blocks, parts;
+} FourierJob;
+
+static void transform_part(void *context, int part) {
+  const FourierJob *job = context;
+  const Lines *lines = &job->lines;
+  for (int64_t n = job->blocks * part / job->parts; n < job->blocks * (part + 1) / job->parts; n++) {
+    int64_t line = n % job->in_plane * BLOCK, left = lines->count[0] - line;
+    Block block = {lines, line * lines->stride[0] + n / job->in_plane * lines->stride[1],
+                   left < BLOCK ? (int)left : BLOCK, job->is_f64};
+    transform_block(job->plan, block, job->from, job->to, job->plan->scratch + 2 * (int64_t)part * lines->length);
+  }
+}
+
+bool fourier_run(FourierPlans *plans, const TilingLimits *limits, Team *team, const Pass *pass, const void *from,
+                 void *to) {
   Lines lines = fourier_lines(pass->layout, pass->transform.axis);
   int64_t in_plane = (lines.count[0] + BLOCK - 1) / BLOCK, blocks = in_plane * lines.count[1];
   const FourierPlan *plan = plan_for(plans, pass->transform, lines.length, limits->threads);
   if (!plan) return false;
-  int64_t parts = tiling_threads(limits, box_cells(pass->range) * WORK_PER_CELL,
-                                 blocks < limits->threads ? (int)blocks : limits->threads);
-#pragma omp parallel for if (parts > 1) num_threads(limits->threads) schedule(static, 1)
-  for (int64_t part = 0; part < parts; part++)
-    for (int64_t n = blocks * part / parts; n < blocks * (part + 1) / parts; n++) {
-      int64_t line = n % in_plane * BLOCK, left = lines.count[0] - line;
-      Block block = {&lines, line * lines.stride[0] + n / in_plane * lines.stride[1], left < BLOCK ? (int)left : BLOCK,
-                     pass_slab_type(pass, 0) == GEN_F64};
-      transform_block(plan, block, from, to, plan->scratch + 2 * part * lines.length);
-    }
+  int parts = tiling_threads(limits, box_cells(pass->range) * WORK_PER_CELL,
+                             blocks < limits->threads ? (int)blocks : limits->threads);
+  FourierJob job = {plan, lines, pass_slab_type(pass, 0) == GEN_F64, from, to, in_plane, blocks, parts};
+  team_run(team, parts, transform_part, &job);
   return true;
 }
