@@ -119,7 +119,7 @@ function Clock:step(dt)
   run.step = run.step + 1
   run.runtime:begin_step(run.step)
   run:set_clock(self.t, dt)
-  self.model.step(self.t, dt)
+  self.take_step(self.t, dt)
   if anchor.dt ~= dt then
     anchor.t, anchor.steps, anchor.dt = self.t, 0, dt
   end
