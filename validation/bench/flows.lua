@@ -1,5 +1,5 @@
 -- The cavity at Re 1000 to its steady state by the projection method, and Stam's smoke at 200 x 200.
-local BASILISK_SECONDS = 8.6 -- For the same cavity, on the machine of docs/performance.md.
+local BASILISK_SECONDS = 8.6 -- For the same cavity, measured once on a 2.6 GHz Ice Lake Xeon.
 
 return function(bench)
   local function smoke(...)

@@ -1,4 +1,4 @@
-"""BGK in f32 in lbmpy 2, at the best of its settings. Usage: lbm_lbmpy.py STENCIL N STEPS
+"""lbmpy 2, at the best of its settings. Usage: lbm_lbmpy.py STENCIL N STEPS bgk|trt f32|f64
 
 Only the kernel is timed, with no boundaries at all, on huge pages. The patterns tried are two in place and one
 with streaming stores.
@@ -15,6 +15,7 @@ from lbmpy.advanced_streaming import get_timesteps
 from peer_target import vector_config
 
 stencil, n, steps = LBStencil(Stencil[sys.argv[1]]), int(sys.argv[2]), int(sys.argv[3])
+collision, dtype = {"bgk": Method.SRT, "trt": Method.TRT}[sys.argv[4]], np.dtype("float" + sys.argv[5][1:])
 
 
 def populations():
@@ -22,20 +23,20 @@ def populations():
     row = n + 16
     strides = [row * (n + 2) ** axis for axis in range(stencil.D)]
     length = strides[-1] + 69 * 16
-    memory = np.full(stencil.Q * length + 64, 1e-3, np.float32)
-    first = (-memory.ctypes.data // 4 - 1) % 16
+    memory = np.full(stencil.Q * length + 64, 1e-3, dtype)
+    first = (-memory.ctypes.data // dtype.itemsize - 1) % 16
     return np.lib.stride_tricks.as_strided(
-        memory[first:], [n + 2] * stencil.D + [stencil.Q], [4 * stride for stride in (1, *strides[:-1], length)])
+        memory[first:], [n + 2] * stencil.D + [stencil.Q], [dtype.itemsize * stride for stride in (1, *strides[:-1], length)])
 
 
 def seconds_for(pattern):
     arrays = [populations() for _ in range(2 if pattern == "pull" else 1)]
     fields = [ps.Field.create_from_numpy_array(name, arrays[0], index_dimensions=1) for name in ("src", "dst")]
-    config = vector_config(default_dtype="float32")
+    config = vector_config(default_dtype=dtype.name)
     config.cpu.vectorize.assume_aligned = config.cpu.vectorize.use_nontemporal_stores = pattern == "pull"
     kernels = []
     for parity in get_timesteps(pattern):
-        method = LBMConfig(stencil=stencil, method=Method.SRT, relaxation_rate=1.8, compressible=False, streaming_pattern=pattern, timestep=parity)
+        method = LBMConfig(stencil=stencil, method=collision, relaxation_rate=1.8, compressible=False, streaming_pattern=pattern, timestep=parity)
         tuning = LBMOptimisation(cse_global=True, symbolic_field=fields[0], symbolic_temporary_field=fields[1])
         kernels.append(ps.create_kernel(create_lb_update_rule(lbm_config=method, lbm_optimisation=tuning), config).compile())
     for step in range(-2, steps):

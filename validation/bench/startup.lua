@@ -1,31 +1,48 @@
--- The time to a first result on an empty cache, beside a small cavity in lbmpy.
-return function(bench)
-  local cold = bench:race {
-    unit = "s",
-    { "neap run mound, empty cache", function() return bench:command({ "mound" }, bench:empty_cache()).seconds end },
-    {
-      "lbmpy cavity, empty cache",
-      function()
-        local run, absence = bench:peer("startup_lbmpy.py", {}, { cache = bench:empty_cache() })
-        return run and run.wall, absence
-      end,
-    },
-  }
-  bench:against(
-    "Neap / lbmpy",
-    bench.ratio(cold["neap run mound, empty cache"], cold["lbmpy cavity, empty cache"]),
-    { at_most = 0.5 }
-  )
+-- The time to a first result with its pictures, and the same small cavity on an empty cache in Neap and in lbmpy.
+local neap = require "neap"
 
-  local cache = bench:empty_cache()
-  bench:command({ "mound" }, cache)
-  local warm = bench:race {
+local N, STEPS = 64, 1000
+
+-- lbmpy is given the lattice's numbers from Neap's run, and must end with the same kinetic energy.
+local function race_lbmpy(bench)
+  local lattice
+  local function ours()
+    local run = bench:command({ "cavity", "method=lbm", "n=" .. N, "--steps", STEPS }, bench:empty_cache())
+    local energy = neap.table(bench.scratch .. "/out/series.csv").energy
+    lattice = { N, STEPS, run.results.tau, run.results.mach / math.sqrt(3) }
+    return run.seconds, energy[#energy]
+  end
+  local function lbmpy()
+    local run, absence = bench:peer("startup_lbmpy.py", lattice, { cache = bench:empty_cache() })
+    return run and run.wall, run and run.result or absence
+  end
+  local name, peer = "lattice cavity, empty cache, Neap", "lattice cavity, empty cache, lbmpy"
+  -- The two treat the lid's corners differently.
+  local seconds = bench:race { unit = "s", tolerance = 0.03, { name, ours }, { peer, lbmpy } }
+  bench:against("Neap / lbmpy", bench.ratio(seconds[name], seconds[peer]), { at_most = 0.5 })
+end
+
+local function first_result(bench, model)
+  local cache
+  local function cold()
+    cache = bench:empty_cache()
+    return bench:command({ model }, cache).seconds
+  end
+  local function warm() return bench:command({ model }, cache).seconds end
+  local function until_stepping() return bench:launch_seconds() + bench:command({ model }, cache).startup_seconds end
+  local name = "neap run " .. model
+  local waiting = name .. ", warm cache, until the first step"
+  local seconds = bench:race {
     unit = "s",
-    { "neap run mound, warm cache", function() return bench:command({ "mound" }, cache).seconds end },
-    {
-      "until the first step",
-      function() return bench:launch_seconds() + bench:command({ "mound" }, cache).startup_seconds end,
-    },
+    { name .. ", empty cache", cold },
+    { name .. ", warm cache", warm },
+    { waiting, until_stepping },
   }
-  bench:against("until the first step", warm["until the first step"], { at_most = 0.2, unit = "s" })
+  bench:against(model .. ": until the first step", seconds[waiting], { at_most = 0.2, unit = "s" })
+end
+
+return function(bench)
+  race_lbmpy(bench)
+  first_result(bench, "mound")
+  first_result(bench, "cavity")
 end

@@ -9,7 +9,7 @@ local gaps = Compared:sum("gaps", function(c)
   return { neap.abs(c.h - exact), exact }
 end)
 
--- Gives the seconds and the relative L1 error in depth.
+-- With every default, drying and maps among them. Gives the seconds and the relative L1 error in depth.
 local function dam_break(n, depths)
   local radial
   local run <close> = neap.run(function()
@@ -18,10 +18,7 @@ local function dam_break(n, depths)
     return neap.water {
       grid = neap.grid { cells = { n, n }, size = { 5, 5 }, origin = { -2.5, -2.5 } },
       gravity = 1,
-      flux = "hllc", -- Like Roe's, it keeps shear.
       h = function(c) return 1 + neap.clamp(0.5 + (0.5 - neap.norm(c.position)) / c.dx, 0, 1) end,
-      dries = false, -- PyClaw's solver has no dry cells either, and keeps no maps.
-      maps = false,
       stop = { time = END },
     }
   end, {}, { threads = 1 })

@@ -37,6 +37,7 @@ local FLAGS = {
     help = "write a NetCDF frame at each multiple of T",
   },
   full = { help = "include the slow checks" },
+  page = { value = "FILE.md", help = "rewrite each benchmark's table in this page" },
   quick = { help = "use coarse grids" },
   out = { value = "DIR", help = "the folder for the results (a new one under runs/)" },
   force = { help = "replace results that are already in that folder" },

@@ -24,6 +24,9 @@ Bench.__index = Bench
 local ROUNDS = 5
 local C_FLAGS = { "-O3", "-march=native", "-fno-math-errno", "-fno-trapping-math", "-fopenmp", "-lm" }
 
+---@return string
+local function compiler() return os.getenv "NEAP_CC" or "cc" end
+
 ---@param command any[]
 ---@param ranks integer
 ---@return any[]
@@ -159,6 +162,9 @@ function Bench:command(arguments, cache, ranks)
   return record
 end
 
+---@return string
+function Bench:compiler_version() return self:execute({ compiler(), "--version" }).output:match "[^\n]*" end
+
 ---How long the program takes to load, which its own clock cannot see.
 ---@return number
 function Bench:launch_seconds() return self:execute({ native.own_path(), "--version" }).seconds end
@@ -190,8 +196,7 @@ function Bench:peer(file, arguments, how)
     -- Only x86 compilers know the first flag.
     for _, wide in ipairs { "-mprefer-vector-width=512", "-O3" } do
       if native.path_kind(command[1]) then break end
-      local line =
-        { how.mpi and "mpicc" or os.getenv "NEAP_CC" or "cc", wide, path, "-o", command[1], table.unpack(C_FLAGS) }
+      local line = { how.mpi and "mpicc" or compiler(), wide, path, "-o", command[1], table.unpack(C_FLAGS) }
       local built = self:execute(table.move(how.flags or {}, 1, #(how.flags or {}), #line + 1, line))
       if wide == "-O3" and built.status ~= 0 then return nil, "did not build: " .. built.output:match "[^\n]*" end
     end

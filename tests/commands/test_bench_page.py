@@ -1,0 +1,56 @@
+"""`neap bench --page` writes each benchmark's table into a page."""
+
+import re
+
+from conftest import ROOT
+
+RACE = """return function(bench)
+  local function trial(...)
+    local values = { ... }
+    return function() return table.remove(values) end
+  end
+  local rates = bench:race {
+    unit = "m/s",
+    rounds = 3,
+    { "ours", trial(262, 900, 100) },
+    { "a|b <i>", trial(300, 350, 351) },
+    { "absent", function() return nil, "not\\nhere" end },
+  }
+  bench:against("ratio", bench.ratio(rates.ours, rates["a|b <i>"]), { at_least = 0.9 })
+end"""
+
+
+def place(name):
+    return f"<!-- neap bench {name} -->\nold {name}\n<!-- end -->\n"
+
+
+def test_a_page_gets_medians_their_ratio_and_the_processor(neap):
+    neap.write("race.lua", RACE)
+    neap.write("broken.lua", "return function(bench) bench:figure('half', 1, 's') error 'oops' end")
+    head, tail = "# 100% prose\n" + place("race_2"), "More prose.\n" + place("broken")
+    page = neap.folder / neap.write("page.md", head + place("race") + tail)
+    neap("bench", "broken.lua", "race.lua", "--page", "page.md", "--threads", 3, status=1)
+    text = page.read_text()
+    assert text.startswith(head) and text.endswith("<!-- end -->\n" + tail)
+    assert "old race\n" not in text and "half" not in text
+    assert "| ours | 262 | m/s | 100 to 900 |\n| a\\|b \\<i\\> | 350 | m/s | 300 to 351 |\n" in text
+    assert "| absent | - | m/s | not here |\n" in text
+    assert f"| ratio | {262 / 350:.4f} | times | aim: at least 0.9, MISSED |\n" in text
+    processor = re.search(r"CPU +(.*), \d+ threads", neap("info").out)[1]
+    assert f"on {' '.join(processor.split())}, 3 threads" in text
+    neap("bench", "race.lua", "--page", "page.md", "--threads", 3)
+    assert page.read_text() == text
+
+
+def test_a_page_with_no_place_for_a_table_is_refused_before_measuring(neap):
+    neap.write("race.lua", "return function() error 'it ran' end")
+    assert "there is no page page.md" in neap("bench", "race.lua", "--page", "page.md", status=1).out
+    for text in (place("other"), "<!-- neap bench race -->\nprose\n" + place("other")):
+        page = neap.folder / neap.write("page.md", text)
+        assert "no place for the table of race" in neap("bench", "race.lua", "--page", "page.md", status=1).out
+        assert page.read_text() == text
+
+
+def test_the_manual_has_a_place_for_every_benchmark():
+    places = re.findall(r"^<!-- neap bench (\w+) -->$", (ROOT / "docs/performance.md").read_text(), re.MULTILINE)
+    assert sorted(places) == sorted(path.stem for path in (ROOT / "validation/bench").glob("*.lua"))
