@@ -50,6 +50,7 @@ static void write_preludes(GenWriter *writer) {
     gen_write_prelude(writer, "half.h");
     gen_write_prelude(writer, "cpu_narrow.h");
   }
+  if (kernel->limits.count) gen_write_prelude(writer, "cpu_limit.h");
   if (kernel->uses_gathers) gen_write_prelude(writer, "cpu_gather.h");
   if (kernel->uses_elementary || kernel->uses_random) {
     gen_write_prelude(writer, "cpu_scalar.h");
@@ -156,7 +157,7 @@ static void write_outputs(GenWriter *writer, const GenPlan *plan) {
 }
 
 static void write_fault_search(GenWriter *writer) {
-  gen_line(writer, "if (!any_lane(unless_finite(watched))) return;");
+  gen_line(writer, "if (call->fault_limit || !any_lane(unless_finite(watched))) return;");
   for (int i = 0; i < writer->kernel->outputs.count; i++)
     gen_line(writer, "find_fault(call, %d, sizeof(%s));", i, gen_types[writer->kernel->outputs.items[i].type].name);
 }
@@ -199,6 +200,7 @@ static void write_stencil(GenWriter *writer, const GenPlan *plan) {
   if (plan->rows && plan->walk.order.count > LONG_BODY) write_prefetches(writer);
   write_body(writer, plan);
   write_outputs(writer, plan);
+  gen_write_limits(writer, &plan->walk, "call, ", ", end - i");
   for (int loop = 0; loop < 4; loop++) gen_line(writer, "}");
   gen_line(writer, "if (stream) finish_streaming();");
   write_fault_search(writer);

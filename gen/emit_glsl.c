@@ -56,6 +56,7 @@ static void write_stencil(GenWriter *writer) {
     gen_line(writer, "if (!store_%s(out%d_%s, cell, %s)) record_fault(i, j, k, %d);", gen_types[output->type].name, i,
              output->name.text, gen_value_name(writer, &kernel->walk, output->value).text, i);
   }
+  gen_write_limits(writer, &kernel->walk, "", "");
 }
 
 static void write_reduction(GenWriter *writer) {
@@ -96,6 +97,7 @@ char *gen_emit_glsl(const GenKernel *kernel, bool has_f64) {
     gen_write_prelude(&writer, "gpu_narrow.glsl");
   }
   if (kernel->uses_elementary) gen_write_prelude(&writer, has_f64 ? "elementary.h" : "gpu_elementary_f32.glsl");
+  if (kernel->limits.count) gen_write_prelude(&writer, "gpu_limit.glsl");
   if (kernel->uses_random) gen_write_prelude(&writer, "random.h");
   gen_line(&writer, "void main() {");
   write_arguments(&writer);

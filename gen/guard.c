@@ -48,8 +48,8 @@ static void describe(const GenKernel *kernel, Entry *entries, int *instances) {
     entries[n].is_lone_choice =
         node_at(kernel, n)->op == GEN_WHERE && node_at(kernel, n)->varies && instances[value.node] == 1;
   }
-  for (int i = 0; i < kernel->outputs.count; i++)
-    entries[gen_walk_position(walk, kernel->outputs.items[i].value)].is_output = true;
+  for (int i = 0; i < gen_result_count(kernel); i++)
+    entries[gen_walk_position(walk, *gen_result(kernel, i))].is_output = true;
 }
 
 bool gen_find_guard(GenKernel *kernel) {
@@ -102,5 +102,5 @@ void gen_walk_outputs(const GenKernel *kernel, GenWalk *walk) {
     gen_walk(walk, graph, gen_argument(graph, kernel->choices.items[n], 1));
   for (int n = 0; n < kernel->choices.count; n++) gen_walk(walk, graph, kernel->choices.items[n]);
   walk->branch_end = walk->order.count;
-  for (int i = 0; i < kernel->outputs.count; i++) gen_walk(walk, graph, kernel->outputs.items[i].value);
+  for (int i = 0; i < gen_result_count(kernel); i++) gen_walk(walk, graph, *gen_result(kernel, i));
 }

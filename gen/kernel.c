@@ -34,6 +34,7 @@ void gen_kernel_free(GenKernel *kernel) {
   free(kernel->inputs.items);
   free(kernel->params.items);
   free(kernel->outputs.items);
+  free(kernel->limits.items);
   free(kernel);
 }
 
@@ -53,6 +54,15 @@ int gen_add_output(GenKernel *kernel, const char *name, GenType type, GenValue v
   return kernel->outputs.count - 1;
 }
 
+int gen_add_limit(GenKernel *kernel, GenValue value, double most) {
+  GenGraph *graph = &kernel->graph;
+  bool is_squared = gen_node(graph, value)->op == GEN_SQRT && most >= 0;
+  GenLimit limit = {is_squared ? gen_argument(graph, value, 0) : value,
+                    gen_constant(graph, is_squared ? most * most : most), is_squared};
+  if (!LIST_ADD(kernel->limits, limit)) graph->error = "out of memory";
+  return kernel->limits.count - 1;
+}
+
 void gen_rewrite(GenKernel *kernel, GenRule *rule, const void *context) {
   GenGraph *graph = &kernel->graph;
   int count = graph->nodes.count;
@@ -61,8 +71,8 @@ void gen_rewrite(GenKernel *kernel, GenRule *rule, const void *context) {
     graph->error = "out of memory";
     return;
   }
-  for (int i = 0; i < kernel->outputs.count; i++)
-    rebuilt[kernel->outputs.items[i].value.node].node = kernel->outputs.items[i].value.node;
+  for (int i = 0; i < gen_result_count(kernel); i++)
+    rebuilt[gen_result(kernel, i)->node].node = gen_result(kernel, i)->node;
   for (int n = count - 1; n > 0; n--) {
     const GenNode *node = &graph->nodes.items[n];
     for (int i = 0; rebuilt[n].node && i < gen_ops[node->op].arity; i++)
@@ -77,8 +87,8 @@ void gen_rewrite(GenKernel *kernel, GenRule *rule, const void *context) {
     rebuilt[n] = node.op == GEN_GATHER ? gen_gather(graph, node.slot, (int)node.constant, node.args)
                                        : rule(graph, n, node.args, context);
   }
-  for (int i = 0; i < kernel->outputs.count; i++) {
-    GenValue *value = &kernel->outputs.items[i].value;
+  for (int i = 0; i < gen_result_count(kernel); i++) {
+    GenValue *value = gen_result(kernel, i);
     *value = gen_shift(graph, rebuilt[value->node], value->at);
   }
   free(rebuilt);

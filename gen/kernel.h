@@ -48,6 +48,12 @@ typedef struct {
   GenValue value;
 } GenOutput;
 
+// A value that a stencil tests in each cell, and does not store. It has no say in how the outputs are optimised.
+typedef struct {
+  GenValue value, most;
+  bool is_squared; // Both are, which saves a square root in every cell.
+} GenLimit;
+
 typedef struct {
   GenName name;
   int dim;
@@ -60,13 +66,22 @@ typedef struct {
   LIST(GenInput) inputs;
   LIST(GenName) params;
   LIST(GenOutput) outputs;
+  LIST(GenLimit) limits;
   // Set by gen_finish.
-  GenWalk walk; // Everything that the outputs depend on.
+  GenWalk walk; // Everything that the results depend on.
   bool uses_elementary, uses_random, uses_narrow_types, uses_gathers;
   // The guard: `where`s on one condition, whose true branches are costly enough to skip when it is false.
   LIST(GenValue) choices;
   GenMap guarded; // The values that only those branches need.
 } GenKernel;
+
+// A kernel's results are its outputs, and then the values of its limits.
+static inline int gen_result_count(const GenKernel *kernel) { return kernel->outputs.count + kernel->limits.count; }
+
+static inline GenValue *gen_result(const GenKernel *kernel, int n) {
+  return n < kernel->outputs.count ? &kernel->outputs.items[n].value
+                                   : &kernel->limits.items[n - kernel->outputs.count].value;
+}
 
 // Keeps only what is safe in an identifier of C and GLSL.
 GenName gen_name(const char *text);
@@ -79,6 +94,7 @@ void gen_kernel_free(GenKernel *kernel);
 int gen_add_input(GenKernel *kernel, const char *name, GenType type);
 int gen_add_param(GenKernel *kernel, const char *name);
 int gen_add_output(GenKernel *kernel, const char *name, GenType type, GenValue value);
+int gen_add_limit(GenKernel *kernel, GenValue value, double most);
 
 // Optimises the graph and measures its reach. Returns an error message, or NULL.
 const char *gen_finish(GenKernel *kernel);

@@ -42,8 +42,8 @@ static int64_t estimate(Search *search) {
   int64_t cost = 0;
   search->visits += kernel->graph.nodes.count;
   memset(search->needs, 0, (size_t)kernel->graph.nodes.count * sizeof(Need));
-  for (int i = 0; i < kernel->outputs.count; i++)
-    add_need(search->needs, kernel->outputs.items[i].value, (Need){.offsets = 1});
+  for (int i = 0; i < gen_result_count(kernel); i++)
+    add_need(search->needs, *gen_result(kernel, i), (Need){.offsets = 1});
   for (int n = kernel->graph.nodes.count - 1; n >= 0; n--) {
     const GenNode *node = &kernel->graph.nodes.items[n];
     Need need = search->needs[n];

@@ -106,6 +106,12 @@ static void copy_form(const Copy *copy) {
   for (const GenOutput *output = source->outputs.items; output < source->outputs.items + source->outputs.count;
        output++)
     gen_add_output(kernel, output->name.text, output->type, copy_of(copy, output->value));
+  for (int n = 0; n < source->limits.count; n++) {
+    GenLimit limit = source->limits.items[n];
+    limit.value = copy_of(copy, limit.value);
+    limit.most = constant(copy, gen_node(&source->graph, limit.most)->constant);
+    if (!LIST_ADD(kernel->limits, limit)) kernel->graph.error = "out of memory";
+  }
 }
 
 GenKernel *gen_windowed(const GenKernel *kernel, int probed_level) {

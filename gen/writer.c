@@ -195,6 +195,14 @@ void gen_write_value(GenWriter *writer, const GenWalk *walk, int position, bool 
   }
 }
 
+void gen_write_limits(GenWriter *writer, const GenWalk *walk, const char *before, const char *after) {
+  for (int n = 0; n < writer->kernel->limits.count; n++) {
+    const GenLimit *limit = &writer->kernel->limits.items[n];
+    gen_line(writer, "test_limit(%s%d, %s, %s, i, j, k%s);", before, n + 1,
+             gen_value_name(writer, walk, limit->value).text, gen_value_name(writer, walk, limit->most).text, after);
+  }
+}
+
 void gen_write_values(GenWriter *writer) {
   const GenWalk *walk = &writer->kernel->walk;
   for (int position = 0; position < walk->order.count; position++) gen_write_value(writer, walk, position, false);

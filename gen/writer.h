@@ -42,5 +42,7 @@ void gen_write_value(GenWriter *writer, const GenWalk *walk, int position, bool 
 void gen_write_values(GenWriter *writer);
 // How the text refers to a value of the walk.
 GenName gen_value_name(const GenWriter *writer, const GenWalk *walk, GenValue value);
+// A call of the prelude's test_limit for each limit, with a back end's own arguments before and after the rest.
+void gen_write_limits(GenWriter *writer, const GenWalk *walk, const char *before, const char *after);
 
 #endif

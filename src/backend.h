@@ -35,7 +35,7 @@ typedef struct {
   int64_t window[2]; // Unless 0, the element of a gathered input at which its rows begin: for each of the two grids.
   // For messages.
   const char *label;
-  char *const *output_names;
+  char *const *output_names; // Then each limit's name and remedy.
   int64_t step;
 } Pass;
 
@@ -46,17 +46,27 @@ typedef struct {
   LIST(double) values; // Each is written once: before the batch, or by a reduction in it.
 } Batch;
 
-// The first value that was not finite.
+// The first limit that was passed or, in a pass that kept its limits, the first value that was not finite.
 typedef struct {
   int pass; // -1 when there was none.
   int cell[3], output;
+  int limit;    // Of the kernel's, counted from 1; or 0.
+  double value; // The greatest that this limit had in the pass.
 } Fault;
 
 static inline bool fault_precedes(const Fault *a, const Fault *b) {
   if (a->pass != b->pass) return a->pass >= 0 && (b->pass < 0 || a->pass < b->pass);
+  if (a->limit != b->limit) return a->limit && (!b->limit || a->limit < b->limit);
   for (int axis = 2; axis >= 0; axis--)
     if (a->cell[axis] != b->cell[axis]) return a->cell[axis] < b->cell[axis];
   return a->output < b->output;
+}
+
+// Joins what was found in another part of the work.
+static inline void fault_merge(Fault *kept, Fault found) {
+  if (kept->pass == found.pass && kept->limit == found.limit)
+    kept->value = found.value = gen_evaluate(GEN_MAX, (double[3]){kept->value, found.value});
+  if (fault_precedes(&found, kept)) *kept = found;
 }
 
 typedef struct Backend Backend;

@@ -22,6 +22,10 @@ typedef struct {
 
   // The first cell, by z, y and x, where an output was not finite. Start with fault_output = -1.
   int fault_cell[3], fault_output;
+  // Unless 0, the first of the kernel's limits that was passed, from 1. The cell is then the first that passed it, and
+  // the value is the greatest, or the square of that if the limit is on a square root.
+  int fault_limit;
+  double fault_value;
 } NeapCall;
 
 #endif

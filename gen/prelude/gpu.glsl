@@ -11,7 +11,7 @@ layout(buffer_reference, std430, buffer_reference_align = 16) readonly buffer Ca
   int from[3], to[3]; // The cells to compute; `to` is excluded. Mesa 22 misreads vectors here.
   int items[3];       // Work items along each axis.
   int group_shift;    // A group spans 2^shift items in x, and the rest in y.
-  int outputs, padding;
+  int outputs, fault_words;
   uint64_t address[]; // Of cell (0, 0, 0) in each input, then in each output; then of each parameter.
 };
 
@@ -117,11 +117,19 @@ ivec3 work_item() {
   return ivec3((group.x << shift) + (local & ((1 << shift) - 1)), group.y * (128 >> shift) + (local >> shift), group.z);
 }
 
-// A fault is numbered by cell and then by output. The least is kept, in one word for every 2^31 numbers.
-void record_fault(int i, int j, int k, int which) {
+int64_t cell_number(int i, int j, int k) {
   ivec3 size = triple(call.to) - triple(call.from), at = ivec3(i, j, k) - triple(call.from);
-  uint64_t number = uint64_t(((int64_t(at.z) * size.y + at.y) * size.x + at.x) * call.outputs + which);
-  atomicMin(Word(call.faults + (number >> 31) * 4).value, uint(number) & 0x7fffffffu);
+  return (int64_t(at.z) * size.y + at.y) * size.x + at.x;
+}
+
+// There is one word for every 2^31 numbers.
+void keep_least(uint64_t words, int64_t number) {
+  atomicMin(Word(words + uint64_t(number >> 31) * 4).value, uint(number) & 0x7fffffffu);
+}
+
+// A fault is numbered by cell and then by output.
+void record_fault(int i, int j, int k, int which) {
+  keep_least(call.faults, cell_number(i, j, k) * call.outputs + which);
 }
 
 // These look at the bits, which a driver cannot assume away.

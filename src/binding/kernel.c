@@ -86,6 +86,12 @@ static int add_output(lua_State *lua) {
       lua, kernel, gen_add_output(kernel, luaL_checkstring(lua, 2), check_type(lua, 3), check_value(lua, 4, kernel)));
 }
 
+// kernel:add_limit(value, most)
+static int add_limit(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  return push_integer(lua, kernel, gen_add_limit(kernel, check_value(lua, 2, kernel), luaL_checknumber(lua, 3)));
+}
+
 static int constant(lua_State *lua) {
   GenKernel *kernel = check_kernel(lua);
   return push_value(lua, kernel, gen_constant(&kernel->graph, luaL_checknumber(lua, 2)));
@@ -211,6 +217,7 @@ void add_kernel_functions(lua_State *lua) {
   static const luaL_Reg methods[] = {{"add_input", add_input},
                                      {"add_param", add_param},
                                      {"add_output", add_output},
+                                     {"add_limit", add_limit},
                                      {"constant", constant},
                                      {"leaf", leaf},
                                      {"apply", apply},

@@ -85,9 +85,10 @@ static int new_binding(lua_State *lua) {
   triple_field(lua, 2, "to", 1, binding->range.to);
   for (int n = 0; n < kernel->inputs.count; n++) binding->inputs[n] = handle_in(lua, "inputs", n);
   for (int n = 0; n < kernel->params.count; n++) binding->params[n] = handle_in(lua, "params", n);
+  for (int n = 0; kernel->reduce == GEN_STORE && n < kernel->outputs.count; n++)
+    binding->outputs[n] = handle_in(lua, "outputs", n);
   lua_getfield(lua, 2, "names");
-  for (int n = 0; n < kernel->outputs.count; n++) {
-    if (kernel->reduce == GEN_STORE) binding->outputs[n] = handle_in(lua, "outputs", n);
+  for (int n = 0; n < binding_name_count(binding); n++) {
     lua_geti(lua, -1, n + 1);
     if (!binding_name_output(binding, n, luaL_checkstring(lua, -1), &error)) return raise_error(lua, &error);
     lua_pop(lua, 1);

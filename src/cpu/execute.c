@@ -56,9 +56,10 @@ static NeapCall call_for(Executor *executor, const Batch *batch, const Pass *pas
 static void run_part(const Pass *pass, int number, NeapCall call, Faults *faults) {
   ((const CpuCode *)pass->program->code)->function(&call);
   if (call.fault_output < 0) return;
-  Fault found = {number, {call.fault_cell[0], call.fault_cell[1], call.fault_cell[2]}, call.fault_output};
+  Fault found = {.pass = number, .output = call.fault_output, .limit = call.fault_limit, .value = call.fault_value};
+  memcpy(found.cell, call.fault_cell, sizeof found.cell);
   pthread_mutex_lock(&faults->lock);
-  if (fault_precedes(&found, faults->first)) *faults->first = found;
+  fault_merge(faults->first, found);
   pthread_mutex_unlock(&faults->lock);
 }
 

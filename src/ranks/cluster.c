@@ -42,8 +42,7 @@ static bool agree(Cluster *cluster, Fault *fault, Error *error) {
   Fault *all = calloc((size_t)world_size(), sizeof *all);
   if (!all) return OUT_OF_MEMORY(error);
   world_gather(&cluster->share.fault, all, sizeof *all);
-  for (int rank = 0; rank < world_size(); rank++)
-    if (fault_precedes(&all[rank], fault)) *fault = all[rank];
+  for (int rank = 0; rank < world_size(); rank++) fault_merge(fault, all[rank]);
   free(all);
   return true;
 }

@@ -34,11 +34,13 @@ bool share_add(Share *share, Piece piece) {
 
 bool share_add_rows(Share *share, Piece piece, Rows rows) {
   const Layout *layout = piece.pass.layout;
-  Rows range = box_rows(layout, piece.pass.range), found = {0};
-  while (layout_next_turn(layout, rows, range, &piece.pass.turn, &found)) {
-    piece.pass.range = box_with_rows(layout, piece.pass.range, found);
-    if (!share_add(share, piece)) return false;
-  }
+  Rows range = box_rows(layout, piece.pass.range);
+  // A back end reports only its first piece with a fault, so copies from across a periodic edge go last.
+  for (int are_copies = 0; are_copies < 2; are_copies++)
+    for (Rows found = {0}; layout_next_turn(layout, rows, range, &piece.pass.turn, &found);) {
+      piece.pass.range = box_with_rows(layout, piece.pass.range, found);
+      if ((piece.pass.turn != 0) == are_copies && !share_add(share, piece)) return false;
+    }
   return true;
 }
 
@@ -48,7 +50,7 @@ bool share_run(Share *share) {
   share->pieces.passes.count = 0;
   if (fault.pass < 0) return ok;
   fault.pass = share->numbers.items[fault.pass];
-  if (fault_precedes(&fault, &share->fault)) share->fault = fault;
+  fault_merge(&share->fault, fault);
   return ok;
 }
 

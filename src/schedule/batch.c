@@ -3,6 +3,7 @@
 #include "src/base/machine.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -103,7 +104,21 @@ static bool run(Runtime *runtime, Fault *fault, Error *error) {
   return runtime->backend->run(runtime->backend, &runtime->batch, fault, error);
 }
 
+static bool report_limit(const Pass *pass, const Fault *fault, Error *error) {
+  const GenKernel *kernel = pass->program->kernel;
+  const GenLimit *limit = &kernel->limits.items[fault->limit - 1];
+  char *const *texts = pass->output_names + kernel->outputs.count + 2 * (ptrdiff_t)(fault->limit - 1);
+  double value = isnan(fault->value) ? (double)NAN : fault->value,
+         most = gen_node(&kernel->graph, limit->most)->constant;
+  return FAIL(error,
+              "step %" PRId64 ": %s is %.4g, past the stability limit of %.4g (first at cell %s), so the run would be "
+              "unstable; %s",
+              pass->step, texts[0], limit->is_squared ? sqrt(value) : value, limit->is_squared ? sqrt(most) : most,
+              layout_cell_text(pass->layout, fault->cell).text, texts[1]);
+}
+
 static bool report(const Pass *pass, const Fault *fault, Error *error) {
+  if (fault->limit) return report_limit(pass, fault, error);
   bool is_whole = pass->program->kernel->outputs.items[fault->output].type == GEN_U8;
   const char *what =
       is_whole ? "something other than a whole number from 0 to 254" : "a non-finite value (NaN or infinity)";

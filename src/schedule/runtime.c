@@ -20,8 +20,7 @@ Runtime *runtime_open(Backend *backend, bool stress, Error *error) {
 }
 
 static void free_binding(Binding *binding) {
-  for (int i = 0; binding->output_names && i < binding->program->kernel->outputs.count; i++)
-    free(binding->output_names[i]);
+  for (int i = 0; binding->output_names && i < binding_name_count(binding); i++) free(binding->output_names[i]);
   free(binding->output_names);
   free(binding->inputs);
   free(binding->outputs);
@@ -169,8 +168,8 @@ Binding *runtime_binding(Runtime *runtime, Program *program, Grid *grid, const c
       .inputs = calloc((size_t)kernel->inputs.count + 1, sizeof(Component *)),
       .outputs = calloc((size_t)kernel->outputs.count + 1, sizeof(Component *)),
       .params = calloc((size_t)kernel->params.count + 1, sizeof(Parameter *)),
-      .output_names = calloc((size_t)kernel->outputs.count + 1, sizeof(char *)),
   };
+  binding->output_names = calloc((size_t)binding_name_count(binding) + 1, sizeof(char *));
   if (binding->label && binding->inputs && binding->outputs && binding->params && binding->output_names) return binding;
   return (void)OUT_OF_MEMORY(error), NULL;
 }

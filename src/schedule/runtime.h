@@ -56,8 +56,12 @@ struct Binding {
   char *label;         // Such as "kernel 'flow' (mound.lua:31)".
   Component **inputs, **outputs;
   Parameter **params;
-  char **output_names;
+  char **output_names; // Then each limit's name and remedy.
 };
+
+static inline int binding_name_count(const Binding *binding) {
+  return binding->program->kernel->outputs.count + 2 * binding->program->kernel->limits.count;
+}
 
 typedef struct {
   Backend *backend;

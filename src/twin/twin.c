@@ -143,6 +143,7 @@ static bool run_alone(Twin *twin, int side, const Batch *batch, Pass pass, Batch
 }
 
 static bool note(Twin *twin, const Pass *pass, Comparison comparison) {
+  if (!pass->program->kernel->outputs.count) return true; // It only tests limits.
   TwinRow row = {pass->label, pass->program->kernel, 1,
                  comparison.difference > 0 ? comparison.difference / comparison.size : 0};
   for (int i = 0; i < twin->rows.count; i++) {
@@ -169,7 +170,7 @@ static bool run_both(Twin *twin, Batch *batch, int number, Batch alone[2], Fault
   if (!run_alone(twin, 1, batch, *pass, &alone[1], &second, error) ||
       !visit_slabs(twin, batch, pass, false, &comparison, error))
     return false;
-  if (second.pass >= 0) comparison.difference = HUGE_VAL;
+  if (second.pass >= 0 && !second.limit) comparison.difference = HUGE_VAL;
   for (int first = pass->program->kernel->params.count, n = first; n < alone[0].values.count; n++) {
     compare(&comparison, alone[0].values.items[n], alone[1].values.items[n]);
     batch->values.items[pass->first_result + n - first] = alone[0].values.items[n];

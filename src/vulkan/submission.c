@@ -12,7 +12,7 @@ typedef struct {
   int64_t stride_y, stride_z, other_stride_y, other_stride_z;
   uint64_t draw;
   VkDeviceAddress faults;
-  int32_t from[3], to[3], items[3], group_shift, outputs, padding;
+  int32_t from[3], to[3], items[3], group_shift, outputs, fault_words;
   VkDeviceAddress address[];
 } Call;
 
@@ -30,6 +30,11 @@ static int64_t pieces(int64_t count, int64_t size) { return (count + size - 1) /
 
 static int address_count(const GenKernel *kernel) {
   return kernel->inputs.count + kernel->outputs.count + kernel->params.count;
+}
+
+// The words that can number any of a pass's faults. gen/prelude/gpu_limit.glsl describes those that follow them.
+static int fault_words(const Pass *pass) {
+  return (int)(box_cells(pass->range) * greater(1, pass->program->kernel->outputs.count) >> FAULT_BITS) + 1;
 }
 
 // How many lanes a reduction has for each output.
@@ -60,7 +65,7 @@ static bool measure(Submission *submission, Error *error) {
     const Pass *pass = &batch->passes.items[p];
     const GenKernel *kernel = pass->program->kernel;
     submission->fault_offsets[p] = offset;
-    offset += sizeof(uint32_t) * (size_t)((box_cells(pass->range) * kernel->outputs.count >> FAULT_BITS) + 1);
+    offset += sizeof(uint32_t) * (size_t)(fault_words(pass) + kernel->limits.count * (1 + fault_words(pass)));
     calls += call_bytes(address_count(kernel));
     if (pass->transform.basis) {
       Gpu *gpu = submission->gpu;
@@ -186,6 +191,7 @@ static void record_pass(Submission *submission, int number) {
   memcpy(call->from, pass->range.from, sizeof pass->range.from);
   memcpy(call->to, pass->range.to, sizeof pass->range.to);
   call->outputs = kernel->outputs.count;
+  call->fault_words = fault_words(pass);
   for (int n = 0; n < 3; n++) call->items[n] = pass_extent(pass, n);
 
   VkDeviceAddress *address = call->address;
@@ -247,24 +253,43 @@ static void read_values(const Gpu *gpu, Batch *batch) {
   }
 }
 
+static uint32_t fault_word(const Submission *submission, int pass, int n) {
+  uint32_t word;
+  memcpy(&word, submission->gpu->staging.mapped + submission->fault_offsets[pass] + (size_t)n * sizeof word,
+         sizeof word);
+  return word;
+}
+
+// Looks in the words of one limit or, for limit 0, in those of the values that were not finite.
+static bool find_fault(const Submission *submission, int number, int limit, Fault *fault) {
+  const Pass *pass = &submission->batch->passes.items[number];
+  int words = fault_words(pass), first = limit * (words + 1), n = 0;
+  while (n < words && fault_word(submission, number, first + n) == UINT32_MAX) n++;
+  if (n == words) return false;
+  int64_t place = (int64_t)n << FAULT_BITS | fault_word(submission, number, first + n);
+  *fault = (Fault){.pass = number, .limit = limit};
+  if (limit) {
+    uint32_t word = fault_word(submission, number, first - 1), bits = word >> 31 ? word : INT32_MAX - word;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    fault->value = (double)value;
+  } else {
+    fault->output = (int)(place % pass->program->kernel->outputs.count);
+    place /= pass->program->kernel->outputs.count;
+  }
+  for (int axis = 0; axis < 3; axis++) {
+    int size = pass->range.to[axis] - pass->range.from[axis];
+    fault->cell[axis] = pass->range.from[axis] + (int)(place % size);
+    place /= size;
+  }
+  return true;
+}
+
 static void read_fault(const Submission *submission, Fault *fault) {
   for (int p = 0; p < submission->batch->passes.count; p++) {
-    const Pass *pass = &submission->batch->passes.items[p];
-    for (size_t offset = submission->fault_offsets[p]; offset < submission->fault_offsets[p + 1];
-         offset += sizeof(uint32_t)) {
-      uint32_t word;
-      memcpy(&word, submission->gpu->staging.mapped + offset, sizeof word);
-      if (word == UINT32_MAX) continue;
-      int64_t number = (int64_t)((offset - submission->fault_offsets[p]) / sizeof word) << FAULT_BITS | word;
-      *fault = (Fault){.pass = p, .output = (int)(number % pass->program->kernel->outputs.count)};
-      number /= pass->program->kernel->outputs.count;
-      for (int axis = 0; axis < 3; axis++) {
-        int size = pass->range.to[axis] - pass->range.from[axis];
-        fault->cell[axis] = pass->range.from[axis] + (int)(number % size);
-        number /= size;
-      }
-      return;
-    }
+    for (int limit = 1; limit <= submission->batch->passes.items[p].program->kernel->limits.count; limit++)
+      if (find_fault(submission, p, limit, fault)) return;
+    if (find_fault(submission, p, 0, fault)) return;
   }
 }
 
