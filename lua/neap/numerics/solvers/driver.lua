@@ -25,26 +25,33 @@ local check = neap.check
 local Solver = { __name = "solver", __neap = true, __lasting = { iterations = true, residual = true, history = true } }
 Solver.__index = Solver
 
----Root sums of squares, all in one unit.
----@alias neap.Norms { r: number, b: number, goal: number, rounding: number }
+---Root sums of squares, all in one unit. `source` is of the problem's own b; residuals are shares of `b`.
+---@alias neap.Norms { r: number, source: number, b: number, goal: number, rounding: number }
 
 local TOLERANCE, MOST_ITERATIONS, LONGEST_STRIDE = 1e-8, 100000, 200
 local BLOWN_UP, NEAR_ROUNDING, LEAST_SQUARE_IN_F32 = 1e8, 100, 1e-16
+local LARGEST_SQUARE = { f64 = math.huge, f32 = 1e38 }
 
 ---@param problem neap.Problem
 ---@return table<string, function>
 local function common_passes(problem)
   local function volume(c) return problem:coefficient(c, "volume") end
+  local datum = problem.datum
   local passes = {
     squares = problem:sum("residual", function(c)
       local r, b, phi = problem:residual(c), volume(c) * c.b, volume(c) * c.phi
-      return {
+      local sums = {
         r = problem:product(c, r, r),
         b = problem:product(c, b, b),
         phi = problem:product(c, phi, phi),
         total = neap.vec(b)[1],
       }
-    end),
+      if datum and problem.mass == 1 then
+        local whole = datum:source(c)
+        sums.whole = neap.min(problem:product(c, whole, whole), LARGEST_SQUARE[problem.phi.precision])
+      end
+      return sums
+    end, datum and datum.names),
     largest = problem:max("largest_b", function(c) return volume(c) * neap.max(neap.vec(neap.abs(c.b))) end),
     clear = problem:kernel("clear", function(c) return { phi = (1 - volume(c)) * c.phi } end),
   }
@@ -83,6 +90,23 @@ function Solver:unmatched(b, unit)
   return part
 end
 
+---What the tolerance is a share of.
+---@param b number The norm of the problem's own b.
+---@param whole? number For Helmholtz's equation, that of the user's b less its datum.
+---@return number
+function Solver:yardstick(b, whole)
+  local problem, tolerance = self.problem, self.spec.tolerance or TOLERANCE
+  local eps = neap.rounding[problem.phi.precision]
+  if whole then
+    local of_whole = self.spec.tolerance or math.max(TOLERANCE, 4 * eps)
+    return math.min(of_whole * whole, math.sqrt(tolerance) * b) / tolerance
+  end
+  if not problem.datum then return b end
+  -- The datum alone may be the solution. Then b is only rounding, and so is any change that this residual could make.
+  local unseen = eps * math.abs(problem.datum:get()) / math.max(table.unpack(problem.grid.size)) ^ 2
+  return math.max(b, problem.names.unit:get() * unseen * math.sqrt(problem.names.unknowns) / tolerance)
+end
+
 ---@return neap.Norms
 function Solver:measure()
   local problem, passes = self.problem, self.passes
@@ -105,11 +129,13 @@ function Solver:measure()
   end
   local b, scale, eps = math.sqrt(sums.b), unit:get(), neap.rounding[problem.phi.precision]
   local diagonal = math.abs(problem.mass - 2 * problem.names.weight:get() * neap.total(problem.conductances))
+  local yardstick = self:yardstick(b, sums.whole and math.sqrt(sums.whole))
   return {
-    b = b,
+    source = b,
+    b = yardstick,
     r = math.sqrt(sums.r + self:unmatched(b, scale) ^ 2),
     goal = self.goal and scale * self.goal * math.sqrt(problem.names.unknowns)
-      or (self.spec.tolerance or TOLERANCE) * b,
+      or (self.spec.tolerance or TOLERANCE) * yardstick,
     rounding = 4 * eps * (diagonal * math.sqrt(sums.phi) + b),
   }
 end
@@ -175,7 +201,7 @@ end
 function Solver:converge(norms)
   local method, most = self.method, self.spec.max_iterations or MOST_ITERATIONS
   local best = { r = norms.r, iterations = self.iterations, last_r = norms.r, last_iterations = self.iterations }
-  local trusted = math.max(norms.goal, neap.rounding[self.problem.phi.precision] * norms.b)
+  local trusted = math.max(norms.goal, neap.rounding[self.problem.phi.precision] * norms.source)
   if method.start then method.start() end
   while true do
     local count = method.stride or neap.clamp(self.iterations // 16, 2, LONGEST_STRIDE)
@@ -209,7 +235,7 @@ function Solver:solve(weight)
   local norms = self:measure()
   self:record(norms.r, norms.b)
   local first_goal = self.goal and not method.solve and 0 or norms.goal
-  if norms.b == 0 then
+  if norms.source == 0 then
     passes.clear()
   elseif sweeps and not method.solve then
     if method.start then method.start() end

@@ -12,6 +12,7 @@ local where, eq = neap.where, neap.eq
 ---@field b neap.Field
 ---@field mass 0|1
 ---@field is_singular boolean A constant can be added to phi.
+---@field datum? neap.Datum Where phi is not the user's own field.
 ---@field has_obstacles boolean
 ---@field leaks boolean phi is zero on obstacles, and not insulated.
 ---@field conductances number[] k, for each axis.
@@ -113,22 +114,35 @@ function Problem:coefficient(c, name)
   return name == "volume" and 1 or 0
 end
 
+---@param c neap.Cell
+---@param name string
+---@param own neap.Value The factor of the cell's own value, without its leak.
+---@param weight neap.Value
+---@return neap.Value
+local function combine(self, c, name, own, weight)
+  local here = c[name]
+  local result = (own - weight * self:coefficient(c, "leak")) * here
+  for axis = 1, c.dim do
+    local function flux(step)
+      return self:coefficient(c:along(axis, step / 2), "open")[axis] * (c:along(axis, step)[name] - here)
+    end
+    result = result + weight * c["k" .. axis] * (flux(-1) + flux(1))
+  end
+  return result
+end
+
 ---A times a field.
 ---@param c neap.Cell
 ---@param name string
 ---@return neap.Value
 function Problem:apply(c, name)
-  local here = c[name]
-  local result = (self.mass * c.cell_volume * self:coefficient(c, "volume") - c.weight * self:coefficient(c, "leak"))
-    * here
-  for axis = 1, c.dim do
-    local function flux(step)
-      return self:coefficient(c:along(axis, step / 2), "open")[axis] * (c:along(axis, step)[name] - here)
-    end
-    result = result + c.weight * c["k" .. axis] * (flux(-1) + flux(1))
-  end
-  return result
+  return combine(self, c, name, self.mass * c.cell_volume * self:coefficient(c, "volume"), c.weight)
 end
+
+---@param c neap.Cell
+---@param name string
+---@return neap.Value
+function Problem:laplacian(c, name) return combine(self, c, name, 0, 1) end
 
 ---b, less what no phi could match: its values in obstacles, and in a singular problem its mean.
 ---@param c neap.Cell
@@ -160,20 +174,28 @@ function Problem:reflection(axis, outward)
   return neap.vec(#self.phi.handles, sign)
 end
 
----One over A's diagonal, or 0 where that is.
+---Minus the Laplacian of a field that is 1 in this cell, and less by `drop` in its neighbours.
 ---@param c neap.Cell
+---@param drop 0|1
 ---@return neap.Value
-function Problem:inverse_diagonal(c)
+function Problem:drain(c, drop)
   local drain = self:coefficient(c, "leak")
   for axis = 1, c.dim do
     for outward = -1, 1, 2 do
       local sees_itself = eq(c.index[axis], (1 + outward) / 2 * (c.cells[axis] - 1))
       if self.grid.periodic[axis] then sees_itself = eq(c.cells[axis], 1) end
       local open = self:coefficient(c:along(axis, outward / 2), "open")[axis]
-      drain = drain + c["k" .. axis] * open * where(sees_itself, 1 - self:reflection(axis, outward), 1)
+      drain = drain + c["k" .. axis] * open * where(sees_itself, 1 - self:reflection(axis, outward), drop)
     end
   end
-  local diagonal = self.mass * c.cell_volume * self:coefficient(c, "volume") - c.weight * drain
+  return drain
+end
+
+---One over A's diagonal, or 0 where that is.
+---@param c neap.Cell
+---@return neap.Value
+function Problem:inverse_diagonal(c)
+  local diagonal = self.mass * c.cell_volume * self:coefficient(c, "volume") - c.weight * self:drain(c, 1)
   return where(eq(diagonal, 0), 0, 1 / diagonal)
 end
 

@@ -1,6 +1,7 @@
 -- Turns what a user asks to solve into a problem with zero on its boundaries.
 local Problem = require "neap.numerics.solvers.problem"
 local neap = require "neap"
+local take_out_datum = require "neap.numerics.solvers.datum"
 
 local check, where = neap.check, neap.where
 
@@ -107,10 +108,11 @@ return function(spec, mass)
     unknowns = grid.cell_count,
   }
   if spec.solid or spec.open then add_obstacles(spec, names) end
-  local is_direct = is_homogeneous and spec.b and spec.b.precision == phi.precision and not next(spec.b.sides)
+  local keeps_phi = is_homogeneous and mass == 0
+  local keeps_b = keeps_phi and spec.b.precision == phi.precision and not next(spec.b.sides)
   local problem = Problem.new {
-    phi = is_homogeneous and phi or phi:like { name = phi.name, homogeneous = true },
-    b = is_direct and spec.b or phi:like { name = "b", boundaries = false },
+    phi = keeps_phi and phi or phi:like { name = phi.name, homogeneous = true },
+    b = keeps_b and spec.b or phi:like { name = "b", boundaries = false },
     mass = mass,
     is_singular = mass == 0 and not has_dirichlet and not names.leak,
     has_obstacles = names.open ~= nil,
@@ -121,19 +123,11 @@ return function(spec, mass)
     kernels = {},
     options = { sweeps = spec.sweeps, rank = spec.rank, omega = spec.omega },
   }
-  if is_direct and mass == 0 then return problem end
-
-  -- What the boundaries' values add to A phi is A times a field of zeros that has them.
-  local given =
-    { given_phi = phi, given_b = spec.b or phi, zeros = not is_homogeneous and phi:like { name = phi.name } or nil }
-  local before = problem:kernel("state_problem", function(c)
-    local new = {}
-    if not is_direct then new.b = c.given_b end
-    if given.zeros then new.b = c.given_b - problem:apply(c, "zeros") end
-    if mass == 1 or given.zeros then new.phi = c[mass == 1 and "given_b" or "given_phi"] end
-    return new
-  end, given)
-  return problem,
-    before,
-    given.zeros and problem:kernel("take_solution", function(c) return { given_phi = c.phi } end, given)
+  if keeps_b then return problem end
+  if keeps_phi then
+    return problem, problem:kernel("take_b", function(c) return { b = c.given_b } end, { given_b = spec.b })
+  end
+  local before, after
+  problem.datum, before, after = take_out_datum(problem, spec, is_homogeneous)
+  return problem, before, after
 end
