@@ -17,8 +17,7 @@ local function race_lbmpy(bench)
     return run and run.wall, run and run.result or absence
   end
   local name, peer = "lattice cavity, empty cache, Neap", "lattice cavity, empty cache, lbmpy"
-  -- The two treat the lid's corners differently.
-  local seconds = bench:race { unit = "s", tolerance = 0.03, { name, ours }, { peer, lbmpy } }
+  local seconds = bench:race { unit = "s", tolerance = 0.002, { name, ours }, { peer, lbmpy } }
   bench:against("Neap / lbmpy", bench.ratio(seconds[name], seconds[peer]), { at_most = 0.5 })
 end
 
