@@ -16,8 +16,8 @@ local function exact(c, t)
   return 1 - mode
 end
 
-local Plate = neap.kind { fields = { u = neap.scalar } }
-local largest_error = Plate:max("error", function(c) return neap.abs(c.u - exact(c, END)) end)
+local Plate = neap.kind { fields = { u = neap.scalar }, params = { "reached" } }
+local largest_error = Plate:max("error", function(c) return neap.abs(c.u - exact(c, c.reached)) end)
 
 return function(case)
   case:describe {
@@ -34,7 +34,7 @@ return function(case)
         { n = n, dim = dim, nu = NU },
         { time = END, start = { u = function(c) return exact(c, 0) end } }
       )
-      errors[s] = largest_error(run.state)
+      errors[s] = largest_error(run.state, { reached = run.time })
     end
     panels[dim - 1] = case:convergence {
       label = ("%d-D, largest error"):format(dim),
