@@ -24,6 +24,8 @@ static int start(lua_State *lua) {
 }
 
 int main(int argc, char **argv) {
+  // Some clusters' disks have no locks, and HDF5 needs none: a file gets its name only once it is whole.
+  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
   Error error;
   if (!world_start(&error)) {
     world_finish((int)error.status, error.message);

@@ -74,6 +74,7 @@
 ---@field ascii_grid_shape fun(path: string): table
 ---@field read_ascii_grid fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, missing: number)
 ---@field netcdf_variables fun(path: string): table<string, integer>
+---@field netcdf_time fun(path: string): number?
 ---@field netcdf_record fun(path: string): integer?, string?
 ---@field rank integer
 ---@field ranks integer
@@ -89,6 +90,7 @@
 ---@field seconds fun(): number
 ---@field peak_memory fun(): integer
 ---@field stderr_is_terminal fun(): boolean
+---@field insert_in_file fun(path: string, text: string, ending: string)
 ---@field write_file fun(path: string, bytes: string)
 ---@field make_folders fun(path: string)
 ---@field make_new_folder fun(path: string): boolean
@@ -100,6 +102,7 @@
 ---@field execute fun(arguments: any[], folder?: string): table?
 ---@field own_path fun(): string
 ---@field to_json fun(value: any): string
+---@field to_utf8 fun(text: string): string
 ---@field from_json fun(text: string): any
 ---@field number_text fun(value: number): string
 ---@field canvas fun(width: integer, height: integer, palette: string): neap.native.Canvas

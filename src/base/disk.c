@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 Path path_format(const char *format, ...) {
@@ -52,6 +53,19 @@ bool disk_write(const char *path, const void *bytes, size_t size, bool durable, 
   bool written = fwrite(bytes, 1, size, file) == size;
   if (fclose(file) != 0 || !written) return abandon(draft.text, path, error);
   return disk_publish(draft.text, path, durable, error);
+}
+
+bool disk_insert(const char *path, const char *text, const char *ending, Error *error) {
+  struct iovec parts[] = {{(void *)text, strlen(text)}, {(void *)ending, strlen(ending)}};
+  int file = open(path, O_WRONLY | O_CLOEXEC);
+  off_t at = file < 0 ? -1 : lseek(file, -(off_t)parts[1].iov_len, SEEK_END);
+  ssize_t written = at < 0 ? -1 : pwritev(file, parts, 2, at);
+  bool ok = written == (ssize_t)(parts[0].iov_len + parts[1].iov_len) ||
+            FAIL(error, "cannot write %s: %s", path, strerror(written < 0 ? errno : ENOSPC));
+  if (!ok && written > 0 && (pwritev(file, parts + 1, 1, at) < 0 || ftruncate(file, at + (off_t)parts[1].iov_len) != 0))
+    unlink(path);
+  if (file >= 0) close(file);
+  return ok;
 }
 
 char *disk_read(const char *path, size_t *size) {

@@ -19,6 +19,8 @@ Path disk_draft(const char *path);
 // Renames the draft to `path`, or removes it. With `durable`, its bytes reach the disk first.
 bool disk_publish(const char *draft, const char *path, bool durable, Error *error);
 bool disk_write(const char *path, const void *bytes, size_t size, bool durable, Error *error);
+// Adds text to a file, before the `ending` that it has. A write that fails is undone.
+bool disk_insert(const char *path, const char *text, const char *ending, Error *error);
 
 // The bytes, with a NUL after them, to free. NULL when the file cannot be read.
 char *disk_read(const char *path, size_t *size);

@@ -1,4 +1,4 @@
-// Lua values to and from JSON, with json-c.
+// Lua values as text: to and from JSON, with json-c, and the numbers and strings of other text files.
 #include "src/binding/binding.h"
 
 #include <json.h>
@@ -19,6 +19,34 @@ static const char *shortest(double value, char text[32]) {
 static int number_text(lua_State *lua) {
   if (lua_isinteger(lua, 1)) luaL_tolstring(lua, 1, NULL);
   else lua_pushstring(lua, shortest(luaL_checknumber(lua, 1), (char[32]){0}));
+  return 1;
+}
+
+// The length of the UTF-8 character that starts the text, or 0 if none does. RFC 3629 has the ranges.
+static size_t character_length(const unsigned char *text) {
+  if (*text < 0x80) return 1;
+  if (*text < 0xC2 || *text > 0xF4) return 0;
+  size_t length = *text < 0xE0 ? 2 : *text < 0xF0 ? 3 : 4;
+  if (text[1] < (*text == 0xE0 ? 0xA0 : *text == 0xF0 ? 0x90 : 0x80)) return 0;
+  if (text[1] > (*text == 0xED ? 0x9F : *text == 0xF4 ? 0x8F : 0xBF)) return 0;
+  for (size_t i = 2; i < length; i++)
+    if ((text[i] & 0xC0) != 0x80) return 0;
+  return length;
+}
+
+// native.to_utf8(text) reads each byte that is no part of a UTF-8 character as Latin-1.
+static int to_utf8(lua_State *lua) {
+  size_t size;
+  const char *text = luaL_checklstring(lua, -1, &size);
+  luaL_Buffer buffer;
+  luaL_buffinit(lua, &buffer);
+  for (size_t at = 0, length; at < size; at += length ? length : 1) {
+    const unsigned char *byte = (const unsigned char *)text + at;
+    length = character_length(byte);
+    if (length) luaL_addlstring(&buffer, text + at, length);
+    else luaL_addlstring(&buffer, (char[]){(char)(0xC0 | *byte >> 6), (char)(0x80 | (*byte & 0x3F))}, 2);
+  }
+  luaL_pushresult(&buffer);
   return 1;
 }
 
@@ -68,7 +96,7 @@ static int encode(lua_State *lua) {
                   json_object_to_json_string_ext(json, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
                                                            JSON_C_TO_STRING_NOSLASHESCAPE));
   json_object_put(json);
-  return 1;
+  return to_utf8(lua);
 }
 
 static void push_json(lua_State *lua, json_object *json) {
@@ -109,5 +137,8 @@ static int decode(lua_State *lua) {
 
 void add_json_functions(lua_State *lua) {
   luaL_setfuncs(
-      lua, (luaL_Reg[]){{"to_json", encode}, {"from_json", decode}, {"number_text", number_text}, {NULL, NULL}}, 0);
+      lua,
+      (luaL_Reg[]){
+          {"to_json", encode}, {"from_json", decode}, {"number_text", number_text}, {"to_utf8", to_utf8}, {NULL, NULL}},
+      0);
 }

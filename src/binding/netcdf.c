@@ -8,22 +8,26 @@
 enum { LONGEST_COORDINATE = 1 << 22, LONGEST_RECORD = 1 << 30 };
 
 // native.write_netcdf(runtime, path, contents), where contents is
-// { source, model, time, step, record; { name, component; { name, first, spacing }... }... }
+// { source, model, time, step, is_frame, record; { name, component, mean_along; { name, first, spacing, length }...
+// }... }
 static int write_netcdf(lua_State *lua) {
   FileContents contents = {.source = string_field(lua, 3, "source"),
                            .model = string_field(lua, 3, "model"),
                            .time = number_field(lua, 3, "time"),
                            .step = (long long)number_field(lua, 3, "step"),
                            .variable_count = (int)luaL_len(lua, 3)};
+  contents.is_frame = lua_getfield(lua, 3, "is_frame") != LUA_TNIL;
+  lua_pop(lua, 1);
   contents.variables = push_scratch(lua, (size_t)contents.variable_count * sizeof(FileVariable));
   for (int n = 0; n < contents.variable_count; n++) {
     FileVariable *variable = &contents.variables[n];
     lua_geti(lua, 3, n + 1);
     variable->name = string_field(lua, -1, "name");
+    variable->mean_along = (int)number_field(lua, -1, "mean_along");
     variable->slab = open_slab(lua, handle_field(lua, -1, "component"), false);
     for (int axis = 0; axis < 3 && lua_geti(lua, 5, axis + 1) != LUA_TNIL; axis++)
-      variable->axes[axis] =
-          (FileAxis){string_field(lua, -1, "name"), number_field(lua, -1, "first"), number_field(lua, -1, "spacing")};
+      variable->axes[axis] = (FileAxis){string_field(lua, -1, "name"), number_field(lua, -1, "first"),
+                                        number_field(lua, -1, "spacing"), (int)number_field(lua, -1, "length")};
     lua_settop(lua, 4);
   }
   if (lua_getfield(lua, 3, "record") == LUA_TTABLE) {
@@ -107,6 +111,19 @@ static int netcdf_dimensions(lua_State *lua) {
   return found || REFUSE(&error, "%s has no variable '%s'", path, wanted) ? 1 : raise_error(lua, &error);
 }
 
+// native.netcdf_time(path) gives a frame's time, or nothing if the file is no frame.
+static int netcdf_time(lua_State *lua) {
+  int file, variable;
+  double time;
+  Error error;
+  if (!netcdf_open(luaL_checkstring(lua, 1), &file, &error)) return 0;
+  bool found = !nc_inq_varid(file, "time", &variable) &&
+               !nc_get_var1_double(file, variable, (size_t[NC_MAX_VAR_DIMS]){0}, &time);
+  nc_close(file);
+  if (found) lua_pushnumber(lua, time);
+  return found;
+}
+
 // native.netcdf_record(path) gives a checkpoint's format and, unless that is damaged, its record.
 static int netcdf_record(lua_State *lua) {
   int file, format, variable, dimension, rank = 0;
@@ -129,8 +146,12 @@ static int netcdf_record(lua_State *lua) {
 }
 
 void add_netcdf_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"write_netcdf", write_netcdf},         {"read_netcdf", read_netcdf},
-                                       {"netcdf_variables", netcdf_variables}, {"netcdf_dimensions", netcdf_dimensions},
-                                       {"netcdf_record", netcdf_record},       {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"write_netcdf", write_netcdf},
+                                       {"read_netcdf", read_netcdf},
+                                       {"netcdf_variables", netcdf_variables},
+                                       {"netcdf_dimensions", netcdf_dimensions},
+                                       {"netcdf_record", netcdf_record},
+                                       {"netcdf_time", netcdf_time},
+                                       {NULL, NULL}};
   luaL_setfuncs(lua, functions, 0);
 }

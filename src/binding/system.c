@@ -37,6 +37,13 @@ static int write_file(lua_State *lua) {
   return disk_write(luaL_checkstring(lua, 1), bytes, size, true, &error) ? 0 : raise_error(lua, &error);
 }
 
+// native.insert_in_file(path, text, ending)
+static int insert_in_file(lua_State *lua) {
+  const char *path = luaL_checkstring(lua, 1), *text = luaL_checkstring(lua, 2);
+  Error error;
+  return disk_insert(path, text, luaL_checkstring(lua, 3), &error) ? 0 : raise_error(lua, &error);
+}
+
 static int make_folders(lua_State *lua) {
   Error error;
   return disk_make_folders(luaL_checkstring(lua, 1), &error) ? 0 : raise_error(lua, &error);
@@ -156,6 +163,7 @@ void add_system_functions(lua_State *lua) {
                                        {"peak_memory", peak_memory},
                                        {"stderr_is_terminal", stderr_is_terminal},
                                        {"write_file", write_file},
+                                       {"insert_in_file", insert_in_file},
                                        {"make_folders", make_folders},
                                        {"make_new_folder", make_new_folder},
                                        {"temporary_folder", temporary_folder},

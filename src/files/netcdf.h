@@ -2,22 +2,26 @@
 #ifndef NEAP_FILES_NETCDF_H
 #define NEAP_FILES_NETCDF_H
 
+#include "src/base/disk.h"
 #include "src/fields/slab.h"
 
 typedef struct {
   const char *name;
   double first, spacing; // Of the coordinate.
+  int length;
 } FileAxis;
 
 typedef struct {
   const char *name;
   Slab slab;
   FileAxis axes[3]; // x first. Variables share the axes that have the same name.
+  int mean_along;   // From 1 for x: each value is the mean of a cell's two faces, in the group "centred".
 } FileVariable;
 
 typedef struct {
   const char *source, *model;
   double time;
+  bool is_frame; // Then time is a dimension, along which xarray joins files.
   long long step;
   FileVariable *variables;
   int variable_count;
@@ -32,6 +36,10 @@ typedef struct {
 
 // Writes NetCDF-4, whole or not at all. Every rank must call it, and sends the first its rows a block at a time.
 bool netcdf_write(const char *path, const FileContents *contents, Error *error);
+
+// The path to give NetCDF for an open file. In a file's own it would turn backslashes into slashes, drop blanks, and
+// take some for addresses on a network.
+Path netcdf_path(int descriptor);
 
 // Opens a local file that is whole. Close it with nc_close.
 bool netcdf_open(const char *path, int *file, Error *error);

@@ -1,9 +1,11 @@
 #include "src/files/netcdf.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netcdf.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 // The classic formats read the missing end of a cut file as zeros, so their length is worked out here from the
 // header, as the format's specification lays it out. `count` is the size of a count in that header.
@@ -53,14 +55,15 @@ static double least_classic_bytes(int file, int format) {
   return (double)header + data;
 }
 
+Path netcdf_path(int descriptor) { return path_format("/proc/self/fd/%d", descriptor); }
+
 bool netcdf_open(const char *path, int *file, Error *error) {
-  // Given a real path, NetCDF cannot take it for an address on a network.
-  char *absolute = realpath(path, NULL);
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
   struct stat about = {0};
-  int status = absolute && stat(absolute, &about) == 0
-                   ? S_ISDIR(about.st_mode) ? EISDIR : nc_open(absolute, NC_NOWRITE, file)
+  int status = descriptor >= 0 && fstat(descriptor, &about) == 0
+                   ? S_ISDIR(about.st_mode) ? EISDIR : nc_open(netcdf_path(descriptor).text, NC_NOWRITE, file)
                    : errno;
-  free(absolute);
+  if (descriptor >= 0) close(descriptor);
   if (status)
     return REFUSE(error, "cannot read %s: %s", path,
                   status < 0 || status == EINVAL ? "it is not a NetCDF file, or it is damaged or cut short"

@@ -1,11 +1,11 @@
 #include "src/files/netcdf.h"
 
-#include "src/base/disk.h"
 #include "src/ranks/cluster.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <netcdf.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -24,40 +24,89 @@ static void put_text(Writer *writer, int variable, const char *name, const char 
   ATTEMPT(writer, nc_put_att_text(writer->file, variable, name, strlen(text), text));
 }
 
-static int define_axis(Writer *writer, const FileAxis *axis, int direction, int length) {
+static int define_axis(Writer *writer, const FileAxis *axis, int direction) {
   int dimension = 0, variable = 0;
+  size_t length = (size_t)axis->length;
   if (writer->status || nc_inq_dimid(writer->file, axis->name, &dimension) == NC_NOERR) return dimension;
-  ATTEMPT(writer, nc_def_dim(writer->file, axis->name, (size_t)length, &dimension));
+  ATTEMPT(writer, nc_def_dim(writer->file, axis->name, length, &dimension));
   ATTEMPT(writer, nc_def_var(writer->file, axis->name, NC_DOUBLE, 1, &dimension, &variable));
-  put_text(writer, variable, "axis", (char[]){"XYZ"[direction], '\0'});
-  for (size_t start = 0, count; start < (size_t)length; start += count) {
-    count = (size_t)length - start < LAYOUT_BLOCK ? (size_t)length - start : LAYOUT_BLOCK;
+  // VTK would take the axes "X" and "Y" for longitude and latitude.
+  if (direction == 2) put_text(writer, variable, "axis", "Z");
+  else put_text(writer, variable, "standard_name", direction ? "projection_y_coordinate" : "projection_x_coordinate");
+  for (size_t start = 0, count; start < length; start += count) {
+    count = length - start < LAYOUT_BLOCK ? length - start : LAYOUT_BLOCK;
     for (size_t i = 0; i < count; i++) writer->block[i] = axis->first + (double)(start + i) * axis->spacing;
     ATTEMPT(writer, nc_put_vara_double(writer->file, variable, &start, &count, writer->block));
   }
   return dimension;
 }
 
-static bool write_variable(Writer *writer, const FileVariable *source, Error *error) {
-  const Layout *layout = source->slab.layout;
-  int dimensions[3], variable = 0, last = layout->dim - 1;
-  for (int axis = last; axis >= 0; axis--)
-    dimensions[last - axis] = define_axis(writer, &source->axes[axis], axis, layout->cells[axis]);
-  ATTEMPT(writer, nc_def_var(writer->file, source->name,
-                             source->slab.type == GEN_F64  ? NC_DOUBLE
-                             : source->slab.type == GEN_U8 ? NC_UBYTE
-                                                           : NC_FLOAT,
-                             layout->dim, dimensions, &variable));
-  put_text(writer, variable, "coordinates", "time");
+// GDAL ignores the coordinates of a grid that is one cell wide, and takes this, with the rows in the file's order.
+static void define_geotransform(Writer *writer, const char *name, const FileAxis *x, const FileAxis *y) {
+  char numbers[128];
+  snprintf(numbers, sizeof numbers, "%.17g %.17g 0 %.17g 0 %.17g", x->first - x->spacing / 2, x->spacing,
+           y->first - y->spacing / 2, y->spacing);
+  int mapping = 0;
+  if (writer->status || nc_inq_varid(writer->file, name, &mapping) == NC_NOERR) return;
+  ATTEMPT(writer, nc_def_var(writer->file, name, NC_INT, 0, NULL, &mapping));
+  put_text(writer, mapping, "spatial_ref", "");
+  put_text(writer, mapping, "GeoTransform", numbers);
+  ATTEMPT(writer, nc_put_var_int(writer->file, mapping, &(int){0}));
+}
 
-  for (Box block = {0}; layout_next_block(layout, layout_interior(layout), &block);) {
+// Names the variables that say where and when a variable is.
+static void link_coordinates(Writer *writer, int group, int variable, const FileAxis *axes, bool has_scalar_time) {
+  char mapping[64] = "", names[80];
+  if (axes[0].length == 1 || axes[1].length == 1) {
+    snprintf(mapping, sizeof mapping, "grid.%s.%s", axes[1].name, axes[0].name);
+    define_geotransform(writer, mapping, &axes[0], &axes[1]);
+    ATTEMPT(writer, nc_put_att_text(group, variable, "grid_mapping", strlen(mapping), mapping));
+  }
+  snprintf(names, sizeof names, "%s%s", !has_scalar_time ? "" : *mapping ? "time " : "time", mapping);
+  if (*names) ATTEMPT(writer, nc_put_att_text(group, variable, "coordinates", strlen(names), names));
+}
+
+// The mean of each cell's two faces. `values` has room for two blocks.
+static bool read_means(Slab slab, Box block, int axis, double *values, Error *error) {
+  if (!cluster_read(slab, block, values, false, error)) return false;
+  // Only the last layer's high faces lie outside the block. Along a periodic axis they may be the first of all.
+  Box beyond = block;
+  beyond.from[axis] = block.to[axis] % slab.layout->cells[axis];
+  beyond.to[axis] = beyond.from[axis] + 1;
+  double *last = values + LAYOUT_BLOCK;
+  if (!cluster_read(slab, beyond, last, false, error)) return false;
+  int64_t stride = 1, layers = block.to[axis] - block.from[axis], count = world_rank() ? 0 : box_cells(block);
+  for (int inner = 0; inner < axis; inner++) stride *= block.to[inner] - block.from[inner];
+  for (int64_t n = 0; n < count; n++)
+    values[n] = values[n] / 2 + (n / stride % layers == layers - 1 ? *last++ : values[n + stride]) / 2;
+  return true;
+}
+
+static bool write_variable(Writer *writer, const FileVariable *source, bool is_frame, Error *error) {
+  const Layout *layout = source->slab.layout;
+  int dimensions[3], group = writer->file, variable = 0, last = layout->dim - 1;
+  Box cells = {.to = {1, 1, 1}};
+  for (int axis = last; axis >= 0; axis--) {
+    dimensions[last - axis] = define_axis(writer, &source->axes[axis], axis);
+    cells.to[axis] = source->axes[axis].length;
+  }
+  if (source->mean_along && !writer->status && nc_inq_ncid(writer->file, "centred", &group) != NC_NOERR)
+    ATTEMPT(writer, nc_def_grp(writer->file, "centred", &group));
+  // VTK's reader in ParaView 5.11 fails on unsigned bytes.
+  nc_type type = source->slab.type == GEN_F64 ? NC_DOUBLE : source->slab.type == GEN_U8 ? NC_SHORT : NC_FLOAT;
+  ATTEMPT(writer, nc_def_var(group, source->name, type, layout->dim, dimensions, &variable));
+  link_coordinates(writer, group, variable, source->axes, !is_frame);
+
+  for (Box block = {0}; layout_next_block(layout, cells, &block);) {
     size_t start[3], count[3];
     for (int axis = 0; axis <= last; axis++) {
       start[last - axis] = (size_t)block.from[axis];
       count[last - axis] = (size_t)(block.to[axis] - block.from[axis]);
     }
-    if (!cluster_read(source->slab, block, writer->block, false, error)) return false;
-    ATTEMPT(writer, nc_put_vara_double(writer->file, variable, start, count, writer->block));
+    if (source->mean_along ? !read_means(source->slab, block, source->mean_along - 1, writer->block, error)
+                           : !cluster_read(source->slab, block, writer->block, false, error))
+      return false;
+    ATTEMPT(writer, nc_put_vara_double(group, variable, start, count, writer->block));
   }
   return true;
 }
@@ -73,40 +122,37 @@ static void write_record(Writer *writer, const FileContents *contents) {
 }
 
 static bool write_contents(Writer *writer, const FileContents *contents, Error *error) {
-  int time = 0, old_mode;
+  int time = 0, dimension = 0, old_mode;
   ATTEMPT(writer, nc_set_fill(writer->file, NC_NOFILL, &old_mode));
   put_text(writer, NC_GLOBAL, "source", contents->source);
   put_text(writer, NC_GLOBAL, "model", contents->model);
   ATTEMPT(writer, nc_put_att_longlong(writer->file, NC_GLOBAL, "step", NC_INT64, 1, &contents->step));
-  ATTEMPT(writer, nc_def_var(writer->file, "time", NC_DOUBLE, 0, NULL, &time));
+  if (contents->is_frame) ATTEMPT(writer, nc_def_dim(writer->file, "time", 1, &dimension));
+  ATTEMPT(writer, nc_def_var(writer->file, "time", NC_DOUBLE, contents->is_frame, &dimension, &time));
   ATTEMPT(writer, nc_put_var_double(writer->file, time, &contents->time));
   if (contents->record) write_record(writer, contents);
   for (int i = 0; i < contents->variable_count; i++)
-    if (!write_variable(writer, &contents->variables[i], error)) return false;
+    if (!write_variable(writer, &contents->variables[i], contents->is_frame, error)) return false;
   return true;
 }
 
 // HDF5 cannot recover from a failed write, and does not say why it failed. So try the space out first.
-static int try_space(const char *draft, const FileContents *contents) {
+static int try_space(int draft, const FileContents *contents) {
   int64_t bytes = HEADER_BYTES + 2 * (int64_t)contents->record_size;
   for (int i = 0; i < contents->variable_count; i++) {
     const Slab *slab = &contents->variables[i].slab;
     bytes += BYTES_PER_VARIABLE + box_cells(layout_interior(slab->layout)) * (slab->type == GEN_F64 ? 8 : 4);
     for (int axis = 0; axis < 3; axis++) bytes += 8 * (int64_t)slab->layout->cells[axis];
   }
-  int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (file < 0) return errno;
-  int failure = fallocate(file, 0, 0, bytes) == 0 || errno == EOPNOTSUPP ? 0 : errno;
-  close(file);
-  return failure;
+  return fallocate(draft, 0, 0, bytes) == 0 || errno == EOPNOTSUPP ? 0 : errno;
 }
 
 static void create(Writer *writer, const char *draft, const FileContents *contents) {
-  ATTEMPT(writer, try_space(draft, contents)); // NetCDF's errors include errno's.
-  // NetCDF would take some relative paths for addresses on a network.
-  char *absolute = writer->status ? NULL : realpath(draft, NULL);
-  ATTEMPT(writer, absolute ? nc_create(absolute, NC_NETCDF4 | NC_CLOBBER, &writer->file) : errno);
-  free(absolute);
+  if (writer->status) return;
+  int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  ATTEMPT(writer, descriptor < 0 ? errno : try_space(descriptor, contents)); // NetCDF's errors include errno's.
+  ATTEMPT(writer, nc_create(netcdf_path(descriptor).text, NC_NETCDF4 | NC_CLOBBER, &writer->file));
+  if (descriptor >= 0) close(descriptor);
 }
 
 static bool is_well(const Writer *writer, const char *path, Error *error) {
@@ -117,7 +163,7 @@ static bool is_well(const Writer *writer, const char *path, Error *error) {
 
 bool netcdf_write(const char *path, const FileContents *contents, Error *error) {
   Path draft = disk_draft(path);
-  Writer writer = {.block = malloc(LAYOUT_BLOCK * sizeof(double))};
+  Writer writer = {.block = malloc(2 * sizeof(double) * LAYOUT_BLOCK)};
   writer.status = !writer.block ? ENOMEM : world_rank() ? NOT_THE_WRITER : NC_NOERR;
   create(&writer, draft.text, contents);
   bool ok = world_agree(is_well(&writer, path, error), error) && write_contents(&writer, contents, error);

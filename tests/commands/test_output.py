@@ -53,7 +53,7 @@ def test_the_default_folder(neap):
     for _ in range(2):
         assert neap("run", "mound", "--quiet").out == ""
     folder = neap.folder / "runs/mound-002"
-    assert sorted(os.listdir(folder)) == ["final.nc", "h.gif", "h.png", "hu.png", "hv.png", "run.json", "series.csv", "series.png"]
+    assert sorted(os.listdir(folder)) == ["final.nc", "final.xdmf2", "h.gif", "h.png", "hu.png", "hv.png", "run.json", "series.csv", "series.png"]
     assert Image.open(folder / "h.gif").n_frames == 40
     record = json.loads((folder / "run.json").read_text())
     assert record["options"] == {"n": 64, "lam": 0.35, "g": 1, "flux": "rusanov", "order": 1, "limiter": "mc"}
@@ -92,7 +92,7 @@ def test_results_are_replaced_only_when_told(neap):
 
     neap.run("m.lua", "--every", 2, "--force")
     assert sorted(map(str, snapshot(neap.folder / "out"))) == [
-        "final.nc", "frames/000000.nc", "frames/000001.nc", "notes.txt", "run.json", "series.csv", "u.gif", "u.png"]
+        "final.nc", "final.xdmf2", "frames.xdmf2", "frames/000000.nc", "frames/000001.nc", "notes.txt", "run.json", "series.csv", "u.gif", "u.png"]
 
 
 def test_two_runs_cannot_share_a_folder(neap):

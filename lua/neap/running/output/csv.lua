@@ -8,7 +8,7 @@ local csv = {}
 local function cell(value)
   if value ~= value then return "NaN" end
   if type(value) == "number" then return native.number_text(value) end
-  local text = value == nil and "" or tostring(value)
+  local text = value == nil and "" or native.to_utf8(tostring(value))
   if text:match "^[=+%-@\t\r]" then text = "'" .. text end
   return text:find '[",\r\n]' and '"' .. text:gsub('"', '""') .. '"' or text
 end

@@ -15,7 +15,7 @@ local Folder = { checkpoint = "checkpoint.nc" }
 Folder.__index = Folder
 
 local WAITING_ROOM = ".neap-unfinished"
-local EXTENSIONS = { csv = true, png = true, gif = true, comp = true, spv = true, gp = true }
+local EXTENSIONS = { csv = true, png = true, gif = true, comp = true, spv = true, gp = true, xdmf2 = true }
 local NAMES = { ["run.json"] = true, ["final.nc"] = true, [Folder.checkpoint] = true, frames = true }
 
 ---@param name string
@@ -175,6 +175,7 @@ function Folder:remove_earlier()
   end
   if self.manifest ~= "run.json" then return end
   os.remove(self.path .. "/" .. Folder.checkpoint)
+  os.remove(self.path .. "/frames.xdmf2") -- A killed run's manifest does not list it.
   remove_frames(self.path, 0)
   if native.path_kind(self.path .. "/frames") == "folder" then os.remove(self.path .. "/frames") end -- Only if empty.
 end

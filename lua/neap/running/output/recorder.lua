@@ -4,7 +4,7 @@ local Pictures = require "neap.running.output.pictures"
 local checkpoint = require "neap.running.checkpoint"
 local csv = require "neap.running.output.csv"
 local errors = require "neap.errors"
-local fields_file = require "neap.running.output.fields_file"
+local field_results = require "neap.running.output.field_results"
 local native = require "neap.native"
 local plot = require "neap.running.output.plot"
 local ranks = require "neap.running.ranks"
@@ -22,7 +22,7 @@ local result_tables = require "neap.running.output.result_tables"
 local Recorder = {}
 Recorder.__index = Recorder
 
-local FORMAT = 1
+local FORMAT = 2
 local SECONDS_BETWEEN_SAVES = 10
 local MOST_PANELS = 12
 
@@ -59,7 +59,7 @@ end)
 ---@param is_last? boolean
 function Recorder:record(is_frame, is_snapshot, is_last)
   if is_frame then
-    fields_file.write_state(self.model.state, self.folder:place_frame(self.frames))
+    field_results.write_frame(self.model.state, self.folder, self.frames)
     self.frames = self.frames + 1
   end
   if is_snapshot then self.pictures:snapshot(is_last) end
@@ -85,7 +85,10 @@ function Recorder:take_folder()
   self.has_begun = true
   native.hold_signals(true)
   if settings.resume or settings.checkpoint_every then self.folder:write_manifest(self:describe "running") end
-  if settings.resume then self.folder:drop_frames(self.frames) end
+  if settings.resume then
+    self.folder:drop_frames(self.frames)
+    field_results.index_frames(self.model.state, self.folder)
+  end
 end
 
 ---@param has_frames boolean
@@ -180,7 +183,7 @@ end
 ---@param result neap.Result
 ---@return string path
 function Recorder:finish(result)
-  fields_file.write_state(self.model.state, self.folder:place "final.nc")
+  field_results.write_final(self.model.state, self.folder)
   self:write_series()
   local record = self:describe "done"
   record.step_seconds, record.startup_seconds = result.step_seconds, result.startup_seconds
