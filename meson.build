@@ -68,7 +68,8 @@ runtime = static_library('runtime', files(
   'src/cpu/compiler.c', 'src/cpu/cpu.c', 'src/cpu/execute.c', 'src/cpu/fourier.c', 'src/cpu/team.c',
   'src/cpu/tiles.c', 'src/cpu/tiling.c',
   'src/fields/layout.c', 'src/fields/slab.c', 'src/fields/split.c',
-  'src/files/ascii_grid.c', 'src/files/netcdf_open.c', 'src/files/netcdf_read.c', 'src/files/netcdf_write.c',
+  'src/files/ascii_grid.c', 'src/files/interpolate.c',
+  'src/files/netcdf_open.c', 'src/files/netcdf_read.c', 'src/files/netcdf_write.c',
   'src/fourier/stages.c',
   'src/geometry/mask.c', 'src/geometry/mesh_close.c', 'src/geometry/mesh_distances.c', 'src/geometry/stl.c',
   'src/ranks/cluster.c', 'src/ranks/copies.c', 'src/ranks/exchange.c', 'src/ranks/reduce.c', 'src/ranks/share.c',
@@ -91,7 +92,7 @@ executable('neap', embedded['neap_files'], sanitizer_help, files(
   'src/main.c', 'src/binding/backends.c', 'src/binding/binding.c', 'src/binding/canvas.c', 'src/binding/geometry.c',
   'src/binding/json.c', 'src/binding/kernel.c', 'src/binding/netcdf.c', 'src/binding/ranks.c', 'src/binding/runtime.c',
   'src/binding/system.c', 'src/binding/terrain.c', 'src/binding/tracing.c', 'src/binding/values.c',
-  'src/binding/window.c',
+  'src/binding/interpolation.c', 'src/binding/window.c',
   ), c_args: '-DNEAP_HAS_SDL=@0@'.format(sdl.found().to_int()),
   dependencies: [core, sdl.partial_dependency(compile_args: true, includes: true)], link_language: 'cpp', install: true)
 

@@ -120,6 +120,7 @@ int open_native(lua_State *lua) {
   add_terrain_functions(lua);
   add_geometry_functions(lua);
   add_netcdf_functions(lua);
+  add_interpolation_functions(lua);
   add_rank_functions(lua);
   return 1;
 }

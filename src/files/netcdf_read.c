@@ -1,26 +1,9 @@
-#include "src/files/netcdf.h"
+#include "src/files/netcdf_source.h"
 
 #include <math.h>
-#include <netcdf.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
-
-enum { MOST_DIMENSIONS = 8 };
-
-typedef struct {
-  const char *path, *name;
-  int file, variable, rank;
-  struct {
-    char name[NC_MAX_NAME + 1];
-    size_t length;
-    int axis; // Of the grid; -1 for a dimension of length 1, such as time, that has none.
-    bool falling;
-  } dimensions[MOST_DIMENSIONS];
-  double scale, offset, missing[2];
-  double gap;            // Stored for a missing value; NaN if those are refused.
-  double unsigned_range; // Added to negative values that stand for unsigned ones.
-} Source;
 
 static double number_attribute(const Source *source, const char *name, double absent) {
   size_t length;
@@ -46,15 +29,6 @@ static void read_packing(Source *source, nc_type type) {
     source->unsigned_range = ldexp(1, 8 * (int)size);
 }
 
-static bool coordinate_falls(int file, const char *name, size_t length) {
-  int variable, rank;
-  double first, last;
-  return length > 1 && nc_inq_varid(file, name, &variable) == NC_NOERR &&
-         nc_inq_varndims(file, variable, &rank) == NC_NOERR && rank == 1 &&
-         nc_get_var1_double(file, variable, &(size_t){0}, &first) == NC_NOERR &&
-         nc_get_var1_double(file, variable, &(size_t){length - 1}, &last) == NC_NOERR && last < first;
-}
-
 static int axis_named(const char *name) {
   static const char *const names[3][6] = {
       {"x", "x_face", "lon", "longitude", "easting"}, {"y", "y_face", "lat", "latitude", "northing"}, {"z", "z_face"}};
@@ -62,6 +36,40 @@ static int axis_named(const char *name) {
     for (int i = 0; names[axis][i]; i++)
       if (!strcasecmp(name, names[axis][i])) return axis;
   return -1;
+}
+
+// A coordinate has its dimension's name or, failing that, an axis's.
+static int find_coordinate(int file, int dimension, const char *dimension_name) {
+  int count = 0, found = -1;
+  nc_inq_nvars(file, &count);
+  for (int variable = 0; variable < count; variable++) {
+    char name[NC_MAX_NAME + 1];
+    int rank, own;
+    if (nc_inq_varndims(file, variable, &rank) || rank != 1 ||
+        nc_inq_var(file, variable, name, NULL, NULL, &own, NULL) || own != dimension)
+      continue;
+    if (!strcmp(name, dimension_name)) return variable;
+    if (found < 0 && axis_named(name) >= 0) found = variable;
+  }
+  return found;
+}
+
+static bool read_coordinates(const Source *source, const SourceDimension *dimension, size_t start, size_t count,
+                             double *values) {
+  Source coordinate = {.file = source->file, .variable = dimension->coordinate};
+  if (coordinate.variable < 0 || nc_get_vara_double(source->file, coordinate.variable, &start, &count, values))
+    return false;
+  read_packing(&coordinate, NC_DOUBLE);
+  for (size_t n = 0; n < count; n++) values[n] = values[n] * coordinate.scale + coordinate.offset;
+  return true;
+}
+
+static void describe_dimension(const Source *source, int id, SourceDimension *dimension) {
+  double first, last;
+  nc_inq_dim(source->file, id, dimension->name, &dimension->length);
+  dimension->coordinate = find_coordinate(source->file, id, dimension->name);
+  dimension->falling = dimension->length > 1 && read_coordinates(source, dimension, 0, 1, &first) &&
+                       read_coordinates(source, dimension, dimension->length - 1, 1, &last) && last < first;
 }
 
 static bool match_axes(Source *source, const Layout *layout) {
@@ -82,15 +90,17 @@ static bool match_axes(Source *source, const Layout *layout) {
     source->dimensions[d].axis = axis--;
     open--;
   }
-  for (int d = 0; d < source->rank; d++)
-    if (source->dimensions[d].axis >= 0 &&
-        source->dimensions[d].length != (size_t)layout->cells[source->dimensions[d].axis])
-      return false;
+  source->shape = (Layout){.dim = layout->dim, .cells = {1, 1, 1}};
+  for (int d = 0; d < source->rank; d++) {
+    const SourceDimension *dimension = &source->dimensions[d];
+    if (!dimension->length || dimension->length > LAYOUT_MOST_CELLS) return false;
+    if (dimension->axis >= 0) source->shape.cells[dimension->axis] = (int)dimension->length;
+  }
   return !open;
 }
 
 static bool wrong_shape(const Source *source, const Layout *layout, Error *error) {
-  char found[MOST_DIMENSIONS * 64] = "", wanted[64] = "";
+  char found[SOURCE_MOST_DIMENSIONS * 64] = "", wanted[64] = "";
   for (int d = 0; d < source->rank; d++)
     snprintf(found + strlen(found), 64, "%s%.32s = %zu", d ? ", " : "", source->dimensions[d].name,
              source->dimensions[d].length);
@@ -105,21 +115,41 @@ static bool describe(Source *source, const Layout *layout, Error *error) {
   if (nc_inq_varid(source->file, source->name, &source->variable) != NC_NOERR ||
       nc_inq_var(source->file, source->variable, NULL, &type, &source->rank, ids, NULL) != NC_NOERR)
     return REFUSE(error, "%s has no variable '%s'", source->path, source->name);
-  if (source->rank > MOST_DIMENSIONS)
+  if (source->rank > SOURCE_MOST_DIMENSIONS)
     return REFUSE(error, "%s: '%s' has %d dimensions, but the grid has %d", source->path, source->name, source->rank,
                   layout->dim);
-  for (int d = 0; d < source->rank; d++) {
-    nc_inq_dim(source->file, ids[d], source->dimensions[d].name, &source->dimensions[d].length);
-    source->dimensions[d].falling =
-        coordinate_falls(source->file, source->dimensions[d].name, source->dimensions[d].length);
-  }
+  for (int d = 0; d < source->rank; d++) describe_dimension(source, ids[d], &source->dimensions[d]);
   read_packing(source, type);
   return match_axes(source, layout) || wrong_shape(source, layout, error);
 }
 
-// Reads a block into `stored` in the file's order, and from there into `values` in the grid's.
-static bool read_block(const Source *source, Slab slab, Box block, double *stored, double *values, Error *error) {
-  size_t start[MOST_DIMENSIONS] = {0}, count[MOST_DIMENSIONS];
+bool source_open(Source *source, const char *path, const char *name, const Layout *grid, Error *error) {
+  *source = (Source){.path = path, .name = name, .gap = (double)NAN};
+  if (!netcdf_open(path, &source->file, error)) return false;
+  if (describe(source, grid, error)) return true;
+  nc_close(source->file);
+  return false;
+}
+
+const SourceDimension *source_dimension(const Source *source, int axis) {
+  const SourceDimension *dimension = source->dimensions;
+  while (dimension->axis != axis) dimension++;
+  return dimension;
+}
+
+bool source_coordinates(const Source *source, int axis, double *values) {
+  const SourceDimension *dimension = source_dimension(source, axis);
+  if (!read_coordinates(source, dimension, 0, dimension->length, values)) return false;
+  for (size_t low = 0, high = dimension->length - 1; dimension->falling && low < high; low++, high--) {
+    double swapped = values[low];
+    values[low] = values[high];
+    values[high] = swapped;
+  }
+  return true;
+}
+
+bool source_read(const Source *source, GenType type, Box block, double *stored, double *values, Error *error) {
+  size_t start[SOURCE_MOST_DIMENSIONS] = {0}, count[SOURCE_MOST_DIMENSIONS];
   int64_t step[3] = {0}, first = 0, stride = 1;
   for (int d = source->rank - 1; d >= 0; stride *= (int64_t)count[d--]) {
     int axis = source->dimensions[d].axis;
@@ -147,22 +177,24 @@ static bool read_block(const Source *source, Slab slab, Box block, double *store
         const char *problem = isnan(value)                                             ? "is NaN"
                               : isinf(value)                                           ? "is infinite"
                               : raw == source->missing[0] || raw == source->missing[1] ? "is marked as missing"
-                              : !slab_can_hold(slab.type, value) ? "does not fit the field's precision"
-                                                                 : NULL;
+                              : !slab_can_hold(type, value) ? "does not fit the field's precision"
+                                                            : NULL;
         if (problem)
           return REFUSE(error, "%s: '%s' %s at cell %s; a start field must be finite everywhere", source->path,
-                        source->name, problem, layout_cell_text(slab.layout, (int[3]){i, j, k}).text);
+                        source->name, problem, layout_cell_text(&source->shape, (int[3]){i, j, k}).text);
       }
   return true;
 }
 
 bool netcdf_read(const char *path, const char *name, Slab slab, double gap, Error *error) {
-  Source source = {.path = path, .name = name, .gap = gap};
-  if (!netcdf_open(path, &source.file, error)) return false;
+  Source source;
+  if (!source_open(&source, path, name, slab.layout, error)) return false;
+  source.gap = gap;
+  bool fits = !memcmp(source.shape.cells, slab.layout->cells, sizeof source.shape.cells);
   double *stored = malloc(2 * sizeof(double) * LAYOUT_BLOCK);
-  bool ok = stored ? describe(&source, slab.layout, error) : OUT_OF_MEMORY(error);
+  bool ok = stored ? fits || wrong_shape(&source, slab.layout, error) : OUT_OF_MEMORY(error);
   for (Box block = {0}; ok && layout_next_block(slab.layout, layout_own(slab.layout), &block);)
-    ok = read_block(&source, slab, block, stored, stored + LAYOUT_BLOCK, error) &&
+    ok = source_read(&source, slab.type, block, stored, stored + LAYOUT_BLOCK, error) &&
          slab_write(slab, block, stored + LAYOUT_BLOCK, error);
   free(stored);
   nc_close(source.file);

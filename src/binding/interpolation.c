@@ -1,0 +1,106 @@
+// Start files that lie on another grid, from Lua.
+#include "src/binding/binding.h"
+#include "src/files/interpolate.h"
+#include "src/files/netcdf_source.h"
+
+static void push_axis(lua_State *lua, const Source *source, int axis) {
+  const SourceDimension *dimension = source_dimension(source, axis);
+  lua_newtable(lua);
+  set_string(lua, "name", dimension->name);
+  set_integer(lua, "length", (lua_Integer)dimension->length);
+  double *values = push_scratch(lua, dimension->length * sizeof *values);
+  bool has_values = source_coordinates(source, axis, values);
+  for (size_t n = 0; has_values && n < dimension->length; n++) {
+    lua_pushnumber(lua, values[n]);
+    lua_rawseti(lua, -3, (lua_Integer)n + 1);
+  }
+  lua_pop(lua, 1);
+  nc_type type;
+  set_boolean(lua, "is_f32",
+              has_values && !nc_inq_vartype(source->file, dimension->coordinate, &type) && type == NC_FLOAT);
+  set_boolean(lua, "has_units", has_values && !nc_inq_attid(source->file, dimension->coordinate, "units", NULL));
+}
+
+// native.netcdf_axes(path, variable, cells) gives { name, length, is_f32, has_units; coordinate... } for x, y and z.
+static int netcdf_axes(lua_State *lua) {
+  Layout grid = {.dim = (int)luaL_len(lua, 3)};
+  read_triple(lua, 3, 1, grid.cells);
+  Source source;
+  Error error;
+  if (!source_open(&source, luaL_checkstring(lua, 1), luaL_checkstring(lua, 2), &grid, &error))
+    return raise_error(lua, &error);
+  lua_newtable(lua);
+  for (int axis = 0; axis < grid.dim; axis++) {
+    push_axis(lua, &source, axis);
+    lua_rawseti(lua, -2, axis + 1);
+  }
+  nc_close(source.file);
+  return 1;
+}
+
+// The string lives as long as the table.
+static const char *optional_string(lua_State *lua, int index, const char *key) {
+  lua_getfield(lua, index, key);
+  const char *text = lua_tostring(lua, -1);
+  lua_pop(lua, 1);
+  return text;
+}
+
+// Leaves the places on the stack.
+static void read_axis(lua_State *lua, int index, int axis, Interpolation *plan) {
+  lua_geti(lua, index, axis + 1);
+  int count = plan->counts[axis] = (int)luaL_len(lua, -1);
+  plan->wraps[axis] = lua_getfield(lua, -1, "wraps") != LUA_TNIL && lua_toboolean(lua, -1);
+  double *places = push_scratch(lua, (size_t)count * sizeof *places);
+  for (int n = 0; n < count; n++) {
+    lua_geti(lua, -3, n + 1);
+    places[n] = lua_tonumber(lua, -1);
+    lua_pop(lua, 1);
+  }
+  plan->places[axis] = places;
+}
+
+// Every rank gets the whole mask, and leaves it on the stack.
+static const uint8_t *read_solid(lua_State *lua, Component *mask) {
+  Slab slab = open_slab(lua, mask, false);
+  Box range = layout_interior(slab.layout);
+  uint8_t *solid = push_scratch(lua, (size_t)box_cells(range)), *next = solid;
+  double *values = push_scratch(lua, LAYOUT_BLOCK * sizeof *values);
+  Error error;
+  for (Box block = {0}; layout_next_block(slab.layout, range, &block);) {
+    if (!cluster_read(slab, block, values, true, &error)) raise_error(lua, &error);
+    for (int64_t n = 0, cells = box_cells(block); n < cells; n++) *next++ = values[n] > 0;
+  }
+  return solid;
+}
+
+// native.interpolate_netcdf(runtime, component, plan) gives the number of cells that no point reached. The plan is
+// { path, variable, plus, where, mask, solid, face_axis, file_face_axis; { wraps; place... }... }, with 0 for no axis.
+static int interpolate_netcdf(lua_State *lua) {
+  static const double plane = 0;
+  Interpolation plan = {.path = string_field(lua, 3, "path"),
+                        .name = string_field(lua, 3, "variable"),
+                        .plus = optional_string(lua, 3, "plus"),
+                        .where = optional_string(lua, 3, "where"),
+                        .mask = optional_string(lua, 3, "mask"),
+                        .places = {[2] = &plane},
+                        .counts = {[2] = 1},
+                        .face_axis = (int)number_field(lua, 3, "face_axis") - 1,
+                        .file_face_axis = (int)number_field(lua, 3, "file_face_axis") - 1};
+  luaL_checkstack(lua, 16, NULL);
+  for (int axis = 0; axis < 3 && axis < luaL_len(lua, 3); axis++) read_axis(lua, 3, axis, &plan);
+  if (lua_getfield(lua, 3, "solid") != LUA_TNIL) plan.solid = read_solid(lua, check_handle(lua, -1));
+  double unreached = 0;
+  Error error;
+  if (!world_agree(netcdf_interpolate(&plan, open_slab(lua, check_handle(lua, 2), true), &unreached, &error), &error))
+    return raise_error(lua, &error);
+  world_sum(&unreached, 1);
+  lua_pushinteger(lua, (lua_Integer)unreached);
+  return 1;
+}
+
+void add_interpolation_functions(lua_State *lua) {
+  static const luaL_Reg functions[] = {
+      {"netcdf_axes", netcdf_axes}, {"interpolate_netcdf", interpolate_netcdf}, {NULL, NULL}};
+  luaL_setfuncs(lua, functions, 0);
+}
