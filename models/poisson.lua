@@ -39,6 +39,7 @@ local state =
     b = bumps,
     solid = opt.disc and function(c) return neap.where(in_disc(c), 1, 0) end or nil,
   })
+neap.own_state(state, { mask = opt.disc and "solid" or nil }) -- The solver's set-up reads the disc.
 
 local solve = neap.poisson {
   phi = state.phi,

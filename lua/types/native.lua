@@ -70,6 +70,8 @@
 ---@field sample fun(runtime: neap.native.Runtime, of: lightuserdata, ...: integer): string, number, number
 ---@field write_netcdf fun(runtime: neap.native.Runtime, path: string, contents: table)
 ---@field read_netcdf fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, variable: string, ...)
+---@field netcdf_axes fun(path: string, variable: string, cells: integer[]): neap.FileAxis[]
+---@field interpolate_netcdf fun(runtime: neap.native.Runtime, of: lightuserdata, plan: table): integer
 ---@field netcdf_dimensions fun(path: string, variable: string): table[]
 ---@field ascii_grid_shape fun(path: string): table
 ---@field read_ascii_grid fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, missing: number)

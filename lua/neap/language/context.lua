@@ -21,6 +21,7 @@ local context = {}
 ---@field is_built boolean
 ---@field survey neap.Survey Of a run that has a folder.
 ---@field scripts string[] The text of each file of the user's that has run.
+---@field overrides? neap.Overrides While a model is built to be run.
 ---@field on_state? fun(state: neap.State, number: integer)
 ---@field traces neap.Trace[] Every kernel that has been bound.
 ---@field traces_by_form table<string, neap.Trace>

@@ -20,6 +20,7 @@ local model = {}
 ---@class neap.Model
 ---@field state neap.State
 ---@field dt number|fun(state: neap.State): number
+---@field start? fun(state: neap.State) Runs once, after --init and before the first step.
 ---@field step fun(t: number, dt: number)
 ---@field stop neap.Stop
 ---@field limits neap.Limit[]
@@ -38,7 +39,7 @@ local model = {}
 local Model = { __name = "model", __neap = true }
 
 local KEYS = check.words [[
-  state dt step stop limits series series_every results pictures mask fixed_step notes remedy reference on_drag
+  state dt start step stop limits series series_every results pictures mask fixed_step notes remedy reference on_drag
 ]]
 
 ---@param value any
@@ -120,7 +121,7 @@ function model.new(spec)
     spec.dt
   )
   check.that(type(spec.step) == "function", "step", "a function", spec.step)
-  for _, key in ipairs { "series", "results", "on_drag" } do
+  for _, key in ipairs { "start", "series", "results", "on_drag" } do
     check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function or a reduction", spec[key])
   end
   local every = spec.series_every

@@ -1,10 +1,10 @@
 -- Turns a script into a model that is ready to step.
+local Overrides = require "neap.running.overrides"
 local check = require "neap.check"
 local context = require "neap.language.context"
 local errors = require "neap.errors"
 local models = require "neap.language.model"
 local options = require "neap.language.options"
-local overrides = require "neap.running.overrides"
 local source = require "neap.running.source"
 
 local build = {}
@@ -24,7 +24,18 @@ function build.model(script, run)
   end
 end
 
----Only a built model says which state is its own. If its set-up has read that state already, it is built again.
+---The overrides, then the model's own `start`. What that makes still counts as made with the model.
+---@param run neap.Context
+---@param model neap.Model
+local function start(run, model)
+  local _ <close> = run:enter()
+  run.overrides:finish(model.state)
+  local dt = model.dt
+  if type(dt) == "number" then run:set_clock(0.0, dt) end
+  if model.start then model.start(model.state) end
+end
+
+---A script runs once, unless its top level has read a field that turns out to be the model's, and to be replaced.
 ---@param wanted any A shipped model's name, a path, or a function that returns a model.
 ---@param given table<string, any> The model's options.
 ---@param how neap.Settings
@@ -33,18 +44,18 @@ end
 function build.prepare(wanted, given, how)
   local script = source.find(wanted, "models", "model")
   local run = context.new(script.name, given, how)
+  run.overrides = Overrides.new(run)
   local model = build.model(script, run)
-  if model and overrides.prepare(model.state, run.settings, false) then
-    local own = check.find(run.made.state, model.state)
+  local again = model and run.overrides:settle(model)
+  if again then
     run.runtime:close()
     run = context.new(run.name, run.given, run.settings)
-    function run.on_state(state, number)
-      if number == own then overrides.prepare(state, run.settings, true) end
-    end
+    run.overrides = again(run)
     model = build.model(script, run)
+    if model then run.overrides:settle(model) end
   end
-  if model then overrides.finish(model.state) end
-  run.is_built = true
+  if model then start(run, model) end
+  run.is_built, run.overrides = true, nil
   return run, model
 end
 

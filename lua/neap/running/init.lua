@@ -9,6 +9,7 @@ return {
     model.reference = spec.reference and references.read(spec.reference) or nil
     return model
   end,
+  own_state = require "neap.running.overrides".own_state,
   plugin = require "neap.running.source".plugin,
   table = require "neap.running.tables".read,
   image = planes.image,

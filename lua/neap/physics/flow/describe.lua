@@ -141,6 +141,8 @@ local function describe(spec)
   flow.acceleration = scalars.with_buoyancy(flow.scalars, flow.acceleration)
   make_state(flow, spec)
   if spec.obstacles then obstacles.place(flow, spec.obstacles) end
+  -- A method is chosen and scaled for the start values, so it must see those of --init.
+  neap.own_state(flow.state, spec.obstacles and { mask = "solid", keep = { "solid" } })
   flow.speed = spec.speed and check.positive(spec.speed, "speed") or expected_speed(flow)
   return flow
 end

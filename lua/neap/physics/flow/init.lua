@@ -11,6 +11,7 @@ local check = neap.check
 
 ---@class neap.Solver
 ---@field dt number|function
+---@field start? fun() Takes up the start values.
 ---@field step fun(t: number, dt: number)
 ---@field force fun(body: neap.Body): neap.Value
 ---@field fixed_step? boolean
@@ -28,11 +29,11 @@ for _, name in ipairs { "lbm", "projection", "stam" } do
   METHODS[name] = function(...) return require("neap.physics.methods." .. name)(...) end
 end
 local SOLVER_KEYS = check.words [[
-  dt step force fixed_step precision limits notes remedy results prepare faces carries_scalars
+  dt start step force fixed_step precision limits notes remedy results prepare faces carries_scalars
 ]]
 local KEYS = check.words [[
-  grid viscosity density speed force obstacles u p params stop average_from after_step series series_every results
-  pictures method lbm projection stam scalars reference on_drag rest left right bottom top back front
+  grid viscosity density speed force obstacles u p params stop average_from start after_step series series_every
+  results pictures method lbm projection stam scalars reference on_drag rest left right bottom top back front
 ]]
 local STEADY_TOLERANCE = 1e-6
 
@@ -105,7 +106,7 @@ end
 return function(spec)
   check.keys(spec, KEYS, "neap.flow")
   check.keys(spec.stop, { "time", "steps", "steady", "when" }, "stop")
-  for _, key in ipairs { "after_step", "series", "results", "on_drag" } do
+  for _, key in ipairs { "start", "after_step", "series", "results", "on_drag" } do
     check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function", spec[key])
   end
   check.that(
@@ -140,6 +141,10 @@ return function(spec)
     reference = spec.reference,
     on_drag = spec.on_drag and function(_, drag) spec.on_drag(flow, drag) end,
     mask = spec.obstacles and "solid",
+    start = function()
+      if spec.start then spec.start(flow) end
+      if solver.start then solver.start() end
+    end,
     step = function(t, dt)
       step(t, dt)
       if spec.after_step then spec.after_step(flow, t + dt, dt) end

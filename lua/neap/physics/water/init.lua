@@ -30,7 +30,7 @@ local Water = neap.class("shallow water", {})
 local PASSED_ON = { "stop", "series_every", "reference", "on_drag" }
 local KEYS = check.words [[
   grid terrain bed level h u gravity manning rain left right bottom top rest params gauges dry_depth wet_depth dries
-  maps dt flux order limiter cfl after_step series results pictures stop series_every reference on_drag
+  maps dt flux order limiter cfl start after_step series results pictures stop series_every reference on_drag
 ]]
 
 ---@param spec table
@@ -146,6 +146,11 @@ local function set_start(water, spec)
   if spec.h and spec.level then neap.refuse "give the water's start as `h` or as `level`, not both" end
   if spec.terrain then spec.terrain:fill(water.state.bed, water.has_mask and water.state.outside or nil) end
   if spec.bed then water.state.bed:set(spec.bed) end
+  local fields = water.kind.fields
+  neap.own_state(water.state, {
+    mask = water.has_mask and "outside" or nil,
+    keep_if_interpolated = check.names { bed = fields.bed, h_max = fields.h_max, arrival = fields.arrival },
+  })
   local start, u = sides.as_function(spec.level or spec.h or 0, spec.level and "level" or "h"), spec.u or { 0, 0 }
   water.kind:kernel("fill_with_water", function(c)
     local h, velocity = start(c), u
@@ -156,14 +161,20 @@ local function set_start(water, spec)
     check.that(neap.is_vector(velocity) and #velocity == 2, "u", "a vector of 2", velocity)
     return { h = h, hu = h * velocity[1], hv = h * velocity[2] }
   end)(water.state)
+  if water.has_maps then water.state.arrival:set(-1) end
+end
+
+---What follows from the start values: the water beyond open sides, and the maps, which --init may have begun.
+---@param water neap.Water
+local function begin(water)
   if water.kind.fields.first_state then
     water.kind:kernel("keep_start", function(c) return { first_state = { c.h, c.hu, c.hv } } end)(water.work)
   end
   if not water.has_maps then return end
-  water.kind:kernel(
-    "begin_maps",
-    function(c) return { h_max = c.h, arrival = where(neap.gt(c.h, c.wet_depth), 0, -1) } end
-  )(water.state)
+  water.kind:kernel("begin_maps", function(c)
+    local is_new = neap.lt(c.arrival, 0) & neap.gt(c.h, c.wet_depth)
+    return { h_max = neap.max(c.h_max, c.h), arrival = where(is_new, 0, c.arrival) }
+  end)(water.state)
 end
 
 ---@param water neap.Water
@@ -211,6 +222,7 @@ return function(spec)
   local flux, limiter, cfl = read_scheme(spec)
   local water = describe(spec)
   if spec.dt ~= nil then check.positive(spec.dt, "dt") end
+  check.that(spec.start == nil or check.is_callable(spec.start), "start", "a function", spec.start)
   local scheme = Scheme.new(water, flux, limiter)
   local advance = make_states(water, spec, scheme)
   set_start(water, spec)
@@ -232,6 +244,10 @@ return function(spec)
     notes = { spec.terrain and spec.terrain.summary },
     pictures = spec.pictures or pictures(water),
     series = series,
+    start = function()
+      if spec.start then spec.start(water) end
+      begin(water)
+    end,
     step = function(t, step)
       neap.set_time(t + step / 2)
       budget:before_step(step)

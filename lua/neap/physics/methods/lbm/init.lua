@@ -268,6 +268,7 @@ return function(flow, defaults)
         self.units.dt
       ),
     },
+    start = follow,
     step = function(t, dt)
       follow()
       if listen then listen() end

@@ -243,6 +243,7 @@ return function(flow, defaults)
       wanted = dt_rule()
       return wanted
     end,
+    start = follow,
     prepare = prepare,
     step = function(t, dt)
       neap.defer(observed, observe)

@@ -176,10 +176,8 @@ return function(flow, defaults)
     carries_scalars = true,
     notes = { ("Stable fluids, %s version: dt = %.4g"):format(options.version, step) },
     limits = { diffusion.limit(flow, options, step) },
-    dt = function()
-      if flow.distance and state.step == 0 then kernels.empty_solids(state) end
-      return step
-    end,
+    dt = function() return step end,
+    start = flow.distance and function() kernels.empty_solids(state) end or nil,
     step = function(t, dt)
       if flow.scalars[1] then kernels.feed(state) end
       move(t, dt)
