@@ -1,12 +1,36 @@
 -- Splits the text of a table into rows of cells, and reads the numbers in those.
 local check = require "neap.check"
 local errors = require "neap.errors"
+local native = require "neap.native"
+local table_dialects = require "neap.running.table_dialects"
 
----A line's cells. `number` counts lines from 1.
----@alias neap.TableRow { number: integer, is_comment: boolean, [integer]: string }
+---@class neap.TableLine
+---@field number integer From 1.
+---@field text string With blanks in the place of a comment's mark.
+---@field is_comment boolean
+
+---A line's cells, up to the last that is not empty.
+---@class neap.TableRow: neap.TableLine
+---@field count integer Of all its cells.
+---@field [integer] string
 
 local LONGEST_LINE, SAMPLED_LINES = 1 << 16, 200
 local SEPARATORS = { "\t", ";", ",", " " }
+local MISSING = {
+  [""] = true,
+  ["-"] = true,
+  ["\u{2014}"] = true,
+  na = true,
+  nan = true,
+  ["-nan"] = true,
+  ["n/a"] = true,
+  ["#n/a"] = true,
+  null = true,
+}
+
+---@param cell string
+---@return boolean
+local function is_missing(cell) return MISSING[cell:lower()] == true end
 
 ---@param text string
 ---@return string
@@ -14,7 +38,8 @@ local function trimmed(text) return text:match "^%s*()" > #text and "" or text:m
 
 ---@param line string
 ---@param separator string
----@return string[]
+---@return string[] cells Without the empty ones at the end.
+---@return integer count With those.
 local function split(line, separator)
   if separator == " " then line = trimmed(line) end
   local cells, at, gap = {}, 1, separator == " " and "%s+" or separator
@@ -28,20 +53,34 @@ local function split(line, separator)
     end
     local stop, next_cell = line:find(gap, closing or at)
     local cell = closing and line:sub(opening + 1, closing - 1):gsub('""', '"') or line:sub(at, (stop or 0) - 1)
-    local is_unit = separator == " " and cells[1] and cell:find "^[%[(].*[%])]$" and not cells[#cells]:find "^[%[(]"
-    if not is_unit then cells[#cells + 1] = trimmed(cell) end
+    cells[#cells + 1] = trimmed(cell)
     at = (next_cell or #line + 1) + 1
   end
+  local count = #cells
   while cells[#cells] == "" do
     cells[#cells] = nil
   end
-  return cells
+  return cells, count
+end
+
+---@param cells string[]
+---@return string[]
+local function without_empty(cells)
+  local kept = {}
+  for _, cell in ipairs(cells) do
+    kept[#kept + 1] = cell ~= "" and cell or nil
+  end
+  return kept
 end
 
 ---@param cell string
 ---@param decimal string "." or ",".
 ---@return number?
 local function to_number(cell, decimal)
+  if decimal == "." and not cell:find "[^-+.%deE]" then -- The usual case, quickly.
+    local number = tonumber(cell)
+    return check.is_finite(number) and number or nil
+  end
   local grouping = decimal == "." and "," or "%."
   local sign, whole, rest = cell:gsub("\u{2212}", "-"):match("^([+-]?)([%d " .. grouping .. "]*)(.*)$")
   local ungrouped = whole:gsub("[ " .. grouping .. "]%d%d%d%f[%D]", "")
@@ -68,7 +107,7 @@ local function count_numbers(row)
 end
 
 ---The separator that makes the most lines wholly of numbers or, where there is text, the most numbers.
----@param lines { text: string, is_comment: boolean }[]
+---@param lines neap.TableLine[]
 ---@return string
 local function choose_separator(lines)
   local best, best_score = ",", 0
@@ -76,6 +115,7 @@ local function choose_separator(lines)
     local whole_lines, partly = 0, 0
     for n = math.max(1, #lines - SAMPLED_LINES), #lines do
       local row = lines[n].is_comment and {} or split(lines[n].text, separator)
+      row = without_empty(row)
       local numbers = #row > 1 and count_numbers(row) or 0
       whole_lines, partly =
         whole_lines + (numbers > 1 and numbers == #row and 1 or 0), partly + numbers / math.max(1, #row)
@@ -91,11 +131,13 @@ end
 ---@param path string
 ---@param text string
 ---@return neap.TableRow[] rows Those that are not empty.
+---@return string separator
 local function read_rows(path, text)
   if text:find "^\xff\xfe" then text = text:gsub("..", function(unit) return utf8.char((("<I2"):unpack(unit))) end) end
   if text:find "%z" then errors.refuse("%s is not a text file; save the table as CSV", path) end
+  text = native.to_utf8(text):gsub("^\u{feff}", ""):gsub("\r\n?", "\n"):gsub("\u{a0}", " ")
   local lines, number = {}, 0
-  for line in (text:gsub("^\u{feff}", ""):gsub("\r\n?", "\n"):gsub("\u{a0}", " ") .. "\n"):gmatch "([^\n]*)\n" do
+  for line in (text .. "\n"):gmatch "([^\n]*)\n" do
     number = number + 1
     if #line > LONGEST_LINE then
       errors.refuse("%s:%d: the line is longer than %d bytes", path, number, LONGEST_LINE)
@@ -103,20 +145,26 @@ local function read_rows(path, text)
     local is_sheet_error = line:find "^#[%u/0]+[!?]" or line:find "^#N/A"
     local comment = not is_sheet_error and line:match '^%s*"?[#%%]+(.*)' or line:match "^%s*//(.*)"
     if line:find '[^%s,;"]' then
-      table.insert(lines, { number = number, is_comment = comment ~= nil, text = comment or line:gsub("%s#%s.*", "") })
+      local kept = comment and (" "):rep(#line - #comment) .. comment or line:gsub("%s#%s.*", "")
+      table.insert(lines, { number = number, is_comment = comment ~= nil, text = kept })
     end
   end
+  lines = table_dialects.simplify(path, lines)
   local rows, separator = {}, choose_separator(lines)
   for n, line in ipairs(lines) do
-    rows[n] = split(line.text, separator)
-    rows[n].number, rows[n].is_comment = line.number, line.is_comment
+    local row, count = split(line.text, separator) ---@type any, integer
+    rows[n], row.count, row.number, row.text, row.is_comment = row, count, line.number, line.text, line.is_comment
   end
-  return rows
+  return rows, separator
 end
 
 return {
   read_rows = read_rows,
+  separators = SEPARATORS,
+  split = split,
+  without_empty = without_empty,
   trimmed = trimmed,
+  is_missing = is_missing,
   to_number = to_number,
   is_number = is_number,
   count_numbers = count_numbers,

@@ -3,21 +3,13 @@ local check = require "neap.check"
 local errors = require "neap.errors"
 local native = require "neap.native"
 local source = require "neap.running.source"
+local table_header = require "neap.running.table_header"
+local table_layout = require "neap.running.table_layout"
 local table_text = require "neap.running.table_text"
 
 local tables = {}
 
 local MOST_BYTES = 16 << 20
-local MISSING = {
-  [""] = true,
-  ["-"] = true,
-  ["\u{2014}"] = true,
-  na = true,
-  nan = true,
-  ["n/a"] = true,
-  ["#n/a"] = true,
-  null = true,
-}
 
 ---Whether most rows hold a number in each column.
 ---@param rows neap.TableRow[]
@@ -26,7 +18,8 @@ local function numeric_columns(rows)
   local votes, is_numeric = {}, {}
   for _, row in ipairs(rows) do
     for column, cell in ipairs(not row.is_comment and #row > 1 and table_text.count_numbers(row) > 0 and row or {}) do
-      votes[column] = (votes[column] or 0) + (MISSING[cell:lower()] and 0 or table_text.is_number(cell) and 1 or -1)
+      local vote = table_text.is_missing(cell) and 0 or table_text.is_number(cell) and 1 or -1
+      votes[column] = (votes[column] or 0) + vote
     end
   end
   for column, vote in ipairs(votes) do
@@ -40,66 +33,53 @@ end
 ---@return integer? column The first that should hold a number, and holds text.
 local function misfit(row, is_numeric)
   for column, cell in ipairs(row) do
-    if is_numeric[column] and not table_text.is_number(cell) and not MISSING[cell:lower()] then return column end
+    if is_numeric[column] and not table_text.is_number(cell) and not table_text.is_missing(cell) then return column end
   end
 end
 
----A header cell without its unit or its letter case.
----@param name string
----@return string
-local function plain(name) return table_text.trimmed(name:lower():gsub("[%[(].*", "")) end
-
----How much a line above the numbers looks like their header, and not like a title, a comment or a row of units.
----@param row neap.TableRow
----@param width integer
----@return integer
-local function likeness(row, width)
-  local has_axis = false
-  for _, cell in ipairs(row) do
-    has_axis = has_axis or check.find({ "x", "y", "z", "t", "time" }, plain(cell)) ~= nil
-  end
-  local is_units = row[#row]:find "^[%[(].*[%])]$"
-  return (#row == width and 8 or 0) + (has_axis and 4 or 0) + (is_units and 0 or 2) + (row.is_comment and 0 or 1)
-end
-
+---The first and the last row of numbers, between any titles and notes.
 ---@param path string
 ---@param rows neap.TableRow[]
----@param is_numeric boolean[]
----@return neap.TableRow header
----@return neap.TableRow[] data
-local function header_and_data(path, rows, is_numeric)
-  local data, header, last = {}, nil, #rows ---@type table, any, integer
-  while
-    last > 0
-    and (
-      rows[last].is_comment
-      or table_text.count_numbers(rows[last]) == 0
-      or #rows[last] == 1 and misfit(rows[last], is_numeric)
-    )
-  do
-    last = last - 1 -- Notes below the table.
+---@return integer first
+---@return integer last
+local function extent(path, rows)
+  local is_numeric, first, last = numeric_columns(rows), 1, #rows
+  local function has_numbers(row) return not row.is_comment and table_text.count_numbers(row) > 0 end
+  while last > 0 and (not has_numbers(rows[last]) or #rows[last] == 1 and misfit(rows[last], is_numeric)) do
+    last = last - 1
   end
-  for n = 1, last do
+  while first <= last and (not has_numbers(rows[first]) or #rows[first] < 2 or misfit(rows[first], is_numeric)) do
+    first = first + 1
+  end
+  if first > last then errors.refuse("%s holds no rows of numbers in two columns or more", path) end
+  return first, last
+end
+
+---The columns' names, and the rows with each cell in its column.
+---@param path string
+---@param text string
+---@return string[] names
+---@return neap.TableRow[] data
+local function names_and_data(path, text)
+  local rows, separator = table_text.read_rows(path, text)
+  local first, last = extent(path, rows)
+  local data = {}
+  for n = first, last do
+    data[#data + 1] = not rows[n].is_comment and rows[n] or nil
+  end
+  local layout = table_layout.new(path, data, separator)
+  local names, at = table_header.find(layout, table.move(rows, 1, first - 1, 1, {}))
+  for n = at + 1, last do
     local row = rows[n]
-    local bad = misfit(row, is_numeric)
-    local is_typo = header
-      and #row == #header
-      and not row.is_comment
-      and table_text.count_numbers(row) > 0
-      and (table_text.is_number(row[1]) or likeness(row, #is_numeric) <= likeness(header, #is_numeric))
-    if not data[1] and not is_typo and (row.is_comment or bad or #row < 2 or table_text.count_numbers(row) == 0) then
-      if #row > 1 and (not header or likeness(row, #is_numeric) >= likeness(header, #is_numeric)) then header = row end
-    elseif bad and not row.is_comment then
-      errors.refuse("%s:%d: %s in column %d is not a number", path, row.number, check.show(row[bad]), bad)
-    elseif not row.is_comment then
-      table.insert(data, row)
+    if row.is_comment then
+      if n > first then table_header.check_unchanged(layout, names, row) end
+    elseif n < first and #row > 1 and table_text.count_numbers(row) > 0 then
+      -- A first row with a typing mistake must not pass for a title.
+      if #row == #names or table_text.is_number(row[1]) then table.insert(data, 1, row) end
     end
   end
-  if not data[1] then errors.refuse("%s holds no rows of numbers in two columns or more", path) end
-  if not header then
-    errors.refuse("%s:%d: the numbers need a header above them that names each column", path, data[1].number)
-  end
-  return header, data
+  layout:arrange(names, rows[at])
+  return names, data
 end
 
 ---Finds the decimal mark from the numbers that can be read only one way.
@@ -144,7 +124,7 @@ local function by_name(path, names, lists)
   local function find(_, wanted)
     local found
     for _, name in ipairs(type(wanted) == "string" and names or {}) do
-      if name ~= "" and plain(name) == plain(wanted) then
+      if name ~= "" and table_header.plain(name) == table_header.plain(native.to_utf8(wanted)) then
         if found then
           errors.refuse("%s is ambiguous: '%s' could be its '%s' or its '%s'", path, wanted, found, name)
         end
@@ -178,19 +158,13 @@ function tables.read(name, options)
   options = options or {}
   check.keys(options, { "decimal" }, "neap.table")
   local text, path = contents(name)
-  local rows = table_text.read_rows(path, text)
-  local is_numeric = numeric_columns(rows)
-  local header, data = header_and_data(path, rows, is_numeric)
+  local header, data = names_and_data(path, text)
+  local is_numeric = numeric_columns(data)
   for _, row in ipairs(data) do
-    if #row > #header then
-      errors.refuse(
-        "%s:%d: the row has %d cells, but the header on line %d has %d; decimal commas need another separator",
-        path,
-        row.number,
-        #row,
-        header.number,
-        #header
-      )
+    local bad = misfit(row, is_numeric)
+    if bad then
+      local more = table_text.count_numbers(row) == 0 and "; a file can hold only one table" or ""
+      errors.refuse("%s:%d: %s in column %d is not a number%s", path, row.number, check.show(row[bad]), bad, more)
     end
   end
   local decimal, lists =
@@ -200,7 +174,7 @@ function tables.read(name, options)
     for n, row in ipairs(data) do
       local cell = row[column] or ""
       local value = is_numeric[column] == false and cell
-        or MISSING[cell:lower()] and 0 / 0
+        or table_text.is_missing(cell) and 0 / 0
         or table_text.to_number(cell, decimal)
       if not value then
         errors.refuse("%s:%d: '%s' is not a number with the decimal mark '%s'", path, row.number, cell, decimal)
