@@ -21,7 +21,7 @@ local ENTITIES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&qu
 local function html(template, ...)
   local values = table.pack(...)
   for n = 1, values.n do
-    values[n] = tostring(values[n] or ""):gsub("[&<>\"']", ENTITIES)
+    values[n] = native.to_utf8(tostring(values[n] or "")):gsub("[&<>\"']", ENTITIES)
   end
   return template:format(table.unpack(values, 1, values.n))
 end

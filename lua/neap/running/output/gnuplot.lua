@@ -1,6 +1,7 @@
 -- Turns panels of curves into a gnuplot script and its CSV.
 local check = require "neap.check"
 local csv = require "neap.running.output.csv"
+local native = require "neap.native"
 local palettes = require "neap.running.output.palettes"
 
 ---@class neap.Curve
@@ -34,7 +35,7 @@ local MOST_TICKS = 8
 
 ---@param text any
 ---@return string
-local function one_line(text) return (tostring(text or ""):gsub("%c", " ")) end
+local function one_line(text) return (native.to_utf8(tostring(text or "")):gsub("%c", " ")) end
 
 ---In single quotes, gnuplot runs no backticks and expands no macros.
 ---@param text any
