@@ -86,9 +86,11 @@
 ---@field random_state fun(randomseed: function, state?: string): string
 ---@field read_stl fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, placement: table)
 ---@field read_mask fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, placement: table, area: number[])
----@field trace fun(fn: function, ...): table<function, function>
+---@field trace fun(watcher: neap.Captures, fn: function, ...)
 ---@field end_trace fun()
----@field framed fun(fn: function): function
+---@field prototype fun(fn: function): lightuserdata
+---@field framed fun(fn: function, refuse?: function, most_arguments?: integer, is_method?: boolean): function
+---@field unframed fun(fn: function): function?
 ---@field seconds fun(): number
 ---@field peak_memory fun(): integer
 ---@field stderr_is_terminal fun(): boolean

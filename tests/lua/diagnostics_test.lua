@@ -23,7 +23,7 @@ local CASES = {
   { in_kernel "if c.h > 0 then return { h = 0 } end", CONDITION, "neap.where" },
   { in_kernel "local dry = 0.5 <= c.h", CONDITION },
   { in_kernel "local wet = not c.h", CONDITION },
-  { in_kernel "local depth = c.h or 1", CONDITION, "== nil" },
+  { in_kernel "local depth = c.h and 2 * c.h or 1", CONDITION, "== nil" },
   { in_kernel "local depth = neap.lt(c.h, 0) and 0 or c.h", CONDITION },
   { in_kernel "local same = neap.lt(c.h, 0) == true", CONDITION },
   { in_kernel "while c.x do break end", CONDITION },

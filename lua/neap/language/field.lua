@@ -60,7 +60,7 @@ function field.is_type(value) return getmetatable(value) == FieldType end
 ---@field rules table<string, { kind: string, is_zero: boolean }> By component, axis and direction.
 ---@field boundary_traces neap.Trace[]
 ---@field setters table The kernels that `set` has made, kept so that setting it in every step makes no more.
----@field spectra table<function, table> What neap.spectral has prepared.
+---@field prepared neap.Prepared[] For the functions that `set` and neap.spectral were last given.
 ---@field was_read boolean
 ---@field pending function|false Replaces its start values just before they are first read.
 ---@field deferred function|false Computes its values when they are next needed.
@@ -221,7 +221,7 @@ function field.new(name, field_type, vocabulary, scope)
     sides = {},
     rules = {},
     boundary_traces = {},
-    spectra = setmetatable({}, { __mode = "k" }),
+    prepared = {},
     setters = {},
     was_read = false,
     pending = false,

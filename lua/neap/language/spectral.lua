@@ -11,6 +11,7 @@ local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
 local kind = require "neap.language.kind"
 local lookup = require "neap.language.lookup"
+local recall = require "neap.language.recall"
 local state = require "neap.language.state"
 local symbol = require "neap.language.symbol"
 
@@ -215,15 +216,15 @@ function Spectral:bind(trace)
   local factors, seen = Binding.new(trace, scope), {}
   local multiply = Modes:kernel("spectral_multiply", function(c) return self:multiply(c) end)
     :bind { factor = scope.fields.factor, amplitude = work, result = target }
-  local parameters = factors:params(scope)
+  local parameters, is_random = factors:params(scope), trace.is_random
+  factors.watched = {} -- It may serve several functions, and each is watched where it is used.
   return function()
-    local is_stale = not seen.once
+    local is_stale = is_random or not seen.once
     for n, handle in ipairs(parameters) do
       local value = runtime:get(handle)
       is_stale, seen[n] = is_stale or value ~= seen[n], value
     end
     seen.once = true
-    if factors.watched[1] then trace:check_captures() end
     if is_stale then factors:enqueue() end
     source:before_read()
     work:before_write()
@@ -255,30 +256,42 @@ local function describe(target, source)
 end
 
 ---@param target neap.Field
+---@param source neap.Field
+---@param fn function
+---@param scope neap.Scope?
+---@param purpose string
+---@return neap.Prepared
+local function prepare(target, source, fn, scope, purpose)
+  for _, earlier in ipairs(target.prepared) do
+    if earlier.fn == fn and earlier.purpose == purpose then
+      earlier.trace:check_captures()
+      return earlier
+    end
+  end
+  local self, vocabulary = describe(target, source), scope and scope.vocabulary or target.vocabulary
+  local trace = Trace.record(
+    self:recipe(fn, vocabulary),
+    { grid = target.grid, fields = {}, params = (scope or target.scope).params }
+  )
+  local key = { purpose, trace:text() }
+  for _, term in ipairs(self.terms) do
+    table.insert(key, ("%d %d %d"):format(term.to, term.from, term.odd))
+  end
+  local text = table.concat(key, "\n")
+  target.setters[text] = target.setters[text] or self:bind(trace)
+  return recall.keep(target.prepared, { fn = fn, purpose = purpose, trace = trace, apply = target.setters[text] })
+end
+
+---@param target neap.Field
 ---@param fn fun(k: neap.Value, c: neap.Cell): neap.Value, neap.Value?
 ---@param options? { from?: neap.Field, state?: neap.State }
 return function(target, fn, options)
-  options = options or {}
-  local source, scope = options.from or target, state.scope_of(options.state)
+  if options ~= nil then check.keys(options, { "from", "state" }, "neap.spectral") end
+  local source, scope = options and options.from or target, options and state.scope_of(options.state)
   check.that(fields.is(target) and fields.is(source), "neap.spectral's first argument, and `from`,", "a field", target)
-  local known = target.spectra[fn]
-  if not (known and known.source == source and known.scope == scope) then
-    check.keys(options, { "from", "state" }, "neap.spectral")
-    check.that(type(fn) == "function", "neap.spectral's second argument", "a function of the wave vector", fn)
-    check.that(scope or not options.state, "state", "a state", options.state)
-    local self, vocabulary = describe(target, source), scope and scope.vocabulary or target.vocabulary
-    local trace = Trace.record(
-      self:recipe(fn, vocabulary),
-      { grid = target.grid, fields = {}, params = (scope or target.scope).params }
-    )
-    -- A function that is written inside `step` is new every time, though its kernel is not.
-    local key = { source.id, tostring(scope), trace.builder:c_text(), table.concat(trace.params, ",") }
-    for _, term in ipairs(self.terms) do
-      table.insert(key, ("%d %d %d"):format(term.to, term.from, term.odd))
-    end
-    local text = table.concat(key, "\n")
-    known = target.setters[text] or { source = source, scope = scope, apply = self:bind(trace) }
-    target.setters[text], target.spectra[fn] = known, known
-  end
-  known.apply()
+  check.that(type(fn) == "function", "neap.spectral's second argument", "a function of the wave vector", fn)
+  if options and options.state then check.that(scope, "state", "a state", options.state) end
+  local purpose = ("spectral %d %p"):format(source.id, scope)
+  local prepared = recall.find(target.prepared, fn, purpose) or prepare(target, source, fn, scope, purpose)
+  prepared.apply()
 end

@@ -1,4 +1,5 @@
 -- Changes to Lua's standard library: the same order in every process, and `math` on symbolic values.
+local Captures = require "neap.language.captures"
 local errors = require "neap.errors"
 local functions = require "neap.language.functions"
 local native = require "neap.native"
@@ -57,6 +58,23 @@ local function extend_math(name, on_tables)
   )
 end
 
+---@param library string
+---@param name string Of a function that gives another value each time.
+---@param is_pure_with_arguments? boolean
+local function refuse_in_kernels(library, name, is_pure_with_arguments)
+  local plain = _G[library][name]
+  rawset(
+    _G[library],
+    name,
+    native.framed(function(...)
+      if debug.gethook() and not (is_pure_with_arguments and select("#", ...) > 0) then
+        Captures.refuse_unrepeatable(("%s.%s"):format(library, name))
+      end
+      return plain(...)
+    end)
+  )
+end
+
 ---Only the first rank's writing counts, as with `print`.
 local function silence_files()
   local open = io.open
@@ -72,9 +90,13 @@ function standard.install()
   end
   extend_math("deg", function(angle) return angle * (180 / math.pi) end)
   extend_math("rad", function(angle) return angle * (math.pi / 180) end)
-  for name, instead in pairs { fmod = "%", modf = "neap.floor", tointeger = "neap.floor", random = "c:random()" } do
+  for name, instead in pairs { fmod = "%", modf = "neap.floor", tointeger = "neap.floor" } do
     extend_math(name, function() errors.refuse("math.%s does not take symbolic values; use %s", name, instead) end)
   end
+  refuse_in_kernels("math", "random")
+  refuse_in_kernels("io", "read")
+  refuse_in_kernels("os", "clock")
+  refuse_in_kernels("os", "time", true)
 
   local plain_assert = assert
   rawset(

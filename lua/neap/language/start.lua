@@ -4,6 +4,7 @@ local Trace = require "neap.language.trace"
 local check = require "neap.check"
 local errors = require "neap.errors"
 local native = require "neap.native"
+local recall = require "neap.language.recall"
 local symbol = require "neap.language.symbol"
 
 local start = {}
@@ -58,7 +59,8 @@ end
 
 ---@param field neap.Field
 ---@param fn fun(c: neap.Cell): neap.Value
-local function compute(field, fn)
+---@return neap.Prepared
+local function prepare(field, fn)
   local name, place = field:name_in_scope(), errors.definition(fn)
   local recipe =
     { name = "start_" .. name, label = label(field, place), vocabulary = field.vocabulary, source = fn, form = {} }
@@ -69,10 +71,11 @@ local function compute(field, fn)
     errors.refuse "a start value depends on position and parameters alone; to use other fields, run a kernel"
   end
   local trace = Trace.record(recipe, field.scope)
-  local text = trace.builder:c_text() .. table.concat(trace.params, ",")
-  field.setters[text] = field.setters[text] or Binding.new(trace, field.scope)
-  field.setters[text].watched = {} -- It has just been traced.
-  field.setters[text]:enqueue()
+  local text = trace:text()
+  local binding = field.setters[text] or Binding.new(trace, field.scope)
+  field.setters[text], binding.watched = binding, {} -- A function that has changed is traced again.
+  local function apply() binding:enqueue() end
+  return recall.keep(field.prepared, { fn = fn, purpose = "set", trace = trace, apply = apply })
 end
 
 ---@param field neap.Field
@@ -107,7 +110,8 @@ function start.apply(field, value)
       native.read_netcdf(field.grid.run.runtime, handle, value.path, field:component_name(component, value.variable))
     end
   elseif type(value) == "function" then
-    compute(field, value)
+    local prepared = recall.find(field.prepared, value, "set") or prepare(field, value)
+    prepared.apply()
   elseif symbol.is_list(value) and (field.shape == "scalar" or type(value[1]) == "table") then
     copy_lists(field, field.shape == "scalar" and { value } or value)
   else

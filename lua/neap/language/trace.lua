@@ -1,5 +1,5 @@
 -- Runs a kernel's function once on symbolic values, and records what it reads and writes.
-local captures = require "neap.language.captures"
+local Captures = require "neap.language.captures"
 local cell = require "neap.language.cell"
 local check = require "neap.check"
 local errors = require "neap.errors"
@@ -46,6 +46,7 @@ local symbol = require "neap.language.symbol"
 ---@field edges neap.Trace[] The same kernel for the last faces, by axis.
 ---@field precision? string
 ---@field streams integer
+---@field is_random? boolean
 ---@field captured neap.Captures
 ---@field program? lightuserdata
 ---@field shape? any How a reduction's outputs make its result.
@@ -151,6 +152,7 @@ end
 ---@param stream? integer
 ---@return neap.Symbol
 function Trace:random(stream)
+  self.is_random = true
   if stream == nil then
     self.streams = self.streams + 1
   else
@@ -215,13 +217,10 @@ end
 
 ---@param recipe neap.Recipe
 ---@param scope neap.Scope
+---@param captured neap.Captures
 ---@return neap.Trace
-function Trace.record(recipe, scope)
+local function record_once(recipe, scope, captured)
   local run = scope.grid.run
-  if run.tracing then errors.refuse "a kernel cannot run inside another; call them one after the other in `step`" end
-  if not run.hook_tested then hook.test() end
-  run.hook_tested = true
-
   local started = native.seconds()
   local self = setmetatable({
     recipe = recipe,
@@ -236,29 +235,57 @@ function Trace.record(recipe, scope)
     streams = 0,
     home = ORIGIN,
     edges = {},
+    captured = captured,
   }, Trace)
-  local callbacks
   do
     run.tracing = true
     local _ <close> = setmetatable({}, { __close = function() run.tracing = false end })
-    callbacks = hook.call(recipe.body, self, cell.new(self, ORIGIN))
+    hook.call(captured, recipe.body, self, cell.new(self, ORIGIN))
   end
   recipe.form.real = recipe.form.real or self.precision or run.arithmetic
   self.builder:finish(recipe.form)
-  self.captured = captures.take(recipe.source, callbacks)
   run.trace_seconds = run.trace_seconds + native.seconds() - started
+  return self
+end
+
+---Tells one kernel from another.
+---@return string
+function Trace:text() return self.builder:c_text() .. table.concat(self.params, ",") end
+
+---A function that changes what it captured, as a counter or a generator does, may expect to run once for each cell.
+---A second run tells it from one that only keeps notes.
+function Trace:check_repeatable()
+  local changed = self.captured:changed()
+  if not changed then return end
+  local captured = Captures.new(self.recipe.source)
+  -- A function that has kept its symbolic values cannot run again, and need not.
+  local has_run, again = pcall(record_once, self.recipe, self.scope, captured)
+  captured:undo()
+  if has_run and (again:text() ~= self:text() or captured:reads_beyond(self.captured)) then
+    Captures.refuse_unrepeatable(("%s changes a Lua value that it uses (%s). That"):format(self.recipe.label, changed))
+  end
+  self.captured:accept()
+end
+
+---@param recipe neap.Recipe
+---@param scope neap.Scope
+---@return neap.Trace
+function Trace.record(recipe, scope)
+  local run = scope.grid.run
+  if run.tracing then errors.refuse "a kernel cannot run inside another; call them one after the other in `step`" end
+  if not run.hook_tested then hook.test() end
+  run.hook_tested = true
+  local self = record_once(recipe, scope, Captures.new(recipe.source))
+  self:check_repeatable()
   return self
 end
 
 ---Refuses to go on if the function would now record a different kernel.
 function Trace:check_captures()
-  local changed = captures.changed(self.captured)
+  local changed = self.captured:changed()
   if not changed then return end
   local again = Trace.record(self.recipe, self.scope)
-  if
-    again.builder:c_text() ~= self.builder:c_text()
-    or table.concat(again.params, ",") ~= table.concat(self.params, ",")
-  then
+  if again:text() ~= self:text() then
     errors.refuse(
       "%s captured a Lua value that has since changed (%s). Plain numbers in a kernel are constants: "
         .. "make it a parameter",

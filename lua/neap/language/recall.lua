@@ -1,0 +1,36 @@
+-- Remembers what a field has prepared for a function, so that using it in every step does not trace it in every step.
+local Captures = require "neap.language.captures"
+
+local recall = {}
+
+---@class neap.Prepared
+---@field fn function
+---@field purpose string What else it depends on.
+---@field trace neap.Trace
+---@field apply function
+
+local MOST_KEPT = 16
+
+---What was prepared for this function, or for one like it, while all that it read is as it was.
+---@param kept neap.Prepared[]
+---@param fn function
+---@param purpose string
+---@return neap.Prepared?
+function recall.find(kept, fn, purpose)
+  for _, entry in ipairs(kept) do
+    if entry.purpose == purpose and Captures.are_alike(entry.fn, fn) and not entry.trace.captured:changed() then
+      return entry
+    end
+  end
+end
+
+---@param kept neap.Prepared[]
+---@param entry neap.Prepared
+---@return neap.Prepared
+function recall.keep(kept, entry)
+  table.insert(kept, 1, entry)
+  kept[MOST_KEPT + 1] = nil
+  return entry
+end
+
+return recall
