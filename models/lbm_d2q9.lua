@@ -33,14 +33,20 @@ local function arriving(c, i)
   return where(eq(c.near, 1), beside_solid, behind.f[i]) -- Lets most cells skip the test of their neighbours.
 end
 
+local function streamed(c)
+  return vec(9, function(i) return arriving(c, i) end)
+end
+
 local collide = Fluid:kernel("collide", function(c)
-  local f = vec(9, function(i) return arriving(c, i) end)
+  local f = streamed(c)
   local rho, u = moments(f)
   return { f = (1 - c.omega) * f + equilibrium(c.omega * rho, u) }
 end)
 
 local function from_disc(c) return neap.norm(c.position - c.cells * { 0.25, 0.49 }) - c.cells.x / 16 end
-local function speed(c) return neap.norm(select(2, moments(c.f))) end
+local function speed(f) return neap.norm(select(2, moments(f))) end
+-- The collision works out this velocity anyway, so its limit costs one comparison.
+local fastest = Fluid:max("fastest", function(c) return speed(streamed(c)) end)
 
 local fluid = Fluid:on(neap.grid { cells = { opt.n, opt.n }, periodic = true }, {
   omega = 1 / opt.tau,
@@ -55,10 +61,8 @@ return neap.model {
   fixed_step = true,
   step = function() collide(fluid) end,
   stop = { steps = 4000 },
-  limits = {
-    { name = "the speed", value = Fluid:max("fastest", speed), at_most = 0.3, remedy = "lower speed, or raise tau" },
-  },
+  limits = { { name = "the speed", value = fastest, at_most = 0.3, remedy = "lower speed, or raise tau" } },
   series = Fluid:sum("mass", function(c) return { mass = where(eq(c.solid, 1), 0, neap.total(c.f)) } end),
-  pictures = { speed = speed },
+  pictures = { speed = function(c) return speed(c.f) end },
   mask = "solid",
 }

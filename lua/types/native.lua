@@ -5,6 +5,7 @@
 ---@field add_input fun(self, name: string, precision: string, ...): integer
 ---@field add_param fun(self, name: string): integer
 ---@field add_output fun(self, name: string, precision: string, value: integer): integer
+---@field add_limit fun(self, value: integer, most: number): integer
 ---@field constant fun(self, value: number): integer
 ---@field leaf fun(self, op: string, slot: integer, at: integer[]): integer
 ---@field apply fun(self, op: string, ...: integer): integer
@@ -27,6 +28,7 @@
 ---@field has_room fun(self, grid: lightuserdata, bytes_per_cell: integer): boolean, string
 ---@field enqueue fun(self, binding: lightuserdata)
 ---@field discard fun(self, component: lightuserdata)
+---@field exchange fun(self, a: lightuserdata, b: lightuserdata)
 ---@field result_into fun(self, output: integer, parameter: lightuserdata)
 ---@field results fun(self, outputs: integer): any[]
 ---@field flush fun(self)

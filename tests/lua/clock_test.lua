@@ -75,18 +75,6 @@ t.test("a step that is zero, NaN or shrinks without end is an error", function()
   end, "dt has shrunk")
 end)
 
-t.test("a limit that is passed later stops the run within 100 steps", function()
-  local limits =
-    { { name = "u", value = Timer:max("most", function(c) return c.u end), at_most = 150, remedy = "stop sooner" } }
-  t.fails(
-    1,
-    function() steps_of { dt = 1, stop = { steps = 1000 }, limits = limits } end,
-    "step 200: u is 200",
-    "150",
-    "stop sooner"
-  )
-end)
-
 t.test("results see the final state and the series", function()
   local result = steps_of {
     dt = 0.5,

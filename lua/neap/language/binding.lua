@@ -6,6 +6,7 @@ local errors = require "neap.errors"
 ---@field handle lightuserdata
 ---@field run neap.Context
 ---@field trace neap.Trace
+---@field scope neap.Scope
 ---@field watched neap.Trace[] Its own trace and those of the boundaries that it needs, if they captured anything.
 ---@field read neap.Field[] Also those that its boundaries read.
 ---@field written neap.Field[]
@@ -127,12 +128,16 @@ function Binding.new(trace, scope, range, next_part)
   for axis, last in ipairs(self.range.to) do
     self.cells = self.cells * (last - self.range.from[axis])
   end
+  self.scope = scope
   self:watch(trace)
   if not trace.program then
     trace.program = run.runtime:program(trace.builder)
     table.insert(run.traces, trace)
   end
   local outputs, names = self:outputs(scope)
+  for _, text in ipairs(trace.recipe.limit_texts or {}) do
+    table.insert(names, text)
+  end
   self.handle = run.runtime:bind {
     program = trace.program,
     grid = scope.grid.handle,
@@ -153,6 +158,12 @@ function Binding:enqueue()
   if self.run.tracing then
     errors.refuse "a kernel cannot run inside another; call them one after the other in `step`"
   end
+  local watcher = self.run.watcher
+  return (watcher and watcher:on_pass(self) or self):queue()
+end
+
+---Queues the pass itself, unseen by the run's watcher.
+function Binding:queue()
   for _, trace in ipairs(self.watched) do
     trace:check_captures()
   end

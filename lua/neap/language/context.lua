@@ -5,6 +5,9 @@ local native = require "neap.native"
 
 local context = {}
 
+---Sees each pass before it is queued, and gives the one to queue. It may also see each parameter that Lua reads.
+---@alias neap.Watcher { on_pass: (fun(self, binding: neap.Binding): neap.Binding), on_parameter: function? }
+
 ---@class neap.Context
 ---@field name string The model's.
 ---@field settings neap.Settings
@@ -23,6 +26,7 @@ local context = {}
 ---@field scripts string[] The text of each file of the user's that has run.
 ---@field overrides? neap.Overrides While a model is built to be run.
 ---@field on_state? fun(state: neap.State, number: integer)
+---@field watcher? neap.Watcher
 ---@field traces neap.Trace[] Every kernel that has been bound.
 ---@field traces_by_form table<string, neap.Trace>
 ---@field bindings table

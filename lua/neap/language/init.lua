@@ -12,6 +12,7 @@ local names = {
   grid = grid.new,
   axis_names = grid.axis_names,
   kind = require "neap.language.kind".new,
+  state = require "neap.language.values".state,
   scalar = field.scalar,
   vector = field.vector,
   faces = field.faces,

@@ -105,7 +105,7 @@ local function scope_for(self, base, given)
   check.keys(given, self.call_keys, self.label)
   check.that(given.grid == nil or grids.is(given.grid), "grid", "a grid", given.grid)
   local stated = given.grid or base and base.grid
-  local scope = { fields = {}, params = {}, grid = stated }
+  local scope = { fields = {}, params = {}, grid = stated, base = base }
   for name in pairs(self.vocabulary.fields) do
     local bound = given[name] or base and base.fields[name]
     check.that(bound == nil or field.is(bound), name, "a field", bound)
@@ -255,7 +255,9 @@ function Stencil:recipe(on)
     local components = {}
     for name, value in pairs(new) do
       local at = errors.at_key(place, name)
-      if not self.vocabulary.fields[name] then
+      if self.vocabulary.params[name] then
+        errors.refuse_at(at, "'%s' is a parameter, which no kernel can write; a field's value is { start = ... }", name)
+      elseif not self.vocabulary.fields[name] then
         errors.refuse_at(at, "%s", check.unknown("field", name, check.names(self.vocabulary.fields)))
       end
       components[name] = c._trace:field(name):spread(value, at)

@@ -16,6 +16,8 @@ local model = {}
 ---@field at_most number
 ---@field name string
 ---@field remedy string
+---@field state? neap.State What `value` is called on, if not the model's.
+---@field every? integer Steps between tests.
 
 ---@class neap.Model
 ---@field state neap.State
@@ -69,11 +71,14 @@ end
 local function check_limits(limits)
   check.that(type(limits) == "table" and not check.names(limits)[1], "limits", "a list of limits", limits)
   for _, limit in ipairs(limits) do
-    check.keys(limit, { "name", "value", "at_most", "remedy" }, "a limit")
+    check.keys(limit, { "name", "value", "at_most", "remedy", "state", "every" }, "a limit")
     check.that(check.is_callable(limit.value), "value", "a reduction or a function", limit.value)
     check.that(check.is_finite(limit.at_most), "at_most", "a number", limit.at_most)
     check.that(type(limit.name) == "string", "name", "a string", limit.name)
     check.that(type(limit.remedy) == "string", "remedy", "a string", limit.remedy)
+    local scope, every = state.scope_of(limit.state), limit.every
+    check.that(limit.state == nil or scope and scope.grid.run == context.current(), "state", "a state", limit.state)
+    check.that(every == nil or check.integer(every) and every >= 1, "every", "a whole number from 1", every)
   end
 end
 
@@ -113,14 +118,14 @@ end
 function model.new(spec)
   check.keys(spec, KEYS, "neap.model")
   local scope, run = state.scope_of(spec.state), context.current()
-  check.that(scope and scope.grid.run == run, "state", "a state made by Kind:on in this model", spec.state)
+  check.that(scope and scope.grid.run == run, "state", "a state that was made in this model", spec.state)
   check.that(
     check.is_callable(spec.dt) or check.is_finite(spec.dt) and spec.dt > 0,
     "dt",
     "a positive number or a function",
     spec.dt
   )
-  check.that(type(spec.step) == "function", "step", "a function", spec.step)
+  check.that(check.is_callable(spec.step), "step", "a function", spec.step)
   for _, key in ipairs { "start", "series", "results", "on_drag" } do
     check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function or a reduction", spec[key])
   end

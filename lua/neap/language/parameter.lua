@@ -10,6 +10,7 @@ local parameter = {}
 ---@field handle lightuserdata
 ---@field name string
 ---@field id integer
+---@field edits integer Counts the times that it has been set.
 local Parameter = { __name = "parameter", __neap = true }
 Parameter.__index = Parameter
 
@@ -18,6 +19,8 @@ function Parameter:get()
   if self.run.tracing then
     errors.refuse("in a kernel, read the parameter '%s' from the cell, as in c.%s", self.name, self.name)
   end
+  local watcher = self.run.watcher
+  if watcher and watcher.on_parameter then watcher:on_parameter(self) end
   return self.run.runtime:get(self.handle)
 end
 
@@ -32,6 +35,7 @@ function Parameter:set(value)
       self.name
     )
   end
+  self.edits = self.edits + 1
   self.run.runtime:set(self.handle, value)
 end
 
@@ -41,6 +45,7 @@ end
 ---@return neap.Parameter
 function parameter.new(run, name, value)
   local self = setmetatable({ run = run, name = name, handle = run.runtime:parameter(0), id = run:new_id() }, Parameter)
+  self.edits = 0
   self:set(value)
   return run:add("parameter", self)
 end

@@ -94,6 +94,7 @@ local function deliver(binding, base, shape, into)
     into = base.params[check.choice(into, check.names(base.params), "parameter")]
   end
   check.that(parameter.is(into, binding.run), "into", "a parameter, or the name of one in the state", into)
+  into.edits = into.edits + 1
   binding.run.runtime:result_into(shape, into.handle)
 end
 

@@ -5,12 +5,14 @@ local check = require "neap.check"
 local errors = require "neap.errors"
 local field = require "neap.language.field"
 local grids = require "neap.language.grid"
+local native = require "neap.native"
 local parameter = require "neap.language.parameter"
 local symbol = require "neap.language.symbol"
 
 local state = {}
 
----Also has each field by name, each parameter's value, and the clock's `t`, `dt` and `step`.
+---Also has each field by name, each parameter's value, the clock's `t`, `dt` and `step`, its `kind`, and that kind's
+---methods for kernels and reductions.
 ---@class neap.State
 ---@field _scope neap.Scope
 ---@field _vocabulary neap.Vocabulary
@@ -30,19 +32,29 @@ function state.scope_of(value)
   return getmetatable(value) == State and value._scope or nil
 end
 
+local methods = {}
+for _, name in ipairs { "kernel", "sum", "mean", "min", "max" } do
+  methods[name] = native.framed(function(self, ...)
+    if getmetatable(self) ~= State then errors.refuse("write state:%s(...), with a colon", name) end
+    return self._vocabulary[name](self._vocabulary, ...)
+  end)
+end
+
 ---@param name any
 ---@return any
 function State:__index(name)
   local scope = self._scope
   if scope.fields[name] then return scope.fields[name] end
   if scope.params[name] then return scope.params[name]:get() end
+  if name == "kind" then return self._vocabulary end
+  if methods[name] then return methods[name] end
   if not CLOCK[name] then
     errors.refuse(
       "%s",
       check.unknown(
         "field or parameter",
         name,
-        { "grid", "vars", "t", "dt", "step", table.unpack(self._vocabulary.names) }
+        { "grid", "vars", "kind", "t", "dt", "step", table.unpack(self._vocabulary.names) }
       )
     )
   end

@@ -84,7 +84,7 @@ return function(fine)
     local stored = { precision = fine.phi.precision }
     local fields =
       { open = neap.faces(stored), volume = neap.scalar(stored), leak = fine.leaks and neap.scalar(stored) or nil }
-    local state = neap.kind({ fields = fields }):on(grid)
+    local state = neap.state(grid, fields)
     for name in pairs(fields) do
       names[name] = state[name]
     end

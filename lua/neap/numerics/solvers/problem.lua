@@ -3,6 +3,7 @@
 -- Poisson's equation has mass 0 and weight 1; Helmholtz's has mass 1 and a negative weight. `open`, `volume` and `leak`
 -- are fields only round obstacles, or where a coarse grid's cells are uneven. Otherwise they fold away.
 local neap = require "neap"
+local values = require "neap.language.values"
 
 local where, eq = neap.where, neap.eq
 
@@ -64,24 +65,20 @@ end
 ---@param options? table
 ---@return function
 local function bind(self, operation, name, fn, extra, options)
-  local call, fields, params = { grid = self.grid }, {}, {}
+  local call = {}
   for _, given in ipairs { self.names, extra or {} } do
     for key, value in pairs(given) do
       call[key] = value
     end
   end
-  for key, value in pairs(call) do
-    if neap.is_field(value) then
-      fields[key] = neap.scalar
-    elseif key ~= "grid" and key ~= "into" then
-      table.insert(params, key)
-    end
-  end
+  local into = call.into
+  call.into = nil
   local key = table.concat({ name, options and options.colour or "", table.unpack(neap.check.names(call)) }, " ")
   if not self.kernels[key] then
-    local kind = neap.kind { fields = fields, params = params }
+    local kind = values.kind(self.grid, call)
     self.kernels[key] = kind[operation](kind, name, fn, options)
   end
+  call.grid, call.into = self.grid, into
   return self.kernels[key]:bind(call)
 end
 

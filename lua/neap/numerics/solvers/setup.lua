@@ -41,9 +41,9 @@ local function add_obstacles(spec, names)
     "a mask, or as `open` a face field, on phi's grid",
     given
   )
-  local fields = { open = neap.faces(stored), volume = neap.scalar(stored) }
+  local fields = { open = spec.open or neap.faces(stored), volume = neap.scalar(stored) }
   fields.leak = spec.at_solid == "dirichlet" and fields.volume or nil
-  local state = neap.kind({ fields = fields }):on(given.grid, { open = spec.open })
+  local state = neap.state(given.grid, fields)
   if spec.solid then
     from_mask(state, { solid = spec.solid })
   else

@@ -36,22 +36,23 @@ local fastest = neap.kind({ fields = { u = neap.vector } }):max("fastest", funct
 ---@param spec table
 local function make_state(flow, spec)
   local stored = { precision = neap.arithmetic() }
-  local fields, u, p = { u = neap.vector(stored), p = neap.scalar(stored) }, sides.boundaries(flow.sides, flow.grid.dim)
-  if spec.obstacles then fields.solid = neap.mask end
+  local u, p = sides.boundaries(flow.sides, flow.grid.dim)
+  u.type, u.start = neap.vector(stored), spec.u
+  p.type, p.start = neap.scalar(stored), spec.p or sides.outlet_pressure(flow.sides, flow.grid)
+  local values = { u = u, p = p, solid = spec.obstacles and { type = neap.mask, rest = neap.neumann(0) } }
   if spec.average_from then
-    fields.u_mean, fields.p_mean = fields.u, fields.p
+    values.u_mean, values.p_mean = u.type, p.type
   end
-  u.start, p.start = spec.u, spec.p or sides.outlet_pressure(flow.sides, flow.grid)
-  local values = { u = u, p = p, solid = spec.obstacles and { rest = neap.neumann(0) } }
   for _, scalar in ipairs(flow.scalars) do
-    fields[scalar.name], values[scalar.name] = fields.p, scalar.entry
+    scalar.entry.type, values[scalar.name] = p.type, scalar.entry
   end
   for name, value in pairs(spec.params or {}) do
+    if values[name] then neap.refuse("the flow has a field called '%s'; call your parameter something else", name) end
     flow.params[name] = neap.parameter(value)
     values[name] = flow.params[name]
   end
-  flow.kind = neap.kind { fields = fields, params = check.names(flow.params) }
-  flow.state = flow.kind:on(flow.grid, values)
+  flow.state = neap.state(flow.grid, values)
+  flow.kind = flow.state.kind
   flow.u, flow.p = flow.state.u, flow.state.p
   for _, scalar in ipairs(flow.scalars) do
     scalar.field = flow.state[scalar.name]
@@ -64,8 +65,7 @@ end
 ---@return neap.Kind
 ---@return neap.State
 local function extend(flow, own)
-  local values, fields, params = { flow_viscosity = flow.viscosity, flow_density = flow.density }, {}, {}
-  ---@cast values table
+  local values = { flow_viscosity = flow.viscosity, flow_density = flow.density } ---@type table
   for _, name in ipairs(flow.kind.names) do
     if name ~= "u" and name ~= "p" and (own[name] or values[name]) then
       neap.refuse("the method uses the name '%s' itself; call yours something else", name)
@@ -75,12 +75,8 @@ local function extend(flow, own)
   for name, value in pairs(own) do
     values[name] = value
   end
-  for name, value in pairs(values) do
-    fields[name], params[#params + 1] =
-      neap.is_field(value) and neap.scalar or nil, not neap.is_field(value) and name or nil
-  end
-  local kind = neap.kind { fields = fields, params = params }
-  return kind, kind:on(flow.grid, values)
+  local state = neap.state(flow.grid, values)
+  return state.kind, state
 end
 
 ---Constant walls, inlets and start values say how fast a flow will be. Forces and functions do not.

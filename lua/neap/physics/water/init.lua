@@ -95,48 +95,53 @@ local function describe(spec)
   return setmetatable(water, Water)
 end
 
+---@param target table
+---@param more? table
+---@return table
+local function merged(target, more)
+  for name, value in pairs(more or {}) do
+    target[name] = value
+  end
+  return target
+end
+
 ---@param water neap.Water
 ---@param spec table
 ---@param scheme neap.WaterScheme
 ---@return function advance
 local function make_states(water, spec, scheme)
   local stored, rules = neap.scalar { precision = water.precision }, sides.boundaries(water)
-  local fields, values, params = { h = stored, hu = stored, hv = stored }, {}, {}
-  fields.bed, fields.outside = water.has_bed and stored or nil, water.has_mask and neap.mask or nil
-  fields.h_max, fields.arrival = water.has_maps and stored or nil, water.has_maps and stored or nil
+  local function field(name, field_type) return merged({ type = field_type or stored }, rules[name]) end
+  local saved = { h = field "h", hu = field "hu", hv = field "hv" } ---@type table
+  saved.bed = water.has_bed and field "bed" or nil
+  saved.outside = water.has_mask and field("outside", neap.mask) or nil
+  saved.h_max, saved.arrival = water.has_maps and stored or nil, water.has_maps and stored or nil
   for name, value in pairs {
     g = spec.gravity or 9.81,
     dry_depth = spec.dry_depth or 1e-6,
     wet_depth = spec.wet_depth or 0.01,
   } do
     check.positive(value, name == "g" and "gravity" or name)
-    params[name] = neap.parameter(value)
+    saved[name] = neap.parameter(value)
   end
   for name, value in pairs(spec.params or {}) do
-    params[name] = neap.parameter(value)
+    if saved[name] then neap.refuse("the water uses the name '%s' itself; call yours something else", name) end
+    saved[name] = neap.parameter(value)
   end
-  for name in pairs(fields) do
-    values[name] = rules[name]
-  end
-  for name, parameter in pairs(params) do
-    values[name] = parameter
-  end
-  local saved = neap.kind { fields = fields, params = check.names(params) }
   local own = { spilt = water.openings[1] and stored, h_rounding = water.carries_rounding and stored or nil }
   for _, side in ipairs(water.openings) do
     if side.kind == "open" then
-      own.first_state, values.first_state = neap.components(3) { precision = water.precision }, rules.first_state
+      own.first_state = field("first_state", neap.components(3) { precision = water.precision })
     end
   end
-  water.kind = neap.kind { extends = saved, fields = own }
-  -- Known before the fields are made, so that a grid with no room for its second slabs is refused at once.
-  local flow = water.kind:kernel("flow", function(c) return scheme:advance(c) end)
-  water.work = water.kind:on(water.grid, values)
-  for name in pairs(fields) do
-    values[name] = water.work[name]
+  local flow
+  water.work = neap.state(water.grid, merged(own, saved), function(kind)
+    water.kind, flow = kind, kind:kernel("flow", function(c) return scheme:advance(c) end)
+  end)
+  for name in pairs(water.kind.fields) do
+    saved[name] = saved[name] and water.work[name]
   end
-  values.first_state = nil
-  water.state = saved:on(water.grid, values)
+  water.state = neap.state(water.grid, saved)
   return flow:bind(water.work)
 end
 
@@ -201,16 +206,6 @@ local function gauge_reader(water, gauges)
       row[name .. "_level"] = row[name .. "_depth"] + (water.has_bed and state.bed:at(cell[1], cell[2]) or 0)
     end
   end
-end
-
----@param target table
----@param more? table
----@return table
-local function merged(target, more)
-  for name, value in pairs(more or {}) do
-    target[name] = value
-  end
-  return target
 end
 
 ---@param spec table

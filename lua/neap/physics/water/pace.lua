@@ -3,40 +3,81 @@ local neap = require "neap"
 
 -- Rain, a slope or a side can stir still water within a step. Growing slowly lets that show first.
 local GROWTH = 1.2
+local STEPS_BETWEEN_DEPTHS = 100 -- Of a fixed step. In between, a negative depth shows as a NaN.
+
+---@param water neap.Water
+---@param deficit number The greatest of -h.
+---@return number deficit
+local function note_depth(water, deficit)
+  local vars = water.state.vars
+  vars.h_min = math.min(vars.h_min or math.huge, 0 - deficit)
+  return deficit
+end
 
 ---@param water neap.Water
 ---@param scheme neap.WaterScheme
----@return fun(): number rate The most cells that a wave crosses in unit time, counting those that the sides send in.
+---@return fun(): number rate The most cells that a wave crosses in unit time.
 local function rate_finder(water, scheme)
-  local vars = water.state.vars
   local inside = water.kind
     :max("waves", function(c) return { rate = scheme:crossing_rate(c), deficit = -c.h } end)
     :bind(water.state)
   return function()
     local found = inside()
-    vars.h_min = math.min(vars.h_min or math.huge, 0 - found.deficit)
-    if found.deficit > 0 then neap.fail("step %d: a depth is negative, at %.3g", water.state.step, -found.deficit) end
+    if note_depth(water, found.deficit) > 0 then
+      neap.fail("step %d: a depth is negative, at %.3g", water.state.step, -found.deficit)
+    end
     return found.rate
   end
 end
 
 ---@param water neap.Water
----@param scheme neap.WaterScheme
----@return fun(): number
-local function side_rate_finder(water, scheme)
-  local measures = {}
-  for _, side in ipairs(water.openings) do
+---@param fn fun(c: neap.Cell): neap.Value
+---@return any[] reductions For each opening, the greatest value in the ghost cells beyond it.
+local function beyond_openings(water, fn)
+  local maxima = {}
+  for n, side in ipairs(water.openings) do
     local region = { [neap.axis_names[side.axis]] = math.min(-side.outward, 0) }
-    local function beyond(c) return scheme:crossing_rate(c:along(side.axis, side.outward)) end
-    table.insert(measures, water.kind:max("waves_beyond", beyond, { region = region }):bind(water.state))
+    local function beyond(c) return fn(c:along(side.axis, side.outward)) end
+    maxima[n] = water.kind:max("waves_beyond", beyond, { region = region })
   end
+  return maxima
+end
+
+---@param water neap.Water
+---@param scheme neap.WaterScheme
+---@return fun(): number rate Of the waves that the sides send in.
+local function side_rate_finder(water, scheme)
+  local measures = beyond_openings(water, function(c) return scheme:crossing_rate(c) end)
   return function()
     local rate = 0
     for _, measure in ipairs(measures) do
-      rate = math.max(rate, measure())
+      rate = math.max(rate, measure(water.state))
     end
     return rate
   end
+end
+
+---@param water neap.Water
+---@param scheme neap.WaterScheme
+---@return neap.Limit[]
+local function fixed_step_limits(water, scheme)
+  local deficit = water.kind:max("deficit", function(c) return -c.h end)
+  local limits = {
+    {
+      name = "the depth below zero",
+      value = function(state) return note_depth(water, deficit(state)) end,
+      at_most = 0,
+      remedy = "give h no negative values, or shorten dt",
+      every = STEPS_BETWEEN_DEPTHS,
+    },
+  }
+  local numbers = beyond_openings(water, function(c) return c.dt * scheme:crossing_rate(c) end)
+  table.insert(numbers, water.kind:max("courant", function(c) return scheme:courant(c) end))
+  for _, courant in ipairs(numbers) do
+    limits[#limits + 1] =
+      { name = "lam (a_x + a_y)", value = courant, at_most = 1, remedy = "lower lam, which is dt / dx" }
+  end
+  return limits
 end
 
 ---@param water neap.Water
@@ -46,11 +87,8 @@ end
 ---@return function? dt Nil for a fixed step.
 ---@return neap.Limit[]
 return function(water, scheme, cfl, fixed)
+  if fixed then return nil, fixed_step_limits(water, scheme) end
   local state, rate, side_rate = water.state, rate_finder(water, scheme), side_rate_finder(water, scheme)
-  if fixed then
-    local function courant() return fixed * math.max(rate(), side_rate()) end
-    return nil, { { name = "lam (a_x + a_y)", value = courant, at_most = 1, remedy = "lower lam, which is dt / dx" } }
-  end
   return function()
     local inside, t = rate(), state.t
     local at_rest = cfl * math.sqrt(math.min(table.unpack(water.grid.spacing)) / state.g)

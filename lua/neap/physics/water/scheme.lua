@@ -250,6 +250,17 @@ function Scheme:crossing_rate(c)
   return rate
 end
 
+---The same in a step, from values that the step works out anyway.
+---@param c neap.Cell
+---@return neap.Value
+function Scheme:courant(c)
+  local u, sum = self:velocity(c), 0
+  for _, axis in ipairs(self.axes) do
+    sum = sum + c.dt / c.spacing[axis] * (abs(u[axis]) + neap.sqrt(c.g * c.h))
+  end
+  return sum
+end
+
 ---@param water neap.Water
 ---@param flux function
 ---@param limiter function|false

@@ -5,7 +5,7 @@ local neap = require "neap"
 local guards = {}
 
 local MOST_SPEED, MOST_DENSITY_RANGE, MOST_ROUGHNESS = 0.25, 0.5, 0.3
-local STEPS_BEFORE_ROUNDING_TELLS = 500
+local STEPS_BEFORE_ROUNDING_TELLS, STEPS_BETWEEN_SURVEYS = 500, 100
 
 guards.remedy =
   "the grid is probably too coarse for this Reynolds number: use more cells, another collision, or smagorinsky=0.1"
@@ -80,40 +80,49 @@ local function check_precision(lbm, kick)
   end
 end
 
+---Each cell's speed and density are tested in every step, within the collision. What takes the whole grid, and changes
+---slowly, is surveyed now and then.
 ---@param lbm neap.Lbm
 ---@param state neap.State
 ---@param prepare function Brings the populations up to date.
 ---@return neap.Limit[]
 function guards.limits(lbm, state, prepare)
   local measure = lbm.kind:max("extremes", function(c)
-    local excess, u = lbm:fluid(c)
-    local range = neap.max({ excess, -excess }, 0)
+    local excess = lbm:fluid(c)
     return {
-      speed = neap.dot(u, u),
-      range = range,
+      range = neap.max({ excess, -excess }, 0),
       kick = neap.max(neap.abs(neap.vec(c.dim, function() return 1 end) * lbm:kick(c))),
     }
   end)
-  local extremes
-  local function speed()
+  local function survey()
     prepare()
-    extremes = measure(state)
+    local extremes = measure(state)
     check_smoothness(lbm)
     check_precision(lbm, extremes.kick)
-    return math.sqrt(extremes.speed)
+    return neap.total(extremes.range)
   end
+  local remedy = "see that what flows in has a way from the inlet to the outlet, or lower lattice_speed"
   return {
     {
       name = "the lattice speed",
-      value = speed,
+      value = lbm.kind:max("speed", function(c) return neap.norm(lbm:arriving(c).u) end),
+      state = state,
       at_most = MOST_SPEED,
       remedy = "give the flow a larger `speed` if it is really that fast; if not, " .. guards.remedy,
     },
     {
-      name = "the range of the lattice density",
-      value = function() return neap.total(extremes.range) end,
+      name = "the change in the lattice density",
+      value = lbm.kind:max("density", function(c) return neap.abs(lbm:arriving(c).excess) end),
+      state = state,
       at_most = MOST_DENSITY_RANGE,
-      remedy = "see that what flows in has a way from the inlet to the outlet, or lower lattice_speed",
+      remedy = remedy,
+    },
+    {
+      name = "the range of the lattice density",
+      value = survey,
+      every = STEPS_BETWEEN_SURVEYS,
+      at_most = MOST_DENSITY_RANGE,
+      remedy = remedy,
     },
   }
 end

@@ -67,13 +67,21 @@ function Lbm:kick(c)
   return c.dt ^ 2 / c.dx * self.flow.acceleration(c)
 end
 
+---The populations that stream into a cell, and their moments.
+---@param c neap.Cell
+---@return { f: neap.Value, excess: neap.Value, inertia: neap.Value, u: neap.Value }
+function Lbm:arriving(c)
+  local f = links.pull(self, c)
+  local excess, momentum = self.lattice:moments(f)
+  local inertia = self:inertia(excess)
+  return { f = f, excess = excess, inertia = inertia, u = momentum / inertia + self:kick(c) / 2 }
+end
+
 ---@param c neap.Cell
 ---@return neap.Value
 function Lbm:collide(c)
-  local lattice, f = self.lattice, links.pull(self, c)
-  local excess, momentum = lattice:moments(f)
-  local inertia = self:inertia(excess)
-  local u = momentum / inertia + self:kick(c) / 2
+  local lattice, arriving = self.lattice, self:arriving(c)
+  local f, excess, inertia, u = arriving.f, arriving.excess, arriving.inertia, arriving.u
   -- Half the force before the collision and half after gives Guo's scheme, for any collision.
   local half = 0
   if self.flow.acceleration then half = lattice:source(inertia * self:kick(c) / 2, u) end
@@ -156,10 +164,12 @@ end
 ---@return neap.State
 ---@return table<string, function> kernels
 function Lbm:make_state(options)
-  local flow, dx = self.flow, self.flow.grid.dx
-  local fields = { f = neap.components(self.lattice.count) { precision = options.storage } }
+  local flow, dx, f = self.flow, self.flow.grid.dx, links.boundaries(self)
+  f.type = neap.components(self.lattice.count) { precision = options.storage }
   local values = {
-    f = links.boundaries(self),
+    f = f,
+    marked = self.has_cuts and neap.mask or nil,
+    distance = flow.distance or nil,
     omega = 1 / self.units.tau,
     smagorinsky = options.smagorinsky,
     level = 0,
@@ -168,24 +178,11 @@ function Lbm:make_state(options)
     body = 0,
     pressure_unit = flow.density * (dx / self.units.dt) ^ 2 / 3,
   }
-  if self.has_cuts then fields.marked = neap.mask end
-  if flow.distance then
-    fields.distance, values.distance = neap.scalar, flow.distance
-  end
-  for name in pairs(flow.kind.fields) do
-    values[name] = flow.state[name]
-  end
-  for name, parameter in pairs(flow.params) do
-    values[name] = parameter
-  end
-  local kind = neap.kind {
-    extends = flow.kind,
-    fields = fields,
-    params = { "omega", "smagorinsky", "pressure_unit", "ambient", "swell", "level", "body" },
-  }
-  local kernels = self:kernels(kind)
-  self.kind = kind
-  return kind:on(flow.grid, values), kernels
+  local kernels
+  local state = neap.state(flow.state, values, function(kind)
+    self.kind, kernels = kind, self:kernels(kind)
+  end)
+  return state, kernels
 end
 
 ---@param flow neap.Flow

@@ -1,0 +1,104 @@
+-- A kind and a state from one table of values: a number is a parameter, and anything else is a field.
+local Trace = require "neap.language.trace"
+local check = require "neap.check"
+local field = require "neap.language.field"
+local grids = require "neap.language.grid"
+local kinds = require "neap.language.kind"
+local parameter = require "neap.language.parameter"
+local states = require "neap.language.state"
+local symbol = require "neap.language.symbol"
+
+local values = {}
+
+---What a start function gives. If it fails here it fails again in earnest, with a better message.
+---@param fn function
+---@param grid neap.Grid
+---@param params string[]
+---@return any
+local function try_start(fn, grid, params)
+  local given
+  local recipe = { name = "start", label = "a start value", vocabulary = kinds.new { params = params }, form = {} }
+  function recipe.body(_, c) given = fn(c) end
+  pcall(Trace.record, recipe, { grid = grid, fields = {}, params = {} })
+  return given
+end
+
+---@param entry any
+---@return boolean
+local function has_keys(entry)
+  return type(entry) == "table" and not getmetatable(entry) and check.names(entry)[1] ~= nil
+end
+
+---@param entry any
+---@param grid neap.Grid
+---@param params string[]
+---@return neap.FieldType
+local function type_of(entry, grid, params)
+  if field.is_type(entry) then return entry end
+  if has_keys(entry) and entry.type ~= nil then return entry.type end
+  if has_keys(entry) then entry = entry.start end
+  if type(entry) == "function" then
+    entry = try_start(entry, grid, params)
+  elseif symbol.is_list(entry) and not getmetatable(entry) and type(entry[1]) == "number" and #entry ~= grid.dim then
+    return field.scalar -- A value for each cell.
+  end
+  if not symbol.is_list(entry) then return field.scalar end
+  return #entry == grid.dim and field.vector or field.components(#entry)
+end
+
+---@param grid neap.Grid
+---@param given table<string, any>
+---@param parent? neap.Vocabulary A kind to extend.
+---@return neap.Kind
+function values.kind(grid, given, parent)
+  local fields, params, all_params = {}, {}, check.names(parent and parent.params or {})
+  for name, value in pairs(given) do
+    if type(value) == "number" or parameter.is(value, grid.run) then
+      params[#params + 1], all_params[#all_params + 1] = name, name
+    else
+      check.that(type(value) == "table" or type(value) == "function", name, "a number, or a field's start", value)
+      fields[name] = value
+    end
+  end
+  for name, value in pairs(fields) do
+    fields[name] = type_of(value, grid, all_params)
+  end
+  return kinds.new { extends = parent, fields = fields, params = params }
+end
+
+---@param entry any
+---@return any
+local function without_type(entry)
+  if field.is_type(entry) then return nil end
+  if not has_keys(entry) then return entry end
+  local rest = {}
+  for key, value in pairs(entry) do
+    if key ~= "type" then rest[key] = value end
+  end
+  return rest
+end
+
+---@param on neap.Grid|neap.State A state's fields and parameters are shared with the new one.
+---@param given table<string, any>
+---@param declare? fun(kind: neap.Kind) The kernels that it declares count when the state is refused for its size.
+---@return neap.State
+function values.state(on, given, declare)
+  local base = states.scope_of(on)
+  check.that(base or grids.is(on), "the first argument of neap.state", "a grid or a state", on)
+  check.that(has_keys(given) and not given[1], "the second argument of neap.state", "a table of values by name", given)
+  check.that(declare == nil or type(declare) == "function", "the third argument of neap.state", "a function", declare)
+  local grid, spec = base and base.grid or on --[[@as neap.Grid]], {}
+  for _, shared in ipairs(base and { base.fields, base.params } or {}) do
+    for name, value in pairs(shared) do
+      spec[name] = value
+    end
+  end
+  for name, value in pairs(given) do
+    spec[name] = without_type(value)
+  end
+  local kind = values.kind(grid, given, base and base.vocabulary)
+  if declare then declare(kind) end
+  return kind:on(grid, spec)
+end
+
+return values

@@ -1,0 +1,66 @@
+-- Decides when a limit on cells is tested: in the first kernel of a step that uses its fields or parameters, and in
+-- any later one that has other values of those parameters.
+
+---@class neap.CellWatch
+---@field run neap.Context
+---@field limit neap.CellLimit
+---@field seen neap.Seen
+---@field tested_in? integer The step.
+---@field alone? neap.Binding
+local CellWatch = {}
+CellWatch.__index = CellWatch
+
+---@param run neap.Context
+---@param limit neap.CellLimit
+---@return neap.CellWatch
+function CellWatch.new(run, limit)
+  local seen = {}
+  for _, parameter in pairs(limit.params) do
+    table.insert(seen, { parameter = parameter })
+  end
+  return setmetatable({ run = run, limit = limit, seen = seen }, CellWatch)
+end
+
+---@param pass neap.Pass
+---@return boolean
+function CellWatch:concerns(pass)
+  for _, field in pairs(self.limit.fields) do
+    if pass.reads[field] then return true end
+  end
+  return (pass:compare(self.seen))
+end
+
+---False while the step has discarded a field, and has yet to write it.
+---@return boolean
+function CellWatch:has_values()
+  local fields = self.limit.binding.read
+  for n = 1, #fields do
+    if not (fields[n].deferred or self.run.runtime:holds(fields[n].handles[1])) then return false end
+  end
+  return true
+end
+
+---@param pass neap.Pass
+---@return boolean is_due The caller must then test the limit with this pass.
+function CellWatch:claim(pass)
+  local step = self.run.step
+  if self.tested_in == step and not select(2, pass:compare(self.seen)) or not self:has_values() then return false end
+  self.tested_in = step
+  pass:note(self.seen)
+  return true
+end
+
+function CellWatch:test_alone()
+  self.alone = self.alone or self.limit:alone {}
+  self.alone:queue()
+end
+
+function CellWatch:after_step()
+  if self.tested_in ~= self.run.step then self:test_alone() end
+end
+
+function CellWatch:after_run()
+  if next(self.limit.fields) and not self.limit:uses_dt() then self:test_alone() end
+end
+
+return CellWatch
