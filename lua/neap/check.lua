@@ -1,5 +1,6 @@
 -- Checks on what scripts and command lines pass in.
 local errors = require "neap.errors"
+local native = require "neap.native"
 
 local check = {}
 
@@ -90,6 +91,21 @@ function check.keys(spec, known, what)
   end
 end
 
+---Refuses anything but a table whose keys are 1 to n.
+---@param list any
+---@param what string
+---@param most? integer
+function check.list(list, what, most)
+  if type(list) ~= "table" then errors.refuse("%s must be a list, not %s", what, check.show(list)) end
+  local count = rawlen(list)
+  for key in next, list do
+    if math.type(key) ~= "integer" or key < 1 or key > count then
+      errors.refuse("%s is a list, and has no use for the key %s", what, check.show(key))
+    end
+  end
+  if most and count > most then errors.refuse("%s takes at most %d items, not %d", what, most, count) end
+end
+
 ---Refuses a value unless `ok`.
 ---@param ok any
 ---@param key string
@@ -137,6 +153,59 @@ function check.name(name, what)
   )
 end
 
+---@param name string
+---@param most integer
+---@param ... any The arguments that it was given.
+function check.count(name, most, ...)
+  for n = most + 1, select("#", ...) do
+    local extra = select(n, ...)
+    if extra ~= nil then
+      local takes = most == 0 and "no arguments" or most == 1 and "1 argument" or most .. " arguments"
+      errors.refuse("%s takes %s, and has no use for %s as argument %d", name, takes, check.show(extra), n)
+    end
+  end
+end
+
+---The function as a script gets it: it refuses arguments for which it has no parameter, and its errors keep the
+---caller's line. If its first parameter is `self`, it must be called with a colon.
+---@generic F: function
+---@param fn F
+---@param name string
+---@param is_method? boolean Whatever that parameter is called.
+---@return F
+function check.public(fn, name, is_method)
+  fn = native.unframed(fn) or fn
+  local about = debug.getinfo(fn, "u")
+  is_method = is_method or debug.getlocal(fn, 1) == "self"
+  local function refuse(...)
+    if not is_method then return check.count(name, about.nparams, ...) end
+    if type((...)) ~= "table" or not getmetatable((...)) then errors.refuse("write %s(...), with a colon", name) end
+    check.count(name, about.nparams - 1, select(2, ...))
+  end
+  return native.framed(fn, refuse, not about.isvararg and about.nparams or nil, is_method)
+end
+
+---Makes a table's functions public, and those that it gets later. Of its metamethods, only __call is.
+---@generic T: table
+---@param functions T
+---@param prefix string Such as "field:".
+---@param are_methods? boolean
+---@return T
+function check.all_public(functions, prefix, are_methods)
+  local function add(_, key, value)
+    if type(value) == "function" and type(key) == "string" and (key == "__call" or key:sub(1, 2) ~= "__") then
+      value = check.public(value, key == "__call" and "a " .. prefix:sub(1, -2) or prefix .. key, are_methods)
+    end
+    rawset(functions, key, value)
+  end
+  for key, value in next, functions do
+    add(functions, key, value)
+  end
+  local class = getmetatable(functions) or {}
+  class.__newindex = add
+  return setmetatable(functions, class)
+end
+
 ---A metatable's __index that refuses unknown keys.
 ---@param what string
 ---@param methods table
@@ -158,6 +227,7 @@ end
 function check.class(name, methods)
   local class = { __name = name, __neap = true }
   class.__index = methods and check.strict_index(("property of the %s:"):format(name), methods) or class
+  check.all_public(methods or class, name .. ":", methods ~= nil)
   return class
 end
 

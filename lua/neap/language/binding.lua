@@ -168,7 +168,7 @@ function Binding:queue()
     trace:check_captures()
   end
   for _, field in ipairs(self.read) do
-    field:before_read()
+    if field.pending or field.deferred or not field.was_read then field:before_read() end
   end
   for _, field in ipairs(self.written) do
     field:before_write()

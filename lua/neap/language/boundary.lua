@@ -42,7 +42,10 @@ local function constructor(kind)
       "a finite number, a vector, a parameter's name or a function",
       value
     )
-    if symbol.is_list(value) then value = { table.unpack(value) } end
+    if symbol.is_list(value) then
+      check.list(value, ("neap.%s's vector"):format(kind))
+      value = { table.unpack(value) }
+    end
     return setmetatable({ kind = kind, value = value, place = errors.caller() }, Rule)
   end
 end
@@ -122,15 +125,16 @@ local function recipe_for(field, component, rule, is_whole, wall, is_on_wall)
 
   function recipe.body(trace)
     local c, value = cell_for(trace, rule.kind, wall, cell.place(field:face_axis(component))), rule.value
+    local more
     if type(value) == "string" then
       if not field.vocabulary.params[value] then
         errors.refuse_at(rule.place, "%s", check.unknown("parameter", value, check.names(field.vocabulary.params)))
       end
       value = trace:param(value)
     elseif type(value) == "function" then
-      value = value(c, wall)
+      value, more = value(c, wall)
     end
-    if is_whole then value = field:spread(value, rule.place)[component] end
+    if is_whole then value = field:spread_returned(rule.place, value, more)[component] end
     field.rules[boundary.rule_key(component, wall.axis, wall.outward)] = {
       kind = trace.slots[name .. "/" .. component] and "boundary" or rule.kind,
       is_zero = type(value) == "number" and value == 0,
@@ -168,6 +172,7 @@ end
 ---@param wall neap.Wall
 local function attach_side(field, key, given, wall)
   local is_whole, count = getmetatable(given) == Rule, #field.handles
+  if symbol.is_list(given) then check.list(given, ("the %s boundary of '%s'"):format(key, field.name)) end
   for component, handle in ipairs(field.handles) do
     local rule = is_whole and given or symbol.is_list(given) and #given == count and given[component]
     check.that(

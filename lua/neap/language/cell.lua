@@ -68,28 +68,26 @@ local function neighbour(c, offsets)
   return cell.new(c._trace, at, c._index)
 end
 
----@param c neap.Cell
+---@param self neap.Cell
 ---@param axis integer|string
 ---@param steps integer
 ---@return neap.Cell
-local function along(c, axis, steps)
-  if getmetatable(c) ~= Cell then errors.refuse "write c:along(axis, steps), with a colon" end
+local function along(self, axis, steps)
   local offsets = { 0, 0, 0 }
   check.that(steps ~= nil, "an offset", "a whole number", steps)
-  offsets[grid.axis(axis, c._trace.grid.dim)] = steps
-  return neighbour(c, offsets)
+  offsets[grid.axis(axis, cell.trace_of(self).grid.dim)] = steps
+  return neighbour(self, offsets)
 end
 
----@param c neap.Cell
+---@param self neap.Cell
 ---@param stream? integer
 ---@return neap.Symbol
-local function random(c, stream)
-  if getmetatable(c) ~= Cell then errors.refuse "write c:random(), with a colon" end
-  local home = c._trace.home
-  if c._index or c._at[1] ~= home[1] or c._at[2] ~= home[2] or c._at[3] ~= home[3] then
+local function random(self, stream)
+  local home, at = cell.trace_of(self).home, self._at
+  if self._index or at[1] ~= home[1] or at[2] ~= home[2] or at[3] ~= home[3] then
     errors.refuse "only the cell being computed has random numbers; store them in a field to share them"
   end
-  return c._trace:random(stream)
+  return self._trace:random(stream)
 end
 
 ---@param component fun(c: neap.Cell, axis: integer): neap.Value
@@ -100,10 +98,12 @@ local function per_axis(component)
   end
 end
 
+local METHODS = check.all_public({ along = along, random = random }, "c:")
+
 ---@type table<string, fun(c: neap.Cell): any>
 local BUILT_IN = {
-  along = function() return native.framed(along) end,
-  random = function() return native.framed(random) end,
+  along = function() return METHODS.along end,
+  random = function() return METHODS.random end,
   dim = function(c) return c._trace.grid.dim end,
   t = function(c) return c._trace:param "clock t" end,
   dt = function(c) return c._trace:param "clock dt" end,
@@ -167,7 +167,10 @@ function Cell.__newindex(_, name)
 end
 
 Cell.__call = native.framed(function(c, first, ...)
-  if symbol.is_list(first) then return neighbour(c, first) end
+  if symbol.is_list(first) then
+    check.count("a cell that is given a list of offsets", 1, first, ...)
+    return neighbour(c, first)
+  end
   local offsets = table.pack(first, ...)
   for axis = 1, offsets.n do
     check.that(offsets[axis] ~= nil, "an offset", "a whole number", nil)

@@ -14,7 +14,7 @@ local field = {}
 ---@field count? integer
 ---@field on_faces? boolean
 ---@field precision? string The run's, by default.
-local FieldType = { __name = "field type", __neap = true }
+local FieldType = check.class "field type"
 
 field.sizes = { f64 = 8, f32 = 4, f16 = 2, u8 = 1 }
 
@@ -65,7 +65,7 @@ function field.is_type(value) return getmetatable(value) == FieldType end
 ---@field pending function|false Replaces its start values just before they are first read.
 ---@field deferred function|false Computes its values when they are next needed.
 ---@field edits integer Counts the times that anything but such a function has written it.
-local Field = {}
+local Field = check.all_public({}, "field:")
 local META = { __name = "field", __neap = true, __index = check.strict_index("property of a field:", Field) }
 
 ---@param value any
@@ -96,12 +96,15 @@ end
 
 ---The kind of a boundary: "periodic", "dirichlet", "neumann", "ghost", "boundary" for any that depends on the field
 ---itself, or nil. Then whether its value is the constant 0.
----@param axis integer
+---@param axis integer|string
 ---@param outward integer -1 or 1.
 ---@param component? integer
 ---@return string?
 ---@return boolean
 function Field:boundary(axis, outward, component)
+  axis = grid.axis(axis, self.grid.dim)
+  check.that(outward == -1 or outward == 1, "outward", "-1 or 1", outward)
+  check.that(self.handles[component or 1], "the component", ("from 1 to %d"):format(#self.handles), component)
   if self.grid.periodic[axis] then return "periodic", true end
   local rule = self.rules[boundary.rule_key(component or 1, axis, outward)]
   return rule and rule.kind, rule and rule.is_zero or false
@@ -113,7 +116,10 @@ end
 ---@return neap.Value[]
 function Field:spread(value, place)
   local count, is_list = #self.handles, symbol.is_list(value)
-  if is_list and self.shape ~= "scalar" and #value == count then return value end
+  if is_list and self.shape ~= "scalar" and #value == count then
+    check.list(value, ("the value of '%s'"):format(self.name))
+    return value
+  end
   if type(value) == "number" or symbol.is_symbol(value) and self.shape == "scalar" then
     return symbol.vector(count, function() return value end)
   end
@@ -121,6 +127,18 @@ function Field:spread(value, place)
   local given = is_list and ("a vector of %d"):format(#value) or check.show(value)
   errors.refuse_at(place or errors.caller(), "the field '%s' takes %s, not %s", self.name, wanted, given)
   return {}
+end
+
+---As `spread`, for all that a function returned: `return 1, 0` is no vector.
+---@param place neap.Place?
+---@param value neap.Value
+---@param more any
+---@return neap.Value[]
+function Field:spread_returned(place, value, more)
+  if more ~= nil and self.shape ~= "scalar" then
+    errors.refuse_at(place, "the function for '%s' returns several values; return one vector, { a, b }", self.name)
+  end
+  return self:spread(value, place)
 end
 
 function Field:before_read()
@@ -146,6 +164,9 @@ end
 ---@param fields neap.Field[]
 ---@param compute function
 function field.defer(fields, compute)
+  check.list(fields, "neap.defer's first argument")
+  check.that(field.is(fields[1]), "neap.defer's first argument", "a list of fields", fields)
+  check.that(check.is_callable(compute), "neap.defer's second argument", "a function", compute)
   if fields[1].deferred then return end
   local function catch_up()
     local edits = {}
@@ -163,6 +184,18 @@ function field.defer(fields, compute)
   end
 end
 
+---Where a range of cells ends for one component: the last face goes with the last cell.
+---@param component integer
+---@param range neap.Range
+---@return integer[]
+function Field:range_end(component, range)
+  local to = { table.unpack(range.to) }
+  if self:has_last_face(component, component) and to[component] == self.grid.cells[component] then
+    to[component] = to[component] + 1
+  end
+  return to
+end
+
 ---@param range neap.Range
 ---@param with_last_faces? boolean
 ---@return number[][]
@@ -171,8 +204,7 @@ function Field:read(range, with_last_faces)
   self:before_read()
   local components = {}
   for n, handle in ipairs(self.handles) do
-    local to = { table.unpack(range.to) }
-    if with_last_faces and self:has_last_face(n, n) and to[n] == self.grid.cells[n] then to[n] = to[n] + 1 end
+    local to = with_last_faces and self:range_end(n, range) or range.to
     components[n] = native.read_values(self.grid.run.runtime, handle, range.from, to)
   end
   return components
@@ -198,7 +230,9 @@ function Field:at(i, j, k)
   return symbol.vector(#components, function(n) return components[n][1] end)
 end
 
-Field.set = native.framed(start.apply)
+---@param value any A start value, or a field to copy.
+---@param region? table The other cells keep their values.
+function Field:set(value, region) start.apply(self, value, region, field.is(value)) end
 
 ---Makes a field with no values or boundaries yet.
 ---@param name string

@@ -53,7 +53,12 @@ function functions.acos(a) return apply("atan", other_leg(a), a) end
 
 ---neap.vec(a, b, ...) or neap.vec(count, function(n) ... end).
 function functions.vec(first, ...)
-  if type((...)) == "function" then return symbol.vector(first, ...) end
+  if type((...)) == "function" then
+    check.count("neap.vec with a function", 2, first, ...)
+    check.that(check.integer(first) and first >= 0, "a vector's length", "a whole number", first)
+    return symbol.vector(first, ...)
+  end
+  if symbol.is_list(first) then check.count("neap.vec with a list", 1, first, ...) end
   local components = symbol.is_list(first) and { table.unpack(first) } or { first, ... }
   return symbol.vector(#components, function(n) return components[n] end)
 end

@@ -22,7 +22,7 @@ local grid = {}
 ---@field run neap.Context
 ---@field handle lightuserdata
 ---@field params table<string, { handle: lightuserdata }> What kernels read of the grid and the clock.
-local Grid = {}
+local Grid = check.all_public({}, "grid:")
 
 ---Cells from `from` up to but not including `to`, counting from 0.
 ---@alias neap.Range { from: integer[], to: integer[] }
@@ -77,6 +77,7 @@ function Grid:range(region)
     local limits = region and region[AXES[d]] or { 0, -1 }
     local first, last = limits, limits
     if type(limits) == "table" then
+      check.list(limits, "a region's " .. AXES[d], 2)
       first, last = limits[1], limits[2]
     end
     local from, to = check.integer(first), check.integer(last)
@@ -106,6 +107,7 @@ end
 local function per_axis(spec, key, dim, default, is_valid, wanted)
   local given, values = spec[key], {}
   check.that(given == nil or type(given) == "table" and #given == dim, key, ("a list of %d numbers"):format(dim), given)
+  if given then check.list(given, key) end
   for axis = 1, dim do
     values[axis] = given and given[axis] or default(axis)
     check.that(is_valid(values[axis]), key, wanted, values[axis])

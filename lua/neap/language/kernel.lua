@@ -6,7 +6,6 @@ local context = require "neap.language.context"
 local errors = require "neap.errors"
 local field = require "neap.language.field"
 local grids = require "neap.language.grid"
-local native = require "neap.native"
 local parameter = require "neap.language.parameter"
 local state = require "neap.language.state"
 
@@ -229,22 +228,23 @@ function kernel.enqueue(self, first, second)
 end
 
 ---@class neap.Stencil: neap.Kernel
-local Stencil = { __name = "kernel", __neap = true }
-Stencil.__index = Stencil
-Stencil.__call = native.framed(function(self, first, second) kernel.enqueue(self, first, second) end)
+local Stencil = check.class "kernel"
+
+function Stencil:__call(first, second) kernel.enqueue(self, first, second) end
 
 ---The call with these arguments, as a function that is quicker to repeat.
-Stencil.bind = native.framed(function(self, first, second)
+function Stencil:bind(first, second)
   local binding = kernel.bind(self, first, second)
-  return function() binding:enqueue() end
-end)
+  return check.public(function() binding:enqueue() end, "a bound kernel")
+end
 
 ---@param on neap.Grid
 ---@return neap.Recipe
 function Stencil:recipe(on)
   local place = errors.definition(self.fn)
   local function compute(c)
-    local new = self.fn(c)
+    local new, more = self.fn(c)
+    if more ~= nil then errors.refuse_at(place, "a kernel must return all its new values in one table") end
     if type(new) ~= "table" or getmetatable(new) ~= nil or next(new) == nil then
       errors.refuse_at(
         place,

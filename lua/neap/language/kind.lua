@@ -4,7 +4,6 @@ local check = require "neap.check"
 local errors = require "neap.errors"
 local field = require "neap.language.field"
 local kernel = require "neap.language.kernel"
-local native = require "neap.native"
 local reduction = require "neap.language.reduction"
 local state = require "neap.language.state"
 
@@ -20,26 +19,31 @@ local kind = {}
 ---@field stencils neap.Stencil[] Its kernels and its parent's.
 
 local RESERVED = { "grid", "vars", "step", "time", "series", "region", "into", table.unpack(cell.built_in_names) }
-local methods = { on = state.new }
+local methods = check.all_public({}, "Kind:")
 local META = { __name = "kind", __neap = true, __index = check.strict_index("method of a kind:", methods) }
 
 ---@param self neap.Kind
+---@param grid neap.Grid
+---@param spec? table
+---@return neap.State
+function methods.on(self, grid, spec)
+  if getmetatable(self) ~= META then errors.refuse "write Kind:on(...), with a colon" end
+  return state.new(self, grid, spec)
+end
+
+---@param self neap.Kind
+---@param name string
+---@param fn function
+---@param options? table
 ---@return neap.Stencil
-function methods.kernel(self, ...)
-  local stencil = kernel.stencil(self, ...)
+function methods.kernel(self, name, fn, options)
+  local stencil = kernel.stencil(self, name, fn, options)
   table.insert(self.stencils, stencil)
   return stencil
 end
 
 for _, operation in ipairs { "sum", "mean", "min", "max" } do
-  methods[operation] = function(...) return reduction.new(operation, ...) end
-end
-
-for name, method in pairs(methods) do
-  methods[name] = native.framed(function(self, ...)
-    if getmetatable(self) ~= META then errors.refuse("write Kind:%s(...), with a colon", name) end
-    return method(self, ...)
-  end)
+  methods[operation] = function(self, name, fn, options) return reduction.new(operation, self, name, fn, options) end
 end
 
 ---@param self neap.Kind

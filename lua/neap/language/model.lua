@@ -109,6 +109,7 @@ local function check_pictures(pictures, fields)
         "a function of the cell or { show, over }, not called 'series' or 'reference'",
         picture
       )
+      if type(picture) == "table" then check.keys(picture, { "show", "over" }, ("the picture '%s'"):format(key)) end
     end
   end
 end
@@ -133,6 +134,7 @@ function model.new(spec)
   check.that(every == nil or check.integer(every) and every >= 1, "series_every", "a whole number from 1", every)
   check.that(spec.notes == nil or type(spec.notes) == "table", "notes", "a list of strings", spec.notes)
   if spec.mask then check.choice(spec.mask, check.names(spec.state._scope.fields), "field") end
+  check.list(spec.notes or {}, "notes")
   check_stop(spec.stop)
   check_limits(spec.limits or {})
   check_pictures(spec.pictures or {}, spec.state._scope.fields)

@@ -25,6 +25,7 @@ local function describe(name, spec)
   check.keys(spec, { 1, "help", "choices", "type" }, ("the option '%s'"):format(name))
   local option = { default = spec[1], type = spec.type or type(spec[1]), help = spec.help, choices = spec.choices }
   check.that(WANTED[option.type], name, 'a number, a string or a boolean, or have a `type` such as "number"', spec[1])
+  if option.choices then check.list(option.choices, "choices") end
   return option
 end
 

@@ -11,8 +11,7 @@ local parameter = {}
 ---@field name string
 ---@field id integer
 ---@field edits integer Counts the times that it has been set.
-local Parameter = { __name = "parameter", __neap = true }
-Parameter.__index = Parameter
+local Parameter = check.class "parameter"
 
 ---@return number
 function Parameter:get()

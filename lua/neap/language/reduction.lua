@@ -3,7 +3,6 @@ local check = require "neap.check"
 local errors = require "neap.errors"
 local grid = require "neap.language.grid"
 local kernel = require "neap.language.kernel"
-local native = require "neap.native"
 local parameter = require "neap.language.parameter"
 local symbol = require "neap.language.symbol"
 
@@ -12,8 +11,7 @@ local reduction = {}
 ---@class neap.Reduction: neap.Kernel
 ---@field operation "sum"|"mean"|"min"|"max"
 ---@field along? (string|integer)[]
-local Reduction = { __name = "reduction", __neap = true }
-Reduction.__index = Reduction
+local Reduction = check.class "reduction"
 
 ---Declares an output for each scalar in a value, and returns the value's shape with their numbers in its place.
 ---@param trace neap.Trace
@@ -26,6 +24,7 @@ local function declare(trace, name, value)
     return #trace.outputs
   end
   local shape = {}
+  if rawget(value, 1) ~= nil then check.list(value, "a reduction's vector") end
   for key, part in pairs(value) do
     shape[key] = declare(trace, type(key) == "string" and key or name .. "_" .. key, part)
   end
@@ -48,7 +47,10 @@ function Reduction:recipe(on)
   end
 
   local function body(trace, c)
-    local value = self.fn(c)
+    local value, more = self.fn(c)
+    if more ~= nil then
+      errors.refuse_at(errors.definition(self.fn), "a reduction must return several values in one table")
+    end
     if value == nil or type(value) == "table" and next(value) == nil then
       errors.refuse_at(errors.definition(self.fn), "a reduction must return the value to reduce")
     end
@@ -124,17 +126,15 @@ local function collect(self, binding, base, given)
   return assemble(binding.trace.shape, values)
 end
 
-Reduction.__call = native.framed(
-  function(self, first, second) return collect(self, kernel.enqueue(self, first, second)) end
-)
+function Reduction:__call(first, second) return collect(self, kernel.enqueue(self, first, second)) end
 
-Reduction.bind = native.framed(function(self, first, second)
+function Reduction:bind(first, second)
   local binding, base, given = kernel.bind(self, first, second)
-  return function()
+  return check.public(function()
     binding:enqueue()
     return collect(self, binding, base, given)
-  end
-end)
+  end, "a bound reduction")
+end
 
 ---@param operation "sum"|"mean"|"min"|"max"
 ---@param vocabulary neap.Vocabulary
@@ -149,6 +149,7 @@ function reduction.new(operation, vocabulary, name, fn, options)
   self.operation, self.region = operation, options.region
   self.along = type(options.along) == "table" and options.along or options.along and { options.along }
   check.that(not self.along or self.along[1], "along", "an axis or a list of axes", options.along)
+  if self.along then check.list(self.along, "along") end
   return setmetatable(self, Reduction)
 end
 

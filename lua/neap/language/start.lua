@@ -1,4 +1,4 @@
--- Gives a field its values: from a number, a function of position, a list or a file.
+-- Gives a field its values: from a number, a function of position, a list, a file or another field.
 local Binding = require "neap.language.binding"
 local Trace = require "neap.language.trace"
 local check = require "neap.check"
@@ -30,11 +30,16 @@ local function label(field, place)
   return ("the start value of '%s' (%s)"):format(field.name, where)
 end
 
+---@param range neap.Range
+---@return string
+local function range_text(range) return table.concat(range.from, " ") .. " to " .. table.concat(range.to, " ") end
+
 ---Constants go in as a parameter, so that one compiled kernel serves them all.
 ---@param field neap.Field
 ---@param component integer
+---@param range neap.Range
 ---@return { binding: neap.Binding, value: lightuserdata }
-local function new_filler(field, component)
+local function new_filler(field, component, range)
   local value = field.grid.run.runtime:parameter(0)
   local scope = { grid = field.grid, fields = { field = field }, params = { value = { handle = value } } }
   local function body(trace)
@@ -43,52 +48,88 @@ local function new_filler(field, component)
   end
   local recipe =
     { name = "fill", label = label(field, errors.caller()), vocabulary = field.vocabulary, body = body, form = {} }
-  return { binding = Binding.new(Trace.record(recipe, scope), scope), value = value }
+  return { binding = Binding.new(Trace.record(recipe, scope), scope, range), value = value }
 end
 
 ---@param field neap.Field
 ---@param values number[]
-local function fill(field, values)
+---@param range neap.Range
+local function fill(field, values, range)
   for component, value in ipairs(values) do
     check.that(type(value) == "number", "a start value", "a number", value)
-    field.setters[component] = field.setters[component] or new_filler(field, component)
-    field.grid.run.runtime:set(field.setters[component].value, value)
-    field.setters[component].binding:enqueue()
+    local key = component .. " in " .. range_text(range)
+    field.setters[key] = field.setters[key] or new_filler(field, component, range)
+    field.grid.run.runtime:set(field.setters[key].value, value)
+    field.setters[key].binding:enqueue()
   end
 end
 
 ---@param field neap.Field
+---@param source neap.Field
+---@param range neap.Range
+---@return neap.Binding
+local function new_copier(field, source, range)
+  if source.grid ~= field.grid or #source.handles ~= #field.handles or source.on_faces ~= field.on_faces then
+    errors.refuse(
+      "'%s' can be a copy only of a field on its own grid with the same components and faces, and not of '%s'",
+      field.name,
+      source.name
+    )
+  end
+  local scope = { grid = field.grid, fields = { to = field, from = source }, params = {} }
+  local recipe = { name = "copy", label = label(field, errors.caller()), vocabulary = field.vocabulary, form = {} }
+  function recipe.body(trace)
+    local function load(component) return trace:load("from", component, { 0, 0, 0 }) end
+    trace:store_all(function() return { to = symbol.vector(#field.handles, load) } end)
+  end
+  return Binding.new(Trace.record(recipe, scope), scope, range)
+end
+
+---@param field neap.Field
+---@param source neap.Field
+---@param range neap.Range
+local function copy(field, source, range)
+  local key = ("copy of %p in %s"):format(source, range_text(range))
+  field.setters[key] = field.setters[key] or new_copier(field, source, range)
+  field.setters[key]:enqueue()
+end
+
+---@param field neap.Field
 ---@param fn fun(c: neap.Cell): neap.Value
+---@param range neap.Range
 ---@return neap.Prepared
-local function prepare(field, fn)
+local function prepare(field, fn, range)
   local name, place = field:name_in_scope(), errors.definition(fn)
   local recipe =
     { name = "start_" .. name, label = label(field, place), vocabulary = field.vocabulary, source = fn, form = {} }
   function recipe.body(trace)
-    trace:store_all(function(c) return { [name] = field:spread(fn(c), place) } end)
+    trace:store_all(function(c) return { [name] = field:spread_returned(place, fn(c)) } end)
   end
   function recipe.check_read()
     errors.refuse "a start value depends on position and parameters alone; to use other fields, run a kernel"
   end
   local trace = Trace.record(recipe, field.scope)
-  local text = trace:text()
-  local binding = field.setters[text] or Binding.new(trace, field.scope)
+  local text = trace:text() .. range_text(range)
+  local binding = field.setters[text] or Binding.new(trace, field.scope, range)
   field.setters[text], binding.watched = binding, {} -- A function that has changed is traced again.
   local function apply() binding:enqueue() end
-  return recall.keep(field.prepared, { fn = fn, purpose = "set", trace = trace, apply = apply })
+  return recall.keep(field.prepared, { fn = fn, purpose = range_text(range), trace = trace, apply = apply })
 end
 
 ---@param field neap.Field
 ---@param lists number[][]
-local function copy_lists(field, lists)
+---@param range neap.Range
+local function copy_lists(field, lists, range)
   for component, handle in ipairs(field.handles) do
-    local count = field.grid.cell_count
-    if field:has_last_face(component, component) then count = count + count // field.grid.cells[component] end
+    local to, count = field:range_end(component, range), 1
+    for axis, first in ipairs(range.from) do
+      count = count * (to[axis] - first)
+    end
     local list, name = lists[component], field:component_name(component)
     if #lists ~= #field.handles or type(list) ~= "table" or #list ~= count then
       errors.refuse("'%s' needs a list of %d values, one for each %s", name, count, field.on_faces and "face" or "cell")
     end
-    local bad = native.write_values(field.grid.run.runtime, handle, list)
+    local bad = native.write_values(field.grid.run.runtime, handle, list, range.from, to)
     if bad then
       errors.refuse(
         "value %d of '%s' must be a finite number that %s can hold, not %s",
@@ -102,20 +143,40 @@ local function copy_lists(field, lists)
 end
 
 ---@param field neap.Field
+---@param file neap.File
+local function read_file(field, file)
+  for component, handle in ipairs(field.handles) do
+    native.read_netcdf(field.grid.run.runtime, handle, file.path, field:component_name(component, file.variable))
+  end
+end
+
+---@param field neap.Field
 ---@param value any
-function start.apply(field, value)
+---@param region table?
+---@param is_field boolean Whether the value is.
+function start.apply(field, value, region, is_field)
+  if field.grid.run.tracing then errors.refuse "a kernel cannot set a field; return its new values" end
+  local range = field.grid:range(region)
   field:before_write()
-  if getmetatable(value) == File then
-    for component, handle in ipairs(field.handles) do
-      native.read_netcdf(field.grid.run.runtime, handle, value.path, field:component_name(component, value.variable))
-    end
+  if is_field then
+    copy(field, value, range)
+  elseif getmetatable(value) == File and region then
+    local whole = field.setters.whole or field:like { name = field.name, boundaries = false }
+    field.setters.whole = whole
+    read_file(whole, value)
+    copy(field, whole, range)
+    whole:discard()
+  elseif getmetatable(value) == File then
+    read_file(field, value)
   elseif type(value) == "function" then
-    local prepared = recall.find(field.prepared, value, "set") or prepare(field, value)
+    local prepared = recall.find(field.prepared, value, range_text(range)) or prepare(field, value, range)
     prepared.apply()
   elseif symbol.is_list(value) and (field.shape == "scalar" or type(value[1]) == "table") then
-    copy_lists(field, field.shape == "scalar" and { value } or value)
+    if region then errors.refuse "a list cannot be set in a region" end
+    check.list(value, ("the values of '%s'"):format(field.name))
+    copy_lists(field, field.shape == "scalar" and { value } or value, range)
   else
-    fill(field, field:spread(value))
+    fill(field, field:spread(value), range)
   end
 end
 

@@ -5,7 +5,6 @@ local check = require "neap.check"
 local errors = require "neap.errors"
 local field = require "neap.language.field"
 local grids = require "neap.language.grid"
-local native = require "neap.native"
 local parameter = require "neap.language.parameter"
 local symbol = require "neap.language.symbol"
 
@@ -32,12 +31,11 @@ function state.scope_of(value)
   return getmetatable(value) == State and value._scope or nil
 end
 
-local methods = {}
-for _, name in ipairs { "kernel", "sum", "mean", "min", "max" } do
-  methods[name] = native.framed(function(self, ...)
-    if getmetatable(self) ~= State then errors.refuse("write state:%s(...), with a colon", name) end
-    return self._vocabulary[name](self._vocabulary, ...)
-  end)
+local methods = check.all_public({}, "state:")
+for _, method in ipairs { "kernel", "sum", "mean", "min", "max" } do
+  methods[method] = function(self, name, fn, options)
+    return self._vocabulary[method](self._vocabulary, name, fn, options)
+  end
 end
 
 ---@param name any

@@ -12,7 +12,7 @@ local shapes = {}
 ---@field sample fun(field: neap.Field, placement: neap.Placement)
 ---@field move fun(self, by: number[]): neap.Shape
 local Shape = { __name = "shape", __neap = true }
-local methods = {}
+local methods = check.all_public({}, "shape:")
 Shape.__index = check.strict_index("method of a shape:", methods)
 
 local UPRIGHT = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } }
@@ -36,6 +36,7 @@ local function point(value, key, absent)
     is_valid = is_valid and check.is_finite(value[n])
   end
   check.that(is_valid, key, "two or three numbers", value)
+  check.list(value, key)
   return vec(value[1], value[2], #value == 3 and value[3] or absent)
 end
 
@@ -183,7 +184,6 @@ Shape.__add, Shape.__sub = shapes.union, shapes.difference
 ---@param scale number
 ---@return neap.Shape
 local function placed(shape, turn, offset, scale)
-  if not shapes.is(shape) then neap.refuse "call a shape's methods with a colon, as in shape:move { 1, 0 }" end
   return new(function(field, outer)
     local product = {}
     for row = 1, 3 do

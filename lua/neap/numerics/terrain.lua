@@ -17,7 +17,7 @@ local where = functions.where
 ---@field summary string
 ---@field heights neap.Field
 local Terrain = { __name = "terrain", __neap = true }
-Terrain.__index = Terrain
+Terrain.__index = check.all_public(Terrain, "terrain:")
 
 ---@alias neap.TerrainShape { cells: integer[], origin: number[], spacing: number[], units?: string }
 

@@ -23,7 +23,7 @@ local check = neap.check
 ---@field residual number
 ---@field history { iteration: integer[], residual: number[] }
 local Solver = { __name = "solver", __neap = true, __lasting = { iterations = true, residual = true, history = true } }
-Solver.__index = Solver
+Solver.__index = check.all_public(Solver, "solver:")
 
 ---Root sums of squares, all in one unit. `source` is of the problem's own b; residuals are shares of `b`.
 ---@alias neap.Norms { r: number, source: number, b: number, goal: number, rounding: number }
@@ -251,7 +251,10 @@ end
 ---solver() for Poisson's equation, and solver(a) for Helmholtz's.
 ---@param a? number
 function Solver:__call(a)
-  if self.problem.mass == 0 then return self:solve(1) end
+  if self.problem.mass == 0 then
+    check.count("a Poisson solver", 0, a)
+    return self:solve(1)
+  end
   check.that(check.is_finite(a) and a >= 0, "a, in phi - a lap phi = b,", "a number from 0", a)
   self:solve(-a)
 end

@@ -81,7 +81,7 @@ end
 ---@return neap.Iteration
 return function(problem)
   local iteration = cg(problem, function(z, r)
-    local finest = passes_for(problem:with { phi = z, b = r, last_widths = { 1, 1, 1 } })
+    local finest = passes_for(problem:with { phi = z, b = r, last_widths = { 1, 1, 1 }, kernels = {} })
     local reach
     local prepare = problem:per_weight(function(weight)
       local level = finest

@@ -20,9 +20,9 @@ local where, eq = neap.where, neap.eq
 ---@field cell_volume number
 ---@field last_widths number[] In multigrid: the share of a whole cell that the last has, along each axis.
 ---@field names table What its kernels can read: fields, parameters and numbers.
----@field kernels table<string, any> Shared with the other grids of a solver.
+---@field kernels? table<string, any> The grids of one multigrid cycle share their kernels, by name.
 ---@field options { sweeps?: integer, rank?: integer, omega?: number }
-local Problem = {}
+local Problem = neap.check.all_public({}, "problem:")
 Problem.__index = Problem
 
 ---@param spec table
@@ -74,15 +74,16 @@ local function bind(self, operation, name, fn, extra, options)
   local into = call.into
   call.into = nil
   local key = table.concat({ name, options and options.colour or "", table.unpack(neap.check.names(call)) }, " ")
-  if not self.kernels[key] then
+  local kernels = self.kernels or {}
+  if not kernels[key] then
     local kind = values.kind(self.grid, call)
-    self.kernels[key] = kind[operation](kind, name, fn, options)
+    kernels[key] = kind[operation](kind, name, fn, options)
   end
   call.grid, call.into = self.grid, into
-  return self.kernels[key]:bind(call)
+  return kernels[key]:bind(call)
 end
 
----A kernel on this problem's names and some more, ready to call. Kernels with the same name must do the same.
+---A kernel on this problem's names and some more, ready to call.
 ---@param name string
 ---@param fn fun(c: neap.Cell): table
 ---@param extra? table

@@ -120,7 +120,6 @@ return function(spec, mass)
     conductances = 1 / neap.vec(grid.spacing) ^ 2,
     cell_volume = 1,
     names = names,
-    kernels = {},
     options = { sweeps = spec.sweeps, rank = spec.rank, omega = spec.omega },
   }
   if keeps_b then return problem end

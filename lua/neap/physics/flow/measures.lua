@@ -69,6 +69,7 @@ local function value_at(field, point)
     ("%d numbers"):format(field.grid.dim),
     point
   )
+  check.list(point, "a point")
   return at_point(located(field, point))
 end
 
@@ -76,6 +77,7 @@ end
 ---@param about? "x"|"y"|"z" One component.
 ---@return neap.Value A scalar in 2-D, and a vector in 3-D.
 function measures.vorticity(c, about)
+  if about ~= nil then check.choice(about, { "x", "y", "z", 1, 2, 3 }, "axis") end
   local function slope(component, axis)
     return (c:along(axis, 1).u[component] - c:along(axis, -1).u[component]) / (2 * c.spacing[axis])
   end

@@ -29,6 +29,7 @@ local function new(kind, value)
     "a number, a vector or a function",
     value
   )
+  if is_list then check.list(value, ("neap.%s's vector"):format(kind)) end
   return setmetatable({ kind = kind, value = is_list and neap.vec(value) or value }, Side)
 end
 
