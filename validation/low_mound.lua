@@ -19,7 +19,7 @@ local function amplitudes()
   return list
 end
 
-local function exact_row(a, n, j)
+local function exact_row(a, n, j, time)
   local row = {}
   for m = 0, MODES do
     local weight = 0
@@ -28,7 +28,7 @@ local function exact_row(a, n, j)
         + a[m]
           * a[l]
           * math.cos(2 * math.pi * l * (j / n - 0.5))
-          * math.cos(2 * math.pi * math.sqrt(m * m + l * l) * END)
+          * math.cos(2 * math.pi * math.sqrt(m * m + l * l) * time)
     end
     for i = 1, n do
       row[i] = (row[i] or 0) + weight * math.cos(2 * math.pi * m * ((i - 1) / n - 0.5))
@@ -50,7 +50,7 @@ return function(case)
     local run <close> = neap.run("mound", { n = n }, { time = END * n, start = { h = start } })
     local h, wrong, whole, x, middle = run.state.h:values(), 0, 0, {}, {}
     for j = 0, n - 1 do
-      for i, exact in ipairs(exact_row(a, n, j)) do
+      for i, exact in ipairs(exact_row(a, n, j, run.time / n)) do
         wrong, whole = wrong + ((h[i + n * j] - 1) / HEIGHT - exact) ^ 2, whole + exact ^ 2
       end
     end
@@ -60,7 +60,7 @@ return function(case)
     end
     profile[s] = { x = x, y = middle, label = "n = " .. n }
     if s == #sizes then
-      profile[s + 1] = { x = x, y = exact_row(a, n, n // 2), label = "exact", style = "guide" }
+      profile[s + 1] = { x = x, y = exact_row(a, n, n // 2, run.time / n), label = "exact", style = "guide" }
     end
   end
   case:plot(
