@@ -75,7 +75,8 @@ static const uint8_t *read_solid(lua_State *lua, Component *mask) {
 }
 
 // native.interpolate_netcdf(runtime, component, plan) gives the number of cells that no point reached. The plan is
-// { path, variable, plus, where, mask, solid, face_axis, file_face_axis; { wraps; place... }... }, with 0 for no axis.
+// { path, variable, plus, where, extrapolate, mask, solid, face_axis, file_face_axis; { wraps; place... }... }.
+// The two axes count from 1, and are 0 for values at the centres.
 static int interpolate_netcdf(lua_State *lua) {
   static const double plane = 0;
   Interpolation plan = {.path = string_field(lua, 3, "path"),
@@ -87,6 +88,7 @@ static int interpolate_netcdf(lua_State *lua) {
                         .counts = {[2] = 1},
                         .face_axis = (int)number_field(lua, 3, "face_axis") - 1,
                         .file_face_axis = (int)number_field(lua, 3, "file_face_axis") - 1};
+  plan.extrapolates = lua_getfield(lua, 3, "extrapolate") == LUA_TNIL || lua_toboolean(lua, -1);
   luaL_checkstack(lua, 16, NULL);
   for (int axis = 0; axis < 3 && axis < luaL_len(lua, 3); axis++) read_axis(lua, 3, axis, &plan);
   if (lua_getfield(lua, 3, "solid") != LUA_TNIL) plan.solid = read_solid(lua, check_handle(lua, -1));

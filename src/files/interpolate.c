@@ -96,14 +96,15 @@ static Stencil stencil_for(const Reader *reader, int axis, int index) {
   const Interpolation *plan = reader->plan;
   double place = index - (axis == plan->face_axis ? 0.5 : 0);
   int count = plan->counts[axis], low = 0, high = count - 1;
+  int past_an_end = plan->extrapolates && count > 2 ? 3 : 1;
   if (count == 1) return (Stencil){place, 1, {0}};
   if (plan->wraps[axis]) {
     low = count * (int)floor((place - plan->places[axis][0]) / reader->grid->cells[axis]);
     high = low + count;
   } else if (place < plan->places[axis][0]) {
-    return (Stencil){place, count > 2 ? 3 : 1, {0, 1, 2}};
+    return (Stencil){place, past_an_end, {0, 1, 2}};
   } else if (place > plan->places[axis][high]) {
-    return (Stencil){place, count > 2 ? 3 : 1, {high, high - 1, high - 2}};
+    return (Stencil){place, past_an_end, {high, high - 1, high - 2}};
   }
   while (high - low > 1) {
     int middle = low + (high - low) / 2;

@@ -13,6 +13,7 @@ typedef struct {
   const double *places[3];
   int counts[3];
   bool wraps[3];
+  bool extrapolates;    // Or else the last point's value holds past an end.
   int face_axis;        // Of the slab, or -1.
   int file_face_axis;   // Of the variable, or -1.
   const uint8_t *solid; // NULL, or for all the grid's cells, x fastest.

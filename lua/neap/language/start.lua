@@ -5,22 +5,10 @@ local check = require "neap.check"
 local errors = require "neap.errors"
 local native = require "neap.native"
 local recall = require "neap.language.recall"
+local start_file = require "neap.language.start_file"
 local symbol = require "neap.language.symbol"
 
 local start = {}
-
----@class neap.File
----@field path string
----@field variable? string
-local File = { __name = "file", __neap = true }
-
----@param path string A NetCDF file.
----@param variable? string The field's own name, by default.
----@return neap.File
-function start.file(path, variable)
-  check.that(type(path) == "string", "a file's path", "a string", path)
-  return setmetatable({ path = path, variable = variable }, File)
-end
 
 ---@param field neap.Field
 ---@param place neap.Place?
@@ -143,14 +131,6 @@ local function copy_lists(field, lists, range)
 end
 
 ---@param field neap.Field
----@param file neap.File
-local function read_file(field, file)
-  for component, handle in ipairs(field.handles) do
-    native.read_netcdf(field.grid.run.runtime, handle, file.path, field:component_name(component, file.variable))
-  end
-end
-
----@param field neap.Field
 ---@param value any
 ---@param region table?
 ---@param is_field boolean Whether the value is.
@@ -160,14 +140,14 @@ function start.apply(field, value, region, is_field)
   field:before_write()
   if is_field then
     copy(field, value, range)
-  elseif getmetatable(value) == File and region then
+  elseif start_file.is(value) and region then
     local whole = field.setters.whole or field:like { name = field.name, boundaries = false }
-    field.setters.whole = whole
-    read_file(whole, value)
+    field.setters.whole, whole.scope.mask = whole, field.scope.mask
+    start_file.apply(whole, value)
     copy(field, whole, range)
     whole:discard()
-  elseif getmetatable(value) == File then
-    read_file(field, value)
+  elseif start_file.is(value) then
+    start_file.apply(field, value)
   elseif type(value) == "function" then
     local prepared = recall.find(field.prepared, value, range_text(range)) or prepare(field, value, range)
     prepared.apply()

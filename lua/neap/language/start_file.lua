@@ -11,24 +11,27 @@ local start_file = {}
 ---@field variable? string
 ---@field plus? string
 ---@field where? string
----@field is_announced? boolean The user has been told that it is interpolated.
+---@field extrapolate? boolean
+---@field quiet? boolean The user need not be told, or told again, that it is interpolated.
 local File = { __name = "file", __neap = true }
 
 ---@param path string A NetCDF file.
 ---@param variable? string The field's own name, by default.
----@param options? { plus?: string, where?: string, quiet?: boolean }
+---@param options? { plus?: string, where?: string, extrapolate?: boolean, quiet?: boolean }
 ---@return neap.File
 function start_file.new(path, variable, options)
   options = options or {}
   check.that(type(path) == "string", "a file's path", "a string", path)
-  check.keys(options, { "plus", "where", "quiet" }, "neap.file")
+  check.keys(options, { "plus", "where", "extrapolate", "quiet" }, "neap.file")
   for key, name in pairs { variable = variable, plus = options.plus, where = options.where } do
     check.that(type(name) == "string", key, "the name of a variable", name)
   end
-  return setmetatable(
-    { path = path, variable = variable, plus = options.plus, where = options.where, is_announced = options.quiet },
-    File
-  )
+  local self = { path = path, variable = variable, plus = options.plus, where = options.where }
+  for _, key in ipairs { "extrapolate", "quiet" } do
+    check.that(options[key] == nil or type(options[key]) == "boolean", key, "true or false", options[key])
+    self[key] = options[key]
+  end
+  return setmetatable(self, File)
 end
 
 ---@param value any
@@ -41,23 +44,25 @@ function start_file.is_mask(field) return field.precision == "u8" or field.scope
 
 ---@param field neap.Field
 ---@param component integer
----@param file neap.File Its variable is the component's.
+---@param file neap.File
+---@param variable string The component's.
 ---@param placed neap.Placement
-function start_file.read(field, component, file, placed)
+function start_file.read(field, component, file, variable, placed)
   local runtime, handle, path, mask = field.grid.run.runtime, field.handles[component], file.path, field.scope.mask
   if placed.matches and not (file.plus or file.where) then
-    return native.read_netcdf(runtime, handle, path, file.variable)
+    return native.read_netcdf(runtime, handle, path, variable)
   end
   if start_file.is_mask(field) then
-    errors.refuse("%s: '%s' is on another grid, and a mask is never interpolated", path, file.variable)
+    errors.refuse("%s: '%s' is on another grid, and a mask is never interpolated", path, variable)
   end
   if mask then mask:before_read() end
   local mask_name = mask and mask:name_in_scope()
   local unreached = native.interpolate_netcdf(runtime, handle, {
     path = path,
-    variable = file.variable,
+    variable = variable,
     plus = file.plus,
     where = file.where,
+    extrapolate = file.extrapolate,
     mask = native.netcdf_variables(path)[mask_name] and mask_name,
     solid = mask and mask.handles[1],
     face_axis = field:face_axis(component) or 0,
@@ -65,7 +70,7 @@ function start_file.read(field, component, file, placed)
     table.unpack(placed),
   })
   if unreached > 0 and not file.where then
-    errors.note("%s: solids hide %d cells from '%s', so they keep their start values", path, unreached, file.variable)
+    errors.note("%s: solids hide %d cells from '%s', so they keep their start values", path, unreached, variable)
   end
 end
 
@@ -77,12 +82,11 @@ function start_file.apply(field, file)
   for component in ipairs(field.handles) do
     local variable = field:component_name(component, file.variable)
     local placed = placement.find(field, component, file.path, variable)
-    local part = start_file.new(file.path, variable, { plus = file.plus, where = file.where })
-    start_file.read(field, component, part, placed)
-    if not (placed.matches or file.is_announced or run.only_options) then
+    start_file.read(field, component, file, variable, placed)
+    if not (placed.matches or file.quiet or run.only_options) then
       local name = file.variable or field.name
       errors.note("%s is on another grid, of %s: interpolating %s", file.path, placed.shape, name)
-      file.is_announced = true
+      file.quiet = true
     end
     if not (placed.matches or scope.mask or run.is_built) then
       scope.unmasked = scope.unmasked or {}

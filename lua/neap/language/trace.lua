@@ -20,6 +20,8 @@ local symbol = require "neap.language.symbol"
 ---@field vocabulary? neap.Vocabulary Of a state.
 ---@field fields table<string, neap.Field>
 ---@field params table<string, neap.Parameter>
+---@field mask? neap.Field The model's, once that is known.
+---@field unmasked? table<integer, { file: neap.File, edits: integer }> By field: what was interpolated before then.
 
 ---@class neap.Recipe
 ---@field name string

@@ -58,7 +58,7 @@ local function plan_field(plan, name, field, is_kept)
     plan.loaders[name] = function()
       field:before_write()
       for component, placed in pairs(found) do
-        start_file.read(field, component, start_file.new(plan.path, field:component_name(component, name)), placed)
+        start_file.read(field, component, start_file.new(plan.path), field:component_name(component, name), placed)
       end
     end
   end

@@ -6,6 +6,7 @@ local limiters = require "neap.physics.water.limiters"
 local neap = require "neap"
 local pace = require "neap.physics.water.pace"
 local pictures = require "neap.physics.water.pictures"
+local regrid = require "neap.physics.water.regrid"
 local sides = require "neap.physics.water.sides"
 
 local check, where = neap.check, neap.where
@@ -152,7 +153,7 @@ local function set_start(water, spec)
   if spec.terrain then spec.terrain:fill(water.state.bed, water.has_mask and water.state.outside or nil) end
   if spec.bed then water.state.bed:set(spec.bed) end
   local fields = water.kind.fields
-  neap.own_state(water.state, {
+  local file = neap.own_state(water.state, {
     mask = water.has_mask and "outside" or nil,
     keep_if_interpolated = check.names { bed = fields.bed, h_max = fields.h_max, arrival = fields.arrival },
   })
@@ -167,6 +168,7 @@ local function set_start(water, spec)
     return { h = h, hu = h * velocity[1], hv = h * velocity[2] }
   end)(water.state)
   if water.has_maps then water.state.arrival:set(-1) end
+  if file and file.interpolated.h and file.kept.bed then regrid(water, file.path) end
 end
 
 ---What follows from the start values: the water beyond open sides, and the maps, which --init may have begun.
