@@ -42,6 +42,11 @@ static void note_read(lua_State *lua, lua_Debug *frame) {
     return;
   }
   if (!lua_istable(lua, -1) || !is_watched(lua, -1)) return;
+  // The library shares the script's globals, and takes only Lua's own functions from them.
+  lua_pushglobaltable(lua);
+  bool is_global = lua_rawequal(lua, -1, -2);
+  lua_pop(lua, 1);
+  if (is_global && lua_getinfo(lua, "S", frame) && frame_is_in(frame, "@lua/neap/")) return;
   if (now.op != OP_LEN) push_key(lua, frame, now);
   tell(lua, now.op == OP_LEN ? "measure" : "read", now.op == OP_LEN ? 1 : 2);
 }

@@ -148,7 +148,7 @@ end
 t.both("the hardest cosine", function()
   compare(
     "cos",
-    neap.cos,
+    function(a) return neap.cos(a) end,
     function() return -4.6871659242546276e-19 end,
     { 6381956970095103 * 2.0 ^ 797 },
     { 0 },

@@ -177,13 +177,13 @@ end)
 quick("a full filter equals Jacobi's sweeps, corners included, beyond its reach too", function()
   for _, sweeps in ipairs { 1, 7, 45 } do
     for _, make in ipairs { neap.poisson, neap.helmholtz } do
-      local found = {}
+      local found, a = {}, make == neap.helmholtz and 10 or nil
       for n, solver in ipairs { "jacobi", "filter" } do
         local state = Pair:on(neap.grid { cells = { 13, 9 } }, {
           phi = { left = neap.dirichlet(0), top = neap.dirichlet(0), rest = neap.neumann(0) },
           b = function(c) return neap.sin(c.x * c.y) end,
         })
-        make { phi = state.phi, b = state.b, solver = solver, sweeps = sweeps, rank = 40 }(10)
+        make { phi = state.phi, b = state.b, solver = solver, sweeps = sweeps, rank = 40 }(a)
         found[n] = state.phi:values()
       end
       t.near(found[2], found[1], 1e-13)

@@ -165,7 +165,9 @@ end
 ---@param compute function
 function field.defer(fields, compute)
   check.list(fields, "neap.defer's first argument")
-  check.that(field.is(fields[1]), "neap.defer's first argument", "a list of fields", fields)
+  for n = 1, math.max(1, #fields) do
+    check.that(field.is(fields[n]), "each item of neap.defer's list", "a field", fields[n])
+  end
   check.that(check.is_callable(compute), "neap.defer's second argument", "a function", compute)
   if fields[1].deferred then return end
   local function catch_up()

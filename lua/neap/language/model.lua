@@ -135,6 +135,9 @@ function model.new(spec)
   check.that(spec.notes == nil or type(spec.notes) == "table", "notes", "a list of strings", spec.notes)
   if spec.mask then check.choice(spec.mask, check.names(spec.state._scope.fields), "field") end
   check.list(spec.notes or {}, "notes")
+  for _, note in ipairs(spec.notes or {}) do
+    check.that(type(note) == "string" or type(note) == "number", "notes", "a list of strings", note)
+  end
   check_stop(spec.stop)
   check_limits(spec.limits or {})
   check_pictures(spec.pictures or {}, spec.state._scope.fields)

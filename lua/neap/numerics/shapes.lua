@@ -144,6 +144,9 @@ function shapes.stl(path) return from_file(native.read_stl, path) end
 ---@return neap.Shape
 function shapes.png(path, area)
   check.keys(area or {}, { "from", "to" }, "a picture's area")
+  for key, corner in pairs(area or {}) do
+    point(corner, key, 0)
+  end
   return from_file(native.read_mask, path, function(grid)
     local from = point(area and area.from or grid.origin, "from", 0)
     local to = point(area and area.to or vec(grid.origin) + grid.size, "to", 0)

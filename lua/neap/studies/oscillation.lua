@@ -1,4 +1,5 @@
 -- The extremes and the period of a signal that has settled into a cycle.
+local check = require "neap.check"
 
 ---The top of the parabola through a sample and its neighbours, which are evenly spaced.
 ---@param values number[]
@@ -13,9 +14,13 @@ end
 
 ---@param times number[]
 ---@param values number[]
----@param from number Earlier samples are left out.
+---@param from? number Earlier samples are left out.
 ---@return { min: number, max: number, period?: number } There is no period without two whole cycles.
 return function(times, values, from)
+  check.list(times, "the times")
+  check.list(values, "the values")
+  check.that(#values == #times and #times > 0, "the number of values", "that of the times, and not 0", #values)
+  from = from or -math.huge
   local first = #times
   while first > 1 and times[first - 1] >= from do
     first = first - 1

@@ -99,6 +99,7 @@ end
 ---@return (fun(c: any): neap.Value)|false
 local function as_acceleration(force, dim)
   if force == nil then return false end
+  if neap.is_vector(force) then check.list(force, "force") end
   local given = sides.as_function(neap.is_vector(force) and neap.vec(force) or force)
   return function(c)
     local value = given(c)

@@ -165,6 +165,7 @@ local function set_start(water, spec)
     if water.has_mask then h = where(neap.gt(c.outside, 0), 0, h) end
     if type(u) == "function" then velocity = u(c) end
     check.that(neap.is_vector(velocity) and #velocity == 2, "u", "a vector of 2", velocity)
+    check.list(velocity, "u")
     return { h = h, hu = h * velocity[1], hv = h * velocity[2] }
   end)(water.state)
   if water.has_maps then water.state.arrival:set(-1) end
@@ -193,6 +194,7 @@ local function gauge_reader(water, gauges)
   for name, point in pairs(gauges) do
     check.name(name, "gauge")
     check.that(neap.is_vector(point) and #point == 2, name, "a point { x, y }", point)
+    check.list(point, name)
     cells[name] = neap.vec(2, function(axis)
       local index = (point[axis] - grid.origin[axis]) / grid.spacing[axis]
       check.that(index >= 0 and index <= grid.cells[axis], name, "a gauge within the grid", point[axis])
