@@ -8,4 +8,5 @@ table.insert(package.searchers, 2, function(name)
 end)
 
 require "neap.language.standard".install()
+require "neap.running.checkpoint.readings".install()
 return require "neap.commands".main(...)

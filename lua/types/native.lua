@@ -37,6 +37,7 @@
 ---@field begin_step fun(self, step: integer, draws?: integer)
 ---@field holds fun(self, component: lightuserdata): boolean
 ---@field interrupted fun(self): integer?
+---@field recover fun(self)
 ---@field compile_seconds fun(self): number
 ---@field describe fun(self): table
 ---@field differences fun(self): { label: string, precision: string, passes: integer, difference: number }[]
@@ -86,6 +87,9 @@
 ---@field greatest fun(value: number): number
 ---@field hold_signals fun(is_held: boolean)
 ---@field random_state fun(randomseed: function, state?: string): string
+---@field hash fun(bytes: string): integer
+---@field fingerprint fun(runtime: neap.native.Runtime, component: lightuserdata, with_size: boolean): integer, number
+---@field write_at fun(path: string, offset: integer, bytes: string)
 ---@field read_stl fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, placement: table)
 ---@field read_mask fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, placement: table, area: number[])
 ---@field trace fun(watcher: neap.Captures, fn: function, ...)

@@ -121,6 +121,7 @@ int open_native(lua_State *lua) {
   add_geometry_functions(lua);
   add_netcdf_functions(lua);
   add_interpolation_functions(lua);
+  add_checkpoint_functions(lua);
   add_rank_functions(lua);
   return 1;
 }

@@ -27,6 +27,7 @@ void add_terrain_functions(lua_State *lua);
 void add_geometry_functions(lua_State *lua);
 void add_netcdf_functions(lua_State *lua);
 void add_interpolation_functions(lua_State *lua);
+void add_checkpoint_functions(lua_State *lua);
 void add_rank_functions(lua_State *lua);
 
 // Raises the error through neap.errors, which adds the user's line. Does not return.
@@ -38,6 +39,8 @@ void define_class(lua_State *lua, const char *name, const luaL_Reg *methods);
 void **push_box(lua_State *lua, const char *class_name);
 // Pushes zeroed memory that Lua frees, so that an error cannot leak it.
 void *push_scratch(lua_State *lua, size_t bytes);
+// Room for the values of one block of the range.
+double *push_block(lua_State *lua, Box range);
 // The pointer in such userdata. Raises if it has been closed.
 void *check_box(lua_State *lua, int index, const char *class_name);
 

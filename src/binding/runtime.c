@@ -203,6 +203,12 @@ static int compile_seconds(lua_State *lua) {
   return 1;
 }
 
+// Forgets the failure of passes whose output nothing needs.
+static int recover(lua_State *lua) {
+  check_runtime(lua, 1)->failure.status = 0;
+  return 0;
+}
+
 // The signal that has come, once every rank knows of it.
 static int interrupted(lua_State *lua) {
   const Runtime *runtime = check_runtime(lua, 1);
@@ -262,6 +268,7 @@ void add_runtime_functions(lua_State *lua) {
                                      {"begin_step", begin_step},
                                      {"compile_seconds", compile_seconds},
                                      {"interrupted", interrupted},
+                                     {"recover", recover},
                                      {"describe", describe},
                                      {"differences", differences},
                                      {"close", close_runtime},

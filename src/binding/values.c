@@ -16,7 +16,7 @@ Slab open_slab(lua_State *lua, Component *component, bool to_write) {
 
 void *push_scratch(lua_State *lua, size_t bytes) { return memset(lua_newuserdatauv(lua, bytes, 0), 0, bytes); }
 
-static double *push_block(lua_State *lua, Box range) {
+double *push_block(lua_State *lua, Box range) {
   int64_t cells = box_cells(range);
   return push_scratch(lua, (size_t)(cells < LAYOUT_BLOCK ? cells : LAYOUT_BLOCK) * sizeof(double));
 }

@@ -154,7 +154,7 @@ def test_what_cannot_be_resumed_is_refused_and_left_alone(neap):
     refused("not a checkpoint")
     path.write_bytes(good)
     with netCDF4.Dataset(path, "a") as file:
-        file.neap_checkpoint_format = np.int32(2)
+        file.neap_checkpoint_format = np.int32(3)
     refused("use a newer Neap")
     path.unlink()
     refused("already holds results")
@@ -179,11 +179,6 @@ def test_a_forced_run_resumes_beside_the_results_that_it_will_replace(neap):
     assert (final(neap).u == 6).all()
     neap.run("heat", "n=8", "--steps", 2, "--force")
     assert not (neap.folder / "out/checkpoint.nc").exists()
-
-
-def test_a_field_made_while_stepping(neap):
-    neap.write("m.lua", model(before="local late", rest="step = function() late = late or state.u:like() end"))
-    neap("run", "m.lua", "--checkpoint-every", 1, status=1, says=["'late' in m.lua", "before `neap.model`"])
 
 
 def test_the_samples_of_format_1(neap):

@@ -47,6 +47,12 @@ local FLAGS = {
     key = "checkpoint_every",
     help = "write a checkpoint this often, and at the end",
   },
+  ["checkpoint-seconds"] = {
+    value = "S",
+    is_number = true,
+    key = "checkpoint_seconds",
+    help = "write one this often by the clock (every 1 to 10 minutes), and at the end",
+  },
   resume = { help = "go on from the checkpoint in --out, or start there if it has none yet" },
   quiet = { help = "print nothing but errors" },
 }

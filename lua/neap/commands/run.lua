@@ -42,6 +42,7 @@ return {
     "out",
     "force",
     "checkpoint-every",
+    "checkpoint-seconds",
     "resume",
     "quiet",
   },

@@ -12,6 +12,7 @@ local errors = require "neap.errors"
 ---@field written neap.Field[]
 ---@field cells integer In its range.
 ---@field range neap.Range
+---@field call? any[] The kernel and its arguments, from which a checkpoint can bind it again.
 local Binding = { __neap = true }
 Binding.__index = Binding
 

@@ -22,7 +22,7 @@ local context = {}
 ---@field dt_handle lightuserdata
 ---@field made { field: neap.Field[], parameter: neap.Parameter[], state: neap.State[] } While the model was built.
 ---@field is_built boolean
----@field survey neap.Survey Of a run that has a folder.
+---@field readings any[] What its script has read of the time.
 ---@field scripts string[] The text of each file of the user's that has run.
 ---@field overrides? neap.Overrides While a model is built to be run.
 ---@field on_state? fun(state: neap.State, number: integer)
@@ -66,6 +66,7 @@ function context.new(name, given, settings)
     made = { field = {}, parameter = {}, state = {} },
     is_built = false,
     scripts = {},
+    readings = {},
     traces = {},
     traces_by_form = {},
     bindings = {},

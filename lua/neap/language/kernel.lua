@@ -195,7 +195,12 @@ end
 ---@return table given
 function kernel.bind(self, first, second)
   local base, given = arguments(self, first, second)
-  return new_binding(self, scope_for(self, base, given), given), base, given
+  local binding, copy = new_binding(self, scope_for(self, base, given), given), {}
+  for name, value in next, given do
+    copy[name] = value
+  end
+  binding.call = { self, base and first or copy, base and copy }
+  return binding, base, given
 end
 
 ---Queues a pass for a call.

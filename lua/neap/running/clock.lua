@@ -14,7 +14,7 @@ local limits = require "neap.running.limits"
 ---@field wanted? number The step that the model asks for.
 ---@field longest number
 ---@field frames number How many frame times have been reached after the start.
----@field is_met? boolean What the model's `when` last said.
+---@field is_met? boolean What the model's `when` said of this step, if it was asked.
 ---@field ratio? number[] A numeric dt's numerator and denominator.
 ---@field is_fixed boolean No step is shortened.
 ---@field anchor { t: number, steps: integer, dt?: number } Equal steps are multiplied from here, so no error builds up.
@@ -130,7 +130,7 @@ end
 
 ---@return boolean is_frame_time
 function Clock:step_whole()
-  self:step(self.wanted)
+  self:step(self.wanted --[[@as number]])
   local frames = self.every_time and (self.t + self:tolerance(self.t)) // self.every_time or 0
   local is_frame = frames > self.frames
   self.frames = frames
@@ -139,7 +139,8 @@ end
 
 ---@return boolean is_frame_time
 function Clock:step_to_target()
-  local dt, target, is_frame = self.wanted, self:target()
+  local dt = self.wanted --[[@as number]]
+  local target, is_frame = self:target()
   local left, tolerance = (target or math.huge) - self.t, self:tolerance(target or 0)
   local lands = left <= dt + tolerance
   self:step(left < dt - tolerance and left or not lands and left < dt * (1 + SLIVER) and left / 2 or dt)
@@ -166,9 +167,10 @@ end
 
 ---@return boolean
 function Clock:is_done()
+  self.is_met = nil
   if self:is_at_end() then return true end
-  self.is_met = self.run.step > 0 and self.stop.when ~= nil and self.stop.when(self.model.state) and true or false
-  return self.is_met
+  if self.run.step > 0 and self.stop.when then self.is_met = self.stop.when(self.model.state) and true or false end
+  return self.is_met == true
 end
 
 ---@return table
@@ -181,7 +183,6 @@ function Clock:save()
 end
 
 ---@param saved table
----@return boolean is_done
 function Clock:restore(saved)
   local stop, step = self.stop, self.run.step
   for _, key in ipairs(LASTING) do
@@ -191,7 +192,6 @@ function Clock:restore(saved)
     errors.refuse("the checkpoint is at step %d and t = %.9g, past the end that is asked for", step, self.t)
   end
   self.run:set_clock(self.t, self.wanted)
-  return self:is_at_end() or stop.when ~= nil and self.is_met == true
 end
 
 ---How many steps the run should take in all, at the present dt. Nil if it has no set end.

@@ -1,13 +1,11 @@
--- The stepping loop, with the checks and samples that it stops for. None of those changes a step.
+-- The stepping loop, with the samples, frames and checkpoints that it stops for. None of those changes a step.
 local Clock = require "neap.running.clock"
+local Keeper = require "neap.running.checkpoint.keeper"
 local Progress = require "neap.running.progress"
 local errors = require "neap.errors"
 local native = require "neap.native"
 
-local MOST_UNCHECKED_STEPS = 100
-local loop = {}
-
-local SNAPSHOTS = 40
+local MOST_UNCHECKED_STEPS, SNAPSHOTS = 100, 40
 -- A sample ends a run of tiled steps. On a grid beyond the caches, frequent ones would cost more than the steps.
 local LARGE_GRID, LEAST_STEPS_ON_LARGE_GRID = 1 << 20, 25
 
@@ -25,10 +23,13 @@ end
 ---@field model neap.Model
 ---@field series neap.Series
 ---@field recorder? neap.Recorder
+---@field keeper? neap.Keeper
 ---@field clock neap.Clock
 ---@field progress neap.Progress
 ---@field place neap.LoopPlace
 ---@field timed_from number
+---@field began number When the first step did, on the machine's clock.
+---@field is_landing? boolean The end time has shaped a step, so a checkpoint would not serve a later end.
 local Loop = {}
 Loop.__index = Loop
 
@@ -39,8 +40,22 @@ Loop.__index = Loop
 ---@field last_snapshot integer
 ---@field gap integer
 ---@field is_frame_time boolean
+---@field is_observed? boolean This step's samples have been taken, and the next step has been chosen.
 ---@field every? integer
----@field checkpoint_every? integer
+
+---@param run neap.Context
+---@param model neap.Model
+---@param series neap.Series
+---@param recorder? neap.Recorder
+---@return neap.Loop
+function Loop.new(run, model, series, recorder)
+  local clock = Clock.new(run, model)
+  local keeper = recorder and Keeper.new(run, model, recorder, clock.stop.when)
+  return setmetatable(
+    { run = run, model = model, series = series, recorder = recorder, keeper = keeper, clock = clock },
+    Loop
+  )
+end
 
 ---@return boolean is_done
 function Loop:start()
@@ -55,100 +70,106 @@ function Loop:start()
     last_snapshot = 0,
     gap = steps_between_snapshots(clock),
     is_frame_time = false,
+    is_observed = true,
     every = settings.every,
-    checkpoint_every = settings.checkpoint_every,
   }
-  return clock:is_done()
+  return clock:is_at_end()
 end
 
 ---@param saved table
 ---@return boolean is_done
 function Loop:resume(saved)
-  local settings = self.run.settings
+  local settings, clock, place = self.run.settings, self.clock, saved.loop
   if
     (settings.every or settings.every_time)
-    and (settings.every ~= saved.loop.every or settings.every_time ~= saved.clock.every_time)
+    and (settings.every ~= place.every or settings.every_time ~= saved.clock.every_time)
   then
     errors.refuse "a resumed run keeps the frames that it began with; leave out --every and --every-time"
   end
-  local done = self.clock:restore(saved.clock)
-  self.place = saved.loop
-  self.place.checkpoint_every = settings.checkpoint_every or self.place.checkpoint_every
-  self.recorder:resume(saved)
-  return done
+  clock:restore(saved.clock)
+  self.place = place
+  self.recorder:take_folder()
+  if clock:is_at_end() then return true end
+  if place.is_observed then return false end
+  -- Asked twice about one step, a rule that compares steps would find no change.
+  if clock.is_met == nil or not (saved.same_when or saved.has_remembering_rule) then return clock:is_done() end
+  return saved.same_when and clock.stop.when ~= nil and clock.is_met
 end
 
----Finishes the queued steps, and counts their time.
-function Loop:pause()
+---Finishes the queued steps, and leaves the time of what follows out of theirs.
+---@param work fun()
+function Loop:pause(work)
   self.run.runtime:flush()
   self.place.seconds = self.place.seconds + self.run:working_seconds() - self.timed_from
+  work()
+  self.timed_from = self.run:working_seconds()
 end
 
----This comes before the samples of a step, which a resumed run takes by its own stopping rule.
----@param done boolean
-function Loop:keep(done)
-  local run, every, signal = self.run, self.place.checkpoint_every, self.run.runtime:interrupted()
-  if not (signal or every and run.step % every == 0 or done and (every or run.settings.resume)) then return end
-  -- In a study, the signal may have come while an earlier run was writing its results.
-  if not self.recorder then errors.stop(128 + signal, "a signal stopped the run") end
-  self:pause()
-  self.recorder:checkpoint { loop = self.place, clock = self.clock:save() }
-  if signal and not done then
-    local message = "a signal stopped the run at step %d; to go on, repeat the command with --resume --out %s"
-    errors.stop(128 + signal, message:format(run.step, self.recorder.folder.path))
+---@param reason "asked"|"timed"|"end"
+function Loop:keep(reason)
+  self:pause(function() self.keeper:keep({ loop = self.place, clock = self.clock:save() }, reason) end)
+end
+
+---Before a step: writes a checkpoint if one is due, and stops for a signal.
+function Loop:before_step()
+  local keeper, signal = self.keeper, self.run.runtime:interrupted()
+  if keeper and not self.is_landing then
+    self.is_landing = self.clock:is_landing()
+    local reason = signal and "timed" or keeper:due() or self.is_landing and keeper:wants_the_end() and "end"
+    if reason then self:keep(reason) end
   end
-  self.timed_from = run:working_seconds()
+  -- In a study, the signal may have come while an earlier run was writing its results.
+  if signal then
+    local advice = keeper and keeper:advice() or ""
+    errors.stop(128 + signal, ("a signal stopped the run at step %d%s"):format(self.run.step, advice))
+  end
 end
 
+---After a step: takes what samples and frames are due.
 ---@param done boolean
-function Loop:after_step(done)
-  local run, model, clock, place, step = self.run, self.model, self.clock, self.place, self.run.step
-  if not done then clock:choose() end
-  local is_frame = place.is_frame_time or place.every ~= nil and step % place.every == 0
-  local is_snapshot = done or step - place.last_snapshot >= place.gap
+function Loop:observe(done)
+  local model, clock, place, step = self.model, self.clock, self.place, self.run.step
+  local is_frame = not place.is_observed and (place.is_frame_time or place.every ~= nil and step % place.every == 0)
+  local is_snapshot = step - place.last_snapshot >= (done and 1 or place.gap)
   local is_check = done or step % MOST_UNCHECKED_STEPS == 0
-  local is_sample = done
-    or step - place.last_sample >= (model.series_every or math.min(place.gap, MOST_UNCHECKED_STEPS))
+  local is_sample = step - place.last_sample
+    >= (done and 1 or model.series_every or math.min(place.gap, MOST_UNCHECKED_STEPS))
 
   if is_frame or is_check or is_sample and model.series or is_snapshot and self.recorder then
-    run.runtime:flush()
-    self:pause()
-    if is_sample then self.series:sample(step, clock.t) end
-    if self.recorder then self.recorder:record(is_frame, is_snapshot, done) end
-    self.progress:show(clock:fraction(), step, clock.t)
-    self.timed_from = run:working_seconds()
+    self:pause(function()
+      if is_sample then self.series:sample(step, clock.t) end
+      if self.recorder then self.recorder:record(is_frame, is_snapshot, done) end
+      self.progress:show(clock:fraction(), step, clock.t)
+    end)
   elseif is_sample then
     self.series:sample(step, clock.t)
   end
   if is_sample then place.last_sample = step end
   if is_snapshot then place.last_snapshot = step end
   if is_snapshot or is_check then place.gap = steps_between_snapshots(clock) end
+  place.is_observed = true
 end
 
----@param run neap.Context
----@param model neap.Model
----@param series neap.Series
----@param recorder? neap.Recorder
----@return number step_seconds
----@return number began When the first step did, on the machine's clock.
-function loop.run(run, model, series, recorder)
+---Steps to the end. From then on the fields are on disk, whatever fails.
+function Loop:run_to_end()
+  local run, clock, keeper = self.run, self.clock, self.keeper
   local progress <close> = Progress.new(run.name, run.settings.quiet)
-  local clock, saved = Clock.new(run, model), recorder and run.settings.resume and recorder:find_checkpoint()
-  local self = setmetatable(
-    { run = run, model = model, series = series, recorder = recorder, clock = clock, progress = progress },
-    Loop
-  )
+  local saved = keeper and run.settings.resume and keeper:resume()
   local done = saved and self:resume(saved) or not saved and self:start()
-  local began = native.seconds()
-  self.timed_from = run:working_seconds()
-  if saved then self:after_step(done) end
+  local place = self.place
+  self.progress, self.began, self.timed_from = progress, native.seconds(), run:working_seconds()
   while not done do
-    self.place.is_frame_time = clock:advance()
+    if not place.is_observed then
+      clock:choose()
+      self:observe(false)
+    end
+    self:before_step()
+    place.is_frame_time, place.is_observed = clock:advance(), false
     done = clock:is_done()
-    self:keep(done)
-    self:after_step(done)
   end
-  return self.place.seconds, began
+  if keeper then self:pause(function() self.recorder:secure_fields() end) end
+  if keeper and not (self.is_landing or place.is_observed) and keeper:wants_the_end() then self:keep "end" end
+  self:observe(true)
 end
 
-return loop
+return Loop

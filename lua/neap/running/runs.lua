@@ -1,10 +1,10 @@
 -- Runs a model and reports on it.
+local Keeper = require "neap.running.checkpoint.keeper"
+local Loop = require "neap.running.loop"
 local Recorder = require "neap.running.output.recorder"
 local Series = require "neap.running.series"
-local Survey = require "neap.running.survey"
 local build = require "neap.running.build"
 local errors = require "neap.errors"
-local loop = require "neap.running.loop"
 local native = require "neap.native"
 local ranks = require "neap.running.ranks"
 local reference = require "neap.running.reference"
@@ -50,22 +50,23 @@ end
 ---@return neap.Result? result Nil for a study.
 function runs.execute(wanted, given, how, report)
   local started = native.seconds()
+  if how.resume then how.readings = Keeper.readings(tostring(how.out)) end
   local run, model = build.prepare(wanted, given, how)
   if not model then return nil end
 
   local _ <close> = run:enter()
-  if how.out then
-    ranks.check_split(model.state.grid)
-    run.survey = Survey.new(run, model)
-  end
+  if how.out then ranks.check_split(model.state.grid) end
   for _, note in ipairs(report and model.notes or {}) do
     print(note)
   end
   io.stdout:flush()
   local series = Series.new(model)
   local recorder <close> = how.out and Recorder.new(run, model, series) or nil
+  local keeper
   local done, result = xpcall(function()
-    local seconds, began = loop.run(run, model, series, recorder)
+    local loop = Loop.new(run, model, series, recorder)
+    keeper = loop.keeper
+    loop:run_to_end()
     local result = setmetatable({
       run = run,
       state = model.state,
@@ -77,19 +78,23 @@ function runs.execute(wanted, given, how, report)
       results = series:results(),
       series = series.columns,
       comparisons = {},
-      step_seconds = seconds,
-      startup_seconds = began - started,
+      step_seconds = loop.place.seconds,
+      startup_seconds = loop.began - started,
     }, Result)
     if not (how.init or how.start) then compare(result) end -- Another start has another solution.
     run.runtime:flush()
     if report then report(result) end
-    if recorder then result.folder = recorder:finish(result) end
+    if recorder then result.folder = recorder:finish(result, keeper.is_lasting) end
     return result
   end, errors.catch)
   if done then return result end
   local problem = result --[[@as neap.Error]]
   if model.remedy and run.step > 0 and problem.message:find "non%-finite" then
     problem.message = problem.message .. "; " .. model.remedy
+  end
+  if recorder and recorder.final_edits then
+    local kept = "%s\nThe final fields are in %s%s"
+    problem.message = kept:format(problem.message, recorder.folder:place "final.nc", keeper:advice())
   end
   if recorder then ranks.alone(recorder.abandon, recorder, problem) end
   run.runtime:close()

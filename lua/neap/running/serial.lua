@@ -13,7 +13,16 @@ local function append(value, parts)
     parts[#parts + 1] = tag .. FORMATS[tag]:pack(value)
   elseif kind == "table" then
     parts[#parts + 1] = "{"
-    for key, item in pairs(value) do
+    local count, rest = 0, nil
+    for n, item in ipairs(value) do
+      count, parts[#parts + 1] = n, ("<c1i8"):pack("i", n)
+      append(item, parts)
+    end
+    -- Only these need sorting.
+    for key, item in next, value do
+      if math.type(key) ~= "integer" or key < 1 or key > count then rest = rawset(rest or {}, key, item) end
+    end
+    for key, item in pairs(rest or {}) do
       append(key, parts)
       append(item, parts)
     end

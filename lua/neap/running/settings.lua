@@ -19,6 +19,8 @@ local settings = {}
 ---@field out? string|true True for a new folder under runs/.
 ---@field force? boolean
 ---@field checkpoint_every? integer
+---@field checkpoint_seconds? number
+---@field readings? any[] What the script read of the time in the attempt that is resumed.
 ---@field resume? boolean
 ---@field quiet? boolean
 
@@ -33,6 +35,7 @@ local KEYS = {
   "out",
   "force",
   "checkpoint_every",
+  "checkpoint_seconds",
   "resume",
   "quiet",
   table.unpack(INHERITED),
@@ -85,7 +88,10 @@ function settings.resolve(given, outer)
   if self.steps and self.time then errors.refuse "give either a number of steps or an end time, not both" end
   if self.every and self.every_time then errors.refuse "give either steps or a time between frames, not both" end
   if self.resume and type(self.out) ~= "string" then errors.refuse "to resume, name the run's folder with --out" end
-  if self.checkpoint_every and not self.out then errors.refuse "checkpoints need a folder; give `out`" end
+  if self.checkpoint_seconds then check.positive(self.checkpoint_seconds, "the seconds between checkpoints") end
+  if (self.checkpoint_every or self.checkpoint_seconds) and not self.out then
+    errors.refuse "checkpoints need a folder; give `out`"
+  end
   if self.device and self.backend == "cpu" then errors.refuse "a device is for Vulkan; add --backend vulkan" end
   return self
 end

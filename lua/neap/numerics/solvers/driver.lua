@@ -22,7 +22,7 @@ local check = neap.check
 ---@field iterations integer Of the last solve, as are the rest.
 ---@field residual number
 ---@field history { iteration: integer[], residual: number[] }
-local Solver = { __name = "solver", __neap = true, __lasting = { iterations = true, residual = true, history = true } }
+local Solver = { __name = "solver", __neap = true }
 Solver.__index = check.all_public(Solver, "solver:")
 
 ---Root sums of squares, all in one unit. `source` is of the problem's own b; residuals are shares of `b`.

@@ -65,4 +65,14 @@ function fields_file.write_state(state, path, is_frame)
   fields_file.write(state.grid, state._scope.fields, path, nil, is_frame)
 end
 
+---Reads a field back, cell for cell.
+---@param field neap.Field
+---@param path string
+---@param name string
+function fields_file.read(field, path, name)
+  for component, handle in ipairs(field.handles) do
+    native.read_netcdf(field.grid.run.runtime, handle, path, field:component_name(component, name))
+  end
+end
+
 return fields_file

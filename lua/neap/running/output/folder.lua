@@ -11,10 +11,11 @@ local ranks = require "neap.running.ranks"
 ---@field files table<string, boolean>
 ---@field has_checkpoint boolean
 ---@field lock? neap.native.Lock The first rank's.
-local Folder = { checkpoint = "checkpoint.nc" }
+local Folder = { checkpoint = "checkpoint.nc", journal = "checkpoint.series", latest = "latest.nc" }
 Folder.__index = Folder
 
 local WAITING_ROOM = ".neap-unfinished"
+local HIDDEN_MANIFEST = ".neap-running.json" -- Scripts take the manifest itself for the sign that a run has ended.
 local EXTENSIONS = { csv = true, png = true, gif = true, comp = true, spv = true, gp = true, xdmf2 = true }
 local NAMES = { ["run.json"] = true, ["final.nc"] = true, [Folder.checkpoint] = true, frames = true }
 
@@ -62,6 +63,7 @@ local function choose_target(path, spec)
     if
       native.path_kind(place .. "/" .. Folder.checkpoint)
       or spec.can_resume(read_manifest(place .. "/" .. spec.manifest))
+      or spec.can_resume(read_manifest(place .. "/" .. HIDDEN_MANIFEST))
     then
       return place
     end
@@ -85,6 +87,15 @@ local function choose_target(path, spec)
   end
   return path
 end
+
+---The checkpoint that --resume would go on from.
+---@param path string
+---@return string?
+Folder.find_checkpoint = ranks.on_first(function(path)
+  for _, place in ipairs { path .. "/" .. WAITING_ROOM, path } do
+    if native.path_kind(place .. "/" .. Folder.checkpoint) then return place .. "/" .. Folder.checkpoint end
+  end
+end)
 
 ---@param spec neap.FolderSpec
 ---@return neap.Folder
@@ -148,13 +159,24 @@ function Folder:drop_frames(first)
   end
 end
 
+---@param folder string
+local function remove_checkpoint(folder)
+  for _, name in ipairs { Folder.checkpoint, Folder.journal, Folder.latest } do
+    os.remove(folder .. "/" .. name)
+  end
+end
+
+function Folder:drop_checkpoint() remove_checkpoint(self.target) end
+
 ---@param record table
-function Folder:write_manifest(record)
+---@param is_hidden? boolean
+function Folder:write_manifest(record, is_hidden)
   record.files = {}
   for name in pairs(self.files) do
     if native.path_kind(self.target .. "/" .. name) then table.insert(record.files, name) end
   end
-  native.write_file(self.target .. "/" .. self.manifest, native.to_json(record))
+  native.write_file(self.target .. "/" .. (is_hidden and HIDDEN_MANIFEST or self.manifest), native.to_json(record))
+  if not is_hidden then os.remove(self.target .. "/" .. HIDDEN_MANIFEST) end
 end
 
 ---@param from string
@@ -174,7 +196,8 @@ function Folder:remove_earlier()
     end
   end
   if self.manifest ~= "run.json" then return end
-  os.remove(self.path .. "/" .. Folder.checkpoint)
+  remove_checkpoint(self.path)
+  os.remove(self.path .. "/" .. HIDDEN_MANIFEST)
   os.remove(self.path .. "/frames.xdmf2") -- A killed run's manifest does not list it.
   remove_frames(self.path, 0)
   if native.path_kind(self.path .. "/frames") == "folder" then os.remove(self.path .. "/frames") end -- Only if empty.
@@ -197,7 +220,7 @@ function Folder:commit(record)
   native.remove_tree(self.target)
 end
 
-for _, name in ipairs { "write", "place_frame", "drop_frames", "write_manifest", "commit" } do
+for _, name in ipairs { "write", "place_frame", "drop_frames", "drop_checkpoint", "write_manifest", "commit" } do
   Folder[name] = ranks.on_first(rawget(Folder, name))
 end
 

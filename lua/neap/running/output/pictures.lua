@@ -117,7 +117,12 @@ function Pictures:snapshot(is_last)
   if not self.list[1] then return end
   local film = self.film
   if film.offered % film.stride == 0 or is_last then
-    table.insert(film.frames, self:sample(self.list[1], MOVING_PIXELS))
+    -- A picture that is not finite for a while, such as a ratio, costs the film a frame and the run nothing.
+    local runtime = self.state.grid.run.runtime
+    runtime:flush()
+    local is_drawn, frame = pcall(self.sample, self, self.list[1], MOVING_PIXELS)
+    film.frames[#film.frames + 1] = is_drawn and frame or nil
+    if not is_drawn then runtime:recover() end
   end
   film.offered = film.offered + 1
   if #film.frames <= MOST_FRAMES or is_last then return end
@@ -151,7 +156,7 @@ function Pictures:write(folder)
       Painter.new(self.state.grid, STILL_PIXELS, { samples.low, samples.high }, self:layers(picture, STILL_PIXELS))
     painter:draw(samples)
     folder:write(picture.name .. ".png", painter.canvas:png())
-    if n == 1 then folder:write(picture.name .. ".gif", self:animation()) end
+    if n == 1 and self.film.frames[1] then folder:write(picture.name .. ".gif", self:animation()) end
     if n == 1 and not painter.has_font then
       errors.note "no font was found, so pictures have no labels; install fonts-dejavu-core"
     end

@@ -1,10 +1,10 @@
 -- Writes a run's folder: frames as it goes, and the rest at the end.
 local Folder = require "neap.running.output.folder"
 local Pictures = require "neap.running.output.pictures"
-local checkpoint = require "neap.running.checkpoint"
 local csv = require "neap.running.output.csv"
 local errors = require "neap.errors"
 local field_results = require "neap.running.output.field_results"
+local identity = require "neap.running.checkpoint.identity"
 local native = require "neap.native"
 local plot = require "neap.running.output.plot"
 local ranks = require "neap.running.ranks"
@@ -18,12 +18,14 @@ local result_tables = require "neap.running.output.result_tables"
 ---@field folder? neap.Folder Opened only once the model has shown that it can start.
 ---@field has_begun? boolean Before that, a failure leaves the folder as it was.
 ---@field frames integer
----@field series_saved number When series.csv was last written.
+---@field series_due number When series.csv is next written.
+---@field final_edits? integer How often the fields had been written when they were saved at the end.
+---@field results? table As run.json holds them.
 local Recorder = {}
 Recorder.__index = Recorder
 
 local FORMAT = 2
-local SECONDS_BETWEEN_SAVES = 10
+local SECONDS_BETWEEN_SAVES, WORK_FOR_EACH_SAVE = 10, 50
 local MOST_PANELS = 12
 
 ---@param run neap.Context
@@ -37,7 +39,7 @@ function Recorder.new(run, model, series)
     series = series,
     pictures = Pictures.new(model),
     frames = 0,
-    series_saved = native.seconds(),
+    series_due = native.seconds() + SECONDS_BETWEEN_SAVES,
   }, Recorder)
 end
 
@@ -49,9 +51,10 @@ end
 ---@param self neap.Recorder
 ---@param only_if_old? boolean
 Recorder.write_series = ranks.on_first(function(self, only_if_old)
-  if only_if_old and native.seconds() - self.series_saved < SECONDS_BETWEEN_SAVES then return end
+  local began = native.seconds()
+  if only_if_old and began < self.series_due then return end
   self.folder:write("series.csv", csv.format(self.series.names, self.series.columns))
-  self.series_saved = native.seconds()
+  self.series_due = began + math.max(SECONDS_BETWEEN_SAVES, WORK_FOR_EACH_SAVE * (native.seconds() - began))
 end)
 
 ---@param is_frame boolean
@@ -84,7 +87,8 @@ function Recorder:take_folder()
   local settings = self.run.settings
   self.has_begun = true
   native.hold_signals(true)
-  if settings.resume or settings.checkpoint_every then self.folder:write_manifest(self:describe "running") end
+  local is_announced = settings.resume or settings.checkpoint_every or settings.checkpoint_seconds
+  self.folder:write_manifest(self:describe "running", not is_announced)
   if settings.resume then
     self.folder:drop_frames(self.frames)
     field_results.index_frames(self.model.state, self.folder)
@@ -102,35 +106,6 @@ function Recorder:begin(has_frames)
   self:record(has_frames, true)
 end
 
----Restores the model, if the folder has a checkpoint. An attempt that died before its first is simply replaced.
----@return table? progress
-function Recorder:find_checkpoint()
-  self:open_folder(
-    function(manifest)
-      return manifest.status ~= "done"
-        and type(manifest.options) == "table"
-        and not checkpoint.difference(self.run, manifest)
-    end
-  )
-  return self.folder.has_checkpoint and checkpoint.restore(self.run, self.model, self.folder:place(Folder.checkpoint))
-    or nil
-end
-
----@param saved table
-function Recorder:resume(saved)
-  self.frames, self.series.names, self.series.columns = saved.frames, saved.series.names, saved.series.columns
-  self.pictures.film = saved.film
-  self:take_folder()
-end
-
----@param progress table The loop's and the clock's.
-function Recorder:checkpoint(progress)
-  progress.frames, progress.film = self.frames, self.pictures.film
-  progress.series = { names = self.series.names, columns = self.series.columns }
-  checkpoint.write(self.run, self.model, self.folder:place(Folder.checkpoint), progress)
-  self:write_series()
-end
-
 ---@param status string
 ---@return table
 function Recorder:describe(status)
@@ -140,7 +115,7 @@ function Recorder:describe(status)
     version = native.version,
     status = status,
     model = run.name,
-    options = checkpoint.identity(run).options,
+    options = identity.command(run).options,
     init = run.settings.init,
     ranks = native.ranks,
     messages = native.ranks > 1 and backend.messages or nil,
@@ -154,6 +129,7 @@ function Recorder:describe(status)
     cells = self.model.state.grid.cells,
     slab_bytes = backend.slab_bytes,
     compile_seconds = run.runtime:compile_seconds(),
+    results = self.results,
   }
 end
 
@@ -180,19 +156,37 @@ function Recorder:plot_reference(comparisons)
   return not panels[1] or plot.write(self.folder, "reference", panels) ~= nil
 end
 
+---@param state neap.State
+---@return integer
+local function count_edits(state)
+  local edits = 0
+  for _, field in pairs(state._scope.fields) do
+    edits = edits + field.edits
+  end
+  return edits
+end
+
+---Saves the final fields before a script's results can fail. A full disk is reported once those have been printed.
+function Recorder:secure_fields()
+  local is_written = pcall(field_results.write_final, self.model.state, self.folder)
+  self.final_edits = is_written and count_edits(self.model.state) or nil
+end
+
 ---@param result neap.Result
+---@param keeps_checkpoint boolean
 ---@return string path
-function Recorder:finish(result)
-  field_results.write_final(self.model.state, self.folder)
+function Recorder:finish(result, keeps_checkpoint)
+  if self.final_edits ~= count_edits(self.model.state) then field_results.write_final(self.model.state, self.folder) end
   self:write_series()
+  self.results = result_tables.write(self.model, result.results, self.folder)
   local record = self:describe "done"
   record.step_seconds, record.startup_seconds = result.step_seconds, result.startup_seconds
-  record.results = result_tables.write(self.model, result.results, self.folder)
   self.pictures:write(self.folder)
   -- The numbers are saved, so a plot that cannot be drawn does not undo the run.
   local ran, drawn = pcall(function() return self:plot_series() and self:plot_reference(result.comparisons) end)
   if not (ran and drawn) then errors.note("%s", ran and plot.missing or tostring(drawn)) end
   record.peak_bytes = math.floor(native.greatest(native.peak_memory()))
+  if not keeps_checkpoint then self.folder:drop_checkpoint() end
   self.folder:commit(record)
   return self.folder.path
 end

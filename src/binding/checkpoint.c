@@ -1,0 +1,69 @@
+// What checkpoints need beside NetCDF: digests, and a file that grows.
+#include "src/binding/binding.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum { SHARE_BITS = 32 }; // Each rank's share of a digest is this short, so that doubles add them exactly.
+
+static int hash(lua_State *lua) {
+  size_t size;
+  const char *bytes = luaL_checklstring(lua, 1, &size);
+  lua_pushinteger(lua, (lua_Integer)XXH3_64bits(bytes, size));
+  return 1;
+}
+
+// native.fingerprint(runtime, component, with_size) gives a digest of the values that is the same on any number of
+// ranks, and a mean of their magnitudes that is weighted by place.
+static int fingerprint(lua_State *lua) {
+  Slab slab = open_slab(lua, check_handle(lua, 2), false);
+  bool with_size = lua_toboolean(lua, 3);
+  Box whole = layout_interior(slab.layout);
+  Rows own = rows_within(box_rows(slab.layout, whole), box_rows(slab.layout, layout_own(slab.layout)));
+  Box range = box_with_rows(slab.layout, whole, own);
+  double *values = push_block(lua, range), totals[3] = {0};
+  uint64_t digests[2] = {0};
+  Error error;
+  for (Box block = {0}; layout_next_block(slab.layout, range, &block);) {
+    if (!slab_read(slab, block, values, &error)) return raise_error(lua, &error);
+    size_t width = (size_t)(block.to[0] - block.from[0]);
+    const double *line = values;
+    for (int64_t k = block.from[2]; k < block.to[2]; k++)
+      for (int64_t j = block.from[1]; j < block.to[1]; j++, line += width) {
+        uint64_t first = (uint64_t)((k * whole.to[1] + j) * whole.to[0] + block.from[0]);
+        XXH128_hash_t digest = XXH3_128bits_withSeed(line, width * sizeof *line, first);
+        digests[0] += digest.low64, digests[1] += digest.high64;
+        for (size_t i = 0; with_size && i < width; i++) totals[2] += fabs(line[i]) * (double)(1 + (first + i) % 7);
+      }
+  }
+  for (int n = 0; n < 2; n++) totals[n] = (uint32_t)digests[n];
+  world_sum(totals, 3);
+  lua_pushinteger(lua, (lua_Integer)((uint64_t)totals[0] << SHARE_BITS | (uint32_t)(uint64_t)totals[1]));
+  lua_pushnumber(lua, totals[2] / (double)box_cells(whole));
+  return 2;
+}
+
+// native.write_at(path, offset, bytes) returns once they are on the disk.
+static int write_at(lua_State *lua) {
+  size_t size;
+  const char *path = luaL_checkstring(lua, 1), *bytes = luaL_checklstring(lua, 3, &size);
+  off_t offset = luaL_checkinteger(lua, 2);
+  int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  ssize_t count = file;
+  while (count >= 0 && size && (count = pwrite(file, bytes, size, offset)) > 0)
+    bytes += count, offset += count, size -= (size_t)count;
+  Error error;
+  bool ok = (count >= 0 && !fsync(file)) || FAIL(&error, "cannot write %s: %s", path, strerror(errno));
+  if (file >= 0) close(file);
+  return ok ? 0 : raise_error(lua, &error);
+}
+
+void add_checkpoint_functions(lua_State *lua) {
+  static const luaL_Reg functions[] = {
+      {"hash", hash}, {"fingerprint", fingerprint}, {"write_at", write_at}, {NULL, NULL}};
+  luaL_setfuncs(lua, functions, 0);
+}
