@@ -219,6 +219,20 @@ function check.strict_index(what, methods)
   end
 end
 
+---A metatable's __newindex for objects whose properties a script cannot add, as it would set them to no effect.
+---@param what string Such as "a field".
+---@param advice string
+---@param allowed? string One that a script can set.
+---@return fun(self: table, key: any, value: any)
+function check.sealed(what, advice, allowed)
+  return function(self, key, value)
+    if key ~= allowed and not errors.is_library(debug.getinfo(2, "S").source) then
+      errors.refuse("%s has no property %s to set; %s", what, check.show(key), advice)
+    end
+    rawset(self, key, value)
+  end
+end
+
 ---A metatable for a library's objects, whose contents kernels need not watch. With `methods`, a key that is in neither
 ---the object nor those is an error. Without, the methods are the metatable's own.
 ---@param name string

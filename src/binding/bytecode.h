@@ -8,14 +8,15 @@
 #include <string.h>
 
 typedef struct {
-  void *function, *top, *previous, *next;
-  const uint32_t *next_instruction;
-} LuaCallInfo;
-
-typedef struct {
   void *value;
   unsigned char type;
 } LuaValue;
+
+typedef struct {
+  const LuaValue *function; // The registers follow it on the stack.
+  void *top, *previous, *next;
+  const uint32_t *next_instruction;
+} LuaCallInfo;
 
 typedef struct {
   void *next;
@@ -46,6 +47,7 @@ enum {
   OP_GETI = 13,
   OP_GETFIELD = 14,
   OP_SETTABUP = 15,
+  OP_SETTABLE = 16,
   OP_SELF = 20,
   OP_MMBIN = 46,
   OP_MMBINK = 48,
@@ -75,6 +77,11 @@ static inline Instruction decode(uint32_t bits) {
 
 static inline const uint32_t *running_instruction(const lua_Debug *frame) {
   return ((const LuaCallInfo *)frame->i_ci)->next_instruction - 1;
+}
+
+// Quicker than push_register, which looks for the register's name.
+static inline LuaValue frame_register(const lua_Debug *frame, int number) {
+  return ((const LuaCallInfo *)frame->i_ci)->function[1 + number];
 }
 
 static inline void push_register(lua_State *lua, const lua_Debug *frame, int number) {

@@ -31,6 +31,16 @@ static void push_key(lua_State *lua, lua_Debug *frame, Instruction read) {
   else lua_pushstring(lua, ((const LuaShortString *)frame_constant(lua, frame, read.c).value)->text);
 }
 
+// Whether the table on top of the stack is the globals or one of the library's objects. What the library itself reads
+// of those does not end up in a kernel as a constant that a script could change.
+static bool is_shared_with_library(lua_State *lua) {
+  int top = lua_gettop(lua);
+  lua_pushglobaltable(lua);
+  bool is_shared = lua_rawequal(lua, top, -1) || luaL_getmetafield(lua, top, "__neap") != LUA_TNIL;
+  lua_settop(lua, top);
+  return is_shared;
+}
+
 static void note_read(lua_State *lua, lua_Debug *frame) {
   Instruction now = decode(*running_instruction(frame));
   if (now.op == OP_GETTABUP) {
@@ -42,11 +52,7 @@ static void note_read(lua_State *lua, lua_Debug *frame) {
     return;
   }
   if (!lua_istable(lua, -1) || !is_watched(lua, -1)) return;
-  // The library shares the script's globals, and takes only Lua's own functions from them.
-  lua_pushglobaltable(lua);
-  bool is_global = lua_rawequal(lua, -1, -2);
-  lua_pop(lua, 1);
-  if (is_global && lua_getinfo(lua, "S", frame) && frame_is_in(frame, "@lua/neap/")) return;
+  if (is_shared_with_library(lua) && lua_getinfo(lua, "S", frame) && frame_is_in(frame, "@lua/neap/")) return;
   if (now.op != OP_LEN) push_key(lua, frame, now);
   tell(lua, now.op == OP_LEN ? "measure" : "read", now.op == OP_LEN ? 1 : 2);
 }
@@ -128,10 +134,10 @@ enum { SYMBOLIC = LUA_NUMTYPES, SYMBOLIC_CONDITION };
 
 // The Lua type of a register, or one of the two above.
 static int register_type(lua_State *lua, const lua_Debug *frame, int number) {
-  int top = lua_gettop(lua);
+  int top = lua_gettop(lua), type = frame_register(frame, number).type & TYPE_BITS;
+  if (type != LUA_TTABLE) return type;
   push_register(lua, frame, number);
-  int type = lua_type(lua, -1);
-  if (type == LUA_TTABLE && luaL_getmetafield(lua, -1, "__symbolic") != LUA_TNIL) {
+  if (luaL_getmetafield(lua, -1, "__symbolic") != LUA_TNIL) {
     lua_pushliteral(lua, "is_condition");
     lua_rawget(lua, top + 1);
     type = lua_toboolean(lua, -1) ? SYMBOLIC_CONDITION : SYMBOLIC;
@@ -166,11 +172,23 @@ static bool skips_only_a_default(const uint32_t *test) {
   return is_replaced;
 }
 
+// Whether a register that is marked as symbolic holds a vector of plain numbers.
+static bool is_plain_vector(lua_State *lua, const lua_Debug *frame, int number) {
+  push_register(lua, frame, number);
+  lua_Integer count = (lua_Integer)lua_rawlen(lua, -1), numbers = 0;
+  for (lua_Integer n = 1; n <= count; n++) {
+    numbers += lua_rawgeti(lua, -1, n) == LUA_TNUMBER;
+    lua_pop(lua, 1);
+  }
+  lua_pop(lua, 1);
+  return count > 0 && numbers == count;
+}
+
 // A number is true in every cell, so `or` passes it on and decides nothing. A condition may be false.
 static void check_test(lua_State *lua, const lua_Debug *frame, const uint32_t *test) {
   Instruction now = decode(*test);
-  int type = register_type(lua, frame, now.op == OP_TEST ? now.a : now.b);
-  if (type < SYMBOLIC) return;
+  int tested = now.op == OP_TEST ? now.a : now.b, type = register_type(lua, frame, tested);
+  if (type < SYMBOLIC || is_plain_vector(lua, frame, tested)) return;
   if (type == SYMBOLIC && now.k && (now.op == OP_TESTSET || (now.op == OP_TEST && skips_only_a_default(test)))) return;
   raise_error(lua, &(Error){ERROR_USAGE,
                             "a symbolic value cannot be a Lua condition (if, while, and, or, not): it differs from "
@@ -189,7 +207,8 @@ void refuse_symbolic_condition(lua_State *lua, lua_Debug *frame) {
   Instruction now = decode(*running_instruction(frame));
   switch (now.op) {
   case OP_GETTABLE:
-    if (register_type(lua, frame, now.c) >= SYMBOLIC)
+  case OP_SETTABLE:
+    if (register_type(lua, frame, now.op == OP_GETTABLE ? now.c : now.b) >= SYMBOLIC)
       raise_error(
           lua,
           &(Error){ERROR_USAGE,

@@ -32,6 +32,8 @@ t.test("`or` passes on a symbolic number", function()
     "local x = c.x; if on then x = x or 7 else x = 0 end return x",
     "local x, n = c.x, 0; while n < 1 do n = n + 1; x = x or 7 end return x",
     "local o = { x = c.x }; o.x = o.x or 7; return o.x",
+    "local force = neap.vec(1, 0); if force then return c.x * force.x end",
+    "local v = c.v; v.x = c.x; return v[1]",
     "return neap.max(on and c.x or 0, 0)",
   } do
     t.equal(values_of(with_flags(body)), { 0.5, 1.5 }, body)
@@ -147,6 +149,17 @@ t.test("a change is refused however the kernel came to read the value", function
   end
 end)
 
+t.test("so is a change in a number that it read from one of the library's objects", function()
+  local state, solved = row(), row()
+  local solve = neap.helmholtz { phi = solved.u, solver = "jacobi", sweeps = 3 }
+  solve(1)
+  local kernel = Kind:kernel("k", function() return { u = solve.iterations } end)
+  kernel(state)
+  solved.u:set(function(c) return c.x end)
+  solve(1)
+  t.fails(2, function() kernel(state) end, "has since changed (solve.iterations)")
+end)
+
 t.test("only what was read of a large table is watched", function(run)
   local data = t.tabulate({ 5000, 1 }, function(i) return i end)
   Kind:kernel("k", function() return { u = data[7] + #data * math.pi } end)(row())
@@ -190,6 +203,8 @@ t.both("a spectral function draws new random numbers in each call", function()
     seen[state.u:at(0, 0)] = true
   end
 end)
+
+t.test("a vector prints its components", function() t.equal(tostring(neap.vec(1, 2.5)), "(1, 2.5)") end)
 
 t.test("two kernels of one name are each their own, in a solver too", function()
   local state = Kind:on(neap.grid { cells = { 2, 2 } }, { u = { rest = neap.dirichlet(0) } })

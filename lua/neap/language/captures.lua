@@ -40,6 +40,14 @@ local READS_NOTHING = set_of { type, getmetatable, rawequal, select, ipairs, pca
 local ADVANCES = set_of { coroutine.resume, io.stdin.read, io.stdin.lines }
 local IPAIRS_STEP = ipairs {}
 
+---Of a library's object, only what a script reads itself is watched.
+---@param value any
+---@return boolean
+local function is_object(value)
+  local class = type(value) == "table" and getmetatable(value)
+  return type(class) == "table" and rawget(class, "__neap") ~= nil
+end
+
 ---@param fn? function
 ---@return neap.Captures
 function Captures.new(fn)
@@ -72,12 +80,8 @@ function Captures:watch(value, name)
   if IS_PLAIN[kind] or self.seen[value] or STANDARD[value] then return end
   self.seen[value], name = true, name or "value"
   if kind == "function" then return self:watch_function(value, name) end
-  local class = kind == "table" and getmetatable(value)
-  if type(class) == "table" and rawget(class, "__neap") then
-    self:watch(rawget(value, "vars"), name .. ".vars")
-    return self:watch(rawget(value, "state"), name .. ".state")
-  end
   self.watched[value] = name
+  local class = kind == "table" and not is_object(value) and getmetatable(value)
   -- Lua finds metamethods where the hook cannot see.
   for event in next, type(class) == "table" and not rawget(class, "__symbolic") and class or {} do
     if type(event) == "string" and event:sub(1, 2) == "__" then self:read(class, event, name) end
@@ -107,9 +111,10 @@ end
 ---@param key any
 ---@param name? string
 function Captures:read(live, key, name)
+  local value = rawget(live, key)
+  if key == nil or key ~= key or is_object(live) and (value == nil or type(value) == "function") then return end
   local reads = self:reads_of(live, name)
-  if key == nil or key ~= key then return end
-  local value, is_new = rawget(live, key), reads.values[key] == nil and not reads.absent[key] and not reads.size
+  local is_new = reads.values[key] == nil and not reads.absent[key] and not reads.size
   if is_new then
     reads.values[key], reads.absent[key] = value, value == nil or nil
   end
@@ -155,7 +160,9 @@ function Captures:call(fn, ...)
     end
   end
   for _, argument in next, { ... } do
-    if type(argument) == "table" and self.watched[argument] then self:read_whole(argument) end
+    if type(argument) == "table" and self.watched[argument] and not is_object(argument) then
+      self:read_whole(argument)
+    end
   end
 end
 

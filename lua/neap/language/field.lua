@@ -67,6 +67,7 @@ function field.is_type(value) return getmetatable(value) == FieldType end
 ---@field edits integer Counts the times that anything but such a function has written it.
 local Field = check.all_public({}, "field:")
 local META = { __name = "field", __neap = true, __index = check.strict_index("property of a field:", Field) }
+META.__newindex = check.sealed("a field", "give it values with field:set, and boundaries when it is made")
 
 ---@param value any
 ---@return boolean
@@ -155,6 +156,7 @@ end
 
 ---Frees the field's memory for other uses. It must be written whole before it is read again.
 function Field:discard()
+  if self.grid.run.tracing then errors.refuse "a kernel cannot discard a field; do that in `step`" end
   for _, handle in ipairs(self.handles) do
     self.grid.run.runtime:discard(handle)
   end
@@ -226,7 +228,9 @@ end
 ---@param k? integer
 ---@return neap.Value
 function Field:at(i, j, k)
-  if not (i and j and (k or self.grid.dim == 2)) then errors.refuse("field:at needs %d indices", self.grid.dim) end
+  if type(i) ~= "number" or type(j) ~= "number" or type(k) ~= "number" and self.grid.dim == 3 then
+    errors.refuse("field:at needs %d indices", self.grid.dim)
+  end
   local components = self:read(self.grid:range { x = i, y = j, z = k })
   if self.shape == "scalar" then return components[1][1] end
   return symbol.vector(#components, function(n) return components[n][1] end)

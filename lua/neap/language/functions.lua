@@ -16,6 +16,7 @@ for op in ("lt le eq pow"):gmatch "%a+" do
 end
 for name, op in pairs { min = "min", max = "max", all = "and", any = "or" } do
   functions[name] = function(first, ...)
+    if first == nil then errors.refuse("neap.%s needs a value, not nil", name) end
     if select("#", ...) == 0 and symbol.is_list(first) then return functions[name](table.unpack(first)) end
     for n = 1, select("#", ...) do
       first = apply(op, first, (select(n, ...)))
@@ -60,6 +61,9 @@ function functions.vec(first, ...)
   end
   if symbol.is_list(first) then check.count("neap.vec with a list", 1, first, ...) end
   local components = symbol.is_list(first) and { table.unpack(first) } or { first, ... }
+  for n in next, components do
+    if n > 1 and components[n - 1] == nil then errors.refuse("component %d of this vector is nil", n - 1) end
+  end
   return symbol.vector(#components, function(n) return components[n] end)
 end
 

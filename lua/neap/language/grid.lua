@@ -30,7 +30,7 @@ local Grid = check.all_public({}, "grid:")
 local AXES = { "x", "y", "z" }
 local MOST_CELLS = 1 << 30
 local strict = check.strict_index("property of a grid:", Grid)
-local META = { __name = "grid", __neap = true }
+local META = { __name = "grid", __neap = true, __newindex = check.sealed("a grid", "make another grid") }
 
 function META.__index(self, key)
   if key == "dx" then errors.refuse "grid.dx needs the same spacing on every axis; use grid.spacing[axis]" end

@@ -12,6 +12,7 @@ local parameter = {}
 ---@field id integer
 ---@field edits integer Counts the times that it has been set.
 local Parameter = check.class "parameter"
+Parameter.__newindex = check.sealed("a parameter", "write parameter:set(value)")
 
 ---@return number
 function Parameter:get()
@@ -25,6 +26,7 @@ end
 
 ---@param value number
 function Parameter:set(value)
+  if self.run.tracing then errors.refuse("a kernel cannot set the parameter '%s'; do that in `step`", self.name) end
   check.that(type(value) == "number", self.name, "a number", value)
   if value ~= value then
     errors.fail(

@@ -221,4 +221,21 @@ function Vector:__index(key)
   return component
 end
 
+---v.x = 1 sets the first component.
+---@param key any
+---@param value any
+function Vector:__newindex(key, value)
+  if AXES[key] then Vector.__index(self, key) end -- Refuses one that it lacks.
+  rawset(self, AXES[key] or key, value)
+end
+
+---@return string
+function Vector:__tostring()
+  local parts = {}
+  for n, part in ipairs(self) do
+    parts[n] = tostring(part)
+  end
+  return "(" .. table.concat(parts, ", ") .. ")"
+end
+
 return symbol
