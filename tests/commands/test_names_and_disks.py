@@ -79,6 +79,15 @@ def test_an_error_in_any_bytes_is_valid_json(neap):
     assert sound + stray.decode("latin-1") in strict_json(neap.folder / "out/run.json")["error"]
 
 
+def test_a_run_with_a_latin_1_option_starts_again_if_it_left_no_checkpoint(neap):
+    text = model(before='neap.options { site = "" }', rest='step = function() neap.fail "no" end')
+    words = (neap.write("m.lua", text), "site=" + LATIN, "--resume")
+    neap("run", *words, "--out", "out", status=1)
+    (neap.folder / "out/checkpoint.nc").unlink(missing_ok=True)
+    neap.write("m.lua", model(before='neap.options { site = "" }'))
+    assert neap.run(*words)["status"] == "done"
+
+
 def test_latin_1_in_a_report_and_its_plots(neap):
     case = r"""return function(case)
       case:describe { title = "Caf\xe9" }

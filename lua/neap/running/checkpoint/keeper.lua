@@ -62,10 +62,12 @@ end
 ---@return table? progress
 function Keeper:resume()
   local recorder = self.recorder
+  -- As run.json would hold it, where Latin-1 has become UTF-8.
+  local command = native.from_json(native.to_json(identity.command(self.run)))
   recorder:open_folder(function(manifest)
     return manifest.status ~= "done"
       and type(manifest.options) == "table"
-      and not identity.other_command(identity.command(self.run), manifest)
+      and not identity.other_command(command, manifest)
   end)
   if not recorder.folder.has_checkpoint then return nil end
   local saved = self.checkpoints:restore(recorder.folder:place(Folder.checkpoint))
