@@ -92,7 +92,8 @@ executable('neap', embedded['neap_files'], sanitizer_help, files(
   'src/main.c', 'src/binding/backends.c', 'src/binding/binding.c', 'src/binding/canvas.c', 'src/binding/geometry.c',
   'src/binding/json.c', 'src/binding/kernel.c', 'src/binding/netcdf.c', 'src/binding/ranks.c', 'src/binding/runtime.c',
   'src/binding/system.c', 'src/binding/terrain.c', 'src/binding/tracing.c', 'src/binding/values.c',
-  'src/binding/interpolation.c', 'src/binding/checkpoint.c', 'src/binding/window.c',
+  'src/binding/interpolation.c', 'src/binding/checkpoint.c', 'src/binding/window.c', 'src/binding/conditions.c',
+  'src/binding/framing.c',
   ), c_args: '-DNEAP_HAS_SDL=@0@'.format(sdl.found().to_int()),
   dependencies: [core, sdl.partial_dependency(compile_args: true, includes: true)], link_language: 'cpp', install: true)
 

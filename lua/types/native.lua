@@ -69,7 +69,7 @@
 ---@field compilers fun(): { c: string, glsl: string, cache: string }
 ---@field devices fun(): { name: string, kind: string, lacks?: string, has_f64: boolean }[]
 ---@field read_values fun(runtime: neap.native.Runtime, of: lightuserdata, from: integer[], to: integer[]): number[]
----@field write_values fun(runtime: neap.native.Runtime, of: lightuserdata, values: number[]): integer?
+---@field write_values fun(runtime, of: lightuserdata, values: number[], from: integer[], to: integer[]): integer?
 ---@field sample fun(runtime: neap.native.Runtime, of: lightuserdata, ...: integer): string, number, number
 ---@field write_netcdf fun(runtime: neap.native.Runtime, path: string, contents: table)
 ---@field read_netcdf fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, variable: string, ...)
@@ -94,6 +94,7 @@
 ---@field read_mask fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, placement: table, area: number[])
 ---@field trace fun(watcher: neap.Captures, fn: function, ...)
 ---@field end_trace fun()
+---@field address fun(value: any): lightuserdata
 ---@field prototype fun(fn: function): lightuserdata
 ---@field framed fun(fn: function, refuse?: function, most_arguments?: integer, is_method?: boolean): function
 ---@field unframed fun(fn: function): function?

@@ -113,6 +113,7 @@ int open_native(lua_State *lua) {
   add_runtime_functions(lua);
   add_value_functions(lua);
   add_tracing_functions(lua);
+  add_framing_functions(lua);
   add_system_functions(lua);
   add_json_functions(lua);
   add_canvas_functions(lua);

@@ -19,6 +19,7 @@ void add_kernel_functions(lua_State *lua);
 void add_runtime_functions(lua_State *lua);
 void add_value_functions(lua_State *lua);
 void add_tracing_functions(lua_State *lua);
+void add_framing_functions(lua_State *lua);
 void add_system_functions(lua_State *lua);
 void add_json_functions(lua_State *lua);
 void add_canvas_functions(lua_State *lua);
@@ -58,6 +59,8 @@ GenKernel *take_kernel(lua_State *lua, int index);
 
 // Whether a frame, with its function on top of the stack, is the call that began a trace. Pops the function.
 bool pop_is_trace(lua_State *lua);
+// Whether a value is a function that native.framed made.
+bool is_framed(lua_State *lua, int index);
 
 // Reads up to three integers from the list at `index`; the rest are `absent`.
 void read_triple(lua_State *lua, int index, int absent, int triple[3]);

@@ -24,13 +24,15 @@ typedef struct {
   unsigned hash;
   void *next_in_table;
   char text[];
-} LuaShortString;
+} LuaString;
 
 typedef struct {
   void *next;
   unsigned char type, marked, parameters, is_vararg, stack_size;
   int sizes[7], lines[2];
   const LuaValue *constants;
+  void *code, *children, *upvalues, *line_steps, *line_marks, *locals;
+  const LuaString *source;
 } LuaPrototype;
 
 typedef struct {
@@ -39,6 +41,8 @@ typedef struct {
   void *gray_list;
   const LuaPrototype *prototype;
 } LuaClosure;
+
+enum { TYPE_BITS = 15, VARIANT_BITS = 63 };
 
 enum {
   OP_SETUPVAL = 10,
@@ -88,16 +92,16 @@ static inline void push_register(lua_State *lua, const lua_Debug *frame, int num
   if (!lua_getlocal(lua, frame, number + 1)) lua_pushnil(lua);
 }
 
-static inline LuaValue frame_constant(lua_State *lua, lua_Debug *frame, int number) {
-  lua_getinfo(lua, "f", frame);
-  const LuaClosure *closure = lua_topointer(lua, -1);
-  lua_pop(lua, 1);
-  return closure->prototype->constants[number];
+// NULL for a C function.
+static inline const LuaPrototype *frame_prototype(const lua_Debug *frame) {
+  LuaValue function = frame_register(frame, -1);
+  return (function.type & VARIANT_BITS) == LUA_TFUNCTION ? ((const LuaClosure *)function.value)->prototype : NULL;
 }
 
-// The frame must have been asked for "S".
+// Whether the frame is of a Lua function from this folder. It is quicker than lua_getinfo.
 static inline bool frame_is_in(const lua_Debug *frame, const char *folder) {
-  return !strncmp(frame->source, folder, strlen(folder));
+  const LuaPrototype *prototype = frame_prototype(frame);
+  return prototype && prototype->source && !strncmp(prototype->source->text, folder, strlen(folder));
 }
 
 // Raises an error if the instruction that is about to run would decide something by a symbolic value.

@@ -41,10 +41,24 @@ static int read_values(lua_State *lua) {
   return 1;
 }
 
+// slab_write fills the gaps between a block's rows, where a part of a field has cells to keep.
+static bool write_rows(Slab slab, Box block, const double *values, Error *error) {
+  for (int k = block.from[2]; k < block.to[2]; k++)
+    for (int j = block.from[1]; j < block.to[1]; j++, values += block.to[0] - block.from[0])
+      if (!slab_write(slab, (Box){{block.from[0], j, k}, {block.to[0], j + 1, k + 1}}, values, error)) return false;
+  return true;
+}
+
+// native.write_values(runtime, component, list, from, to)
 // Returns the position of the first value that the field cannot hold, if there is one.
 static int write_values(lua_State *lua) {
-  Slab slab = open_slab(lua, check_handle(lua, 2), true);
-  Box range = layout_interior(slab.layout);
+  Component *component = check_handle(lua, 2);
+  Box range;
+  read_triple(lua, 4, 0, range.from);
+  read_triple(lua, 5, 1, range.to);
+  bool is_part = box_cells(range) < box_cells(layout_interior(component->layout));
+  if (is_part) open_slab(lua, component, false); // The rest must have values.
+  Slab slab = open_slab(lua, component, true);
   double *values = push_block(lua, range);
   lua_Integer taken = 0;
   Error error;
@@ -57,7 +71,7 @@ static int write_values(lua_State *lua) {
       lua_pushinteger(lua, taken);
       return 1;
     }
-    if (!slab_write(slab, block, values, &error)) return raise_error(lua, &error);
+    if (!(is_part ? write_rows : slab_write)(slab, block, values, &error)) return raise_error(lua, &error);
   }
   return 0;
 }

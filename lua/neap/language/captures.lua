@@ -17,6 +17,7 @@ local native = require "neap.native"
 ---@field tables neap.Reads[]
 ---@field reads table<table, neap.Reads>
 ---@field watched table<any, string> The names of the captured values whose uses the hook reports.
+---@field addresses table<lightuserdata, boolean> Of the same values, for the hook.
 ---@field seen table<any, boolean>
 local Captures = { __neap = true }
 Captures.__index = Captures
@@ -51,9 +52,16 @@ end
 ---@param fn? function
 ---@return neap.Captures
 function Captures.new(fn)
-  local self = setmetatable({ upvalues = {}, tables = {}, reads = {}, watched = {}, seen = {} }, Captures)
+  local self =
+    setmetatable({ upvalues = {}, tables = {}, reads = {}, watched = {}, addresses = {}, seen = {} }, Captures)
   self:watch(fn)
   return self
+end
+
+---@param value any
+---@param name string
+function Captures:report_uses(value, name)
+  self.watched[value], self.addresses[native.address(value)] = name, true
 end
 
 ---@param fn function
@@ -62,7 +70,7 @@ function Captures:watch_function(fn, name)
   local about = debug.getinfo(fn, "Su")
   if about.what == "C" then
     -- Such as the iterators of io.lines, string.gmatch and coroutine.wrap.
-    if about.nups > 0 and not native.unframed(fn) then self.watched[fn] = name end
+    if about.nups > 0 and not native.unframed(fn) then self:report_uses(fn, name) end
     return
   end
   -- The library's functions depend on their arguments alone.
@@ -80,7 +88,7 @@ function Captures:watch(value, name)
   if IS_PLAIN[kind] or self.seen[value] or STANDARD[value] then return end
   self.seen[value], name = true, name or "value"
   if kind == "function" then return self:watch_function(value, name) end
-  self.watched[value] = name
+  self:report_uses(value, name)
   local class = kind == "table" and not is_object(value) and getmetatable(value)
   -- Lua finds metamethods where the hook cannot see.
   for event in next, type(class) == "table" and not rawget(class, "__symbolic") and class or {} do

@@ -25,9 +25,9 @@ function hook.test()
       if not x then return y end
     end,
   }
-  local function must_pass(y) return x == nil or x == "x" or y == 1 or not y, x or y, held.key end
+  local function must_pass(y, read) return x == nil or x == "x" or y == 1 or not y, x or y, read.key end
   captured:watch(held)
-  local works = pcall(hook.call, captured, must_pass, 2) and captured:reads_of(held).values.key == 1
+  local works = pcall(hook.call, captured, must_pass, 2, held) and captured:reads_of(held).values.key == 1
   for _, fn in ipairs(must_fail) do
     works = works and not pcall(hook.call, captured, fn, 2)
   end

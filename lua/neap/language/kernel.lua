@@ -149,6 +149,7 @@ local function call_key(self, given)
     parts[n], used = type(value), used + (value == nil and 0 or 1)
     if name == "region" and type(value) == "table" then
       for axis, limits in pairs(value) do
+        if type(limits) == "table" then check.list(limits, "a region's " .. axis, 2) end
         parts[n] = parts[n] .. axis .. (type(limits) == "table" and table.concat(limits, ":") or tostring(limits))
       end
     elseif type(value) == "table" and name ~= "into" then
@@ -234,6 +235,7 @@ end
 
 ---@class neap.Stencil: neap.Kernel
 local Stencil = check.class "kernel"
+Stencil.__newindex = check.sealed("a kernel", "pass a region or a parameter in its call")
 
 function Stencil:__call(first, second) kernel.enqueue(self, first, second) end
 

@@ -152,7 +152,6 @@ function start.apply(field, value, region, is_field)
     local prepared = recall.find(field.prepared, value, range_text(range)) or prepare(field, value, range)
     prepared.apply()
   elseif symbol.is_list(value) and (field.shape == "scalar" or type(value[1]) == "table") then
-    if region then errors.refuse "a list cannot be set in a region" end
     check.list(value, ("the values of '%s'"):format(field.name))
     copy_lists(field, field.shape == "scalar" and { value } or value, range)
   else

@@ -4,6 +4,7 @@ local Loop = require "neap.running.loop"
 local Recorder = require "neap.running.output.recorder"
 local Series = require "neap.running.series"
 local build = require "neap.running.build"
+local check = require "neap.check"
 local errors = require "neap.errors"
 local native = require "neap.native"
 local ranks = require "neap.running.ranks"
@@ -25,12 +26,11 @@ local runs = {}
 ---@field model neap.Model
 ---@field flow? neap.Flow
 ---@field run neap.Context
-local Result = { __name = "result", __neap = true }
-Result.__index = Result
+local Result = check.class "result"
 
 ---Frees the run's fields at once.
 function Result:close() self.run.runtime:close() end
-Result.__close = Result.close
+function Result:__close() self:close() end
 
 ---Holds a result to its model's references. The largest error is a result too.
 ---@param result neap.Result

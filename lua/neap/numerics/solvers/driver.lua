@@ -24,6 +24,7 @@ local check = neap.check
 ---@field history { iteration: integer[], residual: number[] }
 local Solver = { __name = "solver", __neap = true }
 Solver.__index = check.all_public(Solver, "solver:")
+Solver.__newindex = check.sealed("a solver", "only `goal` can change once it is made", "goal")
 
 ---Root sums of squares, all in one unit. `source` is of the problem's own b; residuals are shares of `b`.
 ---@alias neap.Norms { r: number, source: number, b: number, goal: number, rounding: number }

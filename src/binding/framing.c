@@ -1,0 +1,50 @@
+// Wraps a public function in a C function. A tail call to that keeps the caller's frame, and so its line. It also
+// counts the arguments, which Lua would drop without a word.
+#include "src/binding/bytecode.h"
+
+enum { FUNCTION = 1, REFUSE_CALL, MOST_ARGUMENTS, IS_METHOD, UPVALUES = IS_METHOD };
+
+// The library hands a callback all that it might want, as when neap.norm is the function of neap.spectral.
+static bool caller_is_library(lua_State *lua) {
+  lua_Debug caller;
+  return lua_getstack(lua, 1, &caller) && frame_is_in(&caller, "@lua/neap/");
+}
+
+static bool arguments_fit(lua_State *lua) {
+  lua_Integer most = lua_tointeger(lua, lua_upvalueindex(MOST_ARGUMENTS));
+  for (int n = lua_gettop(lua); n > most; n--)
+    if (!lua_isnil(lua, n)) return false;
+  if (!lua_toboolean(lua, lua_upvalueindex(IS_METHOD))) return true;
+  if (!lua_istable(lua, 1) || !lua_getmetatable(lua, 1)) return false;
+  lua_pop(lua, 1);
+  return true;
+}
+
+static int call_framed(lua_State *lua) {
+  lua_pushvalue(lua, lua_upvalueindex(arguments_fit(lua) || caller_is_library(lua) ? FUNCTION : REFUSE_CALL));
+  lua_insert(lua, 1);
+  lua_call(lua, lua_gettop(lua) - 1, LUA_MULTRET);
+  return lua_gettop(lua);
+}
+
+bool is_framed(lua_State *lua, int index) { return lua_tocfunction(lua, index) == call_framed; }
+
+// native.framed(function, refuse, most, is_method) calls `refuse` instead when the arguments do not fit.
+static int framed(lua_State *lua) {
+  lua_Integer most = luaL_optinteger(lua, MOST_ARGUMENTS, LUA_MAXINTEGER);
+  lua_settop(lua, UPVALUES);
+  lua_pushinteger(lua, most);
+  lua_replace(lua, MOST_ARGUMENTS);
+  lua_pushcclosure(lua, call_framed, UPVALUES);
+  return 1;
+}
+
+static int unframed(lua_State *lua) {
+  if (!is_framed(lua, 1)) return 0;
+  lua_getupvalue(lua, 1, FUNCTION);
+  return 1;
+}
+
+void add_framing_functions(lua_State *lua) {
+  luaL_setfuncs(lua, (luaL_Reg[]){{"framed", framed}, {"unframed", unframed}, {NULL, NULL}}, 0);
+}
