@@ -78,13 +78,17 @@ FUNCTION bool any_lane(condition lanes) {
 
 #define is_ever(chosen) __builtin_expect(any_lane(chosen), 0)
 
-__attribute__((cold, noinline)) static void record_fault(NeapCall *call, int i, int j, int k, int output) {
-  int *cell = call->fault_cell;
+FUNCTION void keep_first_fault(volatile NeapCall *call, int i, int j, int k, int output) {
+  volatile int *cell = call->fault_cell;
   if (call->fault_output >= 0 && (k != cell[2] ? k > cell[2] : j != cell[1] ? j > cell[1] : i >= cell[0])) return;
   cell[0] = i;
   cell[1] = j;
   cell[2] = k;
   call->fault_output = output;
+}
+
+__attribute__((cold, noinline)) static void record_fault(NeapCall *call, int i, int j, int k, int output) {
+  keep_first_fault(call, i, j, k, output);
 }
 
 __attribute__((cold, noinline)) static void find_fault(NeapCall *call, int output, int size) {

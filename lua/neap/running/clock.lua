@@ -1,13 +1,13 @@
 -- Chooses each step. One that adapts lands exactly on the end and on the times of frames; for a fixed one, those fall
 -- on the nearest step.
+local Limits = require "neap.running.limits"
 local check = require "neap.check"
 local errors = require "neap.errors"
-local limits = require "neap.running.limits"
 
 ---@class neap.Clock
 ---@field run neap.Context
 ---@field model neap.Model
----@field take_step fun(t: number, dt: number)
+---@field limits neap.Limits
 ---@field stop neap.Stop
 ---@field every_time? number
 ---@field t number
@@ -48,7 +48,7 @@ function Clock.new(run, model)
   return setmetatable({
     run = run,
     model = model,
-    take_step = limits.guarded_step(run, model),
+    limits = Limits.new(run, model),
     stop = stop,
     every_time = settings.every_time,
     is_fixed = type(dt) == "number" or model.fixed_step == true,
@@ -86,6 +86,15 @@ function Clock:choose()
     )
   end
   self.run:set_clock(self.t, dt)
+  if self.limits:has_tests_due() and not self:is_at_end() then self:test_limits() end
+end
+
+---With the step that will be taken, which may be shorter than the one that was asked for.
+function Clock:test_limits()
+  local target = not self.is_fixed and self:target() or math.huge
+  self.run:set_clock(self.t, math.min(self.wanted, target - self.t))
+  self.limits:test_due()
+  self.run:set_clock(self.t, self.wanted)
 end
 
 ---@param time number
@@ -119,7 +128,7 @@ function Clock:step(dt)
   run.step = run.step + 1
   run.runtime:begin_step(run.step)
   run:set_clock(self.t, dt)
-  self.take_step(self.t, dt)
+  self.limits:step(self.t, dt)
   if anchor.dt ~= dt then
     anchor.t, anchor.steps, anchor.dt = self.t, 0, dt
   end

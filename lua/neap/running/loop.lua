@@ -168,6 +168,7 @@ function Loop:run_to_end()
     done = clock:is_done()
   end
   if keeper then self:pause(function() self.recorder:secure_fields() end) end
+  clock.limits:finish()
   if keeper and not (self.is_landing or place.is_observed) and keeper:wants_the_end() then self:keep "end" end
   self:observe(true)
 end

@@ -3,29 +3,20 @@ local neap = require "neap"
 
 -- Rain, a slope or a side can stir still water within a step. Growing slowly lets that show first.
 local GROWTH = 1.2
-local STEPS_BETWEEN_DEPTHS = 100 -- Of a fixed step. In between, a negative depth shows as a NaN.
-
----@param water neap.Water
----@param deficit number The greatest of -h.
----@return number deficit
-local function note_depth(water, deficit)
-  local vars = water.state.vars
-  vars.h_min = math.min(vars.h_min or math.huge, 0 - deficit)
-  return deficit
-end
+local STEPS_BETWEEN_SURVEYS = 100
 
 ---@param water neap.Water
 ---@param scheme neap.WaterScheme
 ---@return fun(): number rate The most cells that a wave crosses in unit time.
 local function rate_finder(water, scheme)
+  local vars = water.state.vars
   local inside = water.kind
     :max("waves", function(c) return { rate = scheme:crossing_rate(c), deficit = -c.h } end)
     :bind(water.state)
   return function()
     local found = inside()
-    if note_depth(water, found.deficit) > 0 then
-      neap.fail("step %d: a depth is negative, at %.3g", water.state.step, -found.deficit)
-    end
+    vars.h_min = math.min(vars.h_min or math.huge, 0 - found.deficit)
+    if found.deficit > 0 then neap.fail("step %d: a depth is negative, at %.3g", water.state.step, -found.deficit) end
     return found.rate
   end
 end
@@ -59,23 +50,20 @@ end
 
 ---@param water neap.Water
 ---@param scheme neap.WaterScheme
+---@param rate fun(): number
 ---@return neap.Limit[]
-local function fixed_step_limits(water, scheme)
-  local deficit = water.kind:max("deficit", function(c) return -c.h end)
+local function fixed_step_limits(water, scheme, rate)
+  local function limit(value, every)
+    local remedy = "lower lam, which is dt / dx"
+    return { name = "lam (a_x + a_y)", value = value, every = every, at_most = 1, remedy = remedy }
+  end
   local limits = {
-    {
-      name = "the depth below zero",
-      value = function(state) return note_depth(water, deficit(state)) end,
-      at_most = 0,
-      remedy = "give h no negative values, or shorten dt",
-      every = STEPS_BETWEEN_DEPTHS,
-    },
+    -- This one notes the least depth, and refuses a bad start before anything is written.
+    limit(function(state) return state.dt * rate() end, STEPS_BETWEEN_SURVEYS),
+    limit(water.kind:max("courant", function(c) return scheme:courant(c) end)),
   }
-  local numbers = beyond_openings(water, function(c) return c.dt * scheme:crossing_rate(c) end)
-  table.insert(numbers, water.kind:max("courant", function(c) return scheme:courant(c) end))
-  for _, courant in ipairs(numbers) do
-    limits[#limits + 1] =
-      { name = "lam (a_x + a_y)", value = courant, at_most = 1, remedy = "lower lam, which is dt / dx" }
+  for _, courant in ipairs(beyond_openings(water, function(c) return c.dt * scheme:crossing_rate(c) end)) do
+    table.insert(limits, limit(courant))
   end
   return limits
 end
@@ -87,8 +75,9 @@ end
 ---@return function? dt Nil for a fixed step.
 ---@return neap.Limit[]
 return function(water, scheme, cfl, fixed)
-  if fixed then return nil, fixed_step_limits(water, scheme) end
-  local state, rate, side_rate = water.state, rate_finder(water, scheme), side_rate_finder(water, scheme)
+  local state, rate = water.state, rate_finder(water, scheme)
+  if fixed then return nil, fixed_step_limits(water, scheme, rate) end
+  local side_rate = side_rate_finder(water, scheme)
   return function()
     local inside, t = rate(), state.t
     local at_rest = cfl * math.sqrt(math.min(table.unpack(water.grid.spacing)) / state.g)

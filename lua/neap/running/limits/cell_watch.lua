@@ -30,22 +30,26 @@ function CellWatch:concerns(pass)
   return (pass:compare(self.seen))
 end
 
----False while the step has discarded a field, and has yet to write it.
----@return boolean
-function CellWatch:has_values()
-  local fields = self.limit.binding.read
-  for n = 1, #fields do
-    if not (fields[n].deferred or self.run.runtime:holds(fields[n].handles[1])) then return false end
+---@param pass neap.Pass
+---@return neap.Field[] Those that the limit reads and the pass does not, which the step may have discarded.
+function CellWatch:other_fields(pass)
+  local fields = {}
+  for _, field in ipairs(self.limit.binding.read) do
+    if not pass.reads[field] then table.insert(fields, field) end
   end
-  return true
+  return fields
 end
 
 ---@param pass neap.Pass
+---@param other_fields neap.Field[]
 ---@return boolean is_due The caller must then test the limit with this pass.
-function CellWatch:claim(pass)
-  local step = self.run.step
-  if self.tested_in == step and not select(2, pass:compare(self.seen)) or not self:has_values() then return false end
-  self.tested_in = step
+function CellWatch:claim(pass, other_fields)
+  local run = self.run
+  if self.tested_in == run.step and not select(2, pass:compare(self.seen)) then return false end
+  for n = 1, #other_fields do
+    if not (other_fields[n].deferred or run.runtime:holds(other_fields[n].handles[1])) then return false end
+  end
+  self.tested_in = run.step
   pass:note(self.seen)
   return true
 end

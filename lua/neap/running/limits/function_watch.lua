@@ -96,11 +96,15 @@ function FunctionWatch:judge()
   )
 end
 
+---On the values as they stand between two steps.
+function FunctionWatch:test()
+  self:evaluate()
+  self:judge()
+end
+
 function FunctionWatch:before_step()
-  local every = self.limit.every
-  if every and (self.run.step - 1) % every ~= 0 then return end
   self.first, self.is_kept = self:evaluate(), nil
-  if every or self.runs_kernels and not self.seen[1] then self:judge() end
+  if self.runs_kernels and not self.seen[1] then self:judge() end
 end
 
 ---@param pass neap.Pass
@@ -124,7 +128,7 @@ end
 
 ---No step follows, so a limit that depends on its length no longer applies.
 function FunctionWatch:after_run()
-  if self.runs_kernels == false and not self.limit.every then return end
+  if not (self.runs_kernels or self.limit.every) then return end
   local run, dt, value = self.run, self.run.dt, self:evaluate()
   if self:is_within() then return end
   run:set_clock(run.t, dt / 2)

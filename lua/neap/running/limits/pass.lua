@@ -13,7 +13,7 @@ local CellLimit = require "neap.language.cell_limit"
 ---@field uses table<neap.Parameter, neap.Parameter> To itself or, for one of a state that the call replaces, to that.
 ---@field reads table<neap.Field, boolean>
 ---@field plain neap.Variant
----@field watches neap.CellWatch[] The limits on cells that it has to do with.
+---@field watches { watch: neap.CellWatch, other_fields: neap.Field[] }[] The limits on cells that it has to do with.
 local Pass = {}
 Pass.__index = Pass
 

@@ -80,6 +80,16 @@ local function check_precision(lbm, kick)
   end
 end
 
+---Whether anything but the fluid's own motion changes its density. If not, the limit on speed bounds that too.
+---@param flow neap.Flow
+---@return boolean
+local function is_driven(flow)
+  for _, side in ipairs(flow.sides) do
+    if side.kind == "inlet" or side.kind == "outlet" then return true end
+  end
+  return flow.acceleration ~= false
+end
+
 ---Each cell's speed and density are tested in every step, within the collision. What takes the whole grid, and changes
 ---slowly, is surveyed now and then.
 ---@param lbm neap.Lbm
@@ -102,20 +112,13 @@ function guards.limits(lbm, state, prepare)
     return neap.total(extremes.range)
   end
   local remedy = "see that what flows in has a way from the inlet to the outlet, or lower lattice_speed"
-  return {
+  local limits = {
     {
       name = "the lattice speed",
       value = lbm.kind:max("speed", function(c) return neap.norm(lbm:arriving(c).u) end),
       state = state,
       at_most = MOST_SPEED,
       remedy = "give the flow a larger `speed` if it is really that fast; if not, " .. guards.remedy,
-    },
-    {
-      name = "the change in the lattice density",
-      value = lbm.kind:max("density", function(c) return neap.abs(lbm:arriving(c).excess) end),
-      state = state,
-      at_most = MOST_DENSITY_RANGE,
-      remedy = remedy,
     },
     {
       name = "the range of the lattice density",
@@ -125,6 +128,16 @@ function guards.limits(lbm, state, prepare)
       remedy = remedy,
     },
   }
+  if is_driven(lbm.flow) then
+    table.insert(limits, {
+      name = "the change in the lattice density",
+      value = lbm.kind:max("density", function(c) return neap.abs(lbm:arriving(c).excess) end),
+      state = state,
+      at_most = MOST_DENSITY_RANGE,
+      remedy = remedy,
+    })
+  end
+  return limits
 end
 
 return guards
