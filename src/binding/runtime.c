@@ -142,6 +142,11 @@ static int discard(lua_State *lua) {
   return queue_discard(check_runtime(lua, 1), check_handle(lua, 2), &error) ? 0 : raise_error(lua, &error);
 }
 
+static int exchange(lua_State *lua) {
+  queue_exchange(check_runtime(lua, 1), check_handle(lua, 2), check_handle(lua, 3));
+  return 0;
+}
+
 // Whether a component has values, and has not been discarded.
 static int holds(lua_State *lua) {
   check_runtime(lua, 1);
@@ -259,6 +264,7 @@ void add_runtime_functions(lua_State *lua) {
                                      {"has_room", has_room},
                                      {"enqueue", enqueue},
                                      {"discard", discard},
+                                     {"exchange", exchange},
                                      {"holds", holds},
                                      {"result_into", result_into},
                                      {"results", results},

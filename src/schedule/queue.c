@@ -123,6 +123,13 @@ bool queue_discard(Runtime *runtime, Component *component, Error *error) {
   return storage_give_back(component, &component->slab, error);
 }
 
+void queue_exchange(Runtime *runtime, Component *a, Component *b) {
+  void *slab = a->slab;
+  a->slab = b->slab;
+  b->slab = slab;
+  a->changed = b->changed = ++runtime->clock;
+}
+
 void queue_set(Runtime *runtime, Parameter *parameter, double value) {
   if (parameter->pending < 0 && parameter->value == value) return;
   *parameter = (Parameter){.value = value, .pending = -1, .changed = ++runtime->clock};

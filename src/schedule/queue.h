@@ -16,6 +16,8 @@ const double *queue_results(Runtime *runtime, int64_t *groups, Error *error);
 
 // Frees a component's slab for other uses. It must be written before it is read again.
 bool queue_discard(Runtime *runtime, Component *component, Error *error);
+// Swaps the values of two components of one grid and precision, with no pass.
+void queue_exchange(Runtime *runtime, Component *a, Component *b);
 
 void queue_set(Runtime *runtime, Parameter *parameter, double value);
 bool queue_get(Runtime *runtime, Parameter *parameter, double *value, Error *error);

@@ -2,5 +2,4 @@
 return {
   run = require "neap.studies.sweep".from_script,
   case = require "neap.studies.case".from_spec,
-  oscillation = require "neap.studies.oscillation",
 }

@@ -56,32 +56,24 @@ end
 ---@param faces? { u: neap.Field, open?: neap.Field }
 ---@return fun(t: number, dt: number)
 return function(flow, faces)
-  local used, own = faces or own_faces(flow), { stage_dt = 0 }
-  ---@cast own table
-  own.carrier, own.carrier_open = used.u, used.open
-  local stiffness = 0
-  for n, scalar in ipairs(flow.scalars) do
-    own["scalar_before" .. n] = scalar.field:like { name = scalar.name, boundaries = false }
+  local used, stiffness = faces or own_faces(flow), 0
+  for _, scalar in ipairs(flow.scalars) do
     stiffness =
       math.max(stiffness, scalar.dissipation + 2 * scalar.diffusivity * neap.total(1 / neap.vec(flow.grid.spacing) ^ 2))
   end
-  local kind, state = flow:extend(own)
-  local function stage(is_first)
-    return kind:kernel("transport", function(c)
-      local new = {}
-      for n, scalar in ipairs(flow.scalars) do
-        local before, moved =
-          "scalar_before" .. n, c[scalar.name] + c.stage_dt * rate(flow, scalar, c, used.open ~= nil)
-        if is_first then
-          new[before], new[scalar.name] = c[scalar.name], moved
-        else
-          new[scalar.name] = (c[before] + moved) / 2
-        end
+  local kind, state = flow:extend { carrier = used.u, carrier_open = used.open }
+  local advance = neap.runge_kutta {
+    name = "transport",
+    state = state,
+    scheme = "ssp2",
+    rate = function(c)
+      local rates = {}
+      for _, scalar in ipairs(flow.scalars) do
+        rates[scalar.name] = rate(flow, scalar, c, used.open ~= nil)
       end
-      return new
-    end)
-  end
-  local first, second = stage(true), stage(false)
+      return rates
+    end,
+  }
   local to_faces = not faces and kind:kernel("carrier", function(c) return { carrier = c.u } end)
   local crossing = kind:max("carrier_rate", function(c)
     return neap.total(
@@ -107,12 +99,8 @@ return function(flow, faces)
     if count > 1e6 then
       neap.fail("at t = %.4g the scalars would need %.3g steps of their own in one of the flow's", t, count)
     end
-    state.stage_dt = dt / count
     for n = 1, count do
-      neap.set_time(t + (n - 1) / count * dt)
-      first(state)
-      neap.set_time(t + n / count * dt)
-      second(state)
+      advance(t + (n - 1) / count * dt, dt / count)
     end
   end
 end

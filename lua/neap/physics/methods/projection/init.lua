@@ -8,7 +8,7 @@ local walls = require "neap.physics.methods.projection.walls"
 
 local vec, where = neap.vec, neap.where
 
-local STAGES = { 1 / 3, 1 / 2, 1 }
+local TABLEAU = { a = { {}, { 1 / 3 }, { 0, 1 / 2 } }, b = { 0, 0, 1 } }
 -- The stages are stable out to these multiples of 1 / dt: along the imaginary axis, and along the real one.
 local ADVECTIVE_LIMIT, VISCOUS_LIMIT = 1.7, 2.5
 local MARGIN = 0.9
@@ -70,6 +70,25 @@ function Projection:exchange(c)
   return where(neap.eq(c.nearest_body, c.body_number), taken, 0)
 end
 
+---The three stages. The drag of an obstacle's wall is implicit.
+---@param state neap.State
+---@return neap.RungeKutta
+function Projection:momentum(state)
+  local acceleration = self.flow.acceleration
+  local function drag(c, new, dt) return { u = c.open * new.u / (1 + dt * c.wall_drag) } end
+  return neap.runge_kutta {
+    name = "momentum",
+    state = state,
+    scheme = TABLEAU,
+    rate = function(c)
+      local rate = internal(c, neap.gradient(c, "p"))
+      if acceleration then rate = rate + acceleration(c) end
+      return { u = rate }
+    end,
+    correct = self.has_obstacles and drag or nil,
+  }
+end
+
 ---@param kind neap.Kind
 ---@return table<string, any>
 function Projection:kernels(kind)
@@ -82,12 +101,6 @@ function Projection:kernels(kind)
   end
   local function corrected(c) return c.u - c.dt / c.flow_density * self:open(c) * neap.gradient(c, "p_change") end
   return {
-    stage = kind:kernel("momentum", function(c)
-      local dt, rate = c.stage_share * c.dt, internal(c, neap.gradient(c, "p"))
-      if flow.acceleration then rate = rate + flow.acceleration(c) end
-      if not self.has_obstacles then return { u_next = c.u_last + dt * rate } end
-      return { u_next = c.open * (c.u_last + dt * rate) / (1 + dt * c.wall_drag) }
-    end),
     expansion = kind:kernel(
       "divergence",
       function(c) return { u_expansion = c.flow_density / c.dt * divergence(c) } end
@@ -109,7 +122,7 @@ function Projection:kernels(kind)
       "take_pressure",
       function(c) return { p = where(neap.gt(neap.total(vec(self:open(c))), 0), c.p_centred, 0) } end
     ),
-    mask = kind:kernel("mask", function(c) return { u_next = self:open(c) * c.u } end),
+    mask = kind:kernel("mask", function(c) return { u_edit = self:open(c) * c.u } end),
     exchange = kind:sum("force", function(c) return self:exchange(c) end),
     crossing = kind:max("crossing_rate", function(c) return neap.total(neap.abs(c.u) / c.spacing) end),
     divergence = kind:mean("divergence_left", function(c) return divergence(c) ^ 2 end),
@@ -123,8 +136,6 @@ function Projection:make_state()
   local u = flow.u:like { name = "u", faces = true }
   local own = {
     u = u,
-    u_last = u,
-    u_next = u:like { name = "u" },
     p = flow.p:like { name = "p" },
     p_change = flow.p:like { name = "p", homogeneous = true },
     u_expansion = flow.p:like { name = "divergence", boundaries = false },
@@ -132,7 +143,6 @@ function Projection:make_state()
     p_centred = flow.p,
     u_edit = flow.u,
     p_lead = 0,
-    stage_share = 1,
     body_number = 0,
   }
   if self.has_obstacles then
@@ -183,11 +193,7 @@ return function(flow, defaults)
   local state, kernels = self:make_state()
   local open = self.has_obstacles and state.open or nil
   local solve = pressure.solver(flow, options, { phi = state.p_change, b = state.u_expansion, open = open })
-  local stages = {
-    kernels.stage:bind(state, { stage_share = STAGES[1] }),
-    kernels.stage:bind(state, { stage_share = STAGES[2], u = state.u_next }),
-    kernels.stage:bind(state, { stage_share = STAGES[3], u = state.u_next, u_next = state.u }),
-  }
+  local momentum = self:momentum(state)
   local observed, vars = { flow.u, flow.p }, flow.state.vars
   local function observe() kernels.observe(state) end
 
@@ -247,10 +253,7 @@ return function(flow, defaults)
     prepare = prepare,
     step = function(t, dt)
       neap.defer(observed, observe)
-      for n, stage in ipairs(stages) do
-        stage()
-        neap.set_time(t + STAGES[n] * dt)
-      end
+      momentum(t, dt)
       kernels.expansion(state)
       solve(dt, dt / wanted)
       kernels.project(state)
@@ -258,7 +261,7 @@ return function(flow, defaults)
     end,
     force = function(body)
       follow()
-      kernels.mask(state, { u_next = still })
+      kernels.mask(state, { u_edit = still })
       return flow.density * flow.grid.cell_volume * kernels.exchange(state, { u = still, body_number = body.number })
     end,
     results = function() return { divergence = math.sqrt(kernels.divergence(state)) * flow.width / flow.speed } end,

@@ -1,0 +1,223 @@
+-- Explicit Runge-Kutta for y_t = rate(t, y). Each stage is one kernel, which works out the rate and applies it.
+-- The state's own fields always hold the present stage, so boundaries, solvers and hooks see it as they would a step.
+local Trace = require "neap.language.trace"
+local check = require "neap.check"
+local context = require "neap.language.context"
+local errors = require "neap.errors"
+local parameter = require "neap.language.parameter"
+local plan = require "neap.numerics.runge_kutta.plan"
+local states = require "neap.language.state"
+local tableau = require "neap.numerics.runge_kutta.tableau"
+local values = require "neap.language.values"
+
+---@class neap.RungeKutta
+---@field state neap.State
+---@field slots table<integer, neap.Field[]> The fields that are advanced at 0, and then each scratch copy of them.
+---@field passes { run: function, slot: integer, time: number }[]
+---@field dt neap.Parameter
+---@field after_stage (fun(stage: integer, t: number))|false
+---@field stages table<integer, table<string, neap.Field>>|false The values before the step, at 0, and after each stage.
+---@field start_time number|false Of a step that can be undone.
+---@field start_slot integer Where kept stages have the values from before the step.
+local RungeKutta = {}
+local META = check.class("Runge-Kutta scheme", RungeKutta)
+
+local KEYS = { "state", "rate", "scheme", "correct", "after_stage", "keep_stages", "name" }
+
+---@param t? number
+---@param dt? number
+function META:__call(t, dt)
+  t, dt = t or self.state.t, dt or self.state.dt
+  check.that(check.is_finite(dt), "dt", "a finite number", dt)
+  self.dt:set(dt)
+  context.set_time(t)
+  for stage, pass in ipairs(self.passes) do
+    pass.run()
+    if pass.slot > 0 then self:exchange(self.slots[pass.slot]) end
+    context.set_time(t + pass.time * dt)
+    if self.after_stage then self.after_stage(stage, t + pass.time * dt) end
+  end
+  self.start_time = self.stages and t
+  if not self.stages then self:discard_scratch() end
+end
+
+---@param others neap.Field[]
+function RungeKutta:exchange(others)
+  for n, field in ipairs(self.slots[0]) do
+    field:before_write()
+    for component, handle in ipairs(field.handles) do
+      field.grid.run.runtime:exchange(handle, others[n].handles[component])
+    end
+  end
+end
+
+function RungeKutta:discard_scratch()
+  for _, copies in ipairs(self.slots) do
+    for _, copy in ipairs(copies) do
+      copy:discard()
+    end
+  end
+end
+
+---Puts the fields and the time back as they were before the last step.
+function RungeKutta:undo()
+  if getmetatable(self) ~= META then errors.refuse "write scheme:undo(), with a colon" end
+  if not self.start_time then errors.refuse "undo needs keep_stages = true, and a step that is not yet undone" end
+  self:exchange(self.slots[self.start_slot])
+  context.set_time(self.start_time --[[@as number]])
+  self.start_time = false
+end
+
+---@param given any
+---@param known string[]
+---@param fn function That gave it.
+local function check_named_values(given, known, fn)
+  local place = errors.definition(fn) or errors.caller()
+  if type(given) ~= "table" or getmetatable(given) or next(given) == nil then
+    errors.refuse_at(place, "return a value for each field by name, as in `{ u = ... }`, not %s", check.show(given))
+  end
+  for name in pairs(given) do
+    if not check.find(known, name) then
+      errors.refuse_at(errors.at_key(place, name), "%s", check.unknown("field", name, known))
+    end
+  end
+end
+
+---@param scope neap.Scope
+---@param rate function
+---@return string[] names Of the fields that the rate advances.
+local function find_advanced(scope, rate)
+  local names
+  local function body(trace, c)
+    local rates = rate(c)
+    check_named_values(rates, check.names(scope.fields), rate)
+    names = check.names(rates)
+    for _, name in ipairs(names) do
+      trace:field(name):spread(rates[name], errors.at_key(errors.definition(rate), name))
+    end
+  end
+  Trace.record({ name = "rate", label = "the rate", vocabulary = scope.vocabulary, body = body, form = {} }, scope)
+  return names
+end
+
+-- What a stage's kernel calls its fields and numbers, by update, term and advanced field.
+local TERM, WEIGHT, RATE, RESULT = "rk_term_%d_%d_%d", "rk_weight_%d_%d", "rk_rate_%d", "rk_result_%d_%d"
+
+---A mean is taken by its differences, so rounded weights cannot make a constant drift.
+---@param c neap.Cell
+---@param update integer
+---@param terms integer
+---@param field integer
+---@param rate neap.Value
+---@return neap.Value
+local function updated(c, update, terms, field, rate)
+  local first, change = c[TERM:format(update, 1, field)], c[RATE:format(update)] * c.rk_dt * rate
+  for term = 2, terms do
+    change = change + c[WEIGHT:format(update, term)] * (c[TERM:format(update, term, field)] - first)
+  end
+  return first + change
+end
+
+---@param spec table
+---@param names string[]
+---@param shape integer[] The terms in each update.
+---@return fun(c: neap.Cell): table
+local function stage_function(spec, names, shape)
+  local rate, correct = spec.rate, spec.correct
+  return function(c)
+    local rates, new, results = rate(c), {}, {}
+    for update, terms in ipairs(shape) do
+      for field, name in ipairs(names) do
+        results[RESULT:format(update, field)] = updated(c, update, terms, field, rates[name])
+        new[name] = results[RESULT:format(1, field)]
+      end
+    end
+    if not correct then return results end
+    local corrected = correct(c, new, c.rk_time * c.rk_dt)
+    check_named_values(corrected, names, correct)
+    for name, value in pairs(corrected) do
+      results[RESULT:format(1, check.find(names, name))] = value
+    end
+    return results
+  end
+end
+
+---@param updates neap.Update[]
+---@param time number
+---@return table call A stage's fields and numbers, by the kernel's names for them.
+---@return integer[] shape
+function RungeKutta:call_for(updates, time)
+  local call, shape = { rk_dt = self.dt, rk_time = time }, {}
+  for u, update in ipairs(updates) do
+    shape[u], call[RATE:format(u)] = #update.terms, update.rate
+    for field, result in ipairs(self.slots[update.slot]) do
+      call[RESULT:format(u, field)] = result
+      for n, term in ipairs(update.terms) do
+        call[TERM:format(u, n, field)], call[WEIGHT:format(u, n)] = self.slots[term.slot][field], term.weight
+      end
+    end
+  end
+  return call, shape
+end
+
+---@param scope neap.Scope
+---@param names string[]
+---@param count integer
+---@return table<integer, neap.Field[]>
+local function make_slots(scope, names, count)
+  local slots = {}
+  for slot = 0, count do
+    slots[slot] = {}
+    for n, name in ipairs(names) do
+      local field = scope.fields[name]
+      -- Its boundaries say which of a face field's last faces a kernel computes.
+      slots[slot][n] = slot == 0 and field or field:like { name = name, boundaries = field.on_faces and field.sides }
+    end
+  end
+  return slots
+end
+
+---@param spec table
+---@return neap.RungeKutta
+return function(spec)
+  check.keys(spec, KEYS, "neap.runge_kutta")
+  local scope = states.scope_of(spec.state) --[[@as neap.Scope]]
+  check.that(scope, "state", "a state", spec.state)
+  check.that(type(spec.rate) == "function", "rate", "a function of the cell", spec.rate)
+  for _, key in ipairs { "correct", "after_stage" } do
+    check.that(spec[key] == nil or type(spec[key]) == "function", key, "a function", spec[key])
+  end
+  check.that(type(spec.keep_stages or false) == "boolean", "keep_stages", "true or false", spec.keep_stages)
+  local rows, times = tableau.read(spec.scheme or "ssp3")
+  local stages, slots, held = plan(rows, spec.keep_stages)
+  local names = find_advanced(scope, spec.rate)
+  local self = setmetatable({
+    state = rawget(spec.state, "state") or spec.state,
+    slots = make_slots(scope, names, slots),
+    passes = {},
+    dt = parameter.standalone(0, scope.grid),
+    after_stage = spec.after_stage or false,
+    stages = spec.keep_stages and {} or false,
+    start_time = false,
+    start_slot = held[1].slot,
+  }, META)
+  self:discard_scratch()
+
+  local kernels = {} -- Stages of one shape share a kernel.
+  for stage, updates in ipairs(stages) do
+    local call, shape = self:call_for(updates, times[stage])
+    local key = table.concat(shape, " ")
+    if not kernels[key] then
+      local kind = values.kind(scope.grid, call, scope.vocabulary)
+      kernels[key] = kind:kernel(spec.name or "stage", stage_function(spec, names, shape))
+    end
+    self.passes[stage] = { run = kernels[key]:bind(self.state, call), slot = updates[1].slot, time = times[stage] }
+  end
+  for _, value in ipairs(self.stages and held or {}) do
+    self.stages[value.stage] = {}
+    for n, name in ipairs(names) do
+      self.stages[value.stage][name] = self.slots[value.slot][n]
+    end
+  end
+  return self
+end
