@@ -88,6 +88,7 @@
 ---@field hold_signals fun(is_held: boolean)
 ---@field random_state fun(randomseed: function, state?: string): string
 ---@field hash fun(bytes: string): integer
+---@field hash_flat fun(value: any): integer?, number?
 ---@field fingerprint fun(runtime: neap.native.Runtime, component: lightuserdata, with_size: boolean): integer, number
 ---@field write_at fun(path: string, offset: integer, bytes: string)
 ---@field read_stl fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, placement: table)

@@ -17,6 +17,38 @@ static int hash(lua_State *lua) {
   return 1;
 }
 
+static bool hash_plain(lua_State *lua, int index, uint64_t *digest) {
+  int type = lua_type(lua, index);
+  lua_Integer whole = type == LUA_TBOOLEAN ? lua_toboolean(lua, index) : 0;
+  lua_Number number = 0;
+  size_t size = sizeof whole;
+  const void *bytes = &whole;
+  if (type == LUA_TSTRING) bytes = lua_tolstring(lua, index, &size);
+  else if (lua_isinteger(lua, index)) whole = lua_tointeger(lua, index), type = LUA_NUMTYPES;
+  else if (type == LUA_TNUMBER) number = lua_tonumber(lua, index), bytes = &number;
+  else if (type != LUA_TBOOLEAN) return false;
+  *digest = XXH3_64bits_withSeed(bytes, size, *digest + (uint64_t)type);
+  return true;
+}
+
+// native.hash_flat(value) gives a digest of a table of numbers, strings and booleans, and the sum of its floats'
+// magnitudes; or nothing for any other value. Such tables can be very long, or very many.
+static int hash_flat(lua_State *lua) {
+  if (!lua_istable(lua, 1) || lua_getmetatable(lua, 1)) return 0;
+  uint64_t total = 0;
+  double size = 0;
+  for (lua_pushnil(lua); lua_next(lua, 1); lua_pop(lua, 1)) {
+    uint64_t digest = 0;
+    if (!hash_plain(lua, -2, &digest) || !hash_plain(lua, -1, &digest)) return 0;
+    total += digest;
+    double number = lua_type(lua, -1) == LUA_TNUMBER && !lua_isinteger(lua, -1) ? lua_tonumber(lua, -1) : 0;
+    size += isfinite(number) ? fabs(number) : 0;
+  }
+  lua_pushinteger(lua, (lua_Integer)total);
+  lua_pushnumber(lua, size);
+  return 2;
+}
+
 // native.fingerprint(runtime, component, with_size) gives a digest of the values that is the same on any number of
 // ranks, and a mean of their magnitudes that is weighted by place.
 static int fingerprint(lua_State *lua) {
@@ -64,6 +96,6 @@ static int write_at(lua_State *lua) {
 
 void add_checkpoint_functions(lua_State *lua) {
   static const luaL_Reg functions[] = {
-      {"hash", hash}, {"fingerprint", fingerprint}, {"write_at", write_at}, {NULL, NULL}};
+      {"hash", hash}, {"hash_flat", hash_flat}, {"fingerprint", fingerprint}, {"write_at", write_at}, {NULL, NULL}};
   luaL_setfuncs(lua, functions, 0);
 }

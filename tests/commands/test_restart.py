@@ -181,14 +181,15 @@ def test_a_forced_run_resumes_beside_the_results_that_it_will_replace(neap):
     assert not (neap.folder / "out/checkpoint.nc").exists()
 
 
-def test_the_samples_of_format_1(neap):
+@pytest.mark.parametrize("number", [1, 2])
+def test_the_samples_of_each_format(neap, number):
     """Never write these again: they stand for the files that users have."""
-    shutil.copytree(ROOT / "tests/samples/format-1", neap.folder, dirs_exist_ok=True)
-    assert json.loads((neap.folder / "run/run.json").read_text())["format"] == 1
+    shutil.copytree(ROOT / f"tests/samples/format-{number}", neap.folder, dirs_exist_ok=True)
+    assert json.loads((neap.folder / "run/run.json").read_text())["format"] == number
     neap.run("shear.lua", "--init", "run/final.nc", "--steps", 0, out="copy")
     assert np.allclose(final(neap, "copy").dye, final(neap, "run").dye, rtol=0, atol=0)
     rows = pd.read_csv(neap.folder / "run/series.csv")
-    record = neap.run("shear.lua", "--resume", "--until", 1, out="run")
+    record = neap.run("shear.lua", "--resume", "--until", 1, out="run", says="another version")
     assert record["results"]["steps_seen"] == record["steps"]
     assert pd.read_csv(neap.folder / "run/series.csv")[:len(rows)].equals(rows)
     # A shear wave of the staggered grid decays by its own eigenvalue, and is read at the centres unchanged.

@@ -126,6 +126,7 @@ KEPT = {
     ),
     "pairs": ("local take = pairs { 1, 2, 3, 5, 8, 13 }", "s.a = select(2, take())"),
     "lines": ("local take = io.lines 'm.lua'", "s.a = #take()"),
+    "input": ("io.input 'm.lua'", "s.a = #io.read()"),
     "keys": (
         "local seen = { [s.u] = 1, [s.b] = 2 }",
         "seen[s.u], seen[s.b] = seen[s.b] * 2, seen[s.u]; s.a = seen[s.u]",

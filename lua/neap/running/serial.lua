@@ -6,7 +6,8 @@ local DEEPEST = 100
 
 ---@param value any Numbers, strings, booleans, and tables of those with no cycles.
 ---@param parts string[]
-local function append(value, parts)
+---@param in_any_order? boolean
+local function append(value, parts, in_any_order)
   local kind = math.type(value) or type(value)
   local tag = kind == "integer" and "i" or kind == "float" and "d" or kind == "string" and "s"
   if tag then
@@ -16,15 +17,15 @@ local function append(value, parts)
     local count, rest = 0, nil
     for n, item in ipairs(value) do
       count, parts[#parts + 1] = n, ("<c1i8"):pack("i", n)
-      append(item, parts)
+      append(item, parts, in_any_order)
     end
     -- Only these need sorting.
     for key, item in next, value do
       if math.type(key) ~= "integer" or key < 1 or key > count then rest = rawset(rest or {}, key, item) end
     end
-    for key, item in pairs(rest or {}) do
+    for key, item in rest and not in_any_order and pairs(rest) or next, rest or {} do
       append(key, parts)
-      append(item, parts)
+      append(item, parts, in_any_order)
     end
     parts[#parts + 1] = "}"
   else
@@ -33,10 +34,11 @@ local function append(value, parts)
 end
 
 ---@param value any
+---@param in_any_order? boolean Quicker, but equal values may give other bytes.
 ---@return string
-function serial.encode(value)
+function serial.encode(value, in_any_order)
   local parts = {}
-  append(value, parts)
+  append(value, parts, in_any_order)
   return table.concat(parts)
 end
 

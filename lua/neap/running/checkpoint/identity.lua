@@ -59,7 +59,9 @@ local function digest(value) return native.hash(serial.encode(value)) end
 ---@param reach neap.Reach
 local function add_contents(self, reach)
   for _, node in ipairs(reach.list) do
-    local size = node.is_users and magnitude(node.description) or nil
+    local size = node.is_users
+        and (node.description and magnitude(node.description) or select(2, native.hash_flat(node.value)))
+      or nil
     local folder = node.kind == "function" and node.description.file:match "^lua/neap/%a+/.*/"
     if folder then self.stepping[folder] = self.stepping[folder] or Library.digest(folder) end
     if node.kind == "field" then
@@ -97,6 +99,7 @@ function identity.take(run, model, when, picture)
     series = model.series or false,
     series_every = model.series_every or false,
     ["methods of strings"] = string,
+    ["default input"] = io.input(),
     ["random seed"] = readings.random_state(),
   }
   -- A rule that only looks on may be changed.

@@ -74,7 +74,7 @@ end
 ---@param progress table Plain values of the loop's and the recorder's.
 function Checkpoints:write(snapshot, path, progress)
   snapshot.record.progress = progress
-  local record = { format = FORMAT, bytes = serial.encode(snapshot.record) }
+  local record = { format = FORMAT, bytes = serial.encode(snapshot.record, true) }
   fields_file.write(self.model.state.grid, snapshot.fields, path, record)
 end
 

@@ -89,7 +89,7 @@ function Reach:refer(value, name, is_users, only_entries)
   local opens = node.is_new or not self.is_later and not (only_entries and kinds.has_plain_keys(value))
   if opens and not node.is_open then
     node.is_open = true
-    if node.description then self:queue(node) end
+    if node.digest then self:queue(node) end
   end
   return { node.name }
 end
@@ -126,6 +126,13 @@ function Reach:cannot_keep(node, what)
   self.doubt = self.doubt or ("it cannot bring back %s (%s)"):format(what, (node.name:gsub("^new ", "")))
 end
 
+---A table of plain values needs no description until it changes.
+---@param node neap.Node
+---@return integer?
+local function flat_digest(node)
+  return node.kind == "table" and node.is_open and native.hash_flat(node.value) or nil
+end
+
 ---Describes the nodes that wait, and those that they lead to.
 ---@return neap.Node[] described
 function Reach:explore()
@@ -138,10 +145,12 @@ function Reach:explore()
     if turn > 3 then break end
     taken[turn] = taken[turn] + 1
     local node = self.waiting[turn][taken[turn]]
-    node.description = kinds.describe[node.kind](node, self, turn == 3)
-    if node.description then
-      node.digest, described[#described + 1] = native.hash(serial.encode(node.description)), node
+    node.digest, node.description = flat_digest(node), nil
+    if not node.digest or node.is_new then
+      node.description = kinds.describe[node.kind](node, self, turn == 3)
+      node.digest = node.description and native.hash(serial.encode(node.description))
     end
+    described[#described + 1] = node.digest and node
   end
   self.waiting = { {}, {}, {} }
   return described
@@ -171,7 +180,8 @@ function Reach:changes()
   later.is_later, later.prototypes, later.doubt = true, self.prototypes, self.doubt
   setmetatable(later.nodes, { __index = self.nodes })
   for _, node in ipairs(self.list) do
-    local description = kinds.can_change[node.kind] and kinds.describe[node.kind](node, later, true)
+    local may_differ = kinds.can_change[node.kind] and flat_digest(node) ~= node.digest
+    local description = may_differ and kinds.describe[node.kind](node, later, true)
     if description and native.hash(serial.encode(description)) ~= node.digest then
       changes[node.name] = { kind = node.kind, was = node.digest, description = description }
     end
