@@ -110,7 +110,8 @@ end
 function Clock:target()
   local finish, frame = self.stop.time, self.every_time and (self.frames + 1) * self.every_time
   if not frame then return finish, false end
-  if not finish or frame < finish - self:tolerance(finish) then return frame, true end
+  if not finish then return frame, true end
+  if frame < finish - self:tolerance(finish) then return frame, true end
   return finish, frame <= finish + self:tolerance(finish)
 end
 

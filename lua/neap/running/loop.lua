@@ -93,7 +93,7 @@ function Loop:resume(saved)
   if place.is_observed then return false end
   -- Asked twice about one step, a rule that compares steps would find no change.
   if clock.is_met == nil or not (saved.same_when or saved.has_remembering_rule) then return clock:is_done() end
-  return saved.same_when and clock.stop.when ~= nil and clock.is_met
+  return saved.same_when and clock.stop.when ~= nil and clock.is_met == true
 end
 
 ---Finishes the queued steps, and leaves the time of what follows out of theirs.

@@ -84,7 +84,7 @@ function runs.execute(wanted, given, how, report)
     if not (how.init or how.start) then compare(result) end -- Another start has another solution.
     run.runtime:flush()
     if report then report(result) end
-    if recorder then result.folder = recorder:finish(result, keeper.is_lasting) end
+    if recorder and keeper then result.folder = recorder:finish(result, keeper.is_lasting) end
     return result
   end, errors.catch)
   if done then return result end

@@ -92,7 +92,7 @@ function Checkpoints.read(path)
   if type(record) ~= "table" or not record.progress or format > 1 and not record.identity then
     errors.refuse("%s is damaged", path)
   end
-  return record, format
+  return record, format --[[@as integer]]
 end
 
 ---Why a record is not this run's.

@@ -127,7 +127,7 @@ local function describe_contents(node, contents, reach, is_last)
 end
 
 ---Each takes a node and the walk, and whether the node's turn is the last.
----@type table<string, fun(node: neap.Node, reach: neap.Reach, is_last: boolean): table?>
+---@type table<string, fun(node: neap.Node, reach: neap.Reach, is_last?: boolean): table?>
 local describe = {}
 kinds.describe = describe
 

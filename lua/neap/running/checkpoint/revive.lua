@@ -49,7 +49,7 @@ end
 function Revival:node(name)
   if self.nodes[name] then return self.nodes[name] end
   local change = self.changes[name]
-  local kind, description = change and not change.was and change.kind, change and change.description
+  local kind, description = change and not change.was and change.kind or "", change and change.description
   local value = kind == "function" and self:new_function(description)
     or kind == "framed" and native.framed(print)
     or kind == "local" and new_local()
@@ -84,34 +84,38 @@ function Revival:put(target, description)
   return debug.setmetatable(target, self:value(description.class))
 end
 
----@type table<string, fun(self: neap.Revival, node: neap.Node, description: table)>
+---@type table<string, fun(revival: neap.Revival, node: neap.Node, description: table)>
 local fill = {}
 
-function fill.table(self, node, description)
+function fill.table(revival, node, description)
   for key in next, node.value do
     if kinds.is_kept(node, key) then rawset(node.value, key, nil) end
   end
-  self:put(node.value, description)
+  revival:put(node.value, description)
 end
 
-function fill.entry(self, node, description) rawset(node.value, node.key, self:value(description[1])) end
+function fill.entry(revival, node, description) rawset(node.value, node.key, revival:value(description[1])) end
 
-fill["local"] = function(self, node, description) debug.setupvalue(node.value, node.key, self:value(description[1])) end
+fill["local"] = function(revival, node, description)
+  debug.setupvalue(node.value, node.key, revival:value(description[1]))
+end
 
-fill["function"] = function(self, node, description)
+fill["function"] = function(revival, node, description)
   for index, name in ipairs(description.locals) do
-    local held = self:node(name)
+    local held = revival:node(name)
     debug.upvaluejoin(node.value, index, held.value, held.key)
   end
 end
 
-function fill.framed(self, node, description)
+function fill.framed(revival, node, description)
   for index, held in ipairs(description) do
-    debug.setupvalue(node.value, index, self:value(held))
+    debug.setupvalue(node.value, index, revival:value(held))
   end
 end
 
-function fill.parameter(self, node, description) self.reach.run.runtime:set(node.value.handle, description.value) end
+function fill.parameter(revival, node, description)
+  revival.reach.run.runtime:set(node.value.handle, description.value)
+end
 
 function fill.file(_, node, description)
   if description.is_closed then node.value:close() end
@@ -119,8 +123,8 @@ function fill.file(_, node, description)
 end
 
 for kind in pairs(SHELLS) do
-  fill[kind] = function(self, node, description)
-    table.insert(self.shells[kind], { shell = node.value, parts = self:put({}, description) })
+  fill[kind] = function(revival, node, description)
+    table.insert(revival.shells[kind], { shell = node.value, parts = revival:put({}, description) })
   end
 end
 
