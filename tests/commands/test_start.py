@@ -34,6 +34,20 @@ def test_start_runs_once_and_sees_the_file(neap):
     assert start(neap, model(before=SPEAKS, rest=sets)).out.startswith("top level\nstart\t7.5\t0.1\n")
 
 
+def test_what_start_makes_is_resumed(neap):
+    makes = "start = function(s) earlier = s.u:like { start = 1 } end"
+    steps = "step = function() advance(state, { old = earlier }) end"
+    script = model(
+        fields="u = neap.scalar, old = neap.scalar",
+        before="local earlier",
+        kernel="u = c.u + c.old, old = c.u",
+        rest=f"{makes}, {steps}",
+    )
+    neap.run(neap.write("m.lua", script), "--steps", 4, "--checkpoint-every", 4)
+    neap.run("m.lua", "--steps", 10, "--resume")
+    assert (final(neap).u == 55).all()  # Fibonacci's tenth number.
+
+
 def test_start_must_be_a_function(neap):
     neap("run", neap.write("m.lua", model(rest="start = 3")), status=2, says=["m.lua:8", "start", "a function"])
 

@@ -29,6 +29,7 @@ local FLAGS = {
     help = "stop at this time, instead of by the model's rule",
   },
   init = { value = "FILE.nc", help = "start fields from the file's variables of the same name" },
+  field = { value = "NAME", help = "the field or component to measure (the reference's, or one that evolves)" },
   every = { value = "STEPS", is_number = true, help = "write a NetCDF frame this often" },
   ["every-time"] = {
     value = "T",

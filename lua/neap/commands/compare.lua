@@ -3,6 +3,13 @@ local errors = require "neap.errors"
 local sweeps = require "neap.studies.sweep"
 
 local FORMATS = { error = "%.3e", order = "%.2f", seconds = "%.3g" }
+local REMARKS = {
+  are_means = "The values fit means over cells, and were compared as such.",
+  is_missed = "Errors are at the end time that was asked for; results are at each run's end_time, its nearest step.",
+  is_still = "No field changes in these runs.",
+  sizes_differ = "The domains differ in size, and each was scaled to the same box.",
+  times_differ = "The runs end at different times, so unless they are steady, that is part of the error.",
+}
 
 ---@param line neap.CommandLine
 ---@return { name: string, values: string[] }[]
@@ -43,9 +50,11 @@ local function print_table(sweep)
   end
   print((table.concat(lines, "\n"):gsub(" +\n", "\n"):gsub(" +$", "")))
   if notes[1] then print("\n" .. table.concat(notes, "\n")) end
-  local against = sweep.against == "finest" and "the relative L2 difference from the finest run"
-    or "against the model's reference"
-  print(("\nThe error is %s. The table and plots are in %s"):format(against, sweep.folder))
+  print(("\nThe error is %s. --field measures another field."):format(sweep:measure_text()))
+  for key, remark in pairs(REMARKS) do
+    if sweep[key] then print(remark) end
+  end
+  print("The table and plots are in " .. sweep.folder)
 end
 
 ---@param sweep neap.Sweep
@@ -60,7 +69,7 @@ end
 return {
   usage = "compare MODEL name=a,b,c ...",
   summary = "run every combination of options, and show error, order and cost as a table and plots",
-  flags = { "backend", "device", "threads", "precision", "steps", "until", "init", "out", "force", "quiet" },
+  flags = { "backend", "device", "threads", "precision", "steps", "until", "init", "field", "out", "force", "quiet" },
   words = { 1, 1 },
   takes_options = true,
   run = function(line)

@@ -14,7 +14,7 @@ local placement = {}
 ---@field [integer] number
 
 ---For each axis, where the file's points lie, counted in cells from the grid's first centre.
----@class neap.Placement
+---@class neap.FilePlacement
 ---@field matches boolean They are the field's own points.
 ---@field shape string The file's, as in "16 x 8".
 ---@field face_axis integer Along which the variable lies on faces, or 0.
@@ -106,7 +106,7 @@ end
 ---@param component integer
 ---@param path string
 ---@param variable string
----@return neap.Placement
+---@return neap.FilePlacement
 function placement.find(field, component, path, variable)
   local grid, owns, counts, lengths = field.grid, {}, {}, {}
   for axis, cells in ipairs(grid.cells) do

@@ -26,7 +26,7 @@ function start_file.new(path, variable, options)
   for key, name in pairs { variable = variable, plus = options.plus, where = options.where } do
     check.that(type(name) == "string", key, "the name of a variable", name)
   end
-  local self = { path = path, variable = variable, plus = options.plus, where = options.where }
+  local self = { path = path, variable = variable, plus = options.plus, where = options.where } ---@type table
   for _, key in ipairs { "extrapolate", "quiet" } do
     check.that(options[key] == nil or type(options[key]) == "boolean", key, "true or false", options[key])
     self[key] = options[key]
@@ -46,7 +46,7 @@ function start_file.is_mask(field) return field.precision == "u8" or field.scope
 ---@param component integer
 ---@param file neap.File
 ---@param variable string The component's.
----@param placed neap.Placement
+---@param placed neap.FilePlacement
 function start_file.read(field, component, file, variable, placed)
   local runtime, handle, path, mask = field.grid.run.runtime, field.handles[component], file.path, field.scope.mask
   if placed.matches and not (file.plus or file.where) then

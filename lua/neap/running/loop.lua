@@ -1,5 +1,6 @@
 -- The stepping loop, with the samples, frames and checkpoints that it stops for. None of those changes a step.
 local Clock = require "neap.running.clock"
+local Ending = require "neap.running.ending"
 local Keeper = require "neap.running.checkpoint.keeper"
 local Progress = require "neap.running.progress"
 local errors = require "neap.errors"
@@ -25,6 +26,7 @@ end
 ---@field recorder? neap.Recorder
 ---@field keeper? neap.Keeper
 ---@field clock neap.Clock
+---@field ending neap.Ending
 ---@field progress neap.Progress
 ---@field place neap.LoopPlace
 ---@field timed_from number
@@ -51,10 +53,9 @@ Loop.__index = Loop
 function Loop.new(run, model, series, recorder)
   local clock = Clock.new(run, model)
   local keeper = recorder and Keeper.new(run, model, recorder, clock.stop.when)
-  return setmetatable(
-    { run = run, model = model, series = series, recorder = recorder, keeper = keeper, clock = clock },
-    Loop
-  )
+  local self = { run = run, model = model, series = series, recorder = recorder, keeper = keeper, clock = clock }
+  self.ending = Ending.new(clock)
+  return setmetatable(self, Loop)
 end
 
 ---@return boolean is_done
@@ -164,6 +165,7 @@ function Loop:run_to_end()
       self:observe(false)
     end
     self:before_step()
+    if self.ending:is_due() then self:pause(function() self.ending:note() end) end
     place.is_frame_time, place.is_observed = clock:advance(), false
     done = clock:is_done()
   end

@@ -32,23 +32,13 @@ local Result = check.class "result"
 function Result:close() self.run.runtime:close() end
 function Result:__close() self:close() end
 
----Holds a result to its model's references. The largest error is a result too.
----@param result neap.Result
-local function compare(result)
-  local largest
-  for n, spec in ipairs(result.model.reference or {}) do
-    result.comparisons[n] = reference.compare(spec, result)
-    largest = math.max(largest or 0, result.comparisons[n].error)
-  end
-  result.results.error = result.results.error or largest
-end
-
 ---@param wanted any
 ---@param given table<string, any>
 ---@param how neap.Settings
 ---@param report? fun(result: neap.Result) Called before the final files are written, so a full disk cannot lose it.
+---@param on_start? fun(watched: neap.Watched) Called before the first step.
 ---@return neap.Result? result Nil for a study.
-function runs.execute(wanted, given, how, report)
+function runs.execute(wanted, given, how, report, on_start)
   local started = native.seconds()
   if how.resume then how.readings = Keeper.readings(tostring(how.out)) end
   local run, model = build.prepare(wanted, given, how)
@@ -66,6 +56,9 @@ function runs.execute(wanted, given, how, report)
   local done, result = xpcall(function()
     local loop = Loop.new(run, model, series, recorder)
     keeper = loop.keeper
+    local watched = { model = model, series = series, ending = loop.ending }
+    local judge = reference.watch(reference.of(model, how), watched)
+    if on_start then on_start(watched) end
     loop:run_to_end()
     local result = setmetatable({
       run = run,
@@ -77,11 +70,12 @@ function runs.execute(wanted, given, how, report)
       cells = model.state.grid.cells,
       results = series:results(),
       series = series.columns,
-      comparisons = {},
       step_seconds = loop.place.seconds,
       startup_seconds = loop.began - started,
     }, Result)
-    if not (how.init or how.start) then compare(result) end -- Another start has another solution.
+    result.comparisons = judge(result)
+    local worst = reference.worst(result.comparisons)
+    result.results.error = result.results.error or worst and worst.error
     run.runtime:flush()
     if report then report(result) end
     if recorder and keeper then result.folder = recorder:finish(result, keeper.is_lasting) end

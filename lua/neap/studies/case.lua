@@ -119,11 +119,15 @@ function Case.from_spec(spec)
   local script, given = source.find(spec.model, "models", "model"), spec.reference and references.read(spec.reference)
   return function(case)
     case:describe { title = spec.title, equation = spec.equation, citation = spec.citation }
-    local run <close> = sweeps.from_script(script, spec.options, spec.settings) --[[@as neap.Result]]
-    local list, panels = given or run.model and run.model.reference, {}
-    check.that(list and run.model, "reference", "given, for one run of a model", nil)
-    for n, each in ipairs(list) do
-      local comparison = references.compare(each, run)
+    local judge, panels = nil, {}
+    local run <close> = sweeps.run_or_sweep(script, spec.options, spec.settings, function(watched)
+      local list = given or watched.model.reference
+      judge = list and references.watch(list, watched)
+    end) --[[@as neap.Result]]
+    check.that(judge, "reference", "given, for one run of a model", nil)
+    ---@cast judge function
+    local _ <close> = run.run:enter()
+    for n, comparison in ipairs(judge(run)) do
       case:check(comparison.quantity, comparison.error, { below = spec.limit })
       panels[n] = comparison.panel()
       panels[n].title = spec.title or panels[n].title

@@ -1,4 +1,5 @@
 -- Lists the runs of a sweep. Each model is built once beforehand, so that a mistake shows before any run starts.
+local Stored = require "neap.studies.stored"
 local check = require "neap.check"
 local context = require "neap.language.context"
 local errors = require "neap.errors"
@@ -48,12 +49,20 @@ end
 ---@param script neap.Source
 ---@param chosen table<string, any>
 ---@param how neap.Settings
+---@param measurable table<string, any> Gains the names of the model's fields, components and references.
 ---@return table<string, neap.Option>
 ---@return neap.Error?
-local function declared_options(script, chosen, how)
+local function declared_options(script, chosen, how, measurable)
   local run = context.new(script.name, chosen, how)
   run.only_options, run.ignores_unknown = true, true
   local built, problem = xpcall(build.model, errors.catch, script, run)
+  local model = built and problem --[[@as neap.Model?]]
+  for name in pairs(model and Stored.variables_of(model) or {}) do
+    measurable[name] = true
+  end
+  for _, spec in ipairs(model and model.reference or {}) do
+    measurable[spec.field] = true
+  end
   run.runtime:close()
   if not built and run.has_bad_option then error(problem) end
   return run.options, not built and problem --[[@as neap.Error]] or nil
@@ -62,12 +71,13 @@ end
 ---@param script neap.Source
 ---@param lists { name: string, values: any[] }[]
 ---@param how neap.Settings
+---@param field? string What is to be measured.
 ---@return neap.Combination[]
-return function(script, lists, how)
-  local planned, seen, known, any_built, first_problem = {}, {}, {}, false, nil
+return function(script, lists, how, field)
+  local planned, seen, known, measurable, any_built, first_problem = {}, {}, {}, {}, false, nil
   for _, chosen in ipairs(product(lists)) do
     local combination = { options = {}, shown = {}, settings = settings_for(chosen, how) }
-    local declared, problem = declared_options(script, chosen, combination.settings)
+    local declared, problem = declared_options(script, chosen, combination.settings, measurable)
     any_built, first_problem = any_built or not problem or problem.status == 1, first_problem or problem
     -- One method's option is left out of another's runs.
     local key = {}
@@ -89,5 +99,6 @@ return function(script, lists, how)
       errors.refuse("%s: %s", script.name, check.unknown("option", list.name, check.names(known)))
     end
   end
+  if field ~= nil and next(measurable) then check.choice(field, check.names(measurable), "field") end
   return planned
 end

@@ -1,62 +1,11 @@
 -- Gives a sweep's rows their order of convergence and, where the model has no reference, their error.
 local check = require "neap.check"
-local context = require "neap.language.context"
-local fields = require "neap.language.field"
+local difference = require "neap.studies.difference"
 local functions = require "neap.language.functions"
-local grids = require "neap.language.grid"
-local kind = require "neap.language.kind"
-local lookup = require "neap.language.lookup"
-local neumann = require "neap.language.boundary".neumann
-local settings = require "neap.running.settings"
-local start = require "neap.language.start"
 
 local convergence = {}
 
 local STEP_OPTIONS = { "dt", "cfl", "lam", "lattice_speed" }
-
----What runs are compared by: a flow's velocity, or else the first field that is pictured.
----@param model neap.Model
----@return { name: string, type: neap.FieldType, periodic: boolean[] }?
-function convergence.layout(model)
-  local own = model.state._scope.fields
-  for _, names in ipairs { { model.flow and "u" }, model.pictures or {}, check.names(own) } do
-    for _, name in ipairs(names) do
-      local field = own[name]
-      local field_type = field.on_faces and fields.faces or fields[field.shape == "vector" and "vector" or "scalar"]
-      if field.shape == "components" then field_type = fields.components(#field.handles) end
-      if field.precision ~= "u8" then
-        return { name = name, type = field_type, periodic = model.state.grid.periodic }
-      end
-    end
-  end
-end
-
-local Pair = kind.new { fields = { own = fields.scalar, finer = fields.scalar } }
-local squares = Pair:sum("difference", function(c)
-  local finer = functions.vec(lookup.sample(c, "finer", c.position))
-  local gap = functions.vec(c.own) - finer
-  return { gap = functions.dot(gap, gap), whole = functions.dot(finer, finer) }
-end)
-
----The relative L2 difference between two runs' final fields, each laid on a unit box.
----@param row neap.SweepRow
----@param finer neap.SweepRow
----@return number?
-local function difference(row, finer)
-  if not (row.layout and finer.layout) or #row.cells ~= #finer.cells then return nil end
-  local run = context.new("difference", {}, settings.resolve {})
-  local _ <close> = run:enter()
-  local _ <close> = setmetatable({}, { __close = function() run.runtime:close() end })
-  local function load(of)
-    local grid =
-      grids.new { cells = of.cells, size = { table.unpack({ 1, 1, 1 }, 1, #of.cells) }, periodic = of.layout.periodic }
-    local values = { start = start.file(of.file, of.layout.name), rest = neumann(0) }
-    return kind.new({ fields = { values = of.layout.type } }):on(grid, { values = values }).values
-  end
-  local own = load(row)
-  local sums = squares { grid = own.grid, own = own, finer = load(finer) }
-  return sums.whole > 0 and math.sqrt(sums.gap / sums.whole) or nil
-end
 
 ---@param row neap.SweepRow
 ---@param without string|true|nil
@@ -72,11 +21,16 @@ end
 ---How many times finer one run is than another: in space, or on one grid in time.
 ---@param row neap.SweepRow
 ---@param other neap.SweepRow
+---@param name string|true|nil The option that differs.
 ---@return number
-local function refinement(row, other)
+local function refinement(row, other, name)
   local ratios = functions.vec(row.cells) / other.cells
   local ratio = functions.max(ratios) > 1 and functions.max(ratios) or functions.min(ratios)
-  return ratio ~= 1 and ratio or math.max(row.steps, 1) / math.max(other.steps, 1)
+  if ratio ~= 1 then return ratio end
+  if row.dt and other.dt then return other.dt / row.dt end
+  local own, others = row.options[name], other.options[name]
+  if check.find(STEP_OPTIONS, name) and type(own) == "number" and type(others) == "number" then return others / own end
+  return math.max(row.steps, 1) / math.max(other.steps, 1)
 end
 
 ---The finished runs that differ only in one option, each list from coarse to fine.
@@ -92,7 +46,7 @@ function convergence.ladders(sweep, name)
       table.insert(list, by_group[key])
     end
     local ladder, place = by_group[key] or {}, 1
-    while ladder[place] and refinement(row, ladder[place]) >= 1 do
+    while ladder[place] and refinement(row, ladder[place], name) >= 1 do
       place = place + 1
     end
     table.insert(ladder, place, row)
@@ -126,17 +80,63 @@ local function order(coarse_error, fine_error, ratio)
   return check.is_finite(value) and value or nil
 end
 
----Errors against the finest run would bias the order, so it comes from the differences between neighbours (Richardson).
----@param ladder neap.SweepRow[]
----@param has_order boolean
-local function against_finest(ladder, has_order)
-  local last_gap
-  for n = 1, #ladder - 1 do
-    ladder[n].error = difference(ladder[n], ladder[#ladder])
-    local gap = has_order and difference(ladder[n], ladder[n + 1]) or nil
-    ladder[n + 1].order = n > 1 and order(last_gap, gap, refinement(ladder[n], ladder[n - 1])) or nil
-    last_gap = gap
+---The order p for which errors of h^p give three runs these two differences (Richardson), by bisection.
+---@param coarse_gap number?
+---@param fine_gap number?
+---@param first number How many times finer the second run is than the first.
+---@param second number And the third than the second.
+---@return number?
+local function order_of_gaps(coarse_gap, fine_gap, first, second)
+  local observed, low, high = coarse_gap and fine_gap and coarse_gap / fine_gap, -20.5, 50
+  if not (check.is_finite(observed) and observed > 0 and first > 1 and second > 1) then return nil end
+  for _ = 1, 60 do
+    local p = (low + high) / 2
+    if (first ^ p - 1) / (1 - second ^ -p) < observed then
+      low = p
+    else
+      high = p
+    end
   end
+  return low
+end
+
+---Errors against the finest run would bias the order, so it comes from the differences between neighbours.
+---@param sweep neap.Sweep
+---@param ladder neap.SweepRow[]
+local function against_finest(sweep, ladder)
+  local field, finest, name, last_gap = sweep.field, ladder[#ladder].stored, sweep.resolution, nil
+  if not (field and ladder[2] and ladder[#ladder - 1].stored.variables[field]) then return end
+  ---@cast finest neap.Stored
+  local are_means = difference.are_means(ladder[#ladder - 1].stored, finest, field)
+  sweep.are_means, ladder[#ladder].field = sweep.are_means or are_means, field
+  for n = 1, #ladder - 1 do
+    local row, finer = ladder[n], ladder[n + 1]
+    row.field, row.error = field, difference.between(row.stored, finest, field, are_means)
+    local gap = row.error
+    if name and finer.stored ~= finest then gap = difference.between(row.stored, finer.stored, field, are_means) end
+    if name and n > 1 then
+      finer.order = order_of_gaps(last_gap, gap, refinement(row, ladder[n - 1], name), refinement(finer, row, name))
+    end
+    last_gap = gap
+    sweep.times_differ = sweep.times_differ or math.abs(row.stored.time - finest.time) > 1e-9 * finest.time
+    for axis, size in ipairs(finest.size) do
+      local is_other = row.cells[axis] ~= finest.cells[axis] and math.abs(row.stored.size[axis] / size - 1) > 1e-9
+      sweep.sizes_differ = sweep.sizes_differ or is_other
+    end
+  end
+end
+
+---The likeliest field that changes in the coarsest run of some ladder, or failing that the likeliest of all.
+---@param ladders neap.SweepRow[][]
+---@return string? field
+---@return boolean? is_still
+local function evolving_field(ladders)
+  for _, ladder in ipairs(ladders) do
+    for _, name in ipairs(ladder[1].stored.names) do
+      if difference.evolves(ladder[1].stored, name) then return name, false end
+    end
+  end
+  return ladders[1] and ladders[1][1].stored.names[1], ladders[1] ~= nil
 end
 
 ---@param sweep neap.Sweep
@@ -146,11 +146,14 @@ function convergence.measure(sweep)
     if row.error then sweep.against = "reference" end
   end
   local ladders = convergence.ladders(sweep, sweep.resolution or sweep.against == "finest" or nil)
+  if sweep.against == "finest" and not sweep.field then
+    sweep.field, sweep.is_still = evolving_field(ladders)
+  end
   for _, ladder in ipairs(ladders) do
-    if sweep.against == "finest" then against_finest(ladder, sweep.resolution ~= nil) end
+    if sweep.against == "finest" then against_finest(sweep, ladder) end
     for n = 2, sweep.against == "reference" and #ladder or 0 do
-      local coarser = ladder[math.max(1, n - 2)] -- Over two refinements, as one error can be small by chance.
-      ladder[n].order = order(coarser.error, ladder[n].error, refinement(ladder[n], coarser))
+      local row, coarser = ladder[n], ladder[n - 1]
+      row.order = order(coarser.error, row.error, refinement(row, coarser, sweep.resolution))
     end
   end
 end

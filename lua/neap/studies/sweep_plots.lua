@@ -43,7 +43,15 @@ end
 ---@param abscissa fun(row: neap.SweepRow): number
 ---@return neap.Panel
 local function error_panel(sweep, panel, abscissa)
-  panel.y, panel.log = sweep.against == "finest" and "difference from the finest run" or "error", "xy"
+  local fields = {}
+  for _, row in ipairs(sweep) do
+    fields[row.field or "error"] = row.error and true or fields[row.field or "error"]
+  end
+  local measured = table.concat(check.names(fields), ", ")
+  panel.y = sweep.against == "finest" and ("difference in %s from the finest run"):format(measured)
+    or measured == "error" and measured
+    or "error in " .. measured
+  panel.log = "xy"
   for _, ladder in ipairs(convergence.ladders(sweep, sweep.resolution)) do
     local curve = { x = {}, y = {}, label = label(sweep, ladder[1], sweep.resolution), style = "both" }
     for _, row in ipairs(ladder) do

@@ -34,25 +34,37 @@ function planes.reader(scope, what)
   return errors.refuse("%s", check.unknown("field", what, names))
 end
 
----A new field at the centres that holds a quantity, or a vector's length.
+---A new field at the centres for a quantity, or a vector's length, and a function that fills it.
 ---@param of any A state or a flow.
 ---@param what neap.Quantity
 ---@return neap.Field
-function planes.computed(of, what)
+---@return function
+function planes.computer(of, what)
   local scope = state.scope_of(of)
   check.that(scope, "what is plotted", "a state or a flow", of)
   ---@cast scope neap.Scope
   local read, vocabulary = planes.reader(scope, what), scope.vocabulary --[[@as neap.Kind]]
   local stored = fields.scalar { precision = scope.grid.run.arithmetic }
-  local plotted = fields.new("plotted", stored, vocabulary, scope)
-  kind
+  local own = { grid = scope.grid, params = scope.params, fields = {} } -- For any boundaries that it is given.
+  local plotted = fields.new("plotted", stored, vocabulary, own)
+  own.fields.plotted = plotted
+  local compute = kind
     .new({ extends = vocabulary, fields = { plotted_value = stored } })
     :kernel("plotted", function(c)
       local value = read(c)
       if functions.is_vector(value) then return { plotted_value = functions.norm(value) } end
       return { plotted_value = value }
-    end)(of, { plotted_value = plotted })
-  return plotted
+    end)
+  return plotted, function() compute(of, { plotted_value = plotted }) end
+end
+
+---@param of any
+---@param what neap.Quantity
+---@return neap.Field
+function planes.computed(of, what)
+  local field, compute = planes.computer(of, what)
+  compute()
+  return field
 end
 
 ---@param of any
