@@ -75,7 +75,8 @@ static bool refresh_sources(Refresh *refresh, const Binding *rule, Place place, 
     Component *input = rule->inputs[i];
     if (!read->used) continue;
     if (input->changed > *newest) *newest = input->changed;
-    if (!storage_provide(refresh->runtime, input, false, refresh->error) ||
+    if (!storage_require_values(input, rule->label, "reads", refresh->error) ||
+        !storage_provide(refresh->runtime, input, false, refresh->error) ||
         !refresh_reach(refresh, input, corners, true, newest))
       return false;
     int cells = input->layout->cells[place.axis];

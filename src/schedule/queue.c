@@ -41,6 +41,16 @@ static bool widen_halos(Runtime *runtime, const Binding *binding, Error *error) 
   return true;
 }
 
+static bool require_values(const Binding *binding, int outputs, Error *error) {
+  const GenKernel *kernel = binding->program->kernel;
+  bool ok = true, is_whole = box_cells(binding->range) == box_cells(layout_interior(&binding->grid->layout));
+  for (int i = 0; ok && i < kernel->inputs.count; i++)
+    ok = !kernel->inputs.items[i].used || storage_require_values(binding->inputs[i], binding->label, "reads", error);
+  for (int i = 0; ok && !is_whole && i < outputs; i++)
+    ok = storage_require_values(binding->outputs[i], binding->label, "writes only part of", error);
+  return ok;
+}
+
 static bool provide_slabs(Runtime *runtime, const Binding *binding, int outputs, Error *error) {
   const GenKernel *kernel = binding->program->kernel;
   int more_bytes = 0;
@@ -72,6 +82,7 @@ static bool carry_rest(Runtime *runtime, Component *component, Box range, Error 
 
 static bool finish_output(Runtime *runtime, Component *component, Box range, Error *error) {
   component->changed = ++runtime->clock;
+  component->is_discarded = false;
   if (!component->spare) return true;
   if (!carry_rest(runtime, component, range, error)) return false;
   void *written = component->spare;
@@ -84,7 +95,7 @@ bool queue_pass(Runtime *runtime, const Binding *binding, Error *error) {
   if (runtime->batch.passes.count > MOST_PASSES && !batch_flush(runtime, error)) return false;
   const GenKernel *kernel = binding->program->kernel;
   int outputs = kernel->reduce == GEN_STORE ? kernel->outputs.count : 0;
-  bool ok = true;
+  bool ok = require_values(binding, outputs, error);
   for (const Binding *part = binding; ok && part; part = part->next) ok = widen_halos(runtime, part, error);
   ok = ok && provide_slabs(runtime, binding, outputs, error);
   for (const Binding *part = binding; ok && part; part = part->next) ok = halo_refresh(runtime, part, error);
@@ -98,7 +109,9 @@ bool queue_pass(Runtime *runtime, const Binding *binding, Error *error) {
 }
 
 bool queue_transform(Runtime *runtime, Component *from, Component *to, Transform transform, Error *error) {
+  if (!storage_require_values(from, "a Fourier transform", "reads", error)) return false;
   to->changed = ++runtime->clock;
+  to->is_discarded = false;
   return storage_provide(runtime, from, false, error) && storage_provide(runtime, to, false, error) &&
          batch_transform(runtime, from, to, transform, error);
 }
@@ -120,6 +133,7 @@ const double *queue_results(Runtime *runtime, int64_t *groups, Error *error) {
 
 bool queue_discard(Runtime *runtime, Component *component, Error *error) {
   component->changed = ++runtime->clock;
+  component->is_discarded = true;
   return storage_give_back(component, &component->slab, error);
 }
 
@@ -127,6 +141,9 @@ void queue_exchange(Runtime *runtime, Component *a, Component *b) {
   void *slab = a->slab;
   a->slab = b->slab;
   b->slab = slab;
+  bool is_discarded = a->is_discarded;
+  a->is_discarded = b->is_discarded;
+  b->is_discarded = is_discarded;
   a->changed = b->changed = ++runtime->clock;
 }
 
@@ -142,7 +159,8 @@ bool queue_get(Runtime *runtime, Parameter *parameter, double *value, Error *err
 }
 
 bool queue_open_to_read(Runtime *runtime, Component *component, Slab *slab, Error *error) {
-  if (!storage_provide(runtime, component, false, error) || !halo_set_walls(runtime, component, error) ||
+  if (!storage_require_values(component, "there are", "no values in", error) ||
+      !storage_provide(runtime, component, false, error) || !halo_set_walls(runtime, component, error) ||
       !batch_flush(runtime, error))
     return false;
   *slab = storage_slab(runtime, component);
@@ -150,6 +168,7 @@ bool queue_open_to_read(Runtime *runtime, Component *component, Slab *slab, Erro
 }
 
 bool queue_open_to_write(Runtime *runtime, Component *component, Slab *slab, Error *error) {
+  component->is_discarded = false;
   bool ok = queue_open_to_read(runtime, component, slab, error);
   component->changed = ++runtime->clock;
   cluster_forget(&runtime->cluster);

@@ -34,6 +34,7 @@ typedef struct {
   const Layout *layout; // Between walls there is one more face than there are cells. The last lies in the halo.
   void *slab;           // Taken when first needed.
   void *spare; // While a pass that cannot run in place is queued: the slab that it writes, and that replaces the other.
+  bool is_discarded; // Until it is written whole, its slab would hold some other component's values.
   uint64_t changed;
   const Binding *boundary[3][2]; // Fills one layer of ghosts, reading from the mirror cells.
   HaloLayer halo[3][2][GEN_MAX_REACH];

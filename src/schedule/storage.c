@@ -64,6 +64,12 @@ bool storage_provide(Runtime *runtime, Component *component, bool with_spare, Er
          (!with_spare || take(runtime, component, &component->spare, error));
 }
 
+bool storage_require_values(const Component *component, const char *user, const char *use, Error *error) {
+  return !component->is_discarded ||
+         REFUSE(error, "%s %s '%s', which was discarded and has not been written whole since", user, use,
+                component->name);
+}
+
 bool storage_give_back(Component *component, void **slab, Error *error) {
   if (*slab && !LIST_ADD(component->grid->idle[component->type], *slab)) return OUT_OF_MEMORY(error);
   *slab = NULL;

@@ -18,4 +18,7 @@ bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], Error *erro
 
 Slab storage_slab(const Runtime *runtime, const Component *component);
 
+// Refuses a discarded component. The message begins with `user` and `use`, such as a kernel's label and "reads".
+bool storage_require_values(const Component *component, const char *user, const char *use, Error *error);
+
 #endif

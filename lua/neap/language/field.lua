@@ -162,6 +162,15 @@ function Field:discard()
   end
 end
 
+---Whether it has values to give, once any that are deferred have been computed.
+---@return boolean
+function Field:has_values()
+  for _, handle in ipairs(self.deferred and {} or self.handles) do
+    if not self.grid.run.runtime:holds(handle) then return false end
+  end
+  return true
+end
+
 ---Drops the fields' values, which `compute` will write again just before any of them is next used.
 ---@param fields neap.Field[]
 ---@param compute function

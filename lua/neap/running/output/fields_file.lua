@@ -62,7 +62,11 @@ end
 ---@param path string
 ---@param is_frame? boolean
 function fields_file.write_state(state, path, is_frame)
-  fields_file.write(state.grid, state._scope.fields, path, nil, is_frame)
+  local held = {}
+  for name, field in pairs(state._scope.fields) do
+    held[name] = field:has_values() and field or nil
+  end
+  fields_file.write(state.grid, held, path, nil, is_frame)
 end
 
 ---Reads a field back, cell for cell.

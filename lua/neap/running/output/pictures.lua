@@ -13,6 +13,7 @@ local native = require "neap.native"
 ---@field quantity neap.Quantity
 ---@field field? neap.Field
 ---@field compute? neap.Stencil Puts a derived picture into the scratch field.
+---@field unasked? neap.Field The field that it shows by default, and so only while that is not discarded.
 ---@field backdrop? neap.Picture Shown in grey where the picture is not above zero.
 
 ---@class neap.Pictures
@@ -74,7 +75,19 @@ function Pictures.new(model)
       )
     end
   end
+  for _, picture in ipairs(not model.pictures and self.list or {}) do
+    picture.unasked = own[picture.name]
+  end
   return self
+end
+
+---@return neap.Picture[] # Those that are to be drawn now.
+function Pictures:due()
+  local due = {}
+  for _, picture in ipairs(self.list) do
+    if not picture.unasked or picture.unasked:has_values() then table.insert(due, picture) end
+  end
+  return due
 end
 
 ---@param picture neap.Picture
@@ -85,6 +98,7 @@ function Pictures:sample(picture, pixels)
   local plane, title = self.plane, ("%s at t = %.5g"):format(picture.title, grid.run.t)
   if grid.dim == 3 then title = ("%s, z = %.4g"):format(title, grid.origin[3] + (plane + 0.5) * grid.spacing[3]) end
   if picture.compute then
+    if grid.dim == 3 then self.scratch:set(0) end -- It is discarded, and the kernel writes only a plane.
     kernel.enqueue(
       picture.compute,
       self.state,
@@ -150,13 +164,13 @@ end
 
 ---@param folder neap.Folder
 function Pictures:write(folder)
-  for n, picture in ipairs(self.list) do
+  for n, picture in ipairs(self:due()) do
     local samples = self:sample(picture, STILL_PIXELS)
     local painter =
       Painter.new(self.state.grid, STILL_PIXELS, { samples.low, samples.high }, self:layers(picture, STILL_PIXELS))
     painter:draw(samples)
     folder:write(picture.name .. ".png", painter.canvas:png())
-    if n == 1 and self.film.frames[1] then folder:write(picture.name .. ".gif", self:animation()) end
+    if picture == self.list[1] and self.film.frames[1] then folder:write(picture.name .. ".gif", self:animation()) end
     if n == 1 and not painter.has_font then
       errors.note "no font was found, so pictures have no labels; install fonts-dejavu-core"
     end

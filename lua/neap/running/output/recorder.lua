@@ -98,7 +98,7 @@ end
 ---@param has_frames boolean
 function Recorder:begin(has_frames)
   -- A mistake in a picture should show now, not after the run.
-  for _, picture in ipairs(self.pictures.list) do
+  for _, picture in ipairs(self.pictures:due()) do
     if picture.compute then self.pictures:sample(picture, 8) end
   end
   self:open_folder()
