@@ -4,6 +4,7 @@ local Trace = require "neap.language.trace"
 local cell = require "neap.language.cell"
 local check = require "neap.check"
 local errors = require "neap.errors"
+local grid = require "neap.language.grid"
 local symbol = require "neap.language.symbol"
 
 local boundary = {}
@@ -21,8 +22,8 @@ local Rule = { __name = "boundary", __neap = true }
 ---@field outward integer -1 or 1.
 ---@field distance neap.Value From the mirror cell's centre to the ghost's.
 
-local SIDES = { "left", "right", "bottom", "top", "back", "front" }
-boundary.keys = { "left", "right", "bottom", "top", "back", "front", "rest" }
+local SIDES = grid.side_names
+boundary.keys = table.move(SIDES, 1, #SIDES, 1, { [#SIDES + 1] = "rest" })
 
 ---@param component integer
 ---@param axis integer

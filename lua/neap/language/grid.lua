@@ -38,6 +38,7 @@ function META.__index(self, key)
 end
 
 grid.axis_names = AXES
+grid.side_names = { "left", "right", "bottom", "top", "back", "front" }
 
 ---@param axis any 1, 2 or 3, or "x", "y" or "z".
 ---@param dim integer
@@ -66,6 +67,20 @@ function Grid:centres(axis)
     centres[n] = self.origin[d] + (n - 0.5) * self.spacing[d]
   end
   return centres
+end
+
+---The sides of the axes that are not periodic. `layer` is the region of the cells that touch one.
+---@return { name: string, axis: integer, outward: integer, layer: table }[]
+function Grid:sides()
+  local sides = {}
+  for n = 1, 2 * self.dim do
+    local axis, is_high = (n + 1) // 2, n % 2 == 0
+    if not self.periodic[axis] then
+      local layer = { [AXES[axis]] = is_high and -1 or 0 }
+      table.insert(sides, { name = grid.side_names[n], axis = axis, outward = is_high and 1 or -1, layer = layer })
+    end
+  end
+  return sides
 end
 
 ---@param region? table<string, any> For each axis, one index or { first, last }. -1 is the last cell.

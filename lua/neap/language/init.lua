@@ -11,6 +11,7 @@ local names = {
   options = require "neap.language.options".declare,
   grid = grid.new,
   axis_names = grid.axis_names,
+  side_names = grid.side_names,
   kind = require "neap.language.kind".new,
   state = require "neap.language.values".state,
   scalar = field.scalar,

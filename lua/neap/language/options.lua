@@ -46,18 +46,39 @@ local function convert(name, option, given)
   return value
 end
 
+---Gives an option a model's default. Where text names a plug-in, the default may be the plug-in itself.
+---@param name string
+---@param option neap.Option
+---@param default any
+---@return any plugin
+local function set_default(name, option, default)
+  if option.choices then check.choice(default, option.choices, name) end
+  if option.type == "string" and (type(default) == "function" or type(default) == "table") then
+    option.default = nil
+    return default
+  end
+  local fits = type(default) == option.type and (option.type ~= "number" or check.is_finite(default))
+  check.that(fits, name, WANTED[option.type], default)
+  option.default = default
+end
+
 ---@param specs table<string, any>
+---@param defaults? table<string, any> Replace those of `specs`.
+---@param what? string Names `defaults` in messages.
 ---@return table<string, any>
-function options.declare(specs)
+function options.declare(specs, defaults, what)
   check.that(type(specs) == "table", "neap.options' argument", "a table", specs)
+  check.keys(defaults or {}, check.names(specs), what or "the defaults")
   local run, values = context.current(), {}
   for name, spec in pairs(specs) do
     local option = describe(name, spec)
+    local plugin = defaults and defaults[name] ~= nil and set_default(name, option, defaults[name])
     option.value = option.default
     run.has_bad_option = true
     if run.given[name] ~= nil then option.value = convert(name, option, run.given[name]) end
     run.has_bad_option = false
     run.options[name], values[name] = option, option.value
+    if plugin and option.value == nil then values[name] = plugin end
   end
   local names = check.names(specs)
   return setmetatable(values, {

@@ -3,34 +3,13 @@
 -- docs/flows.md describes it, and the protocol that a method follows.
 local describe = require "neap.physics.flow.describe"
 local measures = require "neap.physics.flow.measures"
+local method = require "neap.physics.flow.method"
 local neap = require "neap"
 local steady = require "neap.physics.flow.steady"
 local transport = require "neap.physics.flow.transport"
 
 local check = neap.check
 
----@class neap.Solver
----@field dt number|function
----@field start? fun() Takes up the start values.
----@field step fun(t: number, dt: number)
----@field force fun(body: neap.Body): neap.Value
----@field fixed_step? boolean
----@field precision? string The least that it stores the flow in.
----@field limits? neap.Limit[]
----@field notes? string[]
----@field remedy? string
----@field results? table|function
----@field prepare? fun(dt: number) Makes `faces` ready for a step.
----@field faces? { u: neap.Field, open?: neap.Field } The velocity that carries scalars.
----@field carries_scalars? boolean
-
-local METHODS = {}
-for _, name in ipairs { "lbm", "projection", "stam" } do
-  METHODS[name] = function(...) return require("neap.physics.methods." .. name)(...) end
-end
-local SOLVER_KEYS = check.words [[
-  dt start step force fixed_step precision limits notes remedy results prepare faces carries_scalars
-]]
 local KEYS = check.words [[
   grid viscosity density speed force obstacles u p params stop average_from start after_step series series_every
   results pictures method lbm projection stam scalars reference on_drag rest left right bottom top back front
@@ -115,16 +94,9 @@ return function(spec)
     "a time",
     spec.average_from
   )
-  local named = type(spec.method) == "string" and spec.method or not spec.method and "projection" or nil
-  local chosen = neap.options {
-    method = { named, type = "string", help = "projection, stam, lbm, or a Lua file with your own" },
-  }.method
-  local method = neap.plugin(chosen or spec.method, METHODS, "method")
-  check.that(type(method) == "function", "a method", "a function of the flow", method)
-
+  local make_solver = method.choose(spec)
   local flow = describe(spec)
-  local solver = method(flow, METHODS[chosen] and spec[chosen] or {})
-  check.keys(solver, SOLVER_KEYS, "what a method returns")
+  local solver = method.following(flow, make_solver(flow))
   flow.solver = solver
   local step = whole_step(flow, solver)
 
@@ -143,12 +115,14 @@ return function(spec)
     mask = spec.obstacles and "solid",
     start = function()
       if spec.start then spec.start(flow) end
+      solver.load()
       if solver.start then solver.start() end
     end,
     step = function(t, dt)
       step(t, dt)
       if spec.after_step then spec.after_step(flow, t + dt, dt) end
       if spec.average_from then average(flow, spec.average_from, t + dt) end
+      solver.load()
     end,
     series = function() return (spec.series or energy)(flow) end,
     results = function(_, series)

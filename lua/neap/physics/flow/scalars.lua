@@ -17,7 +17,7 @@ local scalars = {}
 ---@field entry table Its start value and boundaries.
 
 local KEYS =
-  { "start", "diffusivity", "dissipation", "source", "buoyancy", "reference", "rest", table.unpack(sides.names) }
+  { "start", "diffusivity", "dissipation", "source", "buoyancy", "reference", "rest", table.unpack(neap.side_names) }
 
 ---Sides that are not named are insulated, but an inlet brings in the start value.
 ---@param spec table
@@ -25,7 +25,7 @@ local KEYS =
 ---@return table
 local function field_entry(spec, flow_sides)
   local entry = { start = spec.start, rest = spec.rest or neap.neumann(0) }
-  for _, name in ipairs(sides.names) do
+  for _, name in ipairs(neap.side_names) do
     entry[name] = spec[name]
   end
   for _, side in ipairs(flow_sides) do

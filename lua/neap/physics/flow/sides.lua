@@ -16,8 +16,6 @@ local sides = {}
 ---@field pressure fun(c: any): neap.Value Of an outlet.
 local Side = neap.class "side of a flow"
 
-sides.names = { "left", "right", "bottom", "top", "back", "front" }
-
 ---@param kind string
 ---@param value any
 ---@return neap.Side
@@ -48,18 +46,11 @@ function sides.as_function(value)
 end
 
 ---@param given neap.Side
----@param n integer
+---@param side table One of the grid's.
 ---@param dim integer
 ---@return neap.Side
-local function place(given, n, dim)
-  local side = {
-    kind = given.kind,
-    value = given.value,
-    name = sides.names[n],
-    axis = (n + 1) // 2,
-    outward = n % 2 == 0 and 1 or -1,
-    layer = { [neap.axis_names[(n + 1) // 2]] = n % 2 == 0 and -1 or 0 },
-  }
+local function place(given, side, dim)
+  side.kind, side.value = given.kind, given.value
   side.is_still, side.pressure = side.kind == "wall" and side.value == 0, sides.as_function(side.value)
   if side.kind == "wall" and type(side.value) == "table" and side.value[side.axis] ~= 0 then
     neap.refuse("the %s wall moves across itself; fluid that crosses a side needs neap.inlet", side.name)
@@ -82,15 +73,17 @@ end
 ---@param grid neap.Grid
 ---@return neap.Side[]
 function sides.read(spec, grid)
-  local list = {}
-  for n, name in ipairs(sides.names) do
-    local key, is_open = spec[name] and name or "rest", grid.periodic[(n + 1) // 2] == false
+  local list, is_open = {}, {}
+  for n, side in ipairs(grid:sides()) do
+    local key = spec[side.name] and side.name or "rest"
     local given = spec[key] or sides.constructors.wall()
     check.that(getmetatable(given) == Side, key, "neap.wall(), neap.slip(), neap.inlet(...) or neap.outlet(...)", given)
-    if spec[name] and not is_open then
+    list[n], is_open[side.name] = place(given, side, grid.dim), true
+  end
+  for _, name in ipairs(neap.side_names) do
+    if spec[name] and not is_open[name] then
       neap.refuse("the flow cannot have a %s side: that axis is periodic, or the grid is 2-D", name)
     end
-    if is_open then list[#list + 1] = place(given, n, grid.dim) end
   end
   return list
 end

@@ -17,11 +17,7 @@ function pressure.options(specs, defaults, method)
   specs.sweeps = { type = "number", help = "a fixed number of iterations, instead of a tolerance" }
   specs.rank = { type = "number", help = "of a filter" }
   specs.dt = { type = "number", help = "a fixed step, instead of the one that cfl gives" }
-  neap.check.keys(defaults, neap.check.names(specs), method)
-  for name, value in pairs(defaults) do
-    specs[name][1] = specs[name].choices and neap.check.choice(value, specs[name].choices, name) or value
-  end
-  local options = neap.options(specs)
+  local options = neap.options(specs, defaults, method)
   for _, name in ipairs { "cfl", "dt", "tol" } do
     neap.check.that(
       options[name] == nil or neap.check.is_finite(options[name]) and options[name] > 0,

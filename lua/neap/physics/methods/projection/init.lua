@@ -206,21 +206,21 @@ return function(flow, defaults)
     state.p_change:set(0)
   end
 
-  -- The faces follow u and p at the start, and whenever something else has written those.
-  local followed, edit = state.vars, flow.u:like { name = "u", homogeneous = true }
+  local edit = flow.u:like { name = "u", homogeneous = true }
   edit:discard()
-  local function follow()
-    local is_new_u, is_new_p = followed.u ~= flow.u.edits, followed.p ~= flow.p.edits
-    if is_new_u and followed.u then
+  local function load(written)
+    if written.is_start then
+      kernels.begin(state)
+    elseif written.u then
       kernels.difference(state, { u_edit = edit })
       kernels.amend(state, { u_edit = edit })
       edit:discard()
-    elseif is_new_u then
-      kernels.begin(state)
     end
-    if is_new_p then kernels.take_pressure(state) end
-    if is_new_p then state.p_lead = 0 end
-    followed.u, followed.p, vars.needs_cleaning = flow.u.edits, flow.p.edits, vars.needs_cleaning or is_new_u
+    if written.p then
+      kernels.take_pressure(state)
+      state.p_lead = 0
+    end
+    vars.needs_cleaning = vars.needs_cleaning or written.u
   end
 
   local crossing = kernels.crossing:bind(state)
@@ -230,7 +230,6 @@ return function(flow, defaults)
   local wanted
 
   local function prepare(dt)
-    follow()
     if vars.needs_cleaning or dt < wanted / 2 then clean(dt / wanted) end
     vars.needs_cleaning = false
   end
@@ -245,11 +244,10 @@ return function(flow, defaults)
     },
     remedy = "lower cfl, or use more cells",
     dt = function()
-      follow()
       wanted = dt_rule()
       return wanted
     end,
-    start = follow,
+    load = load,
     prepare = prepare,
     step = function(t, dt)
       neap.defer(observed, observe)
@@ -260,7 +258,6 @@ return function(flow, defaults)
       state.p_lead, vars.last_dt = dt / (dt + (vars.last_dt or math.huge)), dt
     end,
     force = function(body)
-      follow()
       kernels.mask(state, { u_edit = still })
       return flow.density * flow.grid.cell_volume * kernels.exchange(state, { u = still, body_number = body.number })
     end,

@@ -1,0 +1,75 @@
+-- Starts a flow's method, and keeps it in step with the flow's `u` and `p`. docs/flows.md describes the protocol.
+local neap = require "neap"
+
+local check = neap.check
+local method = {}
+
+---@alias neap.Written { u: boolean, p: boolean, is_start: boolean }
+
+---@class neap.Solver
+---@field dt number|function
+---@field load? fun(written?: neap.Written) Takes up `u` and `p`, at the start and after others have written them.
+---@field step fun(t: number, dt: number)
+---@field force fun(body: neap.Body): neap.Value
+---@field fixed_step? boolean
+---@field precision? string The least that it stores the flow in.
+---@field limits? neap.Limit[]
+---@field notes? string[]
+---@field remedy? string
+---@field results? table|function
+---@field prepare? fun(dt: number) Makes `faces` ready for a step.
+---@field faces? { u: neap.Field, open?: neap.Field } The velocity that carries scalars.
+---@field carries_scalars? boolean
+
+local BUILT_IN = {}
+for _, name in ipairs { "lbm", "projection", "stam" } do
+  BUILT_IN[name] = function(...) return require("neap.physics.methods." .. name)(...) end
+end
+local SOLVER_KEYS = check.words [[
+  dt start load step force fixed_step precision limits notes remedy results prepare faces carries_scalars
+]]
+
+---@param spec table The flow's.
+---@return fun(flow: neap.Flow): neap.Solver
+function method.choose(spec)
+  local chosen = neap.options(
+    { method = { "projection", help = "projection, stam, lbm, or a Lua file with your own" } },
+    { method = spec.method }
+  ).method
+  local make, defaults = neap.plugin(chosen, BUILT_IN, "method"), BUILT_IN[chosen] and spec[chosen] or {}
+  check.that(type(make) == "function", "a method", "a function of the flow", make)
+  return function(flow)
+    local solver = make(flow, defaults)
+    check.keys(solver, SOLVER_KEYS, "what a method returns")
+    check.that(check.is_callable(solver.step), "a method's step", "a function", solver.step)
+    return solver
+  end
+end
+
+---The same solver, whose functions first load what others have written. Its `load` does only that.
+---@param flow neap.Flow
+---@param solver neap.Solver
+---@return neap.Solver
+function method.following(flow, solver)
+  local u, p, load, seen = flow.u, flow.p, solver.load, {}
+  local function follow()
+    if load and (seen.u ~= u.edits or seen.p ~= p.edits) then
+      load { u = seen.u ~= u.edits, p = seen.p ~= p.edits, is_start = not seen.u }
+      seen.u, seen.p = u.edits, p.edits
+    end
+  end
+  local following = {}
+  for key, value in pairs(solver) do
+    following[key] = not check.is_callable(value) and value
+      or function(...)
+        follow()
+        local result = value(...)
+        seen.u, seen.p = u.edits, p.edits
+        return result
+      end
+  end
+  following.load = follow
+  return following
+end
+
+return method
