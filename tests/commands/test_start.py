@@ -202,3 +202,14 @@ def test_a_sheet_on_a_slope_keeps_its_depth(neap):
     neap.run(neap.write("m.lua", WATER), "film=0.002", out="coarse")
     neap.run("m.lua", "n=50", "film=0.001", "--init", "coarse/final.nc")
     assert np.allclose(final(neap).h, 0.002, 1e-9)
+
+
+def test_two_lakes_keep_their_levels_beside_a_gap_in_the_terrain(neap):
+    header = "ncols 6\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 10\nNODATA_value -9999\n"
+    neap.write("t.asc", header + "1 0 -9999 2 1 2\n" * 2)
+    bed, level = np.array([[0, 0, 1.5]] * 2), np.array([[3, 3, 5]] * 2)
+    lakes = xr.Dataset({"h": (("y", "x"), level - bed), "bed": (("y", "x"), bed)}, {"x": [10, 22, 50], "y": [4, 16]})
+    lakes.to_netcdf(neap.folder / "start.nc")
+    start(neap, 'return require "neap".water { terrain = "t.asc", stop = { steps = 1 } }')
+    state = final(neap)
+    assert abs(state.h - [2, 3, 0, 3, 4, 3]).max() < 1e-14

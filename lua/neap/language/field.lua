@@ -295,6 +295,7 @@ function Field:like(options)
   local name = options.name or self.name .. "_like"
   check.name(name, "field")
   local scope = { grid = on, params = self.scope.params, fields = setmetatable({}, { __index = self.scope.fields }) }
+  scope.mask = on == self.grid and self.scope.mask or nil
   local field_type = setmetatable({ shape = self.shape, count = #self.handles, on_faces = self.on_faces }, FieldType)
   if options.faces ~= nil then field_type.on_faces = options.faces end
   check.that(not field_type.on_faces or self.shape == "vector", "faces", "false for a field that is no vector", true)

@@ -26,10 +26,10 @@ function start_file.new(path, variable, options)
   for key, name in pairs { variable = variable, plus = options.plus, where = options.where } do
     check.that(type(name) == "string", key, "the name of a variable", name)
   end
-  local self = { path = path, variable = variable, plus = options.plus, where = options.where } ---@type table
+  local self = { path = path, variable = variable, plus = options.plus, where = options.where }
+  self.extrapolate, self.quiet = options.extrapolate, options.quiet
   for _, key in ipairs { "extrapolate", "quiet" } do
     check.that(options[key] == nil or type(options[key]) == "boolean", key, "true or false", options[key])
-    self[key] = options[key]
   end
   return setmetatable(self, File)
 end
