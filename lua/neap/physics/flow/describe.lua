@@ -20,7 +20,8 @@ local check = neap.check
 ---@field width number The domain's least, between walls if it has any.
 ---@field sides neap.Side[]
 ---@field acceleration fun(c: any): neap.Value|false
----@field bodies neap.Body[]
+---@field geometry neap.Geometry
+---@field bodies neap.Body[] This and the next three are the geometry's.
 ---@field distance neap.Field|false From the nearest obstacle.
 ---@field nearest neap.Field|false The number of that obstacle.
 ---@field is_solid fun(c: any): neap.Value
@@ -59,15 +60,18 @@ local function make_state(flow, spec)
   end
 end
 
----A state for a method: the flow's own names, `flow_viscosity` and `flow_density`, and more fields and parameters.
+---A state for a method: the flow's and its geometry's names, `flow_viscosity`, `flow_density`, and more.
 ---@param flow neap.Flow
 ---@param own table<string, neap.Field|number> These may replace `u` and `p`.
 ---@return neap.Kind
 ---@return neap.State
 local function extend(flow, own)
   local values = { flow_viscosity = flow.viscosity, flow_density = flow.density } ---@type table
+  for name, field in pairs(flow.geometry.names) do
+    values[name] = field
+  end
   for _, name in ipairs(flow.kind.names) do
-    if name ~= "u" and name ~= "p" and (own[name] or values[name]) then
+    if name ~= "u" and name ~= "p" and name ~= "solid" and (own[name] or values[name]) then
       neap.refuse("the method uses the name '%s' itself; call yours something else", name)
     end
     values[name] = flow.params[name] or flow.state[name]
@@ -120,10 +124,6 @@ local function describe(spec)
     density = check.positive(spec.density or 1, "density"),
     acceleration = as_acceleration(spec.force, grid.dim),
     params = {},
-    bodies = {},
-    distance = false,
-    nearest = false,
-    is_solid = function() return false end,
     extend = extend,
     is_steady = spec.stop.steady and true or false,
     width = math.max(table.unpack(grid.size)),
@@ -137,7 +137,10 @@ local function describe(spec)
   flow.scalars = scalars.read(spec.scalars or {}, flow)
   flow.acceleration = scalars.with_buoyancy(flow.scalars, flow.acceleration)
   make_state(flow, spec)
-  if spec.obstacles then obstacles.place(flow, spec.obstacles) end
+  local geometry = obstacles.place(flow, spec.obstacles)
+  flow.geometry, flow.bodies, flow.distance, flow.nearest =
+    geometry, geometry.bodies, geometry.distance, geometry.nearest
+  flow.is_solid = function(c) return geometry:is_solid(c) end
   -- A method is chosen and scaled for the start values, so it must see those of --init.
   neap.own_state(flow.state, spec.obstacles and { mask = "solid", keep = { "solid" } })
   flow.speed = spec.speed and check.positive(spec.speed, "speed") or expected_speed(flow)

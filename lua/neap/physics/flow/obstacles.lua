@@ -1,5 +1,6 @@
 -- Puts a flow's obstacles on its grid, and refuses those that the grid cannot represent.
 local neap = require "neap"
+local new_geometry = require "neap.numerics.geometry"
 
 local check, where, lt = neap.check, neap.where, neap.lt
 local obstacles = {}
@@ -93,10 +94,13 @@ local function check_open(geometry, sides)
   end
 end
 
----Fills the flow's `solid`, and gives it `distance`, `nearest`, `is_solid` and `bodies`.
+---Fills the flow's `solid`.
 ---@param flow neap.Flow
----@param given any A shape, or a table of shapes.
+---@param given any A shape, a table of shapes, or nil.
+---@return neap.Geometry
 function obstacles.place(flow, given)
+  if not given then return new_geometry(flow.grid) end
+  local bodies = {}
   local distance = flow.p:like { name = "distance", start = 1e30, boundaries = { rest = neap.neumann(0) } }
   local geometry = Geometry:on(
     flow.grid,
@@ -105,17 +109,19 @@ function obstacles.place(flow, given)
   check.that(type(given) == "table", "obstacles", "a shape, or a table of shapes", given)
   for name, shape in pairs(neap.shapes.is(given) and { given } or given) do
     check.that(neap.shapes.is(shape), "the obstacle " .. check.show(name), "a shape", shape)
-    if #flow.bodies == MOST_BODIES then
+    if #bodies == MOST_BODIES then
       neap.refuse("a flow has at most %d obstacles; join them with neap.shapes.union", MOST_BODIES)
     end
     shape:fill(geometry.part)
-    table.insert(flow.bodies, { name = name, number = #flow.bodies + 1, region = survey(geometry, name) })
-    add(geometry, { number = #flow.bodies })
+    table.insert(bodies, { name = name, number = #bodies + 1, region = survey(geometry, name) })
+    add(geometry, { number = #bodies })
   end
   geometry.part:discard()
   check_open(geometry, flow.sides)
-  flow.distance, flow.nearest = geometry.distance, geometry.nearest
-  flow.is_solid = function(c) return neap.gt(c.solid, 0) end
+  return new_geometry(
+    flow.grid,
+    { bodies = bodies, distance = geometry.distance, solid = geometry.solid, nearest = geometry.nearest }
+  )
 end
 
 return obstacles

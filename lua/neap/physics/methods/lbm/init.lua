@@ -14,6 +14,7 @@ local check, where = neap.check, neap.where
 ---@class neap.Lbm
 ---@field flow neap.Flow
 ---@field lattice neap.Lattice
+---@field links table Those that bodies cut.
 ---@field collision neap.Collision
 ---@field units neap.LatticeUnits
 ---@field kind neap.Kind
@@ -169,7 +170,6 @@ function Lbm:make_state(options)
   local values = {
     f = f,
     marked = self.has_cuts and neap.mask or nil,
-    distance = flow.distance or nil,
     omega = 1 / self.units.tau,
     smagorinsky = options.smagorinsky,
     level = 0,
@@ -178,6 +178,9 @@ function Lbm:make_state(options)
     body = 0,
     pressure_unit = flow.density * (dx / self.units.dt) ^ 2 / 3,
   }
+  for name, field in pairs(self.links.names) do
+    values[name] = field
+  end
   local kernels
   local state = neap.state(flow.state, values, function(kind)
     self.kind, kernels = kind, self:kernels(kind)
@@ -203,7 +206,7 @@ local function configure(flow, options, defaults)
     lattice = Lattice.new(options.lattice),
     collision = collision,
     storage = options.storage,
-    has_cuts = flow.distance ~= false,
+    has_cuts = flow.geometry.has_bodies,
     is_compressible = options.equilibrium == "standard",
     interpolates = options.bounce == "interpolated",
     has_eddies = options.smagorinsky > 0,
@@ -211,6 +214,7 @@ local function configure(flow, options, defaults)
   for _, side in ipairs(flow.sides) do
     self.has_cuts = self.has_cuts or side.kind == "wall" or side.kind == "inlet"
   end
+  self.links = flow.geometry:links(self.lattice.directions)
   self.units = units.choose(flow, options.lattice_speed, self.is_compressible)
   guards.check_walls(self)
   return self
@@ -226,7 +230,7 @@ return function(flow, defaults)
   if self.has_cuts then kernels.mark(state) end
 
   -- Interpolation at obstacles leaks a little mass. With no outlet to fix the pressure, its mean is held still.
-  local drifts = flow.distance and self.interpolates
+  local drifts = flow.geometry.has_bodies and self.interpolates
   for _, side in ipairs(flow.sides) do
     drifts = drifts and side.kind ~= "outlet"
   end

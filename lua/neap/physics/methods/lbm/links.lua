@@ -35,7 +35,7 @@ end
 ---@param lbm neap.Lbm
 ---@param c neap.Cell
 ---@return neap.Value
-function links.is_solid(lbm, c) return lbm.flow.distance and lt(c.distance, 0) end
+function links.is_solid(lbm, c) return lbm.flow.geometry:is_solid(c) end
 
 ---What a side's function sees: the middle of the link, half a step ago.
 ---@param c neap.Cell
@@ -79,8 +79,8 @@ local function reflected(lbm, c, i)
   local direction, opposite = lbm.lattice.directions[i], lbm.lattice.opposite[i]
   local leaving = c.f[opposite]
   if not lbm.interpolates then return leaving end
-  local twice = 2 * c.distance / neap.max(c.distance - c(-direction).distance, 1e-30)
-  local is_gap = neap.any(links.is_solid(lbm, c(direction)), hits_side(lbm, c, direction))
+  local twice = 2 * lbm.links.fraction(c, opposite)
+  local is_gap = neap.any(lbm.links.is_cut(c, i), hits_side(lbm, c, direction))
   local close = where(is_gap, leaving, twice * leaving + (1 - twice) * c(direction).f[opposite])
   return where(lt(twice, 1), close, c.f[i] + (leaving - c.f[i]) / neap.max(twice, 1))
 end
@@ -91,8 +91,8 @@ end
 ---@return neap.Value
 function links.mark(lbm, c)
   local any = false
-  for _, direction in ipairs(lbm.lattice.directions) do
-    any = neap.any(any, links.is_solid(lbm, c(direction)), hits_side(lbm, c, direction))
+  for i, direction in ipairs(lbm.lattice.directions) do
+    any = neap.any(any, lbm.links.is_cut(c, i), hits_side(lbm, c, direction))
   end
   return where(any, 1, 0)
 end
@@ -106,7 +106,9 @@ function links.pull(lbm, c)
     local free = c(-direction).f[i]
     if not lbm.has_cuts then return free end
     local cut = free
-    if lbm.flow.distance and i > 1 then cut = where(links.is_solid(lbm, c(-direction)), reflected(lbm, c, i), cut) end
+    if lbm.flow.geometry.has_bodies and i > 1 then
+      cut = where(lbm.links.is_cut(c, lbm.lattice.opposite[i]), reflected(lbm, c, i), cut)
+    end
     cut = where(hits_side(lbm, c, -direction), c.f[lbm.lattice.opposite[i]] + push(lbm, c, i), cut)
     -- One condition covers every special case, so most cells skip them all.
     return where(neap.gt(c.marked, 0), where(links.is_solid(lbm, c), 0, cut), free)

@@ -37,7 +37,7 @@ local measure = Walls:kernel("wall_drag", function(c)
   for axis = 1, c.dim do
     for step = -1, 1, 2 do
       local beside = c:along(axis, step)
-      local excess = neap.max(-beside.distance, 0) / neap.max(c.distance, NEAREST * c.spacing[axis])
+      local excess = neap.max(-beside.distance / neap.max(c.distance, NEAREST * c.spacing[axis]), -1)
       drag = drag + (1 - beside.open) * (neap.min(excess, 1 / NEAREST) / c.spacing[axis] ^ 2)
     end
   end
@@ -50,6 +50,11 @@ end)
 ---@param drag neap.Field
 return function(flow, open, drag)
   local names = { distance = flow.distance, open = open, drag = drag, viscosity = flow.viscosity }
-  close(names)
+  -- A solid cell keeps the faces that lie in the fluid, which is more accurate, unless scalars would pass through it.
+  if flow.scalars[1] then
+    open:set(flow.geometry.open)
+  else
+    close(names)
+  end
   measure(names)
 end

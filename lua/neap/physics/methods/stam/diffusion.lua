@@ -4,7 +4,7 @@ local neap = require "neap"
 local diffusion = {}
 
 local Spread =
-  neap.kind { fields = { value = neap.scalar, solid = neap.mask }, params = { "diffusivity", "reflection" } }
+  neap.kind { fields = { value = neap.scalar, open = neap.faces }, params = { "diffusivity", "reflection" } }
 
 local in_box = Spread:kernel(
   "diffuse",
@@ -15,12 +15,12 @@ local round_obstacles = Spread:kernel("diffuse", function(c)
   local sum = 0
   for axis = 1, c.dim do
     for step = -1, 1, 2 do
-      local beside = c:along(axis, step)
+      local beside, is_open = c:along(axis, step), neap.gt(c:along(axis, step / 2).open[axis], 0)
       sum = sum
-        + (neap.where(neap.gt(beside.solid, 0), c.reflection * c.value, beside.value) - c.value) / c.spacing[axis] ^ 2
+        + (neap.where(is_open, beside.value, c.reflection * c.value) - c.value) / c.spacing[axis] ^ 2
     end
   end
-  return { value = c.value + neap.where(neap.gt(c.solid, 0), 0, c.diffusivity * c.dt * sum) }
+  return { value = c.value + c.diffusivity * c.dt * sum }
 end)
 
 ---@param flow neap.Flow
@@ -30,19 +30,19 @@ end)
 ---@param at_solid "dirichlet"|"neumann"
 ---@return fun(dt: number)
 function diffusion.of(flow, options, field, diffusivity, at_solid)
-  local solid = flow.distance and flow.state.solid or nil
+  local open = flow.geometry.open or nil
   if options.diffusion == "explicit" then
     local reflection = at_solid == "dirichlet" and -1 or 1
-    return (solid and round_obstacles or in_box):bind {
+    return (open and round_obstacles or in_box):bind {
       value = field,
-      solid = solid,
+      open = open,
       diffusivity = diffusivity,
       reflection = reflection,
     }
   end
   local solve = neap.helmholtz {
     phi = field,
-    solid = solid,
+    open = open,
     at_solid = at_solid,
     solver = options.solver,
     sweeps = options.sweeps,

@@ -20,7 +20,7 @@ local function read_options(flow, defaults)
   }, defaults, "stam")
   local options = setmetatable({}, { __index = given })
   local fits = not flow.sides[1]
-    and not flow.distance
+    and not flow.geometry.has_bodies
     and not (given.solver or given.sweeps)
     and given.diffusion == "implicit"
   options.version = given.version or fits and "fourier" or "grid"
@@ -38,7 +38,7 @@ end
 ---@return table<string, any>
 local function define(flow, kind, is_game)
   local function fluid(c) return where(flow.is_solid(c), 0, 1) end
-  local function open(c, axis) return fluid(c:along(axis, -0.5)) * fluid(c:along(axis, 0.5)) end
+  local function open(c, axis) return flow.geometry:opening(c, axis) end
   local function departure(c)
     if is_game then return c.position - c.dt * c.u end
     return c.position - c.dt * neap.sample(c, "u", c.position - c.dt / 2 * c.u)
@@ -77,7 +77,7 @@ local function define(flow, kind, is_game)
     end),
     carry = kind:kernel("carry", function(c)
       local new, from, wet = {}, departure(c), 1
-      if flow.distance then wet = neap.sample(c, "fluid_share", from) end
+      if flow.geometry.has_bodies then wet = neap.sample(c, "fluid_share", from) end
       for n, scalar in ipairs(flow.scalars) do
         local found = neap.sample(c, "scalar_fed" .. n, from) / neap.max(wet, 1e-3)
         new[scalar.name] = where(neap.any(flow.is_solid(c), neap.lt(wet, 1e-3)), c[scalar.name], found)
@@ -114,7 +114,7 @@ local function make_state(flow, is_game)
   for n, scalar in ipairs(flow.scalars) do
     own["scalar_fed" .. n] = scalar.field:like { name = scalar.name }
   end
-  own.fluid_share = flow.distance and flow.state.solid:like { name = "fluid" } or nil
+  own.fluid_share = flow.geometry.has_bodies and flow.state.solid:like { name = "fluid" } or nil
   local kind, state = flow:extend(own)
   local kernels = define(flow, kind, is_game)
   if own.fluid_share then kernels.mark_fluid(state) end
@@ -132,7 +132,7 @@ local function velocity_step(flow, options, state, kernels)
   local solve = pressure.solver(
     flow,
     options,
-    { phi = flow.p, b = state.u_expansion, solid = flow.distance and state.solid or nil }
+    { phi = flow.p, b = state.u_expansion, open = flow.geometry.open or nil }
   )
   local function project(dt)
     kernels.expansion(state)
@@ -177,7 +177,7 @@ return function(flow, defaults)
     notes = { ("Stable fluids, %s version: dt = %.4g"):format(options.version, step) },
     limits = { diffusion.limit(flow, options, step) },
     dt = function() return step end,
-    start = flow.distance and function() kernels.empty_solids(state) end or nil,
+    start = flow.geometry.has_bodies and function() kernels.empty_solids(state) end or nil,
     step = function(t, dt)
       if flow.scalars[1] then kernels.feed(state) end
       move(t, dt)
