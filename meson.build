@@ -16,7 +16,7 @@ preludes = []
 foreach name : [
   'call.h', 'cpu.h', 'cpu_gather.h', 'cpu_lanes.h', 'cpu_limit.h', 'cpu_memory.h', 'cpu_narrow.h', 'cpu_reduce.h',
   'cpu_scalar.h', 'elementary.h', 'float_bits.h', 'gpu.glsl', 'gpu_combine.glsl', 'gpu_elementary_f32.glsl',
-  'gpu_fourier.glsl', 'gpu_limit.glsl', 'gpu_narrow.glsl', 'gpu_reduce.glsl', 'half.h', 'random.h',
+  'gpu_fourier.glsl', 'gpu_limit.glsl', 'gpu_narrow.glsl', 'gpu_reduce.glsl', 'half.h', 'random.h', 'uniform.h',
   ]
   preludes += 'gen/prelude' / name
 endforeach
@@ -32,9 +32,9 @@ foreach symbol, paths : {'gen_preludes': preludes, 'neap_files': shipped}
 endforeach
 
 gen = static_library('gen', embedded['gen_preludes'], files(
-  'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c', 'gen/guard.c', 'gen/kernel.c',
-  'gen/list.c', 'gen/map.c', 'gen/ops.c', 'gen/reciprocal.c', 'gen/sharing.c', 'gen/sharing_choice.c', 'gen/walk.c',
-  'gen/window.c', 'gen/writer.c',
+  'gen/datum.c', 'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c', 'gen/guard.c',
+  'gen/kernel.c', 'gen/list.c', 'gen/map.c', 'gen/ops.c', 'gen/reciprocal.c', 'gen/sharing.c', 'gen/sharing_choice.c',
+  'gen/uniform.c', 'gen/walk.c', 'gen/window.c', 'gen/writer.c',
   ), dependencies: cc.find_library('m'))
 
 # glslang is static, and its pkg-config file leaves out much of what it needs.

@@ -21,11 +21,11 @@ static void write_load(GenWriter *writer, const GenNode *node, GenValue value) {
   fputc(')', writer->out);
 }
 
+static void write_param(GenWriter *writer, int slot) { fprintf(writer->out, "call->params[%d]", slot); }
+
 static void write_read(GenWriter *writer, GenValue value) {
   const GenNode *node = gen_node(&writer->kernel->graph, value);
-  if (node->op == GEN_PARAM) {
-    fprintf(writer->out, "to_real(call->params[%d])", node->slot);
-  } else if (node->op == GEN_LOAD) {
+  if (node->op == GEN_LOAD) {
     write_load(writer, node, value);
   } else {
     const GenPlan *plan = writer->context;
@@ -52,8 +52,10 @@ static void write_preludes(GenWriter *writer) {
   }
   if (kernel->limits.count) gen_write_prelude(writer, "cpu_limit.h");
   if (kernel->uses_gathers) gen_write_prelude(writer, "cpu_gather.h");
-  if (kernel->uses_elementary || kernel->uses_random) {
+  if (kernel->uses_elementary || kernel->uses_random || kernel->rounded_uniforms)
     gen_write_prelude(writer, "cpu_scalar.h");
+  if (kernel->rounded_uniforms) gen_write_prelude(writer, "uniform.h");
+  if (kernel->uses_elementary || kernel->uses_random) {
     gen_write_prelude(writer, "elementary.h");
     gen_write_prelude(writer, "random.h");
     gen_write_prelude(writer, "cpu_lanes.h");
@@ -82,7 +84,8 @@ static void write_arguments(GenWriter *writer) {
     const GenOutput *output = &kernel->outputs.items[i];
     gen_line(writer, "%s *const out%d_%s = call->outputs[%d];", gen_types[output->type].name, i, output->name.text, i);
   }
-  gen_write_uniforms(writer);
+  gen_write_uniforms(writer, true);
+  gen_write_invariants(writer);
 }
 
 // Declares a shared node as it was some rows and columns ago: shared<node>_<rows>_<columns>.
@@ -265,6 +268,7 @@ char *gen_emit_c(const GenKernel *kernel) {
                       .f64_suffix = "",
                       .wraps_constants = true,
                       .write_read = write_read,
+                      .write_param = write_param,
                       .context = &plan};
   char *text = NULL;
   if (gen_plan(kernel, &plan) && gen_writer_open(&writer)) {

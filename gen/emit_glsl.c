@@ -2,14 +2,15 @@
 #include "gen/emit.h"
 #include "gen/writer.h"
 
+static int first_param(const GenKernel *kernel) { return kernel->inputs.count + kernel->outputs.count; }
+
+static void write_param(GenWriter *writer, int slot) {
+  fprintf(writer->out, "f64_at(call.address[%d], 0)", first_param(writer->kernel) + slot);
+}
+
 static void write_read(GenWriter *writer, GenValue value) {
   const GenKernel *kernel = writer->kernel;
   const GenNode *node = gen_node(&kernel->graph, value);
-  if (node->op == GEN_PARAM) {
-    fprintf(writer->out, "from_wide(wide_at(call.address[%d], 0))",
-            kernel->inputs.count + kernel->outputs.count + node->slot);
-    return;
-  }
   const GenInput *input = &kernel->inputs.items[node->slot];
   fprintf(writer->out, "to_real(%s_at(in%d_%s, cell", gen_types[input->type].name, node->slot, input->name.text);
   gen_write_offset(writer, value.at);
@@ -25,7 +26,28 @@ static void write_preludes(GenWriter *writer, GenType real, GenReduce reduce, bo
   gen_write_prelude(writer, "gpu_reduce.glsl");
 }
 
-static void write_arguments(GenWriter *writer) {
+// The host works these out, as f64 is slow on most devices, unless they depend on a reduction that has yet to run.
+static void write_uniforms(GenWriter *writer, bool has_f64) {
+  const GenKernel *kernel = writer->kernel;
+  const GenUniform *first = kernel->uniforms.items, *end = first + kernel->uniforms.count;
+  for (const GenUniform *each = first; each < end; each++)
+    if (each->rounded >= 0)
+      gen_line(writer, "%s %s;", gen_declaration(writer, each->value),
+               gen_value_name(writer, &kernel->walk, each->value).text);
+  if (has_f64) {
+    gen_line(writer, "if (call.address[%d] != 0) {", first_param(kernel));
+    gen_write_uniforms(writer, false);
+    gen_line(writer, "} else {");
+  }
+  for (const GenUniform *each = first; each < end; each++)
+    if (each->rounded >= 0)
+      gen_line(writer, "%s = to_%s(prepared(%d));", gen_value_name(writer, &kernel->walk, each->value).text,
+               gen_ops[gen_node(&kernel->graph, each->value)->op].is_condition ? "condition" : "real",
+               first_param(kernel) + kernel->params.count + each->rounded);
+  if (has_f64) gen_line(writer, "}");
+}
+
+static void write_arguments(GenWriter *writer, bool has_f64) {
   const GenKernel *kernel = writer->kernel;
   gen_line(writer, "const ivec3 item = work_item();");
   gen_line(writer, "if (any(greaterThanEqual(item, triple(call.items)))) return;");
@@ -39,7 +61,8 @@ static void write_arguments(GenWriter *writer) {
   for (int i = 0; i < kernel->outputs.count; i++)
     gen_line(writer, "const uint64_t out%d_%s = call.address[%d];", i, kernel->outputs.items[i].name.text,
              kernel->inputs.count + i);
-  gen_write_uniforms(writer);
+  if (kernel->rounded_uniforms) write_uniforms(writer, has_f64);
+  gen_write_invariants(writer);
 }
 
 static void write_cell(GenWriter *writer) {
@@ -82,8 +105,11 @@ static void write_reduction(GenWriter *writer) {
 }
 
 char *gen_emit_glsl(const GenKernel *kernel, bool has_f64) {
-  GenWriter writer = {
-      .kernel = kernel, .real_declaration = "precise real", .f64_suffix = "lf", .write_read = write_read};
+  GenWriter writer = {.kernel = kernel,
+                      .real_declaration = "precise real",
+                      .f64_suffix = "lf",
+                      .write_read = write_read,
+                      .write_param = write_param};
   if (!gen_writer_open(&writer)) return NULL;
   gen_line(&writer, "#version 460");
   gen_write_heading(&writer);
@@ -98,9 +124,10 @@ char *gen_emit_glsl(const GenKernel *kernel, bool has_f64) {
   }
   if (kernel->uses_elementary) gen_write_prelude(&writer, has_f64 ? "elementary.h" : "gpu_elementary_f32.glsl");
   if (kernel->limits.count) gen_write_prelude(&writer, "gpu_limit.glsl");
+  if (kernel->rounded_uniforms && has_f64) gen_write_prelude(&writer, "uniform.h");
   if (kernel->uses_random) gen_write_prelude(&writer, "random.h");
   gen_line(&writer, "void main() {");
-  write_arguments(&writer);
+  write_arguments(&writer, has_f64);
   if (kernel->reduce == GEN_STORE) write_stencil(&writer);
   else write_reduction(&writer);
   gen_line(&writer, "}");

@@ -40,6 +40,8 @@ static int32_t find_or_add(GenGraph *graph, GenNode node) {
     if (!memcmp(&identity, &other, sizeof identity)) return found;
   }
   node.origin = graph->origin;
+  node.is_uniform = !node.varies && node.op != GEN_GATHER;
+  for (int i = 0; i < gen_ops[node.op].arity; i++) node.is_uniform &= gen_node(graph, node.args[i])->is_uniform;
   if (graph->nodes.count >= GEN_MAX_NODES)
     graph->error = "the kernel has more than 40000 operations; split it into several";
   else if (!LIST_ADD(graph->nodes, node) || !gen_map_add(&graph->by_hash, hash, graph->nodes.count - 1))

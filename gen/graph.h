@@ -22,6 +22,7 @@ typedef struct {
   double constant; // For a gather, a bit for each axis along which it reads one cell further.
   int slot;        // Which input, parameter, axis or random stream a leaf stands for.
   bool varies;     // From cell to cell. Other nodes have no offset and are computed outside the loops.
+  bool is_uniform; // It depends on constants and parameters alone. A gather at fixed indices does not.
   int origin;      // Index into the graph's origins, or -1.
 } GenNode;
 

@@ -35,6 +35,7 @@ void gen_kernel_free(GenKernel *kernel) {
   free(kernel->params.items);
   free(kernel->outputs.items);
   free(kernel->limits.items);
+  free(kernel->uniforms.items);
   free(kernel);
 }
 
@@ -105,6 +106,7 @@ static void note_read(GenInput *input, const int16_t at[3]) {
 
 const char *gen_finish(GenKernel *kernel) {
   GenGraph *graph = &kernel->graph;
+  if (!graph->error && kernel->real == GEN_F32 && gen_split_offsets(kernel) && kernel->is_far) kernel->real = GEN_F64;
   if (!graph->error) gen_share_reciprocals(kernel);
   if (!graph->error && kernel->real == GEN_F32) gen_fuse_products(kernel);
   return gen_measure(kernel);
@@ -117,7 +119,7 @@ const char *gen_measure(GenKernel *kernel) {
   if (kernel->walk.failed || !gen_find_guard(kernel)) return "out of memory";
   gen_walk_free(&kernel->walk);
   gen_walk_outputs(kernel, &kernel->walk);
-  if (kernel->walk.failed) return "out of memory";
+  if (kernel->walk.failed || (kernel->real == GEN_F32 && !gen_list_uniforms(kernel))) return "out of memory";
 
   for (int i = 0; i < kernel->inputs.count; i++) kernel->uses_narrow_types |= kernel->inputs.items[i].type >= GEN_F16;
   for (int i = 0; i < kernel->outputs.count; i++) kernel->uses_narrow_types |= kernel->outputs.items[i].type >= GEN_F16;

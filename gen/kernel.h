@@ -54,6 +54,13 @@ typedef struct {
   bool is_squared; // Both are, which saves a square root in every cell.
 } GenLimit;
 
+// A value of an f32 kernel that is worked out in f64, as it depends on constants and parameters alone.
+typedef struct {
+  GenValue value;
+  int args[3]; // Their places among the uniforms.
+  int rounded; // Its place among those that cells use, or -1. Constants have none.
+} GenUniform;
+
 typedef struct {
   GenName name;
   int dim;
@@ -61,7 +68,8 @@ typedef struct {
   GenReduce reduce;
   int axes[3]; // Of a reduction, innermost loop first: the axes that it reduces, then those that it keeps.
   int reduced_axes;
-  bool thin; // Runs over one layer of cells, where vectorising does not pay.
+  bool thin;   // Runs over one layer of cells, where vectorising does not pay.
+  bool is_far; // Its grid is so far from the origin that gen_finish turns to f64 if a coordinate would be rounded.
   GenGraph graph;
   LIST(GenInput) inputs;
   LIST(GenName) params;
@@ -70,6 +78,8 @@ typedef struct {
   // Set by gen_finish.
   GenWalk walk; // Everything that the results depend on.
   bool uses_elementary, uses_random, uses_narrow_types, uses_gathers;
+  LIST(GenUniform) uniforms; // Each after its arguments.
+  int rounded_uniforms;
   // The guard: `where`s on one condition, whose true branches are costly enough to skip when it is false.
   LIST(GenValue) choices;
   GenMap guarded; // The values that only those branches need.
@@ -109,8 +119,14 @@ void gen_rewrite(GenKernel *kernel, GenRule *rule, const void *context);
 // Parts of gen_finish, described in their own files.
 void gen_share_reciprocals(GenKernel *kernel);
 void gen_fuse_products(GenKernel *kernel);
-// False when memory runs out.
+// True if a coordinate is still rounded with the origin in it.
+bool gen_split_offsets(GenKernel *kernel);
+// These two are false when memory runs out.
+bool gen_list_uniforms(GenKernel *kernel);
 bool gen_find_guard(GenKernel *kernel);
+
+// Gives the value of each uniform, when parameter n is numbers[params[n]].
+void gen_evaluate_uniforms(const GenKernel *kernel, const double *numbers, const int *params, double *values);
 
 bool gen_is_guarded(const GenKernel *kernel, GenValue value);
 // Walks all that the outputs depend on, with the guarded part in one piece.

@@ -38,6 +38,7 @@ const GenOpInfo gen_ops[GEN_OP_COUNT] = {
     [GEN_AND] = {"and", "both($0, $1)", 2, 1, .commutes = true, .is_condition = true},
     [GEN_OR] = {"or", "either($0, $1)", 2, 1, .commutes = true, .is_condition = true},
     [GEN_FMA] = {"fma", "real_fma($0, $1, $2)", 3, .cost = 1},
+    [GEN_COORDINATE] = {"coordinate", "$0 + $1", 2, .cost = 1},
     [GEN_WHERE] = {"where", "where($0, $1, $2)", 3, .cost = 1},
 };
 
@@ -62,6 +63,7 @@ double gen_evaluate(GenOp op, const double args[3]) {
   case GEN_SINH: return sinh(a);
   case GEN_COSH: return cosh(a);
   case GEN_TANH: return tanh(a);
+  case GEN_COORDINATE:
   case GEN_ADD: return a + b;
   case GEN_SUB: return a - b;
   case GEN_MUL: return a * b;

@@ -41,6 +41,7 @@ typedef enum {
   GEN_OR,
   GEN_WHERE,
   GEN_FMA,
+  GEN_COORDINATE, // The grid's origin plus a distance.
   GEN_OP_COUNT
 } GenOp;
 

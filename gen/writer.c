@@ -75,15 +75,17 @@ void gen_write_offset(GenWriter *writer, const int16_t at[3]) {
   }
 }
 
-static GenName literal(const GenWriter *writer, double constant) {
+// A constant in the kernel's own precision or, for a uniform of an f32 kernel, as a plain f64.
+static GenName literal(const GenWriter *writer, double constant, bool is_for_uniform) {
   GenName name;
-  bool single = writer->kernel->real == GEN_F32;
+  bool single = writer->kernel->real == GEN_F32 && !is_for_uniform;
   double value = single ? (double)(float)constant : constant;
   if (!isfinite(value)) {
-    snprintf(name.text, sizeof name.text, "%s", isnan(value) ? "REAL_NAN" : value > 0 ? "REAL_INF" : "(-REAL_INF)");
+    snprintf(name.text, sizeof name.text, value < 0 ? "(-%s_%s)" : "%s_%s", is_for_uniform ? "UNIFORM" : "REAL",
+             isnan(value) ? "NAN" : "INF");
     return name;
   }
-  const char *opening = writer->wraps_constants ? "to_real(" : value < 0 ? "(" : "";
+  const char *opening = writer->wraps_constants && !is_for_uniform ? "to_real(" : value < 0 ? "(" : "";
   char digits[32];
   for (int precision = 6; precision <= 17; precision++) {
     snprintf(digits, sizeof digits, "%.*g", precision, value);
@@ -99,7 +101,7 @@ static GenName literal(const GenWriter *writer, double constant) {
 GenName gen_value_name(const GenWriter *writer, const GenWalk *walk, GenValue value) {
   const GenNode *node = gen_node(&writer->kernel->graph, value);
   GenName name;
-  if (node->op == GEN_CONSTANT) return literal(writer, node->constant);
+  if (node->op == GEN_CONSTANT) return literal(writer, node->constant, false);
   if (node->op == GEN_PARAM)
     snprintf(name.text, sizeof name.text, "p%d_%.32s", node->slot, writer->kernel->params.items[node->slot].text);
   else if (node->varies) snprintf(name.text, sizeof name.text, "t%d", gen_walk_position(walk, value));
@@ -141,30 +143,83 @@ static void write_computation(GenWriter *writer, const GenWalk *walk, GenValue v
   }
 }
 
-static void declare(GenWriter *writer, const GenWalk *walk, GenValue value, bool is_read) {
-  const GenGraph *graph = &writer->kernel->graph;
-  const GenNode *node = gen_node(graph, value);
-  indent(writer);
-  fprintf(writer->out, "%s %s = ", gen_ops[node->op].is_condition ? "condition" : writer->real_declaration,
-          gen_value_name(writer, walk, value).text);
-  if (is_read) writer->write_read(writer, value);
-  else write_computation(writer, walk, value);
+const char *gen_declaration(const GenWriter *writer, GenValue value) {
+  return gen_ops[gen_node(&writer->kernel->graph, value)->op].is_condition ? "condition" : writer->real_declaration;
+}
+
+// Ends a statement, with the source line where that has changed.
+static void end_statement(GenWriter *writer, int origin) {
   fputc(';', writer->out);
-  if (!is_read && node->origin >= 0 && node->origin != writer->origin) {
-    writer->origin = node->origin;
+  if (origin >= 0 && origin != writer->origin) {
+    writer->origin = origin;
     fputs(" // ", writer->out);
-    for (const char *c = graph->origins.items[node->origin].text; *c; c++)
+    for (const char *c = writer->kernel->graph.origins.items[origin].text; *c; c++)
       fputc(isalnum((unsigned char)*c) || strchr(".:-", *c) ? *c : '_', writer->out);
   }
   fputc('\n', writer->out);
 }
 
-void gen_write_uniforms(GenWriter *writer) {
-  const GenWalk *walk = &writer->kernel->walk;
+static void declare(GenWriter *writer, const GenWalk *walk, GenValue value, bool is_read) {
+  indent(writer);
+  fprintf(writer->out, "%s %s = ", gen_declaration(writer, value), gen_value_name(writer, walk, value).text);
+  if (is_read) writer->write_read(writer, value);
+  else write_computation(writer, walk, value);
+  end_statement(writer, is_read ? -1 : gen_node(&writer->kernel->graph, value)->origin);
+}
+
+static void write_uniform_name(GenWriter *writer, int place) {
+  const GenNode *node = gen_node(&writer->kernel->graph, writer->kernel->uniforms.items[place].value);
+  if (node->op == GEN_CONSTANT) fputs(literal(writer, node->constant, true).text, writer->out);
+  else fprintf(writer->out, "w%d", place);
+}
+
+// Operators read the same in f64, and prelude/uniform.h has the functions.
+static void write_uniform_computation(GenWriter *writer, const GenUniform *uniform, const GenOpInfo *op) {
+  const char *c = op->text;
+  if (strchr(c, '(')) {
+    fprintf(writer->out, "uniform_%s", op->name);
+    c = strchr(c, '(');
+  }
+  for (; *c; c++)
+    if (*c == '$') write_uniform_name(writer, uniform->args[*++c - '0']);
+    else fputc(*c, writer->out);
+}
+
+void gen_write_uniforms(GenWriter *writer, bool declares) {
+  const GenKernel *kernel = writer->kernel;
   writer->origin = -1;
-  for (int i = 0; i < walk->order.count; i++) {
-    const GenNode *node = gen_node(&writer->kernel->graph, walk->order.items[i]);
-    if (!node->varies && node->op != GEN_CONSTANT) declare(writer, walk, walk->order.items[i], node->op == GEN_PARAM);
+  for (int n = 0; n < kernel->uniforms.count; n++) {
+    const GenUniform *uniform = &kernel->uniforms.items[n];
+    const GenNode *node = gen_node(&kernel->graph, uniform->value);
+    if (node->op == GEN_CONSTANT) continue;
+    indent(writer);
+    fprintf(writer->out, "f64 w%d = ", n);
+    if (node->op == GEN_PARAM) writer->write_param(writer, node->slot);
+    else write_uniform_computation(writer, uniform, &gen_ops[node->op]);
+    end_statement(writer, node->op == GEN_PARAM ? -1 : node->origin);
+    if (uniform->rounded >= 0)
+      gen_line(writer, "%s%s%s = to_%s(w%d);", declares ? gen_declaration(writer, uniform->value) : "",
+               declares ? " " : "", gen_value_name(writer, &kernel->walk, uniform->value).text,
+               gen_ops[node->op].is_condition ? "condition" : "real", n);
+  }
+}
+
+void gen_write_invariants(GenWriter *writer) {
+  const GenKernel *kernel = writer->kernel;
+  writer->origin = -1;
+  for (int i = 0; i < kernel->walk.order.count; i++) {
+    GenValue value = kernel->walk.order.items[i];
+    const GenNode *node = gen_node(&kernel->graph, value);
+    if (node->varies || node->op == GEN_CONSTANT || (node->is_uniform && kernel->real == GEN_F32)) continue;
+    if (node->op != GEN_PARAM) {
+      declare(writer, &kernel->walk, value, false);
+      continue;
+    }
+    indent(writer);
+    fprintf(writer->out, "%s %s = to_real(", writer->real_declaration,
+            gen_value_name(writer, &kernel->walk, value).text);
+    writer->write_param(writer, node->slot);
+    fputs(");\n", writer->out);
   }
 }
 

@@ -12,9 +12,10 @@ struct GenWriter {
   const char *real_declaration;
   const char *f64_suffix;
   bool wraps_constants; // In to_real(), which spreads a number over a vector.
-  // Writes a value that is read and not computed: a parameter, a load or a shared node.
+  // Writes a value that is read and not computed: a load or a shared node.
   void (*write_read)(GenWriter *writer, GenValue value);
-  const void *context; // For write_read.
+  void (*write_param)(GenWriter *writer, int slot); // As it is given, before any rounding.
+  const void *context;                              // For write_read.
 
   FILE *out;
   char *text;
@@ -33,8 +34,11 @@ void gen_write_heading(GenWriter *writer);
 // Writes " + i - 2 * stride_y" and the like.
 void gen_write_offset(GenWriter *writer, const int16_t at[3]);
 
-// Declares everything that is the same in every cell.
-void gen_write_uniforms(GenWriter *writer);
+// Computes an f32 kernel's uniforms in f64, and rounds those that cells use. Those are declared here if `declares`.
+void gen_write_uniforms(GenWriter *writer, bool declares);
+// Declares everything else that is the same in every cell.
+void gen_write_invariants(GenWriter *writer);
+const char *gen_declaration(const GenWriter *writer, GenValue value);
 // Declares a value of the walk, if it varies, inside the guard's branch if it belongs there.
 // It is read, not computed, if it is a load or `is_remembered`.
 void gen_write_value(GenWriter *writer, const GenWalk *walk, int position, bool is_remembered);

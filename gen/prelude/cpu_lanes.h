@@ -6,15 +6,22 @@
     return result; \
   }
 
-ON_LANES(exp, (real x), x[l])
-ON_LANES(log, (real x), x[l])
-ON_LANES(sin, (real x), x[l])
-ON_LANES(cos, (real x), x[l])
-ON_LANES(tan, (real x), x[l])
-ON_LANES(sinh, (real x), x[l])
-ON_LANES(cosh, (real x), x[l])
-ON_LANES(tanh, (real x), x[l])
-ON_LANES(mod, (real a, real b), a[l], b[l])
-ON_LANES(pow, (real a, real b), a[l], b[l])
-ON_LANES(atan, (real a, real b), a[l], b[l])
+// Each also has a form for one f64, which uniforms use.
+#define ALONE __attribute__((const, noinline, unused)) static f64
+#define UNARY(name) \
+  ON_LANES(name, (real x), x[l]) ALONE uniform_##name(f64 x) { return neap_##name(x); }
+#define BINARY(name) \
+  ON_LANES(name, (real a, real b), a[l], b[l]) ALONE uniform_##name(f64 a, f64 b) { return neap_##name(a, b); }
+
+UNARY(exp)
+UNARY(log)
+UNARY(sin)
+UNARY(cos)
+UNARY(tan)
+UNARY(sinh)
+UNARY(cosh)
+UNARY(tanh)
+BINARY(mod)
+BINARY(pow)
+BINARY(atan)
 ON_LANES(random, (uint64_t draw, int stream, int i, int j, int k), draw, stream, i + l, j, k)

@@ -1,10 +1,14 @@
-// The C spellings of what elementary.h and random.h use.
+// The C spellings of what elementary.h, random.h and uniform.h use.
 #define TABLE static const
 #define to_int(x) ((int)(x))
 #define to_u64(x) ((uint64_t)(x))
 #define to_index(x) (x)
 #define abs_f64 __builtin_fabs
 #define floor_f64 __builtin_floor
+#define sqrt_f64 __builtin_sqrt
+#define UNIFORM_INF __builtin_inf()
+#define UNIFORM_NAN __builtin_nan("")
+#define to_condition(x) is_less(to_real(0), to_real(x))
 #define is_nan(x) ((x) != (x))
 
 typedef struct {

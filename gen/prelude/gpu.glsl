@@ -12,7 +12,9 @@ layout(buffer_reference, std430, buffer_reference_align = 16) readonly buffer Ca
   int items[3];       // Work items along each axis.
   int group_shift;    // A group spans 2^shift items in x, and the rest in y.
   int outputs, fault_words;
-  uint64_t address[]; // Of cell (0, 0, 0) in each input, then in each output; then of each parameter.
+  // Of cell (0, 0, 0) in each input, then in each output; then of each parameter. In an f32 kernel the parameters'
+  // may instead be 0, and be followed by the bits of each value that the cells would have computed from them.
+  uint64_t address[];
 };
 
 layout(push_constant) uniform Push {
@@ -24,14 +26,13 @@ layout(buffer_reference, std430, buffer_reference_align = 4) buffer Word { uint 
 layout(buffer_reference, std430, buffer_reference_align = 4) buffer F32 { float value; };
 #define f32_at(base, index) F32((base) + uint64_t(int64_t(index) * 4)).value
 
-// Parameters and reductions are `wide`: a double or, on a device with none, the sum of two floats.
+// Reductions are `wide`: a double or, on a device with none, the sum of two floats.
 #if NEAP_HAS_F64
 layout(buffer_reference, std430, buffer_reference_align = 8) buffer F64 { double value; };
 #define f64_at(base, index) F64((base) + uint64_t(int64_t(index) * 8)).value
 #define wide double
 #define wide_at f64_at
 #define to_wide(x) double(x)
-#define from_wide(x) real(x)
 
 struct Pair {
   double high, low;
@@ -42,12 +43,25 @@ struct Pair {
 #define from_bits uint64BitsToDouble
 #define abs_f64 abs
 #define floor_f64 floor
+#define sqrt_f64 sqrt
+#define UNIFORM_INF double(REAL_INF)
+#define UNIFORM_NAN double(REAL_NAN)
+#define uniform_exp neap_exp
+#define uniform_log neap_log
+#define uniform_sin neap_sin
+#define uniform_cos neap_cos
+#define uniform_tan neap_tan
+#define uniform_sinh neap_sinh
+#define uniform_cosh neap_cosh
+#define uniform_tanh neap_tanh
+#define uniform_mod neap_mod
+#define uniform_pow neap_pow
+#define uniform_atan neap_atan
 #else
 layout(buffer_reference, std430, buffer_reference_align = 8) buffer TwoFloats { vec2 value; };
 #define wide vec2
 #define wide_at(base, index) TwoFloats((base) + uint64_t(int64_t(index) * 8)).value
 #define to_wide(x) vec2(x, 0)
-#define from_wide(pair) (pair).x
 #endif
 
 #if NEAP_REAL_BITS == 64
@@ -62,6 +76,8 @@ layout(buffer_reference, std430, buffer_reference_align = 8) buffer TwoFloats { 
 #define REAL_INF real(uintBitsToFloat(0x7f800000u))
 #define REAL_NAN real(uintBitsToFloat(0x7fc00000u))
 #define to_real real
+#define to_condition(x) ((x) != 0)
+#define prepared(n) uintBitsToFloat(uint(call.address[n]))
 #define to_int int
 #define to_index int
 #define to_u64 uint64_t

@@ -10,7 +10,7 @@
 ---@field leaf fun(self, op: string, slot: integer, at: integer[]): integer
 ---@field apply fun(self, op: string, ...: integer): integer
 ---@field gather fun(self, slot: integer, corner: integer, ...: integer): integer
----@field finish fun(self, form: table)
+---@field finish fun(self, form: table): string
 ---@field reads fun(self, slot: integer): boolean, boolean
 ---@field describe_input fun(self, slot: integer): table
 ---@field c_text fun(self): string

@@ -123,13 +123,15 @@ static int gather(lua_State *lua) {
       lua, kernel, gen_gather(&kernel->graph, (int)luaL_checkinteger(lua, 2), (int)luaL_checkinteger(lua, 3), indices));
 }
 
-// kernel:finish { real, reduce, axes, reduced_axes, thin }
+// kernel:finish { real, reduce, axes, reduced_axes, thin, is_far } gives the precision that it settled on.
 static int finish(lua_State *lua) {
   GenKernel *kernel = check_kernel(lua);
   lua_getfield(lua, 2, "real");
   kernel->real = check_type(lua, -1);
   lua_getfield(lua, 2, "thin");
   kernel->thin = lua_toboolean(lua, -1);
+  lua_getfield(lua, 2, "is_far");
+  kernel->is_far = lua_toboolean(lua, -1);
   lua_getfield(lua, 2, "reduce");
   kernel->reduce = (GenReduce)luaL_checkoption(lua, -1, "store", (const char *[]){"store", "sum", "min", "max", NULL});
   if (kernel->reduce != GEN_STORE) {
@@ -137,7 +139,8 @@ static int finish(lua_State *lua) {
     kernel->reduced_axes = (int)number_field(lua, 2, "reduced_axes");
   }
   raise_if(lua, gen_finish(kernel));
-  return 0;
+  lua_pushstring(lua, gen_types[kernel->real].name);
+  return 1;
 }
 
 // Returns whether the input is read at all, and whether it is read in other cells.

@@ -2,7 +2,6 @@
 
 #include "src/vulkan/waves.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { GROUP_SHIFT = 7, VALUE_BYTES = 8, FAULT_BITS = 31, STAGE_ADDRESSES = 4 };
@@ -20,6 +19,8 @@ typedef struct {
 typedef struct {
   Gpu *gpu;
   const Batch *batch;
+  bool *is_result;       // By value: a reduction of this submission writes it.
+  double *uniforms;      // Room for those of any pass.
   size_t *fault_offsets; // By pass, and one more: the end of what comes back.
   size_t next_call, bytes, partial_bytes;
 } Submission;
@@ -29,7 +30,7 @@ static size_t call_bytes(int addresses) { return aligned(sizeof(Call) + (size_t)
 static int64_t pieces(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
 static int address_count(const GenKernel *kernel) {
-  return kernel->inputs.count + kernel->outputs.count + kernel->params.count;
+  return kernel->inputs.count + kernel->outputs.count + kernel->params.count + kernel->rounded_uniforms;
 }
 
 // The words that can number any of a pass's faults. gen/prelude/gpu_limit.glsl describes those that follow them.
@@ -176,6 +177,31 @@ static bool record_fourier(Submission *submission, const Pass *pass, Error *erro
   return true;
 }
 
+static bool needs_result(const Batch *batch, const Pass *pass, const bool *is_result) {
+  for (int n = 0; n < pass->program->kernel->params.count; n++)
+    if (is_result[batch->params.items[pass->first_param + n]]) return true;
+  return false;
+}
+
+// gen/prelude/gpu.glsl says what a shader takes.
+static void write_params(const Submission *submission, const Pass *pass, VkDeviceAddress *address) {
+  const Batch *batch = submission->batch;
+  const GenKernel *kernel = pass->program->kernel;
+  if (!kernel->rounded_uniforms || needs_result(batch, pass, submission->is_result)) {
+    for (int n = 0; n < kernel->params.count; n++)
+      address[n] = value_address(submission->gpu, batch->params.items[pass->first_param + n]);
+    return;
+  }
+  gen_evaluate_uniforms(kernel, batch->values.items, batch->params.items + pass->first_param, submission->uniforms);
+  for (int n = 0; n < kernel->uniforms.count; n++) {
+    float value = (float)submission->uniforms[n];
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    if (kernel->uniforms.items[n].rounded >= 0)
+      address[kernel->params.count + kernel->uniforms.items[n].rounded] = bits;
+  }
+}
+
 static void record_pass(Submission *submission, int number) {
   const Gpu *gpu = submission->gpu;
   const Batch *batch = submission->batch;
@@ -204,8 +230,7 @@ static void record_pass(Submission *submission, int number) {
     for (int n = 0; n < kernel->outputs.count; n++)
       *address++ = gpu->partials.address + (size_t)(n * lane_count(pass)) * VALUE_BYTES;
   }
-  for (int n = 0; n < kernel->params.count; n++)
-    *address++ = value_address(gpu, batch->params.items[pass->first_param + n]);
+  write_params(submission, pass, address);
   dispatch(gpu, pass->program->code, call);
   if (kernel->reduce != GEN_STORE) record_tree(submission, pass);
 }
@@ -217,7 +242,7 @@ static int by_wave(const void *first, const void *second, void *waves) {
 
 static bool record_waves(Submission *submission, Error *error) {
   int count = submission->batch->passes.count;
-  int *waves = calloc(2 * (size_t)count, sizeof *waves);
+  int *waves = calloc(2 * (size_t)count + 1, sizeof *waves);
   bool ok = (waves && waves_assign(submission->batch, waves)) || OUT_OF_MEMORY(error);
   if (ok) {
     int *order = waves + count;
@@ -234,17 +259,9 @@ static bool record_waves(Submission *submission, Error *error) {
   return ok;
 }
 
-static void write_values(const Gpu *gpu, const Batch *batch) {
+static void read_results(const Gpu *gpu, const Batch *batch, const bool *is_result) {
   for (int n = 0; n < batch->values.count; n++) {
-    double value = batch->values.items[n];
-    float pair[2] = {(float)value, isfinite((float)value) ? (float)(value - (double)(float)value) : 0};
-    memcpy(gpu->staging.mapped + (size_t)n * VALUE_BYTES, gpu->device.adapter->has_f64 ? (void *)&value : (void *)pair,
-           VALUE_BYTES);
-  }
-}
-
-static void read_values(const Gpu *gpu, Batch *batch) {
-  for (int n = 0; n < batch->values.count; n++) {
+    if (!is_result[n]) continue;
     float pair[2];
     double *value = &batch->values.items[n];
     memcpy(gpu->device.adapter->has_f64 ? (void *)value : (void *)pair, gpu->staging.mapped + (size_t)n * VALUE_BYTES,
@@ -303,7 +320,7 @@ static bool submit(Submission *submission, Error *error) {
     return false;
   size_t first_fault = submission->fault_offsets[0],
          returned = submission->fault_offsets[submission->batch->passes.count];
-  write_values(gpu, submission->batch);
+  if (first_fault) memcpy(gpu->staging.mapped, submission->batch->values.items, first_fault);
   memset(gpu->staging.mapped + first_fault, 0xff, returned - first_fault);
   device_copy(device, &gpu->staging, 0, &gpu->arguments, 0, submission->bytes);
   if (!record_waves(submission, error)) return false;
@@ -312,14 +329,43 @@ static bool submit(Submission *submission, Error *error) {
   return device_submit(device, error);
 }
 
-bool submit_batch(Gpu *gpu, Batch *batch, Fault *fault, Error *error) {
-  Submission submission = {
-      .gpu = gpu, .batch = batch, .fault_offsets = calloc((size_t)batch->passes.count + 1, sizeof(size_t))};
-  bool ok = submission.fault_offsets ? submit(&submission, error) : OUT_OF_MEMORY(error);
-  if (ok) {
-    read_values(gpu, batch);
-    read_fault(&submission, fault);
+// The passes from `first` on that can go in one submission. A device with no f64 cannot work out the uniforms that
+// depend on a reduction, so the host must see its result first.
+static Batch next_part(const Gpu *gpu, const Batch *batch, int first, bool *is_result) {
+  Batch part = *batch;
+  part.passes.items += first;
+  memset(is_result, 0, (size_t)batch->values.count);
+  for (part.passes.count = 0; first + part.passes.count < batch->passes.count; part.passes.count++) {
+    const Pass *pass = &part.passes.items[part.passes.count];
+    const GenKernel *kernel = pass->program->kernel;
+    if (!gpu->device.adapter->has_f64 && needs_result(batch, pass, is_result)) break;
+    if (kernel->reduce != GEN_STORE)
+      memset(is_result + pass->first_result, true, (size_t)(pass_groups(pass) * kernel->outputs.count));
   }
+  return part;
+}
+
+bool submit_batch(Gpu *gpu, Batch *batch, Fault *fault, Error *error) {
+  int most_uniforms = 0;
+  for (int p = 0; p < batch->passes.count; p++)
+    most_uniforms = greater(most_uniforms, batch->passes.items[p].program->kernel->uniforms.count);
+  Batch part = {0};
+  Submission submission = {.gpu = gpu,
+                           .batch = &part,
+                           .is_result = calloc((size_t)batch->values.count + 1, sizeof(bool)),
+                           .uniforms = calloc((size_t)most_uniforms + 1, sizeof(double)),
+                           .fault_offsets = calloc((size_t)batch->passes.count + 1, sizeof(size_t))};
+  bool ok = (submission.is_result && submission.uniforms && submission.fault_offsets) || OUT_OF_MEMORY(error);
+  for (int first = 0; ok && fault->pass < 0 && first < batch->passes.count; first += part.passes.count) {
+    part = next_part(gpu, batch, first, submission.is_result);
+    ok = submit(&submission, error);
+    if (!ok) break;
+    read_results(gpu, &part, submission.is_result);
+    read_fault(&submission, fault);
+    if (fault->pass >= 0) fault->pass += first;
+  }
+  free(submission.is_result);
+  free(submission.uniforms);
   free(submission.fault_offsets);
   return ok;
 }

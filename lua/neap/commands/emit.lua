@@ -32,7 +32,7 @@ local function describe(trace, name)
     role = form.reduce or form.thin and "boundary" or "stencil",
     loop_axes = form.axes,
     dim = trace.grid.dim,
-    real = form.real,
+    real = trace.real,
     params = trace.params,
     inputs = {},
     outputs = {},
@@ -49,18 +49,15 @@ end
 
 ---@param folder neap.Folder
 ---@param traces neap.Trace[]
----@param has_f64 boolean
 ---@return table[]
-local function write_kernels(folder, traces, has_f64)
+local function write_kernels(folder, traces)
   local kernels, written, counts = {}, {}, {}
   for _, trace in ipairs(traces) do
     local c = trace.builder:c_text()
     if not written[c] then
       local stem = trace.recipe.name:gsub("[^%w]+", "_"):sub(1, 64):gsub("^_?$", "kernel")
       counts[stem], written[c] = (counts[stem] or 0) + 1, true
-      local name, glsl =
-        counts[stem] > 1 and stem .. "-" .. counts[stem] or stem,
-        trace.builder:glsl_text(has_f64 or trace.recipe.form.real == "f64")
+      local name, glsl = counts[stem] > 1 and stem .. "-" .. counts[stem] or stem, trace.builder:glsl_text(true)
       folder:write(name .. ".c", c)
       folder:write(name .. ".comp", glsl)
       folder:write(name .. ".spv", native.spirv(glsl))
@@ -89,7 +86,7 @@ return {
       manifest = "kernels.json",
       extension = "c",
     }
-    local kernels = write_kernels(folder, result.run.traces, how.precision == "f64")
+    local kernels = write_kernels(folder, result.run.traces)
     folder:commit { version = native.version, model = result.run.name, layout = LAYOUT, kernels = kernels }
     if flags.quiet then return end
     for _, kernel in ipairs(kernels) do

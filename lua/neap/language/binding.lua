@@ -12,6 +12,7 @@ local errors = require "neap.errors"
 ---@field written neap.Field[]
 ---@field cells integer In its range.
 ---@field range neap.Range
+---@field rounding? neap.Rounding
 ---@field call? any[] The kernel and its arguments, from which a checkpoint can bind it again.
 local Binding = { __neap = true }
 Binding.__index = Binding
@@ -159,8 +160,11 @@ function Binding:enqueue()
   if self.run.tracing then
     errors.refuse "a kernel cannot run inside another; call them one after the other in `step`"
   end
-  local watcher = self.run.watcher
-  return (watcher and watcher:on_pass(self) or self):queue()
+  local watcher, rounding = self.run.watcher, self.rounding
+  local looks = rounding and rounding:before_pass()
+  local pass = watcher and watcher:on_pass(self) or self
+  pass:queue()
+  if rounding and looks then rounding:after_pass(looks) end
 end
 
 ---Queues the pass itself, unseen by the run's watcher.

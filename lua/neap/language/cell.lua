@@ -47,7 +47,8 @@ end
 ---@return neap.Value
 local function coordinate(c, axis)
   if axis > c._trace.grid.dim then errors.refuse "a 2-D grid has no z" end
-  return c._trace:param("origin " .. axis) + (index_of(c, axis) + 0.5) * c._trace:spacing(axis)
+  local origin = c._trace:param("origin " .. axis)
+  return symbol.apply("coordinate", origin, (index_of(c, axis) + 0.5) * c._trace:spacing(axis))
 end
 
 ---@param c neap.Cell

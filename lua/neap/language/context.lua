@@ -31,6 +31,8 @@ local context = {}
 ---@field traces_by_form table<string, neap.Trace>
 ---@field bindings table
 ---@field definitions table<string, { steps: integer, step?: integer }>
+---@field feeds table<neap.Field, neap.Field[]> The fields that kernels in f32 or f16 write from each.
+---@field roundings table<string, table> What those kernels have lost to rounding.
 ---@field tracing boolean
 ---@field hook_tested boolean
 ---@field inner_runs integer How many times its script has called neap.run.
@@ -71,6 +73,8 @@ function context.new(name, given, settings)
     traces_by_form = {},
     bindings = {},
     definitions = {},
+    feeds = {},
+    roundings = {},
     tracing = false,
     hook_tested = false,
     inner_runs = 0,

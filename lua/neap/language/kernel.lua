@@ -1,5 +1,6 @@
 -- What kernels and reductions share: a call finds, or makes, the binding for its arguments.
 local Binding = require "neap.language.binding"
+local Rounding = require "neap.language.rounding"
 local Trace = require "neap.language.trace"
 local check = require "neap.check"
 local context = require "neap.language.context"
@@ -18,6 +19,7 @@ local kernel = {}
 ---@field fn function
 ---@field region? table
 ---@field colour? "red"|"black"
+---@field checks_rounding? boolean
 ---@field call_keys string[]
 ---@field recipe fun(self: neap.Kernel, grid: neap.Grid): neap.Recipe
 
@@ -82,6 +84,7 @@ local function trace_for(self, scope)
   local form = { self, grid.is_square, grid.finer == other, other.finer == grid, table.unpack(grid.periodic) }
   ---@cast form any[]
   table.move(other.periodic, 1, other.dim, #form + 1, form)
+  table.insert(form, Trace.is_far(grid))
   for name in pairs(self.vocabulary.fields) do
     local bound = scope.fields[name]
     form[#form + 1] = bound
@@ -184,7 +187,9 @@ end
 ---@param given table
 ---@return neap.Binding
 local function new_binding(self, scope, given)
-  return Binding.new(trace_for(self, scope), scope, scope.grid:range(given.region or self.region))
+  local binding = Binding.new(trace_for(self, scope), scope, scope.grid:range(given.region or self.region))
+  binding.rounding = self.checks_rounding and Rounding.new(binding) or nil
+  return binding
 end
 
 ---A binding of its own for a call's arguments.
@@ -279,12 +284,15 @@ end
 ---@param vocabulary neap.Vocabulary
 ---@param name string
 ---@param fn fun(c: neap.Cell): table<string, neap.Value>
----@param options? { region?: table, colour?: string }
+---@param options? { region?: table, colour?: string, check_rounding?: boolean }
 ---@return neap.Stencil
 function kernel.stencil(vocabulary, name, fn, options)
   local self = kernel.define("kernel", vocabulary, name, fn, { "region" })
   options = options or {}
-  check.keys(options, { "region", "colour" }, self.label)
+  check.keys(options, { "region", "colour", "check_rounding" }, self.label)
+  local checks = options.check_rounding
+  check.that(checks == nil or type(checks) == "boolean", "check_rounding", "true or false", checks)
+  self.checks_rounding = checks ~= false
   self.region, self.colour =
     options.region, options.colour and check.choice(options.colour, { "red", "black" }, "colour")
   return setmetatable(self, Stencil)

@@ -47,6 +47,7 @@ local symbol = require "neap.language.symbol"
 ---@field home number[] Where in the cell the function is being evaluated.
 ---@field edges neap.Trace[] The same kernel for the last faces, by axis.
 ---@field precision? string
+---@field real string The precision of its arithmetic.
 ---@field streams integer
 ---@field is_random? boolean
 ---@field captured neap.Captures
@@ -56,6 +57,17 @@ local Trace = { __neap = true }
 Trace.__index = Trace
 
 local ORIGIN = { 0, 0, 0 }
+local FAR = 8 -- In sizes of a grid.
+
+---Whether a grid lies so far from the origin that f32 would blur its coordinates.
+---@param grid neap.Grid
+---@return boolean
+function Trace.is_far(grid)
+  for axis, size in ipairs(grid.size) do
+    if math.abs(grid.origin[axis]) > FAR * size then return true end
+  end
+  return false
+end
 
 ---@param name string
 ---@return neap.Field
@@ -245,7 +257,8 @@ local function record_once(recipe, scope, captured)
     hook.call(captured, recipe.body, self, cell.new(self, ORIGIN))
   end
   recipe.form.real = recipe.form.real or self.precision or run.arithmetic
-  self.builder:finish(recipe.form)
+  recipe.form.is_far = Trace.is_far(scope.grid) and run.runtime:describe().has_f64
+  self.real = self.builder:finish(recipe.form)
   run.trace_seconds = run.trace_seconds + native.seconds() - started
   return self
 end

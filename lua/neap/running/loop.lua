@@ -41,6 +41,7 @@ Loop.__index = Loop
 ---@field last_sample integer
 ---@field last_snapshot integer
 ---@field gap integer
+---@field roundings? table The run's own.
 ---@field is_frame_time boolean
 ---@field is_observed? boolean This step's samples have been taken, and the next step has been chosen.
 ---@field every? integer
@@ -72,6 +73,7 @@ function Loop:start()
     gap = steps_between_snapshots(clock),
     is_frame_time = false,
     is_observed = true,
+    roundings = run.roundings,
     every = settings.every,
   }
   return clock:is_at_end()
@@ -88,7 +90,8 @@ function Loop:resume(saved)
     errors.refuse "a resumed run keeps the frames that it began with; leave out --every and --every-time"
   end
   clock:restore(saved.clock)
-  self.place = place
+  self.place, self.run.roundings = place, place.roundings or {}
+  place.roundings = self.run.roundings
   self.recorder:take_folder()
   if clock:is_at_end() then return true end
   if place.is_observed then return false end

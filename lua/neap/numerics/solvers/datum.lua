@@ -95,7 +95,7 @@ return function(problem, spec, is_homogeneous)
     names["datum_total" .. n], names["datum_weight" .. n] = neap.parameter(0, grid), neap.parameter(0, grid)
   end
   local self = setmetatable({ names = names, problem = problem, count = #phi.handles }, Datum)
-  local function kernel(name, fn) return problem:kernel(name, fn, names) end
+  local function kernel(name, fn, options) return problem:kernel(name, fn, names, options) end
 
   local find = self:finder()
   local start_from_b = is_helmholtz
@@ -112,7 +112,11 @@ return function(problem, spec, is_homogeneous)
     and not (spec.sweeps and spec.solver == "filter")
     and {
       state = kernel("less_b", function(c) return { b = -c.weight * problem:laplacian(c, "given_phi"), phi = 0 } end),
-      take = kernel("plus_b", function(c) return self:outside_obstacles(c, c.given_phi + c.phi) end),
+      take = kernel(
+        "diffusion",
+        function(c) return self:outside_obstacles(c, c.given_phi + c.phi) end,
+        { check_rounding = true }
+      ),
     }
   local function base()
     local is_stiff = -problem.names.weight:get() * neap.max(problem.conductances) > STIFF

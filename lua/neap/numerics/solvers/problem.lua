@@ -89,7 +89,13 @@ end
 ---@param extra? table
 ---@param options? table
 ---@return function
-function Problem:kernel(name, fn, extra, options) return bind(self, "kernel", name, fn, extra, options) end
+function Problem:kernel(name, fn, extra, options)
+  local all = { check_rounding = false } -- An iteration is judged by its residual.
+  for key, value in pairs(options or {}) do
+    all[key] = value
+  end
+  return bind(self, "kernel", name, fn, extra, all)
+end
 
 ---@param name string
 ---@param fn fun(c: neap.Cell): any

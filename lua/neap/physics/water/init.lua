@@ -137,7 +137,8 @@ local function make_states(water, spec, scheme)
   end
   local flow
   water.work = neap.state(water.grid, merged(own, saved), function(kind)
-    water.kind, flow = kind, kind:kernel("flow", function(c) return scheme:advance(c) end)
+    local options = { check_rounding = not water.carries_rounding }
+    water.kind, flow = kind, kind:kernel("flow", function(c) return scheme:advance(c) end, options)
   end)
   for name in pairs(water.kind.fields) do
     saved[name] = saved[name] and water.work[name]

@@ -1,0 +1,266 @@
+-- Stops a run whose f32 or f16 fields cannot hold the changes that its kernels make. The checks only read, and are
+-- rare: a store loses at most half its last digit, so nothing is measured until that could have added up to enough.
+local check = require "neap.check"
+local drift = require "neap.language.rounding.drift"
+local errors = require "neap.errors"
+local probes = require "neap.language.rounding.probes"
+
+local MOST_SHARE, LEAST_ROUNDINGS = 0.02, 4 -- What a field may lose: of its variation, or in roundings of its size.
+local OFFSET, OFFSET_ROUNDINGS = 20, 32 -- Size over variation, and what the mean of such a field may lose.
+local FIRST_LOOK, LEAST_GROWTH, MOST_GROWTH = 2, 1.25, 4096 -- In calls, and as factors from one look to the next.
+local COHERENT = 0.75 -- A mean loss of this share of the usual loss in a cell is no chance.
+local SAMPLES = 32 -- One sample may be unlucky, so none counts for more than one part in this many.
+local NUDGE = 16 -- In roundings.
+
+---What is known of one update. Checkpoints hold it.
+---@class neap.Account
+---@field last integer The call at the last look.
+---@field next integer
+---@field measured integer The call up to which losses are counted.
+---@field components table<"mean"|"spread"|"source"|"cells", neap.Drift>[]
+
+---How a look sees a field. Over its components, these are the largest.
+---@class neap.Extent
+---@field size number The root mean square.
+---@field variation number Over the grid, and since the first look.
+---@field rounding number The most that one store loses.
+---@field allowed number The error that is too much.
+---@field is_offset boolean It is a scalar that stays close to one large value.
+
+---A measure of losses that has begun before a pass.
+---@class neap.Look
+---@field update neap.Update
+---@field account neap.Account
+---@field extent neap.Extent
+---@field predicted table<string, number>[]
+
+---@class neap.Rounding
+---@field binding neap.Binding
+---@field real table<string, string> By a field's precision, the one that measures it.
+---@field ledger? { calls: integer, next: integer, accounts: table<string, neap.Account> }
+---@field passes table<string, function> By update and probe.
+local Rounding = { __neap = true }
+Rounding.__index = Rounding
+
+---@param feeds table<neap.Field, neap.Field[]>
+---@param from neap.Field
+---@param to neap.Field
+---@param seen table<neap.Field, boolean>
+---@return boolean
+local function leads_to(feeds, from, to, seen)
+  for _, written in ipairs(not seen[from] and feeds[from] or {}) do
+    seen[from] = true
+    if written == to or leads_to(feeds, written, to, seen) then return true end
+  end
+  return false
+end
+
+---@param a neap.Field
+---@param b neap.Field
+---@return boolean
+local function are_alike(a, b)
+  return a.grid == b.grid and a.precision == b.precision and a.on_faces == b.on_faces and #a.handles == #b.handles
+end
+
+---An output changes its own field if it reads that. If not, it may change any like field that it later flows back to.
+---@return neap.Update[]
+function Rounding:updates()
+  local binding, updates = self.binding, {}
+  local fields, trace, inputs = binding.scope.fields, binding.trace, {}
+  for n, input in ipairs(trace.inputs) do
+    if trace.builder:reads(n - 1) then inputs[fields[input.field]] = input.field end
+  end
+  for _, output in ipairs(trace.outputs) do
+    local written = fields[output.field]
+    local real = output.component == 1 and self.real[written.precision]
+    local partners = {}
+    for _, read in ipairs(real and binding.read or {}) do
+      partners[read] = inputs[read] and are_alike(read, written) and leads_to(binding.run.feeds, written, read, {})
+      if partners[read] and (read == written or not inputs[written]) then
+        updates[#updates + 1] =
+          { binding = binding, source = inputs[read], output = output.field, partners = partners, real = real }
+      end
+    end
+  end
+  return updates
+end
+
+---@param update neap.Update
+---@param probe "source_moments"|"output_moments"|"losses"
+---@return function
+function Rounding:probe(update, probe)
+  local key = table.concat({ update.source, update.output, probe }, " ")
+  self.passes[key] = self.passes[key] or probes[probe](update)
+  return self.passes[key]
+end
+
+---Follows the mean and the standard deviation of each component.
+---@param update neap.Update
+---@param account neap.Account
+---@param now integer
+---@return neap.Extent
+function Rounding:survey(update, account, now)
+  local size, variation = 0, 0
+  for n, moments in ipairs(self:probe(update, "source_moments")()) do
+    local mean, spread = moments.value, math.sqrt(math.max(0, moments.square - moments.value ^ 2))
+    local known = account.components[n]
+      or { mean = drift.new(mean), spread = drift.new(spread), source = drift.new(0), cells = drift.new(0) }
+    drift.follow(known.mean, mean, now, now - account.last)
+    drift.follow(known.spread, spread, now, now - account.last)
+    account.components[n], size = known, math.max(size, math.sqrt(moments.square))
+    variation = math.max(variation, 2 * known.spread.most + known.mean.most - known.mean.least)
+  end
+  account.last = now
+  local field = self.binding.scope.fields[update.source]
+  local rounding = 2.0 ^ -probes.bits[field.precision] * math.max(size, probes.least_normal[field.precision])
+  return {
+    size = size,
+    variation = variation,
+    rounding = rounding,
+    allowed = math.max(MOST_SHARE * variation, LEAST_ROUNDINGS * rounding),
+    is_offset = field.shape == "scalar" and variation < size / OFFSET,
+  }
+end
+
+---@param update neap.Update
+---@param component integer
+---@param lost number
+---@param extent neap.Extent
+local function refuse(update, component, lost, extent)
+  local binding = update.binding
+  local field = binding.scope.fields[update.output]
+  local remedy = field.precision == binding.run.settings.precision and "--precision %s" or "%s for this field"
+  errors.fail(
+    "step %d: %s changes '%s' by too little in a step for %s to hold. Rounding has lost about %.2g so far, of values "
+      .. "near %.4g that vary by %.2g; use %s%s",
+    binding.run.step,
+    binding.trace.recipe.label,
+    field:component_name(component),
+    field.precision,
+    math.abs(lost),
+    extent.size,
+    extent.variation,
+    remedy:format(field.precision == "f16" and "f32" or "f64"),
+    extent.is_offset and ", or store its difference from a typical value" or ""
+  )
+end
+
+---@param update neap.Update
+---@param account neap.Account
+---@param extent neap.Extent
+---@return table<string, number>[]
+function Rounding:predict(update, account, extent)
+  local means, widest, nudge = {}, extent.rounding, NUDGE * extent.rounding
+  for n, known in ipairs(account.components) do
+    means[n], widest = known.mean.value, math.max(widest, known.spread.value)
+  end
+  return self:probe(update, "losses")(means, nudge, math.min(0.1, nudge / widest))
+end
+
+---Adds one component's losses since they were last measured. On a level field they count cell by cell. On any other,
+---the neighbours' rounding is noise that the next steps undo, so only what changes the mean or the spread counts.
+---@param look neap.Look
+---@param component integer
+---@param stored number The mean of what the kernel has stored.
+---@return number calls How long the next measure can wait.
+local function add_losses(look, component, stored)
+  local account, extent, sums = look.account, look.extent, look.predicted[component]
+  local known, rounding, wait = account.components[component], extent.rounding, math.huge
+  local function add(moment, loss, own_damping, allowed)
+    local damping = math.max(math.abs(sums.mode_damping / sums.mode_square), math.abs(own_damping))
+    local is_adding_up = drift.add(moment, loss, damping, account.last - account.measured) > account.last / 4
+    if math.abs(moment.error) > allowed then refuse(look.update, component, moment.error, extent) end
+    if is_adding_up then wait = math.min(wait, allowed / SAMPLES / math.abs(loss)) end
+    return is_adding_up
+  end
+  -- What was stored also shows the roundings on the way to it, unless cancellation or random numbers swamp them.
+  local loss, spread = sums.exact - stored, known.spread.value
+  if math.abs(loss) > LEAST_ROUNDINGS * rounding or look.update.binding.trace.is_random then loss = sums.loss end
+  -- A source that no Dirichlet side balances changes the mean, however small beside the field's variation.
+  if add(known.mean, loss, 0, extent.allowed) and extent.is_offset and sums.mode_square == 1 then
+    local coherent = math.abs(loss) > COHERENT * sums.loss_size and loss or 0
+    add(known.source, coherent, 0, MOST_SHARE * known.mean.travel + OFFSET_ROUNDINGS * rounding)
+  end
+  if spread > rounding then
+    add(known.spread, sums.shape_loss / spread, sums.shape_damping / spread ^ 2, extent.allowed)
+  elseif known.mean.travel + known.spread.travel <= rounding and sums.loss_size > 0 then
+    add(known.cells, sums.loss_square / sums.loss_size, sums.local_damping / sums.loss_size, extent.allowed)
+  end
+  return wait
+end
+
+---@param update neap.Update
+---@param account neap.Account
+---@param now integer
+---@return neap.Look? # Nil while the losses cannot yet matter.
+function Rounding:look(update, account, now)
+  local extent = self:survey(update, account, now)
+  local least = extent.is_offset and math.min(extent.allowed, OFFSET_ROUNDINGS * extent.rounding) or extent.allowed
+  local due = extent.size == 0 and 4 * now or math.min(least / extent.rounding / 2, MOST_GROWTH * now)
+  account.next = math.floor(math.max(due, LEAST_GROWTH * now)) + 1
+  if now <= due then return nil end
+  return { update = update, account = account, extent = extent, predicted = self:predict(update, account, extent) }
+end
+
+function Rounding:open_ledger()
+  local binding, run = self.binding, self.binding.run
+  local key = { binding.trace.recipe.name, table.concat(binding.range.from, ","), table.concat(binding.range.to, ",") }
+  for _, read in ipairs(binding.read) do
+    run.feeds[read] = run.feeds[read] or {}
+    for _, written in ipairs(binding.written) do
+      if not check.find(run.feeds[read], written) then table.insert(run.feeds[read], written) end
+    end
+    table.insert(key, read.id)
+  end
+  for _, written in ipairs(binding.written) do
+    table.insert(key, written.id)
+  end
+  local name = table.concat(key, " ")
+  run.roundings[name] = run.roundings[name] or { calls = 0, next = FIRST_LOOK, accounts = {} }
+  return run.roundings[name]
+end
+
+---@return neap.Look[]? # For `after_pass`.
+function Rounding:before_pass()
+  if self.binding.run.step == 0 then return nil end
+  local ledger = self.ledger or self:open_ledger()
+  self.ledger, ledger.calls = ledger, ledger.calls + 1
+  if ledger.calls < ledger.next then return nil end
+  local looks = {}
+  for _, update in ipairs(self:updates()) do
+    local key = update.source .. " " .. update.output
+    local account = ledger.accounts[key] or { last = 0, next = 0, measured = 0, components = {} }
+    if ledger.calls >= account.next then looks[#looks + 1] = self:look(update, account, ledger.calls) end
+    ledger.accounts[key] = account
+  end
+  return looks
+end
+
+---@param looks neap.Look[]
+function Rounding:after_pass(looks)
+  for _, look in ipairs(looks) do
+    local account = look.account
+    for component, moments in ipairs(self:probe(look.update, "output_moments")()) do
+      account.next = math.floor(math.min(account.next, account.last + 1 + add_losses(look, component, moments.value)))
+    end
+    account.measured = account.last
+  end
+  local ledger = self.ledger --[[@as table]]
+  ledger.next = MOST_GROWTH * ledger.calls
+  for _, account in pairs(ledger.accounts) do
+    ledger.next = math.min(ledger.next, account.next)
+  end
+end
+
+---@param binding neap.Binding Of a stencil.
+---@return neap.Rounding? # Nil if it writes nothing in f32 or f16.
+function Rounding.new(binding)
+  for _, field in ipairs(binding.written) do
+    if probes.least_normal[field.precision] then
+      local real = binding.run.runtime:describe().has_f64 and { f32 = "f64", f16 = "f64" } or { f16 = "f32" }
+      return setmetatable({ binding = binding, real = real, passes = {} }, Rounding)
+    end
+  end
+end
+
+return Rounding
