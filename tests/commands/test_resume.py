@@ -192,6 +192,12 @@ def test_a_picture_that_fails_for_a_while(neap):
     assert neap.run("m.lua")["steps"] == 6
 
 
+def test_a_reference_between_two_steps(neap):
+    neap.write("m.lua", script().replace("dt = 0.5", "dt = 0.5, reference = { field = 'total', value = 1 }"))
+    neap.run("m.lua", "--until", 9.1, "--resume")
+    assert_resumes(neap, "--until", 9.1)
+
+
 def test_a_later_end_after_an_adaptive_step_has_landed(neap):
     neap.write("m.lua", script(step="s.a = s.a + s.dt").replace("dt = 0.5", "dt = function() return 0.3 end"))
     assert neap.run("m.lua", "--until", 1, "--resume")["time"] == 1

@@ -31,7 +31,7 @@ end
 ---@field place neap.LoopPlace
 ---@field timed_from number
 ---@field began number When the first step did, on the machine's clock.
----@field is_landing? boolean The end time has shaped a step, so a checkpoint would not serve a later end.
+---@field is_landing? boolean The end time has shaped a step or a measure, which a resumed run must take again.
 local Loop = {}
 Loop.__index = Loop
 
@@ -118,7 +118,7 @@ end
 function Loop:before_step()
   local keeper, signal = self.keeper, self.run.runtime:interrupted()
   if keeper and not self.is_landing then
-    self.is_landing = self.clock:is_landing()
+    self.is_landing = self.clock:is_landing() or self.ending:is_due()
     local reason = signal and "timed" or keeper:due() or self.is_landing and keeper:wants_the_end() and "end"
     if reason then self:keep(reason) end
   end
