@@ -241,8 +241,8 @@ end
 function check.class(name, methods)
   local class = { __name = name, __neap = true }
   class.__index = methods and check.strict_index(("property of the %s:"):format(name), methods) or class
-  check.all_public(methods or class, name .. ":", methods ~= nil)
-  return class
+  if methods then check.all_public(methods, name .. ":", true) end
+  return check.all_public(class, name .. ":")
 end
 
 ---@param value any

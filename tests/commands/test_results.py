@@ -48,5 +48,7 @@ def test_a_discarded_field_is_left_out(neap):
 
     neap.run(discarding(""), "--every", 1)
     assert "a" not in final(neap) and (final(neap).u == 7).all()
+    assert "final.nc:/a" not in (neap.folder / "out/final.xdmf2").read_text()
+    assert (neap.folder / "out/frames.xdmf2").read_text().count(".nc:/a") == 1  # The frame before the first step.
     assert [path.name for path in (neap.folder / "out").glob("[au].png")] == ["u.png"]
     neap("run", discarding("pictures = { 'a' }"), "--out", "asked", status=2, says="'a', which was discarded")

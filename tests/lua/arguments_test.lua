@@ -51,20 +51,24 @@ t.test("so does every method", function()
   local objects = {
     state, state.grid, state.u, Kind, Kind:kernel("k", identity), Kind:sum("s", level), neap.parameter(1), neap.scalar,
     neap.shapes.circle { centre = { 0, 0 }, radius = 1 }, solver, solver.problem, flow.flow, flow,
+    neap.runge_kutta { state = state, scheme = "euler", rate = identity },
   }
   for n, object in ipairs(objects) do
-    local count = 0
-    for name, method in pairs(methods_of(getmetatable(object).__index)) do
-      if type(method) == "function" and (name == "__call" or not name:find "^__") then
+    local count, class = 0, getmetatable(object)
+    if class.__call then refuses_one_more(("object %d"):format(n), class.__call, object) end
+    for name, method in pairs(methods_of(class.__index)) do
+      if type(method) == "function" and not name:find "^__" then
         refuses_one_more(("object %d's %s"):format(n, name), method, object)
         count = count + 1
       end
     end
-    assert(count > 0, "no methods were found for object " .. n)
+    assert(count > 0 or class.__call, "no methods were found for object " .. n)
   end
   t.fails(2, function() state.u.at(1, 1) end, "write field:at(...), with a colon")
   t.fails(2, function() Kind:kernel("k", identity):bind(state) { nu = 2 } end, "a bound kernel takes no arguments")
   t.fails(2, function() neap.poisson { phi = state.u, b = state.u:like() }(0.5) end, "solver takes no arguments")
+  t.fails(2, function() solver.tolerance = 1 end, "a solver has no property 'tolerance' to set")
+  t.fails(2, function() Kind:kernel("k", identity).colour = "red" end, "a kernel has no property 'colour' to set")
   t.fails(2, function() neap.vec({ 1, 2 }, 3) end, "has no use for 3")
   t.fails(2, function() neap.vec(2, math.abs, 3) end, "has no use for 3")
   t.fails(2, function() state.u:set(function(c) return c({ 0, 0 }, 1).x end) end, "has no use for 1")
@@ -108,6 +112,7 @@ local function calls()
     { defined "kernel", identity, { region = { x = { 0, 1 } } } },
     { defined "sum", level, { along = { "x" } } },
     { neap.spectral, state.u, function() return 1 end, { state = state } },
+    { neap.runge_kutta, { state = state, scheme = "euler", rate = identity } },
     { neap.helmholtz, { phi = state.u } },
     { neap.model, { state = state, dt = 1, step = print, stop = stop, limits = { limit }, notes = { "a" } } },
     { model_showing, { show = level, over = level } },
@@ -115,6 +120,7 @@ local function calls()
     { ball.turn, ball, 90, { about = { 0, 0, 0 } } },
     { neap.shapes.png, "a.png", { from = { 0, 0, 0 }, to = { 1, 1, 0 } } },
     { flow_under, { 1, 0 } },
+    { neap.contours, state, "u", { 0.5 } },
     { neap.image, state, "u", { points = 4 } },
     { neap.oscillation, { 1, 2, 3 }, { 1, 2, 1 }, 0 },
     { neap.run, "heat", { n = 2 }, { steps = 0, quiet = true, start = {} } },

@@ -26,7 +26,7 @@ local tables = require "neap.running.tables"
 ---@field plots table<string, string> As SVG, by name.
 ---@field lacks_plots? boolean gnuplot was not found.
 local Case = {}
-Case.__index = Case
+Case.__index = check.all_public(Case, "case:")
 
 local ABOUT = { "title", "equation", "citation" }
 
@@ -57,7 +57,7 @@ function Case:check(quantity, value, limit)
   check.keys(limit, { "below", "near", "within" }, "a limit")
   check.that(type(value) == "number", "a checked value", "a number", value)
   check.that(
-    limit.below or limit.near and limit.within,
+    limit.below and not (limit.near or limit.within) or not limit.below and limit.near and limit.within,
     "a limit",
     "{ below = ... } or { near = ..., within = ... }",
     limit
@@ -75,7 +75,7 @@ end
 ---The columns of a table, shipped or the user's.
 ---@param name string
 ---@return table<string, any[]>
-function Case.reference(_, name) return tables.read(name) end
+function Case:reference(name) return tables.read(name) end -- luacheck: ignore self
 
 ---Writes a plot as PNG and SVG, with its numbers and its script.
 ---@param name string
@@ -93,6 +93,7 @@ end
 ---@param spec { label: string, sizes: integer[], errors: number[], order: number, within: number }
 ---@return neap.Panel
 function Case:convergence(spec)
+  check.keys(spec, { "label", "sizes", "errors", "order", "within" }, "case:convergence")
   local sizes, errs, last = spec.sizes, spec.errors, #spec.sizes
   local order = math.log(errs[last - 1] / errs[last]) / math.log(sizes[last] / sizes[last - 1])
   self:check(spec.label .. ": order", order, { near = spec.order, within = spec.within })

@@ -48,7 +48,7 @@ local sweep_plots = require "neap.studies.sweep_plots"
 ---@field folder? string
 ---@field [integer] neap.SweepRow
 local Sweep = {}
-Sweep.__index = Sweep
+Sweep.__index = check.all_public(Sweep, "sweep:")
 
 local FIXED_COLUMNS = { "error", "order", "seconds", "status", "measured", "end_time" }
 

@@ -23,8 +23,9 @@ field_results.index_frames = ranks.on_first(function(state, folder)
   local names, entries = native.list_folder(folder.target .. "/frames"), {}
   table.sort(names, function(a, b) return #a < #b or #a == #b and a < b end)
   for _, name in ipairs(names) do
-    local time = name:find "^%d%d%d%d%d%d+%.nc$" and native.netcdf_time(folder.target .. "/frames/" .. name)
-    if time then table.insert(entries, xdmf.entry(state, "frames/" .. name, time)) end
+    local path = folder.target .. "/frames/" .. name
+    local time = name:find "^%d%d%d%d%d%d+%.nc$" and native.netcdf_time(path)
+    if time then table.insert(entries, xdmf.entry(state, "frames/" .. name, time, native.netcdf_variables(path))) end
   end
   if entries[1] then return folder:write(FRAME_INDEX, xdmf.opening .. table.concat(entries) .. xdmf.ending) end
   os.remove(folder.target .. "/" .. FRAME_INDEX)

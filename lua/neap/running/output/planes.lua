@@ -127,6 +127,7 @@ end
 ---@return neap.Curve
 function planes.contours(of, what, levels)
   check.that(functions.is_vector(levels), "the levels", "a list of numbers", levels)
+  check.list(levels, "the levels")
   local rows = plane(of, what)
   local curve = { x = { rows.x[1] }, y = { 0 / 0 }, style = "contour" }
   for _, level in ipairs(levels) do

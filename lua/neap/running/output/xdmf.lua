@@ -55,8 +55,9 @@ end
 ---@param state neap.State
 ---@param file string Its path from the index.
 ---@param time number
+---@param variables? table<string, any> What the file holds, if it is not of the present state.
 ---@return string
-function xdmf.entry(state, file, time)
+function xdmf.entry(state, file, time, variables)
   local grid, corners = state.grid, {}
   for axis, cells in ipairs(grid.cells) do
     corners[axis] = cells + 1
@@ -66,7 +67,8 @@ function xdmf.entry(state, file, time)
   local origin, spacing = triple(grid.origin, -depth / 2), triple(grid.spacing, depth)
   local parts = { MESH:format(native.number_text(time), triple(corners, 2), origin, spacing) }
   for name, field in pairs(state._scope.fields) do
-    table.insert(parts, attributes(name, field, file))
+    local is_held = variables and variables[field:component_name(1, name)] or not variables and field:has_values()
+    if is_held then table.insert(parts, attributes(name, field, file)) end
   end
   return table.concat(parts) .. "</Grid>\n"
 end
