@@ -32,9 +32,9 @@ foreach symbol, paths : {'gen_preludes': preludes, 'neap_files': shipped}
 endforeach
 
 gen = static_library('gen', embedded['gen_preludes'], files(
-  'gen/datum.c', 'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c', 'gen/guard.c',
-  'gen/kernel.c', 'gen/list.c', 'gen/map.c', 'gen/ops.c', 'gen/reciprocal.c', 'gen/sharing.c', 'gen/sharing_choice.c',
-  'gen/uniform.c', 'gen/walk.c', 'gen/window.c', 'gen/writer.c',
+  'gen/datum.c', 'gen/derivative.c', 'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c',
+  'gen/guard.c', 'gen/kernel.c', 'gen/list.c', 'gen/map.c', 'gen/ops.c', 'gen/reciprocal.c', 'gen/sharing.c',
+  'gen/sharing_choice.c', 'gen/uniform.c', 'gen/walk.c', 'gen/window.c', 'gen/writer.c',
   ), dependencies: cc.find_library('m'))
 
 # glslang is static, and its pkg-config file leaves out much of what it needs.

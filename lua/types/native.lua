@@ -10,6 +10,8 @@
 ---@field leaf fun(self, op: string, slot: integer, at: integer[]): integer
 ---@field apply fun(self, op: string, ...: integer): integer
 ---@field gather fun(self, slot: integer, corner: integer, ...: integer): integer
+---@field derivative fun(self, value: integer, read: integer): integer?, boolean?
+---@field list_reads fun(self, value: integer): { id: integer, op: string, slot: integer }[]
 ---@field finish fun(self, form: table): string
 ---@field reads fun(self, slot: integer): boolean, boolean
 ---@field describe_input fun(self, slot: integer): table

@@ -1,4 +1,5 @@
 // Building a kernel's graph from Lua. A value of the graph is an integer there.
+#include "gen/derivative.h"
 #include "gen/emit.h"
 #include "src/binding/binding.h"
 #include "src/vulkan/spirv.h"
@@ -123,6 +124,39 @@ static int gather(lua_State *lua) {
       lua, kernel, gen_gather(&kernel->graph, (int)luaL_checkinteger(lua, 2), (int)luaL_checkinteger(lua, 3), indices));
 }
 
+// kernel:derivative(value, read) also tells whether that is zero. It gives nothing if `read` is not one.
+static int derivative(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  GenValue value = check_value(lua, 2, kernel), read = check_value(lua, 3, kernel);
+  if (!gen_is_read(&kernel->graph, read)) return 0;
+  note_origin(lua, &kernel->graph);
+  GenValue result = gen_derivative(&kernel->graph, value, read);
+  push_value(lua, kernel, result);
+  lua_pushboolean(lua, result.node == 0);
+  return 2;
+}
+
+// kernel:list_reads(value) gives { id, op, slot } for each read that the value depends on.
+static int list_reads(lua_State *lua) {
+  const GenKernel *kernel = check_kernel(lua);
+  GenWalk walk = {0};
+  gen_walk(&walk, &kernel->graph, check_value(lua, 2, kernel));
+  bool failed = walk.failed;
+  lua_newtable(lua);
+  for (int n = 0, count = 0; n < walk.order.count; n++) {
+    GenValue value = walk.order.items[n];
+    if (!gen_is_read(&kernel->graph, value)) continue;
+    lua_newtable(lua);
+    set_integer(lua, "id", (lua_Integer)gen_key(value));
+    set_integer(lua, "slot", gen_node(&kernel->graph, value)->slot);
+    set_string(lua, "op", gen_ops[gen_node(&kernel->graph, value)->op].name);
+    lua_rawseti(lua, -2, ++count);
+  }
+  gen_walk_free(&walk);
+  raise_if(lua, failed ? "out of memory" : NULL);
+  return 1;
+}
+
 // kernel:finish { real, reduce, axes, reduced_axes, thin, is_far } gives the precision that it settled on.
 static int finish(lua_State *lua) {
   GenKernel *kernel = check_kernel(lua);
@@ -229,6 +263,8 @@ void add_kernel_functions(lua_State *lua) {
                                      {"c_text", c_text},
                                      {"glsl_text", glsl_text},
                                      {"gather", gather},
+                                     {"derivative", derivative},
+                                     {"list_reads", list_reads},
                                      {"describe_input", describe_input},
                                      {"__gc", free_kernel},
                                      {NULL, NULL}};

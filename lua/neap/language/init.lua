@@ -39,7 +39,11 @@ local names = {
   version = native.version,
 }
 
-for _, group in ipairs { require "neap.language.functions", (require "neap.language.lookup") } do
+for _, group in ipairs {
+  require "neap.language.derivatives",
+  require "neap.language.functions",
+  (require "neap.language.lookup"),
+} do
   for name, fn in pairs(group) do
     names[name] = fn
   end

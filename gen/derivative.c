@@ -1,0 +1,88 @@
+#include "gen/derivative.h"
+
+#include "gen/walk.h"
+
+#include <stdlib.h>
+
+#define APPLY(op, ...) gen_apply(graph, GEN_##op, (GenValue[]){__VA_ARGS__})
+
+static const GenValue ZERO = {0}; // Node 0.
+
+bool gen_is_read(const GenGraph *graph, GenValue value) {
+  GenOp op = gen_node(graph, value)->op;
+  return op == GEN_LOAD || op == GEN_GATHER || op == GEN_PARAM || op == GEN_RANDOM;
+}
+
+static GenValue unless_zero(GenGraph *graph, GenValue tested, GenValue value) {
+  return APPLY(WHERE, APPLY(EQ, tested, ZERO), ZERO, value);
+}
+
+// What the change d of argument `index` adds to that of y = op(x[0], x[1]).
+static GenValue chain(GenGraph *graph, GenValue y, const GenValue *x, int index, GenValue d) {
+  GenValue one = gen_constant(graph, 1);
+  switch (gen_node(graph, y)->op) {
+  case GEN_COORDINATE:
+  case GEN_ADD: return d;
+  case GEN_SUB: return index ? APPLY(NEG, d) : d;
+  case GEN_NEG: return APPLY(NEG, d);
+  case GEN_MUL: return APPLY(MUL, d, x[1 - index]);
+  case GEN_DIV: return APPLY(DIV, index ? APPLY(NEG, APPLY(MUL, d, y)) : d, x[1]);
+  case GEN_MOD: return index ? APPLY(MUL, d, APPLY(DIV, APPLY(SUB, y, x[0]), x[1])) : d;
+  case GEN_ABS: return APPLY(WHERE, APPLY(LT, x[0], ZERO), APPLY(NEG, d), d);
+  case GEN_SQRT: return unless_zero(graph, y, APPLY(DIV, d, APPLY(ADD, y, y)));
+  case GEN_EXP: return APPLY(MUL, d, y);
+  case GEN_LOG: return APPLY(DIV, d, x[0]);
+  case GEN_SIN: return APPLY(MUL, d, APPLY(COS, x[0]));
+  case GEN_COS: return APPLY(NEG, APPLY(MUL, d, APPLY(SIN, x[0])));
+  case GEN_TAN: return APPLY(MUL, d, APPLY(ADD, one, APPLY(MUL, y, y)));
+  case GEN_SINH: return APPLY(MUL, d, APPLY(COSH, x[0]));
+  case GEN_COSH: return APPLY(MUL, d, APPLY(SINH, x[0]));
+  case GEN_TANH: return APPLY(MUL, d, APPLY(SUB, one, APPLY(MUL, y, y)));
+  case GEN_POW: {
+    if (index) return unless_zero(graph, y, APPLY(MUL, d, APPLY(MUL, y, APPLY(LOG, x[0]))));
+    GenValue slope = APPLY(MUL, x[1], APPLY(POW, x[0], APPLY(SUB, x[1], one)));
+    GenValue is_singular = APPLY(AND, APPLY(EQ, x[0], ZERO), APPLY(LT, x[1], one));
+    return APPLY(WHERE, is_singular, ZERO, APPLY(MUL, d, slope));
+  }
+  case GEN_ATAN: {
+    GenValue square = APPLY(ADD, APPLY(MUL, x[0], x[0]), APPLY(MUL, x[1], x[1]));
+    return unless_zero(graph, square, APPLY(DIV, APPLY(MUL, d, index ? APPLY(NEG, x[0]) : x[1]), square));
+  }
+  default: return ZERO;
+  }
+}
+
+// A choice selects a change and never multiplies it, so that an infinity in the other branch does no harm.
+static GenValue change_of(GenGraph *graph, GenValue y, const GenValue *x, const GenValue *d) {
+  GenOp op = gen_node(graph, y)->op;
+  if (op == GEN_WHERE) return APPLY(WHERE, x[0], d[1], d[2]);
+  if (op == GEN_MIN || op == GEN_MAX) {
+    // At a tie, the bound that the value has just reached does not hold it yet.
+    int moving = d[0].node ? 0 : 1;
+    return APPLY(WHERE, APPLY(EQ, y, x[moving]), d[moving], d[1 - moving]);
+  }
+  GenValue sum = ZERO;
+  for (int i = 0; i < 2; i++)
+    if (d[i].node) sum = APPLY(ADD, sum, chain(graph, y, x, i, d[i]));
+  return sum;
+}
+
+GenValue gen_derivative(GenGraph *graph, GenValue value, GenValue read) {
+  GenWalk walk = {0};
+  gen_walk(&walk, graph, value);
+  GenValue *changes = walk.failed ? NULL : calloc((size_t)walk.order.count, sizeof *changes), result = ZERO;
+  if (!changes) graph->error = "out of memory";
+  for (int n = 0; changes && n < walk.order.count; n++) {
+    GenValue y = walk.order.items[n], x[3] = {0}, d[3] = {0};
+    for (int i = 0; i < gen_ops[gen_node(graph, y)->op].arity; i++) {
+      x[i] = gen_argument(graph, y, i);
+      d[i] = changes[gen_walk_position(&walk, x[i])];
+    }
+    if (gen_key(y) == gen_key(read)) changes[n] = gen_constant(graph, 1);
+    else if (d[0].node || d[1].node || d[2].node) changes[n] = change_of(graph, y, x, d);
+    result = changes[n];
+  }
+  free(changes);
+  gen_walk_free(&walk);
+  return result;
+}

@@ -1,0 +1,14 @@
+// Derivatives of a graph. They are more nodes of the same graph, so they are simplified and shared like any others.
+#ifndef NEAP_GEN_DERIVATIVE_H
+#define NEAP_GEN_DERIVATIVE_H
+
+#include "gen/graph.h"
+
+// Whether a value comes from outside the graph: from a field, a parameter or a random stream.
+bool gen_is_read(const GenGraph *graph, GenValue value);
+
+// The derivative of a value by one read, with all other reads held fixed, in forward mode. A condition or a floor has
+// none. Where a rule would divide zero by zero, as that of |u| does at rest, the derivative is zero.
+GenValue gen_derivative(GenGraph *graph, GenValue value, GenValue read);
+
+#endif
