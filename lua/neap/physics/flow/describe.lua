@@ -4,6 +4,7 @@ local neap = require "neap"
 local obstacles = require "neap.physics.flow.obstacles"
 local scalars = require "neap.physics.flow.scalars"
 local sides = require "neap.physics.flow.sides"
+local viscosity = require "neap.physics.flow.viscosity"
 
 local check = neap.check
 
@@ -14,7 +15,9 @@ local check = neap.check
 ---@field params table<string, neap.Parameter>
 ---@field u neap.Field
 ---@field p neap.Field
----@field viscosity number
+---@field viscosity number Where that is a function, its mean at the start.
+---@field viscosity_at fun(c: any): neap.Value|false
+---@field eddy_viscosity fun(gradient: neap.Value[], c: any): neap.Value|false
 ---@field density number
 ---@field speed number The largest that is expected.
 ---@field width number The domain's least, between walls if it has any.
@@ -120,7 +123,6 @@ local function describe(spec)
   local flow = setmetatable({
     grid = grid,
     sides = sides.read(spec, grid),
-    viscosity = check.positive(spec.viscosity, "viscosity"),
     density = check.positive(spec.density or 1, "density"),
     acceleration = as_acceleration(spec.force, grid.dim),
     params = {},
@@ -128,6 +130,7 @@ local function describe(spec)
     is_steady = spec.stop.steady and true or false,
     width = math.max(table.unpack(grid.size)),
   }, Flow)
+  viscosity.read(flow, spec)
   for _, side in ipairs(flow.sides) do
     flow.width = math.min(flow.width, grid.size[side.axis])
   end
@@ -143,6 +146,7 @@ local function describe(spec)
   flow.is_solid = function(c) return geometry:is_solid(c) end
   -- A method is chosen and scaled for the start values, so it must see those of --init.
   neap.own_state(flow.state, spec.obstacles and { mask = "solid", keep = { "solid" } })
+  viscosity.find_scale(flow)
   flow.speed = spec.speed and check.positive(spec.speed, "speed") or expected_speed(flow)
   return flow
 end

@@ -11,7 +11,7 @@ local transport = require "neap.physics.flow.transport"
 local check = neap.check
 
 local KEYS = check.words [[
-  grid viscosity density speed force obstacles u p params stop average_from start after_step series series_every
+  grid viscosity les density speed force obstacles u p params stop average_from start after_step series series_every
   results pictures method lbm projection stam scalars reference on_drag rest left right bottom top back front
 ]]
 local STEADY_TOLERANCE = 1e-6

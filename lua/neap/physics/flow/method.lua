@@ -1,5 +1,6 @@
 -- Starts a flow's method, and keeps it in step with the flow's `u` and `p`. docs/flows.md describes the protocol.
 local neap = require "neap"
+local viscosity = require "neap.physics.flow.viscosity"
 
 local check = neap.check
 local method = {}
@@ -20,6 +21,8 @@ local method = {}
 ---@field prepare? fun(dt: number) Makes `faces` ready for a step.
 ---@field faces? { u: neap.Field, open?: neap.Field } The velocity that carries scalars.
 ---@field carries_scalars? boolean
+---@field variable_viscosity? boolean It uses the flow's `viscosity_at`.
+---@field eddy_viscosity? boolean
 
 local BUILT_IN = {}
 for _, name in ipairs { "lbm", "projection", "stam" } do
@@ -27,6 +30,7 @@ for _, name in ipairs { "lbm", "projection", "stam" } do
 end
 local SOLVER_KEYS = check.words [[
   dt start load step force fixed_step precision limits notes remedy results prepare faces carries_scalars
+  variable_viscosity eddy_viscosity
 ]]
 
 ---@param spec table The flow's.
@@ -42,6 +46,7 @@ function method.choose(spec)
     local solver = make(flow, defaults)
     check.keys(solver, SOLVER_KEYS, "what a method returns")
     check.that(check.is_callable(solver.step), "a method's step", "a function", solver.step)
+    viscosity.check_method(flow, solver)
     return solver
   end
 end
