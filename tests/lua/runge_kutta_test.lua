@@ -157,6 +157,8 @@ t.test("mistakes are refused", function()
     spec.state, spec.rate = spec.state or s, spec.rate or function(c) return { q = c.q } end
     t.fails(2, function() neap.runge_kutta(spec) end, "runge_kutta_test.lua:", ...)
   end
+  local advance = neap.runge_kutta { state = s, rate = function(c) return { q = c.q } end }
+  t.fails(2, function() advance(s) end, "runge_kutta_test.lua:", "t and dt must be finite numbers, not a state and NaN")
   refused({ state = 3 }, "state must be a state")
   refused({ scheme = "rk5" }, "did you mean 'rk4'")
   refused({ scheme = { a = { { 1 } }, b = { 1 } } }, "as the scheme is explicit")

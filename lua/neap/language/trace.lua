@@ -18,6 +18,7 @@ local symbol = require "neap.language.symbol"
 ---@field grid neap.Grid
 ---@field other? neap.Grid Of the fields that are not on the first.
 ---@field vocabulary? neap.Vocabulary Of a state.
+---@field base? neap.Scope Of the state that a call names.
 ---@field fields table<string, neap.Field>
 ---@field params table<string, neap.Parameter>
 ---@field mask? neap.Field The model's, once that is known.
@@ -32,6 +33,7 @@ local symbol = require "neap.language.symbol"
 ---@field form table Options for the generator: reduce, axes, reduced_axes, thin.
 ---@field check_read? fun(at: integer[], name: string, component: integer) Refuses an offset.
 ---@field colour? { handle: lightuserdata } The parity of the cells that it writes.
+---@field limit_texts? string[] The name and the remedy of each limit that it tests.
 ---@field last_faces? integer It computes only the faces along this axis, for the far wall.
 
 ---@class neap.Trace

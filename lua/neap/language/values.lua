@@ -63,7 +63,7 @@ function values.kind(grid, given, parent)
   for name, value in pairs(fields) do
     fields[name] = type_of(value, grid, all_params)
   end
-  return kinds.new { extends = parent, fields = fields, params = params }
+  return kinds.new { extends = parent --[[@as neap.Kind?]], fields = fields, params = params }
 end
 
 ---@param entry any

@@ -91,10 +91,10 @@ end
 
 ---With the step that will be taken, which may be shorter than the one that was asked for.
 function Clock:test_limits()
-  local target = not self.is_fixed and self:target() or math.huge
-  self.run:set_clock(self.t, math.min(self.wanted, target - self.t))
+  local dt, target = self.run.dt, not self.is_fixed and self:target() or math.huge
+  self.run:set_clock(self.t, math.min(dt, target - self.t))
   self.limits:test_due()
-  self.run:set_clock(self.t, self.wanted)
+  self.run:set_clock(self.t, dt)
 end
 
 ---@param time number

@@ -11,7 +11,6 @@ local tableau = require "neap.numerics.runge_kutta.tableau"
 local values = require "neap.language.values"
 
 ---@class neap.RungeKutta
----@field state neap.State
 ---@field slots table<integer, neap.Field[]> The fields that are advanced at 0, and then each scratch copy of them.
 ---@field passes { run: function, slot: integer, time: number }[]
 ---@field dt neap.Parameter
@@ -27,15 +26,18 @@ local KEYS = { "state", "rate", "scheme", "correct", "after_stage", "keep_stages
 ---@param t? number
 ---@param dt? number
 function META:__call(t, dt)
-  t, dt = t or self.state.t, dt or self.state.dt
-  check.that(check.is_finite(dt), "dt", "a finite number", dt)
+  local run = self.dt.run
+  t, dt = t or run.t, dt or run.dt
+  if not (check.is_finite(t) and check.is_finite(dt)) then
+    errors.refuse("a step's t and dt must be finite numbers, not %s and %s", check.show(t), check.show(dt))
+  end
   self.dt:set(dt)
-  context.set_time(t)
+  run:set_clock(t, run.dt)
   for stage, pass in ipairs(self.passes) do
     pass.run()
     if pass.slot > 0 then self:exchange(self.slots[pass.slot]) end
-    context.set_time(t + pass.time * dt)
-    if self.after_stage then self.after_stage(stage, t + pass.time * dt) end
+    run:set_clock(t + pass.time * dt, run.dt)
+    if self.after_stage then self.after_stage(stage, run.t) end
   end
   self.start_time = self.stages and t
   if not self.stages then self:discard_scratch() end
@@ -148,6 +150,7 @@ end
 ---@return integer[] shape
 function RungeKutta:call_for(updates, time)
   local call, shape = { rk_dt = self.dt, rk_time = time }, {}
+  ---@cast call table<string, any>
   for u, update in ipairs(updates) do
     shape[u], call[RATE:format(u)] = #update.terms, update.rate
     for field, result in ipairs(self.slots[update.slot]) do
@@ -192,7 +195,6 @@ return function(spec)
   local stages, slots, held = plan(rows, spec.keep_stages)
   local names = find_advanced(scope, spec.rate)
   local self = setmetatable({
-    state = rawget(spec.state, "state") or spec.state,
     slots = make_slots(scope, names, slots),
     passes = {},
     dt = parameter.standalone(0, scope.grid),
@@ -211,7 +213,7 @@ return function(spec)
       local kind = values.kind(scope.grid, call, scope.vocabulary)
       kernels[key] = kind:kernel(spec.name or "stage", stage_function(spec, names, shape))
     end
-    self.passes[stage] = { run = kernels[key]:bind(self.state, call), slot = updates[1].slot, time = times[stage] }
+    self.passes[stage] = { run = kernels[key]:bind(spec.state, call), slot = updates[1].slot, time = times[stage] }
   end
   for _, value in ipairs(self.stages and held or {}) do
     self.stages[value.stage] = {}

@@ -69,7 +69,8 @@ end
 ---@return neap.Kind
 ---@return neap.State
 local function extend(flow, own)
-  local values = { flow_viscosity = flow.viscosity, flow_density = flow.density } ---@type table
+  local values = { flow_viscosity = flow.viscosity, flow_density = flow.density }
+  ---@cast values table
   for name, field in pairs(flow.geometry.names) do
     values[name] = field
   end

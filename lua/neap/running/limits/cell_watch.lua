@@ -47,7 +47,7 @@ function CellWatch:claim(pass, other_fields)
   local run = self.run
   if self.tested_in == run.step and not select(2, pass:compare(self.seen)) then return false end
   for n = 1, #other_fields do
-    if not (other_fields[n].deferred or run.runtime:holds(other_fields[n].handles[1])) then return false end
+    if not other_fields[n]:has_values() then return false end
   end
   self.tested_in = run.step
   pass:note(self.seen)
