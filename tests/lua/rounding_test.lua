@@ -97,6 +97,11 @@ on_cpu("so does one that starts there, or that a solver brings there", "f32", fu
   t.near(take_steps(state, 5000, function() solve(2) end).u:at(N - 1, 0), 291, 0.005)
 end)
 
+on_cpu("populations that stream are not judged one by one", "f16", function()
+  local mass = neap.run("lbm_d2q9", { n = 512 }, { steps = 300, precision = "f16" }).results.mass
+  t.near(mass / (512 ^ 2 - math.pi * 32 ^ 2), 1, 0.005)
+end)
+
 on_cpu("a kernel that carries its own rounding can say so", "f32", function()
   local carry = Pair:kernel("carry", function(c)
     local sum = c.u + (c.v + 1e-6)

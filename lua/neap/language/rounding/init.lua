@@ -3,6 +3,7 @@
 local check = require "neap.check"
 local drift = require "neap.language.rounding.drift"
 local errors = require "neap.errors"
+local functions = require "neap.language.functions"
 local probes = require "neap.language.rounding.probes"
 
 local MOST_SHARE, LEAST_ROUNDINGS = 0.02, 4 -- What a field may lose: of its variation, or in roundings of its size.
@@ -62,6 +63,23 @@ local function are_alike(a, b)
   return a.grid == b.grid and a.precision == b.precision and a.on_faces == b.on_faces and #a.handles == #b.handles
 end
 
+---Whether a kernel moves a field's components in different directions, as lattice populations stream. Only their
+---moments last, so the losses of each say little.
+---@param trace neap.Trace
+---@param name string
+---@return boolean
+local function streams(trace, name)
+  local directions, count = {}, 0
+  for n, input in ipairs(trace.inputs) do
+    local read = input.field == name and trace.builder:describe_input(n - 1)
+    local direction = read and table.concat(functions.vec(read.low) + read.high, " ")
+    if direction and not directions[direction] then
+      directions[direction], count = true, count + 1
+    end
+  end
+  return count >= 2 * trace.grid.dim
+end
+
 ---An output changes its own field if it reads that. If not, it may change any like field that it later flows back to.
 ---@return neap.Update[]
 function Rounding:updates()
@@ -76,7 +94,7 @@ function Rounding:updates()
     local partners = {}
     for _, read in ipairs(real and binding.read or {}) do
       partners[read] = inputs[read] and are_alike(read, written) and leads_to(binding.run.feeds, written, read, {})
-      if partners[read] and (read == written or not inputs[written]) then
+      if partners[read] and (read == written or not inputs[written]) and not streams(trace, inputs[read]) then
         updates[#updates + 1] =
           { binding = binding, source = inputs[read], output = output.field, partners = partners, real = real }
       end
