@@ -122,9 +122,10 @@ return function(problem, spec, is_homogeneous)
     local is_stiff = -problem.names.weight:get() * neap.max(problem.conductances) > STIFF
     return not is_stiff and from_b or from_datum
   end
-  return self, function()
+  local function before(is_direct)
     if start_from_b then start_from_b() end
-    find()
+    if base() == from_datum or not is_direct then find() end -- An iteration's tolerance needs it too.
     base().state()
-  end, function() base().take() end
+  end
+  return self, before, function() base().take() end
 end

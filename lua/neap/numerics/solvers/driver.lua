@@ -34,8 +34,9 @@ local BLOWN_UP, NEAR_ROUNDING, LEAST_SQUARE_IN_F32 = 1e8, 100, 1e-16
 local LARGEST_SQUARE = { f64 = math.huge, f32 = 1e38 }
 
 ---@param problem neap.Problem
+---@param is_direct boolean Then a looser goal would save no work.
 ---@return table<string, function>
-local function common_passes(problem)
+local function common_passes(problem, is_direct)
   local function volume(c) return problem:coefficient(c, "volume") end
   local datum = problem.datum
   local passes = {
@@ -47,7 +48,7 @@ local function common_passes(problem)
         phi = problem:product(c, phi, phi),
         total = neap.vec(b)[1],
       }
-      if datum and problem.mass == 1 then
+      if datum and problem.mass == 1 and not is_direct then
         local whole = datum:source(c)
         sums.whole = neap.min(problem:product(c, whole, whole), LARGEST_SQUARE[problem.phi.precision])
       end
@@ -102,7 +103,7 @@ function Solver:yardstick(b, whole)
     local of_whole = self.spec.tolerance or math.max(TOLERANCE, 4 * eps)
     return math.min(of_whole * whole, math.sqrt(tolerance) * b) / tolerance
   end
-  if not problem.datum then return b end
+  if not problem.datum or problem.mass == 1 then return b end
   -- The datum alone may be the solution. Then b is only rounding, and so is any change that this residual could make.
   local unseen = eps * math.abs(problem.datum:get()) / math.max(table.unpack(problem.grid.size)) ^ 2
   return math.max(b, problem.names.unit:get() * unseen * math.sqrt(problem.names.unknowns) / tolerance)
@@ -228,7 +229,7 @@ function Solver:solve(weight)
   self.problem.names.unit:set(1)
   self.problem.names.total:set(0)
   self.iterations, self.history = 0, { iteration = {}, residual = {} }
-  if passes.before then passes.before() end
+  if passes.before then passes.before(method.solve ~= nil) end
   if method.solve then
     method.solve()
     self.iterations = 1
@@ -266,10 +267,8 @@ end
 ---@param spec table
 ---@return neap.LinearSolver
 function Solver.new(name, problem, method, spec)
-  return setmetatable(
-    { name = name, problem = problem, method = method, spec = spec, passes = common_passes(problem) },
-    Solver
-  )
+  local passes = common_passes(problem, method.solve ~= nil)
+  return setmetatable({ name = name, problem = problem, method = method, spec = spec, passes = passes }, Solver)
 end
 
 return Solver
