@@ -151,6 +151,17 @@ t.test("a constant does not drift, and a scheme is a model's step", function()
   t.near(result.state.q:at(0, 0), 8, 1e-5)
 end)
 
+t.test("no scheme hides a change that f32 cannot hold", function()
+  for scheme in pairs(ORDERS) do
+    local function warming()
+      local s = point { q = { start = 300 } }
+      local step = neap.runge_kutta { state = s, scheme = scheme, rate = function() return { q = 1e-5 } end }
+      return neap.model { state = s, dt = 1, step = step, stop = { steps = 2000 } }
+    end
+    t.fails(1, function() neap.run(warming, {}, { precision = "f32" }) end, "changes 'q' by too little in a step")
+  end
+end)
+
 t.test("mistakes are refused", function()
   local s = point { q = neap.scalar, v = neap.vector, k = 1 }
   local function refused(spec, ...)

@@ -175,6 +175,8 @@ local function make_slots(scope, names, count)
       local field = scope.fields[name]
       -- Its boundaries say which of a face field's last faces a kernel computes.
       slots[slot][n] = slot == 0 and field or field:like { name = name, boundaries = field.on_faces and field.sides }
+      -- The check of rounding follows values from field to field, and sees no pass in an exchange.
+      if slot > 0 then scope.grid.run.feeds[slots[slot][n]] = { field } end
     end
   end
   return slots
