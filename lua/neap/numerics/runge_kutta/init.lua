@@ -144,7 +144,7 @@ local function stage_function(spec, names, shape)
   end
 end
 
----@param updates neap.Update[]
+---@param updates neap.StageUpdate[]
 ---@param time number
 ---@return table call A stage's fields and numbers, by the kernel's names for them.
 ---@return integer[] shape

@@ -7,7 +7,7 @@
 ---@alias neap.Held { vector: number[], slot: integer, stage?: integer }
 
 ---What a stage stores: the weighted mean of some slots, plus `rate` times dt times the stage's rate.
----@alias neap.Update { terms: { slot: integer, weight: number }[], rate: number, slot: integer }
+---@alias neap.StageUpdate { terms: { slot: integer, weight: number }[], rate: number, slot: integer }
 
 local NEGLIGIBLE = 1e-12
 
@@ -66,7 +66,7 @@ end
 ---@param held neap.Held[]
 ---@param value neap.Held
 ---@param stage integer
----@return neap.Update
+---@return neap.StageUpdate
 local function update_for(held, value, stage)
   local before = { table.unpack(value.vector) }
   before[1 + stage] = 0
@@ -114,7 +114,7 @@ end
 ---The first update of a stage gives its value. Unless that is in slot 0, the two slots then exchange their values.
 ---@param rows number[][]
 ---@param keeps_stages boolean
----@return neap.Update[][] stages
+---@return neap.StageUpdate[][] stages
 ---@return integer slots How many scratch fields each field needs.
 ---@return neap.Held[] held At the end.
 return function(rows, keeps_stages)
