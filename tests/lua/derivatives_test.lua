@@ -92,7 +92,7 @@ t.both("a flow's rates are those of drag, rotation, reaction and buoyancy", func
       fuel = { start = 2, source = function(c) return -5 * c.fuel ^ 2 end },
     },
   }):measure()
-  t.near(found, { u = 5, scalars = { T = 0, fuel = 20 }, lift = { T = 9 }, coupling = 6 }, 1e-3)
+  t.near(found, { u = 5, rotation = 2, scalars = { T = 0, fuel = 20 }, lift = { T = 9 }, coupling = 6 }, 1e-3)
 end)
 
 t.test("a stress written as a force has the rate of the grid's finest mode", function()

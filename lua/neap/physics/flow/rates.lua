@@ -11,6 +11,7 @@ local SQUARINGS = 16
 
 ---@class neap.Rates
 ---@field u number M_uu: drag, rotation, or a stress that is written as a force.
+---@field rotation number The part of that which turns u and does no work, such as the Coriolis parameter.
 ---@field scalars table<string, number> M_ss, by name, without the scalar's `dissipation`.
 ---@field lift table<string, number> M_us, for each scalar that the force reads.
 ---@field coupling number
@@ -52,19 +53,26 @@ end
 
 ---@param c neap.Cell
 ---@param on_faces boolean
----@return table<integer, neap.Value>
+---@return table<integer, neap.Value> row
+---@return neap.Value? rotation
 function Meter:force_row(c, on_faces)
   local force, largest = self.flow.acceleration, {}
   if not force then return largest end
-  for _, read in ipairs(neap.reads(c, force(c))) do
+  local f, spin = force(c), {}
+  for _, read in ipairs(neap.reads(c, f)) do
     if read.kind == "random" then on_faces = false end -- Only the cell itself has those.
+    for i = 1, read.name == "u" and c.dim or 0 do
+      local j = read.component --[[@as integer]]
+      if i ~= j then spin[i + j - 2] = (spin[i + j - 2] or 0) + neap.sign(j - i) * neap.partial(f[i], read.value) end
+    end
   end
   for axis = 1, c.dim do
     for j, sum in pairs(self:row(c, force(c:along(axis, on_faces and -0.5 or 0))[axis])) do
       largest[j] = neap.max(largest[j] or 0, sum)
     end
   end
-  return largest
+  if next(spin) == nil then return largest end
+  return largest, neap.norm { spin[1] or 0, spin[2] or 0, spin[3] or 0 } / 2
 end
 
 ---@param c neap.Cell
@@ -83,7 +91,10 @@ end
 ---@param on_faces boolean
 ---@return table<string, neap.Value>
 function Meter:entries(c, on_faces)
-  local rows, acts, entries = { self:force_row(c, on_faces) }, {}, {}
+  local of_force, rotation = self:force_row(c, on_faces)
+  local is_solid = self.flow.geometry:is_solid(c)
+  local rows, acts, entries = { of_force }, {}, {}
+  if rotation ~= nil then entries.rotation = where(is_solid, 0, rotation) end
   for n, scalar in ipairs(self.flow.scalars) do
     rows[1 + n] = self:row(c, scalar.source(c))
   end
@@ -92,7 +103,6 @@ function Meter:entries(c, on_faces)
       acts[j] = acts[j] or i ~= j
     end
   end
-  local is_solid = self.flow.geometry:is_solid(c)
   for i, row in ipairs(rows) do
     if i > 1 and acts[i] then row[1] = (row[1] or 0) + self:gradient(c, self.names[i]) end
     for j, sum in pairs(row) do
@@ -163,7 +173,7 @@ function Meter:measure()
     if i > 1 then rates.scalars[name], rates.lift[name] = found[ENTRY:format(i, i)] or 0, found[ENTRY:format(1, i)] end
   end
   rates.u, rates.coupling = found[ENTRY:format(1, 1)] or 0, spectral_radius(others)
-  self.state = is_used and self.state
+  rates.rotation, self.state = found.rotation or 0, is_used and self.state
   return rates
 end
 
