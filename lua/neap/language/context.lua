@@ -8,6 +8,13 @@ local context = {}
 ---Sees each pass before it is queued, and gives the one to queue. It may also see each parameter that Lua reads.
 ---@alias neap.Watcher { on_pass: (fun(self, binding: neap.Binding): neap.Binding), on_parameter: function? }
 
+---Something that changes with the clock, as a time series does.
+---@class neap.Follower
+---@field follow fun(self) The clock has been set.
+---@field sets_breaks boolean Steps that adapt land on its breaks.
+---@field break_after fun(self, t: number): number?
+---@field check_reaches fun(self, t: number, tolerance: number) Refuses a time after its end.
+
 ---@class neap.Context
 ---@field name string The model's.
 ---@field settings neap.Settings
@@ -20,6 +27,11 @@ local context = {}
 ---@field step integer
 ---@field t_handle lightuserdata
 ---@field dt_handle lightuserdata
+---@field step_from? number The start of the step that is being taken.
+---@field step_to? number
+---@field followers neap.Follower[]
+---@field params table<string, { handle: lightuserdata }> Theirs, which kernels on any grid can read.
+---@field epochs table<boolean, number> The date (at true) and the time of day that t = 0 stands for.
 ---@field made { field: neap.Field[], parameter: neap.Parameter[], state: neap.State[] } While the model was built.
 ---@field is_built boolean
 ---@field readings any[] What its script has read of the time.
@@ -65,6 +77,9 @@ function context.new(name, given, settings)
     step = 0,
     t_handle = runtime:parameter(0),
     dt_handle = runtime:parameter(0 / 0),
+    followers = {},
+    params = {},
+    epochs = {},
     made = { field = {}, parameter = {}, state = {} },
     is_built = false,
     scripts = {},
@@ -137,6 +152,9 @@ function Context:set_clock(t, dt)
   self.t, self.dt = t, dt
   self.runtime:set(self.t_handle, t)
   self.runtime:set(self.dt_handle, dt)
+  for _, follower in ipairs(self.followers) do
+    follower:follow()
+  end
 end
 
 ---The precision of fields that name none.

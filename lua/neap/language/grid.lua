@@ -198,6 +198,7 @@ local function new(spec, run)
   self.cell_volume = self.spacing[1] * self.spacing[2] * (self.spacing[3] or 1)
   self.dx = self.is_square and self.spacing[1] or nil
   self.params = { ["clock t"] = { handle = run.t_handle }, ["clock dt"] = { handle = run.dt_handle } }
+  setmetatable(self.params, { __index = run.params })
   attach(self)
   return setmetatable(self, META)
 end

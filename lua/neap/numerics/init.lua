@@ -1,5 +1,6 @@
 -- The public names of the numerical tools: differences, time stepping, solvers, geometry and time series.
 local solvers = require "neap.numerics.solvers"
+local time_series = require "neap.numerics.time_series"
 
 local names = {
   poisson = solvers.poisson,
@@ -8,6 +9,9 @@ local names = {
   runge_kutta = require "neap.numerics.runge_kutta",
   shapes = require "neap.numerics.shapes",
   terrain = require "neap.numerics.terrain",
+  time_series = time_series.new,
+  integral = time_series.integral,
+  describe_series = time_series.describe,
 }
 
 for name, fn in pairs(require "neap.numerics.differences") do

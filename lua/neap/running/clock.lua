@@ -1,5 +1,5 @@
--- Chooses each step. One that adapts lands exactly on the end and on the times of frames; for a fixed one, those fall
--- on the nearest step.
+-- Chooses each step. One that adapts lands exactly on the end, on the times of frames and on the breaks of time series.
+-- For a fixed one, the end and frames fall on the nearest step.
 local Limits = require "neap.running.limits"
 local check = require "neap.check"
 local errors = require "neap.errors"
@@ -86,7 +86,19 @@ function Clock:choose()
     )
   end
   self.run:set_clock(self.t, dt)
+  self:check_followers_last()
   if self.limits:has_tests_due() and not self:is_at_end() then self:test_limits() end
+end
+
+---Refuses a time series that ends before the run does, as soon as that is known.
+function Clock:check_followers_last()
+  local stop, run = self.stop, self.run
+  if not run.followers[1] or stop.when or stop.steps and type(self.model.dt) ~= "number" then return end
+  local by_steps = stop.steps and self.t + (stop.steps - run.step) * self.wanted
+  local finish = math.min(stop.time or math.huge, by_steps or math.huge)
+  for _, follower in ipairs(run.followers) do
+    follower:check_reaches(finish, ROUNDING * self.wanted + 1e-12 * finish)
+  end
 end
 
 ---With the step that will be taken, which may be shorter than the one that was asked for.
@@ -104,15 +116,28 @@ function Clock:tolerance(time)
   return ROUNDING * math.min(self.wanted, self.every_time or math.huge) + 1e-15 * time
 end
 
----The next time that an adaptive step must land on.
 ---@return number? time
 ---@return boolean is_frame
-function Clock:target()
+function Clock:next_frame_or_end()
   local finish, frame = self.stop.time, self.every_time and (self.frames + 1) * self.every_time
   if not frame then return finish, false end
   if not finish then return frame, true end
   if frame < finish - self:tolerance(finish) then return frame, true end
   return finish, frame <= finish + self:tolerance(finish)
+end
+
+---The next time that an adaptive step must land on.
+---@return number? time
+---@return boolean is_frame
+function Clock:target()
+  local target, is_frame = self:next_frame_or_end()
+  for _, follower in ipairs(self.run.followers) do
+    local time = follower.sets_breaks and follower:break_after(self.t + self:tolerance(self.t))
+    if time and time < (target or math.huge) - self:tolerance(time) then
+      target, is_frame = time, false
+    end
+  end
+  return target, is_frame
 end
 
 ---Whether the end time shapes the next step, which a run to a later end would therefore not take.
@@ -126,10 +151,14 @@ end
 ---@param dt number
 function Clock:step(dt)
   local run, anchor = self.run, self.anchor
-  run.step = run.step + 1
+  for _, follower in ipairs(run.followers) do
+    follower:check_reaches(self.t + dt, self:tolerance(self.t + dt) + ROUNDING * dt)
+  end
+  run.step, run.step_from, run.step_to = run.step + 1, self.t, self.t + dt
   run.runtime:begin_step(run.step)
   run:set_clock(self.t, dt)
   self.limits:step(self.t, dt)
+  run.step_from, run.step_to = nil, nil
   if anchor.dt ~= dt then
     anchor.t, anchor.steps, anchor.dt = self.t, 0, dt
   end

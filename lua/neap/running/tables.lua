@@ -9,6 +9,15 @@ local table_text = require "neap.running.table_text"
 
 local tables = {}
 
+---A table's file as it was read.
+---@class neap.Sheet
+---@field path string
+---@field names string[]
+---@field lists any[][] The columns, in order.
+---@field columns table<string, any[]> The same by name, in any letter case.
+---@field lines integer[] Of each row.
+---@field under_header neap.TableRow[] Those between the names and the numbers, which may hold units.
+
 local MOST_BYTES = 16 << 20
 
 ---Whether most rows hold a number in each column.
@@ -60,6 +69,7 @@ end
 ---@param text string
 ---@return string[] names
 ---@return neap.TableRow[] data
+---@return neap.TableRow[] under_header
 local function names_and_data(path, text)
   local rows, separator = table_text.read_rows(path, text)
   local first, last = extent(path, rows)
@@ -79,7 +89,7 @@ local function names_and_data(path, text)
     end
   end
   layout:arrange(names, rows[at])
-  return names, data
+  return names, data, table.move(rows, at + 1, first - 1, 1, {})
 end
 
 ---Finds the decimal mark from the numbers that can be read only one way.
@@ -150,25 +160,22 @@ local function contents(name)
   return text, path
 end
 
----The columns by name, in any letter case. A missing number is NaN.
 ---@param name string A path, or the name of a shipped table.
----@param options? { decimal?: string }
----@return table<string, any[]>
-function tables.read(name, options)
-  options = options or {}
-  check.keys(options, { "decimal" }, "neap.table")
+---@param mark? string The decimal mark.
+---@return neap.Sheet
+function tables.read_sheet(name, mark)
   local text, path = contents(name)
-  local header, data = names_and_data(path, text)
-  local is_numeric = numeric_columns(data)
-  for _, row in ipairs(data) do
+  local header, data, under_header = names_and_data(path, text)
+  local is_numeric, lines = numeric_columns(data), {}
+  for n, row in ipairs(data) do
+    lines[n] = row.number
     local bad = misfit(row, is_numeric)
     if bad then
       local more = table_text.count_numbers(row) == 0 and "; a file can hold only one table" or ""
       errors.refuse("%s:%d: %s in column %d is not a number%s", path, row.number, check.show(row[bad]), bad, more)
     end
   end
-  local decimal, lists =
-    options.decimal and check.choice(options.decimal, { ".", "," }, "decimal mark") or decimal_mark(path, data), {}
+  local decimal, lists = mark and check.choice(mark, { ".", "," }, "decimal mark") or decimal_mark(path, data), {}
   for column in ipairs(header) do
     lists[column] = {}
     for n, row in ipairs(data) do
@@ -182,7 +189,18 @@ function tables.read(name, options)
       lists[column][n] = value
     end
   end
-  return by_name(path, header, lists)
+  local columns = by_name(path, header, lists)
+  return { path = path, names = header, lists = lists, columns = columns, lines = lines, under_header = under_header }
+end
+
+---The columns by name, in any letter case. A missing number is NaN.
+---@param name string
+---@param options? { decimal?: string }
+---@return table<string, any[]>
+function tables.read(name, options)
+  options = options or {}
+  check.keys(options, { "decimal" }, "neap.table")
+  return tables.read_sheet(name, options.decimal).columns
 end
 
 return tables
