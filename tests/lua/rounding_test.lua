@@ -60,6 +60,13 @@ on_cpu("a ripple that should fade, by a kernel or by a solver, is not left to st
   is_stopped(state, 300, function() solve(0.02) end, "'u'")
 end)
 
+on_cpu("nor is one that should drift, and keep its mean and spread", "f32", function()
+  local state = Pair:on(neap.grid { cells = { N, 4 }, periodic = true }, {
+    u = function(c) return 290 + 0.02 * neap.sin(2 * math.pi * c.x / N) end,
+  })
+  is_stopped(state, 500, heating(function(c) return 5e-4 * (c(-1, 0).u - c(1, 0).u) end, 0))
+end)
+
 on("slow decay in f16 is stopped, also where it passes through a second field", "f16", function()
   local decay = Pair:kernel("decay", function(c) return { v = c.u * (1 - 1e-4) } end)
   local copy = Pair:kernel("copy", function(c) return { u = c.v } end)

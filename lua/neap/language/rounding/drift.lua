@@ -39,7 +39,7 @@ end
 ---@param self neap.Drift
 ---@param loss number
 ---@return number
-local function slowing(self, loss)
+function drift.slowing(self, loss)
   local ratio = self.travel / ((self.speed + math.abs(loss)) * self.moved_at)
   if ratio ~= ratio or ratio <= 1 then return 0 end
   local exponent = 1 -- It solves (exp(x) - 1) / x = ratio.
@@ -55,7 +55,7 @@ end
 ---@param gap integer
 ---@return number remembered How many calls' losses the error holds, in the end.
 function drift.add(self, loss, damping, gap)
-  damping = math.max(math.abs(damping), slowing(self, loss), 1e-12)
+  damping = math.max(math.abs(damping), drift.slowing(self, loss), 1e-12)
   local kept = math.exp(-damping * gap)
   self.error = kept * self.error + loss * (1 - kept) / damping
   return 1 / damping

@@ -9,7 +9,7 @@ local probes = require "neap.language.rounding.probes"
 local MOST_SHARE, LEAST_ROUNDINGS = 0.02, 4 -- What a field may lose: of its variation, or in roundings of its size.
 local OFFSET, OFFSET_ROUNDINGS = 20, 32 -- Size over variation, and what the mean of such a field may lose.
 local FIRST_LOOK, LEAST_GROWTH, MOST_GROWTH = 2, 1.25, 4096 -- In calls, and as factors from one look to the next.
-local COHERENT = 0.75 -- A mean loss of this share of the usual loss in a cell is no chance.
+local COHERENT = 0.75 -- A loss of this share of all that could be lost is no chance.
 local SAMPLES = 32 -- One sample may be unlucky, so none counts for more than one part in this many.
 local NUDGE = 16 -- In roundings.
 
@@ -175,8 +175,8 @@ function Rounding:predict(update, account, extent)
   return self:probe(update, "losses")(means, nudge, math.min(0.1, nudge / widest))
 end
 
----Adds one component's losses since they were last measured. On a level field they count cell by cell. On any other,
----the neighbours' rounding is noise that the next steps undo, so only what changes the mean or the spread counts.
+---Adds one component's losses since they were last measured. Much of them is noise that the next steps undo, so they
+---count by what they do to the mean and the spread; and cell by cell only where the field is level or stuck.
 ---@param look neap.Look
 ---@param component integer
 ---@param stored number The mean of what the kernel has stored.
@@ -201,6 +201,10 @@ local function add_losses(look, component, stored)
   end
   if spread > rounding then
     add(known.spread, sums.shape_loss / spread, sums.shape_damping / spread ^ 2, extent.allowed)
+    -- A pattern that should drift keeps both moments. If it is stuck, each cell loses the same in every call.
+    local settling = math.max(drift.slowing(known.mean, loss), drift.slowing(known.spread, sums.shape_loss / spread))
+    local stuck = sums.loss_size > COHERENT * sums.change_size and sums.loss_size or 0
+    add(known.cells, stuck, math.max(sums.noise_damping, settling), extent.allowed)
   elseif known.mean.travel + known.spread.travel <= rounding and sums.loss_size > 0 then
     add(known.cells, sums.loss_square / sums.loss_size, sums.local_damping / sums.loss_size, extent.allowed)
   end

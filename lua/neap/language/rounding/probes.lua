@@ -87,7 +87,7 @@ function probes.source_moments(update) return moments(update, update.source) end
 ---@param update neap.Update
 function probes.output_moments(update) return moments(update, update.output) end
 
----The mode that diffusion damps most slowly: zero on each Dirichlet side, and level at the others.
+---Parabolas near the mode that diffusion damps most slowly: zero on each Dirichlet side, and level at the others.
 ---@param trace neap.Trace
 ---@param field neap.Field
 ---@param component integer
@@ -99,10 +99,35 @@ local function slowest_mode(trace, field, component, index)
     local low = field:boundary(axis, -1, component) == "dirichlet"
     local high = field:boundary(axis, 1, component) == "dirichlet"
     local along = (index(axis) + (field:face_axis(component) == axis and 0 or 0.5)) / trace:param("cells " .. axis)
-    if high and not low then along = 1 - along end
-    if low or high then mode = mode * functions.sin(math.pi * (low == high and 1 or 0.5) * along) end
+    if low then mode = mode * along * (2 - along) end
+    if high then mode = mode * (1 - along * along) end
   end
   return mode
+end
+
+---A stage's scratch field has no boundaries, and goes by those of a partner.
+---@param update neap.Update
+---@return neap.Field
+local function bounded_field(update)
+  local source = update.binding.scope.fields[update.source]
+  for _, field in ipairs(next(source.rules) and {} or update.binding.read) do
+    if update.partners[field] and next(field.rules) then return field end
+  end
+  return source
+end
+
+---From 0 to 1, with no pattern from cell to cell.
+---@param seed integer
+---@param dim integer
+---@param index fun(axis: integer): neap.Value
+---@return neap.Value
+local function noise(seed, dim, index)
+  local function fraction(value) return value - functions.floor(value) end
+  local phase = seed / math.pi ---@type neap.Value
+  for axis = 1, dim do
+    phase = phase + math.sqrt(axis + 4) * index(axis)
+  end
+  return fraction(437.5 * fraction(phase) ^ 2)
 end
 
 ---What the kernel would store in the output, if each value that it reads of the source were first altered.
@@ -132,24 +157,20 @@ local function outputs_with(trace, update, alter)
   -- A true draw would move the run's own numbers on.
   function altered.random(_, stream)
     draws = draws + 1
-    local phase = stream or -draws ---@type neap.Value
-    for axis = 1, trace.grid.dim do
-      phase = 43.7 * functions.sin(phase + trace:index(axis, 0))
-    end
-    return phase % 1
+    return noise(stream or -draws, trace.grid.dim, function(axis) return trace:index(axis, 0) end)
   end
   update.binding.trace.recipe.body(altered)
   return stored
 end
 
----Means for each component: of the exact output; of what its store loses, with the size and square of that, and its
----product with the field's deviation from the mean. Then how much of a small change one call takes away: for the
----slowest mode, for that deviation, and in the cells that lose.
+---Means for each component: of the exact output, and the size of its change; of what its store loses, with the size
+---and square of that, and its product with the field's deviation from the mean. Then how much of a small change one
+---call takes away: for the slowest mode, for that deviation, in the cells that lose, and for noise.
 ---@param update neap.Update
 ---@return fun(means: number[], nudge: number, stretch: number): table<string, number>[]
 function probes.losses(update)
   local binding = update.binding
-  local field, params = binding.scope.fields[update.source], setmetatable({}, { __index = binding.scope.params })
+  local field, params = bounded_field(update), setmetatable({}, { __index = binding.scope.params })
   local function set(name, value)
     params[name] = params[name] or { handle = binding.run.runtime:parameter(0) }
     binding.run.runtime:set(params[name].handle, value)
@@ -164,12 +185,16 @@ function probes.losses(update)
     end)
     local stretched =
       outputs_with(trace, update, function(value, component) return value + factor * deviation(value, component) end)
+    local function jitter(index) return 2 * noise(0, field.grid.dim, index) - 1 end
+    local function here(axis) return trace:index(axis, 0) end
+    local jittered = outputs_with(trace, update, function(value, _, index) return value + by * jitter(index) end)
     return functions.vec(#field.handles, function(n)
       local loss = rounded_away(exact[n], field.precision, update.real)
-      local mode = slowest_mode(trace, field, n, function(axis) return trace:index(axis, 0) end)
-      local shape, damped = deviation(trace:load(update.source, n, HERE), n), mode - (nudged[n] - exact[n]) / by
+      local old, mode = trace:load(update.source, n, HERE), slowest_mode(trace, field, n, here)
+      local shape, damped = deviation(old, n), mode - (nudged[n] - exact[n]) / by
       return {
         exact = exact[n],
+        change_size = abs(exact[n] - old),
         loss = loss,
         loss_size = abs(loss),
         loss_square = loss * loss,
@@ -178,6 +203,7 @@ function probes.losses(update)
         mode_damping = mode * damped,
         shape_damping = shape * (shape - (stretched[n] - exact[n]) / factor),
         local_damping = abs(loss) * damped,
+        noise_damping = 2 * abs(jitter(here) - (jittered[n] - exact[n]) / by),
       }
     end)
   end
