@@ -93,6 +93,16 @@ local function cell_for(trace, kind, wall, home)
   end)
 end
 
+---@param trace neap.Trace
+---@return string[] names Of the parameters that it has read, with "t" for the time.
+local function varying(trace)
+  local names = {}
+  for _, name in ipairs(trace.params) do
+    names[#names + 1] = name == "clock t" and "t" or trace.vocabulary.params[name] and name or nil
+  end
+  return names
+end
+
 ---@param field neap.Field
 ---@param component integer
 ---@param rule neap.Rule
@@ -139,6 +149,7 @@ local function recipe_for(field, component, rule, is_whole, wall, is_on_wall)
     field.rules[boundary.rule_key(component, wall.axis, wall.outward)] = {
       kind = trace.slots[name .. "/" .. component] and "boundary" or rule.kind,
       is_zero = type(value) == "number" and value == 0,
+      varies_with = varying(trace),
     }
     if rule.kind == "dirichlet" and not is_on_wall then value = 2 * value - trace:load(name, component, { 0, 0, 0 }) end
     if rule.kind == "neumann" then value = trace:load(name, component, { 0, 0, 0 }) + value * wall.distance end

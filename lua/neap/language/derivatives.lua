@@ -1,14 +1,16 @@
 -- What a symbolic value reads, and its exact derivative by each of those.
+local Trace = require "neap.language.trace"
 local cell = require "neap.language.cell"
 local check = require "neap.check"
 local errors = require "neap.errors"
+local states = require "neap.language.state"
 local symbol = require "neap.language.symbol"
 
 local derivatives = {}
 
 ---@class neap.Read
 ---@field kind "field"|"parameter"|"time"|"random"
----@field value neap.Symbol
+---@field value? neap.Symbol
 ---@field name? string Of a field or a parameter.
 ---@field component? integer Of a field.
 
@@ -30,7 +32,7 @@ end
 ---@param c neap.Cell
 ---@param value neap.Value
 ---@return neap.Read[]
-function derivatives.reads(c, value)
+local function reads_of(c, value)
   local trace, list, is_listed = cell.trace_of(c), {}, {}
   for _, part in ipairs(symbol.is_list(value) and value or { value }) do
     for _, found in ipairs(trace.builder:list_reads(symbol.id_in(trace.builder, part, false))) do
@@ -40,6 +42,24 @@ function derivatives.reads(c, value)
         table.insert(list, read)
       end
     end
+  end
+  return list
+end
+
+---neap.reads(c, value) in a kernel, or neap.reads(state, fn) outside one.
+---@param c neap.Cell|neap.State|neap.Flow
+---@param value neap.Value|fun(c: neap.Cell): neap.Value
+---@return neap.Read[]
+function derivatives.reads(c, value)
+  if type(value) ~= "function" then return reads_of(c --[[@as neap.Cell]], value) end
+  local scope, list = states.scope_of(c), {}
+  check.that(scope, "the first argument of neap.reads, with a function", "a state", c)
+  ---@cast scope neap.Scope
+  local function body(_, at) list = reads_of(at, value(at)) end
+  local label = ("the function at %s"):format(errors.place_text(errors.definition(value) or errors.caller()))
+  Trace.record({ name = "reads", label = label, vocabulary = scope.vocabulary, body = body, form = {} }, scope)
+  for _, read in ipairs(list) do
+    read.value = nil -- It means nothing outside the trace.
   end
   return list
 end

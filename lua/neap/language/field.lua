@@ -57,7 +57,7 @@ function field.is_type(value) return getmetatable(value) == FieldType end
 ---@field vocabulary neap.Vocabulary What its start values and boundaries may use.
 ---@field scope neap.Scope
 ---@field sides table Its boundaries, as they were declared.
----@field rules table<string, { kind: string, is_zero: boolean }> By component, axis and direction.
+---@field rules table<string, { kind: string, is_zero: boolean, varies_with: string[] }> By component and side.
 ---@field boundary_traces neap.Trace[]
 ---@field setters table The kernels that `set` has made, kept so that setting it in every step makes no more.
 ---@field prepared neap.Prepared[] For the functions that `set` and neap.spectral were last given.
@@ -96,19 +96,20 @@ function Field:has_last_face(component, axis)
 end
 
 ---The kind of a boundary: "periodic", "dirichlet", "neumann", "ghost", "boundary" for any that depends on the field
----itself, or nil. Then whether its value is the constant 0.
+---itself, or nil. Then whether its value is the constant 0, and the parameters that it reads, with "t" for the time.
 ---@param axis integer|string
 ---@param outward integer -1 or 1.
 ---@param component? integer
 ---@return string?
 ---@return boolean
+---@return string[]
 function Field:boundary(axis, outward, component)
   axis = grid.axis(axis, self.grid.dim)
   check.that(outward == -1 or outward == 1, "outward", "-1 or 1", outward)
   check.that(self.handles[component or 1], "the component", ("from 1 to %d"):format(#self.handles), component)
-  if self.grid.periodic[axis] then return "periodic", true end
+  if self.grid.periodic[axis] then return "periodic", true, {} end
   local rule = self.rules[boundary.rule_key(component or 1, axis, outward)]
-  return rule and rule.kind, rule and rule.is_zero or false
+  return rule and rule.kind, rule and rule.is_zero or false, { table.unpack(rule and rule.varies_with or {}) }
 end
 
 ---Splits what a user gave for this field into one value for each component.

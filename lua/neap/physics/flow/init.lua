@@ -1,6 +1,7 @@
 -- An incompressible flow, stated once in physical units, for any method to run:
 --   u_t + u . grad u = -grad p / density + viscosity lap u + force,   div u = 0.
 -- docs/flows.md describes it, and the protocol that a method follows.
+local average = require "neap.physics.flow.average"
 local describe = require "neap.physics.flow.describe"
 local measures = require "neap.physics.flow.measures"
 local method = require "neap.physics.flow.method"
@@ -16,57 +17,49 @@ local KEYS = check.words [[
 ]]
 local STEADY_TOLERANCE = 1e-6
 
-local Moving = neap.kind {
-  fields = { u = neap.vector, p = neap.scalar, u_mean = neap.vector, p_mean = neap.scalar },
-  params = { "weight" },
-}
-local energy = Moving:mean("energy", function(c) return { energy = neap.dot(c.u, c.u) / 2 } end)
-local add_to_means = Moving:kernel(
-  "average",
-  function(c)
-    return { u_mean = c.u_mean + c.weight * (c.u - c.u_mean), p_mean = c.p_mean + c.weight * (c.p - c.p_mean) }
-  end
+local energy = neap.kind({ fields = { u = neap.vector } }):mean(
+  "energy",
+  function(c) return { energy = neap.dot(c.u, c.u) / 2 } end
 )
 
----Adds the present state to the means, about as often as the fluid crosses a cell.
 ---@param flow neap.Flow
----@param from number
----@param t number
-local function average(flow, from, t)
-  local vars = flow.state.vars
-  local last = vars.averaged_until or from
-  if t - last < math.min(table.unpack(flow.grid.spacing)) / flow.speed * (1 - 1e-9) then return end
-  add_to_means(flow, { weight = (t - last) / (t - from) })
-  vars.averaged_until = t
-end
-
----@param flow neap.Flow
----@param stop table
+---@param spec table
 ---@return table
-local function stopping_rule(flow, stop)
+local function stopping_rule(flow, spec)
+  local stop = spec.stop
   local tolerance = stop.steady == true and STEADY_TOLERANCE or stop.steady
   check.that(not tolerance or check.is_finite(tolerance) and tolerance > 0, "steady", "true, or a tolerance", tolerance)
-  local is_steady = tolerance and steady(flow, tolerance)
+  local is_steady = tolerance
+    and steady(flow, {
+      tolerance = tolerance,
+      after = spec.average_from,
+      has_end = (stop.time or stop.steps) ~= nil,
+      is_steered = spec.after_step ~= nil,
+    })
   local function when(state) return is_steady and is_steady(state) or stop.when and stop.when(flow) end
   return { time = stop.time, steps = stop.steps, when = (is_steady or stop.when) and when or nil }
 end
 
----The method's step, with the scalars carried half before and half after it, which keeps second order.
+---The method's step together with the scalars', to second order. A lattice takes its force at the end of a step, so
+---there the scalars go first. Otherwise they move half before and half after.
 ---@param flow neap.Flow
 ---@param solver neap.Solver
 ---@return fun(t: number, dt: number)
 local function whole_step(flow, solver)
-  local carry = flow.scalars[1] and not solver.carries_scalars and transport(flow, solver.faces)
-  local before = solver.fixed_step and 0 or 0.5 -- A lattice's step is short enough as it is.
+  local before = solver.fixed_step and not solver.faces and 1 or 0.5
+  local carry = flow.scalars[1] and not solver.carries_scalars and transport(flow, solver.faces, before == 1)
   return function(t, dt)
     if solver.prepare then solver.prepare(dt) end
-    if carry and before > 0 then
+    if carry then
       carry(t, before * dt)
       neap.set_time(t)
     end
     solver.step(t, dt)
-    if carry then carry(t + before * dt, (1 - before) * dt) end
     neap.set_time(t + dt)
+    if carry and before < 1 then
+      carry(t + before * dt, (1 - before) * dt)
+      neap.set_time(t + dt)
+    end
   end
 end
 
@@ -107,13 +100,14 @@ return function(spec)
     limits = solver.limits,
     notes = solver.notes,
     remedy = solver.remedy,
-    stop = stopping_rule(flow, spec.stop),
+    stop = stopping_rule(flow, spec),
     series_every = spec.series_every,
     pictures = spec.pictures or default_pictures(flow),
     reference = spec.reference,
     on_drag = spec.on_drag and function(_, drag) spec.on_drag(flow, drag) end,
     mask = spec.obstacles and "solid",
     start = function()
+      if spec.average_from then average.clear(flow) end
       if spec.start then spec.start(flow) end
       solver.load()
       if solver.start then solver.start() end
@@ -121,7 +115,7 @@ return function(spec)
     step = function(t, dt)
       step(t, dt)
       if spec.after_step then spec.after_step(flow, t + dt, dt) end
-      if spec.average_from then average(flow, spec.average_from, t + dt) end
+      if spec.average_from then average.add(flow, spec.average_from, t + dt) end
       solver.load()
     end,
     series = function() return (spec.series or energy)(flow) end,

@@ -12,6 +12,7 @@ local scalars = {}
 ---@field diffusivity number
 ---@field dissipation number
 ---@field source fun(c: any): neap.Value
+---@field has_source boolean
 ---@field buoyancy? neap.Value The acceleration for each unit above `reference`.
 ---@field reference number
 ---@field entry table Its start value and boundaries.
@@ -48,6 +49,7 @@ function scalars.read(given, flow)
     check.keys(spec, KEYS, ("the scalar %s"):format(check.show(name)))
     check.that(not check.find({ "u", "p", "solid", "u_mean", "p_mean" }, name), "a scalar's name", "new", name)
     local scalar = { name = name, source = sides.as_function(spec.source or 0), entry = field_entry(spec, flow.sides) }
+    scalar.has_source = (spec.source or 0) ~= 0
     for _, key in ipairs { "diffusivity", "dissipation", "reference" } do
       scalar[key] = spec[key] or 0
       local is_signed = key == "reference"
@@ -69,6 +71,15 @@ function scalars.read(given, flow)
     table.insert(list, scalar)
   end
   return list
+end
+
+---The source less the dissipation. A solid has neither.
+---@param flow neap.Flow
+---@param scalar neap.Scalar
+---@param c neap.Cell
+---@return neap.Value
+function scalars.gain(flow, scalar, c)
+  return neap.where(flow.is_solid(c), 0, scalar.source(c) - scalar.dissipation * c[scalar.name])
 end
 
 ---Adds Boussinesq buoyancy to a force.

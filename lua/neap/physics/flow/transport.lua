@@ -1,52 +1,89 @@
--- Carries a flow's scalars, in as many two-stage Runge-Kutta steps as keep them within their bounds.
+-- Moves a flow's scalars for a method that has no stages of its own for them. The fluxes take as many two-stage
+-- Runge-Kutta steps as keep each scalar in its range, and the sources act between those (Strang 1968).
+local carrier = require "neap.physics.flow.carrier"
+local fluxes = require "neap.physics.flow.fluxes"
 local neap = require "neap"
-local rate = require "neap.physics.flow.scalar_rate"
+local rates = require "neap.physics.flow.rates"
+local sources = require "neap.physics.flow.sources"
 
-local abs = neap.abs
+local MOST_STEPS = 1e6
+-- A lattice's velocity is projected again after this many steps, or this angle of the flow's fastest oscillation.
+local MOST_HELD_STEPS, MOST_HELD_ANGLE = 8, 0.1
 
 ---@param flow neap.Flow
----@param faces? { u: neap.Field }
----@return fun(t: number, dt: number)
-return function(flow, faces)
-  local carrier, stiffness = faces and faces.u or flow.u:like { faces = true, boundaries = false }, 0
-  for _, scalar in ipairs(flow.scalars) do
-    stiffness =
-      math.max(stiffness, scalar.dissipation + 2 * scalar.diffusivity * neap.total(1 / neap.vec(flow.grid.spacing) ^ 2))
+---@param faces { u: neap.Field, open?: neap.Field, trend?: neap.Field }
+---@param u? neap.Field The velocity that sources see, if not the flow's.
+---@return fun(t: number, dt: number, rate: number, age?: number) advance `age` is that of the faces at t.
+---@return fun(age?: number): number exchange_rate
+local function scheme(flow, faces, u)
+  local kind, state =
+    flow:extend { carrier = faces.u, carrier_trend = faces.trend, carrier_age = 0, open_faces = faces.open }
+  local function velocity(face, axis)
+    if not faces.trend then return face.carrier[axis] end
+    return face.carrier[axis] + face.carrier_age * face.carrier_trend[axis]
   end
-  local kind, state = flow:extend { carrier = carrier, u = faces and carrier } -- Sources see the same velocity.
-  local advance = neap.runge_kutta {
+  local move = neap.runge_kutta {
     name = "transport",
     state = state,
     scheme = "ssp2",
     rate = function(c)
-      local rates = {}
+      local all = {}
       for _, scalar in ipairs(flow.scalars) do
-        rates[scalar.name] = rate(flow, scalar, c, "carrier")
+        all[scalar.name] = fluxes.rate(flow, scalar, c, velocity)
       end
-      return rates
+      return all
     end,
   }
-  local to_faces = not faces and kind:kernel("carrier", function(c) return { carrier = c.u } end)
-  local crossing = kind:max("carrier_rate", function(c)
-    return neap.total(
-      neap.vec(
-        c.dim,
-        function(axis)
-          return neap.max(abs(c:along(axis, -0.5).carrier[axis]), abs(c:along(axis, 0.5).carrier[axis]))
-            / c.spacing[axis]
-        end
-      )
-    )
-  end)
-
-  return function(t, dt)
-    if to_faces then to_faces(state) end
-    local count = math.max(1, math.ceil(dt * (2 * crossing(state) + stiffness)))
-    if count > 1e6 then
+  local react = sources(flow, u)
+  local function advance(t, dt, rate, age)
+    local count = math.max(1, math.ceil(dt * rate))
+    if count > MOST_STEPS then
       neap.fail("at t = %.4g the scalars would need %.3g steps of their own in one of the flow's", t, count)
     end
+    local h = dt / count
+    if react then react(t, h / 2) end
     for n = 1, count do
-      advance(t + (n - 1) / count * dt, dt / count)
+      if age then state.carrier_age = age + (n - 0.5) * h end
+      move(t + (n - 1) * h, h)
+      if react then react(t + (n - 0.5) * h, n < count and h or h / 2) end
     end
+  end
+  local largest = kind:max("exchange_rate", function(c) return fluxes.exchange_rate(flow, c, velocity) end)
+  return advance, function(age) return largest(state, { carrier_age = age or 0 }) end
+end
+
+---For a lattice's short, fixed steps. The velocity is projected only now and then, and extrapolated in time between.
+---@param flow neap.Flow
+---@return fun(t: number, dt: number)
+local function extrapolating(flow)
+  local faces, meter = carrier(flow, true), rates(flow)
+  local advance, exchange_rate = scheme(flow, faces)
+  local held, taken, rate = 0, 0, 0
+  return function(t, dt)
+    if taken == held then
+      faces.refresh(held > 0 and held * dt or nil)
+      local found = meter:measure()
+      local steps = MOST_HELD_ANGLE / ((found.u + found.coupling) * dt)
+      -- The first hold is short, as it has no trend.
+      held, taken = math.floor(neap.clamp(steps, 1, math.min(2 * held + 1, MOST_HELD_STEPS))), 0
+      rate = math.max(exchange_rate(0), exchange_rate(held * dt))
+    end
+    advance(t, dt, rate, taken * dt)
+    taken = taken + 1
+  end
+end
+
+---Gives a function that moves the scalars over a time, by the velocity as it then is.
+---@param flow neap.Flow
+---@param faces? { u: neap.Field, open?: neap.Field } With no divergence. By default they are made from `u`.
+---@param runs_ahead? boolean It is called once before each of a method's fixed steps.
+---@return fun(t: number, dt: number)
+return function(flow, faces, runs_ahead)
+  if runs_ahead then return extrapolating(flow) end
+  local own = not faces and carrier(flow)
+  local advance, exchange_rate = scheme(flow, faces or own --[[@as table]], faces and faces.u)
+  return function(t, dt)
+    if own then own.refresh() end
+    advance(t, dt, exchange_rate())
   end
 end

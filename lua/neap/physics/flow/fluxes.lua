@@ -1,0 +1,74 @@
+-- How a scalar is carried and spread across the faces of a cell: finite volumes with Koren's (1993) third-order
+-- limiter. Only differences across open faces enter, so an offset changes nothing and a solid is never entered. The
+-- total is kept where the velocity has no divergence.
+local neap = require "neap"
+
+local abs, gt, lt, where = neap.abs, neap.gt, neap.lt, neap.where
+local fluxes = {}
+
+---The velocity across a face.
+---@alias neap.Carrier fun(face: neap.Cell, axis: integer): neap.Value
+
+---The change from an upwind centre to its face, doubled.
+---@param behind neap.Value The difference across the face upwind.
+---@param across neap.Value
+---@return neap.Value
+local function koren(behind, across)
+  local size = neap.min(2 * abs(behind), 2 * abs(across), (abs(behind) + 2 * abs(across)) / 3)
+  return where(gt(across, 0) & gt(behind, 0), size, where(lt(across, 0) & lt(behind, 0), -size, 0))
+end
+
+---The rate of change -u . grad s + diffusivity lap s, without the source and the dissipation.
+---@param flow neap.Flow
+---@param scalar neap.Scalar
+---@param c neap.Cell
+---@param velocity neap.Carrier
+---@return neap.Value
+function fluxes.rate(flow, scalar, c, velocity)
+  local name, geometry, sum = scalar.name, flow.geometry, 0
+  for axis = 1, c.dim do
+    local function jump(face)
+      return geometry:opening(face, axis) * (face:along(axis, 0.5)[name] - face:along(axis, -0.5)[name])
+    end
+    local function central(face) return velocity(face, axis) * jump(face) / 2 end
+    local function diffusive(face)
+      local u, across = velocity(face, axis), jump(face)
+      local is_forward = gt(u, 0)
+      local upwinding = across - koren(where(is_forward, jump(face:along(axis, -1)), jump(face:along(axis, 1))), across)
+      if not flow.grid.periodic[axis] then
+        -- What enters has the side's value, and what leaves has the cell's.
+        local is_low, is_high = lt(face.index[axis], 0), gt(face.index[axis], c.cells[axis] - 1)
+        upwinding = where(is_low, where(is_forward, 0, across), where(is_high, where(is_forward, across, 0), upwinding))
+      end
+      return abs(u) * upwinding / 2 + scalar.diffusivity / c.spacing[axis] * across
+    end
+    local low, high = c:along(axis, -0.5), c:along(axis, 0.5)
+    sum = sum + (diffusive(high) - diffusive(low) - (central(high) + central(low))) / c.spacing[axis]
+  end
+  return sum
+end
+
+---An Euler step of up to 1 over this keeps every scalar between its neighbours' values.
+---@param flow neap.Flow
+---@param c neap.Cell
+---@param velocity neap.Carrier
+---@return neap.Value
+function fluxes.exchange_rate(flow, c, velocity)
+  local diffusivity, sum = 0, 0
+  for _, scalar in ipairs(flow.scalars) do
+    diffusivity = math.max(diffusivity, scalar.diffusivity)
+  end
+  for axis = 1, c.dim do
+    local low, high = abs(velocity(c:along(axis, -0.5), axis)), abs(velocity(c:along(axis, 0.5), axis))
+    local spread = diffusivity / c.spacing[axis]
+    local rate = low + high + 2 * spread
+    if not flow.grid.periodic[axis] then -- A side's value is only half a cell away.
+      local is_first, is_last = neap.eq(c.index[axis], 0), neap.eq(c.index[axis], c.cells[axis] - 1)
+      rate = rate + where(is_first, high + spread, 0) + where(is_last, low + spread, 0)
+    end
+    sum = sum + rate / c.spacing[axis]
+  end
+  return sum
+end
+
+return fluxes
