@@ -96,6 +96,7 @@ t.test("units are converted, however the header gives them", function()
     ["t (days),Flow (m³/s)"] = { 86400, 1, "m3/s" },
     ["time in minutes,rain in/hr"] = { 60, 0.0254 / 3600, "m/s" },
     ["time,flow\nmin,Ml/d"] = { 60, 1000 / 86400, "m3/s" },
+    ["time (h),flow (l/s)\nh,-"] = { 3600, 1e-3, "m3/s" },
     ["t (s),Level (mAOD)"] = { 1, 1, "m" },
     ["t,rain (mm/15min)"] = { 1, 1e-3 / 900, "m/s" },
     ["t,stage (ft NAVD88)"] = { 1, 0.3048, "m" },
@@ -114,12 +115,16 @@ t.test("dates are read as gauges write them", function()
     { "28/02/2024 23:30", "29/02/2024 24:00" },
     { "2/28/24 11:30 PM", "3/1/24 12:00 AM" },
     { "28.02.2024 23:30:00", "01.03.2024 00:00:00" },
+    { "28 Feb 2024 23:30", "1 March 2024 00:00" },
     { "28-Feb-2024 23:30", "01-Mar-2024" },
     { "2024-02-28,23:30", "2024-03-01,00:00", "date,time" },
     { "1:00", "25:30" },
   } do
     local series = from_text(("%s,level,quality\n%s,1,Good\n%s,2,Good\n"):format(pair[3] or "when", pair[1], pair[2]))
     t.equal(neap.describe_series(series).last, 24.5 * 3600, pair[1])
+  end
+  for _, next_day in ipairs { "02/01/2024", "01/02/2024" } do
+    t.equal(neap.describe_series(from_text(("when,q\n01/01/2024 23:00,1\n%s 01:00,2\n"):format(next_day))).last, 7200)
   end
 end)
 
@@ -142,6 +147,7 @@ t.test("a table that cannot be meant is refused", function()
   refuses("t,q\n0,1\n5,1\n5,2\n5,3\n", nil, ":5: three rows have the time 5")
   refuses("t,q\n0,1\n5,\n6,1\n", nil, ":3: q is missing")
   refuses("t,q\n0,1\n5,-9999\n6,1\n", nil, ":3: q is missing")
+  refuses("date,q (l/s)\n2024-01-01,NaN\n2024-01-02,1\n2024-01-03,1\n", nil, ":2: q (l/s) is missing")
   refuses("t,q\n0,1\n", nil, "needs rows at two times or more")
   refuses("t,q\n2,1\n3,1\n", nil, "begins at t = 2, after the run does")
   refuses("t,q (firkins)\n0,1\n3,1\n", nil, "the unit 'firkins' of 'q (firkins)' is not known")

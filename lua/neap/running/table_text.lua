@@ -96,6 +96,14 @@ end
 ---@return boolean
 local function is_number(cell) return (to_number(cell, ".") or to_number(cell, ",")) ~= nil end
 
+---Whether a row starts with what may be a date or a time of day. Such a row is data, though that cell is no number.
+---@param row string[]
+---@return boolean
+local function is_dated(row)
+  local cell = row[2] and row[1] or ""
+  return cell:find "^%d+[-/.: ]%w+[-/.: ]%d[^,;\t]*$" ~= nil or cell:find "^%d+:%d%d$" ~= nil
+end
+
 ---@param row string[]
 ---@return integer
 local function count_numbers(row)
@@ -117,8 +125,8 @@ local function choose_separator(lines)
       local row = lines[n].is_comment and {} or split(lines[n].text, separator)
       row = without_empty(row)
       local numbers = #row > 1 and count_numbers(row) or 0
-      whole_lines, partly =
-        whole_lines + (numbers > 1 and numbers == #row and 1 or 0), partly + numbers / math.max(1, #row)
+      whole_lines = whole_lines + (numbers > 1 and numbers == #row and 1 or 0)
+      partly = partly + (numbers + (is_dated(row) and 1 or 0)) / math.max(1, #row)
     end
     local score = whole_lines > 0 and whole_lines or 1e-3 * partly
     if score > best_score then
@@ -167,5 +175,6 @@ return {
   is_missing = is_missing,
   to_number = to_number,
   is_number = is_number,
+  is_dated = is_dated,
   count_numbers = count_numbers,
 }

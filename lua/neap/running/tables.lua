@@ -61,6 +61,9 @@ local function extent(path, rows)
     first = first + 1
   end
   if first > last then errors.refuse("%s holds no rows of numbers in two columns or more", path) end
+  while first > 2 and table_text.is_dated(rows[first - 1]) and not rows[first - 1].is_comment do
+    first = first - 1
+  end
   return first, last
 end
 

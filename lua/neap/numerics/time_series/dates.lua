@@ -82,7 +82,16 @@ local function read_all(texts, order)
   return times
 end
 
----Reads a column. Days and months are told apart by the rows that can be read only one way.
+---@param times number[]
+---@return boolean
+local function has_daily_gaps(times)
+  for n = 2, #times do
+    if math.abs(times[n] - times[n - 1]) >= DAY then return true end
+  end
+  return false
+end
+
+---Reads a column. Days and months are told apart by rows that can be read only one way, or that run past midnight.
 ---@param texts string[]
 ---@param order? "dmy"|"mdy"
 ---@param row_name fun(n: integer): string
@@ -90,7 +99,8 @@ end
 function dates.read_column(texts, order, row_name)
   local times = read_all(texts, order or "dmy")
   local other = not order and texts[1]:find "^%d%d?[-/ ]%d" and read_all(texts, "mdy") or times
-  for n = 1, #other == #texts and #times == #texts and #texts or 0 do
+  if #other == #texts and has_daily_gaps(times) and not has_daily_gaps(other) then return other end
+  for n = 1, has_daily_gaps(times) and #other == #texts and #times == #texts and #texts or 0 do
     if other[n] - other[1] ~= times[n] - times[1] then
       errors.refuse(
         "%s: in '%s' either the day or the month could come first; write dates as 2024-01-31, or give dates = %s",

@@ -46,12 +46,13 @@ end
 ---@param is_time boolean
 ---@return neap.SeriesColumn
 local function column_of(sheet, n, is_time)
-  local name, unit = sheet.names[n], nil
+  local name = sheet.names[n]
+  local unit = unit_in(name, is_time)
   for _, row in ipairs(sheet.under_header) do
     local cell = (row[n] or ""):gsub("^[%[(](.*)[%])]$", "%1")
     unit = unit or (units.read(cell) and not cell:find "^%d+%a$" or cell:find "%a/%a") and cell or nil
   end
-  return { name = name, list = sheet.lists[n], unit = unit or unit_in(name, is_time) }
+  return { name = name, list = sheet.lists[n], unit = unit }
 end
 
 ---The column of dates, joined with that of the times of day; or else the one that is named as times are; or the first.
