@@ -4,6 +4,7 @@ local neap = require "neap"
 local pressure = {}
 
 local TOLERANCE = 1e-6
+local LEAST_SPEED = 0.1 -- Of `speed`, which may be a guess that is ten times too high.
 
 ---Declares a method's options, with those of its solvers.
 ---@param specs table
@@ -30,28 +31,45 @@ function pressure.options(specs, defaults, method)
   return options
 end
 
----What may be left when the inlets of a flow with no outlet are summed: the error of sampling a profile.
+---Gives a function that stops the run if the inlets of a flow with no outlet do not balance, to within the error of
+---sampling their profiles. It takes the sum of the divergence over the cells.
 ---@param flow neap.Flow
----@return number
-local function flux_slack(flow)
-  local slack = 0
+---@return fun(total: number)
+local function balance_check(flow)
+  local grid, slack, speed, inlets = flow.grid, 0, LEAST_SPEED * flow.speed, {}
   for _, side in ipairs(flow.sides) do
     local fewest = math.huge
-    for axis, count in ipairs(flow.grid.cells) do
+    for axis, count in ipairs(grid.cells) do
       if axis ~= side.axis then fewest = math.min(fewest, count) end
     end
+    local function fastest(c) return neap.norm(side.velocity(c:along(side.axis, side.outward / 2))) end
     if side.kind == "inlet" then
-      slack = slack + math.min(0.01, 1 / fewest ^ 2) * flow.speed / flow.grid.size[side.axis]
+      slack = slack + math.min(0.01, 1 / fewest ^ 2) * grid.cell_count / grid.size[side.axis]
+      inlets[side.name] = flow.kind:max("inlet", fastest, { region = side.layer })
     end
   end
-  return slack > 0 and slack * flow.grid.cell_count or math.huge
+  return function(total)
+    if slack == 0 or math.abs(total) <= slack * speed then return end
+    for _, fastest in pairs(inlets) do
+      speed = math.max(speed, fastest(flow))
+    end
+    if math.abs(total) <= slack * speed then return end
+    neap.fail(
+      "at t = %.4g there is a net %s a sealed box, of %.3g in volume by the inlets (%s), and an incompressible "
+        .. "fluid cannot pile up or thin out; balance the inlets, or add neap.outlet()",
+      flow.state.t,
+      total < 0 and "inflow into" or "outflow from",
+      math.abs(total) * grid.cell_volume,
+      table.concat(neap.check.names(inlets), ", ")
+    )
+  end
 end
 
 ---Gives a function that solves lap phi = b, where b is density div u / dt. `share` tightens the tolerance.
 ---@param flow neap.Flow
 ---@param options table
 ---@param spec { phi: neap.Field, b: neap.Field, open?: neap.Field, solid?: neap.Field }
----@return fun(dt: number, share?: number)
+---@return fun(dt: number, share?: number, speed?: number)
 function pressure.solver(flow, options, spec)
   local least = 4 * neap.rounding[spec.b.precision] * flow.width / math.min(table.unpack(flow.grid.spacing))
   if options.tol and options.tol < least then
@@ -62,24 +80,16 @@ function pressure.solver(flow, options, spec)
       spec.b.precision
     )
   end
-  local tolerance, slack, unit = options.tol or math.max(TOLERANCE, least), flux_slack(flow), 1
+  local tolerance, check_balance, unit = options.tol or math.max(TOLERANCE, least), balance_check(flow), 1
   local problem = { solver = options.solver, sweeps = options.sweeps, rank = options.rank }
   for key, value in pairs(spec) do
     problem[key] = value
   end
-  function problem.imbalance(total)
-    if math.abs(total) / unit <= slack then return end
-    neap.fail(
-      "at t = %.4g there is a net %s a sealed box, where an incompressible fluid cannot pile up or thin out; "
-        .. "balance the inlets, or add neap.outlet()",
-      flow.state.t,
-      total < 0 and "inflow into" or "outflow from"
-    )
-  end
+  function problem.imbalance(total) check_balance(total / unit) end
   local solve = neap.poisson(problem)
-  return function(dt, share)
+  return function(dt, share, speed)
     unit = flow.density / dt
-    solve.goal = unit * math.max(least, (share or 1) * tolerance) * flow.speed / flow.width
+    solve.goal = unit * math.max(least, (share or 1) * tolerance) * (speed or flow.speed) / flow.width
     solve()
   end
 end

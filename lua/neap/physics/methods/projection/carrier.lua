@@ -1,0 +1,130 @@
+-- The scalars in a step. Where the force or the viscosity reads them, they move in the velocity's stages. Those stages
+-- have divergence, and would keep neither totals nor ranges. So they only predict: after the solve every scalar is
+-- carried from its old value by the mean of the old and the new velocity, which has none.
+local neap = require "neap"
+local scalar_rate = require "neap.physics.flow.scalar_rate"
+local transport = require "neap.physics.flow.transport"
+
+local SHARE, OTHER = "stage_share_%d", "stage_other_%d"
+local STABLE = 2.5 -- The stages' limit, for a rate of damping times dt.
+
+---@class neap.Carrier
+---@field flow neap.Flow
+---@field state neap.State The method's, with what the stages need.
+---@field staged neap.Scalar[]
+---@field kernels table<string, any>
+---@field carry fun(t: number, dt: number)|false
+local Carrier = {}
+Carrier.__index = Carrier
+
+---What the stages advance beside u.
+---@param c neap.Cell
+---@return table<string, neap.Value>
+function Carrier:rates(c)
+  local rates = {}
+  for n, scalar in ipairs(self.staged) do
+    rates[scalar.name] = c[SHARE:format(n)] * scalar_rate(self.flow, scalar, c, "u")
+  end
+  return rates
+end
+
+---A prediction goes only as far as is stable, so that diffusion and sources need not limit the flow's step.
+---@param dt number
+---@param rates neap.Rates
+function Carrier:begin(dt, rates)
+  if self.carry then self.kernels.keep(self.state) end
+  for n, scalar in ipairs(self.staged) do
+    local diffusion = 4 * scalar.diffusivity * neap.total(1 / neap.vec(self.flow.grid.spacing) ^ 2)
+    local stiffness = rates.scalars[scalar.name] + scalar.dissipation + diffusion
+    self.state[SHARE:format(n)] = math.min(1, STABLE / (dt * stiffness))
+  end
+end
+
+---@param t number
+---@param dt number
+function Carrier:finish(t, dt)
+  if not self.carry then return end
+  self.kernels.rewind(self.state)
+  self.carry(t, dt)
+  neap.set_time(t + dt)
+end
+
+---The largest difference between each scalar and its prediction, by name.
+---@return table<string, number>
+function Carrier:misses() return self.staged[1] and self.kernels.misses(self.state) or {} end
+
+---A staged scalar's other field holds its old value during the stages, and then its prediction.
+---@param state neap.State
+---@param staged neap.Scalar[]
+---@return table<string, any>
+local function make_kernels(state, staged)
+  local function for_staged(values, add)
+    for n, scalar in ipairs(staged) do
+      add(values, scalar.name, OTHER:format(n))
+    end
+    return values
+  end
+  return {
+    keep = state:kernel("keep", function(c)
+      return for_staged({ stage_mean = c.u }, function(new, name, other) new[other] = c[name] end)
+    end),
+    rewind = state:kernel("rewind", function(c)
+      return for_staged({ stage_mean = (c.stage_mean + c.u) / 2 }, function(new, name, other)
+        new[name], new[other] = c[other], c[name]
+      end)
+    end),
+    misses = state:max("misses", function(c)
+      return for_staged({}, function(misses, name, other) misses[name] = neap.abs(c[name] - c[other]) end)
+    end),
+  }
+end
+
+---The faces on a side keep the mean that a kernel gives them. The rest of the boundary is the flow's.
+---@param flow neap.Flow
+---@return neap.Field
+local function mean_velocity(flow)
+  local boundaries = {}
+  for _, side in ipairs(flow.sides) do
+    boundaries[side.name] = {}
+    for axis = 1, flow.grid.dim do
+      local is_given = axis ~= side.axis and (side.kind == "wall" or side.kind == "inlet")
+      boundaries[side.name][axis] = is_given and neap.dirichlet(function(c) return side.velocity(c)[axis] end)
+        or neap.neumann(0)
+    end
+  end
+  return flow.u:like { name = "u", faces = true, boundaries = boundaries }
+end
+
+---@param flow neap.Flow
+---@param fields neap.Staggered
+---@return boolean
+local function reads_scalars(flow, fields)
+  if not flow.acceleration and not fields.viscosity then return false end
+  local probe = fields.state:max("reads_scalars", function(c)
+    local values = fields.viscosity and { fields.viscosity:parts(c) } or {}
+    if flow.acceleration then table.insert(values, neap.total(flow.acceleration(c))) end
+    for _, read in ipairs(neap.reads(c, values)) do
+      for _, scalar in ipairs(flow.scalars) do
+        if read.name == scalar.name then return 1 end
+      end
+    end
+    return 0
+  end)
+  return probe(fields.state) == 1
+end
+
+---@param flow neap.Flow
+---@param fields neap.Staggered
+---@return neap.Carrier
+return function(flow, fields)
+  local self = setmetatable({ flow = flow, state = fields.state, staged = {}, carry = false }, Carrier)
+  if not flow.scalars[1] then return self end
+  local own = { stage_mean = mean_velocity(flow) }
+  self.staged = reads_scalars(flow, fields) and flow.scalars or {}
+  for n, scalar in ipairs(self.staged) do
+    own[SHARE:format(n)], own[OTHER:format(n)] = 1, scalar.field:like { name = scalar.name, boundaries = false }
+  end
+  self.state, self.carry = neap.state(fields.state, own), transport(flow, { u = own.stage_mean })
+  self.kernels = make_kernels(self.state, self.staged)
+  return self
+end

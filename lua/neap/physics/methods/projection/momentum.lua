@@ -1,0 +1,100 @@
+-- The terms of the momentum equation, on the face where a cell is.
+local neap = require "neap"
+local outlets = require "neap.physics.methods.projection.outlets"
+
+local vec, where = neap.vec, neap.where
+local momentum = {}
+
+---u . grad u. With no divergence this form keeps momentum and energy (Morinishi et al. 1998). div(u u) would do the
+---same, but it moves the stages' small divergence twice as fast, which is unstable.
+---@param c neap.Cell
+---@param axis integer
+---@return neap.Value
+local function advection(c, axis)
+  local function carried(at) return at.u[axis] * (at:along(axis, 0.5).u - at:along(axis, -0.5).u) end
+  return (carried(c:along(axis, -0.5)) + carried(c:along(axis, 0.5))) * (0.5 / c.spacing[axis])
+end
+
+---1 for each component whose neighbours along an axis can be reached through fluid, and otherwise 0.
+---@param c neap.Cell
+---@param axis integer
+---@return neap.Value
+local function is_clear(c, axis)
+  local across = neap.floor(c:along(axis, -0.5).open[axis]) * neap.floor(c:along(axis, 0.5).open[axis])
+  return across * c:along(axis, -1).open * c.open * c:along(axis, 1).open
+end
+
+---The fourth difference by which Leonard's (1979) upwind QUICK damps, |u| dx^3 u_xxxx / 16, less what viscosity already
+---does to the shortest wave. So it is third order, and zero below a cell Reynolds number of 4. As a second difference
+---of a second difference it keeps momentum and can only lose energy; it stops short of walls, and so exerts no force.
+---@param c neap.Cell
+---@param axis integer
+---@param fields neap.Staggered
+---@return neap.Value
+local function dissipation(c, axis, fields)
+  local dx = c.spacing[axis]
+  local function bend(at)
+    local rate = neap.max(neap.abs(at.u[axis]) * (1 / (16 * dx)) - fields:nu(at) * (1 / (4 * dx ^ 2)), 0)
+    if not fields.flow.grid.periodic[axis] then
+      rate = where(neap.gt(at.index[axis], 0) & neap.lt(at.index[axis], c.cells[axis] - 1), rate, 0)
+    end
+    if fields.has_obstacles then rate = rate * is_clear(at, axis) end
+    return rate * ((at:along(axis, -1).u - at.u) + (at:along(axis, 1).u - at.u))
+  end
+  return (bend(c:along(axis, -1)) - bend(c)) + (bend(c:along(axis, 1)) - bend(c))
+end
+
+---div(2 nu D), without the trace that the stages' divergence gives D. On an edge nu is the harmonic mean of four cells,
+---which is exact for layers in shear.
+---@param c neap.Cell
+---@return neap.Value
+local function stress_divergence(c)
+  local function slope(at, i, j)
+    return neap.derivative(at, function(to) return to.u[i] end, j)
+  end
+  local function stress(at, i, j)
+    if i == j then return 2 * at.cell_viscosity * (slope(at, i, i) - neap.divergence(at, "u") / c.dim) end
+    local function fluidity(a, b) return 1 / at:along(i, a):along(j, b).cell_viscosity end
+    local sum = (fluidity(-0.5, -0.5) + fluidity(0.5, 0.5)) + (fluidity(-0.5, 0.5) + fluidity(0.5, -0.5))
+    return 4 / sum * (slope(at, i, j) + slope(at, j, i))
+  end
+  return vec(c.dim, function(i)
+    return neap.total(vec(c.dim, function(j)
+      return neap.derivative(c, function(at) return stress(at, i, j) end, j)
+    end))
+  end)
+end
+
+---The acceleration that the fluid gives itself.
+---@param c neap.Cell
+---@param fields neap.Staggered
+---@param p string|function The pressure.
+---@return neap.Value
+function momentum.internal(c, fields, p)
+  local sum = -neap.gradient(c, p) / c.flow_density
+  if fields.viscosity then
+    sum = sum + stress_divergence(c)
+  else
+    sum = sum + c.flow_viscosity * neap.laplacian(c, "u")
+  end
+  for axis = 1, c.dim do
+    sum = sum - advection(c, axis)
+  end
+  return sum
+end
+
+---All of u_t but the drag of an obstacle's wall.
+---@param c neap.Cell
+---@param fields neap.Staggered
+---@return neap.Value
+function momentum.rate(c, fields)
+  local flow = fields.flow
+  local sum = momentum.internal(c, fields, "p") + outlets.rate(c, flow)
+  for axis = 1, fields.is_upwind and c.dim or 0 do
+    sum = sum - dissipation(c, axis, fields)
+  end
+  if flow.acceleration then sum = sum + flow.acceleration(c) end
+  return sum
+end
+
+return momentum

@@ -1,0 +1,28 @@
+-- The projection method's options, and what it says of them.
+local neap = require "neap"
+local pressure = require "neap.physics.methods.pressure"
+
+local MOST_CFL = 1.7
+-- Cells crossed in a step. A steady state does not depend on the step, so there only stability matters.
+local CFL = { steady = 0.9 * MOST_CFL, unsteady = 0.4 }
+local COARSE = 25 -- A cell Reynolds number.
+
+---@param flow neap.Flow
+---@param defaults table
+---@return table options
+---@return string[] notes
+---@return string remedy
+return function(flow, defaults)
+  local options = pressure.options({
+    cfl = { CFL[flow.is_steady and "steady" or "unsteady"], help = "the most cells that fluid crosses in a step" },
+    advection = { "upwind", choices = { "upwind", "central" }, help = "central damps nothing, and ripples if coarse" },
+  }, defaults, "projection")
+  neap.check.that(options.cfl <= MOST_CFL, "cfl", "at most 1.7, or the run would be unstable", options.cfl)
+  local cell_reynolds = flow.speed * neap.max(flow.grid.spacing) / flow.viscosity
+  local note = ("Projection: cell Reynolds number %.3g"):format(cell_reynolds)
+  if cell_reynolds > COARSE then note = note .. ", so layers along walls and the smallest eddies are not resolved" end
+  local remedy = options.dt and "lower dt, or leave it out" or "lower cfl"
+  if options.sweeps then remedy = "raise sweeps, or leave it out; or " .. remedy end
+  if options.advection == "central" then remedy = "leave out advection=central; or " .. remedy end
+  return options, { note }, remedy
+end

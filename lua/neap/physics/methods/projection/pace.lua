@@ -1,0 +1,190 @@
+-- The length of a step. Advection, viscosity and the force's rates bound it beforehand. Where something drives the
+-- flow, the stages also show the step's error, which decides whether it is kept, and how long the next one is.
+local neap = require "neap"
+local outlets = require "neap.physics.methods.projection.outlets"
+local rates_of = require "neap.physics.flow.rates"
+
+local abs, vec = neap.abs, neap.vec
+
+-- The stages are stable out to these multiples of 1 / dt: along the imaginary axis, and along the real one.
+local ADVECTIVE_LIMIT, VISCOUS_LIMIT = 1.7, 2.5
+local MARGIN = 0.9
+local FORCE_LIMIT = 1.5 -- In any direction.
+local TOLERANCE = 1e-3 -- The error of a step, over the greatest speed so far.
+local LEAST_SPEED = 0.01 -- Of `speed`, for a fluid that has not yet moved.
+local OVERRUN = 0.6 -- Cells beyond `cfl` that the fluid may cross by a step's end.
+local MOST_GROWTH = 1.5
+local SHORTEST = 1e-12 -- Of the step that stability allows.
+
+---@class neap.Pace
+---@field flow neap.Flow
+---@field fields neap.Staggered
+---@field cfl number
+---@field fixed number|false
+---@field measure function
+---@field outlets fun(): number
+---@field meter neap.RateMeter
+---@field rates neap.Rates
+---@field estimate function|false
+---@field fastest number So far.
+---@field longest number What stability allows.
+---@field accurate number What the last error allows.
+---@field error number Of the stages, over what is allowed.
+local Pace = {}
+Pace.__index = Pace
+
+---Each stage loses (omega dt)^4 / 24 of a rotation's amplitude. Steps that shorten with the turns so far keep the sum
+---of those losses near a thousandth of the logarithm of that number.
+---@param omega number
+---@param t number
+---@return number
+local function turning_step(omega, t) return (0.024 / (1 + omega * t)) ^ (1 / 3) / omega end
+
+---@return number dt
+function Pace:choose()
+  local flow, fields, now = self.flow, self.fields, self.measure()
+  if now.is_bad == 1 then fields.viscosity:fail() end
+  self.rates, self.fastest = self.meter:measure(), math.max(self.fastest, now.speed)
+  fields.speed = math.max(flow.speed, self.fastest)
+  local rates, damping = self.rates, now.damping + self.outlets()
+  if self.fixed then return self:check_fixed(now.crossing, damping) end
+  -- The speed counts even while the fluid is slower, as it may be about to move.
+  local crossing = math.max(now.crossing, fields.speed / neap.min(flow.grid.spacing))
+  local rate = math.max(crossing / self.cfl, damping / (MARGIN * VISCOUS_LIMIT)) + rates.u / FORCE_LIMIT
+  self.longest = 1 / math.max(rate, rates.coupling)
+  if flow.is_steady then return math.min(self.longest, self.accurate) end
+  return math.min(self.longest, self.accurate, turning_step(rates.rotation, flow.state.t))
+end
+
+---@param crossing number
+---@param damping number
+---@return number dt
+function Pace:check_fixed(crossing, damping)
+  local rates, dt = self.rates, self.fixed --[[@as number]]
+  local limits = {
+    ["the advective stability limit"] = ADVECTIVE_LIMIT / crossing,
+    ["the viscous stability limit"] = VISCOUS_LIMIT / damping,
+    ["the force's stability limit"] = math.min(VISCOUS_LIMIT / (damping + rates.u), ADVECTIVE_LIMIT / rates.rotation),
+    ["the stability limit of buoyancy and sources"] = ADVECTIVE_LIMIT / rates.coupling,
+  }
+  if damping <= crossing then limits["the viscous stability limit"] = nil end
+  if rates.u <= damping and dt * damping > VISCOUS_LIMIT then limits["the force's stability limit"] = nil end
+  local least, cause = math.huge, nil
+  for name, limit in pairs(limits) do
+    if limit < least then
+      least, cause = limit, name
+    end
+  end
+  if dt <= least then return dt end
+  neap.fail(
+    "step %d: dt=%g is past %s of %.4g, so the run would be unstable; lower dt, or leave it out",
+    self.flow.state.step + 1,
+    dt,
+    cause,
+    least
+  )
+  return dt
+end
+
+---How much of the solver's tolerance a step may use, for its pressure to be as good as that of a full one.
+---@param dt number
+---@return number
+function Pace:share(dt) return math.min(1, dt / self.longest) end
+
+---@param speed number
+---@return number
+function Pace:allowed(speed) return TOLERANCE * math.max(speed, self.fastest, LEAST_SPEED * self.flow.speed) end
+
+---@param dt number
+---@return boolean
+function Pace:accepts_stages(dt)
+  if not self.estimate then return true end
+  local found = self.estimate()
+  self.error = math.max(found.error / self:allowed(found.speed), (found.crossing * dt / (self.cfl + OVERRUN)) ^ 3)
+  return self.error <= 1
+end
+
+---The force was worked out from the scalars that the stages predicted. A source that ignites can outrun those.
+---@param dt number
+---@param scalars neap.Carrier
+---@return boolean
+function Pace:accepts_scalars(dt, scalars)
+  if not self.estimate then return true end
+  local missed = 0
+  for name, miss in pairs(scalars:misses()) do
+    missed = missed + dt / 2 * miss * (self.rates.lift[name] or 0)
+  end
+  local error = math.max(self.error, missed / self:allowed(0))
+  if error > 1 then return false end
+  -- A step that was cut short, to land on a time, says little about longer ones.
+  local proposed = dt * 0.8 * error ^ (-1 / 3)
+  self.accurate = math.min(proposed, MOST_GROWTH * math.max(dt, math.min(self.accurate, self.longest)))
+  return true
+end
+
+---@param t number
+---@param dt number
+function Pace:check_progress(t, dt)
+  if dt > SHORTEST * self.longest and t + dt > t then return end
+  neap.fail("at t = %.9g the force or a side changes too abruptly for any step, down to %.3g", t, dt)
+end
+
+---The cells crossed in unit time, the speed, and the rate at which the shortest wave is damped.
+---@param c neap.Cell
+---@param fields neap.Staggered
+---@return table<string, neap.Value>
+local function measure(c, fields)
+  local crossed, nu, found = abs(c.u) / c.spacing, c.flow_viscosity, {}
+  if fields.viscosity then
+    nu = fields.viscosity:tangent(c) * (2 - 2 / c.dim) -- A stress also resists the stages' divergence.
+    found.is_bad = neap.where(neap.lt(nu, 0), 1, 0)
+  end
+  local damping = 4 * nu / c.spacing ^ 2
+  if fields.is_upwind then damping = neap.max(damping, crossed) end
+  found.crossing, found.speed, found.damping = neap.total(crossed), neap.max(abs(c.u)), neap.total(damping)
+  return found
+end
+
+---The first two stages make Heun's second-order step, 2 u_2 - u_0.
+---@param fields neap.Staggered
+---@param stages neap.RungeKutta
+---@return function
+local function estimator(fields, stages)
+  local state = neap.state(fields.state, { stage_u0 = stages.stages[0].u, stage_u2 = stages.stages[2].u })
+  local estimate = state:max("step_error", function(c)
+    local error = vec(c.dim, function(axis)
+      local face = c:along(axis, -0.5)
+      local difference = (face.u - face.stage_u2) - (face.stage_u2 - face.stage_u0)
+      return (abs(difference) / (1 + c.try_dt * fields:drag(face)))[axis]
+    end)
+    return { error = neap.max(error), speed = neap.max(abs(c.u)), crossing = neap.total(abs(c.u) / c.spacing) }
+  end)
+  return estimate:bind(state)
+end
+
+---@param flow neap.Flow
+---@param options table
+---@param fields neap.Staggered
+---@param stages neap.RungeKutta
+---@return neap.Pace
+return function(flow, options, fields, stages)
+  local state, fastest = fields.state, 0
+  for _, side in ipairs(flow.sides) do
+    local slides = side.kind == "wall" and type(side.value) == "table"
+    if slides then fastest = math.max(fastest, neap.max(abs(side.value))) end
+  end
+  return setmetatable({
+    flow = flow,
+    fields = fields,
+    cfl = options.cfl,
+    fixed = options.dt or false,
+    measure = state:max("pace", function(c) return measure(c, fields) end):bind(state),
+    outlets = outlets.meter(flow, state),
+    meter = rates_of(flow, state.u),
+    estimate = stages.stages and estimator(fields, stages),
+    fastest = fastest,
+    longest = options.dt or 0,
+    accurate = math.huge,
+    error = 0,
+  }, Pace)
+end

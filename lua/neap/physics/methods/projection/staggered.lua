@@ -1,0 +1,224 @@
+-- The method's own velocity on faces and its pressure: their projection, and how they follow the flow's centred ones.
+local momentum = require "neap.physics.methods.projection.momentum"
+local neap = require "neap"
+local outlets = require "neap.physics.methods.projection.outlets"
+local pressure = require "neap.physics.methods.pressure"
+local viscosity = require "neap.physics.methods.projection.viscosity"
+local walls = require "neap.physics.methods.projection.walls"
+
+local vec, where = neap.vec, neap.where
+
+local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves unbalanced sets a fluid at rest moving.
+
+---@class neap.Staggered
+---@field flow neap.Flow
+---@field state neap.State
+---@field has_obstacles boolean
+---@field is_upwind boolean
+---@field is_driven boolean Something can speed the fluid up in a way that its present speed does not foretell.
+---@field viscosity neap.CellViscosity|false If it varies.
+---@field speed number The flow's, or the greatest so far if that is more.
+---@field kernels table<string, any>
+---@field poisson fun(dt: number, share: number, speed: number)
+---@field scratch table<string, neap.Field>
+---@field observed neap.Field[]
+---@field observe function
+---@field needs_cleaning boolean
+---@field last_dt number|false
+local Staggered = {}
+Staggered.__index = Staggered
+
+---Solves for the change q in pressure that takes the divergence out of u.
+---@param dt number
+---@param share number Of the tolerance.
+---@param u? neap.Field Instead of the velocity.
+function Staggered:solve(dt, share, u)
+  self.state.try_dt = dt
+  self.kernels.divergence(self.state, u and { u = u })
+  self.poisson(dt, share, self.speed)
+end
+
+function Staggered:correct() self.kernels.project(self.state) end
+
+function Staggered:restore_pressure() self.kernels.add_pressure(self.state, { p_lead = -1 }) end
+
+---Divergence that no step made must not go into the pressure.
+---@param dt number
+---@param share number
+function Staggered:clean(dt, share)
+  self.state.p_change:set(0)
+  self:solve(dt, share)
+  self.kernels.clean(self.state)
+  self.state.p_change:set(0)
+  self.needs_cleaning = false
+end
+
+---Finds the pressure that balances the force. Without it the first stages would stir a layered fluid at rest.
+---@param dt number
+function Staggered:balance(dt)
+  local state, change = self.state, self.scratch.faces
+  self.kernels.accelerate(state, { u_edit = change })
+  self:solve(dt, BALANCE_SHARE, change)
+  self.kernels.add_pressure(state, { p_lead = 1 })
+  state.p_change:set(0)
+  change:discard()
+end
+
+---@param dt number
+---@param share number
+function Staggered:prepare(dt, share)
+  neap.defer(self.observed, self.observe)
+  if self.needs_cleaning or self.last_dt and dt < self.last_dt / 2 then self:clean(dt, share) end
+  self.state.try_dt = dt
+  self:update_viscosity()
+  if self.is_driven and not self.last_dt then self:balance(dt) end
+end
+
+---@param dt number
+function Staggered:close_step(dt)
+  self.state.p_lead, self.last_dt = dt / (dt + (self.last_dt or math.huge)), dt
+end
+
+function Staggered:update_viscosity()
+  if self.viscosity then self.viscosity:update() end
+end
+
+---@param written neap.Written
+function Staggered:load(written)
+  local state, kernels, edit = self.state, self.kernels, self.scratch.centres
+  self.needs_cleaning = self.needs_cleaning or written.u
+  if written.is_start then
+    kernels.stagger(state)
+    self:clean(1, 1) -- The first step's length depends on the speed that this gives.
+  elseif written.u then
+    kernels.difference(state, { u_edit = edit })
+    kernels.amend(state, { u_edit = edit })
+    edit:discard()
+  end
+  if written.p then
+    kernels.take_pressure(state)
+    state.p_lead = 0
+  end
+end
+
+---@return number In the units of the tolerance.
+function Staggered:divergence_left()
+  return math.sqrt(self.kernels.divergence_left(self.state)) * self.flow.width / self.speed
+end
+
+---@param c neap.Cell
+---@return neap.Value
+function Staggered:open(c) return self.has_obstacles and c.open or 1 end
+
+---@param c neap.Cell
+---@return neap.Value
+function Staggered:nu(c) return self.viscosity and c.cell_viscosity or c.flow_viscosity end
+
+---The rate at which an obstacle's wall slows the face.
+---@param c neap.Cell
+---@return neap.Value
+function Staggered:drag(c)
+  if not self.has_obstacles then return 0 end
+  return c.wall_drag * (self.viscosity and c.cell_viscosity / c.flow_viscosity or 1)
+end
+
+---The pressure lags the velocity by half a step, so it is carried on by its last change.
+---@param c neap.Cell
+---@return neap.Value
+function Staggered.present_pressure(c) return c.p + c.p_lead * c.p_change end
+
+---A cubic through the four values round a point halfway between two.
+---@param c neap.Cell
+---@param name string
+---@return neap.Value
+local function midpoint(c, name)
+  return vec(c.dim, function(axis)
+    local function pair(step) return c:along(axis, -step)[name][axis] + c:along(axis, step)[name][axis] end
+    return (9 * pair(0.5) - pair(1.5)) / 16
+  end)
+end
+
+---@return table<string, any>
+function Staggered:make_kernels()
+  local geometry, state, kernels = self.flow.geometry, self.state, {}
+  local function divergence(c)
+    return neap.divergence(c, function(at) return self:open(at) * at.u end)
+  end
+  local function centred(c) return where(geometry:is_solid(c), 0, midpoint(c, "u")) end
+  local function corrected(c) return c.u - c.try_dt / c.flow_density * self:open(c) * neap.gradient(c, "p_change") end
+  local function change(c)
+    return self:open(c) * c.try_dt * (momentum.rate(c, self) - self:drag(c) * c.u) / (1 + c.try_dt * self:drag(c))
+  end
+  for name, fn in pairs {
+    divergence = function(c) return { u_divergence = c.flow_density / c.try_dt * divergence(c) } end,
+    project = function(c) return { u = corrected(c), p = c.p + c.p_change } end,
+    clean = function(c) return { u = corrected(c) } end,
+    accelerate = function(c) return { u_edit = change(c) } end,
+    add_pressure = function(c) return { p = self.present_pressure(c) } end,
+    observe = function(c)
+      return { u_centred = centred(c), p_centred = where(geometry:is_solid(c), 0, self.present_pressure(c)) }
+    end,
+    stagger = function(c) return { u = self:open(c) * midpoint(c, "u_centred") } end,
+    difference = function(c) return { u_edit = c.u_centred - centred(c) } end,
+    amend = function(c) return { u = self:open(c) * (c.u + midpoint(c, "u_edit")) } end,
+    take_pressure = function(c) return { p = where(neap.gt(neap.total(vec(self:open(c))), 0), c.p_centred, 0) } end,
+  } do
+    kernels[name] = state:kernel(name, fn)
+  end
+  kernels.divergence_left = state:mean("divergence_left", function(c) return divergence(c) ^ 2 end)
+  return kernels
+end
+
+---@param flow neap.Flow
+---@return boolean
+local function is_driven(flow)
+  local count = 0
+  for _, side in ipairs(flow.sides) do
+    if type(side.value) == "function" then return true end
+    count = count + (side.kind == "outlet" and 1 or 0)
+  end
+  return (count > 1 or flow.acceleration or flow.viscosity_at) and true or false
+end
+
+---@param flow neap.Flow
+---@param options table
+---@return neap.Staggered
+return function(flow, options)
+  local self = setmetatable({
+    flow = flow,
+    has_obstacles = flow.geometry.has_bodies,
+    is_upwind = options.advection == "upwind",
+    is_driven = is_driven(flow),
+    speed = flow.speed,
+    scratch = {
+      centres = flow.u:like { name = "u", homogeneous = true },
+      faces = flow.u:like { name = "u", homogeneous = true, faces = true },
+    },
+    observed = { flow.u, flow.p },
+    needs_cleaning = false,
+    last_dt = false,
+  }, Staggered)
+  self.scratch.centres:discard()
+  self.scratch.faces:discard()
+  local own, no_slope = {}, { rest = neap.neumann(0) }
+  own.u, own.p = flow.u:like { name = "u", faces = true }, flow.p:like { name = "p" }
+  own.p_change = flow.p:like { name = "p", homogeneous = true }
+  own.u_divergence = flow.p:like { name = "divergence", boundaries = false }
+  own.u_centred, own.p_centred, own.u_edit = flow.u, flow.p, flow.u
+  own.p_lead, own.try_dt, own.stage_weight, own.body_number = 0, 0, 1, 0
+  outlets.add_parameters(flow, own)
+  if flow.viscosity_at or flow.eddy_viscosity then
+    own.cell_viscosity = flow.p:like { name = "viscosity", boundaries = no_slope }
+  end
+  if self.has_obstacles then
+    own.open = own.u:like { name = "open", boundaries = no_slope }
+    own.wall_drag = own.u:like { name = "drag", boundaries = false }
+    walls(flow, own.open, own.wall_drag)
+  end
+  local _, state = flow:extend(own)
+  self.state, self.viscosity = state, own.cell_viscosity and viscosity(flow, state) or false
+  self.kernels = self:make_kernels()
+  self.poisson = pressure.solver(flow, options, { phi = own.p_change, b = own.u_divergence, open = own.open })
+  self.observe = function() self.kernels.observe(state) end
+  return self
+end
