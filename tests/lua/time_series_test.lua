@@ -124,7 +124,8 @@ t.test("dates are read as gauges write them", function()
     t.equal(neap.describe_series(series).last, 24.5 * 3600, pair[1])
   end
   for _, next_day in ipairs { "02/01/2024", "01/02/2024" } do
-    t.equal(neap.describe_series(from_text(("when,q\n01/01/2024 23:00,1\n%s 01:00,2\n"):format(next_day))).last, 7200)
+    local about = neap.describe_series(from_text(("when,q\n01/01/2024 23:00,1\n%s 01:00,2\n"):format(next_day)))
+    t.equal(about.last - about.first, 7200)
   end
 end)
 
