@@ -9,4 +9,6 @@ end)
 
 require "neap.language.standard".install()
 require "neap.running.checkpoint.readings".install()
+require "neap.running.checkpoint.inputs".install()
+require "neap.running.source".install()
 return require "neap.commands".main(...)

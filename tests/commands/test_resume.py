@@ -92,6 +92,8 @@ def test_edits_that_the_steps_reach(neap):
         ("opt.last }", "9, when = function() s.a = 0 end }", "script has changed"),
         ("opt.last }", "9, when = function() count = 0 end }", "script has changed"),
         ("opt.last }", "9, when = function() mix(s) end }", "script has changed"),
+        ("opt.last }", "9, when = function() config['ra' .. 'te'] = 0 end }", "script has changed"),
+        ("opt.last }", "9, when = function() table.insert(s.vars, 0) end }", "script has changed"),
         ("opt.last }", "9, when = function() add() end }", "script has changed"),
     ]:
         assert old in text
@@ -127,6 +129,9 @@ KEPT = {
     "pairs": ("local take = pairs { 1, 2, 3, 5, 8, 13 }", "s.a = select(2, take())"),
     "lines": ("local take = io.lines 'm.lua'", "s.a = #take()"),
     "input": ("io.input 'm.lua'", "s.a = #io.read()"),
+    "globals": ("", "_G.n = (_G.n or 0) + 1; s.a = n"),
+    "module": ("", "s.a = require('counter').next()"),
+    "shared": ("local top = require 'counter'", "s.a = require('counter').next() * top.next()"),
     "keys": (
         "local seen = { [s.u] = 1, [s.b] = 2 }",
         "seen[s.u], seen[s.b] = seen[s.b] * 2, seen[s.u]; s.a = seen[s.u]",
@@ -137,10 +142,29 @@ KEPT = {
 
 @pytest.mark.parametrize("name", KEPT)
 def test_what_the_steps_make_or_change_comes_back(neap, name):
+    neap.write("counter.lua", "local n = 0; return { next = function() n = n + 1; return n end }")
     neap.write("m.lua", script(*KEPT[name]))
     neap.run("m.lua", "--steps", 3, "--resume")
     neap.run("m.lua", "--steps", 4, "--resume")
     assert_resumes(neap)
+
+
+@pytest.mark.parametrize("read", ["dofile 'gain.lua'", "require 'gain'", "#io.open('gain.lua'):read 'a'"])
+def test_a_file_that_the_steps_have_read(neap, read):
+    neap.write("gain.lua", "return 2")
+    neap.write("m.lua", script("local gain", f"gain = gain or {read}; s.a = gain"))
+    neap.run("m.lua", "--steps", 3, "--resume")
+    neap.write("gain.lua", "return 2.5")
+    assert_refused(neap, "gain.lua, which the steps read, has changed")
+
+
+def test_a_stopping_rule_with_a_history_and_a_file(neap):
+    rule = "when = function() past[#past + 1] = s.t; table.insert(past, 0); return io.open 'STOP' end"
+    neap.write("m.lua", script("local past = {}").replace("steps = opt.last", rule))
+    neap.write("STOP", "")
+    assert neap.run("m.lua", "--resume")["steps"] == 1
+    (neap.folder / "STOP").unlink()
+    assert_resumes(neap, "--steps", 5)
 
 
 def test_a_seed_from_the_time(neap):

@@ -34,6 +34,9 @@ local context = {}
 ---@field epochs table<boolean, number> The date (at true) and the time of day that t = 0 stands for.
 ---@field made { field: neap.Field[], parameter: neap.Parameter[], state: neap.State[] } While the model was built.
 ---@field is_built boolean
+---@field inputs table<string, any> The paths of the files that it has read since it was built.
+---@field modules table<string, any> The user's, by name.
+---@field folder? string Its script's.
 ---@field readings any[] What its script has read of the time.
 ---@field scripts string[] The text of each file of the user's that has run.
 ---@field overrides? neap.Overrides While a model is built to be run.
@@ -84,6 +87,8 @@ function context.new(name, given, settings)
     is_built = false,
     scripts = {},
     readings = {},
+    inputs = {},
+    modules = {},
     traces = {},
     traces_by_form = {},
     bindings = {},
@@ -105,6 +110,13 @@ function context.active() return entered[#entered] end
 function context.current()
   if not entered[1] then errors.refuse "this must be called from a model, while it is being built or run" end
   return entered[#entered]
+end
+
+---Tells checkpoints of a file that the steps depend on.
+---@param path string
+function context.note_input(path)
+  local run = context.active()
+  if run and run.is_built then run.inputs[path] = true end
 end
 
 ---Makes this the current run until the returned value is closed.

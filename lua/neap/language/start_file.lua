@@ -1,5 +1,6 @@
 -- Start values from NetCDF: cell for cell, or interpolated from another grid.
 local check = require "neap.check"
+local context = require "neap.language.context"
 local errors = require "neap.errors"
 local native = require "neap.native"
 local placement = require "neap.language.placement"
@@ -26,6 +27,7 @@ function start_file.new(path, variable, options)
   for key, name in pairs { variable = variable, plus = options.plus, where = options.where } do
     check.that(type(name) == "string", key, "the name of a variable", name)
   end
+  context.note_input(path)
   local self = { path = path, variable = variable, plus = options.plus, where = options.where }
   self.extrapolate, self.quiet = options.extrapolate, options.quiet
   for _, key in ipairs { "extrapolate", "quiet" } do

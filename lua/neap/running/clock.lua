@@ -208,8 +208,14 @@ end
 function Clock:is_done()
   self.is_met = nil
   if self:is_at_end() then return true end
-  if self.run.step > 0 and self.stop.when then self.is_met = self.stop.when(self.model.state) and true or false end
-  return self.is_met == true
+  local run = self.run
+  if run.step == 0 or not self.stop.when then return false end
+  -- A file that only says when to stop is no input of the steps.
+  local inputs = run.inputs
+  run.inputs = {}
+  self.is_met = self.stop.when(self.model.state) and true or false
+  run.inputs = inputs
+  return self.is_met
 end
 
 ---@return table

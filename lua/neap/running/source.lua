@@ -36,6 +36,7 @@ local function remember(path)
   local run = context.active()
   local file <close> = io.open(path, "rb")
   if run and file and not run.is_built then table.insert(run.scripts, file:read "a") end
+  context.note_input(path)
 end
 
 ---Lets a script require the modules beside it. They are loaded afresh for each run, as they may read its options.
@@ -43,7 +44,8 @@ end
 ---@param folder string
 ---@return any
 local function run_beside(chunk, folder)
-  local loaded = {}
+  local loaded, run = {}, context.active() or { modules = {} }
+  run.folder = run.folder or folder
   local function searcher(name)
     local stem = folder .. name:gsub("%.", "/")
     local path = native.path_kind(stem .. ".lua") and stem .. ".lua" or stem .. "/init.lua"
@@ -57,11 +59,27 @@ local function run_beside(chunk, folder)
     __close = function()
       table.remove(package.searchers, check.find(package.searchers, searcher))
       for _, name in ipairs(loaded) do
-        package.loaded[name] = nil
+        run.modules[name], package.loaded[name] = package.loaded[name], nil
       end
     end,
   })
   return chunk()
+end
+
+---Lets a model's steps require modules as its script does. The run keeps them, so that checkpoints can.
+function source.install()
+  local plain = require
+  local function require_for_run(name)
+    local run = context.active()
+    if not (run and run.is_built) or package.loaded[name] or tostring(name):find "^neap%." then return plain(name) end
+    if run.modules[name] == nil then
+      local module, path = run_beside(function() return plain(name) end, run.folder or "")
+      run.modules[name], package.loaded[name] = module, nil
+      context.note_input(path)
+    end
+    return run.modules[name]
+  end
+  rawset(_G, "require", native.framed(require_for_run))
 end
 
 ---@param path string
@@ -83,7 +101,9 @@ end
 ---@return string
 function source.beside_caller(path)
   local beside = ((errors.caller() or { file = "" }).file:match "^.*/" or "") .. path
-  return not native.path_kind(path) and native.path_kind(beside) and beside or path
+  local found = not native.path_kind(path) and native.path_kind(beside) and beside or path
+  context.note_input(found)
+  return found
 end
 
 ---A part that a user can replace: a built-in one by name, or what a Lua file returns, or the thing itself.

@@ -7,13 +7,14 @@ local bytecode = {}
 ---@class neap.UpvalueUse
 ---@field is_whole? boolean The value itself is taken, and not only some keys of it.
 ---@field is_assigned? boolean
+---@field is_filled? boolean It is a table that is assigned to, by a computed key.
 ---@field keys table<string, boolean> Those named as in `options.n`: true if assigned, false if only read.
 
 ---@class neap.Prototype
 ---@field digest integer
 ---@field uses neap.UpvalueUse[] By upvalue. This and the next two cover the functions that are nested in it.
 ---@field words table<string, boolean> Its string constants.
----@field writes_tables boolean It assigns to a table that it has not just made.
+---@field writes_tables boolean It assigns to a table that is neither an upvalue nor just made.
 ---@field sources { is_local: boolean, index: integer }[] Where its parent finds each upvalue.
 ---@field nested neap.Prototype[]
 ---@field first integer Its bytes in the dump, after the name of its file.
@@ -83,7 +84,7 @@ end
 ---@param code string
 ---@param strings table<integer, string>
 local function scan(prototype, code, strings)
-  local uses, is_new_table = prototype.uses, {}
+  local uses, holds = prototype.uses, {} -- By register: the use of an upvalue, or a blank one for a new table.
   for at = 1, #code, 4 do
     local instruction = ("=I4"):unpack(code, at)
     local op, a, b = instruction & 127, instruction >> 7 & 255, instruction >> 16 & 255
@@ -98,9 +99,10 @@ local function scan(prototype, code, strings)
       uses[a + 1].keys[strings[b]] = true
     end
     if op >= SETTABLE and op <= SETFIELD then
-      prototype.writes_tables = prototype.writes_tables or not is_new_table[a]
+      prototype.writes_tables = prototype.writes_tables or not holds[a]
+      if holds[a] then holds[a].is_filled = true end
     elseif op ~= EXTRAARG then
-      is_new_table[a] = op == NEWTABLE
+      holds[a] = op == NEWTABLE and {} or op == GETUPVAL and uses[b + 1] or nil
     end
   end
 end
@@ -110,8 +112,11 @@ end
 local function absorb(parent, child)
   for n, source in ipairs(child.sources) do
     local use, inner = not source.is_local and parent.uses[source.index + 1], child.uses[n]
+    parent.writes_tables = parent.writes_tables or not use and (inner.is_filled or next(inner.keys) ~= nil)
     if use then
-      use.is_whole, use.is_assigned = use.is_whole or inner.is_whole, use.is_assigned or inner.is_assigned
+      for _, flag in ipairs { "is_whole", "is_assigned", "is_filled" } do
+        use[flag] = use[flag] or inner[flag]
+      end
       for key, is_assigned in next, inner.keys do
         use.keys[key] = use.keys[key] or is_assigned
       end

@@ -4,7 +4,8 @@ local kinds = require "neap.running.checkpoint.kinds"
 local native = require "neap.native"
 
 -- A script's function that has one of these words may write through a call.
-local WRITERS = "set set_time into defer discard spectral random randomseed insert remove move sort rawset load dofile"
+local WRITERS = "set set_time into defer discard spectral random randomseed load dofile require"
+local TABLE_WRITERS = "insert remove move sort rawset"
 local WRITING_CLASSES = { kernel = true, solver = true }
 
 ---@class neap.EffectSearch
@@ -13,15 +14,29 @@ local WRITING_CLASSES = { kernel = true, solver = true }
 local Search = {}
 Search.__index = Search
 
+---@param prototype neap.Prototype
+---@param words string
+---@return boolean
+local function has_any(prototype, words)
+  for word in words:gmatch "%S+" do
+    if prototype.words[word] then return true end
+  end
+  return false
+end
+
 ---@param fn function
 ---@param index integer
 ---@param use neap.UpvalueUse
+---@param may_fill boolean The function may pass it to one that writes tables.
 ---@return boolean
-function Search:assigns_shared(fn, index, use)
+function Search:assigns_shared(fn, index, use, may_fill)
   local nodes = self.stepping.nodes
   local holder = nodes[select(2, debug.getupvalue(fn, index)) or false]
+  local is_list = holder and holder.value ~= _G and not getmetatable(holder.value)
+  if holder and use.is_filled or may_fill and is_list then return true end
   for key, is_assigned in next, use.keys do
-    if is_assigned and holder and (holder.is_open or holder.entries and holder.entries[key]) then return true end
+    local is_shared = holder and (holder.is_open or holder.entries and holder.entries[key])
+    if is_shared and (is_assigned or may_fill and holder.value == _G and not package.loaded[key]) then return true end
   end
   return use.is_assigned == true and nodes[debug.upvalueid(fn, index)] ~= nil
 end
@@ -32,12 +47,12 @@ end
 function Search:in_function(fn, is_called_by_script)
   if debug.getinfo(fn, "S").what == "C" then return false end
   local prototype, is_scripts = self.stepping:prototype(fn), not Library.owns(fn)
-  for word in (is_scripts and WRITERS or ""):gmatch "%S+" do
-    if prototype.words[word] then return true end
+  local may_fill = has_any(prototype, TABLE_WRITERS)
+  if is_scripts and (prototype.writes_tables or has_any(prototype, may_fill and WRITERS .. " vars" or WRITERS)) then
+    return true
   end
-  if is_scripts and prototype.writes_tables then return true end
   for index, use in ipairs(prototype.uses) do
-    if is_scripts and self:assigns_shared(fn, index, use) then return true end
+    if is_scripts and self:assigns_shared(fn, index, use, may_fill) then return true end
     local _, value = debug.getupvalue(fn, index)
     local used = { value }
     if not use.is_whole and kinds.has_plain_keys(value) then

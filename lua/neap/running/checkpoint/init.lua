@@ -2,6 +2,7 @@
 local errors = require "neap.errors"
 local fields_file = require "neap.running.output.fields_file"
 local identity = require "neap.running.checkpoint.identity"
+local inputs = require "neap.running.checkpoint.inputs"
 local native = require "neap.native"
 local readings = require "neap.running.checkpoint.readings"
 local restore_format_1 = require "neap.running.checkpoint.format_1"
@@ -63,6 +64,7 @@ function Checkpoints:take()
   end
   local changes, new, doubt = self.reach:changes()
   local record = { identity = self.identity, changes = changes, doubt = doubt, fields = {}, readings = run.readings }
+  record.inputs = inputs.digests(run.inputs)
   local snapshot = { record = record, fields = {} }
   self:add_fields(snapshot, table.move(new, 1, #new, #nodes + 1, nodes))
   record.step, record.draws, record.random = run.step, run.runtime:describe().draws, readings.random_state()
@@ -108,7 +110,8 @@ function Checkpoints:difference(earlier)
   if not program and now.device ~= earlier.device and identity.is_within_rounding(now, earlier, self.reach) then
     return nil
   end
-  local cause = program and "the model's script" or "what the model reads or computes as it starts"
+  local is_edited = table.concat(now.scripts) ~= table.concat(earlier.scripts)
+  local cause = is_edited and "the model's script" or "what the model reads or computes as it starts"
   return identity.other_command(now, earlier) or ("%s has changed (%s)"):format(cause, stepping)
 end
 
@@ -148,6 +151,8 @@ function Checkpoints:restore(path)
   else
     difference, is_older = self:difference(earlier)
   end
+  run.inputs = record.inputs or {}
+  difference = difference or inputs.changed(run.inputs)
   if difference then
     errors.refuse("cannot resume from %s: %s. Undo that, or start a new run in another folder", path, difference)
   end

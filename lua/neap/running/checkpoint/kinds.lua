@@ -11,6 +11,7 @@ local kinds = {}
 
 kinds.can_change = { table = true, ["local"] = true, entry = true, parameter = true, file = true }
 
+local LOADED = "loaded code"
 -- In the language's objects these hold only lines of the script, or kernels that stepping may never call.
 local INCIDENTAL = { label = true, place = true, stencils = true }
 
@@ -40,7 +41,7 @@ end
 ---@return string
 function kinds.file_of(fn)
   local source = debug.getinfo(fn, "S").source
-  return errors.is_library(source) and source:sub(2) or source:match "^@" and source:match "[^/@]*$" or "loaded code"
+  return errors.is_library(source) and source:sub(2) or source:match "^@" and source:match "[^/@]*$" or LOADED
 end
 
 ---@param value any
@@ -150,6 +151,7 @@ describe["function"] = function(node, reach)
   for index, use in ipairs(prototype.uses) do
     locals[index] = reach:add_local(node.value, index, use, node)
   end
+  if node.is_new and kinds.file_of(node.value) == LOADED then reach:cannot_keep(node, "a function from `load`") end
   return { file = kinds.file_of(node.value), code = prototype.digest, locals = locals }
 end
 

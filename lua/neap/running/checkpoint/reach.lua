@@ -109,6 +109,7 @@ function Reach:add_local(fn, index, use, owner)
   local is_ignored = value == _G and not owner.is_users
   local may_load = value == _G and (use.keys.load ~= nil or use.keys.dofile ~= nil or use.keys.loadfile ~= nil)
   self:refer(value, file .. ": " .. variable, owner.is_users, is_ignored or not (use.is_whole or may_load))
+  if value == _G and not is_ignored and use.keys.require ~= nil then self:refer(self.run.modules, "modules", true) end
   local holder = type(value) == "table" and self.nodes[value]
   if holder and not (holder.is_open or is_ignored or self.is_later) then
     holder.entries = holder.entries or {}

@@ -30,6 +30,11 @@ function Revival:new_function(description)
   if errors.is_library("@" .. file) and native.files[file] then
     return bytecode.instantiate(assert(load(native.files[file], "@" .. file, "t")), description.code)
   end
+  for path in pairs(self.reach.run.inputs) do
+    local chunk = path:match "[^/]*$" == file and loadfile(path, "t")
+    local found = chunk and bytecode.instantiate(chunk, description.code)
+    if found then return found end
+  end
   for _, node in ipairs(self.reach.list) do
     local found = node.kind == "function"
       and node.description.file == file
@@ -88,8 +93,10 @@ end
 local fill = {}
 
 function fill.table(revival, node, description)
+  -- The table may be that of the globals, so it is never left empty.
+  local contents = debug.setmetatable(revival:put({}, description), nil)
   for key in next, node.value do
-    if kinds.is_kept(node, key) then rawset(node.value, key, nil) end
+    if kinds.is_kept(node, key) then rawset(node.value, key, rawget(contents, key)) end
   end
   revival:put(node.value, description)
 end
