@@ -41,7 +41,6 @@ return neap.flow {
     or nil,
   scalars = { dye = { source = source, dissipation = 0.1, buoyancy = per_axis(0, 0.5) } },
   stam = { dt = 1 / 60 },
-  lbm = { smagorinsky = 0.15 },
   stop = { time = 6 },
   on_drag = stir,
   pictures = { "dye", "u" },

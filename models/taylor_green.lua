@@ -28,7 +28,6 @@ return neap.flow {
   u = velocity,
   p = pressure,
   speed = 1,
-  lbm = is_3d and { collision = "regularized" } or nil, -- TRT does not survive the turbulence.
   stop = { time = is_3d and 10 or 2 },
   reference = not is_3d and { field = "u", exact = decayed },
 }

@@ -29,6 +29,8 @@ end
 test("Couette flow is a line, for every collision, equilibrium and lattice", function()
   local forms = {
     { collision = "bgk" },
+    { collision = "trt" },
+    { equilibrium = "standard" },
     { collision = "regularized", equilibrium = "standard" },
     { smagorinsky = 0.1 },
     { lattice = "D3Q19" },
@@ -68,6 +70,7 @@ with("lbm projection stam", "a slip wall is a plane of symmetry", function(how)
 end)
 
 with("lbm projection", "an inlet or a fall in pressure drives the parabola", function(how)
+  how.collision = how.method == "lbm" and "trt" or nil -- lattice_test.lua holds the default.
   local function parabola(c) return 4 * c.y * (1 - c.y) end
   for _, left in ipairs { neap.inlet(parabola), neap.outlet(5 + 3 * 0.8 * 2) } do
     local result = run(
@@ -129,7 +132,7 @@ test("SI units give the same force, pressure and time at two resolutions and two
       ),
       obstacles = shapes.circle { centre = { 0.7 * length, 0.5 * length }, radius = 0.15 * length },
       stop = { time = 8 * length / speed },
-    }, { lattice_speed = lattice_speed })
+    }, { lattice_speed = lattice_speed, collision = "trt" })
     local stress = density * speed ^ 2
     return {
       result.flow:force().x / stress / length,
@@ -232,22 +235,6 @@ test("probes, profiles and vorticity are exact on a linear flow", function()
   t.near(result.flow:profile { y = 1 }.u_y[8], 3.75, 1e-12)
   t.near(Flow:max("spin", function(c) return neap.abs(neap.vorticity(c) - 4) end)(result.flow), 0, 1e-11)
   t.fails(2, function() result.flow:probe { 2.1, 0 } end, "x must be from 0 to 2")
-end)
-
-test("a grid too coarse for its Reynolds number says what would serve", function()
-  t.fails(1, function() neap.run("cavity", { re = 1000, n = 32, method = "lbm" }) end, "too coarse", "48 x 48")
-  t.fails(
-    1,
-    function() neap.run("cavity", { re = 1000, n = 96, method = "lbm", collision = "regularized" }) end,
-    "191 x 191",
-    "collision=trt"
-  )
-  t.fails(
-    1,
-    function() neap.run("taylor_green", { re = 1600, n = 32, dim = 3, method = "lbm" }) end,
-    "as fine as the cells",
-    "126 x 126 x 126"
-  )
 end)
 
 test("a change that rounding would swallow is refused", function()

@@ -1,4 +1,5 @@
 -- A flow's viscosity, which may be a function of the cell, and the eddy viscosity that `les` adds to it.
+local locate = require "neap.physics.flow.locate"
 local neap = require "neap"
 
 local check, vec = neap.check, neap.vec
@@ -74,19 +75,14 @@ function viscosity.check(flow, state, value, key)
     local is_good = neap.lt(nu, math.huge) & (key == "les" and neap.ge or neap.gt)(nu, 0)
     return neap.none(is_good, flow.geometry:is_solid(c))
   end
-  local region, place = {}, {}
-  for axis, name in ipairs { table.unpack(neap.axis_names, 1, flow.grid.dim) } do
-    local first = state:min("place", function(c) return neap.where(is_bad(c), c.index[axis], math.huge) end)
-    region[name] = math.tointeger(first(state, { region = region }))
-    if not region[name] then return end
-    place[axis] = ("%.6g"):format(flow.grid:centres(axis)[region[name] + 1])
-  end
+  local place = locate(state, is_bad)
+  if not place then return end
   neap.fail(
     "at t = %.4g, `%s` is %s or not finite at (%s); bound it with neap.clamp",
     flow.state.t,
     key,
     key == "les" and "negative" or "zero, negative",
-    table.concat(place, ", ")
+    place
   )
 end
 

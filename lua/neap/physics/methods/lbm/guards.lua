@@ -1,143 +1,110 @@
--- Stops a flow that the lattice cannot carry, even one that would stay finite. docs/lbm.md has the measurements.
-local collisions = require "neap.physics.methods.lbm.collisions"
+-- Stops a flow that the lattice cannot carry, even one that would stay finite.
+local links = require "neap.physics.methods.lbm.links"
+local locate = require "neap.physics.flow.locate"
 local neap = require "neap"
+local sides = require "neap.physics.flow.sides"
 
 local guards = {}
 
-local MOST_SPEED, MOST_DENSITY_RANGE, MOST_ROUGHNESS = 0.25, 0.5, 0.3
-local STEPS_BEFORE_ROUNDING_TELLS, STEPS_BETWEEN_SURVEYS = 500, 100
+local MOST_SPEED = 0.4 -- In cells a step. The step is changed long before, unless the flow runs away.
+local MOST_ZIGZAG = 0.15 -- Of the flow's speed. Central moments leave under a third of that at any Reynolds number.
+local MOST_HEADS = 1000 -- A pressure, in density speed^2.
+local STEPS_TO_SETTLE = 500
 
-guards.remedy =
-  "the grid is probably too coarse for this Reynolds number: use more cells, another collision, or smagorinsky=0.1"
+---@param lbm neap.Lbm
+---@return string
+function guards.remedy(lbm)
+  if not lbm.is_central then return "this collision fails on so coarse a grid: use collision=central, or more cells" end
+  if lbm.lattice.name == "D3Q19" then return "D3Q19 fails on so coarse a grid: use lattice=D3Q27, or more cells" end
+  return "the flow has sped up faster than the lattice's step could follow: use method=projection"
+end
 
-local differences = neap.kind({ fields = { u = neap.vector } }):mean("roughness", function(c)
-  local first, second = 0, 0
-  for axis = 1, c.dim do
-    local up, down = c:along(axis, 1).u - c.u, c.u - c:along(axis, -1).u
-    first, second = first + neap.dot(up, up), second + neap.dot(up - down, up - down)
-  end
-  return { first = first, second = second }
-end)
+---@param lbm neap.Lbm
+---@return neap.Limit[]
+function guards.limits(lbm)
+  local speed = lbm.state:max("speed", function(c)
+    local _, u = lbm:moments(c, links.pull(lbm, c))
+    return neap.norm(u)
+  end)
+  local remedy = guards.remedy(lbm)
+  return { { name = "the lattice speed", value = speed, state = lbm.state, at_most = MOST_SPEED, remedy = remedy } }
+end
 
+---The height of a sawtooth over five cells. No flow has one, but an unstable collision makes them.
 ---@param flow neap.Flow
----@return "walled"|"open"
-local function setting(flow)
-  for _, side in ipairs(flow.sides) do
-    if side.kind ~= "slip" then return "walled" end
+---@param c neap.Cell
+---@return neap.Value
+local function zigzag(flow, c)
+  local height = 0
+  for axis = 1, c.dim do
+    local rises, is_blocked = {}, flow.is_solid(c:along(axis, -2))
+    for n = -2, 1 do
+      rises[n + 3] = (-1) ^ n * (c:along(axis, n + 1).u - c:along(axis, n).u)
+      is_blocked = neap.any(is_blocked, flow.is_solid(c:along(axis, n + 1)))
+    end
+    local up, down = neap.min(table.unpack(rises)), -neap.max(table.unpack(rises))
+    height = neap.max(height, neap.where(is_blocked, 0, neap.max(neap.max(up, down))))
   end
-  return flow.distance and "walled" or "open"
-end
-
----@param lbm neap.Lbm
----@return string? Why the grid is too coarse, and what would serve.
-local function coarseness(lbm)
-  local key, reynolds = setting(lbm.flow), lbm.units.cell_reynolds
-  local most = lbm.collision[key]
-  if lbm.has_eddies or not most or reynolds <= most * (1 + 1e-9) then return nil end
-  local cells, others = {}, ""
-  for axis, count in ipairs(lbm.flow.grid.cells) do
-    cells[axis] = math.ceil(count * reynolds / most - 1e-6)
-  end
-  for name, collision in pairs(collisions.known) do
-    if reynolds <= collision[key] * (1 + 1e-9) then others = ("%s, or collision=%s"):format(others, name) end
-  end
-  return (
-    "the grid is too coarse for this Reynolds number: speed dx / viscosity is %.3g, and this collision "
-    .. "holds only up to %g here. Use a resolution of at least %s cells%s, or smagorinsky=0.1 for a rougher, "
-    .. "large-eddy answer"
-  ):format(reynolds, most, table.concat(cells, " x "), others)
-end
-
----A wall makes a thin layer at once. Without one, a coarse grid serves for as long as the flow stays smooth.
----@param lbm neap.Lbm
-function guards.check_walls(lbm)
-  local problem = setting(lbm.flow) == "walled" and coarseness(lbm)
-  if problem then neap.fail("%s", problem) end
-end
-
----@param lbm neap.Lbm
-local function check_smoothness(lbm)
-  local problem = coarseness(lbm)
-  local mean = problem and differences(lbm.flow)
-  if mean and mean.second > MOST_ROUGHNESS * mean.first + 1e-5 * lbm.flow.speed ^ 2 then
-    neap.fail("at t = %.4g the flow has detail as fine as the cells, so %s", lbm.flow.state.t, problem)
-  end
+  return height
 end
 
 ---A flow that changes by less than its rounding in each step stalls, and looks steady.
 ---@param lbm neap.Lbm
----@param kick number The most speed that the force adds in a step.
-local function check_precision(lbm, kick)
-  local cells = lbm.flow.width / lbm.flow.grid.dx
-  local change = math.max(10 * (lbm.units.tau - 0.5) / 3 / cells ^ 2, lbm.units.speed / cells)
+---@param survey neap.FlowSurvey
+local function check_rounding(lbm, survey)
+  local flow, dt, speed = lbm.flow, lbm.dt, survey.scale
+  local change = dt * math.max(10 * survey.nu[1] / flow.width, speed, math.sqrt(survey.head)) / flow.width
   -- A force is the same in every step, so its rounding does not average out.
-  if kick > 0 and lbm.flow.is_steady then change = math.min(change, kick / lbm.units.speed / 16) end
-  if change < neap.rounding[lbm.storage] and lbm.flow.state.step >= STEPS_BEFORE_ROUNDING_TELLS then
+  if flow.is_steady and survey.force > 0 and not lbm.stores_force then
+    change = math.min(change, survey.force * dt / speed / 16)
+  end
+  if change >= neap.rounding[lbm.storage] or lbm.storage == "f64" then return end
+  neap.fail(
+    "on this grid the flow changes so little in a step that %s rounds it away; use a higher precision or fewer cells",
+    lbm.storage
+  )
+end
+
+---Fluid that is shut in raises the pressure past all that inertia, friction and the drive could explain.
+---@param lbm neap.Lbm
+---@param survey neap.FlowSurvey
+local function check_way_out(lbm, survey)
+  local flow, p, ambient, speed = lbm.flow, survey.p, lbm.state.ambient, survey.scale
+  local has_outlet, length = sides.count(flow.sides, "outlet") > 0, neap.total(flow.grid.size)
+  local rise = has_outlet and p[1] + p[2] or math.max(p[1] - ambient, p[2] + ambient)
+  local friction = 12 * survey.nu[1] * speed * length / flow.grid.dx ^ 2 -- In a gap of one cell.
+  local explained = MOST_HEADS * speed ^ 2 + 2 * (friction + survey.force * length + survey.outlets)
+  if rise <= flow.density * explained then return end
+  neap.fail(
+    "at t = %.4g the pressure has changed by %.3g, as an incompressible fluid cannot pile up or thin out; %s",
+    flow.state.t,
+    rise,
+    has_outlet and "see that what flows in has a way from the inlet to the outlet"
+      or "balance the inlets, or add neap.outlet()"
+  )
+end
+
+---@param lbm neap.Lbm
+---@return fun(survey: neap.FlowSurvey)
+function guards.watch(lbm)
+  local flow = lbm.flow
+  local kind, state = flow:extend {}
+  local highest = kind:max("zigzag", function(c) return zigzag(flow, c) end)
+  return function(survey)
+    if sides.count(flow.sides, "inlet") > 0 then check_way_out(lbm, survey) end
+    if flow.state.step < STEPS_TO_SETTLE then return end
+    check_rounding(lbm, survey)
+    local is_safe = lbm.is_central and lbm.lattice:carries(lbm.state.cell_reynolds)
+    local height = is_safe and 0 or highest(state)
+    if height <= MOST_ZIGZAG * survey.scale then return end
     neap.fail(
-      "on this grid the flow changes so little in a step that %s rounds it away; use a higher precision or fewer cells",
-      lbm.storage
+      "at t = %.4g the velocity zigzags from cell to cell at (%s), by %.2g; %s",
+      flow.state.t,
+      locate(state, function(c) return neap.gt(zigzag(flow, c), 0.99 * height) end),
+      height,
+      guards.remedy(lbm)
     )
   end
-end
-
----Whether anything but the fluid's own motion changes its density. If not, the limit on speed bounds that too.
----@param flow neap.Flow
----@return boolean
-local function is_driven(flow)
-  for _, side in ipairs(flow.sides) do
-    if side.kind == "inlet" or side.kind == "outlet" then return true end
-  end
-  return flow.acceleration ~= false
-end
-
----Each cell's speed and density are tested in every step, within the collision. What takes the whole grid, and changes
----slowly, is surveyed now and then.
----@param lbm neap.Lbm
----@param state neap.State
----@param prepare function Brings the populations up to date.
----@return neap.Limit[]
-function guards.limits(lbm, state, prepare)
-  local measure = lbm.kind:max("extremes", function(c)
-    local excess = lbm:fluid(c)
-    return {
-      range = neap.max({ excess, -excess }, 0),
-      kick = neap.max(neap.abs(neap.vec(c.dim, function() return 1 end) * lbm:kick(c))),
-    }
-  end)
-  local function survey()
-    prepare()
-    local extremes = measure(state)
-    check_smoothness(lbm)
-    check_precision(lbm, extremes.kick)
-    return neap.total(extremes.range)
-  end
-  local remedy = "see that what flows in has a way from the inlet to the outlet, or lower lattice_speed"
-  local limits = {
-    {
-      name = "the lattice speed",
-      value = lbm.kind:max("speed", function(c) return neap.norm(lbm:arriving(c).u) end),
-      state = state,
-      at_most = MOST_SPEED,
-      remedy = "give the flow a larger `speed` if it is really that fast; if not, " .. guards.remedy,
-    },
-    {
-      name = "the range of the lattice density",
-      value = survey,
-      every = STEPS_BETWEEN_SURVEYS,
-      at_most = MOST_DENSITY_RANGE,
-      remedy = remedy,
-    },
-  }
-  if is_driven(lbm.flow) then
-    table.insert(limits, {
-      name = "the change in the lattice density",
-      value = lbm.kind:max("density", function(c) return neap.abs(lbm:arriving(c).excess) end),
-      state = state,
-      at_most = MOST_DENSITY_RANGE,
-      remedy = remedy,
-    })
-  end
-  return limits
 end
 
 return guards

@@ -11,6 +11,7 @@ local vec, dot = neap.vec, neap.dot
 ---@field directions neap.Value[] The first is at rest.
 ---@field weights number[]
 ---@field opposite integer[]
+---@field numbers table<string, integer> Of the directions, by their components.
 local Lattice = neap.class "lattice"
 
 -- Weights by the squared length of a direction, from 0.
@@ -24,13 +25,15 @@ Lattice.known = {
 ---@return neap.Lattice
 function Lattice.new(name)
   local dim = tonumber(name:sub(2, 2)) --[[@as integer]]
-  local self = setmetatable({ name = name, dim = dim, directions = {}, weights = {}, opposite = {} }, Lattice)
+  local self = { name = name, dim = dim, directions = {}, weights = {}, opposite = {}, numbers = {} }
+  setmetatable(self, Lattice)
   for length, weight in ipairs(Lattice.known[name]) do
     for code = 0, 3 ^ dim - 1 do
       local direction = vec(dim, function(axis) return math.tointeger(code // 3 ^ (axis - 1) % 3 - 1) end)
       if dot(direction, direction) == length - 1 then
         table.insert(self.directions, direction)
         table.insert(self.weights, weight)
+        self.numbers[table.concat(direction, " ")] = #self.directions
       end
     end
   end
@@ -42,14 +45,13 @@ function Lattice.new(name)
 end
 
 ---@param direction neap.Value
----@return integer
-function Lattice:find(direction)
-  local i = 1
-  while neap.norm(self.directions[i] - direction) > 0 do
-    i = i + 1
-  end
-  return i
-end
+---@return integer?
+function Lattice:find(direction) return self.numbers[table.concat(direction, " ")] end
+
+---Central moments on D3Q19 are linearly unstable above a cell Reynolds number, speed dx / viscosity, of about 150.
+---@param reynolds number
+---@return boolean
+function Lattice:carries(reynolds) return self.name ~= "D3Q19" or reynolds <= 100 end
 
 ---A vector with a component for each direction.
 ---@param component fun(i: integer, direction: neap.Value, weight: number): neap.Value
@@ -58,17 +60,29 @@ function Lattice:each(component)
   return vec(self.count, function(i) return component(i, self.directions[i], self.weights[i]) end)
 end
 
+---The sum of f times c along each of some axes. It is taken an axis at a time, so that moments share their work.
 ---@param f neap.Value
----@return neap.Value excess The density, less 1.
+---@param ... integer
+---@return neap.Value
+function Lattice:moment(f, ...)
+  local orders = { 0, 0, 0 }
+  for _, axis in ipairs { ... } do
+    orders[axis] = orders[axis] + 1
+  end
+  local function sum(axis, direction)
+    if axis == 0 then return self:find(direction) and f[self:find(direction)] or 0 end
+    local function at(c) return sum(axis - 1, vec(self.dim, function(a) return a == axis and c or direction[a] end)) end
+    if orders[axis] == 1 then return at(1) - at(-1) end
+    return at(1) + at(-1) + (orders[axis] == 0 and at(0) or 0)
+  end
+  return sum(self.dim, self.directions[1])
+end
+
+---@param f neap.Value
+---@return neap.Value drho The density, less 1.
 ---@return neap.Value momentum
 function Lattice:moments(f)
-  local excess, momentum = f[1], 0
-  for i, opposite in ipairs(self.opposite) do
-    if i < opposite then
-      excess, momentum = excess + (f[i] + f[opposite]), momentum + self.directions[i] * (f[i] - f[opposite])
-    end
-  end
-  return excess, momentum
+  return self:moment(f), vec(self.dim, function(axis) return self:moment(f, axis) end)
 end
 
 ---The sum of c_a c_b f.
@@ -77,10 +91,7 @@ end
 function Lattice:stress(f)
   local rows = {}
   for a = 1, self.dim do
-    rows[a] = 0
-    for i, opposite in ipairs(self.opposite) do
-      if i < opposite then rows[a] = rows[a] + self.directions[i][a] * self.directions[i] * (f[i] + f[opposite]) end
-    end
+    rows[a] = vec(self.dim, function(b) return self:moment(f, a, b) end)
   end
   return rows
 end
@@ -95,22 +106,23 @@ function Lattice:from_stress(rows)
   end)
 end
 
----w (excess + inertia (3 c.u + 4.5 (c.u)^2 - 1.5 u.u)). The inertia is the density, or 1 in the incompressible form of
----He and Luo (1997). The parts that are even and odd in c can be scaled, which costs nothing for each cell.
----@param excess neap.Value
----@param inertia neap.Value
+---w (drho + rho (3 c.u + 4.5 (c.u)^2 - 1.5 u.u)). The parts that are even and odd in c can be scaled, which costs
+---nothing for each cell.
+---@param drho neap.Value
+---@param rho neap.Value
 ---@param u neap.Value
----@param even neap.Value
----@param odd neap.Value
+---@param even? neap.Value
+---@param odd? neap.Value
 ---@return neap.Value
-function Lattice:equilibrium(excess, inertia, u, even, odd)
-  local base = excess - 1.5 * inertia * dot(u, u)
+function Lattice:feq(drho, rho, u, even, odd)
+  even, odd = even or 1, odd or 1
+  local base = drho - 1.5 * rho * dot(u, u)
   return self:each(function(i, _, weight)
     -- Opposite directions share their terms.
     local first = math.max(i, self.opposite[i])
     local along = dot(self.directions[first], u)
-    local symmetric = even * weight * base + even * (4.5 * weight) * inertia * along ^ 2
-    return symmetric + (i == first and 1 or -1) * (odd * (3 * weight) * inertia * along)
+    local symmetric = even * weight * base + even * (4.5 * weight) * rho * along ^ 2
+    return symmetric + (i == first and 1 or -1) * (odd * (3 * weight) * rho * along)
   end)
 end
 

@@ -1,5 +1,6 @@
 -- Streaming. Each population is pulled from the cell behind it, unless a wall or an obstacle cuts that link.
 local neap = require "neap"
+local outlets = require "neap.physics.methods.lbm.outlets"
 
 local where, lt, vec = neap.where, neap.lt, neap.vec
 local links = {}
@@ -81,8 +82,10 @@ local function reflected(lbm, c, i)
   if not lbm.interpolates then return leaving end
   local twice = 2 * lbm.links.fraction(c, opposite)
   local is_gap = neap.any(lbm.links.is_cut(c, i), hits_side(lbm, c, direction))
-  local close = where(is_gap, leaving, twice * leaving + (1 - twice) * c(direction).f[opposite])
-  return where(lt(twice, 1), close, c.f[i] + (leaving - c.f[i]) / neap.max(twice, 1))
+  -- Less what the force adds, so that fluid which pressure holds at rest stays so.
+  local pushed = 3 * lbm.lattice.weights[i] * neap.dot(direction, lbm:last_force(c))
+  local close = where(is_gap, leaving, twice * leaving + (1 - twice) * (c(direction).f[opposite] - pushed))
+  return where(lt(twice, 1), close, c.f[i] - pushed + (leaving - (c.f[i] - pushed)) / neap.max(twice, 1))
 end
 
 ---1 in the cells that are solid or have a cut link, and 0 elsewhere.
@@ -141,11 +144,7 @@ function links.boundaries(lbm)
         return lattice:each(function(_, direction) return c.f[lattice:find(flip * direction)] end)
       end)
     elseif side.kind == "outlet" then
-      spec[side.name] = neap.boundary(function(c)
-        local excess, momentum = lattice:moments(c.f)
-        local rise = 2 * ((side.pressure(c) - c.ambient) / c.pressure_unit + c.swell - excess)
-        return c.f + lattice:equilibrium(rise, lbm:inertia(rise) - 1, momentum / (1 + excess), 1, 1)
-      end)
+      spec[side.name] = outlets.boundary(lbm, side)
     end
   end
   return spec

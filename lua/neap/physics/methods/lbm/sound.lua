@@ -1,45 +1,97 @@
--- Lets sound out. The lattice fluid is slightly compressible, and an inlet and an outlet both reflect, so a sudden
--- start would ring for ever. A plane wave leaves if the outlet's density rises by its speed over the speed of sound.
--- That speed is the excess of outflow over inflow, which is zero in the incompressible flow that is wanted.
-local links = require "neap.physics.methods.lbm.links"
+-- Measures the error that sound makes. An incompressible fluid carries the same flux through every plane at once, but
+-- the lattice stores some in its density. That matters where the drive changes in about the time that sound takes to
+-- cross the domain.
 local neap = require "neap"
 
-local SOUND_SPEED = math.sqrt(1 / 3)
-local MOST_STEPS_BETWEEN, CROSSINGS_TO_FORGET = 24, 3
+---@class neap.Sound
+---@field lbm neap.Lbm
+---@field on_planes function[] For each axis; none if the drive cannot change.
+---@field last? { t: number, planes: table[] }
+---@field flux number[] The greatest so far along each axis, as a sum of speeds over a plane.
+---@field window table The present span of some crossings.
+---@field errors number[] Of the latest windows, for as long as the drive has been changing.
+---@field error? number In the last window, as a share of the greatest flux.
+local Sound = neap.class "measure of sound"
+
+local MOST_ERROR, MOST_MENDED, AIM = 0.012, 0.05, 0.005
+local LEAST_SWING = 0.02 -- Of a drive that counts as changing.
+local CROSSINGS, WINDOWS, FADING = 4, 3, 0.6 -- After a sudden change, the ringing fades within so many windows.
+
+---@return table
+local function new_window() return { error = 0, high = {}, low = {}, crossings = 0 } end
 
 ---@param lbm neap.Lbm
----@param state neap.State
----@return function? listen To call before each step. Nil unless the flow has both an inlet and an outlet.
-return function(lbm, state)
-  local openings, kinds, shortest = {}, {}, math.huge
-  for _, side in ipairs(lbm.flow.sides) do
-    if side.kind == "inlet" or side.kind == "outlet" then
-      table.insert(openings, { side = side, call = { region = side.layer } })
-      kinds[side.kind], shortest = true, math.min(shortest, state.grid.cells[side.axis])
+---@return neap.Sound
+function Sound.new(lbm)
+  local flow, reads = lbm.flow, lbm.drive.reads
+  local self = { lbm = lbm, on_planes = {}, flux = {}, window = new_window(), errors = {} }
+  for axis = 1, not flow.is_steady and (reads.time or reads.parameter) and flow.grid.dim or 0 do
+    local others = { table.unpack(neap.axis_names, 1, flow.grid.dim) }
+    table.remove(others, axis)
+    self.on_planes[axis] = flow.kind:sum("planes", function(c)
+      return neap.where(flow.is_solid(c), 0, neap.vec(c.p, neap.norm(c.u), 1))
+    end, { along = others })
+  end
+  return setmetatable(self, Sound)
+end
+
+---Notes the flux that has gone into the density since the last survey.
+---@param speed number The flow's scale, which serves where the fluid ought to be at rest.
+function Sound:measure(speed)
+  local flow, last, now = self.lbm.flow, self.last, { t = self.lbm.state.t, planes = {} }
+  for axis, on_planes in ipairs(self.on_planes) do
+    local p, speeds, cells = table.unpack(on_planes(flow))
+    local stored, least, most, flux = 0, 0, 0, self.flux[axis] or 0
+    for n = 1, #p do
+      stored = stored + (last and p[n] - last.planes[axis][n] or 0)
+      least, most = math.min(least, stored), math.max(most, stored)
+      flux = math.max(flux, speeds[n], speed * cells[n] / 10)
+    end
+    now.planes[axis], self.flux[axis] = p, flux
+    if last and now.t > last.t then
+      local lost = (most - least) / self.lbm.state.pressure_unit * flow.grid.dx / (now.t - last.t)
+      self.window.error = math.max(self.window.error, lost / flux)
     end
   end
-  if not (kinds.inlet and kinds.outlet) then return nil end
+  local crossing = math.sqrt(3) * neap.max(flow.grid.cells) * self.lbm.dt
+  self.window.crossings, self.last = self.window.crossings + (last and now.t - last.t or 0) / crossing, now
+end
 
-  local through = lbm.kind:sum("outflow", function(c)
-    local excess, u = lbm:fluid(c)
-    return { momentum = lbm:inertia(excess) * u, cells = neap.where(links.is_solid(lbm, c), 0, 1) }
-  end)
-  -- Many times in each crossing, and an even number of steps apart.
-  local interval = neap.clamp(shortest // 16 * 2, 2, MOST_STEPS_BETWEEN)
-  local forgetting = interval * SOUND_SPEED / (CROSSINGS_TO_FORGET * shortest)
-
-  return function()
-    if state.step % interval ~= 1 then return end
-    local excess, area = 0, 0
-    for _, opening in ipairs(openings) do
-      local side, sums = opening.side, through(state, opening.call)
-      excess, area =
-        excess + side.outward * sums.momentum[side.axis], area + (side.kind == "outlet" and sums.cells or 0)
-    end
-    -- A lasting excess is no wave, but the grid's own error in the flux. It must not shift the pressure.
-    local lasting = state.vars.lasting_excess or 0
-    state.vars.lasting_excess, excess = lasting + forgetting * (excess - lasting), excess - lasting
-    -- Only half-way, as the outflow answers at once.
-    state.swell = (state.swell + excess / area / SOUND_SPEED) / 2
+---@param extremes neap.Value[] Of each part of the drive.
+function Sound:note_drive(extremes)
+  local window = self.window
+  for n, values in ipairs(extremes) do
+    window.high[n] = neap.max(window.high[n] or values, values)
+    window.low[n] = neap.min(window.low[n] or values, values)
+    local size = neap.max(neap.abs(window.high[n]))
+    window.is_driven = window.is_driven or neap.max(window.high[n] - window.low[n]) > LEAST_SWING * size
   end
 end
+
+---Stops the run if the error lasts, unless a somewhat shorter step will mend it.
+---@param survey neap.FlowSurvey
+---@return number? dt That step.
+function Sound:watch(survey)
+  if not self.on_planes[1] then return nil end
+  self:measure(survey.scale)
+  self:note_drive(survey.extremes)
+  local window, lbm = self.window, self.lbm
+  if window.crossings < CROSSINGS then return nil end
+  local errors = window.is_driven and window.error > MOST_ERROR and self.errors or {}
+  self.window, self.error, self.errors = new_window(), window.error, errors
+  self:note_drive(survey.extremes)
+  table.insert(errors, window.error)
+  if #errors <= WINDOWS or window.error < FADING * errors[#errors - WINDOWS + 1] then return nil end
+  self.errors = {}
+  if window.error <= MOST_MENDED and not lbm.lattice_speed then return lbm.dt * math.sqrt(AIM / window.error) end
+  neap.fail(
+    "at t = %.4g sound spoils the answer: the flux, which should be the same all along the domain, differs by %.2g%% "
+      .. "of its peak. The lattice's sound takes %.3g to cross the domain, which is too slow for what drives this "
+      .. "flow. Use method=projection",
+    lbm.state.t,
+    100 * window.error,
+    math.sqrt(3) * neap.max(lbm.flow.grid.cells) * lbm.dt
+  )
+end
+
+return Sound

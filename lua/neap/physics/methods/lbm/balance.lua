@@ -1,0 +1,125 @@
+-- An incompressible fluid answers an inlet or a force at once, through its pressure. The lattice would answer with
+-- sound, and ring. So the start values are first projected, as Chorin (1968) does in every step: u loses its
+-- divergence, and p comes to balance the force and the inertia.
+local neap = require "neap"
+local sides = require "neap.physics.flow.sides"
+
+local where, vec = neap.where, neap.vec
+
+local MOST_DIVERGENCE = 0.02 -- In speed / length: the lattice's own, in a flow that was saved, is less.
+local CYCLES, MOST_RESIDUAL = 20, 0.01
+
+---@param flow neap.Flow
+---@param c neap.Cell
+---@return neap.Value
+local function acceleration(flow, c)
+  local carried = 0
+  for axis = 1, c.dim do
+    carried = carried + c.u[axis] * (c:along(axis, 1).u - c:along(axis, -1).u) / (2 * c.dx)
+  end
+  return (flow.acceleration and flow.acceleration(c) or 0) - carried
+end
+
+---1 on a face that the pressure acts across, and 0 on one that is closed or has its velocity given.
+---@param flow neap.Flow
+---@param face neap.Cell
+---@param axis integer
+---@return neap.Value
+local function freedom(flow, face, axis)
+  local open = flow.geometry:opening(face, axis)
+  for _, side in ipairs(flow.sides) do
+    if side.axis == axis and side.kind ~= "outlet" then
+      open = where(neap.eq(face.index[axis], side.outward < 0 and -0.5 or face.cells[axis] - 0.5), 0, open)
+    end
+  end
+  return open
+end
+
+---@param flow neap.Flow
+---@param value fun(face: neap.Cell, axis: integer): neap.Value
+---@param c neap.Cell
+---@return neap.Value
+local function divergence(flow, value, c)
+  local function flux(axis) return neap.derivative(c, function(face) return value(face, axis) end, axis) end
+  return where(flow.is_solid(c), 0, neap.total(vec(c.dim, flux)))
+end
+
+---@param flow neap.Flow
+---@param c neap.Cell
+---@return neap.Value
+local function divergence_of_u(flow, c)
+  return divergence(flow, function(face, axis) return flow.geometry:opening(face, axis) * face.u[axis] end, c)
+end
+
+---@param flow neap.Flow
+---@return neap.State state With the fields `lattice_phi` and `lattice_b`.
+---@return table solve
+local function make_solver(flow)
+  local boundaries = {}
+  for _, side in ipairs(flow.sides) do
+    boundaries[side.name] = side.kind == "outlet" and neap.dirichlet(0) or neap.neumann(0)
+  end
+  local phi, open = flow.p:like { name = "phi", boundaries = boundaries }, flow.geometry.open or nil
+  local _, state = flow:extend { lattice_phi = phi, lattice_b = phi:like { name = "b" } }
+  -- What the inlets of a closed box leave over is judged as the run goes on.
+  local problem = { phi = phi, b = state.lattice_b, open = open, sweeps = open and CYCLES, imbalance = function() end }
+  return state, neap.poisson(problem)
+end
+
+---@param flow neap.Flow
+---@param state neap.State
+---@param solve table
+local function project_u(flow, state, solve)
+  state.kind:kernel("divergence", function(c) return { lattice_b = divergence_of_u(flow, c) } end)(state)
+  solve()
+  if solve.residual > MOST_RESIDUAL then
+    neap.fail "obstacles shut in what flows in; see that it has a way from the inlet to the outlet"
+  end
+  state.kind:kernel("project", function(c)
+    local function slope(axis, to)
+      local face = c:along(axis, to)
+      return flow.geometry:opening(face, axis) * neap.derivative(face, "lattice_phi", axis)
+    end
+    return { u = c.u - vec(c.dim, function(axis) return (slope(axis, -0.5) + slope(axis, 0.5)) / 2 end) }
+  end)(state)
+end
+
+---On a face the force is the mean of two cells', as it is along a link, so fluid at rest stays exactly so.
+---@param flow neap.Flow
+---@param state neap.State
+---@param solve table
+local function balance_p(flow, state, solve)
+  local pull = flow.u:like { name = "acceleration", boundaries = { rest = neap.neumann(0) } }
+  local pulled = neap.state(state, { lattice_pull = pull })
+  pulled:kernel("acceleration", function(c) return { lattice_pull = acceleration(flow, c) } end)(pulled)
+  local function unbalanced(face, axis)
+    return freedom(flow, face, axis) * (flow.density * face.lattice_pull[axis] - neap.derivative(face, "p", axis))
+  end
+  pulled:kernel("imbalance", function(c) return { lattice_b = divergence(flow, unbalanced, c) } end)(pulled)
+  pull:discard()
+  state.lattice_phi:set(0)
+  solve()
+  state.kind:kernel("balance", function(c) return { p = c.p + c.lattice_phi } end)(state)
+end
+
+---@param flow neap.Flow
+return function(flow)
+  local kind, state = flow:extend {}
+  local default_p = sides.outlet_pressure(flow.sides, flow.grid)
+  local found = kind:max("start", function(c)
+    local p, pull = c.p - default_p(c), acceleration(flow, c)
+    return where(flow.is_solid(c), -math.huge, vec(p, -p, neap.abs(c.p), neap.norm(c.u), neap.norm(pull)))
+  end)(state)
+  local spread = kind:mean("start_divergence", function(c) return neap.abs(divergence_of_u(flow, c)) end)(state)
+  local speed, is_pulled = found[4], found[5] > 0
+  local projects = not flow.is_steady and spread * neap.max(flow.grid.size) > MOST_DIVERGENCE * speed
+  -- The pressure of a moving fluid also depends on its viscosity, so one that was given is better than ours.
+  local is_given = found[1] + found[2] > 4 * neap.rounding[flow.p.precision] * found[3] and speed > 0
+  local balances = (is_pulled or projects) and not is_given
+  if not (projects or balances) then return end
+  local scratch, solve = make_solver(flow)
+  if projects then project_u(flow, scratch, solve) end
+  if balances then balance_p(flow, scratch, solve) end
+  scratch.lattice_phi:discard()
+  scratch.lattice_b:discard()
+end

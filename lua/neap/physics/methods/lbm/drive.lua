@@ -1,0 +1,143 @@
+-- What drives a flow: its sides and its force, now and a little ahead. The lattice's units must be ready for them.
+local neap = require "neap"
+
+local where, vec, huge = neap.where, neap.vec, math.huge
+
+---@class neap.Drive
+---@field flow neap.Flow
+---@field parts { name: string, measure: function, call: table, is_live: boolean, found?: table }[]
+---@field reads table<string, boolean> The kinds of thing that the sides and the force read.
+---@field parameters table<string, number> Those that they read, as they were when last measured.
+---@field has_live_force boolean It can change.
+---@field fastest function
+local Drive = neap.class "drive of a flow"
+
+Drive.WORST_GUESS = 10 -- The factor by which the flow's `speed` may be wrong.
+local TIMES_AHEAD = 4
+local NOTICED_CHANGE = 0.2 -- In a parameter.
+
+---@class neap.Push The extremes of a drive.
+---@field speed number Of the walls and the inlets.
+---@field outlets number The range of the outlets' pressures, over the density.
+---@field force number The largest component.
+---@field head number The range of the force, times the domain's length along it.
+---@field rotation number The rate at which the force turns the velocity.
+---@field extremes table<string, neap.Value> Of each part's value and its negative, at present.
+
+---How a value of the force answers a change in u that is the same in every cell.
+---@param c neap.Cell
+---@param force neap.Value
+---@return neap.Value[]? rows Nil if it reads no u.
+function Drive.jacobian(c, force)
+  local rows
+  for _, read in ipairs(neap.reads(c, force)) do
+    if read.name == "u" then
+      rows = rows or {}
+      for a = 1, c.dim do
+        rows[a] = rows[a] or 0 * c.spacing
+        rows[a][read.component] = rows[a][read.component] + neap.partial(force[a], read.value)
+      end
+    end
+  end
+  return rows
+end
+
+---@param c neap.Cell
+---@param force neap.Value
+---@return neap.Value
+local function rotation(c, force)
+  local jacobian, squares = Drive.jacobian(c, force), 0
+  for a = 1, jacobian and c.dim or 0 do
+    squares = squares + neap.total((jacobian[a] - vec(c.dim, function(b) return jacobian[b][a] end)) ^ 2)
+  end
+  return neap.sqrt(squares / 8)
+end
+
+---@param name string
+---@param value fun(c: neap.Cell): neap.Value A vector.
+---@param region? table
+function Drive:add(name, value, region)
+  local flow, part = self.flow, { name = name, call = { region = region }, is_live = false }
+  local found = {}
+  part.measure = flow.kind:max("drive", function(c)
+    local given = value(c)
+    for _, read in ipairs(neap.reads(c, given)) do
+      found[read.kind == "parameter" and read.name or read.kind] = read.kind
+    end
+    local function in_fluid(x) return where(flow.is_solid(c), -huge, x) end
+    return {
+      high = in_fluid(given),
+      low = in_fluid(-given),
+      norm = in_fluid(neap.norm(given)),
+      rotation = in_fluid(name == "force" and rotation(c, given) or 0),
+    }
+  end)
+  part.found = part.measure(flow, part.call)
+  for key, kind in pairs(found) do
+    self.reads[kind], self.parameters[key] = true, kind == "parameter" and flow.state[key] or nil
+    self.has_live_force, part.is_live = self.has_live_force or name == "force", true
+  end
+  table.insert(self.parts, part)
+end
+
+---@param flow neap.Flow
+---@return neap.Drive
+function Drive.new(flow)
+  local self = setmetatable({ flow = flow, parts = {}, reads = {}, parameters = {}, has_live_force = false }, Drive)
+  self.fastest = flow.kind:max("fastest", function(c) return where(flow.is_solid(c), 0, neap.norm(c.u)) end)
+  for _, side in ipairs(flow.sides) do
+    local function on_side(c) return c:along(side.axis, side.outward / 2) end
+    if side.kind == "outlet" then
+      self:add("outlet", function(c) return vec(1, function() return side.pressure(on_side(c)) end) end, side.layer)
+    elseif side.kind ~= "slip" and not side.is_still then
+      self:add("side", function(c) return side.velocity(on_side(c)) end, side.layer)
+    end
+  end
+  if flow.acceleration then self:add("force", flow.acceleration) end
+  return self
+end
+
+---@param span number The time to look ahead.
+---@return neap.Push
+function Drive:measure(span)
+  local flow, t = self.flow, self.flow.state.t
+  local push, high, low = { speed = 0, force = 0, head = 0, rotation = 0, extremes = {} }, -huge, -huge
+  for ahead = self.reads.time and span > 0 and TIMES_AHEAD or 0, 0, -1 do
+    neap.set_time(t + span * ahead / TIMES_AHEAD)
+    for n, part in ipairs(self.parts) do
+      local found = part.is_live and part.measure(flow, part.call) or part.found
+      push.extremes[2 * n - 1], push.extremes[2 * n] = found.high, found.low
+      if part.name == "outlet" then high, low = math.max(high, found.high[1]), math.max(low, found.low[1]) end
+      if part.name == "side" then push.speed = math.max(push.speed, found.norm) end
+      if part.name == "force" then
+        push.force, push.rotation = math.max(push.force, found.norm), math.max(push.rotation, found.rotation)
+        push.head = math.max(push.head, neap.dot(found.high + found.low, flow.grid.size))
+      end
+    end
+  end
+  for name in pairs(self.parameters) do
+    self.parameters[name] = flow.state[name]
+  end
+  push.outlets = math.max(high + low, 0) / flow.density
+  return push
+end
+
+---Whether the script has set a parameter that the drive reads to something much different.
+---@return boolean
+function Drive:has_changed()
+  for name, was in next, self.parameters do
+    if math.abs(self.flow.state[name] - was) > NOTICED_CHANGE * math.abs(was) then return true end
+  end
+  return false
+end
+
+---Constant walls and inlets, and start values, say how fast a flow will be. Forces and pressures do not.
+---@return number?
+function Drive:known_speed()
+  local push = self:measure(0)
+  local speed = math.max(push.speed, self.fastest(self.flow))
+  if next(self.reads) or push.force > 0 or push.outlets > 0 or speed == 0 then return nil end
+  return self.flow.geometry.has_bodies and 2 * speed or speed -- Fluid speeds up to pass an obstacle.
+end
+
+return Drive

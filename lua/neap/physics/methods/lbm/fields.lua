@@ -1,0 +1,103 @@
+-- Turns the flow's u and p into populations, and back.
+local neap = require "neap"
+local relaxation = require "neap.physics.methods.lbm.relaxation"
+local sides = require "neap.physics.flow.sides"
+
+local where = neap.where
+
+-- Added to the first density. Ahead of a wave in fluid at rest, f32 would otherwise fill with subnormal numbers,
+-- which are very slow.
+local FLOOR = { f64 = 0, f32 = 2 ^ -26, f16 = 0 }
+
+---@param c neap.Cell
+---@return neap.Value drho
+---@return neap.Value u
+local function in_lattice_units(c) return (c.p - c.ambient) / c.pressure_unit, c.u / c.speed_unit end
+
+---New populations also carry the viscous stress, or the flow would go on with an error of first order.
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@return table
+local function populate(lbm, c)
+  local function slope(axis) return (c:along(axis, 1).u - c:along(axis, -1).u) / (2 * c.speed_unit) end
+  local stress, force, drho, u = {}, lbm:force(c), in_lattice_units(c)
+  local tau = 1 / relaxation.base(lbm.flow, c)
+  for a = 1, c.dim do
+    stress[a] = (1 - tau) / 3 * (slope(a) + neap.vec(c.dim, function(b) return slope(b)[a] end))
+  end
+  local f = lbm:feq(drho, u) + lbm.lattice:from_stress(stress) + lbm:source(drho, force / 2, u)
+  return { f = where(lbm.flow.is_solid(c), 0, f), lattice_force = lbm.stores_force and force or nil }
+end
+
+---@param lbm neap.Lbm
+---@return table<string, function>
+local function make_kernels(lbm)
+  local kind, is_solid = lbm.state.kind, lbm.flow.is_solid
+  return {
+    populate = kind:kernel("populate", function(c) return populate(lbm, c) end),
+    amend = kind:kernel("amend", function(c)
+      local drho, u = in_lattice_units(c)
+      return { f = c.f + (lbm:feq(drho + c.level, u) - lbm:feq(lbm:fluid(c))) }
+    end),
+    observe = kind:kernel("observe", function(c)
+      local drho, u = lbm:fluid(c)
+      return { u = c.speed_unit * u, p = where(is_solid(c), 0, c.ambient + c.pressure_unit * (drho - c.level)) }
+    end),
+    mass = kind:sum("mass", function(c) return { drho = (lbm:fluid(c)), cells = where(is_solid(c), 0, 1) } end),
+    pressure = kind:sum(
+      "pressure",
+      function(c) return { p = where(is_solid(c), 0, c.p), cells = where(is_solid(c), 0, 1) } end
+    ),
+  }
+end
+
+---@param lbm neap.Lbm
+---@return { start: fun(dt: number), rescale: fun(dt: number), amend: fun(), defer: fun() }
+return function(lbm)
+  local flow, state, kernels = lbm.flow, lbm.state, make_kernels(lbm)
+  local observed, populations = { flow.u, flow.p }, {}
+  -- Interpolation at obstacles leaks a little mass. With no outlet to fix the pressure, its mean is held still.
+  local drifts = flow.geometry.has_bodies and lbm.interpolates and sides.count(flow.sides, "outlet") == 0
+
+  local function observe()
+    local totals = drifts and kernels.mass(state)
+    state.level = totals and totals.drho / totals.cells or 0
+    kernels.observe(state)
+  end
+
+  function populations.defer() neap.defer(observed, observe) end
+
+  ---@param dt number
+  local function set_units(dt)
+    local dx = flow.grid.dx
+    local pressure_unit = flow.density * (dx / dt) ^ 2 / 3
+    lbm.dt, state.speed_unit, state.omega = dt, dx / dt, 1 / (0.5 + 3 * flow.viscosity * dt / dx ^ 2)
+    state.swell, state.pressure_unit, state.level = state.swell * state.pressure_unit / pressure_unit, pressure_unit, 0
+  end
+
+  function populations.start(dt)
+    set_units(dt)
+    -- Only differences in pressure matter, so the density starts near 1 whatever the gauge.
+    local totals = kernels.pressure(state)
+    state.ambient = totals.p / totals.cells - FLOOR[lbm.storage] * state.pressure_unit
+    kernels.populate(state)
+    populations.defer()
+    state.f:like():discard() -- Claims the second slabs now, not in the first step.
+  end
+
+  ---Makes the populations afresh, in the units of another step.
+  function populations.rescale(dt)
+    kernels.pressure(state) -- Reading p brings it and u up to date, in the old units.
+    set_units(dt)
+    kernels.populate(state)
+    populations.defer()
+  end
+
+  ---Changes the equilibrium to that of the flow's u and p, and keeps the rest.
+  function populations.amend()
+    kernels.amend(state)
+    populations.defer()
+  end
+
+  return populations
+end

@@ -1,0 +1,58 @@
+-- Outlets, which let out both the flow and its sound.
+local neap = require "neap"
+
+local outlets = {}
+
+local SOUND_SPEED = math.sqrt(1 / 3)
+local MOST_STEPS_BETWEEN, CROSSINGS_TO_FORGET = 24, 3
+
+---The ghost cell carries the flow on, with the density that gives the side its pressure.
+---@param lbm neap.Lbm
+---@param side neap.Side
+---@return table
+function outlets.boundary(lbm, side)
+  return neap.boundary(function(c)
+    local drho, momentum = lbm.lattice:moments(c.f)
+    local rise = 2 * ((side.pressure(c) - c.ambient) / c.pressure_unit + c.swell - drho)
+    return c.f + lbm.lattice:feq(rise, lbm:rho(rise) - 1, momentum / (1 + drho))
+  end)
+end
+
+---An inlet and an outlet both reflect, so a sudden change would ring for ever. A plane wave leaves if the outlet's
+---density rises by its speed over the speed of sound. That speed is the excess of outflow over inflow, which is zero in
+---the incompressible flow that is wanted.
+---@param lbm neap.Lbm
+---@return function? absorb To call before each step. Nil unless the flow has both an inlet and an outlet.
+function outlets.absorber(lbm)
+  local state, openings, kinds, shortest = lbm.state, {}, {}, math.huge
+  for _, side in ipairs(lbm.flow.sides) do
+    if side.kind == "inlet" or side.kind == "outlet" then
+      table.insert(openings, { side = side, call = { region = side.layer } })
+      kinds[side.kind], shortest = true, math.min(shortest, state.grid.cells[side.axis])
+    end
+  end
+  if not (kinds.inlet and kinds.outlet) then return nil end
+
+  local through = state:sum("outflow", function(c)
+    local drho, u = lbm:fluid(c)
+    return { flux = c.speed_unit * lbm:rho(drho) * u, cells = neap.where(lbm.flow.is_solid(c), 0, 1) }
+  end)
+  -- Many times in each crossing, and an even number of steps apart.
+  local interval = neap.clamp(shortest // 16 * 2, 2, MOST_STEPS_BETWEEN)
+  local forgetting, lasting = interval * SOUND_SPEED / (CROSSINGS_TO_FORGET * shortest), 0
+
+  return function()
+    if state.step % interval ~= 1 then return end
+    local excess, area = 0, 0
+    for _, opening in ipairs(openings) do
+      local side, sums = opening.side, through(state, opening.call)
+      excess, area = excess + side.outward * sums.flux[side.axis], area + (side.kind == "outlet" and sums.cells or 0)
+    end
+    -- A lasting excess is no wave, but the grid's own error in the flux. It must not shift the pressure.
+    lasting, excess = lasting + forgetting * (excess - lasting), excess - lasting
+    -- Only half-way, as the outflow answers at once.
+    state.swell = (state.swell + excess / area / (SOUND_SPEED * state.speed_unit)) / 2
+  end
+end
+
+return outlets

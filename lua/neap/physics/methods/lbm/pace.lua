@@ -1,0 +1,150 @@
+-- Chooses the time step, which sets the lattice's speed of sound, and reviews it as the flow goes on. The flow's
+-- `speed` is only the first guess.
+local Drive = require "neap.physics.methods.lbm.drive"
+local Sound = require "neap.physics.methods.lbm.sound"
+local guards = require "neap.physics.methods.lbm.guards"
+local neap = require "neap"
+local rates = require "neap.physics.flow.rates"
+local relaxation = require "neap.physics.methods.lbm.relaxation"
+
+local max, min, sqrt = math.max, math.min, math.sqrt
+
+---@class neap.FlowSurvey: neap.Push
+---@field p neap.Value The greatest pressure, and the negative of the least.
+---@field nu neap.Value The same for the viscosity.
+---@field rate number The fastest of the force's own rates.
+---@field scale number The speed that the units allow for.
+
+---@class neap.Pace
+---@field lbm neap.Lbm
+---@field rates neap.RateMeter
+---@field extremes function
+---@field guard fun(survey: neap.FlowSurvey)
+---@field sound neap.Sound
+---@field most_dt number That sound allows.
+---@field guess number The speed that the units allow for, whatever is measured.
+---@field peak number The greatest speed so far.
+---@field earlier_peak number At the last chance to lengthen the step.
+---@field chance integer The step of the next such chance. They thin out, so that the units cannot flap.
+---@field due integer The step of the next survey.
+---@field interval integer Between surveys.
+local Pace = neap.class "pace of a lattice"
+
+local LATTICE_SPEED = 0.1
+-- The compressibility error goes as the square of the lattice speed, so that must fall as the grid is refined. A cap on
+-- tau does that. A steady flow with the incompressible equilibrium has no such error, and can go faster.
+local MOST = { steady = { tau = 1, drho = 0.5 }, unsteady = { tau = 0.56, drho = 0.1 } }
+local MOST_RATE, MOST_FORCE = 0.25, 0.02 -- In lattice units.
+local TOO_LONG, TOO_SHORT = 1.3, 3 -- A step is changed when it is wrong by such a factor.
+local MOST_STEPS_BETWEEN, MOST_GAIN_BETWEEN = 100, 0.1 -- Surveys. The gain is in lattice speed.
+
+---@param lbm neap.Lbm
+---@return neap.Pace
+function Pace.new(lbm)
+  local flow = lbm.flow
+  local extremes = flow.kind:max("extremes", function(c)
+    local function ends(value) return neap.where(flow.is_solid(c), -math.huge, neap.vec(value, -value)) end
+    return { speed = ends(neap.norm(c.u))[1], p = ends(c.p), nu = ends(relaxation.checked_viscosity(flow, c)) }
+  end)
+  local self = { lbm = lbm, rates = rates(flow), extremes = extremes }
+  self.guard, self.sound = guards.watch(lbm), Sound.new(lbm)
+  self.most_dt, self.guess, self.peak, self.earlier_peak = math.huge, flow.speed, 0, 0
+  self.chance, self.due, self.interval = math.ceil(neap.max(flow.grid.cells) / LATTICE_SPEED), 0, 1
+  return setmetatable(self, Pace)
+end
+
+---The longest step that the flow allows.
+---@param survey neap.FlowSurvey
+---@return number
+function Pace:longest(survey)
+  local lbm, grid = self.lbm, self.lbm.flow.grid
+  local is_steady, dx = lbm.flow.is_steady and not lbm.is_compressible, grid.dx
+  local most = MOST[is_steady and "steady" or "unsteady"]
+  -- Sound must also outrun the waves that buoyancy and rotation make.
+  local waves = is_steady and 0 or max(sqrt(survey.head), survey.rotation * neap.max(grid.size)) / math.pi
+  local viscous = min((most.tau - 0.5) / -survey.nu[2], (MOST.steady.tau - 0.5) / survey.nu[1]) * dx ^ 2 / 3
+  return min(
+    (lbm.lattice_speed or LATTICE_SPEED) * dx / max(survey.scale, waves),
+    lbm.lattice_speed and math.huge or viscous,
+    dx * sqrt(most.drho / (3 * max(neap.total(survey.p) / lbm.flow.density, survey.outlets))),
+    sqrt(MOST_FORCE * dx / survey.force),
+    MOST_RATE / survey.rate,
+    self.most_dt
+  )
+end
+
+---Measures the flow, and what will drive it for a time.
+---@param span number
+---@return neap.FlowSurvey
+function Pace:survey(span)
+  local flow = self.lbm.flow
+  local found, rate, survey = self.extremes(flow), self.rates:measure(), self.lbm.drive:measure(span)
+  if found.nu[2] > 0 then relaxation.fail(flow) end
+  ---@cast survey neap.FlowSurvey
+  self.peak = max(self.peak, found.speed, survey.speed)
+  survey.p, survey.nu, survey.rate, survey.scale = found.p, found.nu, max(rate.u, rate.coupling), self:speed()
+  self.lbm.state.cell_reynolds = survey.scale * flow.grid.dx / -found.nu[2]
+  return survey
+end
+
+---@return number
+function Pace:speed() return max(self.guess, self.peak) end
+
+---A guess that is far too high would leave tau so near 1/2 that the lattice's own errors outweigh the viscosity.
+---@param speed number What the flow is now expected to reach.
+function Pace:drop_guess(speed)
+  if self.lbm.lattice_speed or self.guess <= TOO_SHORT * speed then return end
+  self.guess = max(speed, self.lbm.flow.speed / Drive.WORST_GUESS)
+end
+
+---@return number dt
+function Pace:first()
+  self:drop_guess(self.lbm.drive:known_speed() or math.huge)
+  return self:longest(self:survey(0))
+end
+
+---@return number? dt Nil unless the step must change.
+function Pace:review()
+  local lbm, flow, step = self.lbm, self.lbm.flow, self.lbm.state.step
+  if step < self.due and not lbm.drive:has_changed() then return nil end
+  local may_lengthen = step >= self.chance
+  if may_lengthen then
+    if self.peak <= 1.1 * self.earlier_peak then self:drop_guess(self.peak) end
+    self.earlier_peak, self.chance = self.peak, step + step // 2
+  end
+  local steps = flow.acceleration and min(2 * self.interval, MOST_STEPS_BETWEEN) or MOST_STEPS_BETWEEN
+  local survey = self:survey(steps * lbm.dt)
+  self.guard(survey)
+  self.most_dt = self.sound:watch(survey) or self.most_dt
+  local dt = self:longest(survey)
+  if may_lengthen and dt > TOO_SHORT * lbm.dt then
+    survey = self:survey(steps * dt)
+    dt = self:longest(survey)
+  elseif dt * TOO_LONG >= lbm.dt then
+    dt = lbm.dt
+  end
+  local gain = (survey.force + survey.outlets / neap.min(flow.grid.size)) * dt ^ 2 / flow.grid.dx
+  self.interval = math.floor(neap.clamp(MOST_GAIN_BETWEEN / gain, 1, steps))
+  self.due = step + self.interval
+  return dt ~= lbm.dt and dt or nil
+end
+
+---The script has written u or p, perhaps with a speed that the units cannot carry.
+function Pace:notice_edit()
+  if self.extremes(self.lbm.flow).speed > TOO_LONG * self:speed() then self.due = 0 end
+end
+
+---@return table<string, number>
+function Pace:results()
+  local state = self.lbm.state
+  return { tau = 1 / state.omega, mach = sqrt(3) * self:speed() / state.speed_unit, sound = self.sound.error }
+end
+
+---@return string
+function Pace:describe()
+  local lbm, results = self.lbm, self:results()
+  local form = "Lattice Boltzmann, %s %s: tau = %.5g, Mach number %.3g, dt = %.4g"
+  return form:format(lbm.lattice.name, lbm.collision_name, results.tau, results.mach, lbm.dt)
+end
+
+return Pace

@@ -1,0 +1,124 @@
+-- Reads the method's options, and makes its lattice and its state.
+local Drive = require "neap.physics.methods.lbm.drive"
+local Lattice = require "neap.physics.methods.lbm.lattice"
+local Lbm = require "neap.physics.methods.lbm.moments"
+local collisions = require "neap.physics.methods.lbm.collisions"
+local links = require "neap.physics.methods.lbm.links"
+local neap = require "neap"
+
+local check = neap.check
+local setup = {}
+
+local MOST_LATTICE_SPEED = 0.2
+
+---@param defaults table The model's.
+---@param dim integer
+---@return table
+local function read_options(defaults, dim)
+  local options = neap.options({
+    collision = { "central", help = "central, trt, bgk, regularized, or a Lua file with your own" },
+    equilibrium = { "incompressible", choices = { "incompressible", "standard" } },
+    lattice = { type = "string", choices = dim == 2 and { "D2Q9" } or { "D3Q19", "D3Q27" }, help = "else chosen" },
+    smagorinsky = { 0, help = "the constant of Smagorinsky's eddy viscosity, in the place of les" },
+    bounce = { "interpolated", choices = { "interpolated", "halfway" }, help = "at obstacles" },
+    lattice_speed = { type = "number", help = "the flow's speed in cells a step; chosen if not given" },
+    storage = { neap.precision(), choices = { "f64", "f32", "f16" }, help = "of the populations" },
+  }, defaults, "lbm")
+  local speed = options.lattice_speed or MOST_LATTICE_SPEED
+  check.that(options.smagorinsky >= 0, "smagorinsky", "at least 0", options.smagorinsky)
+  check.that(
+    speed > 0 and speed <= MOST_LATTICE_SPEED,
+    "lattice_speed",
+    "above 0 and at most " .. MOST_LATTICE_SPEED,
+    speed
+  )
+  return options
+end
+
+---@param wanted any
+---@param count integer Of populations.
+---@return fun(cell: neap.Colliding): neap.Value
+local function read_collision(wanted, count)
+  local collide = neap.plugin(wanted, collisions, "collision")
+  check.that(type(collide) == "function", "a collision", "a function of the cell", collide)
+  return function(cell)
+    local f = collide(cell)
+    check.that(neap.is_vector(f) and #f == count, "what a collision returns", "a population for each direction", f)
+    return neap.vec(f)
+  end
+end
+
+---The lattice cannot change later, so this allows for the most that the flow might reach.
+---@param flow neap.Flow
+---@param drive neap.Drive
+---@param is_central boolean
+---@return string
+local function choose_lattice(flow, drive, is_central)
+  if flow.grid.dim == 2 then return "D2Q9" end
+  local speed = is_central and (drive:known_speed() or Drive.WORST_GUESS * flow.speed) or 0
+  return Lattice.new("D3Q19"):carries(speed * flow.grid.dx / flow.viscosity) and "D3Q19" or "D3Q27"
+end
+
+---@param flow neap.Flow
+---@param defaults table
+---@return neap.Lbm
+function setup.configure(flow, defaults)
+  local options = read_options(defaults, flow.grid.dim)
+  if not flow.grid.is_square then neap.refuse "lattice Boltzmann needs the same spacing on every axis" end
+  if flow.eddy_viscosity and options.smagorinsky > 0 then
+    neap.refuse "the flow has two eddy viscosities, `les` and `smagorinsky`; leave out one"
+  end
+  local drive, is_central = Drive.new(flow), options.collision == "central"
+  local lattice = Lattice.new(options.lattice or choose_lattice(flow, drive, is_central))
+  local lbm = {
+    flow = flow,
+    drive = drive,
+    lattice = lattice,
+    links = flow.geometry:links(lattice.directions),
+    collision = read_collision(options.collision, lattice.count),
+    collision_name = type(options.collision) == "string" and options.collision or "your own",
+    is_central = is_central,
+    is_compressible = options.equilibrium == "standard",
+    interpolates = options.bounce == "interpolated",
+    smagorinsky = options.smagorinsky,
+    lattice_speed = options.lattice_speed,
+    storage = options.storage,
+    stores_force = drive.has_live_force,
+    has_cuts = flow.geometry.has_bodies,
+  }
+  for _, side in ipairs(flow.sides) do
+    lbm.has_cuts = lbm.has_cuts or side.kind == "wall" or side.kind == "inlet"
+  end
+  return setmetatable(lbm, Lbm)
+end
+
+---@param lbm neap.Lbm
+---@param declare fun(kind: neap.Kind) Declares the step's kernel, which counts if the grid is refused for its size.
+---@return neap.State
+function setup.make_state(lbm, declare)
+  local f = links.boundaries(lbm)
+  f.type = neap.components(lbm.lattice.count) { precision = lbm.storage }
+  local values = {
+    f = f,
+    marked = lbm.has_cuts and neap.mask or nil,
+    lattice_force = lbm.stores_force and neap.vector { precision = neap.arithmetic() } or nil,
+    omega = 1,
+    cell_reynolds = 1,
+    smagorinsky = lbm.smagorinsky,
+    speed_unit = 1,
+    pressure_unit = 1,
+    ambient = 0, -- The pressure at which the density is 1.
+    level = 0, -- The mean drho, where that drifts.
+    swell = 0, -- What the outlets add to drho, to let sound out.
+    body = 0,
+  }
+  for name, field in pairs(lbm.links.names) do
+    values[name] = field
+  end
+  local state = neap.state(lbm.flow.state, values, declare)
+  if lbm.has_cuts then state.kind:kernel("mark_cuts", function(c) return { marked = links.mark(lbm, c) } end)(state) end
+  lbm.state = state
+  return state
+end
+
+return setup
