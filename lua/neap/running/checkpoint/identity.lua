@@ -26,6 +26,8 @@ local identity = {}
 ---@field when integer
 ---@field picture integer Of the one that is animated.
 
+-- Options whose defaults have changed since format 1.
+local NEW_DEFAULTS = { collision = true, lattice = true, smagorinsky = true }
 local START = "the start values of "
 -- Two devices' set-ups may differ by this share of a value, or of the largest field.
 local ROUNDING = { f64 = 1e-8, f32 = 1e-4, f16 = 1e-2 }
@@ -142,7 +144,8 @@ function identity.other_command(now, earlier, only_given)
   for _, options in ipairs { now.options, earlier.options } do
     for name in pairs(options) do
       -- Format 1 does not say which of its options were given.
-      local counts = not only_given or now.given[name] or (earlier.given or earlier.options)[name] ~= nil
+      local was_given = (earlier.given or earlier.options)[name] ~= nil and (earlier.given or not NEW_DEFAULTS[name])
+      local counts = not only_given or now.given[name] or was_given
       found = found or counts and compare("the option " .. name, earlier.options[name], now.options[name]) or nil
     end
   end
