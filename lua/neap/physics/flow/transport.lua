@@ -81,7 +81,10 @@ end
 return function(flow, faces, runs_ahead)
   if runs_ahead then return extrapolating(flow) end
   local own = not faces and carrier(flow)
-  local advance, exchange_rate = scheme(flow, faces or own --[[@as table]], faces and faces.u)
+  -- Sources see the method's own velocity, if that has the boundaries that they may read.
+  local side = flow.sides[1]
+  local is_whole = faces and (not side or faces.u:boundary(side.axis, side.outward))
+  local advance, exchange_rate = scheme(flow, faces or own --[[@as table]], faces and is_whole and faces.u or nil)
   return function(t, dt)
     if own then own.refresh() end
     advance(t, dt, exchange_rate())

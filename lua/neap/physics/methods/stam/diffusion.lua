@@ -53,17 +53,16 @@ end
 
 ---@param flow neap.Flow
 ---@param options table
----@param dt number
 ---@return neap.Limit?
-function diffusion.limit(flow, options, dt)
+function diffusion.limit(flow, options)
   if options.diffusion ~= "explicit" then return nil end
   local most = flow.viscosity
-  for _, scalar in ipairs(flow.scalars) do
+  for _, scalar in ipairs(options.is_paper and flow.scalars or {}) do
     most = math.max(most, scalar.diffusivity)
   end
   return {
     name = "explicit diffusion's diffusivity dt / dx^2",
-    value = function() return most * dt * neap.total(1 / neap.vec(flow.grid.spacing) ^ 2) / flow.grid.dim end,
+    value = function(state) return most * state.dt * neap.total(1 / neap.vec(flow.grid.spacing) ^ 2) / flow.grid.dim end,
     at_most = 1 / (2 * flow.grid.dim),
     remedy = "use diffusion=implicit, or a shorter step",
   }

@@ -28,15 +28,7 @@ end
 
 ---@param flow neap.Flow
 ---@param state neap.State
----@param kernels table<string, any>
----@return fun(t: number, dt: number)
-return function(flow, state, kernels)
-  local advected = flow.u:like { name = "u" }
-  local options = { from = advected, state = state }
-  return function()
-    kernels.push(state)
-    kernels.advect(state, { u_advected = advected })
-    neap.spectral(flow.u, diffuse_and_project, options)
-    neap.spectral(flow.p, removed_pressure, options)
-  end
+return function(flow, state)
+  neap.spectral(flow.p, removed_pressure, { from = flow.u, state = state })
+  neap.spectral(flow.u, diffuse_and_project, { state = state })
 end

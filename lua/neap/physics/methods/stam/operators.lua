@@ -1,0 +1,176 @@
+-- What a step of stable fluids does to the velocity.
+local diffusion = require "neap.physics.methods.stam.diffusion"
+local fourier = require "neap.physics.methods.stam.fourier"
+local kernels = require "neap.physics.methods.stam.kernels"
+local neap = require "neap"
+local pressure = require "neap.physics.methods.pressure"
+
+-- A force that reads u is taken at the middle of the step, by these stages (Jameson 1981). A rotation then keeps its
+-- speed to fifth order.
+local STAGES = { 1 / 4, 1 / 3, 1 / 2 }
+
+---@class neap.StamOperators
+---@field flow neap.Flow
+---@field options table
+---@field state neap.State
+---@field kernels table<string, any>
+---@field stages number[]
+---@field is_balanced boolean
+---@field is_written boolean Something else has written u since the last step.
+---@field is_start boolean
+---@field share number This step, over the one that was wanted.
+---@field solve fun(dt: number, share: number)
+---@field spread fun(dt: number)
+local Operators = neap.class "operators of stable fluids"
+
+function Operators:advect() self.kernels.advect(self.state, { u_forced = self.flow.u }) end
+
+---The same for what `add_force` gave, by the velocity before it.
+function Operators:advect_forced()
+  if not self.flow.acceleration then return self:advect() end
+  self.kernels.advect(self.state)
+end
+
+---The velocity at the middle of the step, as far as the force needs it.
+---@return neap.Field
+function Operators:predict()
+  local state, u = self.state, self.flow.u
+  for _, share in ipairs(self.stages) do
+    self.kernels.acceleration(state, { u = u })
+    self.kernels.accelerate(state, { stage_share = share })
+    u = state.u_forced
+  end
+  return u
+end
+
+---Sets the faces' acceleration: the force, less the gradient of the last pressure.
+---@param t number
+function Operators:find_acceleration(t)
+  neap.set_time(t)
+  self.kernels.acceleration(self.state, { u = self:predict() })
+end
+
+---@param share number Of the step.
+function Operators:accelerate(share)
+  self.kernels.accelerate(self.state, { u_forced = self.flow.u, stage_share = share })
+end
+
+---Adds the force at the centres: to u, or for the paper's order to a copy of it.
+---@param t number
+function Operators:add_force(t)
+  if not self.flow.acceleration then return end
+  neap.set_time(t)
+  local is_copy = self.options.is_paper and self.options.version ~= "game"
+  self.kernels.add_force(self.state, { u = self:predict(), u_forced = not is_copy and self.flow.u or nil })
+end
+
+---@param dt number
+function Operators:diffuse(dt) self.spread(dt) end
+
+function Operators:diffuse_and_project() fourier(self.flow, self.state) end
+
+---Finds the change of pressure that leaves the faces with no divergence, and corrects them and their acceleration.
+---@param dt number
+---@param velocity integer 1, or 0 for the acceleration alone.
+---@param offset number How much of the faces' old offset from the centres they keep.
+function Operators:project_faces(dt, velocity, offset)
+  local state = self.state
+  self.kernels.to_faces(state, { stage_share = velocity, offset_share = offset })
+  self.kernels.divergence(state)
+  state.p_change:set(0)
+  self.solve(dt, self.share)
+  self.kernels.project_faces(state)
+end
+
+---@param dt number
+function Operators:project(dt)
+  self:project_faces(dt, 1, 1 - self.share)
+  self:accelerate(1)
+  self.kernels.add_pressure(self.state, { stage_share = self.share })
+  self.share = 1
+end
+
+---The same where the force has been added already.
+---@param dt number
+---@param from_zero? boolean The solve does not start from the last pressure.
+function Operators:project_alone(dt, from_zero)
+  if from_zero then self.flow.p:set(0) end
+  self.kernels.pressure_alone(self.state)
+  self:project(dt)
+end
+
+---@param written neap.Written
+function Operators:load(written)
+  if self.flow.geometry.has_bodies then self.kernels.empty_solids(self.state) end
+  self.is_written, self.is_start = self.is_written or written.u, self.is_start or written.is_start
+end
+
+---Divergence that no step made must not go into the pressure, and the first pressure must balance the force. The faces
+---differ from the centres' means in proportion to the step, so a short step keeps most of that (Choi 1999), and
+---most of the last pressure.
+---@param dt number
+---@param share number
+function Operators:begin(dt, share)
+  local state = self.state
+  self.share = 1
+  if self.is_balanced and self.is_start and self.flow.acceleration then
+    self.kernels.acceleration(state)
+    self:project_faces(dt, 0, 0)
+    self.kernels.add_pressure(state)
+  end
+  if self.is_balanced and self.is_written then
+    state.u_rate:set(0)
+    self:project_faces(dt, 1, 0)
+    self:accelerate(1)
+  end
+  if share < 1 and not self.is_written and self.options.version == "grid" then
+    self.kernels.keep_offset(state)
+    self.share = share
+  end
+  self.is_written, self.is_start = false, false
+end
+
+---@param body neap.Body
+---@return neap.Value
+function Operators:force(body)
+  local sum = self.kernels.traction(self.state, { body_number = body.number, region = body.region })
+  return self.flow.grid.cell_volume * sum
+end
+
+---@param flow neap.Flow
+---@return boolean
+local function force_reads_u(flow)
+  for _, read in ipairs(flow.acceleration and neap.reads(flow, flow.acceleration) or {}) do
+    if read.name == "u" then return true end
+  end
+  return false
+end
+
+---@param flow neap.Flow
+---@param options table
+---@return neap.StamOperators
+return function(flow, options)
+  local is_on_grid = options.version ~= "fourier"
+  local function faces(name) return flow.u:like { name = name, faces = true, boundaries = false } end
+  local kind, state = flow:extend {
+    u_start = flow.u,
+    u_forced = flow.u:like { name = "u" },
+    u_rate = faces "acceleration",
+    u_faces = is_on_grid and faces "u_faces" or nil,
+    u_divergence = is_on_grid and flow.p:like { name = "divergence", boundaries = false } or nil,
+    p_change = is_on_grid and flow.p:like { name = "p", homogeneous = true } or nil,
+    stage_share = 1,
+    offset_share = 0,
+    body_number = 0,
+  }
+  local self = { flow = flow, options = options, state = state, is_written = false, is_start = false, share = 1 }
+  self.kernels = kernels.define(flow, kind, options.version == "game")
+  self.stages = force_reads_u(flow) and not options.is_paper and STAGES or {}
+  self.is_balanced = options.version == "grid" and not options.is_paper
+  if is_on_grid then
+    local problem = { phi = state.p_change, b = state.u_divergence, open = flow.geometry.open or nil }
+    self.solve = pressure.solver(flow, options, problem)
+    self.spread = diffusion.of(flow, options, flow.u, flow.viscosity, "dirichlet")
+  end
+  return setmetatable(self, Operators)
+end
