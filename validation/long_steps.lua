@@ -30,8 +30,12 @@ return function(case)
     citation = "Stam (1999), Stable fluids, SIGGRAPH: an interpolated value lies between old ones",
   }
   local speeds, dyes = { title = "Largest speed", x = "step" }, { title = "Largest dye", x = "step" }
-  for _, version in ipairs { "grid", "fourier", "game" } do
-    local run <close> = neap.run(stirred(version == "fourier"), { method = "stam", version = version, cfl = 100 })
+  for _, version in ipairs { "grid", "fourier", "game", "paper" } do
+    local options = { method = "stam", cfl = 100, version = version }
+    if version == "paper" then
+      options.version, options.form = "grid", "paper"
+    end
+    local run <close> = neap.run(stirred(version == "fourier"), options)
     local series = run.series
     case:check(version .. ": largest speed over the first", neap.max(series.speed) / series.speed[1], { below = 1.5 })
     case:check(

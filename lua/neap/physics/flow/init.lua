@@ -110,7 +110,6 @@ return function(spec)
       if spec.average_from then average.clear(flow) end
       if spec.start then spec.start(flow) end
       solver.load()
-      if solver.start then solver.start() end
     end,
     step = function(t, dt)
       step(t, dt)

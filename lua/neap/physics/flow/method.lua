@@ -29,7 +29,7 @@ for _, name in ipairs { "lbm", "projection", "stam" } do
   BUILT_IN[name] = function(...) return require("neap.physics.methods." .. name)(...) end
 end
 local SOLVER_KEYS = check.words [[
-  dt start load step force fixed_step precision limits notes remedy results prepare faces carries_scalars
+  dt load step force fixed_step precision limits notes remedy results prepare faces carries_scalars
   variable_viscosity eddy_viscosity
 ]]
 

@@ -58,10 +58,10 @@ end
 local function extrapolating(flow)
   local faces, meter = carrier(flow, true), rates(flow)
   local advance, exchange_rate = scheme(flow, faces)
-  local held, taken, rate = 0, 0, 0
+  local held, taken, rate, last_dt = 0, 0, 0, 0
   return function(t, dt)
-    if taken == held then
-      faces.refresh(held > 0 and held * dt or nil)
+    if taken == held or dt ~= last_dt then
+      faces.refresh(taken > 0 and taken * last_dt or nil)
       local found = meter:measure()
       local steps = MOST_HELD_ANGLE / ((found.u + found.coupling) * dt)
       -- The first hold is short, as it has no trend.
@@ -69,7 +69,7 @@ local function extrapolating(flow)
       rate = math.max(exchange_rate(0), exchange_rate(held * dt))
     end
     advance(t, dt, rate, taken * dt)
-    taken = taken + 1
+    taken, last_dt = taken + 1, dt
   end
 end
 

@@ -60,9 +60,10 @@ function diffusion.limit(flow, options)
   for _, scalar in ipairs(options.is_paper and flow.scalars or {}) do
     most = math.max(most, scalar.diffusivity)
   end
+  local rate = most * neap.total(1 / neap.vec(flow.grid.spacing) ^ 2) / flow.grid.dim
   return {
     name = "explicit diffusion's diffusivity dt / dx^2",
-    value = function(state) return most * state.dt * neap.total(1 / neap.vec(flow.grid.spacing) ^ 2) / flow.grid.dim end,
+    value = function(state) return rate * state.dt end,
     at_most = 1 / (2 * flow.grid.dim),
     remedy = "use diffusion=implicit, or a shorter step",
   }

@@ -69,31 +69,36 @@ function kernels.define(flow, kind, is_game)
   local geometry, force = flow.geometry, flow.acceleration
   local function fluid(c) return kernels.fluid(flow, c) end
   local function fall(face, name) return -neap.gradient(face, name) / face.flow_density end
-  local function kernel(name, fn) return kind:kernel(name, fn) end
   return {
-    advect = kernel("advect", function(c)
+    advect = kind:kernel("advect", function(c)
       return { u = fluid(c) * neap.sample(c, "u_forced", kernels.departure(flow, c, is_game)) }
     end),
-    add_force = kernel("add_force", function(c) return { u_forced = c.u_start + fluid(c) * c.dt * force(c) } end),
-    acceleration = kernel("acceleration", function(face)
+    add_force = kind:kernel("add_force", function(c) return { u_forced = c.u_start + fluid(c) * c.dt * force(c) } end),
+    acceleration = kind:kernel("acceleration", function(face)
       return { u_rate = free(flow, face) * (fall(face, "p") + (force and force(face) or 0)) }
     end),
-    pressure_alone = kernel("acceleration", function(face) return { u_rate = free(flow, face) * fall(face, "p") } end),
-    accelerate = kernel("accelerate", function(c) return { u_forced = c.u + c.stage_share * c.dt * c.u_rate } end),
-    keep_offset = kernel("keep_offset", function(face) return { u_faces = face.u_faces - geometry:opening(face) * face.u } end),
-    to_faces = kernel("to_faces", function(face)
+    pressure_alone = kind:kernel("acceleration", function(face)
+      return { u_rate = free(flow, face) * fall(face, "p") }
+    end),
+    accelerate = kind:kernel("accelerate", function(c) return { u_forced = c.u + c.stage_share * c.dt * c.u_rate } end),
+    keep_offset = kind:kernel("keep_offset", function(face)
+      return { u_faces = face.u_faces - geometry:opening(face) * face.u }
+    end),
+    to_faces = kind:kernel("to_faces", function(face)
       local mean = face.stage_share * geometry:opening(face) * face.u
       return { u_faces = mean + face.dt * face.u_rate + face.offset_share * face.u_faces }
     end),
-    divergence = kernel("divergence", function(c)
+    divergence = kind:kernel("divergence", function(c)
       return { u_divergence = c.flow_density / c.dt * neap.divergence(c, "u_faces") }
     end),
-    project_faces = kernel("project", function(face)
+    project_faces = kind:kernel("project", function(face)
       local change = geometry:opening(face) * fall(face, "p_change")
       return { u_faces = face.u_faces + face.dt * change, u_rate = face.u_rate + change }
     end),
-    add_pressure = kernel("add_pressure", function(c) return { p = fluid(c) * (c.p + c.stage_share * c.p_change) } end),
-    empty_solids = kernel("empty_solids", function(c) return { u = fluid(c) * c.u, p = fluid(c) * c.p } end),
+    add_pressure = kind:kernel("add_pressure", function(c)
+      return { p = fluid(c) * (c.p + c.stage_share * c.p_change) }
+    end),
+    empty_solids = kind:kernel("empty_solids", function(c) return { u = fluid(c) * c.u, p = fluid(c) * c.p } end),
     traction = kind:sum("force", function(c) return traction(flow, c) end),
   }
 end
