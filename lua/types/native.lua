@@ -93,8 +93,9 @@
 ---@field hash_flat fun(value: any): integer?, number?
 ---@field fingerprint fun(runtime: neap.native.Runtime, component: lightuserdata, with_size: boolean): integer, number
 ---@field write_at fun(path: string, offset: integer, bytes: string)
----@field read_stl fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, placement: table)
----@field read_mask fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, placement: table, area: number[])
+---@field read_mesh fun(path: string, area?: number[]): userdata, number[], number[]
+---@field mesh_distances fun(runtime: neap.native.Runtime, of: lightuserdata[], mesh: userdata, placement: table)
+---@field mesh_spans fun(runtime: neap.native.Runtime, of: lightuserdata[], mesh: userdata, placement: table)
 ---@field trace fun(watcher: neap.Captures, fn: function, ...)
 ---@field end_trace fun()
 ---@field address fun(value: any): lightuserdata

@@ -1,6 +1,8 @@
-// Shapes from files. Each function takes the runtime, a component to fill, a path and a placement.
+// Shapes from files, as meshes. What samples one takes the runtime, a field's components, the mesh and a placement.
 #include "src/binding/binding.h"
-#include "src/geometry/mesh.h"
+#include "src/geometry/sampling.h"
+
+#define MESH "neap.mesh"
 
 static void read_numbers(lua_State *lua, int index, double *numbers, int count) {
   for (int n = 0; n < count; n++) {
@@ -16,9 +18,10 @@ static void numbers_field(lua_State *lua, const char *key, double *numbers, int 
   lua_pop(lua, 1);
 }
 
-static Placement check_placement(lua_State *lua) {
-  Placement placement = {.scale = number_field(lua, 4, "scale")};
-  numbers_field(lua, "first", placement.first, 3);
+static Placement check_placement(lua_State *lua, const Mesh *mesh, int dim) {
+  Placement placement = {.scale = number_field(lua, 4, "scale"), .margin = number_field(lua, 4, "margin")};
+  triple_field(lua, 4, "from", 0, placement.box.from);
+  triple_field(lua, 4, "to", 1, placement.box.to);
   numbers_field(lua, "spacing", placement.spacing, 3);
   numbers_field(lua, "offset", placement.offset, 3);
   lua_getfield(lua, 4, "turn");
@@ -27,31 +30,68 @@ static Placement check_placement(lua_State *lua) {
     read_numbers(lua, lua_gettop(lua), placement.turn[row], 3);
     lua_pop(lua, 1);
   }
+  if (dim == 2) placement_slice(&placement, mesh);
   return placement;
 }
 
-static int read_stl(lua_State *lua) {
-  Placement placement = check_placement(lua);
-  const char *path = luaL_checkstring(lua, 3);
-  Slab slab = open_slab(lua, check_handle(lua, 2), true);
-  Mesh mesh;
-  Error error;
-  bool ok = stl_read(path, &mesh, &error) && mesh_distances(&mesh, &placement, slab, &error);
-  free(mesh.triangles.items);
-  return ok ? 0 : raise_error(lua, &error);
+static Slab open_component(lua_State *lua, int n) {
+  lua_geti(lua, 2, n);
+  return open_slab(lua, check_handle(lua, -1), true);
 }
 
-// The fifth argument is the picture's area.
-static int read_mask(lua_State *lua) {
+static int free_mesh(lua_State *lua) {
+  mesh_free(luaL_checkudata(lua, 1, MESH));
+  return 0;
+}
+
+// native.read_mesh(path, area) gives the mesh and its lowest and highest corner. Only a picture has an area.
+static int read_mesh(lua_State *lua) {
+  const char *path = luaL_checkstring(lua, 1);
   double area[4];
-  read_numbers(lua, 5, area, 4);
-  Placement placement = check_placement(lua);
+  bool is_picture = lua_istable(lua, 2);
+  if (is_picture) read_numbers(lua, 2, area, 4);
+  Mesh *mesh = push_scratch(lua, sizeof *mesh);
+  luaL_setmetatable(lua, MESH);
   Error error;
-  bool ok =
-      mask_distances(luaL_checkstring(lua, 3), area, &placement, open_slab(lua, check_handle(lua, 2), true), &error);
-  return ok ? 0 : raise_error(lua, &error);
+  if (!(is_picture ? mask_read(path, area, mesh, &error) : stl_read(path, mesh, &error)))
+    return raise_error(lua, &error);
+  for (int end = 0; end < 2; end++) {
+    lua_newtable(lua);
+    for (int axis = 0; axis < 3; axis++) {
+      lua_pushnumber(lua, (end ? mesh->high : mesh->low)[axis]);
+      lua_seti(lua, -2, axis + 1);
+    }
+  }
+  return 3;
+}
+
+static int write_distances(lua_State *lua) {
+  const Mesh *mesh = luaL_checkudata(lua, 3, MESH);
+  Slab slab = open_component(lua, 1);
+  Placement placement = check_placement(lua, mesh, slab.layout->dim);
+  Error error;
+  return mesh_distances(mesh, &placement, slab, &error) ? 0 : raise_error(lua, &error);
+}
+
+// The placement also has the link's `step`, and the `span` of it that is wanted.
+static int write_spans(lua_State *lua) {
+  const Mesh *mesh = luaL_checkudata(lua, 3, MESH);
+  Slab slabs[4];
+  for (int n = 0; n < 4; n++) slabs[n] = open_component(lua, n + 1);
+  Placement placement = check_placement(lua, mesh, slabs[0].layout->dim);
+  int step[3];
+  double span[2];
+  triple_field(lua, 4, "step", 0, step);
+  numbers_field(lua, "span", span, 2);
+  Error error;
+  return mesh_spans(mesh, &placement, step, (Span){span[0], span[1]}, slabs, &error) ? 0 : raise_error(lua, &error);
 }
 
 void add_geometry_functions(lua_State *lua) {
-  luaL_setfuncs(lua, (luaL_Reg[]){{"read_stl", read_stl}, {"read_mask", read_mask}, {NULL, NULL}}, 0);
+  define_class(lua, MESH, (luaL_Reg[]){{"__gc", free_mesh}, {NULL, NULL}});
+  luaL_setfuncs(
+      lua,
+      (luaL_Reg[]){
+          {"read_mesh", read_mesh}, {"mesh_distances", write_distances}, {"mesh_spans", write_spans}, {NULL, NULL}},
+      0);
 }

@@ -1,12 +1,15 @@
 #include "src/geometry/mesh.h"
 
-#include <math.h>
+#include "gen/map.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 enum { STEP_BITS = 20 }; // Corners within about a millionth of the mesh's size are one.
 
 typedef struct {
   const double *from;
+  int triangle;      // The first that has it.
   int uses, balance; // In all, and one way less the other.
 } Edge;
 
@@ -30,49 +33,55 @@ static int join(Joiner *joiner, Mesh *mesh, int number, double size) {
   return first;
 }
 
-static bool count_edge(Joiner *joiner, const Mesh *mesh, int from, int to) {
+// Until the shells are numbered, a triangle's `shell` is an earlier triangle of the same shell, or itself.
+static int first_of_shell(Mesh *mesh, int t) {
+  Triangle *triangles = mesh->triangles.items;
+  while (triangles[t].shell != t) t = triangles[t].shell = triangles[triangles[t].shell].shell;
+  return t;
+}
+
+static bool number_shells(Mesh *mesh) {
+  Triangle *triangles = mesh->triangles.items;
+  for (int t = 0; t < mesh->triangles.count; t++) {
+    bool is_first = triangles[t].shell == t;
+    triangles[t].shell = is_first ? mesh->shells.count : triangles[triangles[t].shell].shell;
+    if (is_first && !LIST_ADD(mesh->shells, (Shell){.is_oriented = true})) return false;
+  }
+  return true;
+}
+
+static bool count_edge(Joiner *joiner, Mesh *mesh, int t, int from, int to) {
   if (from == to) return true;
   uint64_t key = from < to ? (uint64_t)from << 32 | (uint64_t)to : (uint64_t)to << 32 | (uint64_t)from;
   int n = gen_map_get(&joiner->by_ends, key);
   if (n < 0 && !(gen_map_add(&joiner->by_ends, key, n = joiner->edges.count) &&
-                 LIST_ADD(joiner->edges, (Edge){.from = corner_at(mesh, from)})))
+                 LIST_ADD(joiner->edges, (Edge){.from = corner_at(mesh, from), .triangle = t})))
     return false;
   if (n >= joiner->edges.count) return false;
   joiner->edges.items[n].uses++;
   joiner->edges.items[n].balance += from < to ? 1 : -1;
+  int own = first_of_shell(mesh, t), other = first_of_shell(mesh, joiner->edges.items[n].triangle);
+  mesh->triangles.items[own > other ? own : other].shell = own > other ? other : own;
   return true;
 }
 
-static double measure(Mesh *mesh) {
-  double size = 0;
-  for (int axis = 0; axis < 3; axis++) {
-    mesh->low[axis] = INFINITY;
-    mesh->high[axis] = -INFINITY;
-    for (int n = 0; n < 3 * mesh->triangles.count; n++) {
-      mesh->low[axis] = fmin(mesh->low[axis], corner_at(mesh, n)[axis]);
-      mesh->high[axis] = fmax(mesh->high[axis], corner_at(mesh, n)[axis]);
-    }
-    size = fmax(size, mesh->high[axis] - mesh->low[axis]);
-  }
-  return size;
-}
-
 bool mesh_close(Mesh *mesh, const char *path, Error *error) {
-  double size = measure(mesh);
+  double size = mesh_measure(mesh);
   if (!(size > 0)) return REFUSE(error, "%s holds no triangles", path);
   Joiner joiner = {0};
   bool ok = true;
   for (int t = 0; ok && t < mesh->triangles.count; t++) {
     int ends[3];
+    mesh->triangles.items[t].shell = t;
     for (int n = 0; ok && n < 3; n++) ok = (ends[n] = join(&joiner, mesh, 3 * t + n, size)) >= 0;
-    for (int n = 0; ok && n < 3; n++) ok = count_edge(&joiner, mesh, ends[n], ends[(n + 1) % 3]);
+    for (int n = 0; ok && n < 3; n++) ok = count_edge(&joiner, mesh, t, ends[n], ends[(n + 1) % 3]);
   }
   int loose = 0;
   const double *near = NULL;
-  mesh->is_oriented = true;
+  ok = ok && number_shells(mesh);
   for (int n = 0; ok && n < joiner.edges.count; n++) {
     const Edge *edge = &joiner.edges.items[n];
-    mesh->is_oriented &= edge->balance == 0;
+    mesh->shells.items[mesh->triangles.items[edge->triangle].shell].is_oriented &= edge->balance == 0;
     if (edge->uses % 2 && !loose++) near = edge->from;
   }
   gen_map_free(&joiner.corners);

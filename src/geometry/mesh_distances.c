@@ -1,16 +1,16 @@
-#include "src/geometry/mesh.h"
+#include "src/geometry/sampling.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { BAND = 3 }; // In cells: how far from the surface distances are true.
 
 // The part of the grid being worked on.
 typedef struct {
-  Placement placement;
+  const Placement *placement;
   Box box;
   double band;
   double *distances;
-  int *crossings; // Of the surface along x, between each cell and the one before; signed by which way it faces.
 } Block;
 
 static double dot(const double a[3], const double b[3]) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
@@ -43,28 +43,20 @@ static double distance_to(const Triangle *triangle, const double normal[3], cons
   return is_above ? height : sqrt(nearest);
 }
 
-// Which side of an edge a point lies on, seen along x. A point on the edge is nudged the same way for both
-// triangles that share it, so a ray through an edge or a corner crosses the surface just once.
-static int side_of(const double *a, const double *b, const double point[3]) {
-  if (a[1] > b[1] || (a[1] == b[1] && a[2] > b[2])) return -side_of(b, a, point);
-  if (a[1] == b[1] && a[2] == b[2]) return 0;
-  return (b[1] - a[1]) * (point[2] - a[2]) >= (b[2] - a[2]) * (point[1] - a[1]) ? 1 : -1;
-}
-
 // The first cell of the block whose centre is at or beyond a coordinate.
 static int cell_from(const Block *block, int axis, double coordinate) {
-  double index = ceil((coordinate - block->placement.first[axis]) / block->placement.spacing[axis]);
+  double index = ceil(coordinate / block->placement->spacing[axis]);
   return (int)fmin(block->box.to[axis], fmax(block->box.from[axis], index));
 }
 
 static void add_triangle(Block *block, const Triangle *triangle, bool is_slice) {
   const double(*corner)[3] = triangle->corner;
-  const Placement *placement = &block->placement;
+  const Placement *placement = block->placement;
   Box near;
   for (int axis = 0; axis < 3; axis++) {
     double low = fmin(corner[0][axis], fmin(corner[1][axis], corner[2][axis]));
     double high = fmax(corner[0][axis], fmax(corner[1][axis], corner[2][axis]));
-    if (axis == 2 && is_slice && (low > placement->first[2] || high < placement->first[2])) return;
+    if (axis == 2 && is_slice && (low > 0 || high < 0)) return;
     near.from[axis] = cell_from(block, axis, low - block->band);
     near.to[axis] = cell_from(block, axis, high + block->band);
   }
@@ -82,66 +74,44 @@ static void add_triangle(Block *block, const Triangle *triangle, bool is_slice) 
       int64_t row =
           ((int64_t)(k - box->from[2]) * (box->to[1] - box->from[1]) + j - box->from[1]) * (box->to[0] - box->from[0]) -
           box->from[0];
-      double point[3] = {0, placement->first[1] + j * placement->spacing[1],
-                         placement->first[2] + k * placement->spacing[2]};
-      int sides = side_of(corner[0], corner[1], point) + side_of(corner[1], corner[2], point) +
-                  side_of(corner[2], corner[0], point);
-      if (abs(sides) == 3) {
-        double x =
-            corner[0][0] - (normal[1] * (point[1] - corner[0][1]) + normal[2] * (point[2] - corner[0][2])) / normal[0];
-        int i = cell_from(block, 0, x);
-        if (i < box->to[0]) block->crossings[row + i] += sides / 3;
-      }
+      double point[3] = {0, j * placement->spacing[1], k * placement->spacing[2]};
       for (int i = near.from[0]; i < near.to[0]; i++) {
-        point[0] = placement->first[0] + i * placement->spacing[0];
+        point[0] = i * placement->spacing[0];
         double *distance = &block->distances[row + i];
         *distance = fmin(*distance, distance_to(triangle, normal, point, *distance));
       }
     }
 }
 
-static void fill_block(Block *block, const Mesh *mesh, bool is_slice) {
-  int64_t cells = box_cells(block->box), width = block->box.to[0] - block->box.from[0];
-  for (int64_t n = 0; n < cells; n++) {
-    block->distances[n] = block->band;
-    block->crossings[n] = 0;
+static void fill_block(Block *block, const Mesh *mesh, const Scan *scan, bool is_slice) {
+  Box box = block->box;
+  for (int64_t n = 0; n < box_cells(box); n++) block->distances[n] = block->band;
+  for (int t = 0; t < mesh->triangles.count; t++) {
+    Triangle moved = placement_move(block->placement, &mesh->triangles.items[t]);
+    add_triangle(block, &moved, is_slice);
   }
-  for (int t = 0; t < mesh->triangles.count; t++) add_triangle(block, &mesh->triangles.items[t], is_slice);
-  int winding = 0;
-  for (int64_t n = 0; n < cells; n++) {
-    winding = (n % width ? winding : 0) + block->crossings[n];
-    bool is_inside = mesh->is_oriented ? winding != 0 : winding % 2 != 0;
-    block->distances[n] = (is_inside ? -1 : 1) * fmax(block->distances[n], 1e-9 * block->band); // Zero has no sign.
-  }
+  double *distance = block->distances;
+  for (int k = box.from[2]; k < box.to[2]; k++)
+    for (int j = box.from[1]; j < box.to[1]; j++)
+      for (int i = box.from[0]; i < box.to[0]; i++, distance++) {
+        Span found[2];
+        bool is_inside = scan_meet(scan, (int[3]){i, j, k}, (Span){0, 0}, found);
+        // Zero has no sign.
+        *distance = (is_inside ? -1 : 1) * fmax(*distance, 1e-9 * block->band) - block->placement->margin;
+      }
 }
 
-// Returns the middle of the moved mesh along z.
-static double move(Mesh *mesh, const Placement *placement) {
-  double low = INFINITY, high = -INFINITY;
-  for (int n = 0; n < 3 * mesh->triangles.count; n++) {
-    double *corner = mesh->triangles.items[n / 3].corner[n % 3], own[3] = {corner[0], corner[1], corner[2]};
-    for (int axis = 0; axis < 3; axis++)
-      corner[axis] = placement->offset[axis] + placement->scale * dot(placement->turn[axis], own);
-    low = fmin(low, corner[2]);
-    high = fmax(high, corner[2]);
-  }
-  return (low + high) / 2;
-}
-
-bool mesh_distances(Mesh *mesh, const Placement *placement, Slab slab, Error *error) {
-  Block block = {.placement = *placement,
-                 .distances = malloc(LAYOUT_BLOCK * sizeof(double)),
-                 .crossings = malloc(LAYOUT_BLOCK * sizeof(int))};
+bool mesh_distances(const Mesh *mesh, const Placement *placement, Slab slab, Error *error) {
+  Block block = {.placement = placement, .distances = malloc(LAYOUT_BLOCK * sizeof(double))};
   for (int axis = 0; axis < slab.layout->dim; axis++)
     block.band = fmax(block.band, (double)BAND * placement->spacing[axis]);
-  double middle = move(mesh, placement);
-  if (slab.layout->dim == 2) block.placement.first[2] = middle;
-  bool ok = (block.distances && block.crossings) || OUT_OF_MEMORY(error);
-  while (ok && layout_next_block(slab.layout, layout_own(slab.layout), &block.box)) {
-    fill_block(&block, mesh, slab.layout->dim == 2);
+  Scan scan;
+  bool ok = scan_find(mesh, placement, (int[3]){1, 0, 0}, &scan, error) && (block.distances || OUT_OF_MEMORY(error));
+  while (ok && placement_next_block(placement, slab.layout, &block.box)) {
+    fill_block(&block, mesh, &scan, slab.layout->dim == 2);
     ok = slab_write(slab, block.box, block.distances, error);
   }
+  scan_free(&scan);
   free(block.distances);
-  free(block.crossings);
   return ok;
 }

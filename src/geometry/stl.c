@@ -5,6 +5,8 @@
 #include <endian.h>
 #include <errno.h>
 #include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -33,7 +35,7 @@ static bool read_binary(const char *path, const char *bytes, size_t size, Mesh *
     return REFUSE(error, "%s is %s: its header gives %zu triangles, and it holds %zu", path,
                   held < count ? "cut short, or is not an STL file" : "damaged", count, held);
   for (size_t t = 0; t < count; t++) {
-    Triangle triangle;
+    Triangle triangle = {0};
     for (size_t n = 0; n < 9; n++) {
       float value;
       memcpy(&value, &(uint32_t){little_endian(bytes + HEADER_BYTES + t * TRIANGLE_BYTES + NORMAL_BYTES + 4 * n)},
@@ -88,7 +90,7 @@ static bool read_facet(Words *words, Triangle *triangle, Error *error) {
 static bool read_text(Words words, Mesh *mesh, Error *error) {
   for (bool is_open = false;;) {
     if (next_is(&words, "facet")) {
-      Triangle triangle;
+      Triangle triangle = {0};
       if (!read_facet(&words, &triangle, error)) return false;
       if (!LIST_ADD(mesh->triangles, triangle)) return OUT_OF_MEMORY(error);
     } else if (starts_with(&words, "solid") || starts_with(&words, "endsolid")) {
@@ -101,7 +103,6 @@ static bool read_text(Words words, Mesh *mesh, Error *error) {
 }
 
 bool stl_read(const char *path, Mesh *mesh, Error *error) {
-  *mesh = (Mesh){0};
   size_t size;
   char *bytes = disk_read(path, &size);
   if (!bytes) return REFUSE(error, "cannot read %s: %s", path, strerror(errno));
@@ -112,5 +113,5 @@ bool stl_read(const char *path, Mesh *mesh, Error *error) {
   bool ok =
       is_text ? read_text((Words){path, bytes, bytes, 0}, mesh, error) : read_binary(path, bytes, size, mesh, error);
   free(bytes);
-  return ok && mesh_close(mesh, path, error);
+  return ok && mesh_close(mesh, path, error) && mesh_find_cavities(mesh, error);
 }

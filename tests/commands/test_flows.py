@@ -109,7 +109,7 @@ def test_an_stl_turned_sliced_and_through_cell_centres(neap):
     (neap.folder / "a.stl").write_bytes(text_stl(cube()))
     assert (obstacle(neap, "stl('a.stl'):turn(90, { about = { 5, 5 } })") == cells_of((1, 2, 1), (7, 6, 6))).all()
     assert obstacle(neap, "stl('a.stl'):turn(90, { about = { 5, 5, 5 }, axis = { 1, 0, 0 } })").sum() == 120
-    assert obstacle(neap, "stl('a.stl'):move { 0.5, 0.5, 0.5 }").sum() == 120
+    assert obstacle(neap, "stl('a.stl'):move { 0.5, 0.5, 0.5 }").sum() == 5 * 7 * 6  # A centre on the surface is solid.
     assert (obstacle(neap, "stl 'a.stl'", "10, 10") == BOX[3]).all()
     turned = ":turn(33, { about = { 5, 5, 5 }, axis = { 1, 2, 3 } })"
     assert (obstacle(neap, "stl('a.stl')" + turned) == obstacle(neap, "box({ centre = { 4, 6, 3.5 }, size = { 4, 6, 5 } })" + turned)).all()

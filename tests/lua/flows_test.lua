@@ -142,9 +142,9 @@ test("SI units give the same force, pressure and time at two resolutions and two
   end
   local plain = channel(1, 1, 1, 32, 0.05)
   t.near(channel(0.002, 0.01, 998, 32, 0.05), plain, 1e-9)
-  for _, other in ipairs { channel(0.002, 0.01, 998, 48, 0.05), channel(0.002, 0.01, 998, 32, 0.025) } do
-    t.near(neap.vec(other) / plain, { 1, 1, 1 }, 0.01)
-  end
+  t.near(neap.vec(channel(0.002, 0.01, 998, 32, 0.025)) / plain, { 1, 1, 1 }, 0.01)
+  -- With under ten cells across the wire, the drag is itself 1% from its limit.
+  t.near(neap.vec(channel(0.002, 0.01, 998, 48, 0.05)) / plain, { 1, 1, 1 }, 0.015)
 end)
 
 local BODIES = {
@@ -274,8 +274,9 @@ test("obstacles that the grid cannot show are refused", function()
   local cases = {
     { shapes.circle { centre = { 40, 4 }, radius = 2 }, "covers no cell" },
     { shapes.circle { centre = { 8, 4 }, radius = 0.3 }, "covers no cell" },
-    { shapes.box { centre = { 8, 4 }, size = { 0.3, 5 } }, "thinner than a cell" },
-    { shapes.box({ centre = { 0, 0 }, size = { 0.2, 7 } }):turn(25):move { 8, 4 }, "thinner than a cell" },
+    { shapes.box { centre = { 8, 4 }, size = { 0.3, 0.9 } }, "between the lines that join cell centres" },
+    { shapes.box { centre = { -1, 4 }, size = { 2, 5 } }, "outside the domain" },
+    { shapes.box { centre = { 15.8, 4 }, size = { 0.1, 20 } }, "block the whole outlet" },
     { shapes.box { centre = { 0, 4 }, size = { 2, 20 } }, "block the whole inlet" },
   }
   for _, case in ipairs(cases) do

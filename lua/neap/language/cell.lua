@@ -5,7 +5,7 @@ local grid = require "neap.language.grid"
 local native = require "neap.native"
 local symbol = require "neap.language.symbol"
 
-local cell = {}
+local cell = { COMPANION = "__companion" } -- It ends the name by which a scope finds a field's companion.
 
 ---@class neap.Cell
 ---@field _trace neap.Trace
@@ -143,6 +143,29 @@ local function interpolate(trace, name, component, at)
   return trace:load(name, component, at)
 end
 
+---@param c neap.Cell
+---@param name string
+---@return neap.Value
+local function read_field(c, name)
+  local field = c._trace:field(name)
+  local function read(component)
+    local stored, at = cell.place(field:face_axis(component)), c._at
+    return interpolate(c._trace, name, component, { at[1] - stored[1], at[2] - stored[2], at[3] - stored[3] })
+  end
+  if field.shape == "scalar" then return read(1) end
+  return symbol.vector(#field.handles, read)
+end
+
+---The value of a field's companion, if it has one.
+---@param c neap.Cell
+---@param name string
+---@return neap.Value?
+function cell.companion(c, name)
+  local companion = name .. cell.COMPANION
+  if not cell.trace_of(c).scope.fields[companion] then return nil end
+  return read_field(c, companion)
+end
+
 ---@param name any
 ---@return any
 function Cell:__index(name)
@@ -154,13 +177,7 @@ function Cell:__index(name)
     table.move(cell.built_in_names, 1, #cell.built_in_names, #known + 1, known)
     errors.refuse("%s", check.unknown("field or parameter", name, known))
   end
-  local field = trace:field(name)
-  local function read(component)
-    local stored, at = cell.place(field:face_axis(component)), self._at
-    return interpolate(trace, name, component, { at[1] - stored[1], at[2] - stored[2], at[3] - stored[3] })
-  end
-  if field.shape == "scalar" then return read(1) end
-  return symbol.vector(#field.handles, read)
+  return read_field(self, name)
 end
 
 function Cell.__newindex(_, name)

@@ -1,5 +1,6 @@
 -- Fields: their types in a kind, and their values on a grid.
 local boundary = require "neap.language.boundary"
+local cell = require "neap.language.cell"
 local check = require "neap.check"
 local errors = require "neap.errors"
 local grid = require "neap.language.grid"
@@ -61,6 +62,7 @@ function field.is_type(value) return getmetatable(value) == FieldType end
 ---@field boundary_traces neap.Trace[]
 ---@field setters table The kernels that `set` has made, kept so that setting it in every step makes no more.
 ---@field prepared neap.Prepared[] For the functions that `set` and neap.spectral were last given.
+---@field companion neap.Field|false
 ---@field was_read boolean
 ---@field pending function|false Replaces its start values just before they are first read.
 ---@field deferred function|false Computes its values when they are next needed.
@@ -250,6 +252,21 @@ end
 ---@param region? table The other cells keep their values.
 function Field:set(value, region) start.apply(self, value, region, field.is(value)) end
 
+---Gives the field a companion, which any kernel that has this field can read with neap.companion.
+---@param other neap.Field
+function Field:accompany(other)
+  check.that(field.is(other) and other.grid == self.grid, "a companion", "a field on the same grid", other)
+  self.companion = other
+end
+
+---For a scope's fields: it finds companions, and leaves them out of `pairs`.
+field.with_companions = {
+  __index = function(fields, name)
+    local owner = type(name) == "string" and rawget(fields, name:match("^(.*)" .. cell.COMPANION .. "$"))
+    return owner and owner.companion or nil
+  end,
+}
+
 ---Makes a field with no values or boundaries yet.
 ---@param name string
 ---@param field_type neap.FieldType
@@ -273,6 +290,7 @@ function field.new(name, field_type, vocabulary, scope)
     boundary_traces = {},
     prepared = {},
     setters = {},
+    companion = false,
     was_read = false,
     pending = false,
     deferred = false,

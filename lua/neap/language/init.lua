@@ -21,6 +21,7 @@ local names = {
   mask = field.mask,
   is_field = field.is,
   defer = field.defer,
+  companion = require "neap.language.cell".companion,
   file = require "neap.language.start_file".new,
   parameter = require "neap.language.parameter".standalone,
   dirichlet = boundary.dirichlet,

@@ -90,6 +90,7 @@ local function trace_for(self, scope)
     form[#form + 1] = bound
         and ("%s %s %d %s %s"):format(bound.precision, bound.shape, #bound.handles, bound.on_faces, bound.grid == grid)
       or ""
+    form[#form + 1] = bound and bound.companion and bound.companion.id or ""
   end
   for n, part in ipairs(form) do
     form[n] = tostring(part)
@@ -107,7 +108,7 @@ local function scope_for(self, base, given)
   check.keys(given, self.call_keys, self.label)
   check.that(given.grid == nil or grids.is(given.grid), "grid", "a grid", given.grid)
   local stated = given.grid or base and base.grid
-  local scope = { fields = {}, params = {}, grid = stated, base = base }
+  local scope = { fields = setmetatable({}, field.with_companions), params = {}, grid = stated, base = base }
   for name in pairs(self.vocabulary.fields) do
     local bound = given[name] or base and base.fields[name]
     check.that(bound == nil or field.is(bound), name, "a field", bound)

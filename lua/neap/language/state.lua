@@ -147,6 +147,7 @@ function state.new(kind, grid, spec)
   check.that(grids.is(grid), "the first argument of `on`", "a grid", grid)
   check.keys(spec, kind.names, "on")
   local scope, run = { grid = grid, vocabulary = kind, fields = {}, params = {} }, grid.run
+  setmetatable(scope.fields, field.with_companions)
   for name in pairs(kind.params) do
     if spec[name] == nil then errors.refuse("the parameter '%s' needs a value", name) end
     scope.params[name] = parameter.is(spec[name], run) and spec[name] or parameter.new(run, name, spec[name])

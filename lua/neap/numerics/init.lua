@@ -7,6 +7,7 @@ local names = {
   helmholtz = solvers.helmholtz,
   oscillation = require "neap.numerics.oscillation",
   runge_kutta = require "neap.numerics.runge_kutta",
+  geometry = require "neap.numerics.geometry",
   shapes = require "neap.numerics.shapes",
   terrain = require "neap.numerics.terrain",
   time_series = time_series.new,

@@ -27,6 +27,7 @@ local check = neap.check
 ---@field bodies neap.Body[] This and the next three are the geometry's.
 ---@field distance neap.Field|false From the nearest obstacle.
 ---@field nearest neap.Field|false The number of that obstacle.
+---@field gauge fun(): number|false The pressure from which forces count.
 ---@field is_solid fun(c: any): neap.Value
 ---@field scalars neap.Scalar[]
 ---@field extend fun(self, own: table): neap.Kind, neap.State
@@ -145,6 +146,7 @@ local function describe(spec)
   flow.geometry, flow.bodies, flow.distance, flow.nearest =
     geometry, geometry.bodies, geometry.distance, geometry.nearest
   flow.is_solid = function(c) return geometry:is_solid(c) end
+  flow.gauge = geometry.has_bodies and measures.gauge(flow)
   -- A method is chosen and scaled for the start values, so it must see those of --init.
   neap.own_state(flow.state, spec.obstacles and { mask = "solid", keep = { "solid" } })
   viscosity.find_scale(flow)

@@ -5,6 +5,8 @@ local outlets = require "neap.physics.methods.lbm.outlets"
 local where, lt, vec = neap.where, neap.lt, neap.vec
 local links = {}
 
+local BEFORE_SIDE = 0.495 -- Of a link. A side is half way.
+
 ---The sides that turn a population back, which a link to `behind` may cross, each with the condition that it does.
 ---@param lbm neap.Lbm
 ---@param c neap.Cell
@@ -88,6 +90,20 @@ local function reflected(lbm, c, i)
   return where(lt(twice, 1), close, c.f[i] - pushed + (leaving - (c.f[i] - pushed)) / neap.max(twice, 1))
 end
 
+---Whether the population that arrives along a direction comes from an obstacle, which may stand before a side.
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@param i integer
+---@return neap.Value
+local function hits_obstacle(lbm, c, i)
+  local behind = lbm.lattice.opposite[i]
+  local is_first = neap.any(
+    neap.none(hits_side(lbm, c, lbm.lattice.directions[behind])),
+    lt(lbm.links.fraction(c, behind), BEFORE_SIDE)
+  )
+  return neap.all(i > 1, lbm.links.is_cut(c, behind), is_first)
+end
+
 ---1 in the cells that are solid or have a cut link, and 0 elsewhere.
 ---@param lbm neap.Lbm
 ---@param c neap.Cell
@@ -108,11 +124,8 @@ function links.pull(lbm, c)
   return lbm.lattice:each(function(i, direction)
     local free = c(-direction).f[i]
     if not lbm.has_cuts then return free end
-    local cut = free
-    if lbm.flow.geometry.has_bodies and i > 1 then
-      cut = where(lbm.links.is_cut(c, lbm.lattice.opposite[i]), reflected(lbm, c, i), cut)
-    end
-    cut = where(hits_side(lbm, c, -direction), c.f[lbm.lattice.opposite[i]] + push(lbm, c, i), cut)
+    local cut = where(hits_side(lbm, c, -direction), c.f[lbm.lattice.opposite[i]] + push(lbm, c, i), free)
+    if lbm.flow.geometry.has_bodies then cut = where(hits_obstacle(lbm, c, i), reflected(lbm, c, i), cut) end
     -- One condition covers every special case, so most cells skip them all.
     return where(neap.gt(c.marked, 0), where(links.is_solid(lbm, c), 0, cut), free)
   end)
@@ -126,7 +139,7 @@ function links.exchange(lbm, c)
   local total = 0
   for i = 2, lbm.lattice.count do
     local direction = lbm.lattice.directions[i]
-    local is_cut = neap.all(neap.eq(c(-direction).solid, c.body), neap.none(hits_side(lbm, c, -direction)))
+    local is_cut = hits_obstacle(lbm, c, i) & neap.eq(lbm.flow.geometry:body(c, -direction), c.body)
     total = total - direction * where(is_cut, c.f[lbm.lattice.opposite[i]] + reflected(lbm, c, i), 0)
   end
   return where(neap.gt(c.marked, 0) & neap.eq(c.solid, 0), total, 0)

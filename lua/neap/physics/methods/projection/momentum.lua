@@ -93,6 +93,7 @@ function momentum.rate(c, fields)
   for axis = 1, fields.is_upwind and c.dim or 0 do
     sum = sum - dissipation(c, axis, fields)
   end
+  if fields.sheets then sum = sum + fields.sheets.across(c, fields:nu(c)) end
   if flow.acceleration then sum = sum + flow.acceleration(c) end
   return sum
 end

@@ -14,6 +14,7 @@ local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves u
 ---@field flow neap.Flow
 ---@field state neap.State
 ---@field has_obstacles boolean
+---@field sheets { across: function }|false If there are thin walls.
 ---@field is_upwind boolean
 ---@field is_driven boolean Something can speed the fluid up in a way that its present speed does not foretell.
 ---@field viscosity neap.CellViscosity|false If it varies.
@@ -130,11 +131,14 @@ function Staggered.present_pressure(c) return c.p + c.p_lead * c.p_change end
 ---A cubic through the four values round a point halfway between two.
 ---@param c neap.Cell
 ---@param name string
+---@param is_walled? boolean c is a centre, and what lies beyond a closed face is another fluid's.
 ---@return neap.Value
-local function midpoint(c, name)
+local function midpoint(c, name, is_walled)
   return vec(c.dim, function(axis)
-    local function pair(step) return c:along(axis, -step)[name][axis] + c:along(axis, step)[name][axis] end
-    return (9 * pair(0.5) - pair(1.5)) / 16
+    local function far(step)
+      return (is_walled and c:along(axis, step / 2).open[axis] or 1) * c:along(axis, 1.5 * step)[name][axis]
+    end
+    return (9 * (c:along(axis, -0.5)[name][axis] + c:along(axis, 0.5)[name][axis]) - (far(-1) + far(1))) / 16
   end)
 end
 
@@ -144,7 +148,7 @@ function Staggered:make_kernels()
   local function divergence(c)
     return neap.divergence(c, function(at) return self:open(at) * at.u end)
   end
-  local function centred(c) return where(geometry:is_solid(c), 0, midpoint(c, "u")) end
+  local function centred(c) return where(geometry:is_solid(c), 0, midpoint(c, "u", self.has_obstacles)) end
   local function corrected(c) return c.u - c.try_dt / c.flow_density * self:open(c) * neap.gradient(c, "p_change") end
   local function change(c)
     return self:open(c) * c.try_dt * (momentum.rate(c, self) - self:drag(c) * c.u) / (1 + c.try_dt * self:drag(c))
@@ -195,6 +199,7 @@ return function(flow, options)
       faces = flow.u:like { name = "u", homogeneous = true, faces = true },
     },
     observed = { flow.u, flow.p },
+    sheets = false,
     needs_cleaning = false,
     last_dt = false,
   }, Staggered)
@@ -205,7 +210,7 @@ return function(flow, options)
   own.p_change = flow.p:like { name = "p", homogeneous = true }
   own.u_divergence = flow.p:like { name = "divergence", boundaries = false }
   own.u_centred, own.p_centred, own.u_edit = flow.u, flow.p, flow.u
-  own.p_lead, own.try_dt, own.stage_weight, own.body_number = 0, 0, 1, 0
+  own.p_lead, own.try_dt, own.stage_weight, own.body_number, own.gauge = 0, 0, 1, 0, 0
   outlets.add_parameters(flow, own)
   if flow.viscosity_at or flow.eddy_viscosity then
     own.cell_viscosity = flow.p:like { name = "viscosity", boundaries = no_slope }
@@ -213,7 +218,8 @@ return function(flow, options)
   if self.has_obstacles then
     own.open = own.u:like { name = "open", boundaries = no_slope }
     own.wall_drag = own.u:like { name = "drag", boundaries = false }
-    walls(flow, own.open, own.wall_drag)
+    self.sheets = walls(flow, own.open, own.wall_drag)
+    own.parted = self.sheets and self.sheets.parted or nil
   end
   local _, state = flow:extend(own)
   self.state, self.viscosity = state, own.cell_viscosity and viscosity(flow, state) or false

@@ -1,60 +1,162 @@
--- Obstacles on a staggered grid (Luchini et al. 2025). A face inside one is closed, and holds no velocity. Beside it,
--- the viscous term takes the zero at the true surface, which adds only to its diagonal: a drag on the open face.
+-- Obstacles on a staggered grid (Luchini et al. 2025). A closed face holds no velocity. Beside it, the viscous term
+-- takes the zero at the true surface, which adds only to its diagonal: a drag on the open face. Two open faces with a
+-- thin wall between them each take the other as zero, and have that drag too.
 local neap = require "neap"
 
-local where, lt, vec = neap.where, neap.lt, neap.vec
-local NEAREST = 0.02 -- Of a cell: a face any nearer to the surface is closed.
+local where, lt, le, vec = neap.where, neap.lt, neap.le, neap.vec
+local NEAREST = 0.02 -- Of a cell: a face any nearer to the surface is closed, or counts as this near.
 
----A solid cell with fluid on both sides, in a wall so thin that both its faces could seem open.
----@param c neap.Cell
 ---@param axis integer
+---@param step integer
+---@return integer component Of a field of rays along the axes.
+local function ray(axis, step) return 2 * axis + (step - 1) // 2 end
+
+---Whether a face of a solid cell lies in the fluid.
+---@param c neap.Cell The solid one.
+---@param axis integer
+---@param step integer
 ---@return neap.Value
-local function is_sheet(c, axis)
-  local below, above = c:along(axis, -1).distance, c:along(axis, 1).distance
-  return lt(c.distance, 0)
-    & lt(0, neap.min(below, above))
-    & lt(c.spacing[axis] / 2, below + above - 2 * c.distance)
+local function is_wet(c, axis, step)
+  local beside = c:along(axis, step)
+  return neap.eq(beside.solid, 0) & lt(0.5 + NEAREST, beside.reach[ray(axis, -step)])
+end
+
+---Whether the wet faces of a solid cell all look into the same side of the wall: open faces join the cells beyond them.
+---@param c neap.Cell
+---@return neap.Value
+local function is_corner(c)
+  local is_joined = lt(0, c.solid)
+  for a = 1, c.dim do
+    local has_bridge = false
+    for b = 1, c.dim do
+      for step = -1, b == a and -2 or 1, 2 do
+        has_bridge = neap.any(has_bridge, is_wet(c, b, step))
+        for side = -1, 1, 2 do
+          local is_open = lt(1, c:along(a, side).reach[ray(b, step)])
+          is_joined = is_joined & (is_open | ~(is_wet(c, a, side) & is_wet(c, b, step)))
+        end
+      end
+    end
+    is_joined = is_joined & (has_bridge | ~(is_wet(c, a, -1) & is_wet(c, a, 1)))
+  end
+  return is_joined
 end
 
 ---@param c neap.Cell On a face.
+---@param component integer
 ---@param axis integer
----@return neap.Value
-local function is_closed(c, axis)
-  return lt(c.distance, NEAREST * c.spacing[axis])
-    | is_sheet(c:along(axis, -0.5), axis)
-    | is_sheet(c:along(axis, 0.5), axis)
+---@param step integer
+---@return neap.Value share Of the way to the next such face that lies before the surface.
+local function share(c, component, axis, step)
+  local function stored(offset) return c:along(component, offset)["rays" .. component][ray(axis, step)] end
+  -- The rays from a face on a side would graze a solid that lies only beyond it.
+  return where(lt(c.index[component], 0) & lt(stored(0.5), NEAREST), stored(1.5), stored(0.5))
 end
 
-local Walls =
-  neap.kind { fields = { distance = neap.scalar, open = neap.faces, drag = neap.faces }, params = { "viscosity" } }
-
-local close = Walls:kernel("close_faces", function(c)
-  return { open = vec(c.dim, function(axis) return where(is_closed(c, axis), 0, 1) end) }
-end)
-
-local measure = Walls:kernel("wall_drag", function(c)
-  local drag = 0
+---@param c neap.Cell On a face.
+---@param component integer
+---@param has_sheets boolean
+---@return neap.Value drag
+---@return neap.Value parted A bit for each direction in which a wall parts it from an open face.
+local function measure(c, component, has_sheets)
+  local sum, parted = 0, 0
   for axis = 1, c.dim do
     for step = -1, 1, 2 do
-      local beside = c:along(axis, step)
-      local excess = neap.max(-beside.distance / neap.max(c.distance, NEAREST * c.spacing[axis]), -1)
-      drag = drag + (1 - beside.open) * (neap.min(excess, 1 / NEAREST) / c.spacing[axis] ^ 2)
+      local beside, near = c:along(axis, step), share(c, component, axis, step)
+      -- A closed face may itself lie in the fluid, with the surface beyond it.
+      local far = 1 + share(beside, component, axis, step)
+      local theta = where(le(near, 1), neap.max(near, NEAREST), where(le(far, 2), far, 1))
+      local is_parted = where(has_sheets and le(near, 1), beside.open[component], 0)
+      sum = sum + (1 - beside.open[component] + is_parted) * (1 / theta - 1) / c.spacing[axis] ^ 2
+      parted = parted + is_parted * 2 ^ (ray(axis, step) - 1)
     end
   end
-  return { drag = c.viscosity * c.open * drag }
+  return c.viscosity * c.open[component] * sum, c.open[component] * parted
+end
+
+local count_sheets = neap.kind({ fields = { solid = neap.mask, open = neap.faces } }):sum("thin_walls", function(c)
+  local count = 0
+  for axis = 1, c.dim do
+    for step = -1, 1, 2 do
+      count = count + where(neap.eq(c.solid + c:along(axis, step).solid, 0), 1 - c:along(axis, step / 2).open[axis], 0)
+    end
+  end
+  return count
 end)
+
+---@param state neap.State
+---@param keeps_corners boolean
+---@param has_sheets boolean
+---@return function[] kernels In order.
+local function make_kernels(state, keeps_corners, has_sheets)
+  local function opening(c, axis)
+    local function is_kept(step)
+      local cell = c:along(axis, -step / 2)
+      return lt(0, cell.corner) & is_wet(cell, axis, step)
+    end
+    return where(keeps_corners and is_kept(-1) | is_kept(1), 1, c.open_faces[axis])
+  end
+  return {
+    state:kernel("find_corners", function(c) return { corner = where(is_corner(c), 1, 0) } end),
+    state:kernel("close_faces", function(c)
+      return { open = vec(c.dim, function(axis) return opening(c, axis) end) }
+    end),
+    state:kernel("wall_drag", function(c)
+      local drag, parted = {}, {}
+      for axis = 1, c.dim do
+        drag[axis], parted[axis] = measure(c, axis, has_sheets)
+      end
+      return { drag = drag, parted = has_sheets and parted or nil }
+    end),
+  }
+end
+
+---What to add to u_t, so that viscosity and advection take nothing from beyond a thin wall.
+---@param c neap.Cell On a face, with `u` and `parted`.
+---@param nu neap.Value
+---@return neap.Value
+local function across(c, nu)
+  local sum = 0
+  for axis = 1, c.dim do
+    for step = -1, 1, 2 do
+      local bit, dx = 2 ^ (ray(axis, step) - 1), c.spacing[axis]
+      local is_parted = neap.floor(c.parted / bit) - 2 * neap.floor(c.parted / (2 * bit))
+      local weight = step * c:along(axis, step / 2).u[axis] / (2 * dx) - nu / dx ^ 2
+      sum = sum + is_parted * weight * c:along(axis, step).u
+    end
+  end
+  return vec(c.dim, function(axis) return where(lt(0, c.parted[axis]), sum[axis], 0) end)
+end
 
 ---Fills `open`, with 1 or 0, and `drag`, with a rate.
 ---@param flow neap.Flow
 ---@param open neap.Field
 ---@param drag neap.Field
+---@return { parted: neap.Field, across: function }|false sheets If there are thin walls.
 return function(flow, open, drag)
-  local names = { distance = flow.distance, open = open, drag = drag, viscosity = flow.viscosity }
-  -- A solid cell keeps the faces that lie in the fluid, which is more accurate, unless scalars would pass through it.
-  if flow.scalars[1] then
-    open:set(flow.geometry.open)
-  else
-    close(names)
+  local geometry, dim = flow.geometry, flow.grid.dim
+  local has_sheets = count_sheets { solid = geometry.solid, open = geometry.open } > 0
+  local values = { open = open, drag = drag, viscosity = flow.viscosity }
+  values.reach, values.solid = geometry.reach, geometry.solid
+  values.open_faces, values.corner = geometry.open, { type = neap.mask, rest = neap.ghost(0) }
+  values.parted = has_sheets and neap.faces { precision = "u8" } or nil
+  for axis = 1, dim do
+    values["rays" .. axis] = { type = neap.components(2 * dim) { precision = "f32" }, rest = neap.neumann(0) }
   end
-  measure(names)
+  local state, follow = neap.state(flow.grid, values), geometry:rays()
+  -- A solid cell keeps the faces that lie in the fluid, which is more accurate, unless scalars would pass through it.
+  local kernels = make_kernels(state, not flow.scalars[1], has_sheets)
+  geometry:derive(function(region)
+    for axis = 1, dim do
+      state["rays" .. axis]:set(2)
+      follow(state["rays" .. axis], region, vec(dim, function(d) return d == axis and -0.5 or 0 end))
+    end
+    for _, kernel in ipairs(kernels) do
+      kernel(state, { region = region })
+    end
+    for axis = 1, dim do
+      state["rays" .. axis]:discard()
+    end
+  end)
+  return has_sheets and { parted = state.parted, across = across }
 end
