@@ -115,7 +115,7 @@ return function(spec)
       step(t, dt)
       if spec.after_step then spec.after_step(flow, t + dt, dt) end
       if spec.average_from then average.add(flow, spec.average_from, t + dt) end
-      solver.load()
+      if solver.load() then flow.state.vars.is_stirred = true end
     end,
     series = function() return (spec.series or energy)(flow) end,
     results = function(_, series)

@@ -9,7 +9,7 @@ local method = {}
 
 ---@class neap.Solver
 ---@field dt number|function
----@field load? fun(written?: neap.Written) Takes up `u` and `p`, at the start and after others have written them.
+---@field load? fun(written?: neap.Written): boolean? Takes up `u` and `p`, at the start and once others write them.
 ---@field step fun(t: number, dt: number)
 ---@field force fun(body: neap.Body): neap.Value
 ---@field fixed_step? boolean
@@ -51,17 +51,18 @@ function method.choose(spec)
   end
 end
 
----The same solver, whose functions first load what others have written. Its `load` does only that.
+---The same solver, whose functions first load what others have written. Its `load` does only that, and says
+---whether there was anything.
 ---@param flow neap.Flow
 ---@param solver neap.Solver
 ---@return neap.Solver
 function method.following(flow, solver)
   local u, p, load, seen = flow.u, flow.p, solver.load, {}
   local function follow()
-    if load and (seen.u ~= u.edits or seen.p ~= p.edits) then
-      load { u = seen.u ~= u.edits, p = seen.p ~= p.edits, is_start = not seen.u }
-      seen.u, seen.p = u.edits, p.edits
-    end
+    if seen.u == u.edits and seen.p == p.edits then return false end
+    if load then load { u = seen.u ~= u.edits, p = seen.p ~= p.edits, is_start = not seen.u } end
+    seen.u, seen.p = u.edits, p.edits
+    return true
   end
   local following = {}
   for key, value in pairs(solver) do

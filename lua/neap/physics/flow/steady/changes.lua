@@ -36,6 +36,8 @@ end)
 ---@field peak number The largest speed, or the widest range, that it has had.
 ---@field scale number What a change is a share of.
 ---@field change number The last.
+---@field rate number
+---@field equal_rates integer
 local Changes = neap.class "changes of a field"
 
 ---The largest change since the last comparison, as a share of the scale.
@@ -54,8 +56,14 @@ end
 ---@return number
 function Changes:displacement() return self.scale > 0 and survey(self.distant).change / self.scale or 0 end
 
----@return number
-function Changes:root_mean_square() return math.sqrt(fit_shift(self.recent).square) end
+---Measures the root mean square rate of change.
+---@param elapsed number Since the last comparison.
+---@return integer count How many calls in a row have found what the one before did.
+function Changes:count_equal_rates(elapsed)
+  local rate = math.sqrt(fit_shift(self.recent).square) / elapsed
+  self.rate, self.equal_rates = rate, math.abs(rate - self.rate) < 1e-4 * rate and self.equal_rates + 1 or 0
+  return self.equal_rates
+end
 
 ---Rolls may lie anywhere along a periodic axis, and the grid nudges them along it for ever.
 ---@param distance number How far the fluid has gone since the last comparison.
@@ -84,9 +92,7 @@ end
 return function(flow, name)
   local field = flow.state[name]
   local function pair() return { u = field, before = field:like { name = "steady_before", boundaries = false } } end
-  local least = name == "u" and SLOWEST_FLOW * flow.speed or 0
-  return setmetatable(
-    { name = name, recent = pair(), distant = pair(), least_scale = least, peak = 0, scale = 0, change = 0 },
-    Changes
-  )
+  local self = { name = name, recent = pair(), distant = pair(), peak = 0, scale = 0, change = 0 }
+  self.least_scale, self.rate, self.equal_rates = name == "u" and SLOWEST_FLOW * flow.speed or 0, 0, 0
+  return setmetatable(self, Changes)
 end

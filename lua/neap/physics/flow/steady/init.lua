@@ -23,7 +23,9 @@ local STALLS = { usual = 2, steered = 5 } -- Windows with no progress that make 
 ---@field due number The time of the next.
 ---@field time number That of the last.
 ---@field history table|false
----@field calm integer Comparisons since a parameter changed.
+---@field rates_time number When the rates of change were last measured.
+---@field count integer Of all comparisons.
+---@field calm integer Those since a parameter changed, or since a flow that `after_step` writes did.
 ---@field changed string|false The parameter that did so last.
 ---@field has_changed boolean The flow has, between two comparisons.
 local Rule = neap.class "rule for a steady state"
@@ -41,7 +43,6 @@ local function new_history()
     path = 0, -- The sum of its changes.
     mean = 0, -- Of the last window's changes.
     lowest = math.huge, -- Of those means.
-    rates = {},
     stalls = 0,
   }
 end
@@ -78,31 +79,38 @@ function Rule:is_noise()
 end
 
 ---@return boolean
-function Rule:is_being_steered() return self.changed and self.calm < self.history.count / 2 end
+function Rule:is_being_steered() return self.changed and self.calm < self.count / 2 end
 
----Ends a window. A flow makes progress if its changes fall or grow, or add up in one direction at a changing rate.
----@param elapsed number Since the last comparison.
+---Ends a window. A flow makes progress if its changes fall, grow, or add up in one direction.
 ---@return "steady"|"unsteady"|nil
-function Rule:close_window(elapsed)
+function Rule:close_window()
   local history = self.history --[[@as table]]
-  local mean, path = history.path / (history.count - history.opened), history.path
+  local mean = history.path / (history.count - history.opened)
   local progresses = mean < 0.97 * history.lowest or mean > 1.5 * history.mean
-  history.lowest, history.mean, history.opened, history.path = math.min(history.lowest, mean), mean, history.count, 0
-  local is_aimless = true
-  for n, field in ipairs(progresses and {} or self.fields) do
-    if field:displacement() > path / 2 then
-      local rate = field:root_mean_square() / elapsed
-      progresses = progresses or math.abs(rate - (history.rates[n] or 0)) > 1e-3 * rate
-      history.rates[n], is_aimless = rate, false
-    end
+  for _, field in ipairs(self.fields) do
+    progresses = progresses or field:displacement() > history.path / 2
   end
+  history.lowest, history.mean, history.opened, history.path = math.min(history.lowest, mean), mean, history.count, 0
   history.stalls = progresses and 0 or history.stalls + 1
   if history.stalls < STALLS[self:is_being_steered() and "steered" or "usual"] then return nil end
-  return is_aimless and mean <= self.spec.tolerance and "steady" or "unsteady"
+  return mean <= self.spec.tolerance and "steady" or "unsteady"
+end
+
+---Whether a field has changed at one rate while the time doubled twice, as heat does in an insulated box.
+---@param t number
+---@return boolean
+function Rule:is_running_away(t)
+  if self.count < PATIENCE.window or t < 2 * self.rates_time then return false end
+  self.rates_time = t
+  local is_running = false
+  for _, field in ipairs(self.fields) do
+    is_running = field:count_equal_rates(t - self.time) >= 2 and field.change > self.spec.tolerance or is_running
+  end
+  return is_running and (self.count > PATIENCE.stir or not self:is_being_steered())
 end
 
 function Rule:watch_parameters()
-  self.calm = self.calm + 1
+  self.count, self.calm = self.count + 1, self.calm + 1
   for name, seen in pairs(self.parameters) do
     local value = self.flow.state[name]
     seen.low, seen.high = math.min(seen.low, value), math.max(seen.high, value)
@@ -116,8 +124,8 @@ end
 ---@return boolean
 function Rule:may_be_steered()
   if not self.spec.is_steered then return false end
-  if self.has_changed then return next(self.parameters) ~= nil and self.calm < PATIENCE.parameter end
-  return self.calm < PATIENCE.stir
+  if not self.has_changed then return self.calm < PATIENCE.stir end
+  return (next(self.parameters) ~= nil or self.flow.state.vars.is_stirred) and self.calm < PATIENCE.parameter
 end
 
 ---Compares the flow with its last state.
@@ -138,10 +146,12 @@ function Rule:compare(t)
     self.has_changed = self.has_changed or change > 0
     local is_settled = self:note(change) <= self.spec.tolerance or self:is_noise()
     if history.count >= history.opened + math.max(history.opened, PATIENCE.window) then
-      verdict = self:close_window(t - self.time)
+      verdict = self:close_window()
     end
+    if not is_settled and self.flow.state.vars.is_stirred then self.calm = 0 end
+    verdict = self:is_running_away(t) and "unsteady" or verdict
     if is_settled or verdict == "steady" then
-      local is_restless = self:is_being_steered() and history.count > PATIENCE.stir
+      local is_restless = self:is_being_steered() and self.count > PATIENCE.stir
       verdict = not self:may_be_steered() and "steady" or is_restless and "unsteady" or nil
     end
   else
@@ -204,7 +214,7 @@ end
 ---@return fun(state: neap.State): boolean
 return function(flow, spec)
   local self = { flow = flow, spec = spec, fields = { changes(flow, "u") }, forecasts = {}, parameters = {} }
-  self.pace, self.time, self.history = flow.speed, 0, false
+  self.pace, self.time, self.history, self.rates_time, self.count = flow.speed, 0, false, 0, 0
   self.calm, self.changed, self.has_changed = 0, false, false
   for n, scalar in ipairs(flow.scalars) do
     self.fields[1 + n] = changes(flow, scalar.name)
