@@ -72,6 +72,9 @@ end
 local function extend(flow, own)
   local values = { flow_viscosity = flow.viscosity, flow_density = flow.density }
   ---@cast values table
+  for _, scalar in ipairs(flow.scalars) do
+    values["flow_diffusivity_" .. scalar.name] = scalar.diffusivity
+  end
   for name, field in pairs(flow.geometry.names) do
     values[name] = field
   end

@@ -18,6 +18,12 @@ local function koren(behind, across)
   return where(gt(across, 0) & gt(behind, 0), size, where(lt(across, 0) & lt(behind, 0), -size, 0))
 end
 
+---A parameter of `flow:extend`, so that another value needs no other kernel.
+---@param scalar neap.Scalar
+---@param c neap.Cell
+---@return neap.Value
+local function diffusivity(scalar, c) return scalar.diffusivity > 0 and c["flow_diffusivity_" .. scalar.name] or 0 end
+
 ---The rate of change -u . grad s + diffusivity lap s, without the source and the dissipation.
 ---@param flow neap.Flow
 ---@param scalar neap.Scalar
@@ -40,7 +46,7 @@ function fluxes.rate(flow, scalar, c, velocity)
         local is_low, is_high = lt(face.index[axis], 0), gt(face.index[axis], c.cells[axis] - 1)
         upwinding = where(is_low, where(is_forward, 0, across), where(is_high, where(is_forward, across, 0), upwinding))
       end
-      return abs(u) * upwinding / 2 + scalar.diffusivity / c.spacing[axis] * across
+      return abs(u) * upwinding / 2 + diffusivity(scalar, face) / c.spacing[axis] * across
     end
     local low, high = c:along(axis, -0.5), c:along(axis, 0.5)
     sum = sum + (diffusive(high) - diffusive(low) - (central(high) + central(low))) / c.spacing[axis]
@@ -54,13 +60,13 @@ end
 ---@param velocity neap.Carrier
 ---@return neap.Value
 function fluxes.exchange_rate(flow, c, velocity)
-  local diffusivity, sum = 0, 0
+  local most, sum = 0, 0
   for _, scalar in ipairs(flow.scalars) do
-    diffusivity = math.max(diffusivity, scalar.diffusivity)
+    most = neap.max(most, diffusivity(scalar, c))
   end
   for axis = 1, c.dim do
     local low, high = abs(velocity(c:along(axis, -0.5), axis)), abs(velocity(c:along(axis, 0.5), axis))
-    local spread = diffusivity / c.spacing[axis]
+    local spread = most / c.spacing[axis]
     local rate = low + high + 2 * spread
     if not flow.grid.periodic[axis] then -- A side's value is only half a cell away.
       local is_first, is_last = neap.eq(c.index[axis], 0), neap.eq(c.index[axis], c.cells[axis] - 1)

@@ -33,7 +33,9 @@ end)
 ---@field recent table The field, and its values at the last comparison.
 ---@field distant table The same for the start of a window of comparisons.
 ---@field least_scale number
----@field peak number The largest speed, or the widest range, that it has had.
+---@field low number A scalar's least and greatest so far.
+---@field high number
+---@field peak number The largest speed so far, or that range.
 ---@field scale number What a change is a share of.
 ---@field change number The last.
 ---@field rate number
@@ -44,8 +46,9 @@ local Changes = neap.class "changes of a field"
 ---@return number
 function Changes:measure()
   local found = survey(self.recent)
+  self.low, self.high = math.min(self.low, -found.low), math.max(self.high, found.high)
   -- A nearly uniform scalar counts a thousandth of its size, so that its rounding is not taken for change.
-  local extent = self.name == "u" and found.size or math.max(found.high + found.low, 1e-3 * found.size)
+  local extent = self.name == "u" and found.size or math.max(self.high - self.low, 1e-3 * found.size)
   self.peak = math.max(self.peak, extent)
   self.scale = math.max(self.peak, self.least_scale)
   self.change = self.scale > 0 and found.change / self.scale or 0
@@ -94,5 +97,6 @@ return function(flow, name)
   local function pair() return { u = field, before = field:like { name = "steady_before", boundaries = false } } end
   local self = { name = name, recent = pair(), distant = pair(), peak = 0, scale = 0, change = 0 }
   self.least_scale, self.rate, self.equal_rates = name == "u" and SLOWEST_FLOW * flow.speed or 0, 0, 0
+  self.low, self.high = math.huge, -math.huge
   return setmetatable(self, Changes)
 end

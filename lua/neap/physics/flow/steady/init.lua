@@ -9,9 +9,9 @@ local neap = require "neap"
 local NOISE = { f64 = 1e-12, f32 = 2e-5, f16 = 3e-3 }
 local SLOWEST, GROWTH = 0.999, 1.01 -- Ratios of one change to the last.
 -- In comparisons: the wait for a change to fall by a tenth, the first window, and the waits for an `after_step` to set
--- a parameter, and to stir a flow in which nothing has happened yet.
-local PATIENCE = { noise = 10, window = 30, parameter = 60, stir = 1000 }
-local STALLS = { usual = 2, steered = 5 } -- Windows with no progress that make a flow unsteady.
+-- a parameter, and to stir a flow in which nothing has happened yet, or to stop steering one.
+local PATIENCE = { noise = 10, window = 30, parameter = 60, stir = 900 }
+local STALLS = 2 -- Windows with no progress that make a flow unsteady.
 
 ---@class neap.SteadyRule
 ---@field flow neap.Flow
@@ -92,7 +92,7 @@ function Rule:close_window()
   end
   history.lowest, history.mean, history.opened, history.path = math.min(history.lowest, mean), mean, history.count, 0
   history.stalls = progresses and 0 or history.stalls + 1
-  if history.stalls < STALLS[self:is_being_steered() and "steered" or "usual"] then return nil end
+  if history.stalls < STALLS then return nil end
   return mean <= self.spec.tolerance and "steady" or "unsteady"
 end
 
@@ -106,7 +106,7 @@ function Rule:is_running_away(t)
   for _, field in ipairs(self.fields) do
     is_running = field:count_equal_rates(t - self.time) >= 2 and field.change > self.spec.tolerance or is_running
   end
-  return is_running and (self.count > PATIENCE.stir or not self:is_being_steered())
+  return is_running
 end
 
 function Rule:watch_parameters()
@@ -151,9 +151,9 @@ function Rule:compare(t)
     if not is_settled and self.flow.state.vars.is_stirred then self.calm = 0 end
     verdict = self:is_running_away(t) and "unsteady" or verdict
     if is_settled or verdict == "steady" then
-      local is_restless = self:is_being_steered() and self.count > PATIENCE.stir
-      verdict = not self:may_be_steered() and "steady" or is_restless and "unsteady" or nil
+      verdict = not self:may_be_steered() and "steady" or self:is_being_steered() and "unsteady" or nil
     end
+    if verdict == "unsteady" and self:is_being_steered() and self.count < PATIENCE.stir then verdict = nil end
   else
     self.history = new_history()
   end
