@@ -58,6 +58,10 @@ foreach name : ['fftw3', 'gdlib', 'json-c', 'libxxhash', 'lua5.4', 'netcdf']
   libraries += dependency(name, method: 'pkg-config', include_type: 'system')
 endforeach
 
+# Only the headers: the library is loaded when a raster is used.
+gdal = dependency('gdal', version: '>= 3.6', method: 'pkg-config', include_type: 'system')
+libraries += gdal.partial_dependency(compile_args: true, includes: true)
+
 mpi = dependency('ompi-c', method: 'pkg-config', include_type: 'system', required: get_option('mpi'))
 libraries += mpi
 
@@ -68,7 +72,7 @@ runtime = static_library('runtime', files(
   'src/cpu/compiler.c', 'src/cpu/cpu.c', 'src/cpu/execute.c', 'src/cpu/fourier.c', 'src/cpu/team.c',
   'src/cpu/tiles.c', 'src/cpu/tiling.c',
   'src/fields/layout.c', 'src/fields/slab.c', 'src/fields/split.c',
-  'src/files/ascii_grid.c', 'src/files/interpolate.c',
+  'src/files/gdal.c', 'src/files/geotiff.c', 'src/files/interpolate.c', 'src/files/raster.c',
   'src/files/netcdf_open.c', 'src/files/netcdf_read.c', 'src/files/netcdf_write.c',
   'src/fourier/stages.c',
   'src/geometry/cavities.c', 'src/geometry/mask.c', 'src/geometry/mesh.c',
@@ -93,9 +97,9 @@ sdl = dependency('sdl2', method: 'pkg-config', include_type: 'system', required:
 executable('neap', embedded['neap_files'], sanitizer_help, files(
   'src/main.c', 'src/binding/backends.c', 'src/binding/binding.c', 'src/binding/canvas.c', 'src/binding/geometry.c',
   'src/binding/json.c', 'src/binding/kernel.c', 'src/binding/netcdf.c', 'src/binding/ranks.c', 'src/binding/runtime.c',
-  'src/binding/system.c', 'src/binding/terrain.c', 'src/binding/tracing.c', 'src/binding/values.c',
+  'src/binding/system.c', 'src/binding/raster.c', 'src/binding/tracing.c', 'src/binding/values.c',
   'src/binding/interpolation.c', 'src/binding/checkpoint.c', 'src/binding/window.c', 'src/binding/conditions.c',
-  'src/binding/framing.c',
+  'src/binding/framing.c', 'src/binding/ascii_grid.c', 'src/binding/crs.c',
   ), c_args: '-DNEAP_HAS_SDL=@0@'.format(sdl.found().to_int()),
   dependencies: [core, sdl.partial_dependency(compile_args: true, includes: true)], link_language: 'cpp', install: true)
 

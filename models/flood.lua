@@ -1,9 +1,13 @@
 -- A flood over terrain, in metres and seconds. With no file, a reservoir empties down a winding valley.
 local neap = require "neap"
 local opt = neap.options {
-  terrain = { type = "string", help = "an ESRI ASCII grid or a NetCDF file" },
+  terrain = { type = "string", help = "a GeoTIFF, an ESRI ASCII grid, a NetCDF file or another raster" },
   variable = { type = "string", help = "of the heights, in NetCDF" },
-  units = { type = "string", help = "metres, if cells that are very small are not degrees" },
+  band = { type = "number", help = "of the heights, in a raster that has several" },
+  crs = { type = "string", help = "such as EPSG:27700, for a terrain that has no coordinate system" },
+  units = { type = "string", help = "of its cells, if it has none: metres, feet or degrees" },
+  height_units = { type = "string", help = "such as metres, feet or cm, if it names none" },
+  positive = { type = "string", help = "down, if it holds depths" },
   level = { type = "number", help = "of still water at the start" },
   rain = { 0, help = "in metres a second; 36 mm an hour is 1e-5" },
   manning = { 0.03, help = "the bed's roughness" },
@@ -19,8 +23,18 @@ end
 
 local function reservoir(c) return neap.where(neap.lt(c.x, 450), 32, 0) end
 
+local terrain = opt.terrain
+  and neap.terrain(opt.terrain, {
+    variable = opt.variable,
+    band = opt.band,
+    crs = opt.crs,
+    units = opt.units,
+    height_units = opt.height_units,
+    positive = opt.positive,
+  })
+
 return neap.water {
-  terrain = opt.terrain and neap.terrain(opt.terrain, { variable = opt.variable, units = opt.units }),
+  terrain = terrain,
   grid = not opt.terrain and neap.grid { cells = { 2 * opt.n, opt.n }, size = { 2000, 1000 } } or nil,
   bed = not opt.terrain and valley or nil,
   level = opt.level or not opt.terrain and reservoir or nil,

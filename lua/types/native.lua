@@ -74,12 +74,16 @@
 ---@field write_values fun(runtime, of: lightuserdata, values: number[], from: integer[], to: integer[]): integer?
 ---@field sample fun(runtime: neap.native.Runtime, of: lightuserdata, ...: integer): string, number, number
 ---@field write_netcdf fun(runtime: neap.native.Runtime, path: string, contents: table)
----@field read_netcdf fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, variable: string, ...)
+---@field read_netcdf fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, variable: string)
 ---@field netcdf_axes fun(path: string, variable: string, cells: integer[]): neap.FileAxis[]
 ---@field interpolate_netcdf fun(runtime: neap.native.Runtime, of: lightuserdata, plan: table): integer
----@field netcdf_dimensions fun(path: string, variable: string): table[]
----@field ascii_grid_shape fun(path: string): table
----@field read_ascii_grid fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, missing: number)
+---@field netcdf_attributes fun(path: string, variable: string): table<string, string>
+---@field describe_raster fun(source: neap.RasterSource): table
+---@field read_raster fun(runtime: neap.native.Runtime, of: lightuserdata, source: neap.RasterSource, ...)
+---@field write_geotiff fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, frame: table, ...)
+---@field read_numbers fun(path: string, header: string, ...): userdata, integer, string?, integer
+---@field describe_crs fun(crs: string|integer): neap.Crs?
+---@field transform_points fun(from: string, to: string, points: number[]): boolean
 ---@field netcdf_variables fun(path: string): table<string, integer>
 ---@field netcdf_time fun(path: string): number?
 ---@field netcdf_record fun(path: string): integer?, string?

@@ -59,6 +59,13 @@ const char *string_field(lua_State *lua, int index, const char *key) {
   return value;
 }
 
+const char *optional_string(lua_State *lua, int index, const char *key) {
+  lua_getfield(lua, index, key);
+  const char *text = lua_tostring(lua, -1);
+  lua_pop(lua, 1);
+  return text;
+}
+
 double number_field(lua_State *lua, int index, const char *key) {
   lua_getfield(lua, index, key);
   double value = luaL_checknumber(lua, -1);
@@ -118,7 +125,9 @@ int open_native(lua_State *lua) {
   add_json_functions(lua);
   add_canvas_functions(lua);
   add_window_functions(lua);
-  add_terrain_functions(lua);
+  add_raster_functions(lua);
+  add_ascii_grid_functions(lua);
+  add_crs_functions(lua);
   add_geometry_functions(lua);
   add_netcdf_functions(lua);
   add_interpolation_functions(lua);

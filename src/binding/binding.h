@@ -24,7 +24,9 @@ void add_system_functions(lua_State *lua);
 void add_json_functions(lua_State *lua);
 void add_canvas_functions(lua_State *lua);
 void add_window_functions(lua_State *lua);
-void add_terrain_functions(lua_State *lua);
+void add_raster_functions(lua_State *lua);
+void add_ascii_grid_functions(lua_State *lua);
+void add_crs_functions(lua_State *lua);
 void add_geometry_functions(lua_State *lua);
 void add_netcdf_functions(lua_State *lua);
 void add_interpolation_functions(lua_State *lua);
@@ -66,6 +68,7 @@ bool is_framed(lua_State *lua, int index);
 void read_triple(lua_State *lua, int index, int absent, int triple[3]);
 // Fields of the table at `index`. A string lives as long as the table.
 const char *string_field(lua_State *lua, int index, const char *key);
+const char *optional_string(lua_State *lua, int index, const char *key);
 double number_field(lua_State *lua, int index, const char *key);
 void *handle_field(lua_State *lua, int index, const char *key);
 void triple_field(lua_State *lua, int index, const char *key, int absent, int triple[3]);

@@ -38,14 +38,6 @@ static int netcdf_axes(lua_State *lua) {
   return 1;
 }
 
-// The string lives as long as the table.
-static const char *optional_string(lua_State *lua, int index, const char *key) {
-  lua_getfield(lua, index, key);
-  const char *text = lua_tostring(lua, -1);
-  lua_pop(lua, 1);
-  return text;
-}
-
 // Leaves the places on the stack.
 static void read_axis(lua_State *lua, int index, int axis, Interpolation *plan) {
   lua_geti(lua, index, axis + 1);

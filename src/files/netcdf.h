@@ -9,17 +9,21 @@ typedef struct {
   const char *name;
   double first, spacing; // Of the coordinate.
   int length;
+  const char *units; // Or NULL.
 } FileAxis;
 
 typedef struct {
   const char *name;
   Slab slab;
-  FileAxis axes[3]; // x first. Variables share the axes that have the same name.
-  int mean_along;   // From 1 for x: each value is the mean of a cell's two faces, in the group "centred".
+  FileAxis axes[3];  // x first. Variables share the axes that have the same name.
+  int mean_along;    // From 1 for x: each value is the mean of a cell's two faces, in the group "centred".
+  const char *units; // Or NULL.
+  Slab mask;         // If it has a layout, the variable has no data where this is above zero.
 } FileVariable;
 
 typedef struct {
   const char *source, *model;
+  const char *crs; // WKT, or NULL.
   double time;
   bool is_frame; // Then time is a dimension, along which xarray joins files.
   long long step;
@@ -32,6 +36,7 @@ typedef struct {
 } FileContents;
 
 #define FORMAT_ATTRIBUTE "neap_checkpoint_format"
+#define HIDDEN_ATTRIBUTE "neap_masked_value" // What a masked variable's field holds where the file has no data.
 #define RECORD_VARIABLE "neap.record"
 
 // Writes NetCDF-4, whole or not at all. Every rank must call it, and sends the first its rows a block at a time.
@@ -44,9 +49,12 @@ Path netcdf_path(int descriptor);
 // Opens a local file that is whole. Close it with nc_close.
 bool netcdf_open(const char *path, int *file, Error *error);
 
+// An attribute's text, to free; NULL if it has none.
+char *netcdf_text(int file, int variable, const char *name);
+
 // Fills a slab's interior from a variable of its shape. Dimensions named x, y and z may come in any order;
 // others are taken as (z, y, x). A falling coordinate is turned over, and packed values are unpacked.
-// A missing value is stored as `gap`, or refused if that is NaN.
-bool netcdf_read(const char *path, const char *name, Slab slab, double gap, Error *error);
+// A missing value is refused, unless Neap masked it.
+bool netcdf_read(const char *path, const char *name, Slab slab, Error *error);
 
 #endif

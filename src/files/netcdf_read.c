@@ -13,20 +13,67 @@ static double number_attribute(const Source *source, const char *name, double ab
   return found ? value : absent;
 }
 
+char *netcdf_text(int file, int variable, const char *name) {
+  nc_type type;
+  size_t length;
+  char *text = NULL;
+  if (nc_inq_att(file, variable, name, &type, &length)) return NULL;
+  if (type == NC_STRING && length == 1 && !nc_get_att_string(file, variable, name, &text)) {
+    char *copy = text ? strdup(text) : NULL;
+    nc_free_string(1, &text);
+    return copy;
+  }
+  if (type == NC_CHAR && (text = calloc(length + 1, 1))) nc_get_att_text(file, variable, name, text);
+  return text;
+}
+
+static bool has_text(int file, int variable, const char *name, const char *wanted) {
+  char *text = netcdf_text(file, variable, name);
+  bool is_same = text && !strcasecmp(text, wanted);
+  free(text);
+  return is_same;
+}
+
+// What NetCDF gives for a value that was never written. Bytes have none, by its conventions.
+static double unwritten(nc_type type) {
+  switch (type) {
+  case NC_DOUBLE:
+  case NC_FLOAT: return NC_FILL_DOUBLE;
+  case NC_INT: return NC_FILL_INT;
+  case NC_UINT: return NC_FILL_UINT;
+  case NC_SHORT: return NC_FILL_SHORT;
+  case NC_USHORT: return NC_FILL_USHORT;
+  case NC_INT64: return (double)NC_FILL_INT64;
+  default: return (double)NAN;
+  }
+}
+
+// The range is of packed values, unless it is given as floats for packed integers.
+static void read_valid_range(Source *source, nc_type type) {
+  size_t length = 0;
+  nc_type given = type;
+  source->valid[0] = number_attribute(source, "valid_min", -INFINITY);
+  source->valid[1] = number_attribute(source, "valid_max", INFINITY);
+  nc_inq_atttype(source->file, source->variable, "valid_min", &given);
+  nc_inq_atttype(source->file, source->variable, "valid_max", &given);
+  if (!nc_inq_att(source->file, source->variable, "valid_range", &given, &length) && length == 2)
+    nc_get_att_double(source->file, source->variable, "valid_range", source->valid);
+  bool is_unpacked = (given == NC_FLOAT || given == NC_DOUBLE) && type != NC_FLOAT && type != NC_DOUBLE;
+  for (int end = 0; end < 2; end++)
+    if (is_unpacked && source->scale > 0) source->valid[end] = (source->valid[end] - source->offset) / source->scale;
+    else if (source->valid[end] < 0) source->valid[end] += source->unsigned_range;
+}
+
 static void read_packing(Source *source, nc_type type) {
   source->scale = number_attribute(source, "scale_factor", 1);
   source->offset = number_attribute(source, "add_offset", -0.0); // Adding that keeps the sign of a zero.
-  double unwritten = type == NC_DOUBLE || type == NC_FLOAT ? NC_FILL_DOUBLE
-                     : type == NC_INT                      ? NC_FILL_INT
-                                                           : (double)NAN;
-  source->missing[0] = number_attribute(source, "_FillValue", unwritten);
+  source->missing[0] =
+      number_attribute(source, "_FillValue", source->scale == 1 || type == NC_INT ? unwritten(type) : (double)NAN);
   source->missing[1] = number_attribute(source, "missing_value", (double)NAN);
-  char text[8] = "";
-  size_t length, size = 0;
-  if (nc_inq_attlen(source->file, source->variable, "_Unsigned", &length) == NC_NOERR && length < sizeof text)
-    nc_get_att_text(source->file, source->variable, "_Unsigned", text);
-  if (!strcasecmp(text, "true") && nc_inq_type(source->file, type, NULL, &size) == NC_NOERR)
+  size_t size = 0;
+  if (has_text(source->file, source->variable, "_Unsigned", "true") && !nc_inq_type(source->file, type, NULL, &size))
     source->unsigned_range = ldexp(1, 8 * (int)size);
+  read_valid_range(source, type);
 }
 
 static int axis_named(const char *name) {
@@ -72,11 +119,24 @@ static void describe_dimension(const Source *source, int id, SourceDimension *di
                        read_coordinates(source, dimension, dimension->length - 1, 1, &last) && last < first;
 }
 
+// By its name, or else by the attributes of its coordinate.
+static int axis_of(const Source *source, const SourceDimension *dimension) {
+  static const char *const marks[][3] = {{"axis", "X", "Y"},
+                                         {"standard_name", "projection_x_coordinate", "projection_y_coordinate"},
+                                         {"standard_name", "longitude", "latitude"},
+                                         {"units", "degrees_east", "degrees_north"}};
+  int axis = axis_named(dimension->name);
+  for (size_t n = 0; dimension->coordinate >= 0 && n < 2 * sizeof marks / sizeof *marks; n++)
+    if (axis < 0 && has_text(source->file, dimension->coordinate, marks[n / 2][0], marks[n / 2][1 + n % 2]))
+      axis = (int)(n % 2);
+  return axis;
+}
+
 static bool match_axes(Source *source, const Layout *layout) {
   bool taken[3] = {false, false, layout->dim == 2};
   int unnamed = 0, open = layout->dim;
   for (int d = 0; d < source->rank; d++) {
-    int axis = axis_named(source->dimensions[d].name);
+    int axis = axis_of(source, &source->dimensions[d]);
     source->dimensions[d].axis = axis = axis >= 0 && !taken[axis] ? axis : -1;
     if (axis >= 0) taken[axis] = true;
     open -= axis >= 0;
@@ -120,11 +180,12 @@ static bool describe(Source *source, const Layout *layout, Error *error) {
                   layout->dim);
   for (int d = 0; d < source->rank; d++) describe_dimension(source, ids[d], &source->dimensions[d]);
   read_packing(source, type);
+  source->gap = number_attribute(source, HIDDEN_ATTRIBUTE, (double)NAN);
   return match_axes(source, layout) || wrong_shape(source, layout, error);
 }
 
 bool source_open(Source *source, const char *path, const char *name, const Layout *grid, Error *error) {
-  *source = (Source){.path = path, .name = name, .gap = (double)NAN};
+  *source = (Source){.path = path, .name = name};
   if (!netcdf_open(path, &source->file, error)) return false;
   if (describe(source, grid, error)) return true;
   nc_close(source->file);
@@ -169,14 +230,17 @@ bool source_read(const Source *source, GenType type, Box block, double *stored, 
       for (int i = block.from[0]; i < block.to[0]; i++) {
         double raw = stored[first + (i - block.from[0]) * step[0] + (j - block.from[1]) * step[1] +
                             (k - block.from[2]) * step[2]];
-        double value = *values++ = (raw < 0 ? raw + source->unsigned_range : raw) * source->scale + source->offset;
-        if (!isnan(source->gap) && (isnan(raw) || raw == source->missing[0] || raw == source->missing[1])) {
+        double packed = raw < 0 ? raw + source->unsigned_range : raw;
+        double value = *values++ = packed * source->scale + source->offset;
+        bool is_missing = raw == source->missing[0] || raw == source->missing[1] || packed < source->valid[0] ||
+                          packed > source->valid[1];
+        if (!isnan(source->gap) && (isnan(raw) || is_missing)) {
           values[-1] = source->gap;
           continue;
         }
-        const char *problem = isnan(value)                                             ? "is NaN"
-                              : isinf(value)                                           ? "is infinite"
-                              : raw == source->missing[0] || raw == source->missing[1] ? "is marked as missing"
+        const char *problem = isnan(value)                  ? "is NaN"
+                              : isinf(value)                ? "is infinite"
+                              : is_missing                  ? "is marked as missing"
                               : !slab_can_hold(type, value) ? "does not fit the field's precision"
                                                             : NULL;
         if (problem)
@@ -186,10 +250,9 @@ bool source_read(const Source *source, GenType type, Box block, double *stored, 
   return true;
 }
 
-bool netcdf_read(const char *path, const char *name, Slab slab, double gap, Error *error) {
+bool netcdf_read(const char *path, const char *name, Slab slab, Error *error) {
   Source source;
   if (!source_open(&source, path, name, slab.layout, error)) return false;
-  source.gap = gap;
   bool fits = !memcmp(source.shape.cells, slab.layout->cells, sizeof source.shape.cells);
   double *stored = malloc(2 * sizeof(double) * LAYOUT_BLOCK);
   bool ok = stored ? fits || wrong_shape(&source, slab.layout, error) : OUT_OF_MEMORY(error);

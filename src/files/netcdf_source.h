@@ -21,7 +21,7 @@ typedef struct {
   int file, variable, rank;
   SourceDimension dimensions[SOURCE_MOST_DIMENSIONS];
   Layout shape; // Only `dim` and `cells`.
-  double scale, offset, missing[2];
+  double scale, offset, missing[2], valid[2];
   double gap;            // Stored for a missing value; NaN if those are refused.
   double unsigned_range; // Added to negative values that stand for unsigned ones.
 } Source;

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <netcdf.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,6 +17,7 @@ typedef struct {
   int file;
   int status; // NetCDF's first error. Nothing is done after it.
   double *block;
+  const char *crs;
 } Writer;
 
 #define ATTEMPT(writer, call) ((writer)->status = (writer)->status ? (writer)->status : (call))
@@ -32,7 +34,10 @@ static int define_axis(Writer *writer, const FileAxis *axis, int direction) {
   ATTEMPT(writer, nc_def_var(writer->file, axis->name, NC_DOUBLE, 1, &dimension, &variable));
   // VTK would take the axes "X" and "Y" for longitude and latitude.
   if (direction == 2) put_text(writer, variable, "axis", "Z");
+  else if (axis->units && !strncmp(axis->units, "degrees", 7))
+    put_text(writer, variable, "standard_name", direction ? "latitude" : "longitude");
   else put_text(writer, variable, "standard_name", direction ? "projection_y_coordinate" : "projection_x_coordinate");
+  if (axis->units) put_text(writer, variable, "units", axis->units);
   for (size_t start = 0, count; start < length; start += count) {
     count = length - start < LAYOUT_BLOCK ? length - start : LAYOUT_BLOCK;
     for (size_t i = 0; i < count; i++) writer->block[i] = axis->first + (double)(start + i) * axis->spacing;
@@ -41,25 +46,29 @@ static int define_axis(Writer *writer, const FileAxis *axis, int direction) {
   return dimension;
 }
 
-// GDAL ignores the coordinates of a grid that is one cell wide, and takes this, with the rows in the file's order.
-static void define_geotransform(Writer *writer, const char *name, const FileAxis *x, const FileAxis *y) {
+static bool is_one_cell_wide(const FileAxis *x, const FileAxis *y) { return x->length == 1 || y->length == 1; }
+
+// GDAL ignores the coordinates of a grid that is one cell wide, and takes the GeoTransform, with the rows in the file's
+// order.
+static void define_mapping(Writer *writer, const char *name, const FileAxis *x, const FileAxis *y) {
   char numbers[128];
   snprintf(numbers, sizeof numbers, "%.17g %.17g 0 %.17g 0 %.17g", x->first - x->spacing / 2, x->spacing,
            y->first - y->spacing / 2, y->spacing);
   int mapping = 0;
   if (writer->status || nc_inq_varid(writer->file, name, &mapping) == NC_NOERR) return;
   ATTEMPT(writer, nc_def_var(writer->file, name, NC_INT, 0, NULL, &mapping));
-  put_text(writer, mapping, "spatial_ref", "");
-  put_text(writer, mapping, "GeoTransform", numbers);
+  put_text(writer, mapping, "spatial_ref", writer->crs ? writer->crs : "");
+  if (writer->crs) put_text(writer, mapping, "crs_wkt", writer->crs);
+  if (is_one_cell_wide(x, y)) put_text(writer, mapping, "GeoTransform", numbers);
   ATTEMPT(writer, nc_put_var_int(writer->file, mapping, &(int){0}));
 }
 
 // Names the variables that say where and when a variable is.
 static void link_coordinates(Writer *writer, int group, int variable, const FileAxis *axes, bool has_scalar_time) {
   char mapping[64] = "", names[80];
-  if (axes[0].length == 1 || axes[1].length == 1) {
+  if (writer->crs || is_one_cell_wide(&axes[0], &axes[1])) {
     snprintf(mapping, sizeof mapping, "grid.%s.%s", axes[1].name, axes[0].name);
-    define_geotransform(writer, mapping, &axes[0], &axes[1]);
+    define_mapping(writer, mapping, &axes[0], &axes[1]);
     ATTEMPT(writer, nc_put_att_text(group, variable, "grid_mapping", strlen(mapping), mapping));
   }
   snprintf(names, sizeof names, "%s%s", !has_scalar_time ? "" : *mapping ? "time " : "time", mapping);
@@ -82,6 +91,14 @@ static bool read_means(Slab slab, Box block, int axis, double *values, Error *er
   return true;
 }
 
+// Puts NaN in the mask's cells, and notes what one of them held. `values` has room for two blocks.
+static bool hide_masked(Slab mask, Box block, double *values, double *hidden, Error *error) {
+  if (!cluster_read(mask, block, values + LAYOUT_BLOCK, false, error)) return false;
+  for (int64_t n = 0, count = world_rank() ? 0 : box_cells(block); n < count; n++)
+    if (values[LAYOUT_BLOCK + n] > 0) *hidden = values[n], values[n] = (double)NAN;
+  return true;
+}
+
 static bool write_variable(Writer *writer, const FileVariable *source, bool is_frame, Error *error) {
   const Layout *layout = source->slab.layout;
   int dimensions[3], group = writer->file, variable = 0, last = layout->dim - 1;
@@ -96,6 +113,9 @@ static bool write_variable(Writer *writer, const FileVariable *source, bool is_f
   nc_type type = source->slab.type == GEN_F64 ? NC_DOUBLE : source->slab.type == GEN_U8 ? NC_SHORT : NC_FLOAT;
   ATTEMPT(writer, nc_def_var(group, source->name, type, layout->dim, dimensions, &variable));
   link_coordinates(writer, group, variable, source->axes, !is_frame);
+  if (source->units) ATTEMPT(writer, nc_put_att_text(group, variable, "units", strlen(source->units), source->units));
+  double hidden = 0;
+  if (source->mask.layout) ATTEMPT(writer, nc_put_att_double(group, variable, "_FillValue", type, 1, &(double){NAN}));
 
   for (Box block = {0}; layout_next_block(layout, cells, &block);) {
     size_t start[3], count[3];
@@ -106,8 +126,10 @@ static bool write_variable(Writer *writer, const FileVariable *source, bool is_f
     if (source->mean_along ? !read_means(source->slab, block, source->mean_along - 1, writer->block, error)
                            : !cluster_read(source->slab, block, writer->block, false, error))
       return false;
+    if (source->mask.layout && !hide_masked(source->mask, block, writer->block, &hidden, error)) return false;
     ATTEMPT(writer, nc_put_vara_double(group, variable, start, count, writer->block));
   }
+  if (source->mask.layout) ATTEMPT(writer, nc_put_att_double(group, variable, HIDDEN_ATTRIBUTE, NC_DOUBLE, 1, &hidden));
   return true;
 }
 
@@ -163,7 +185,7 @@ static bool is_well(const Writer *writer, const char *path, Error *error) {
 
 bool netcdf_write(const char *path, const FileContents *contents, Error *error) {
   Path draft = disk_draft(path);
-  Writer writer = {.block = malloc(2 * sizeof(double) * LAYOUT_BLOCK)};
+  Writer writer = {.block = malloc(2 * sizeof(double) * LAYOUT_BLOCK), .crs = contents->crs};
   writer.status = !writer.block ? ENOMEM : world_rank() ? NOT_THE_WRITER : NC_NOERR;
   create(&writer, draft.text, contents);
   bool ok = world_agree(is_well(&writer, path, error), error) && write_contents(&writer, contents, error);

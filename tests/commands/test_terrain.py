@@ -31,6 +31,7 @@ def load(neap, name, *words, **expected):
     "cellsize 2\nxllcenter 400001.5\nYLLCENTER 5600001\nnrows 3\nncols 4\n\n" + ROWS.replace(" ", "\n", 5).replace("8\n", "8 ").strip(),
     (HEADER + ROWS).replace(".", ",").replace("\n", "\r"),
     HEADER.replace("cellsize 2", "dx 2\ndy 2.0").replace("-9999", "nan") + ROWS.replace("-9999", "NaN"),
+    HEADER.replace("corner 400000.5", "centre 400001.5").replace("NODATA_value", "nodata") + ROWS.strip() + "\x1a",
     HEADER.replace("-9999", "-3.4028234663852886e+38") + ROWS.replace("-9999", "-3.402823e+038"),
 ])
 def test_ascii_grids(neap, text):
@@ -49,7 +50,7 @@ def test_netcdf_terrains(neap, form):
 
 
 @pytest.mark.parametrize("text, says", [
-    (HEADER + ROWS[:-10], "cut short: it ends at line 9"),
+    (HEADER + ROWS[:-10], "cut short: it has 10 of its 4 x 3 values"),
     (HEADER + ROWS + "13\n", "t.asc:10: '13' comes after"),
     (HEADER + ROWS.replace("7", "seven"), "t.asc:8: 'seven' is not a number"),
     (HEADER + ROWS.replace("7", "inf"), "t.asc:8"),
@@ -73,7 +74,7 @@ def test_units_are_read_or_can_be_stated(neap):
     neap.write("t.asc", "ncols 4\nnrows 3\nxllcorner 0\nyllcorner 0\ncellsize 0.001\n" + "1 " * 12)
     neap("run", "flood", "terrain=t.asc", status=2, says="units=metres")
     neap("run", "flood", "terrain=t.asc", "units=metres", "--steps", 1)
-    neap.write("t.prj", 'GEOGCS["GCS_WGS_1984",UNIT["Degree",0.0174532925199433]]')
+    neap.write("t.prj", 'GEOGCS["GCS_WGS_1984",DATUM["D_WGS_1984",SPHEROID["WGS_1984",6378137,298.257223563]],PRIMEM["Greenwich",0],UNIT["Degree",0.0174532925199433]]')
     load(neap, neap.write("t.asc", HEADER + ROWS), status=2, says="in degrees,")
 
 

@@ -68,7 +68,7 @@ t.both("a boundary sees the series at each stage's time", function()
   local run = neap.run(function()
     local ramp = neap.time_series { { 0, 0 }, { 1, 2 } }
     local s = neap.state(neap.grid { cells = { 1, 1 } }, { q = { start = 0, rest = neap.ghost(ramp) } })
-    local function rate(c) return { q = c(-1, 0).q ^ 2 + neap.partial(ramp(c), c.t) } end
+    local function rate(c) return { q = c(-1, 0).q ^ 2 + neap.partial(ramp(c.t), c.t) } end
     local step = neap.runge_kutta { state = s, scheme = "rk4", rate = rate }
     return neap.model { state = s, dt = 0.5, step = step, stop = { time = 1 } }
   end)
@@ -130,11 +130,11 @@ t.test("dates are read as gauges write them", function()
 end)
 
 t.test("dated series share their start, and amounts become rates", function()
-  local rain = from_text("date,rain (mm)\n2024-01-01 06:00,0\n2024-01-01 06:15,3\n2024-01-01 06:30,1\n", {
-    amounts = "preceding",
-  })
+  local rain = from_text("date,rain (mm)\n2024-01-01 06:15,3\n2024-01-01 06:30,1\n", { measures = "m/s" })
   t.near({ rain(0), rain(900), neap.integral(rain, 0, 1800) }, { 3e-3 / 900, 1e-3 / 900, 4e-3 }, 1e-17)
   t.equal(from_text "date,tide\n2024-01-01 05:00,0\n2024-01-01 07:00,2\n"(0), 1)
+  t.equal(from_text("t,cumulative (m)\n0,0\n2,4\n3,4\n", { measures = "m/s" })(1), 2)
+  t.equal(from_text("t,rain (m)\n0,4\n2,0\n", { measures = "m/s" })(1), 2)
   local rows = { { 0, 1 }, { 2, 5 }, { 3, 6 } }
   t.equal(neap.integral(neap.time_series(rows, { amounts = "cumulative" }), 0, 1), 2)
   t.equal(neap.integral(neap.time_series(rows, { amounts = "following" }), 2, 4), 11)
@@ -153,6 +153,8 @@ t.test("a table that cannot be meant is refused", function()
   refuses("t,q\n2,1\n3,1\n", nil, "begins at t = 2, after the run does")
   refuses("t,q (firkins)\n0,1\n3,1\n", nil, "the unit 'firkins' of 'q (firkins)' is not known")
   refuses("t,q (l/s)\n0,1\n3,1\n", { unit = "cfs" }, "in l/s, but unit is 'cfs'")
+  refuses("t,q (l/s)\n0,1\n3,1\n", { measures = "m/s" }, "cannot be converted from m3/s to m/s")
+  refuses("t,rain (mm)\n0,0\n1,1\n2,3\n", { measures = "m/s" }, "may be a running total")
   refuses("x (m),q\n0,1\n3,1\n", nil, "which is no unit of time")
   refuses("t,q,r\n0,1,2\n3,1,2\n", nil, "could mean any of 'q', 'r'")
   refuses("t,q,r\n0,1,2\n3,1,2\n", { column = "rr" }, "did you mean 'r'?")
@@ -162,7 +164,7 @@ t.test("a table that cannot be meant is refused", function()
   refuses("t,q\n0,2\n3,1\n", { amounts = "cumulative" }, ":3: the cumulative amount falls")
   t.fails(2, function() neap.time_series(TRIANGLE)(4) end, "runs from t = 0 to 3, and has no value at 4")
   local series, s = neap.time_series(TRIANGLE), neap.state(neap.grid { cells = { 1, 1 } }, { q = neap.scalar })
-  t.fails(2, function() s.q:set(function(c) return series(c.t) end) end, "series(c), not series(c.t)")
+  t.fails(2, function() s.q:set(function(c) return series(c.t - 1) end) end, "takes the cell or c.t")
 end)
 
 t.test("a series that ends early is refused before the run, or else when it ends", function()

@@ -29,6 +29,7 @@ local context = {}
 ---@field dt_handle lightuserdata
 ---@field step_from? number The start of the step that is being taken.
 ---@field step_to? number
+---@field is_choosing_dt? boolean
 ---@field followers neap.Follower[]
 ---@field params table<string, { handle: lightuserdata }> Theirs, which kernels on any grid can read.
 ---@field epochs table<boolean, number> The date (at true) and the time of day that t = 0 stands for.
@@ -48,7 +49,7 @@ local context = {}
 ---@field definitions table<string, { steps: integer, step?: integer }>
 ---@field feeds table<neap.Field, neap.Field[]> The fields that kernels in f32 or f16 write from each.
 ---@field roundings table<string, table> What those kernels have lost to rounding.
----@field tracing boolean
+---@field tracing neap.Trace|false
 ---@field hook_tested boolean
 ---@field inner_runs integer How many times its script has called neap.run.
 ---@field only_options? boolean The script is run only to list its options.

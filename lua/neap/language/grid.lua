@@ -5,6 +5,19 @@ local errors = require "neap.errors"
 
 local grid = {}
 
+---Where a terrain's grid lies, in its file's coordinates.
+---@class neap.MapPlace
+---@field crs? string WKT.
+---@field is_geographic boolean
+---@field origin number[]
+---@field spacing number[]
+---@field scale number[] The metres that a unit of those coordinates spans, along x and y.
+---@field unit number That unit's own size, in metres or radians.
+---@field height_unit number In metres, of the file's heights.
+---@field outside? neap.Field Where the file has no data.
+
+---@alias neap.RasterFrame { cells: integer[], transform: number[], crs: string? } As GDAL places a raster.
+
 ---@class neap.Grid
 ---@field dim integer
 ---@field cells integer[]
@@ -18,6 +31,7 @@ local grid = {}
 ---@field dx number
 ---@field finer neap.Grid|false The grid that it was coarsened from.
 ---@field ratio integer[] How many cells of that grid each of its own spans.
+---@field map neap.MapPlace|false
 ---@field id integer
 ---@field run neap.Context
 ---@field handle lightuserdata
@@ -185,7 +199,7 @@ local function new(spec, run)
   local function is_count(n) return check.is_finite(n) and n >= 1 and n % 1 == 0 end
   local function is_length(x) return check.is_finite(x) and x > 0 end
 
-  local self = { dim = dim, run = run, id = run:new_id(), spacing = {}, is_square = true, finer = false }
+  local self = { dim = dim, run = run, id = run:new_id(), spacing = {}, is_square = true, finer = false, map = false }
   self.periodic, self.ratio = chosen_axes(spec.periodic, dim, "periodic"), { table.unpack({ 1, 1, 1 }, 1, dim) }
   self.cells = per_axis(spec, "cells", dim, zero, is_count, "a positive whole number on each axis of the grid")
   self.size = per_axis(spec, "size", dim, function(axis) return self.cells[axis] end, is_length, "positive")
@@ -206,6 +220,29 @@ end
 ---@param spec table
 ---@return neap.Grid
 function grid.new(spec) return new(spec, context.current()) end
+
+---The corner and the spacing along an axis, in the coordinates of files and pictures: a terrain's own, or the grid's.
+---@param self neap.Grid
+---@param axis integer
+---@return number origin
+---@return number spacing
+function grid.on_map(self, axis)
+  local place = self.map or self
+  return place.origin[axis], place.spacing[axis]
+end
+
+---@param self neap.Grid
+---@param unit number In metres, of the raster's coordinates, if the grid is not a terrain's.
+---@return neap.RasterFrame
+function grid.raster_frame(self, unit)
+  local west, width = grid.on_map(self, 1)
+  local south, height = grid.on_map(self, 2)
+  local transform = { west, width, 0, south + self.cells[2] * height, 0, -height }
+  for n = 1, self.map and 0 or 6 do
+    transform[n] = transform[n] / unit
+  end
+  return { cells = self.cells, transform = transform, crs = self.map and self.map.crs or nil }
+end
 
 ---A grid with half the cells, rounded up, along the given axes or all. After an odd count its last cell overhangs.
 ---@param axes? table

@@ -19,6 +19,13 @@ local model = {}
 ---@field state? neap.State What `value` is called on, if not the model's.
 ---@field every? integer Steps between tests.
 
+---How files hold a field.
+---@class neap.Output
+---@field units? string
+---@field masked? boolean It has no data in the cells of the model's mask.
+---@field geotiff? boolean On a terrain it also gets a file of its own.
+---@field no_data? number A value that this file leaves out.
+
 ---@class neap.Model
 ---@field state neap.State
 ---@field dt number|fun(state: neap.State): number
@@ -31,6 +38,7 @@ local model = {}
 ---@field results? fun(state: neap.State, series?: table): table
 ---@field pictures? table
 ---@field mask? string A field whose cells above zero are drawn grey.
+---@field outputs? table<string, neap.Output> By field.
 ---@field fixed_step? boolean
 ---@field notes? string[]
 ---@field remedy? string
@@ -42,6 +50,7 @@ local Model = { __name = "model", __neap = true }
 
 local KEYS = check.words [[
   state dt start step stop limits series series_every results pictures mask fixed_step notes remedy reference on_drag
+  outputs
 ]]
 
 ---@param value any
@@ -114,6 +123,21 @@ local function check_pictures(pictures, fields)
   end
 end
 
+---@param outputs any
+---@param fields table<string, neap.Field>
+local function check_outputs(outputs, fields)
+  check.that(type(outputs) == "table", "outputs", "a table by field", outputs)
+  for name, output in pairs(outputs) do
+    local field = fields[check.choice(name, check.names(fields), "field")]
+    check.keys(output, { "units", "masked", "geotiff", "no_data" }, ("the output '%s'"):format(name))
+    check.that(type(output.units or "") == "string", "units", "a string", output.units)
+    check.that(check.is_finite(output.no_data or 0), "no_data", "a number", output.no_data)
+    if (output.masked or output.geotiff) and (field.shape ~= "scalar" or field.precision == "u8") then
+      errors.refuse("only a scalar field can be masked or be a GeoTIFF, and '%s' is not one", name)
+    end
+  end
+end
+
 ---@param spec table
 ---@return neap.Model
 function model.new(spec)
@@ -139,6 +163,7 @@ function model.new(spec)
     check.that(type(note) == "string" or type(note) == "number", "notes", "a list of strings", note)
   end
   check_stop(spec.stop)
+  check_outputs(spec.outputs or {}, spec.state._scope.fields)
   check_limits(spec.limits or {})
   check_pictures(spec.pictures or {}, spec.state._scope.fields)
 

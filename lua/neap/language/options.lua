@@ -10,6 +10,7 @@ local options = {}
 ---@field type "number"|"string"|"boolean"
 ---@field help? string
 ---@field choices? any[]
+---@field or_file? boolean Text that is no number is a file's path.
 ---@field value any
 
 local BOOLEANS =
@@ -22,8 +23,9 @@ local WANTED = { number = "a finite number", boolean = "true or false", string =
 local function describe(name, spec)
   check.name(name, "option")
   if type(spec) ~= "table" then spec = { spec } end
-  check.keys(spec, { 1, "help", "choices", "type" }, ("the option '%s'"):format(name))
+  check.keys(spec, { 1, "help", "choices", "type", "or_file" }, ("the option '%s'"):format(name))
   local option = { default = spec[1], type = spec.type or type(spec[1]), help = spec.help, choices = spec.choices }
+  option.or_file = spec.or_file
   check.that(WANTED[option.type], name, 'a number, a string or a boolean, or have a `type` such as "number"', spec[1])
   if option.choices then check.list(option.choices, "choices") end
   return option
@@ -34,6 +36,7 @@ end
 ---@param given any
 ---@return any
 local function convert(name, option, given)
+  if option.or_file and type(given) == "string" and not tonumber(given) then return given end
   local value = given
   if type(given) == "string" and option.type == "number" then value = tonumber(given) end
   if type(given) == "string" and option.type == "boolean" then value = BOOLEANS[given:lower()] end

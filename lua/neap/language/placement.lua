@@ -111,11 +111,12 @@ function placement.find(field, component, path, variable)
   local grid, owns, counts, lengths = field.grid, {}, {}, {}
   for axis, cells in ipairs(grid.cells) do
     counts[axis] = cells + (field:has_last_face(component, axis) and 1 or 0)
+    local origin, spacing = grids.on_map(grid, axis)
     owns[axis] = {
       name = grids.axis_names[axis],
       count = counts[axis],
-      first = grid.origin[axis] + (field:face_axis(component) == axis and 0 or grid.spacing[axis] / 2),
-      spacing = grid.spacing[axis],
+      first = origin + (field:face_axis(component) == axis and 0 or spacing / 2),
+      spacing = spacing,
       cells = cells,
       wraps = grid.periodic[axis],
     }

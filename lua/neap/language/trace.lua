@@ -254,7 +254,7 @@ local function record_once(recipe, scope, captured)
     captured = captured,
   }, Trace)
   do
-    run.tracing = true
+    run.tracing = self
     local _ <close> = setmetatable({}, { __close = function() run.tracing = false end })
     hook.call(captured, recipe.body, self, cell.new(self, ORIGIN))
   end

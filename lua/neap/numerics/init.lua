@@ -6,6 +6,7 @@ local names = {
   poisson = solvers.poisson,
   helmholtz = solvers.helmholtz,
   oscillation = require "neap.numerics.oscillation",
+  raster = require "neap.numerics.raster",
   runge_kutta = require "neap.numerics.runge_kutta",
   geometry = require "neap.numerics.geometry",
   shapes = require "neap.numerics.shapes",

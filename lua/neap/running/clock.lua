@@ -63,7 +63,9 @@ end
 ---Asks the model for its next step.
 function Clock:choose()
   local dt, step = self.model.dt, self.run.step + 1
+  self.run.is_choosing_dt = true
   if type(dt) ~= "number" then dt = dt(self.model.state) end
+  self.run.is_choosing_dt = false
   if dt == math.huge then
     -- A fluid at rest sets no limit, but one step to the end would miss whatever stirs it.
     dt = self.wanted

@@ -135,7 +135,7 @@ local function run_one(script, combination, field, files)
     local _ <close> = run.run:enter()
     row.results, row.series, row.cells, row.steps, row.time, row.seconds =
       run.results, run.series, run.cells, run.steps, run.time, run.step_seconds
-    fields_file.write_state(run.model.state, files.final)
+    fields_file.write_state(run.model, files.final)
     sweep_plots.keep(row, run)
     measure(run)
   end, errors.catch)

@@ -12,7 +12,7 @@ local units = require "neap.numerics.units"
 
 local time_series = {}
 
-local KEYS = check.words "between beyond column unit time_unit start amounts dates decimal"
+local KEYS = check.words "between beyond column unit measures time_unit start amounts dates decimal"
 
 ---A series is a plain function, so that it serves wherever one does. This holds no state, only what each was made of.
 ---@type table<function, { curves: neap.Curve[], unit?: string }>
@@ -26,21 +26,25 @@ local function each(curves, value_of)
   return symbol.vector(#curves, function(n) return (value_of(curves[n])) end)
 end
 
----A fixed step may end a little after the last row, and the clock has allowed that.
+---A fixed step may end a little after the last row, and a rule for dt may look past the end of the run.
 ---@param curve neap.Curve
 ---@param t any
 local function check_time(curve, t)
-  if symbol.is_symbol(t) then errors.refuse "in a kernel, give a time series the cell: series(c), not series(c.t)" end
+  if symbol.is_symbol(t) then errors.refuse "in a kernel, a time series takes the cell or c.t, and no other time" end
   check.that(check.is_finite(t), "a time series' argument", "a time or the cell", t)
   local first, last, run = curve.times[1], curve.times[#curve.times], context.active()
-  local latest = math.max(last, run and (run.step_to or run.t) or last)
+  local latest = math.max(last, run and (run.is_choosing_dt and t or run.step_to or run.t) or last)
   if curve.is_endless or t >= math.min(first, 0) and t <= latest + 1e-9 * (last - first) then return end
   errors.refuse("%s runs from t = %.9g to %.9g, and has no value at %.9g", curve.label, first, last, t)
 end
 
 ---@param value any
----@return neap.Trace?
-local function trace_of(value) return check.show(value) == "a cell" and cell.trace_of(value) or nil end
+---@return neap.Trace? Nil unless it is a kernel's cell or its time.
+local function trace_of(value)
+  if check.show(value) == "a cell" then return cell.trace_of(value) end
+  local trace = symbol.is_symbol(value) and context.current().tracing
+  return trace and rawequal(value.builder, trace.builder) and value.id == trace:param "clock t".id and trace or nil
+end
 
 ---@param curves neap.Curve[]
 ---@return fun(at: number|neap.Cell): neap.Value
@@ -48,6 +52,7 @@ local function as_function(curves)
   return function(at)
     local trace = trace_of(at)
     if trace then return each(curves, function(curve) return Follower.of(trace.grid.run, curve):value(trace) end) end
+    if type(at) == "table" and not symbol.is_symbol(at) then at = at.t end -- A state, or a stand-in for the cell.
     check_time(curves[1], at)
     return each(curves, function(curve) return curve:on(curve:piece(at), at) end)
   end
@@ -81,6 +86,9 @@ local function new_curve(from, times, column, options)
     times, values = rows.rates(from, times, values, options.amounts)
     unit = unit and units.read(unit.si .. "/s")
   end
+  if unit and options.measures and unit.si ~= options.measures and unit.si ~= "1" then
+    errors.refuse("%s: '%s' cannot be converted from %s to %s", from.label, column.name, unit.si, options.measures)
+  end
   local last = values[#values]
   if times[1] > 0 and not beyond then
     local remedy = 'add a row, or give `start`, or beyond = 0 or "hold"'
@@ -95,9 +103,10 @@ end
 ---@param options? table
 ---@return fun(at: number|neap.Cell): neap.Value
 function time_series.new(source, options)
-  options = options or {}
-  check_options(options)
+  check_options(options or {})
+  options = setmetatable({}, { __index = options })
   local from = type(source) == "string" and read_file(source, options) or rows.of_list(source)
+  options.amounts = options.amounts or options.measures and rows.kind_of_amounts(from, options)
   local times, made, run = rows.times(from, options), { curves = {} }, context.active()
   if run and run.tracing then errors.refuse "make a time series once, outside any function of the cell" end
   for n, column in ipairs(from.columns) do

@@ -83,7 +83,8 @@ local function dated(from, options)
   local zero, start_has_day = dates.read(type(start) == "string" and start or "", options.dates or "dmy")
   check.that(not start or zero and start_has_day == has_days, "start", ("a time like '%s'"):format(texts[1]), start)
   local epochs = (context.active() or { epochs = {} }).epochs
-  zero = zero or epochs[has_days] or times[1]
+  local lead = options.amounts == "preceding" and times[2] and times[2] - times[1] or 0
+  zero = zero or epochs[has_days] or times[1] - lead
   epochs[has_days] = epochs[has_days] or zero
   return times, zero
 end
@@ -128,6 +129,26 @@ end
 function rows.values(from, column, options)
   local unit = unit_of(from, column, options.unit, "unit")
   return numbers(from, column, unit and unit.size or 1), unit
+end
+
+---What a column of depths stands for, where a rate is wanted.
+---@param from neap.SeriesRows
+---@param options table
+---@return "preceding"|"following"|"cumulative"|nil
+function rows.kind_of_amounts(from, options)
+  local column = from.columns[1]
+  local amounts, unit = rows.values(from, column, options)
+  if not (unit and unit.si .. "/s" == options.measures) then return nil end
+  if column.name:lower():find "cum" then return "cumulative" end
+  local never_falls = #amounts > 2 and amounts[#amounts] > amounts[1]
+  for n = 2, #amounts do
+    never_falls = never_falls and amounts[n] >= amounts[n - 1]
+  end
+  if never_falls then
+    local remedy = "give amounts=cumulative or amounts=preceding"
+    errors.refuse("%s: '%s' never falls, so it may be a running total; %s", from.label, column.name, remedy)
+  end
+  return from.time.list[1] == 0 and amounts[1] ~= 0 and "following" or "preceding"
 end
 
 ---The steady rates that would give a gauge's amounts, each from its own row to the next.

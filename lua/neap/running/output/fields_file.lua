@@ -4,6 +4,16 @@ local native = require "neap.native"
 
 local fields_file = {}
 
+---As the CF conventions name them.
+---@param map neap.MapPlace
+---@param axis integer
+---@return string
+local function axis_units(map, axis)
+  if map.is_geographic then return axis == 1 and "degrees_east" or "degrees_north" end
+  if math.abs(map.unit - 1200 / 3937) < 1e-9 then return "US_survey_foot" end
+  return ({ "m", [1000] = "km", [0.3048] = "ft" })[map.unit] or ("%.15g m"):format(map.unit)
+end
+
 ---@param name string
 ---@param field neap.Field
 ---@param component integer
@@ -17,13 +27,15 @@ local function describe(name, field, component, suffix, is_centred)
     component = field.handles[component],
     mean_along = is_centred and field:face_axis(component) or 0,
   }
-  for axis, spacing in ipairs(grid.spacing) do
+  for axis = 1, grid.dim do
+    local origin, spacing = grids.on_map(grid, axis)
     local on_faces = not is_centred and field:face_axis(component) == axis
     variable[axis] = {
       name = grids.axis_names[axis] .. (on_faces and "_face" or "") .. suffix,
-      first = grid.origin[axis] + (on_faces and 0 or spacing / 2),
+      first = origin + (on_faces and 0 or spacing / 2),
       spacing = spacing,
       length = grid.cells[axis] + (on_faces and field:has_last_face(component, axis) and 1 or 0),
+      units = grid.map and axis_units(grid.map, axis) or nil,
     }
   end
   return variable
@@ -33,8 +45,9 @@ end
 ---@param fields table<string, neap.Field>
 ---@param path string
 ---@param record? { format: integer, bytes: string } Makes it a checkpoint.
----@param is_frame? boolean
-function fields_file.write(main, fields, path, record, is_frame)
+---@param how? { is_frame: boolean?, outputs: table<string, neap.Output>?, mask: neap.Field? }
+function fields_file.write(main, fields, path, record, how)
+  how = how or {}
   local run, suffixes, others = main.run, { [main] = "" }, 0
   local contents = {
     source = "Neap " .. native.version,
@@ -42,7 +55,8 @@ function fields_file.write(main, fields, path, record, is_frame)
     time = run.t,
     step = run.step,
     record = record,
-    is_frame = is_frame,
+    is_frame = how.is_frame,
+    crs = main.map and main.map.crs or nil,
   }
   for name, field in pairs(fields) do
     local grid = field.grid
@@ -50,23 +64,27 @@ function fields_file.write(main, fields, path, record, is_frame)
       others, suffixes[grid] = others + 1, "." .. others + 1
     end
     field:before_read()
+    local output = how.outputs and how.outputs[name] or {}
     for component in ipairs(field.handles) do
-      table.insert(contents, describe(name, field, component, suffixes[grid]))
+      local variable = describe(name, field, component, suffixes[grid])
+      variable.units, variable.mask = output.units, output.masked and how.mask and how.mask.handles[1] or nil
+      table.insert(contents, variable)
       if field.on_faces and not record then table.insert(contents, describe(name, field, component, "", true)) end
     end
   end
   native.write_netcdf(run.runtime, path, contents)
 end
 
----@param state neap.State
+---@param model neap.Model
 ---@param path string
 ---@param is_frame? boolean
-function fields_file.write_state(state, path, is_frame)
-  local held = {}
+function fields_file.write_state(model, path, is_frame)
+  local state, held = model.state, {}
   for name, field in pairs(state._scope.fields) do
     held[name] = field:has_values() and field or nil
   end
-  fields_file.write(state.grid, held, path, nil, is_frame)
+  local how = { is_frame = is_frame, outputs = model.outputs, mask = held[model.mask] }
+  fields_file.write(state.grid, held, path, nil, how)
 end
 
 ---Reads a field back, cell for cell.

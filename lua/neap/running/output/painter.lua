@@ -1,4 +1,5 @@
 -- Draws a plane of values with its axes and a colour bar, y upward.
+local grids = require "neap.language.grid"
 local native = require "neap.native"
 local palettes = require "neap.running.output.palettes"
 
@@ -159,12 +160,16 @@ end
 
 function Painter:draw_axes()
   local grid, canvas, bottom = self.grid, self.canvas, TOP + self.height
-  for _, tick in ipairs(ticks(grid.origin[1], grid.origin[1] + grid.size[1], math.max(2, self.width // 70))) do
+  local function along(axis, most)
+    local origin, spacing = grids.on_map(grid, axis)
+    return ticks(origin, origin + (grid.map and grid.cells[axis] * spacing or grid.size[axis]), most)
+  end
+  for _, tick in ipairs(along(1, math.max(2, self.width // 70))) do
     local x = LEFT + math.floor(tick.at * (self.width - 1) + 0.5)
     canvas:fill(x, bottom, 1, 5, BLACK)
     self:label(x, bottom + 19, tick.text, 0.5)
   end
-  for _, tick in ipairs(ticks(grid.origin[2], grid.origin[2] + grid.size[2], math.max(3, self.height // 50))) do
+  for _, tick in ipairs(along(2, math.max(3, self.height // 50))) do
     local y = bottom - 1 - math.floor(tick.at * (self.height - 1) + 0.5)
     canvas:fill(LEFT - 5, y, 5, 1, BLACK)
     self:label(LEFT - 8, y + 4, tick.text, 1)

@@ -62,7 +62,7 @@ end)
 ---@param is_last? boolean
 function Recorder:record(is_frame, is_snapshot, is_last)
   if is_frame then
-    field_results.write_frame(self.model.state, self.folder, self.frames)
+    field_results.write_frame(self.model, self.folder, self.frames)
     self.frames = self.frames + 1
   end
   if is_snapshot then self.pictures:snapshot(is_last) end
@@ -168,7 +168,7 @@ end
 
 ---Saves the final fields before a script's results can fail. A full disk is reported once those have been printed.
 function Recorder:secure_fields()
-  local is_written = pcall(field_results.write_final, self.model.state, self.folder)
+  local is_written = pcall(field_results.write_final, self.model, self.folder)
   self.final_edits = is_written and count_edits(self.model.state) or nil
 end
 
@@ -176,7 +176,7 @@ end
 ---@param keeps_checkpoint boolean
 ---@return string path
 function Recorder:finish(result, keeps_checkpoint)
-  if self.final_edits ~= count_edits(self.model.state) then field_results.write_final(self.model.state, self.folder) end
+  if self.final_edits ~= count_edits(self.model.state) then field_results.write_final(self.model, self.folder) end
   self:write_series()
   self.results = result_tables.write(self.model, result.results, self.folder)
   local record = self:describe "done"

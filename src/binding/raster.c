@@ -1,0 +1,114 @@
+// Rasters, from Lua. A frame is { cells, transform, crs }, and a source is { path, band, text, variable } with a
+// frame's keys too.
+#include "src/files/raster.h"
+#include "src/binding/raster.h"
+
+#include <math.h>
+#include <string.h>
+
+Gdal check_gdal(lua_State *lua) {
+  Gdal gdal;
+  Error error;
+  if (!gdal_load(&gdal, &error)) raise_error(lua, &error);
+  return gdal;
+}
+
+static RasterFrame read_frame(lua_State *lua, int index) {
+  RasterFrame frame = {.crs = optional_string(lua, index, "crs")};
+  int cells[3];
+  triple_field(lua, index, "cells", 1, cells);
+  memcpy(frame.cells, cells, sizeof frame.cells);
+  lua_getfield(lua, index, "transform");
+  for (int n = 0; n < 6; n++) {
+    lua_geti(lua, -1, n + 1);
+    frame.transform[n] = luaL_checknumber(lua, -1);
+    lua_pop(lua, 1);
+  }
+  lua_pop(lua, 1);
+  return frame;
+}
+
+static RasterSource read_source(lua_State *lua, int index) {
+  RasterSource source = {.path = string_field(lua, index, "path"),
+                         .band = (int)number_field(lua, index, "band"),
+                         .variable = optional_string(lua, index, "variable")};
+  lua_getfield(lua, index, "text");
+  source.text = lua_touserdata(lua, -1);
+  source.text_size = source.text ? lua_rawlen(lua, -1) - 1 : 0;
+  lua_pop(lua, 1);
+  return source;
+}
+
+static void set_list(lua_State *lua, const char *key, const double *values, int count) {
+  lua_newtable(lua);
+  for (int n = 0; n < count; n++) {
+    lua_pushnumber(lua, values[n]);
+    lua_rawseti(lua, -2, n + 1);
+  }
+  lua_setfield(lua, -2, key);
+}
+
+static void describe_band(lua_State *lua, const Gdal *gdal, GDALRasterBandH band) {
+  const char *unit = gdal->GDALGetRasterUnitType(band);
+  set_string(lua, "unit", *unit ? unit : gdal->GDALGetMetadataItem(band, "units", NULL));
+  set_string(lua, "positive", gdal->GDALGetMetadataItem(band, "positive", NULL));
+}
+
+// native.describe_raster(source) gives its frame, the number of its `bands`, and the band's `unit` and `positive`.
+static int describe_raster(lua_State *lua) {
+  Gdal gdal = check_gdal(lua);
+  RasterSource source = read_source(lua, 1);
+  Error error;
+  GDALDatasetH dataset = raster_open(&gdal, &source, &error);
+  if (!dataset) return raise_error(lua, &error);
+  lua_newtable(lua);
+  double transform[6], cells[] = {gdal.GDALGetRasterXSize(dataset), gdal.GDALGetRasterYSize(dataset)};
+  set_list(lua, "cells", cells, 2);
+  if (gdal.GDALGetGeoTransform(dataset, transform) == CE_None) set_list(lua, "transform", transform, 6);
+  OGRSpatialReferenceH crs = gdal.GDALGetSpatialRef(dataset);
+  char *text = NULL;
+  if (crs && !gdal.OSRExportToWktEx(crs, &text, (const char *[]){"FORMAT=WKT2", NULL})) set_string(lua, "crs", text);
+  gdal.VSIFree(text);
+  int bands = gdal.GDALGetRasterCount(dataset);
+  bands -= bands > 1 && gdal.GDALGetRasterColorInterpretation(gdal.GDALGetRasterBand(dataset, bands)) == GCI_AlphaBand;
+  set_integer(lua, "bands", bands);
+  if (source.band <= bands) describe_band(lua, &gdal, gdal.GDALGetRasterBand(dataset, source.band));
+  raster_close(&gdal, dataset);
+  return 1;
+}
+
+// native.read_raster(runtime, component, source, onto, method), where the last two may be left out.
+static int read_raster(lua_State *lua) {
+  Gdal gdal = check_gdal(lua);
+  RasterSource source = read_source(lua, 3);
+  source.frame = read_frame(lua, 3);
+  const char *method = luaL_optstring(lua, 5, NULL);
+  RasterFrame onto = method ? read_frame(lua, 4) : source.frame;
+  Slab slab = open_slab(lua, check_handle(lua, 2), true);
+  Error error;
+  bool ok = raster_read(&gdal, &source, method ? &onto : NULL, method, slab, &error);
+  return world_agree(ok, &error) ? 0 : raise_error(lua, &error);
+}
+
+// native.write_geotiff(runtime, component, path, frame, unit, no_data, mask), where the last three may be nil.
+static int write_geotiff(lua_State *lua) {
+  Gdal gdal = check_gdal(lua);
+  bool has_mask = !lua_isnoneornil(lua, 7);
+  Slab mask = has_mask ? open_slab(lua, check_handle(lua, 7), false) : (Slab){0};
+  Geotiff contents = {.frame = read_frame(lua, 4),
+                      .slab = open_slab(lua, check_handle(lua, 2), false),
+                      .mask = has_mask ? &mask : NULL,
+                      .no_data = luaL_optnumber(lua, 6, (double)NAN),
+                      .unit = luaL_optstring(lua, 5, NULL)};
+  Error error;
+  return geotiff_write(&gdal, luaL_checkstring(lua, 3), &contents, &error) ? 0 : raise_error(lua, &error);
+}
+
+void add_raster_functions(lua_State *lua) {
+  static const luaL_Reg functions[] = {{"describe_raster", describe_raster},
+                                       {"read_raster", read_raster},
+                                       {"write_geotiff", write_geotiff},
+
+                                       {NULL, NULL}};
+  luaL_setfuncs(lua, functions, 0);
+}
