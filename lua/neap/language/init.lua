@@ -35,6 +35,7 @@ local names = {
   rounding = { f64 = 2 ^ -53, f32 = 2 ^ -24, f16 = 2 ^ -11 },
   fail = errors.fail,
   refuse = errors.refuse,
+  note = errors.note,
   check = check,
   class = check.class,
   version = native.version,

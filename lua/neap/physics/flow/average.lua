@@ -37,4 +37,12 @@ function average.add(flow, from, t)
   state.vars.averaged_until = t
 end
 
+---@param flow neap.Flow
+---@param from number
+function average.note_absence(flow, from)
+  if flow.state.u_mean:has_values() then return end
+  local message = "the run ended at t = %.4g, not past average_from = %g, so there is no u_mean or p_mean"
+  neap.note(message, flow.state.t, from)
+end
+
 return average

@@ -119,6 +119,7 @@ return function(spec)
     end,
     series = function() return (spec.series or energy)(flow) end,
     results = function(_, series)
+      if spec.average_from then average.note_absence(flow, spec.average_from) end
       local report = spec.results or spec.series or energy
       local results = report(flow, type(report) == "function" and series or nil)
       local own = type(solver.results) == "function" and solver.results() or solver.results

@@ -1,6 +1,7 @@
 -- A run's pictures: a PNG of each at the end, and a GIF of the first. A 3-D field is cut halfway along z.
 local Painter = require "neap.running.output.painter"
 local check = require "neap.check"
+local derivatives = require "neap.language.derivatives"
 local errors = require "neap.errors"
 local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
@@ -79,6 +80,16 @@ function Pictures.new(model)
     picture.unasked = own[picture.name]
   end
   return self
+end
+
+---Whether all that a derived picture reads has values. A time average, for one, gets them only later.
+---@param picture neap.Picture
+---@return boolean
+function Pictures:has_values(picture)
+  for _, read in ipairs(derivatives.reads(self.state, picture.quantity)) do
+    if read.kind == "field" and not self.state[read.name]:has_values() then return false end
+  end
+  return true
 end
 
 ---@return neap.Picture[] # Those that are to be drawn now.

@@ -99,7 +99,7 @@ end
 function Recorder:begin(has_frames)
   -- A mistake in a picture should show now, not after the run.
   for _, picture in ipairs(self.pictures:due()) do
-    if picture.compute then self.pictures:sample(picture, 8) end
+    if picture.compute and self.pictures:has_values(picture) then self.pictures:sample(picture, 8) end
   end
   self:open_folder()
   self:take_folder()
