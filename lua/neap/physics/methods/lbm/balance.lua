@@ -70,17 +70,22 @@ end
 ---@param state neap.State
 ---@param solve table
 local function project_u(flow, state, solve)
-  state.kind:kernel("divergence", function(c) return { lattice_b = divergence_of_u(flow, c) } end)(state)
+  state:kernel("divergence", function(c) return { lattice_b = divergence_of_u(flow, c) } end)(state)
   solve()
   if solve.residual > MOST_RESIDUAL then
     neap.fail "obstacles shut in what flows in; see that it has a way from the inlet to the outlet"
   end
-  state.kind:kernel("project", function(c)
-    local function slope(axis, to)
-      local face = c:along(axis, to)
-      return flow.geometry:opening(face, axis) * neap.derivative(face, "lattice_phi", axis)
+  local function projected(c, axis)
+    local u, slope, is_free = 0, 0, true
+    for _, face in ipairs { c:along(axis, -0.5), c:along(axis, 0.5) } do
+      local open = flow.geometry:opening(face, axis)
+      u, slope = u + open * face.u[axis] / 2, slope + open * neap.derivative(face, "lattice_phi", axis) / 2
+      is_free = neap.all(is_free, neap.gt(freedom(flow, face, axis), 0))
     end
-    return { u = c.u - vec(c.dim, function(axis) return (slope(axis, -0.5) + slope(axis, 0.5)) / 2 end) }
+    return where(is_free, c.u[axis], u) - slope -- The mean of two faces would smooth u, so it serves only at an end.
+  end
+  state:kernel("project", function(c)
+    return { u = vec(c.dim, function(axis) return projected(c, axis) end) }
   end)(state)
 end
 
@@ -99,7 +104,7 @@ local function balance_p(flow, state, solve)
   pull:discard()
   state.lattice_phi:set(0)
   solve()
-  state.kind:kernel("balance", function(c) return { p = c.p + c.lattice_phi } end)(state)
+  state:kernel("balance", function(c) return { p = c.p + c.lattice_phi } end)(state)
 end
 
 ---@param flow neap.Flow

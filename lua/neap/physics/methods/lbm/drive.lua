@@ -5,19 +5,22 @@ local where, vec, huge = neap.where, neap.vec, math.huge
 
 ---@class neap.Drive
 ---@field flow neap.Flow
----@field parts { name: string, measure: function, call: table, is_live: boolean, found?: table }[]
+---@field parts { name: string, side?: neap.Side, measure: function, call: table, is_live: boolean, found?: table }[]
 ---@field reads table<string, boolean> The kinds of thing that the sides and the force read.
 ---@field parameters table<string, number> Those that they read, as they were when last measured.
 ---@field has_live_force boolean It can change.
 ---@field fastest function
+---@field first_speed number The greatest of the start values.
 local Drive = neap.class "drive of a flow"
 
 Drive.WORST_GUESS = 10 -- The factor by which the flow's `speed` may be wrong.
 local TIMES_AHEAD = 4
+local HORIZONS = { 1.1, 3.7, 13, 97 } -- In crossings of the domain, and out of step with any simple period.
 local NOTICED_CHANGE = 0.2 -- In a parameter.
 
 ---@class neap.Push The extremes of a drive.
 ---@field speed number Of the walls and the inlets.
+---@field suction number The greatest outward speed of an inlet.
 ---@field outlets number The range of the outlets' pressures, over the density.
 ---@field force number The largest component.
 ---@field head number The range of the force, times the domain's length along it.
@@ -55,9 +58,9 @@ end
 
 ---@param name string
 ---@param value fun(c: neap.Cell): neap.Value A vector.
----@param region? table
-function Drive:add(name, value, region)
-  local flow, part = self.flow, { name = name, call = { region = region }, is_live = false }
+---@param side? neap.Side
+function Drive:add(name, value, side)
+  local flow, part = self.flow, { name = name, side = side, call = { region = side and side.layer }, is_live = false }
   local found = {}
   part.measure = flow.kind:max("drive", function(c)
     local given = value(c)
@@ -85,12 +88,13 @@ end
 function Drive.new(flow)
   local self = setmetatable({ flow = flow, parts = {}, reads = {}, parameters = {}, has_live_force = false }, Drive)
   self.fastest = flow.kind:max("fastest", function(c) return where(flow.is_solid(c), 0, neap.norm(c.u)) end)
+  self.first_speed = self.fastest(flow)
   for _, side in ipairs(flow.sides) do
     local function on_side(c) return c:along(side.axis, side.outward / 2) end
     if side.kind == "outlet" then
-      self:add("outlet", function(c) return vec(1, function() return side.pressure(on_side(c)) end) end, side.layer)
+      self:add("outlet", function(c) return vec(1, function() return side.pressure(on_side(c)) end) end, side)
     elseif side.kind ~= "slip" and not side.is_still then
-      self:add("side", function(c) return side.velocity(on_side(c)) end, side.layer)
+      self:add("side", function(c) return side.velocity(on_side(c)) end, side)
     end
   end
   if flow.acceleration then self:add("force", flow.acceleration) end
@@ -101,14 +105,17 @@ end
 ---@return neap.Push
 function Drive:measure(span)
   local flow, t = self.flow, self.flow.state.t
-  local push, high, low = { speed = 0, force = 0, head = 0, rotation = 0, extremes = {} }, -huge, -huge
+  local push, high, low = { speed = 0, suction = 0, force = 0, head = 0, rotation = 0, extremes = {} }, -huge, -huge
   for ahead = self.reads.time and span > 0 and TIMES_AHEAD or 0, 0, -1 do
     neap.set_time(t + span * ahead / TIMES_AHEAD)
     for n, part in ipairs(self.parts) do
       local found = part.is_live and part.measure(flow, part.call) or part.found
       push.extremes[2 * n - 1], push.extremes[2 * n] = found.high, found.low
       if part.name == "outlet" then high, low = math.max(high, found.high[1]), math.max(low, found.low[1]) end
-      if part.name == "side" then push.speed = math.max(push.speed, found.norm) end
+      if part.name == "side" then
+        local outward = (part.side.outward > 0 and found.high or found.low)[part.side.axis]
+        push.speed, push.suction = math.max(push.speed, found.norm), math.max(push.suction, outward)
+      end
       if part.name == "force" then
         push.force, push.rotation = math.max(push.force, found.norm), math.max(push.rotation, found.rotation)
         push.head = math.max(push.head, neap.dot(found.high + found.low, flow.grid.size))
@@ -131,13 +138,18 @@ function Drive:has_changed()
   return false
 end
 
----Constant walls and inlets, and start values, say how fast a flow will be. Forces and pressures do not.
----@return number?
-function Drive:known_speed()
-  local push = self:measure(0)
-  local speed = math.max(push.speed, self.fastest(self.flow))
-  if next(self.reads) or push.force > 0 or push.outlets > 0 or speed == 0 then return nil end
-  return self.flow.geometry.has_bodies and 2 * speed or speed -- Fluid speeds up to pass an obstacle.
+---Walls, inlets and start values say how fast a flow will be. Forces and pressures only suggest it, by a free fall.
+---@return number speed
+---@return boolean is_known
+function Drive:expected_speed()
+  local flow, speed, fall = self.flow, self.fastest(self.flow), 0
+  local length = neap.max(flow.grid.size)
+  for _, crossings in ipairs(self.reads.time and HORIZONS or { 0 }) do
+    local push = self:measure(crossings * length / flow.speed)
+    speed, fall = math.max(speed, push.speed), math.max(fall, math.sqrt(push.force * length + 2 * push.outlets))
+  end
+  local is_known = speed > 0 and fall == 0 and not (self.reads.parameter or self.reads.field)
+  return math.max(flow.geometry.has_bodies and 2 * speed or speed, fall), is_known -- Fluid speeds up to pass a body.
 end
 
 return Drive

@@ -21,7 +21,7 @@ local function in_lattice_units(c) return (c.p - c.ambient) / c.pressure_unit, c
 local function populate(lbm, c)
   local function slope(axis) return (c:along(axis, 1).u - c:along(axis, -1).u) / (2 * c.speed_unit) end
   local stress, force, drho, u = {}, lbm:force(c), in_lattice_units(c)
-  local tau = 1 / relaxation.base(lbm.flow, c)
+  local tau = relaxation.tau(lbm.flow, c)
   for a = 1, c.dim do
     stress[a] = (1 - tau) / 3 * (slope(a) + neap.vec(c.dim, function(b) return slope(b)[a] end))
   end
@@ -56,8 +56,9 @@ end
 return function(lbm)
   local flow, state, kernels = lbm.flow, lbm.state, make_kernels(lbm)
   local observed, populations = { flow.u, flow.p }, {}
-  -- Interpolation at obstacles leaks a little mass. With no outlet to fix the pressure, its mean is held still.
-  local drifts = flow.geometry.has_bodies and lbm.interpolates and sides.count(flow.sides, "outlet") == 0
+  -- Inlets, and interpolation at obstacles, leak a little mass. With no outlet to fix the pressure, its mean is held.
+  local leaks = flow.geometry.has_bodies and lbm.interpolates or sides.count(flow.sides, "inlet") > 0
+  local drifts = leaks and sides.count(flow.sides, "outlet") == 0
 
   local function observe()
     local totals = drifts and kernels.mass(state)
@@ -71,7 +72,7 @@ return function(lbm)
   local function set_units(dt)
     local dx = flow.grid.dx
     local pressure_unit = flow.density * (dx / dt) ^ 2 / 3
-    lbm.dt, state.speed_unit, state.omega = dt, dx / dt, 1 / (0.5 + 3 * flow.viscosity * dt / dx ^ 2)
+    lbm.dt, state.speed_unit, state.lattice_tau = dt, dx / dt, 0.5 + 3 * flow.viscosity * dt / dx ^ 2
     state.swell, state.pressure_unit, state.level = state.swell * state.pressure_unit / pressure_unit, pressure_unit, 0
   end
 

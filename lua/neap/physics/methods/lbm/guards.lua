@@ -2,6 +2,7 @@
 local links = require "neap.physics.methods.lbm.links"
 local locate = require "neap.physics.flow.locate"
 local neap = require "neap"
+local relaxation = require "neap.physics.methods.lbm.relaxation"
 local sides = require "neap.physics.flow.sides"
 
 local guards = {}
@@ -9,6 +10,7 @@ local guards = {}
 local MOST_SPEED = 0.4 -- In cells a step. The step is changed long before, unless the flow runs away.
 local MOST_ZIGZAG = 0.15 -- Of the flow's speed. Central moments leave under a third of that at any Reynolds number.
 local MOST_HEADS = 1000 -- A pressure, in density speed^2.
+local MOST_IMBALANCE = 0.01 -- Of the inlets' flux: the error of sampling their profiles.
 local STEPS_TO_SETTLE = 500
 
 ---@param lbm neap.Lbm
@@ -26,8 +28,19 @@ function guards.limits(lbm)
     local _, u = lbm:moments(c, links.pull(lbm, c))
     return neap.norm(u)
   end)
-  local remedy = guards.remedy(lbm)
-  return { { name = "the lattice speed", value = speed, state = lbm.state, at_most = MOST_SPEED, remedy = remedy } }
+  local flow, state = lbm.flow, lbm.state
+  local limits = {
+    { name = "the lattice speed", value = speed, state = state, at_most = MOST_SPEED, remedy = guards.remedy(lbm) },
+  }
+  if not (flow.viscosity_at or flow.eddy_viscosity) then return limits end
+  table.insert(limits, 1, {
+    name = "1/2 - tau",
+    value = state:max("deficit", function(c) return 0.5 - relaxation.tau(flow, c) end),
+    state = state,
+    at_most = 0,
+    remedy = "`viscosity` or `les` is negative there; bound it with neap.clamp",
+  })
+  return limits
 end
 
 ---The height of a sawtooth over five cells. No flow has one, but an unstable collision makes them.
@@ -66,22 +79,46 @@ local function check_rounding(lbm, survey)
 end
 
 ---Fluid that is shut in raises the pressure past all that inertia, friction and the drive could explain.
----@param lbm neap.Lbm
+---@param flow neap.Flow
 ---@param survey neap.FlowSurvey
-local function check_way_out(lbm, survey)
-  local flow, p, ambient, speed = lbm.flow, survey.p, lbm.state.ambient, survey.scale
-  local has_outlet, length = sides.count(flow.sides, "outlet") > 0, neap.total(flow.grid.size)
-  local rise = has_outlet and p[1] + p[2] or math.max(p[1] - ambient, p[2] + ambient)
+local function check_way_out(flow, survey)
+  local range, speed, length = neap.total(survey.p), survey.scale, neap.total(flow.grid.size)
   local friction = 12 * survey.nu[1] * speed * length / flow.grid.dx ^ 2 -- In a gap of one cell.
   local explained = MOST_HEADS * speed ^ 2 + 2 * (friction + survey.force * length + survey.outlets)
-  if rise <= flow.density * explained then return end
+  if range <= flow.density * explained then return end
   neap.fail(
-    "at t = %.4g the pressure has changed by %.3g, as an incompressible fluid cannot pile up or thin out; %s",
+    "at t = %.4g fluid is piling up, and the pressure differs by %.3g; see that what flows in has a way from the "
+      .. "inlet to the outlet",
     flow.state.t,
-    rise,
-    has_outlet and "see that what flows in has a way from the inlet to the outlet"
-      or "balance the inlets, or add neap.outlet()"
+    range
   )
+end
+
+---@param flow neap.Flow
+---@return fun(flow: neap.Flow, survey: neap.FlowSurvey)
+local function inlets_check(flow)
+  if sides.count(flow.sides, "outlet") > 0 then return check_way_out end
+  local inlets, most = {}, 0
+  for _, side in ipairs(flow.sides) do
+    local function flux(c)
+      local inward = -side.outward * side.velocity(c:along(side.axis, side.outward / 2))[side.axis]
+      return neap.where(flow.is_solid(c), 0, neap.vec(inward, neap.abs(inward)))
+    end
+    inlets[#inlets + 1] = side.kind == "inlet" and flow.kind:sum("inflow", flux, { region = side.layer }) or nil
+  end
+  return function()
+    local total = 0
+    for _, inlet in ipairs(inlets) do
+      total = total + inlet(flow)
+    end
+    most = math.max(most, total[2])
+    if math.abs(total[1]) <= MOST_IMBALANCE * most then return end
+    neap.fail(
+      "at t = %.4g there is a net %s a sealed box; balance the inlets, or add neap.outlet()",
+      flow.state.t,
+      total[1] > 0 and "inflow into" or "outflow from"
+    )
+  end
 end
 
 ---@param lbm neap.Lbm
@@ -90,8 +127,9 @@ function guards.watch(lbm)
   local flow = lbm.flow
   local kind, state = flow:extend {}
   local highest = kind:max("zigzag", function(c) return zigzag(flow, c) end)
+  local check_inlets = sides.count(flow.sides, "inlet") > 0 and inlets_check(flow)
   return function(survey)
-    if sides.count(flow.sides, "inlet") > 0 then check_way_out(lbm, survey) end
+    if check_inlets then check_inlets(flow, survey) end
     if flow.state.step < STEPS_TO_SETTLE then return end
     check_rounding(lbm, survey)
     local is_safe = lbm.is_central and lbm.lattice:carries(lbm.state.cell_reynolds)

@@ -40,15 +40,22 @@ end
 ---@return neap.Value
 function links.is_solid(lbm, c) return lbm.flow.geometry:is_solid(c) end
 
----What a side's function sees: the middle of the link, half a step ago.
+---A side's velocity at the middle of a link, half a step ago.
+---@param side neap.Side
 ---@param c neap.Cell
 ---@param behind neap.Value
----@return table
-local function midpoint(c, behind)
-  local position = c.position + behind * c.dx / 2
-  local point = { position = position, x = position.x, y = position.y, t = c.t - c.dt / 2 }
-  if c.dim == 3 then point.z = position.z end
-  return setmetatable(point, { __index = c })
+---@return neap.Value
+local function side_velocity(side, c, behind)
+  local middle = c(behind / 2)
+  local u = side.velocity(middle)
+  for _, read in ipairs(neap.reads(c, u)) do
+    if read.kind == "field" then -- It must get those of the cell beside it, as a boundary does.
+      local point = { position = middle.position, x = middle.x, y = middle.y, z = c.dim == 3 and middle.z or nil }
+      u = side.velocity(setmetatable(point, { __index = c }))
+      break
+    end
+  end
+  return u - c.dt / 2 * neap.partial(u, c.t)
 end
 
 ---The momentum that moving sides give. Where a link passes through an edge of the domain an inlet wins, so that its
@@ -66,7 +73,7 @@ local function push(lbm, c, i)
       local yields = crossing.side.kind == "wall" or other.side.kind == "inlet" and m < n
       if m ~= n and yields then applies = applies & neap.none(other.crosses) end
     end
-    local along = neap.dot(direction, crossing.side.velocity(midpoint(c, -direction)))
+    local along = neap.dot(direction, side_velocity(crossing.side, c, -direction))
     total = total + where(applies, 6 * lbm.lattice.weights[i] * c.dt / c.dx * along, 0)
   end
   return total

@@ -1,21 +1,38 @@
 -- Outlets, which let out both the flow and its sound.
 local neap = require "neap"
+local sides = require "neap.physics.flow.sides"
 
 local outlets = {}
 
 local SOUND_SPEED = math.sqrt(1 / 3)
+local LEEWAY, RECOVERY = 1.1, 10 -- A diffuser lets the dynamic pressure be many times the drop that drives it.
 local MOST_STEPS_BETWEEN, CROSSINGS_TO_FORGET = 24, 3
 
----The ghost cell carries the flow on, with the density that gives the side its pressure.
+---The ghost cell carries the flow on, with the density that gives the side its pressure. Fluid that enters at a fixed
+---pressure brings kinetic energy from nowhere, so backflow could feed itself. Its dynamic pressure is taken off (Braack
+---and Mucha 2014), above the speed at which the drive may draw it in.
 ---@param lbm neap.Lbm
 ---@param side neap.Side
 ---@return table
 function outlets.boundary(lbm, side)
   return neap.boundary(function(c)
     local drho, momentum = lbm.lattice:moments(c.f)
-    local rise = 2 * ((side.pressure(c) - c.ambient) / c.pressure_unit + c.swell - drho)
-    return c.f + lbm.lattice:feq(rise, lbm:rho(rise) - 1, momentum / (1 + drho))
+    local u = momentum / lbm:rho(drho)
+    local backflow = neap.max(neap.min(side.outward * u[side.axis], 0) ^ 2 - (c.free_inflow / c.speed_unit) ^ 2, 0)
+    local rise = 2 * ((side.pressure(c) - c.ambient) / c.pressure_unit + c.swell - 1.5 * backflow - drho)
+    return c.f + lbm.lattice:feq(rise, lbm:rho(rise) - 1, u)
   end)
+end
+
+---The speed at which fluid may have good reason to enter by an outlet.
+---@param flow neap.Flow
+---@param survey neap.FlowSurvey
+---@param first_speed number The greatest at the start.
+---@return number
+function outlets.free_inflow(flow, survey, first_speed)
+  if sides.count(flow.sides, "outlet") < 2 then return LEEWAY * survey.suction end
+  local head = survey.outlets + survey.force * neap.max(flow.grid.size)
+  return LEEWAY * math.max(survey.speed, first_speed) + math.sqrt(2 * RECOVERY * head)
 end
 
 ---An inlet and an outlet both reflect, so a sudden change would ring for ever. A plane wave leaves if the outlet's

@@ -4,6 +4,7 @@ local Drive = require "neap.physics.methods.lbm.drive"
 local Sound = require "neap.physics.methods.lbm.sound"
 local guards = require "neap.physics.methods.lbm.guards"
 local neap = require "neap"
+local outlets = require "neap.physics.methods.lbm.outlets"
 local rates = require "neap.physics.flow.rates"
 local relaxation = require "neap.physics.methods.lbm.relaxation"
 
@@ -35,7 +36,7 @@ local LATTICE_SPEED = 0.1
 -- tau does that. A steady flow with the incompressible equilibrium has no such error, and can go faster.
 local MOST = { steady = { tau = 1, drho = 0.5 }, unsteady = { tau = 0.56, drho = 0.1 } }
 local MOST_RATE, MOST_FORCE = 0.25, 0.02 -- In lattice units.
-local TOO_LONG, TOO_SHORT = 1.3, 3 -- A step is changed when it is wrong by such a factor.
+local TOO_LONG, TOO_SHORT = 1.3, 2 -- A step is changed when it is wrong by such a factor.
 local MOST_STEPS_BETWEEN, MOST_GAIN_BETWEEN = 100, 0.1 -- Surveys. The gain is in lattice speed.
 
 ---@param lbm neap.Lbm
@@ -84,6 +85,7 @@ function Pace:survey(span)
   self.peak = max(self.peak, found.speed, survey.speed)
   survey.p, survey.nu, survey.rate, survey.scale = found.p, found.nu, max(rate.u, rate.coupling), self:speed()
   self.lbm.state.cell_reynolds = survey.scale * flow.grid.dx / -found.nu[2]
+  self.lbm.state.free_inflow = outlets.free_inflow(flow, survey, self.lbm.drive.first_speed)
   return survey
 end
 
@@ -99,7 +101,8 @@ end
 
 ---@return number dt
 function Pace:first()
-  self:drop_guess(self.lbm.drive:known_speed() or math.huge)
+  local expected = self.lbm.drive:expected_speed()
+  if expected > 0 then self:drop_guess(expected) end
   return self:longest(self:survey(0))
 end
 
@@ -137,7 +140,7 @@ end
 ---@return table<string, number>
 function Pace:results()
   local state = self.lbm.state
-  return { tau = 1 / state.omega, mach = sqrt(3) * self:speed() / state.speed_unit, sound = self.sound.error }
+  return { tau = state.lattice_tau, mach = sqrt(3) * self:speed() / state.speed_unit, sound = self.sound.error }
 end
 
 ---@return string

@@ -67,10 +67,10 @@ end
 ---@param flow neap.Flow
 ---@param c neap.Cell
 ---@return neap.Value
-function relaxation.base(flow, c)
-  if not (flow.viscosity_at or flow.eddy_viscosity) then return c.omega end
+function relaxation.tau(flow, c)
+  if not (flow.viscosity_at or flow.eddy_viscosity) then return c.lattice_tau end
   local own, eddy = viscosities(flow, c)
-  return neap.where(flow.is_solid(c), 1, 1 / (0.5 + 3 / (c.speed_unit * c.dx) * (own + eddy)))
+  return neap.where(flow.is_solid(c), 1, 0.5 + 3 / (c.speed_unit * c.dx) * (own + eddy))
 end
 
 ---@param lbm neap.Lbm
@@ -78,8 +78,8 @@ end
 ---@param cell neap.Colliding
 ---@return neap.Value
 function relaxation.omega(lbm, c, cell)
-  local omega = relaxation.base(lbm.flow, c)
-  if lbm.smagorinsky > 0 then omega = with_smagorinsky(cell, 1 / omega, c.smagorinsky) end
+  local tau = relaxation.tau(lbm.flow, c)
+  local omega = lbm.smagorinsky > 0 and with_smagorinsky(cell, tau, c.smagorinsky) or 1 / tau
   local is_in_corner = lbm.is_central and is_in_sliding_corner(lbm.flow.sides, c)
   if not rawequal(is_in_corner, false) then
     local capped = neap.where(is_in_corner, neap.min(omega, MOST_OMEGA_IN_CORNER), omega)

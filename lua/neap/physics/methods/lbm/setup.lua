@@ -55,7 +55,9 @@ end
 ---@return string
 local function choose_lattice(flow, drive, is_central)
   if flow.grid.dim == 2 then return "D2Q9" end
-  local speed = is_central and (drive:known_speed() or Drive.WORST_GUESS * flow.speed) or 0
+  if not is_central then return "D3Q19" end
+  local speed, is_known = drive:expected_speed()
+  if not is_known then speed = math.max(speed, Drive.WORST_GUESS * flow.speed) end
   return Lattice.new("D3Q19"):carries(speed * flow.grid.dx / flow.viscosity) and "D3Q19" or "D3Q27"
 end
 
@@ -102,7 +104,7 @@ function setup.make_state(lbm, declare)
     f = f,
     marked = lbm.has_cuts and neap.mask or nil,
     lattice_force = lbm.stores_force and neap.vector { precision = neap.arithmetic() } or nil,
-    omega = 1,
+    lattice_tau = 1,
     cell_reynolds = 1,
     smagorinsky = lbm.smagorinsky,
     speed_unit = 1,
@@ -110,6 +112,7 @@ function setup.make_state(lbm, declare)
     ambient = 0, -- The pressure at which the density is 1.
     level = 0, -- The mean drho, where that drifts.
     swell = 0, -- What the outlets add to drho, to let sound out.
+    free_inflow = 0,
     body = 0,
   }
   for name, field in pairs(lbm.links.names) do

@@ -1,0 +1,228 @@
+-- Lattice Boltzmann under its defaults: coarse grids, stiff forces, wrong guesses of the speed, and sound.
+local neap = require "neap"
+local t = require "harness"
+
+local sin, cos, pi, vec = neap.sin, neap.cos, math.pi, neap.vec
+local Moving = neap.kind { fields = { u = neap.vector } }
+local fastest = Moving:max("fastest", function(c) return neap.norm(c.u) end)
+
+local function test(name, fn) t.test(name, fn, { stress = false }) end
+
+local function run(grid, spec, options, settings)
+  return neap.run(function()
+    spec.grid, spec.method = neap.grid(grid), "lbm"
+    return neap.flow(spec)
+  end, options, settings)
+end
+
+local function largest_error(result, exact)
+  return Moving:max("error", function(c) return neap.norm(c.u - exact(c)) end)(result.flow)
+end
+
+local function parabola(c) return vec(4 * c.y * (1 - c.y), 0) end
+local BOX = { cells = { 16, 16 }, size = { 1, 1 }, periodic = true }
+local SLOT = { cells = { 2, 16 }, size = { 1 / 8, 1 }, periodic = { "x" } }
+
+---The raw moment of some orders of the whole populations, about a velocity, with Hermite's polynomials.
+local function central_moment(lattice, f, u, orders)
+  local sum = 0
+  for i, direction in ipairs(lattice.directions) do
+    local term = f[i] + lattice.weights[i]
+    for axis, order in ipairs(orders) do
+      local c = direction[axis] - u[axis]
+      term = term * (order == 0 and 1 or order == 1 and c or c ^ 2 - 1 / 3)
+    end
+    sum = sum + term
+  end
+  return sum
+end
+
+test("the default collision relaxes each central moment at its own rate", function()
+  local lattice = require("neap.physics.methods.lbm.lattice").new "D3Q27"
+  local f = lattice:each(function(i, _, weight) return weight * 0.3 * math.sin(i ^ 2) end)
+  local drho, momentum = lattice:moments(f)
+  local u = momentum / (1 + drho)
+  local cell = { lattice = lattice, f = f, drho = drho, rho = 1 + drho, u = u, omega = 1.25, reynolds = 50 }
+  local after, trace = require "neap.physics.methods.lbm.central"(cell), 0
+  for axis = 1, 3 do
+    trace = trace + central_moment(lattice, f, u, vec(3, function(a) return a == axis and 2 or 0 end))
+  end
+  for code = 0, 26 do
+    local orders = vec(code % 3, code // 3 % 3, code // 9)
+    local before = central_moment(lattice, f, u, orders) - (neap.dot(orders, orders) == 4 and trace / 3 or 0)
+    local kept = ({ [0] = 1, 1, 1 - 1.25, 1 - 8 / 9 })[neap.total(orders)] or 0
+    t.near(central_moment(lattice, after, u, orders), kept * before, 1e-15)
+  end
+end)
+
+test("a parabolic inlet gives Poiseuille's flow at any cell Reynolds number", function()
+  -- The error is of second order, and greatest in the inlet's first cells.
+  for reynolds, limit in pairs { [0.625] = 1.5 / 16 ^ 2, [8] = 1 / 16 ^ 2, [12] = 1 / 16 ^ 2, [100] = 1 / 16 ^ 2 } do
+    local spec = { viscosity = 1 / 16 / reynolds, speed = 1, u = parabola, stop = { steady = 1e-5 } }
+    spec.left, spec.right = neap.inlet(parabola), neap.outlet(0)
+    t.near(largest_error(run({ cells = { 32, 16 }, size = { 2, 1 } }, spec), parabola), 0, limit)
+  end
+end)
+
+test("the cavity at Re 1000 needs only 48 cells", function()
+  t.near(neap.run("cavity", { re = 1000, n = 48, method = "lbm" }).results.error, 0, 0.03)
+end)
+
+test("a collision that fails is stopped, with the place and what would serve", function()
+  for collision, words in pairs { bgk = "lattice speed", regularized = "zigzags from cell to cell at (" } do
+    local options = { re = 1000, n = 48, method = "lbm", collision = collision, smagorinsky = 1e-9 }
+    t.fails(1, function() neap.run("cavity", options) end, words, "collision=central")
+  end
+end)
+
+test("drag of any stiffness stops the fluid, and rotation only turns it", function()
+  local function moved(force, time)
+    local result = run(BOX, { viscosity = 0.01, u = { 1, 0 }, speed = 1, force = force, stop = { time = time } })
+    return result.flow:probe({ 0.5, 0.5 }).u, result.time
+  end
+  t.near(moved(function(c) return -1000 * c.u end, 0.1), { 0, 0 }, 1e-12)
+  local slowed, time = moved(function(c) return -1000 * neap.norm(c.u) * c.u end, 0.1)
+  t.near(slowed * (1 + 1000 * time), { 1, 0 }, 0.01)
+  local turned, angle = moved(function(c) return vec(c.u.y, -c.u.x) end, 10)
+  t.near(turned, { cos(angle), -sin(angle) }, 1e-4)
+  t.near(neap.norm(turned), 1, 1e-12)
+end)
+
+test("a drag that is no force at rest still balances a push", function()
+  local function force(c) return vec(1, 0) - 1e6 * neap.norm(c.u) * c.u end
+  local result = run(BOX, { viscosity = 1e-3, speed = 1e-2, force = force, stop = { time = 0.2 } })
+  t.near(result.flow:probe({ 0.5, 0.5 }).u, { 1e-3, 0 }, 1e-6)
+end)
+
+test("a stiff source reaches its level", function()
+  local scalars = { T = { source = function(c) return 1000 * (1 - c.T) end } }
+  local result = run(SLOT, { viscosity = 0.01, top = neap.wall { 1, 0 }, scalars = scalars, stop = { time = 0.2 } })
+  t.near(result.state.T:at(1, 8), 1, 1e-9)
+end)
+
+test("a slow internal wave keeps its frequency and its height", function()
+  local function mode(c) return 0.01 * vec(sin(pi * c.x) * cos(pi * c.y), -cos(pi * c.x) * sin(pi * c.y)) end
+  local result = run({ cells = { 24, 24 }, size = { 1, 1 } }, {
+    viscosity = 1e-6,
+    speed = 0.02,
+    rest = neap.slip(),
+    u = mode,
+    scalars = { b = { start = function(c) return 9 * c.y end, buoyancy = { 0, 1 } } },
+    stop = { time = 2 * pi * math.sqrt(2) / 3 },
+  })
+  t.near(largest_error(result, mode), 0, 2e-4)
+end)
+
+t.both("layered fluid stays at rest over a hill", function()
+  local result = run({ cells = { 32, 16 }, size = { 200, 100 }, periodic = { "x" } }, {
+    viscosity = 1e-6,
+    speed = 0.01,
+    rest = neap.slip(),
+    obstacles = neap.shapes.circle { centre = { 100, -30 }, radius = 70 },
+    scalars = { b = { start = function(c) return 1e-3 * neap.tanh(c.y / 30 - 1) end, buoyancy = { 0, 1 } } },
+    stop = { steps = 30 },
+  })
+  t.near(fastest(result.flow), 0, 1e-8) -- The tolerance of the first pressure, times the speed of a wave.
+end)
+
+test("a guess of the speed that is ten times off gives the same flow", function()
+  local function late(c) return { neap.where(neap.gt(c.t, 1), 1, 0), 0 } end
+  local flows = {
+    lid = function() return { top = neap.wall { 1, 0 } } end,
+    late_lid = function() return { top = neap.wall(late) } end,
+    stirred = function() return { force = function(c) return { 0.3 * cos(pi * c.y), 0 } end } end,
+  }
+  for name, make in pairs(flows) do
+    local found = {}
+    for n, speed in ipairs { 0.8, 0.08, 8 } do
+      local spec = make()
+      spec.viscosity, spec.speed, spec.stop = 0.004, speed, { time = 6 }
+      found[n] = run({ cells = { 24, 24 }, size = { 1, 1 } }, spec).flow:profile({ x = 0.5 }).u_x
+      t.near(found[n], found[1], 0.01, name)
+    end
+  end
+end)
+
+test("the step follows a parameter or a velocity that the script sets", function()
+  local function hurry(flow, time) flow.state.lid = time > 1 and 1 or 0.05 end
+  local spec = { viscosity = 0.02, speed = 0.05, params = { lid = 0.05 }, after_step = hurry, stop = { time = 60 } }
+  spec.top = neap.wall(function(c) return { c.lid, 0 } end)
+  t.near(largest_error(run(SLOT, spec), function(c) return { c.y, 0 } end), 0, 1e-4)
+  local function kick(flow) return flow.state.step == 3 and flow.u:set { 0, 30 } end
+  local kicked = run(BOX, { viscosity = 0.001, u = { 1, 0 }, after_step = kick, stop = { steps = 9 } })
+  t.near(kicked.flow:probe({ 0.5, 0.5 }).u, { 0, 30 }, 1e-9)
+end)
+
+test("a viscosity may vary with place or with shear, and les adds to it", function()
+  local function couette(spec)
+    spec.top, spec.stop = neap.wall { 1, 0 }, { steady = 1e-6 }
+    return run(SLOT, spec)
+  end
+  local function bent(c) return { neap.log(1 + 3 * c.y) / math.log(4), 0 } end
+  t.near(largest_error(couette { viscosity = function(c) return 0.1 + 0.3 * c.y end }, bent), 0, 0.003)
+  t.near(largest_error(couette { viscosity = 0.1, les = function(_, c) return 0.3 * c.y end }, bent), 0, 0.003)
+  -- The stress (0.05 + 0.05 s) s falls linearly to the middle, for shear s.
+  local function thickening(c) return 0.05 + 0.05 * neap.abs(neap.derivative(c, "u", "y").x) end
+  local flow = run(SLOT, { viscosity = thickening, force = { 1, 0 }, speed = 1, stop = { steady = 1e-6 } }).flow
+  local shear = 16 * (flow.u:at(0, 4).x - flow.u:at(0, 3).x)
+  t.near(0.05 * (1 + shear) * shear, 0.25, 0.003)
+  t.fails(1, function() couette { viscosity = function(c) return 0.1 - c.t * c.y end } end, "`viscosity`", "cell (")
+  t.fails(2, function() neap.run("cavity", { method = "lbm", les = "vreman", smagorinsky = 0.1 }) end, "leave out one")
+end)
+
+local function pulsating(length, omega, time)
+  return run({ cells = { 8 * length, 8 }, size = { length, 1 } }, {
+    viscosity = 0.01,
+    speed = 2.25,
+    params = { frequency = omega },
+    left = neap.inlet(function(c) return 6 * c.y * (1 - c.y) * (1 + 0.5 * sin(c.frequency * c.t)) end),
+    right = neap.outlet(0),
+    stop = { time = time },
+    series = function(flow) return { flux = neap.total(flow:profile({ x = length - 0.5 }).u_x) / 8 } end,
+    series_every = 10,
+  })
+end
+
+test("sound that spoils a long pulsating channel stops it, and a little is mended", function()
+  t.fails(1, function() pulsating(20, 2, 40) end, "sound spoils the answer", "method=projection")
+  local series = pulsating(2, 2, 20).series
+  local swing = neap.oscillation(series.time, series.flux, 12)
+  t.near({ swing.min, swing.max }, { 0.5, 1.5 }, 0.015)
+end)
+
+test("a sudden start has its flux everywhere at once", function()
+  local spec = { viscosity = 0.01, left = neap.inlet(1), right = neap.outlet(0), rest = neap.slip() }
+  spec.stop = { steps = 20 }
+  t.near(neap.total(run({ cells = { 64, 8 }, size = { 8, 1 } }, spec).flow:profile({ x = 7 }).u_x) / 8, 1, 1e-9)
+end)
+
+test("a wall may follow a time series, or the fluid beside it", function()
+  local lid = neap.time_series { { 0, 0, 0 }, { 1, 1, 0 }, { 20, 1, 0 } }
+  local spec = { viscosity = 0.2, speed = 0.1, top = neap.wall(lid), stop = { time = 20 } }
+  t.near(largest_error(run(SLOT, spec), function(c) return { c.y, 0 } end), 0, 1e-6)
+  -- The floor moves at half the speed of the cell above it, so the line meets zero half a cell below the floor.
+  spec.bottom = neap.wall(function(c) return { c.u.x / 2, 0 } end)
+  t.near(largest_error(run(SLOT, spec), function(c) return { (c.y + 1 / 32) / (1 + 1 / 32), 0 } end), 0, 1e-6)
+end)
+
+test("gusts round a house leave by the outlet, and are not taken for sound", function()
+  local result = run({ cells = { 64, 24 }, size = { 320, 120 } }, {
+    viscosity = 1.5e-5,
+    speed = 20,
+    left = neap.inlet(function(c) return 10 + sin(c.t / 50) end),
+    right = neap.outlet(0),
+    top = neap.slip(),
+    obstacles = neap.shapes.box { centre = { 80, 15 }, size = { 30, 30 } },
+    stop = { time = 600 },
+    series = function(flow) return { speed = fastest(flow) } end,
+  })
+  t.near(neap.max(result.series.speed), 30, 20)
+end)
+
+test("fluid that is shut in is an error", function()
+  local spec = { viscosity = 0.5, left = neap.inlet(1), right = neap.outlet(), stop = { time = 100 } }
+  spec.obstacles = neap.shapes.box { centre = { 8, 4 }, size = { 2, 20 } }
+  t.fails(1, function() run({ cells = { 16, 8 } }, spec) end, "a way from the inlet to the outlet")
+  spec.obstacles, spec.right = nil, neap.inlet(-0.5)
+  t.fails(1, function() run({ cells = { 16, 8 } }, spec) end, "balance the inlets")
+end)
