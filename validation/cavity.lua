@@ -46,11 +46,15 @@ return function(case)
     local run <close> = neap.run("cavity", { re = 100, n = 64, method = "projection" })
     compare(case, run, "Re 100, projection", "ghia1982_%s.csv", "_re100", 0.012, slow)
   end
+  do
+    local run <close> = neap.run("cavity", { re = 1000, n = 48, method = "lbm" })
+    compare(case, run, "Re 1000, lbm, n = 48", "botella1998_re1000_%s.csv", "", 0.03, fast)
+  end
   if case.full then
     local projected <close> = neap.run("cavity", { re = 1000, n = 128, method = "projection" })
     compare(case, projected, "Re 1000, projection", "botella1998_re1000_%s.csv", "", 0.01, fast)
     local run <close> = neap.run("cavity", { re = 1000, n = 128, method = "lbm" })
-    compare(case, run, "Re 1000, lbm", "botella1998_re1000_%s.csv", "", 0.01, fast)
+    compare(case, run, "Re 1000, lbm", "botella1998_re1000_%s.csv", "", 0.006, fast)
     -- The lattice density is 1 + mach^2 p, as the lid's speed is 1.
     case:check(
       "Re 1000, lbm: relative change in mass",

@@ -1,6 +1,23 @@
 -- Poiseuille flow at its own steady stop: TRT gives the parabola at any resolution, and the rest at second order.
 local neap = require "neap"
 
+local function parabola(c) return neap.vec(4 * c.y * (1 - c.y), 0) end
+
+---A channel that starts at rest. The cell Reynolds number is speed dx / viscosity.
+local function from_inlet(cell_reynolds)
+  return function()
+    return neap.flow {
+      grid = neap.grid { cells = { 192, 32 }, size = { 6, 1 } },
+      viscosity = 1 / 32 / cell_reynolds,
+      speed = 1,
+      left = neap.inlet(parabola),
+      right = neap.outlet(0),
+      stop = { steady = 1e-5 },
+      reference = { field = "u", exact = parabola, norm = "max" },
+    }
+  end
+end
+
 return function(case)
   case:describe {
     title = "Poiseuille flow",
@@ -20,6 +37,12 @@ return function(case)
     exact.x[n + 1], exact.y[n + 1] = n / 50, 4 * n / 50 * (1 - n / 50)
   end
   table.insert(panel, exact)
+
+  for _, reynolds in ipairs(case.full and { 8, 12, 20, 50, 100 } or { 8, 100 }) do
+    local run <close> = neap.run(from_inlet(reynolds), { method = "lbm" })
+    local label = ("lbm with an inlet, cell Re %d: largest error"):format(reynolds)
+    case:check(label, run.results.error, { below = 0.002 })
+  end
 
   local panels = { panel }
   for _, scheme in ipairs {

@@ -1,10 +1,11 @@
--- Lattice Boltzmann beside lbmpy, with the default TRT in f64 and with BGK in f32, at 4096 x 4096 and 256 x 256 x 256.
+-- Lattice Boltzmann beside lbmpy, with the default central moments and with BGK, at 4096^2 and 256^3.
 local LATTICES = {
   { stencil = "D2Q9", dim = 2, n = 4096, steps = 1000, peer_steps = 40, aim = 1.6, bytes = 90 },
   { stencil = "D3Q19", dim = 3, n = 256, steps = 200, peer_steps = 20, aim = 0.9, bytes = 180 },
 }
 local FORMS = {
-  { label = "TRT f64 (default)", collision = "trt", precision = "f64", size = 8 },
+  { label = "central f64 (default)", collision = "central", precision = "f64", size = 8 },
+  { label = "central f32", collision = "central", precision = "f32", size = 4 },
   { label = "BGK f32", collision = "bgk", precision = "f32", size = 4, has_aims = true },
 }
 
@@ -18,6 +19,7 @@ local function measure(bench, set, form)
         "dim=" .. set.dim,
         "method=lbm",
         "collision=" .. form.collision,
+        "lattice=" .. set.stencil,
         "--precision",
         form.precision,
         "--steps",

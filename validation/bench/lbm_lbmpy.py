@@ -1,4 +1,4 @@
-"""lbmpy 2, at the best of its settings. Usage: lbm_lbmpy.py STENCIL N STEPS bgk|trt f32|f64
+"""lbmpy 2, at the best of its settings. Usage: lbm_lbmpy.py STENCIL N STEPS bgk|central f32|f64
 
 Only the kernel is timed, with no boundaries at all, on huge pages. The patterns tried are two in place and one
 with streaming stores.
@@ -15,7 +15,11 @@ from lbmpy.advanced_streaming import get_timesteps
 from peer_target import vector_config
 
 stencil, n, steps = LBStencil(Stencil[sys.argv[1]]), int(sys.argv[2]), int(sys.argv[3])
-collision, dtype = {"bgk": Method.SRT, "trt": Method.TRT}[sys.argv[4]], np.dtype("float" + sys.argv[5][1:])
+dtype = np.dtype("float" + sys.argv[5][1:])
+# The central moments have Neap's rates: shear, bulk, third order and the rest.
+rates = [1.8, 1, 0.5, 1] if stencil.D == 2 else [1.8, 1, 0.5, 0.5, 1, 1]
+collision = {"bgk": dict(method=Method.SRT, relaxation_rate=1.8),
+             "central": dict(method=Method.CENTRAL_MOMENT, relaxation_rates=rates)}[sys.argv[4]]
 
 
 def populations():
@@ -36,7 +40,7 @@ def seconds_for(pattern):
     config.cpu.vectorize.assume_aligned = config.cpu.vectorize.use_nontemporal_stores = pattern == "pull"
     kernels = []
     for parity in get_timesteps(pattern):
-        method = LBMConfig(stencil=stencil, method=collision, relaxation_rate=1.8, compressible=False, streaming_pattern=pattern, timestep=parity)
+        method = LBMConfig(stencil=stencil, compressible=False, streaming_pattern=pattern, timestep=parity, **collision)
         tuning = LBMOptimisation(cse_global=True, symbolic_field=fields[0], symbolic_temporary_field=fields[1])
         kernels.append(ps.create_kernel(create_lb_update_rule(lbm_config=method, lbm_optimisation=tuning), config).compile())
     for step in range(-2, steps):

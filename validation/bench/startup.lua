@@ -7,7 +7,8 @@ local N, STEPS = 64, 1000
 local function race_lbmpy(bench)
   local lattice
   local function ours()
-    local run = bench:command({ "cavity", "method=lbm", "n=" .. N, "--steps", STEPS }, bench:empty_cache())
+    local line = { "cavity", "method=lbm", "collision=trt", "n=" .. N, "--steps", STEPS }
+    local run = bench:command(line, bench:empty_cache())
     local energy = neap.table(bench.scratch .. "/out/series.csv").energy
     lattice = { N, STEPS, run.results.tau, run.results.mach / math.sqrt(3) }
     return run.seconds, energy[#energy]
