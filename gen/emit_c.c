@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { BUFFER_BYTES = 96 * 1024, LINE_BYTES = 64, MOST_STREAMS = 24, LONG_BODY = 200 };
+enum { BUFFER_BYTES = 96 * 1024, LINE_BYTES = 64, MOST_STREAMS = 24, LONG_BODY = 200, SCOUTED_STRIP = 4096 };
 
 // A stencil has an index for each row that it reads; a boundary or a reduction has only its own cell's.
 static void write_load(GenWriter *writer, const GenNode *node, GenValue value) {
@@ -118,7 +118,7 @@ static void write_body(GenWriter *writer, const GenPlan *plan) {
 }
 
 // The rows before the first that is stored feed only what is remembered. The rest of their reads stay in bounds.
-static void write_rows(GenWriter *writer, const GenPlan *plan) {
+static void write_rows(GenWriter *writer, int early) {
   int low = 0, high = 0;
   for (int n = 0; n < writer->kernel->inputs.count; n++) {
     const GenInput *input = &writer->kernel->inputs.items[n];
@@ -127,10 +127,21 @@ static void write_rows(GenWriter *writer, const GenPlan *plan) {
   }
   for (int y = low; y <= high; y++) {
     GenName row;
-    snprintf(row.text, sizeof row.text, y - plan->early[1] < low ? "at_least(j %+d, from_j %+d)" : "(j %+d)", y, low);
+    snprintf(row.text, sizeof row.text, y - early < low ? "at_least(j %+d, from_j %+d)" : "(j %+d)", y, low);
     gen_line(writer, "const int64_t row_%s%d = %s * stride_y + k * stride_z;", y < 0 ? "below" : "above", abs(y),
              row.text);
   }
+}
+
+// The input that a scout only copies to an output, or -1.
+static int copied_input(const GenKernel *kernel, const GenOutput *output) {
+  for (int n = 0; n < kernel->choices.count; n++) {
+    if (gen_key(kernel->choices.items[n]) != gen_key(output->value)) continue;
+    GenValue value = gen_argument(&kernel->graph, output->value, 2);
+    const GenNode *node = gen_node(&kernel->graph, value);
+    if (node->op == GEN_LOAD && !value.at[0] && !value.at[1] && !value.at[2]) return node->slot;
+  }
+  return -1;
 }
 
 // `how` is "store", "stream" or "store_part".
@@ -138,7 +149,13 @@ static void write_stores(GenWriter *writer, const GenWalk *walk, const char *how
   int outputs = writer->kernel->outputs.count;
   for (int i = 0; i < outputs; i++) {
     const GenOutput *output = &writer->kernel->outputs.items[i];
-    gen_line(writer, "real stored%d = %s_%s(out%d_%s + %s, %s%s);", i, how, gen_types[output->type].name, i,
+    const GenPlan *plan = writer->context;
+    int copied = plan->is_sparse ? copied_input(writer->kernel, output) : -1;
+    char unless[192] = "";
+    if (copied >= 0)
+      snprintf(unless, sizeof unless, "(const void *)in%d_%s == out%d_%s ? (real){0} : ", copied,
+               writer->kernel->inputs.items[copied].name.text, i, output->name.text);
+    gen_line(writer, "real stored%d = %s%s_%s(out%d_%s + %s, %s%s);", i, unless, how, gen_types[output->type].name, i,
              output->name.text, writer->kernel->thin ? "cell" : "row_above0 + i",
              gen_value_name(writer, walk, output->value).text, count);
     if (writer->kernel->thin) gen_line(writer, "total += stored%d[0];", i);
@@ -147,16 +164,17 @@ static void write_stores(GenWriter *writer, const GenWalk *walk, const char *how
   }
 }
 
-static void write_outputs(GenWriter *writer, const GenPlan *plan) {
+static void write_outputs(GenWriter *writer, const GenWalk *walk) {
   gen_line(writer, "if (__builtin_expect((unsigned)(i - first) < whole, 1)) {");
-  write_stores(writer, &plan->walk, "store", "");
+  write_stores(writer, walk, "store", "");
   gen_line(writer, "} else if (i < first || j < from_j) {");
   gen_line(writer, "continue;");
   gen_line(writer, "} else if (i + LANES <= end) {");
-  write_stores(writer, &plan->walk, "stream", "");
+  write_stores(writer, walk, "stream", "");
   gen_line(writer, "} else {");
-  write_stores(writer, &plan->walk, "store_part", ", end - i");
+  write_stores(writer, walk, "store_part", ", end - i");
   gen_line(writer, "}");
+  gen_write_limits(writer, walk, "call, ", ", end - i");
 }
 
 static void write_fault_search(GenWriter *writer) {
@@ -179,10 +197,40 @@ static void write_prefetches(GenWriter *writer) {
              kernel->outputs.items[n].name.text);
 }
 
-static void write_stencil(GenWriter *writer, const GenPlan *plan) {
+// Goes along a row that lies `early` ahead. Each vector shifts a bit into its word of `scouted`: 1 if the guard holds
+// anywhere in it, and otherwise 0, and then it stores the outputs itself.
+static void write_scout(GenWriter *writer, const GenKernel *kernel, int early) {
+  const GenKernel *body = writer->kernel;
+  const GenWalk *walk = &kernel->walk;
+  writer->kernel = kernel;
+  gen_line(writer, "for (int n = 0; n < vectors; n++) scouted[n] = scouted[n] << 1 & %uu;", (2U << early) - 1);
+  gen_line(writer, "const int ahead = j + %d;", early);
+  gen_line(writer, "if (ahead < to_j) {");
+  gen_line(writer, "const int j = ahead;");
+  write_rows(writer, 0);
+  gen_line(writer, "const unsigned whole = stream ? 0 : (end - first) & -LANES;");
+  gen_line(writer, "uint32_t *busy = scouted + early / LANES;");
+  gen_line(writer, "for (int64_t i = first; i < end; i += LANES, busy++) {");
+  for (int position = 0; position < walk->branch_start; position++) gen_write_value(writer, walk, position, false);
+  gen_line(writer, "if (any_lane(%s)) {",
+           gen_value_name(writer, walk, gen_argument(&kernel->graph, kernel->choices.items[0], 0)).text);
+  gen_line(writer, "*busy |= 1;");
+  gen_line(writer, "continue;");
+  gen_line(writer, "}");
+  gen_write_false_choices(writer, walk);
+  for (int position = walk->branch_end; position < walk->order.count; position++)
+    gen_write_value(writer, walk, position, false);
+  write_outputs(writer, walk);
+  gen_line(writer, "}");
+  gen_line(writer, "}");
+  writer->kernel = body;
+}
+
+static void write_stencil(GenWriter *writer, const GenPlan *plan, const GenKernel *guarded) {
   const GenKernel *kernel = writer->kernel;
   int strip = 1 << 30;
   gen_line(writer, "const int early = whole_vectors(%d);", plan->early[0]);
+  if (plan->is_sparse) strip = SCOUTED_STRIP;
   if (plan->rows) {
     for (strip = 256; 2 * strip * plan->rows * gen_types[kernel->real].size <= BUFFER_BYTES;) strip *= 2;
     gen_line(writer, "real remembered[(%d + %d) / LANES + 2][%d];", strip, plan->early[0], plan->rows);
@@ -194,16 +242,25 @@ static void write_stencil(GenWriter *writer, const GenPlan *plan) {
   gen_line(writer, "end = first + strip_width(to_i - first, %d);", strip);
   if (plan->rows)
     gen_line(writer, "clear(remembered[0], (early + whole_vectors(end - first)) / LANES * %d);", plan->rows);
+  if (plan->is_sparse) {
+    gen_line(writer, "const int vectors = (early + whole_vectors(end - first)) / LANES;");
+    gen_line(writer, "uint32_t scouted[(%d + 2 * %d) / LANES + 4] = {0};", strip, plan->early[0]);
+  }
   gen_line(writer, "for (int j = from_j - %d; j < to_j; j++) {", plan->early[1]);
-  write_rows(writer, plan);
+  if (plan->is_sparse) write_scout(writer, guarded, plan->early[1]);
+  write_rows(writer, plan->early[1]);
   gen_line(writer, "const unsigned whole = j < from_j || stream ? 0 : (end - first) & -LANES;");
   write_registers(writer, plan);
   if (plan->rows) gen_line(writer, "real (*above)[%d] = remembered;", plan->rows);
   gen_line(writer, "for (int64_t i = first - early; i < end; i += LANES%s) {", plan->rows ? ", above++" : "");
+  if (plan->is_sparse) {
+    gen_line(writer, "const uint32_t *busy = scouted + (i - first + early) / LANES;");
+    gen_line(writer, "if (!any_word(busy, 1 + early / LANES)) continue;");
+  }
   if (plan->rows && plan->walk.order.count > LONG_BODY) write_prefetches(writer);
   write_body(writer, plan);
-  write_outputs(writer, plan);
-  gen_write_limits(writer, &plan->walk, "call, ", ", end - i");
+  if (plan->is_sparse) gen_line(writer, "if (!(*busy >> %d & 1)) continue;", plan->early[1]);
+  write_outputs(writer, &plan->walk);
   for (int loop = 0; loop < 4; loop++) gen_line(writer, "}");
   gen_line(writer, "if (stream) finish_streaming();");
   write_fault_search(writer);
@@ -263,7 +320,7 @@ static void write_reduction(GenWriter *writer) {
 
 char *gen_emit_c(const GenKernel *kernel) {
   GenPlan plan;
-  GenWriter writer = {.kernel = kernel,
+  GenWriter writer = {.kernel = &plan.kernel,
                       .real_declaration = "real",
                       .f64_suffix = "",
                       .wraps_constants = true,
@@ -276,7 +333,7 @@ char *gen_emit_c(const GenKernel *kernel) {
     gen_line(&writer, "void neap_kernel(NeapCall *call) {");
     write_arguments(&writer);
     if (kernel->thin) write_boundary(&writer);
-    else if (kernel->reduce == GEN_STORE) write_stencil(&writer, &plan);
+    else if (kernel->reduce == GEN_STORE) write_stencil(&writer, &plan, kernel);
     else write_reduction(&writer);
     gen_line(&writer, "}");
     text = gen_writer_close(&writer);

@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ROWS = 256 }; // The buffer lives on the stack.
+enum {
+  MOST_ROWS = 256,   // The buffer lives on the stack.
+  MOST_SCOUTED = 31, // Rows: each is a bit of a word.
+};
 
 int gen_plan_find(const GenPlan *plan, GenValue value) {
   for (int n = 0; plan->is_shared[value.node] && n < plan->shared.count; n++)
@@ -89,13 +92,26 @@ static bool walk_body(const GenKernel *kernel, GenPlan *plan) {
 
 static bool make_plan(const GenKernel *kernel, GenPlan *plan, bool share) {
   memset(plan, 0, sizeof *plan);
+  plan->kernel = *kernel;
   plan->is_shared = calloc((size_t)kernel->graph.nodes.count, sizeof(bool));
   return plan->is_shared && (!share || (gen_choose_shared(kernel, plan->is_shared) && find_offsets(kernel, plan))) &&
          walk_body(kernel, plan);
 }
 
 bool gen_plan(const GenKernel *kernel, GenPlan *plan) {
-  if (!make_plan(kernel, plan, kernel->reduce == GEN_STORE && !kernel->thin)) return false;
+  bool share = kernel->reduce == GEN_STORE && !kernel->thin;
+  if (share && kernel->choices.count) {
+    GenKernel unguarded = *kernel;
+    unguarded.choices.count = 0;
+    unguarded.guarded = (GenMap){0};
+    if (!make_plan(&unguarded, plan, true)) return false;
+    // A branch cannot share, so it would cost twice as much as the whole of this body.
+    plan->is_sparse = kernel->walk.branch_end - kernel->walk.branch_start > 2 * plan->walk.order.count &&
+                      plan->rows <= MOST_ROWS && plan->early[1] <= MOST_SCOUTED;
+    if (plan->is_sparse) return true;
+    gen_plan_free(plan);
+  }
+  if (!make_plan(kernel, plan, share)) return false;
   if (plan->rows <= MOST_ROWS) return true;
   gen_plan_free(plan);
   return make_plan(kernel, plan, false);

@@ -13,7 +13,12 @@ typedef struct {
   int walked;          // The length of the plan's walk once this node is computed.
 } GenShared;
 
+// A sparse plan is for a kernel whose guard hides work that neighbours share. Its body has no branch. Instead, a scout
+// runs `early` rows ahead, stores the vectors in which the guard is false, and the body skips all that the rest do not
+// need.
 typedef struct {
+  GenKernel kernel; // As the body sees it. It owns nothing.
+  bool is_sparse;
   bool *is_shared;        // By node.
   LIST(GenShared) shared; // In the order in which they are computed.
   GenWalk walk;           // The whole loop body.

@@ -223,13 +223,17 @@ void gen_write_invariants(GenWriter *writer) {
   }
 }
 
-// Each choice starts as its false value.
-static void open_branch(GenWriter *writer, const GenWalk *walk) {
+void gen_write_false_choices(GenWriter *writer, const GenWalk *walk) {
   const GenKernel *kernel = writer->kernel;
   for (int n = 0; n < kernel->choices.count; n++)
     gen_line(writer, "%s %s = %s;", writer->real_declaration,
              gen_value_name(writer, walk, kernel->choices.items[n]).text,
              gen_value_name(writer, walk, gen_argument(&kernel->graph, kernel->choices.items[n], 2)).text);
+}
+
+static void open_branch(GenWriter *writer, const GenWalk *walk) {
+  const GenKernel *kernel = writer->kernel;
+  gen_write_false_choices(writer, walk);
   gen_line(writer, "if (is_ever(%s)) {",
            gen_value_name(writer, walk, gen_argument(&kernel->graph, kernel->choices.items[0], 0)).text);
 }

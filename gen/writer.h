@@ -48,5 +48,7 @@ void gen_write_values(GenWriter *writer);
 GenName gen_value_name(const GenWriter *writer, const GenWalk *walk, GenValue value);
 // A call of the prelude's test_limit for each limit, with a back end's own arguments before and after the rest.
 void gen_write_limits(GenWriter *writer, const GenWalk *walk, const char *before, const char *after);
+// Declares each of the guard's choices as its false value.
+void gen_write_false_choices(GenWriter *writer, const GenWalk *walk);
 
 #endif

@@ -158,6 +158,12 @@ FUNCTION void clear(real *values, int count) {
   for (int n = 0; n < count; n++) values[n] = (real){0};
 }
 
+FUNCTION bool any_word(const uint32_t *words, int count) {
+  uint32_t set = 0;
+  for (int n = 0; n < count; n++) set |= words[n];
+  return set;
+}
+
 FUNCTION real exchange(real *place, real value) {
   real old = *place;
   *place = value;

@@ -39,7 +39,7 @@ function cell.place(axis) return { axis == 1 and -0.5 or 0, axis == 2 and -0.5 o
 ---@return neap.Value
 local function index_of(c, axis)
   if c._index then return c._index(axis, c._at[axis]) end
-  return c._trace:index(axis, c._at[axis])
+  return c._trace:index(axis, c._at[axis], c._at)
 end
 
 ---@param c neap.Cell

@@ -157,9 +157,13 @@ function Trace:spacing(axis) return self:param("spacing " .. (self.grid.is_squar
 
 ---@param axis integer
 ---@param offset number
+---@param cell_at? number[] The whole offset of the cell. With it, a formula is one node for all its neighbours.
 ---@return neap.Value
-function Trace:index(axis, offset)
-  local at = { 0, 0, 0 }
+function Trace:index(axis, offset, cell_at)
+  local at = {}
+  for n, each in ipairs(cell_at or ORIGIN) do
+    at[n] = math.floor(each + 0.5)
+  end
   at[axis] = math.floor(offset + 0.5)
   return symbol.new(self.builder, self.builder:leaf("index", axis - 1, at)) + (offset - at[axis])
 end
