@@ -70,6 +70,8 @@ end
 ---A vector, or a plain list that can stand for one.
 functions.is_vector = symbol.is_list
 
+functions.branches = symbol.branches
+
 ---The sum of a vector's components.
 function functions.total(vector)
   if not symbol.is_list(vector) then errors.refuse("expected a vector, not %s", check.show(vector)) end

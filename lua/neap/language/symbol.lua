@@ -149,6 +149,23 @@ local function vector_length(args)
   return count
 end
 
+---Which way an operation on plain numbers goes, for those that choose.
+local WAYS = { lt = PLAIN.lt, le = PLAIN.le, eq = PLAIN.eq, min = PLAIN.lt, max = PLAIN.lt, floor = PLAIN.floor }
+function WAYS.abs(a) return a < 0 end
+
+local witness = {} -- While symbol.branches calls a function, `ways` lists them.
+
+---Calls a function of plain numbers.
+---@param fn function
+---@return any result
+---@return string ways Changes whenever a comparison, min, max, abs or floor in it goes another way.
+function symbol.branches(fn, ...)
+  local outer, ways = witness.ways, {}
+  local _ <close> = setmetatable({}, { __close = function() witness.ways = outer end })
+  witness.ways = ways
+  return fn(...), table.concat(ways, " ")
+end
+
 ---Applies an operation of the graph to numbers, symbols or, component by component, vectors.
 ---@param op string
 ---@param ... neap.Value
@@ -178,7 +195,10 @@ function symbol.apply(op, ...)
       check_operand(args[n], wants_condition)
     end
   end
-  if not builder then return PLAIN[op](...) end
+  if not builder then
+    if witness.ways and WAYS[op] then table.insert(witness.ways, tostring(WAYS[op](...))) end
+    return PLAIN[op](...)
+  end
   return symbol.new(builder, builder:apply(op, table.unpack(args, 1, args.n)), COMPARISONS[op] or LOGIC[op])
 end
 
@@ -208,6 +228,9 @@ for _, class in ipairs { Symbol, Vector } do
   rawset(class, "__lt", refuse_ordering)
   rawset(class, "__le", refuse_ordering)
 end
+
+-- Conditions on plain numbers are booleans, and combine as symbolic ones do.
+debug.setmetatable(true, { __band = Symbol.__band, __bor = Symbol.__bor, __bnot = Symbol.__bnot })
 
 function Symbol.__index() errors.refuse "this symbolic value is a scalar, and has no components" end
 Symbol.__len = Symbol.__index
