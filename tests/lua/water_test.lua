@@ -223,3 +223,18 @@ test("a river that is just supercritical has no standing spikes", function()
     t.near(h[n], (h[n - 1] + h[n + 1]) / 2, 0.01 * h[n])
   end
 end)
+
+test("skipping dry ground and still water changes no bit, however the grid is split", function()
+  for _, bed in ipairs { false, function(c) return 0.02 * c.x + 0.3 * neap.sin(c.y / 3) end } do
+    local function depths(settings)
+      local function level(c) return neap.where(neap.lt(neap.norm(c.position - { 30, 17 }), 5), 2, 0.2) end
+      local spec = { bed = bed or nil, level = level, stop = { steps = 25 } }
+      local result = run({ cells = { 83, 41 } }, spec, {}, settings)
+      holds_its_water(result)
+      return { result.state.h:values(), result.state.h_max:values() }
+    end
+    local plain = depths { threads = 1 }
+    t.equal(depths { stress = true, threads = 3 }, plain)
+    t.near(depths { backend = "vulkan" }, plain, 1e-11) -- There each cell decides for itself.
+  end
+end)

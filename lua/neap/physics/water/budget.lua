@@ -1,10 +1,13 @@
 -- Counts the water that a run starts with, gains and loses.
 local neap = require "neap"
 
+-- Each is `volume_NAME` in the results.
+local GAINS, LOSSES = { "rain", "inflow", "sources", "added" }, { "outflow", "infiltration", "sinks", "removed" }
+
 ---@class neap.Budget
 ---@field water neap.Water
 ---@field volume fun(): number
----@field rain? fun(): number Its volume in unit time.
+---@field soaked? fun(): number
 ---@field spills (fun(): { gained: number, lost: number })[]
 local Budget = {}
 Budget.__index = Budget
@@ -13,6 +16,7 @@ Budget.__index = Budget
 ---@param water neap.Water
 ---@return table[]
 local function edge_regions(water)
+  if water.has_open_outline then return { {} } end
   local left, regions = { x = { 0, water.grid.cells[1] - 1 }, y = { 0, water.grid.cells[2] - 1 } }, {}
   for _, side in ipairs(water.openings) do
     if left.x[1] > left.x[2] or left.y[1] > left.y[2] then break end
@@ -26,10 +30,9 @@ local function edge_regions(water)
 end
 
 ---@param water neap.Water
----@param is_rain_steady boolean
 ---@return neap.Budget
-function Budget.new(water, is_rain_steady)
-  local kind, state, area = water.kind, water.state, water.grid.cell_volume
+function Budget.new(water)
+  local kind, area = water.kind, water.grid.cell_volume
   local depths = kind:sum("volume", function(c)
     if water.carries_rounding then return { c.h, c.h_rounding } end
     return { c.h }
@@ -45,23 +48,8 @@ function Budget.new(water, is_rain_steady)
   for n, region in ipairs(edge_regions(water)) do
     self.spills[n] = spill:bind(water.work, { region = region })
   end
-  if water.rain then
-    local falling, known = kind:sum("rain", water.rain):bind(state), nil
-    function self.rain()
-      known = is_rain_steady and known or area * falling()
-      return known
-    end
-  end
+  if water.infiltration then self.soaked = kind:sum("soaked", function(c) return c.soaked end):bind(water.work) end
   return self
-end
-
----Adds to a total, and keeps what rounding would lose (Kahan).
----@param total number[]
----@param amount number
-local function add(total, amount)
-  local corrected = amount + total[2]
-  local sum = total[1] + corrected
-  total[1], total[2] = sum, corrected - (sum - total[1])
 end
 
 ---@return table
@@ -71,33 +59,60 @@ function Budget:totals()
   return vars.budget
 end
 
----@param dt number
-function Budget:before_step(dt)
+---Adds to a total, and keeps what rounding would lose (Kahan).
+---@param name string
+---@param volume number
+function Budget:add(name, volume)
   local totals = self:totals()
-  if self.rain then add(totals.rain, dt * self.rain()) end
+  local total = totals[name] or { 0, 0 }
+  local corrected = volume + total[2]
+  local sum = total[1] + corrected
+  totals[name], total[1], total[2] = total, sum, corrected - (sum - total[1])
 end
 
-function Budget:after_step()
-  local totals, area = self:totals(), self.water.grid.cell_volume
+---@param gain string
+---@param loss string
+---@param volume number
+function Budget:add_signed(gain, loss, volume)
+  self:add(gain, math.max(volume, 0))
+  self:add(loss, math.max(-volume, 0))
+end
+
+---Counts what the step's kernel has let out and in.
+function Budget:after_flow()
+  local area = self.water.grid.cell_volume
   for _, spill in ipairs(self.spills) do
     local found = spill()
-    add(totals.inflow, area * found.gained)
-    add(totals.outflow, area * found.lost)
+    self:add("inflow", area * found.gained)
+    self:add("outflow", area * found.lost)
   end
+  if self.soaked then self:add("infiltration", area * self.soaked()) end
+end
+
+---Calls a script's function, and counts what it does to the water.
+---@param fn function
+function Budget:account_for(fn, ...)
+  self:totals()
+  local h, before = self.water.state.h, self.volume()
+  local edits = h.edits
+  fn(...)
+  if h.edits ~= edits then self:add_signed("added", "removed", self.volume() - before) end
 end
 
 ---@return table<string, number>
 function Budget:results()
-  local totals, volume = self:totals(), self.volume()
-  local received = totals.start + totals.rain[1] + totals.inflow[1]
-  return {
-    volume = volume,
-    volume_start = totals.start,
-    volume_rain = totals.rain[1],
-    volume_inflow = totals.inflow[1],
-    volume_outflow = totals.outflow[1],
-    budget_error = received > 0 and (volume + totals.outflow[1] - received) / received or 0,
-  }
+  local totals = self:totals()
+  local results = { volume = self.volume(), volume_start = totals.start }
+  local function report(names, sum)
+    for _, name in ipairs(names) do
+      results["volume_" .. name] = totals[name] and totals[name][1]
+      sum = sum + (results["volume_" .. name] or 0)
+    end
+    return sum
+  end
+  local received, accounted = report(GAINS, totals.start), report(LOSSES, results.volume)
+  results.budget_error = received > 0 and (accounted - received) / received or 0
+  return results
 end
 
 return Budget

@@ -1,92 +1,115 @@
--- The time step of shallow water, and the check that no depth is negative.
+-- The time step of shallow water, and the least depth.
+local cells = require "neap.physics.water.cells"
 local neap = require "neap"
+
+local pace = {}
 
 -- Rain, a slope or a side can stir still water within a step. Growing slowly lets that show first.
 local GROWTH = 1.2
-local STEPS_BETWEEN_SURVEYS = 100
+local MOST_TURN = 0.2 -- In radians, by the Coriolis force in one step. The period is then within 0.4%.
+-- A look at a large pond in every step would cost more than the plainest step, which is tiled in time.
+local SMALL_POND, STEPS_BETWEEN_SURVEYS = 128 ^ 2, 100
 
 ---@param water neap.Water
----@param scheme neap.WaterScheme
----@return fun(): number rate The most cells that a wave crosses in unit time.
-local function rate_finder(water, scheme)
-  local vars = water.state.vars
+---@return function survey Gives the most cells that a wave crosses in unit time, the least depth so far, and the
+---greatest Coriolis parameter.
+function pace.surveyor(water)
   local inside = water.kind
-    :max("waves", function(c) return { rate = scheme:crossing_rate(c), deficit = -c.h } end)
-    :bind(water.state)
+    :max("waves", function(c)
+      local rate = neap.where(neap.gt(c.h, 0), cells.courant(water, c, 1), 0)
+      local turn = water.coriolis and neap.abs(water.coriolis(c)) or nil
+      local deficit = neap.where(water.has_mask and neap.gt(c.outside, 0), -math.huge, -c.h)
+      return { rate = rate, deficit = deficit, turn = turn }
+    end)
+    :bind(water.work)
   return function()
     local found = inside()
-    vars.h_min = math.min(vars.h_min or math.huge, 0 - found.deficit)
     if found.deficit > 0 then neap.fail("step %d: a depth is negative, at %.3g", water.state.step, -found.deficit) end
-    return found.rate
+    return found.rate, math.min(water.state.vars.h_min or math.huge, 0 - found.deficit), found.turn
   end
 end
 
 ---@param water neap.Water
----@param fn fun(c: neap.Cell): neap.Value
----@return any[] reductions For each opening, the greatest value in the ghost cells beyond it.
-local function beyond_openings(water, fn)
+---@param dt fun(c: neap.Cell): neap.Value
+---@return any[] reductions For each side with a value, the greatest Courant number in the ghost cells beyond it.
+local function courants_beyond(water, dt)
   local maxima = {}
-  for n, side in ipairs(water.openings) do
-    local region = { [neap.axis_names[side.axis]] = math.min(-side.outward, 0) }
-    local function beyond(c) return fn(c:along(side.axis, side.outward)) end
-    maxima[n] = water.kind:max("waves_beyond", beyond, { region = region })
+  for _, side in ipairs(water.openings) do
+    local function beyond(c) return cells.courant(water, c:along(side.axis, side.outward), dt(c)) end
+    maxima[#maxima + 1] = side.kind ~= "open" and water.kind:max("waves_beyond", beyond, { region = side.layer }) or nil
   end
   return maxima
 end
 
 ---@param water neap.Water
----@param scheme neap.WaterScheme
----@return fun(): number rate Of the waves that the sides send in.
-local function side_rate_finder(water, scheme)
-  local measures = beyond_openings(water, function(c) return scheme:crossing_rate(c) end)
-  return function()
-    local rate = 0
-    for _, measure in ipairs(measures) do
-      rate = math.max(rate, measure(water.state))
-    end
-    return rate
-  end
-end
-
----@param water neap.Water
----@param scheme neap.WaterScheme
----@param rate fun(): number
+---@param survey function
 ---@return neap.Limit[]
-local function fixed_step_limits(water, scheme, rate)
+function pace.fixed_step_limits(water, survey)
   local function limit(value, every)
     local remedy = "lower lam, which is dt / dx"
-    return { name = "lam (a_x + a_y)", value = value, every = every, at_most = 1, remedy = remedy }
+    return { name = "lam (a_x + a_y)", value = value, every = every, at_most = 1, remedy = remedy, state = water.work }
   end
+  local function surveyed(state)
+    local rate
+    rate, water.state.vars.h_min = survey()
+    return state.dt * rate
+  end
+  local is_cheap = water.dries or water.limiter or water.grid.cell_count <= SMALL_POND
   local limits = {
     -- This one notes the least depth, and refuses a bad start before anything is written.
-    limit(function(state) return state.dt * rate() end, STEPS_BETWEEN_SURVEYS),
-    limit(water.kind:max("courant", function(c) return scheme:courant(c) end)),
+    limit(surveyed, is_cheap and 1 or STEPS_BETWEEN_SURVEYS),
+    limit(water.kind:max("courant", function(c) return cells.courant(water, c, c.dt) end)),
   }
-  for _, courant in ipairs(beyond_openings(water, function(c) return c.dt * scheme:crossing_rate(c) end)) do
+  for _, courant in ipairs(courants_beyond(water, function(c) return c.dt end)) do
     table.insert(limits, limit(courant))
   end
   return limits
 end
 
 ---@param water neap.Water
----@param scheme neap.WaterScheme
----@param cfl number
----@param fixed? number
----@return function? dt Nil for a fixed step.
----@return neap.Limit[]
-return function(water, scheme, cfl, fixed)
-  local state, rate = water.state, rate_finder(water, scheme)
-  if fixed then return nil, fixed_step_limits(water, scheme, rate) end
-  local side_rate = side_rate_finder(water, scheme)
-  return function()
-    local inside, t = rate(), state.t
-    local at_rest = cfl * math.sqrt(math.min(table.unpack(water.grid.spacing)) / state.g)
-    local dt =
-      math.min(cfl / math.max(inside, side_rate()), inside > 0 and GROWTH * (state.vars.last_dt or at_rest) or at_rest)
-    neap.set_time(t + dt / 2) -- Where the step will read the sides.
-    dt = math.min(dt, cfl / side_rate())
-    neap.set_time(t)
-    state.vars.last_dt = dt -- As asked for, so a step that is cut short does not slow the next.
-    return dt
-  end, {}
+---@return fun(t: number, dt: number): number rate Of the waves that rain, sources and the sides would raise in a step.
+local function incoming_rate(water)
+  local beyond, grid, work = courants_beyond(water, function() return 1 end), water.grid, water.work
+  return function(t, dt)
+    local depth, rate = water.inputs.rain and dt * water.inputs.rain:over(t, dt) or 0, 0
+    for _, source in ipairs(water.sources) do
+      depth = math.max(depth, dt * source.flow:over(t, dt) / grid.cell_volume)
+    end
+    for _, axis in ipairs(water.axes) do
+      rate = rate + math.sqrt(work.g * math.max(depth, 0)) / grid.spacing[axis]
+    end
+    water:update_rivers(t, dt)
+    for _, time in ipairs(beyond[1] and { t + dt / 2, t } or {}) do
+      neap.set_time(time)
+      for _, measure in ipairs(beyond) do
+        rate = math.max(rate, measure(work))
+      end
+    end
+    return rate
+  end
 end
+
+---@param water neap.Water
+---@param survey function
+---@param cfl number
+---@return fun(): number
+function pace.automatic(water, survey, cfl)
+  local state, incoming = water.state, incoming_rate(water)
+  return function()
+    local vars, t, rate, h_min, turn = state.vars, state.t, survey()
+    vars.h_min = h_min
+    local at_rest = cfl * math.sqrt(math.min(table.unpack(water.grid.spacing)) / state.g)
+    local dt = rate > 0 and GROWTH * (vars.last_dt or at_rest) or at_rest
+    dt = math.min(dt, cfl / math.max(rate, water.sea_rate), MOST_TURN / (turn or 0))
+    -- What comes in depends on the step, and a shorter one may hold a pulse's peak.
+    local allowed, coming = cfl, incoming(t, dt)
+    while dt * coming > allowed do
+      dt, allowed = math.max(cfl / coming, dt / 2), 1 + 1e-9
+      coming = incoming(t, dt)
+    end
+    vars.last_dt = dt -- As asked for, so a step that is cut short does not slow the next.
+    return dt
+  end
+end
+
+return pace
