@@ -122,7 +122,8 @@ local function ticks(low, high, most)
   local unit = 10 ^ math.floor(math.log(rough, 10))
   local step = unit * (rough <= unit and 1 or rough <= 2 * unit and 2 or rough <= 5 * unit and 5 or 10)
   local digits = math.ceil(math.log(math.max(math.abs(low), math.abs(high)) / unit, 10)) + 1
-  local format, list = ("%%.%dg"):format(math.min(math.max(digits, 5), 17)), {}
+  local fewest = step >= 1 and 7 or 5 -- Eastings and northings are written out.
+  local format, list = ("%%.%dg"):format(math.min(math.max(digits, fewest), 17)), {}
   for n = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) do
     list[#list + 1] = { at = (n * step / most - low / most) / rough, text = format:format(n * step) }
   end
