@@ -8,9 +8,15 @@ local opt = neap.options {
   units = { type = "string", help = "of its cells, if it has none: metres, feet or degrees" },
   height_units = { type = "string", help = "such as metres, feet or cm, if it names none" },
   positive = { type = "string", help = "down, if it holds depths" },
-  level = { type = "number", help = "of still water at the start" },
-  rain = { 0, help = "in metres a second; 36 mm an hour is 1e-5" },
-  manning = { 0.03, help = "the bed's roughness" },
+  level = { type = "number", or_file = true, help = "of still water at the start, or a map of it" },
+  rain = { 0, or_file = true, help = "in metres a second (36 mm an hour is 1e-5), or a table in time, or a map" },
+  rain_units = { type = "string", help = "such as mm/h, for a file that names none" },
+  between = { type = "string", help = "the rows of a table of rain: steps or linear" },
+  beyond = { type = "string", help = "the rain after its table ends: 0, or hold" },
+  amounts = { type = "string", help = "of rain in a table of depths: preceding, following or cumulative" },
+  manning = { 0.03, or_file = true, help = "the bed's roughness, or a map of it" },
+  infiltration = { 0, or_file = true, help = "in metres a second, or a map" },
+  infiltration_units = { type = "string", help = "such as mm/h, for a file that names none" },
   sides = { "wall", choices = { "wall", "open" } },
   n = { 150, help = "cells across the generated valley" },
 }
@@ -33,14 +39,27 @@ local terrain = opt.terrain
     positive = opt.positive,
   })
 
+-- A path goes with its options, which have no meaning for a number.
+local function with_options(key, options)
+  if type(opt[key]) ~= "string" and next(options) then neap.refuse("`%s` is for a file of %s", next(options), key) end
+  options[1] = opt[key]
+  return type(opt[key]) == "string" and options or opt[key]
+end
+
 return neap.water {
   terrain = terrain,
   grid = not opt.terrain and neap.grid { cells = { 2 * opt.n, opt.n }, size = { 2000, 1000 } } or nil,
   bed = not opt.terrain and valley or nil,
   level = opt.level or not opt.terrain and reservoir or nil,
-  rain = opt.rain,
+  rain = with_options("rain", {
+    units = opt.rain_units,
+    between = opt.between,
+    beyond = tonumber(opt.beyond) or opt.beyond,
+    amounts = opt.amounts,
+  }),
+  infiltration = with_options("infiltration", { units = opt.infiltration_units }),
   manning = opt.manning,
   rest = neap[opt.sides](),
   gauges = not opt.terrain and { village = { 1200, 500 } } or nil,
-  stop = { time = opt.terrain and 3600 or 180 },
+  stop = not opt.terrain and { time = 180 } or nil,
 }

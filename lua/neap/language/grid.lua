@@ -222,12 +222,12 @@ end
 function grid.new(spec) return new(spec, context.current()) end
 
 ---The corner and the spacing along an axis, in the coordinates of files and pictures: a terrain's own, or the grid's.
----@param self neap.Grid
----@param axis integer
+---@param axis integer|string
 ---@return number origin
 ---@return number spacing
-function grid.on_map(self, axis)
+function Grid:on_map(axis)
   local place = self.map or self
+  axis = grid.axis(axis, self.dim)
   return place.origin[axis], place.spacing[axis]
 end
 
@@ -235,8 +235,8 @@ end
 ---@param unit number In metres, of the raster's coordinates, if the grid is not a terrain's.
 ---@return neap.RasterFrame
 function grid.raster_frame(self, unit)
-  local west, width = grid.on_map(self, 1)
-  local south, height = grid.on_map(self, 2)
+  local west, width = self:on_map(1)
+  local south, height = self:on_map(2)
   local transform = { west, width, 0, south + self.cells[2] * height, 0, -height }
   for n = 1, self.map and 0 or 6 do
     transform[n] = transform[n] / unit

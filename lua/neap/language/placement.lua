@@ -111,7 +111,7 @@ function placement.find(field, component, path, variable)
   local grid, owns, counts, lengths = field.grid, {}, {}, {}
   for axis, cells in ipairs(grid.cells) do
     counts[axis] = cells + (field:has_last_face(component, axis) and 1 or 0)
-    local origin, spacing = grids.on_map(grid, axis)
+    local origin, spacing = grid:on_map(axis)
     owns[axis] = {
       name = grids.axis_names[axis],
       count = counts[axis],

@@ -69,12 +69,13 @@ end
 
 ---@param water neap.Water
 ---@param c neap.Cell
----@param new table With the depth `h` at the time t.
+---@param new table With `h`, `hu` and `hv` at the time t.
 ---@param t neap.Value
 ---@return table new
 function cells.with_maps(water, c, new, t)
   if not water.has_maps then return new end
   new.h_max = max(c.h_max, new.h)
+  new.speed_max = max(c.speed_max, where(cells.is_wet(water, c, new.h), neap.norm { new.hu, new.hv } / new.h, 0))
   new.arrival = where(neap.lt(c.arrival, 0) & gt(new.h, c.wet_depth), t, c.arrival)
   return new
 end

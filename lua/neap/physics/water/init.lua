@@ -3,6 +3,7 @@ local Budget = require "neap.physics.water.budget"
 local cells = require "neap.physics.water.cells"
 local neap = require "neap"
 local open = require "neap.physics.water.open"
+local outputs = require "neap.physics.water.outputs"
 local pace = require "neap.physics.water.pace"
 local pictures = require "neap.physics.water.pictures"
 local points = require "neap.physics.water.points"
@@ -10,6 +11,7 @@ local setup = require "neap.physics.water.setup"
 
 local check = neap.check
 
+local HOUR = 3600
 local PASSED_ON = { "stop", "series_every", "reference" }
 local KEYS = check.words [[
   grid terrain bed level h u gravity manning rain infiltration coriolis tracer sources left right bottom top rest params
@@ -50,8 +52,8 @@ local function begin(water)
   end
   if not water.has_maps then return end
   water.kind:kernel("begin_maps", function(c)
-    local maps = cells.with_maps(water, c, { h = c.h }, 0)
-    return { h_max = maps.h_max, arrival = maps.arrival }
+    local maps = cells.with_maps(water, c, { h = c.h, hu = c.hu, hv = c.hv }, 0)
+    return { h_max = maps.h_max, speed_max = maps.speed_max, arrival = maps.arrival }
   end)(water.state)
 end
 
@@ -76,6 +78,8 @@ return function(spec)
     check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function", spec[key])
   end
   local water = setup(spec)
+  local storm = neap.describe_series(spec.rain)
+  spec.stop = spec.stop or spec.terrain and { time = storm and storm.last or HOUR }
   water.sources = points.sources(water, spec.sources or {})
 
   local state, budget, survey = water.state, Budget.new(water), pace.surveyor(water)
@@ -94,7 +98,8 @@ return function(spec)
     dt = spec.dt or pace.automatic(water, survey, water.cfl),
     limits = spec.dt and pace.fixed_step_limits(water, survey),
     mask = water.has_mask and "outside" or nil,
-    notes = { spec.terrain and spec.terrain.summary },
+    notes = water.notes,
+    outputs = spec.terrain and outputs(water),
     pictures = spec.pictures or pictures(water),
     series = series,
     start = function()

@@ -1,5 +1,6 @@
 -- What stands at a point: gauges, and sources of water.
 local cells = require "neap.physics.water.cells"
+local files = require "neap.physics.water.files"
 local inputs = require "neap.physics.water.inputs"
 local neap = require "neap"
 local tracer = require "neap.physics.water.tracer"
@@ -18,7 +19,8 @@ local function locate(water, point, what, name)
   check.list(point, name)
   local cell = {}
   for axis = 1, 2 do
-    local index = (point[axis] - grid.origin[axis]) / grid.spacing[axis]
+    local origin, spacing = grid:on_map(axis)
+    local index = (point[axis] - origin) / spacing
     check.that(index >= 0 and index <= grid.cells[axis], name, ("a %s within the grid"):format(what), point[axis])
     cell[axis] = math.min(math.floor(index), grid.cells[axis] - 1)
   end
@@ -77,7 +79,7 @@ function points.sources(water, given)
     check.keys(source, { "at", "flow", "tracer" }, label)
     if source.tracer and not water.tracer then neap.refuse("%s has a tracer, so give `tracer` a start", label) end
     local i, j = table.unpack(locate(water, source.at, "source", name))
-    local flow = inputs.flow(water, source.flow, "the flow of " .. label)
+    local flow = inputs.flow(water, files.in_time(source.flow, label, "m3/s"), "the flow of " .. label)
     local kernel = work:kernel("pour", pouring(water, inputs.of_cell(source.tracer or 0, "tracer")))
     local pour_depth = kernel:bind(work, { region = { x = i, y = j } })
     local function pour(t, dt)

@@ -70,12 +70,13 @@ function Inflow:check_channel(beds, lowest)
     end
     local fall = beds[lowest] - beds[foot]
     if fall > math.max(HILLSIDE_FALL, HILLSIDE_SLOPE * math.abs(foot - lowest) * grid.spacing[along]) then
+      local origin, spacing = grid:on_map(along)
       neap.refuse(
         "%s is on dry high ground, %.3g m above the channel at %s = %.9g; move `from` and `to` to span that",
         self.label,
         fall,
         neap.axis_names[along],
-        grid.origin[along] + (foot - 0.5) * grid.spacing[along]
+        origin + (foot - 0.5) * spacing
       )
     end
   end
@@ -123,11 +124,12 @@ end
 local function new_inflow(water, side, n, own)
   local given, grid, along = side.given[n], water.grid, 3 - side.axis
   local label = side.given[2] and ("inflow %d on the %s"):format(n, side.name) or "the inflow on the " .. side.name
-  local first, last = grid.origin[along], grid.origin[along] + grid.size[along]
+  local first, spacing = grid:on_map(along)
+  local last = first + grid.cells[along] * spacing
   local span = { given.from or first, given.to or last }
   for e, key in ipairs { "from", "to" } do
     check.that(check.is_finite(span[e]), key, "a coordinate along the side", span[e])
-    local cells = (span[e] - first) / grid.spacing[along]
+    local cells = (span[e] - first) / spacing
     if cells < -1e-6 or cells > grid.cells[along] + 1e-6 then
       local message = "%s is outside the domain: `%s` is %.9g, and %s runs from %.9g to %.9g"
       neap.refuse(message, label, key, span[e], neap.axis_names[along], first, last)

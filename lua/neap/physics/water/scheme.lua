@@ -50,7 +50,7 @@ local function rest(at)
   if water.tracer then new.tracer = tracer.mixed(c, tracer.rained(water, c), h_mixed) end
   if water.rain then return cells.with_maps(water, c, new, c.t + c.dt / 2) end
   if water.has_maps then
-    new.h_max, new.arrival = c.h_max, c.arrival
+    new.h_max, new.speed_max, new.arrival = c.h_max, c.speed_max, c.arrival
   end
   return new
 end

@@ -1,5 +1,6 @@
 -- Reads what a script says of its water, and makes the fields.
 local edges = require "neap.physics.water.edges"
+local files = require "neap.physics.water.files"
 local fluxes = require "neap.physics.water.fluxes"
 local inputs = require "neap.physics.water.inputs"
 local limiters = require "neap.physics.water.limiters"
@@ -11,12 +12,15 @@ local sides = require "neap.physics.water.sides"
 
 local check, where = neap.check, neap.where
 
+local MAPS = { "h_max", "speed_max", "arrival" }
+
 ---@class neap.Water
 ---@field grid neap.Grid
 ---@field kind neap.Kind
 ---@field state neap.State What is saved.
 ---@field work neap.State The same, with the scheme's own fields.
 ---@field params table<string, neap.Parameter>
+---@field notes string[]
 ---@field precision string
 ---@field axes integer[] Those along which anything can vary.
 ---@field flux function
@@ -116,8 +120,11 @@ local function describe(spec)
   end
   local grid = spec.grid or spec.terrain.grid
   check.that(type(grid) == "table" and rawget(grid, "dim") == 2, "grid", "a 2-D grid", grid)
+  local notes = { spec.terrain and spec.terrain.summary }
+  files.read(spec, grid, notes)
   local water = {
     grid = grid,
+    notes = notes,
     params = make_parameters(spec),
     precision = neap.arithmetic(),
     axes = {},
@@ -136,7 +143,7 @@ local function describe(spec)
   water.area = (grid.cell_count - (spec.terrain and spec.terrain.missing or 0)) * grid.cell_volume
   water.carries_rounding = water.dries and water.precision == "f32"
   check.that(water.dries or not water.has_mask, "dries", "true where the terrain has gaps", false)
-  check.that(water.dries or not spec.infiltration, "dries", "true where water soaks away", false)
+  check.that(water.dries or (spec.infiltration or 0) == 0, "dries", "true where water soaks away", false)
   for axis, count in ipairs(grid.cells) do
     if count > 1 or not grid.periodic[axis] or axis == 2 and not water.axes[1] then table.insert(water.axes, axis) end
   end
@@ -198,7 +205,9 @@ local function make_states(water, spec)
   saved.outside = water.has_mask and field("outside", neap.mask) or nil
   saved.tracer = water.tracer and field "tracer" or nil
   saved.infiltrated = water.infiltration and stored or nil
-  saved.h_max, saved.arrival = water.has_maps and stored or nil, water.has_maps and stored or nil
+  for _, name in ipairs(water.has_maps and MAPS or {}) do
+    saved[name] = stored
+  end
   for name, parameter in pairs(water.params) do
     if saved[name] or own[name] then
       neap.refuse("the water uses the name '%s' itself; call yours something else", name)
@@ -223,13 +232,13 @@ end
 ---@param water neap.Water
 ---@param spec table
 local function set_start(water, spec)
-  local state, fields = water.state, water.kind.fields
+  local state = water.state
   if spec.h and spec.level then neap.refuse "give the water's start as `h` or as `level`, not both" end
   if spec.terrain then spec.terrain:fill(state.bed, water.has_mask and state.outside or nil) end
   if spec.bed then state.bed:set(spec.bed) end
   local file = neap.own_state(state, {
     mask = water.has_mask and "outside" or nil,
-    keep_if_interpolated = check.names { bed = fields.bed, h_max = fields.h_max, arrival = fields.arrival },
+    keep_if_interpolated = { "bed", table.unpack(MAPS) },
   })
   local given = { h = spec.level or spec.h or 0, tracer = spec.tracer }
   local starts, scope, u = {}, {}, spec.u or { 0, 0 }

@@ -1,4 +1,5 @@
 -- The sides of shallow water, and the ghost cells beyond them.
+local files = require "neap.physics.water.files"
 local inputs = require "neap.physics.water.inputs"
 local neap = require "neap"
 
@@ -17,12 +18,14 @@ local sides = { names = { "left", "right", "bottom", "top" } }
 local Side = neap.class "side of shallow water"
 
 ---@param kind string
+---@param measures string
 ---@param keys string[]
 ---@return fun(value: any, options?: table): table
-local function with_value(kind, keys)
+local function with_value(kind, measures, keys)
   return function(value, options)
     options = options or {}
     check.keys(options, keys, "neap." .. kind)
+    value = files.in_time(value, "the " .. kind, measures)
     if kind == "inflow" or not neap.is_field(value) then inputs.of_cell(value, "the " .. kind) end
     local tracer = options.tracer and inputs.of_cell(options.tracer, "tracer")
     return setmetatable({ kind = kind, value = value, tracer = tracer, from = options.from, to = options.to }, Side)
@@ -31,9 +34,9 @@ end
 
 sides.constructors = {
   open = function() return setmetatable({ kind = "open" }, Side) end,
-  discharge = with_value("discharge", { "tracer" }),
-  level = with_value("level", { "tracer" }),
-  inflow = with_value("inflow", { "from", "to", "tracer" }),
+  discharge = with_value("discharge", "m2/s", { "tracer" }),
+  level = with_value("level", "m", { "tracer" }),
+  inflow = with_value("inflow", "m3/s", { "from", "to", "tracer" }),
   normal_depth = function(slope)
     return setmetatable({ kind = "normal_depth", value = slope ~= nil and check.positive(slope, "slope") }, Side)
   end,

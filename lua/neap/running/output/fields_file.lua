@@ -28,7 +28,7 @@ local function describe(name, field, component, suffix, is_centred)
     mean_along = is_centred and field:face_axis(component) or 0,
   }
   for axis = 1, grid.dim do
-    local origin, spacing = grids.on_map(grid, axis)
+    local origin, spacing = grid:on_map(axis)
     local on_faces = not is_centred and field:face_axis(component) == axis
     variable[axis] = {
       name = grids.axis_names[axis] .. (on_faces and "_face" or "") .. suffix,

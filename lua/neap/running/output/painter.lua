@@ -1,5 +1,4 @@
 -- Draws a plane of values with its axes and a colour bar, y upward.
-local grids = require "neap.language.grid"
 local native = require "neap.native"
 local palettes = require "neap.running.output.palettes"
 
@@ -162,7 +161,7 @@ end
 function Painter:draw_axes()
   local grid, canvas, bottom = self.grid, self.canvas, TOP + self.height
   local function along(axis, most)
-    local origin, spacing = grids.on_map(grid, axis)
+    local origin, spacing = grid:on_map(axis)
     return ticks(origin, origin + (grid.map and grid.cells[axis] * spacing or grid.size[axis]), most)
   end
   for _, tick in ipairs(along(1, math.max(2, self.width // 70))) do

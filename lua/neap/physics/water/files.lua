@@ -1,0 +1,120 @@
+-- Inputs that are given as files: a table is a time series, and anything else is a map.
+local neap = require "neap"
+
+local check, where = neap.check, neap.where
+local files = {}
+
+local MEASURES = { manning = "1", rain = "m/s", infiltration = "m/s", level = "m", h = "m" }
+local TABLES = check.words "csv tsv dat rdb"
+local HEAVIEST = 1e-3 -- In m/s. No minute of rain on record comes up to this.
+local ROUGHEST, ROUGHEST_MEAN = 3, 0.5 -- The first is used for buildings.
+local DRY = { level = -1e30, h = 0 }
+
+---@param path string
+---@return boolean
+local function is_table(path)
+  local extension = path:lower():match "%.(%w+)$"
+  if extension ~= "txt" then return check.find(TABLES, extension) ~= nil end
+  local file <close> = io.open(path)
+  return not (file and file:read(1000) or ""):lower():find "ncols%s+%d"
+end
+
+---@param key string
+---@param name string
+---@param least number
+---@param greatest number
+local function check_rate(key, name, least, greatest)
+  if least < 0 then neap.refuse("%s in %s must be at least 0, not %.6g", key, name, least) end
+  if greatest <= HEAVIEST then return end
+  local remedy = ('%s_units=mm/h, or { path, units = "mm/h" }'):format(key)
+  neap.refuse("%s in %s reaches %.6g m/s, which cannot be meant; name its unit, as in %s", key, name, greatest, remedy)
+end
+
+---@param key string
+---@param name string
+---@param field neap.Field
+local function check_map(key, name, field)
+  local outside = field.grid.map and field.grid.map.outside or nil
+  local state = neap.state(field.grid, { map = field, outside = outside })
+  local function is_outside(c) return outside ~= nil and neap.gt(c.outside, 0) end
+  local function inside(c, value, otherwise) return where(is_outside(c), otherwise, value) end
+  local found = state:max("map_range", function(c)
+    return { high = inside(c, c.map, -math.huge), low = inside(c, -c.map, -math.huge), part = inside(c, c.map % 1, 0) }
+  end)(state)
+  if key ~= "manning" then return check_rate(key, name, -found.low, found.high) end
+  local excess = state:sum("map_excess", function(c) return inside(c, c.map - ROUGHEST_MEAN, 0) end)(state)
+  if found.low > 0 or found.high > ROUGHEST or excess > 0 or found.part == 0 and found.high > 0 then
+    local remedy = "if those are land-use codes, replace each by its n"
+    neap.refuse("%s runs from %.6g to %.6g, which cannot be Manning's n; %s", name, 0 - found.low, found.high, remedy)
+  end
+end
+
+---A path becomes a time series. One that is in another unit is refused.
+---@param value any
+---@param what string
+---@param measures string
+---@return any
+function files.in_time(value, what, measures)
+  if type(value) == "string" then return neap.time_series(value, { measures = measures }) end
+  local about = neap.describe_series(value)
+  if about and about.unit and about.unit ~= "1" and about.unit ~= measures then
+    neap.refuse("%s must be in %s, but %s is in %s", what, measures, about.name, about.unit)
+  end
+  return value
+end
+
+---@param key string
+---@param path string
+---@param options table
+---@return function series
+---@return string? note
+local function read_series(key, path, options)
+  if DRY[key] then neap.refuse("`%s` is a start, so it takes a map, and %s is a table", key, path) end
+  options.unit, options.units = options.units or options.unit, nil
+  if key == "manning" then return neap.time_series(path, options) end
+  options.between = options.between or "steps"
+  local series = neap.time_series(path, options)
+  local about = neap.describe_series(series)
+  check_rate(key, path, about.least, about.greatest)
+  local millimetres = 1000 * neap.integral(series, 0, math.max(about.last, 0))
+  local form = options.between == "steps" and "held from each row to the next" or "linear between rows"
+  return series, ("%s: %.4g mm of %s in %.6g s, %s"):format(path, millimetres, key, about.last, form)
+end
+
+---@param given any
+---@return string? path Unless it is neither a path nor { path, option = value, ... }.
+---@return table options
+local function path_and_options(given)
+  if type(given) == "string" then return given, {} end
+  if type(given) ~= "table" or getmetatable(given) or type(given[1]) ~= "string" then return nil, {} end
+  local options = {}
+  for name, value in pairs(given) do
+    if name ~= 1 then options[name] = value end
+  end
+  return given[1], options
+end
+
+---Replaces each file in `spec` by what it holds, and refuses values that cannot be meant.
+---@param spec table
+---@param grid neap.Grid
+---@param notes string[] Gains what the user should see of them.
+function files.read(spec, grid, notes)
+  for key, measures in pairs(MEASURES) do
+    local path, options = path_and_options(spec[key])
+    options.measures = measures
+    if path and is_table(path) then
+      spec[key], notes[#notes + 1] = read_series(key, path, options)
+    elseif path then
+      -- A mean would spread a lake's level past its shore.
+      options.sampling = options.sampling or key == "level" and "nearest" or nil
+      options.missing = options.missing or DRY[key]
+      spec[key] = neap.raster(path, grid, options)
+    end
+    local value = files.in_time(spec[key], key, measures)
+    if (path or key == "manning") and not DRY[key] and neap.is_field(value) and value.shape == "scalar" then
+      check_map(key, path or ("the field '%s'"):format(value.name), value)
+    end
+  end
+end
+
+return files
