@@ -20,6 +20,7 @@ local SQUARINGS = 16
 ---@field flow neap.Flow
 ---@field names string[] Of the fields: u, and then the scalars.
 ---@field state neap.State|false Until it is known that there is nothing to measure.
+---@field none neap.Rates|false What it gives from then on.
 ---@field largest function
 ---@field has_ranges boolean
 local Meter = neap.class "meter of a flow's rates"
@@ -158,6 +159,7 @@ end
 ---The rates as the fields now are. It takes one pass, or none if the force and the sources read no field.
 ---@return neap.Rates
 function Meter:measure()
+  if self.none then return self.none end
   local found, rates, others = self.state and self:reduce() or {}, { scalars = {}, lift = {} }, {}
   local is_used = false
   for i, name in ipairs(self.names) do
@@ -174,6 +176,7 @@ function Meter:measure()
   end
   rates.u, rates.coupling = found[ENTRY:format(1, 1)] or 0, spectral_radius(others)
   rates.rotation, self.state = found.rotation or 0, is_used and self.state
+  self.none = not self.state and rates
   return rates
 end
 
@@ -207,7 +210,7 @@ end
 ---@param u? neap.Field The method's own velocity, if it is not `flow.u`. It may lie on faces.
 ---@return neap.RateMeter
 return function(flow, u)
-  local self = setmetatable({ flow = flow, names = { "u" }, state = false, has_ranges = false }, Meter)
+  local self = setmetatable({ flow = flow, names = { "u" }, state = false, none = false, has_ranges = false }, Meter)
   for n, scalar in ipairs(flow.scalars) do
     self.names[1 + n] = scalar.name
   end

@@ -1,5 +1,5 @@
 -- The projection method on a staggered grid (Harlow and Welch 1965; Chorin 1968), second order in space and time.
--- Three Runge-Kutta stages (Shu and Osher 1988) use the last pressure, and one solve corrects it (Le and Moin 1991):
+-- Runge-Kutta stages use the last pressure, and one solve corrects it (Le and Moin 1991):
 --   u* = u + integral of (-u . grad u + div(2 nu D) + force - grad p / rho) dt;
 --   lap q = rho div u* / dt;   u <- u* - dt grad q / rho;   p <- p + q.
 -- The scalars that the force reads move in the same stages. All scalars end the step by the mean of the old and new u.
@@ -9,6 +9,7 @@ local momentum = require "neap.physics.methods.projection.momentum"
 local neap = require "neap"
 local options_of = require "neap.physics.methods.projection.options"
 local pace = require "neap.physics.methods.projection.pace"
+local schemes = require "neap.physics.methods.projection.schemes"
 local staggered = require "neap.physics.methods.projection.staggered"
 
 ---@class neap.Projection
@@ -48,24 +49,24 @@ function Projection:step(t, dt)
   self:step(t + dt / 2, dt / 2)
 end
 
-local RATE_WEIGHTS = { 1, 1 / 4, 2 / 3 } -- Of each stage's own rate, in Shu and Osher's form.
-
 ---The drag of an obstacle's wall is implicit.
+---@param scheme neap.StageScheme
 ---@param fields neap.Staggered
 ---@param scalars neap.Carrier
 ---@param can_undo boolean
 ---@return neap.RungeKutta
-local function make_stages(fields, scalars, can_undo)
-  local state = scalars.state
+local function make_stages(scheme, fields, scalars, can_undo)
+  local state, weights = scalars.state, scheme.weights
   local function drag(c, new) return { u = c.open * new.u / (1 + c.stage_weight * c.try_dt * fields:drag(c)) } end
   local function after_stage(stage)
-    state.stage_weight = RATE_WEIGHTS[stage % 3 + 1]
-    if stage < 3 then fields:update_viscosity() end
+    state.stage_weight = weights[stage % #weights + 1]
+    if stage < #weights then fields:update_viscosity() end
   end
+  state.stage_weight = weights[1]
   return neap.runge_kutta {
     name = "momentum",
     state = state,
-    scheme = "ssp3",
+    scheme = scheme.tableau,
     rate = function(c)
       local rates = scalars:rates(c)
       rates.u = momentum.rate(c, fields)
@@ -81,12 +82,13 @@ end
 ---@param defaults table
 ---@return neap.Solver
 return function(flow, defaults)
-  local options, notes, remedy = options_of(flow, defaults)
+  local scheme = flow.is_steady and schemes.steady or schemes.unsteady
+  local options, notes, remedy = options_of(flow, defaults, scheme)
   local fields = staggered(flow, options)
   local scalars = carrier(flow, fields)
-  local stages = make_stages(fields, scalars, fields.is_driven and not options.dt)
-  local self = { fields = fields, stages = stages, scalars = scalars, pace = pace(flow, options, fields, stages) }
-  setmetatable(self, Projection)
+  local stages = make_stages(scheme, fields, scalars, fields.is_driven and not options.dt)
+  local self = setmetatable({ fields = fields, stages = stages, scalars = scalars }, Projection)
+  self.pace = pace(scheme, options, fields, stages)
   return {
     load = function(written) fields:load(written) end,
     dt = function() return self.pace:choose() end,

@@ -2,22 +2,21 @@
 local neap = require "neap"
 local pressure = require "neap.physics.methods.pressure"
 
-local MOST_CFL = 1.7
--- Cells crossed in a step. A steady state does not depend on the step, so there only stability matters.
-local CFL = { steady = 0.9 * MOST_CFL, unsteady = 0.4 }
 local COARSE = 25 -- A cell Reynolds number.
 
 ---@param flow neap.Flow
 ---@param defaults table
+---@param scheme neap.StageScheme
 ---@return table options
 ---@return string[] notes
 ---@return string remedy
-return function(flow, defaults)
+return function(flow, defaults, scheme)
   local options = pressure.options({
-    cfl = { CFL[flow.is_steady and "steady" or "unsteady"], help = "the most cells that fluid crosses in a step" },
+    cfl = { scheme.cfl, help = "the most cells that fluid crosses in a step" },
     advection = { "upwind", choices = { "upwind", "central" }, help = "central damps nothing, and ripples if coarse" },
   }, defaults, "projection")
-  neap.check.that(options.cfl <= MOST_CFL, "cfl", "at most 1.7, or the run would be unstable", options.cfl)
+  local stable = ("at most %g, or the run would be unstable"):format(scheme.advective)
+  neap.check.that(options.cfl <= scheme.advective, "cfl", stable, options.cfl)
   local cell_reynolds = flow.speed * neap.max(flow.grid.spacing) / flow.viscosity
   local note = ("Projection: cell Reynolds number %.3g"):format(cell_reynolds)
   if cell_reynolds > COARSE then note = note .. ", so layers along walls and the smallest eddies are not resolved" end

@@ -6,19 +6,21 @@ local rates_of = require "neap.physics.flow.rates"
 
 local abs, vec = neap.abs, neap.vec
 
--- The stages are stable out to these multiples of 1 / dt: along the imaginary axis, and along the real one.
-local ADVECTIVE_LIMIT, VISCOUS_LIMIT = 1.7, 2.5
 local MARGIN = 0.9
 local FORCE_LIMIT = 1.5 -- In any direction.
-local TOLERANCE = 1e-3 -- The error of a step, over the greatest speed so far.
+local COUPLING_LIMIT = 1.7
 local LEAST_SPEED = 0.01 -- Of `speed`, for a fluid that has not yet moved.
-local OVERRUN = 0.6 -- Cells beyond `cfl` that the fluid may cross by a step's end.
+local OVERRUN = 0.4 -- Cells, beyond a quarter more than `cfl`, that the fluid may cross by a step's end.
 local MOST_GROWTH = 1.5
 local SHORTEST = 1e-12 -- Of the step that stability allows.
 
 ---@class neap.Pace
 ---@field flow neap.Flow
+---@field scheme neap.StageScheme
 ---@field fields neap.Staggered
+---@field finest number
+---@field widest number
+---@field laplacian number The sum of 1 / dx^2.
 ---@field cfl number
 ---@field fixed number|false
 ---@field measure function
@@ -40,19 +42,28 @@ Pace.__index = Pace
 ---@return number
 local function turning_step(omega, t) return (0.024 / (1 + omega * t)) ^ (1 / 3) / omega end
 
+---The rate at which the shortest wave is damped. Along each axis that is viscosity's or the upwind scheme's.
+---@param nu number
+---@param crossing number
+---@return number
+function Pace:damping(nu, crossing)
+  local all, least = 4 * nu * self.laplacian, 4 * nu / self.widest ^ 2
+  return self.fields.is_upwind and math.max(all, all - least + crossing) or all
+end
+
 ---@return number dt
 function Pace:choose()
   local flow, fields, now = self.flow, self.fields, self.measure()
   if now.is_bad == 1 then fields.viscosity:fail() end
-  self.rates, self.fastest = self.meter:measure(), math.max(self.fastest, now.speed)
+  local rates, damping = self.meter:measure(), self:damping(now.nu or flow.viscosity, now.crossing) + self.outlets()
+  self.rates, self.fastest = rates, math.max(self.fastest, now.speed or now.crossing * self.finest / flow.grid.dim)
   fields.speed = math.max(flow.speed, self.fastest)
-  local rates, damping = self.rates, now.damping + self.outlets()
   if self.fixed then return self:check_fixed(now.crossing, damping) end
   -- The speed counts even while the fluid is slower, as it may be about to move.
-  local crossing = math.max(now.crossing, fields.speed / neap.min(flow.grid.spacing))
-  local rate = math.max(crossing / self.cfl, damping / (MARGIN * VISCOUS_LIMIT)) + rates.u / FORCE_LIMIT
+  local crossing = math.max(now.crossing, fields.speed / self.finest)
+  local rate = math.max(crossing / self.cfl, damping / (MARGIN * self.scheme.viscous)) + rates.u / FORCE_LIMIT
   self.longest = 1 / math.max(rate, rates.coupling)
-  if flow.is_steady then return math.min(self.longest, self.accurate) end
+  if flow.is_steady or rates.rotation == 0 then return math.min(self.longest, self.accurate) end
   return math.min(self.longest, self.accurate, turning_step(rates.rotation, flow.state.t))
 end
 
@@ -60,19 +71,16 @@ end
 ---@param damping number
 ---@return number dt
 function Pace:check_fixed(crossing, damping)
-  local rates, dt = self.rates, self.fixed --[[@as number]]
-  local limits = {
-    ["the advective stability limit"] = ADVECTIVE_LIMIT / crossing,
-    ["the viscous stability limit"] = VISCOUS_LIMIT / damping,
-    ["the force's stability limit"] = math.min(VISCOUS_LIMIT / (damping + rates.u), ADVECTIVE_LIMIT / rates.rotation),
-    ["the stability limit of buoyancy and sources"] = ADVECTIVE_LIMIT / rates.coupling,
-  }
-  if damping <= crossing then limits["the viscous stability limit"] = nil end
-  if rates.u <= damping and dt * damping > VISCOUS_LIMIT then limits["the force's stability limit"] = nil end
-  local least, cause = math.huge, nil
-  for name, limit in pairs(limits) do
-    if limit < least then
-      least, cause = limit, name
+  local rates, scheme, dt = self.rates, self.scheme, self.fixed --[[@as number]]
+  local least, cause = math.huge, ""
+  for _, limit in ipairs {
+    { scheme.advective / crossing, "the advective stability limit" },
+    { scheme.viscous / (damping + rates.u), damping < rates.u and "the force's stability limit" },
+    { scheme.advective / rates.rotation, "the force's stability limit" },
+    { COUPLING_LIMIT / rates.coupling, "the stability limit of buoyancy and sources" },
+  } do
+    if limit[1] < least then
+      least, cause = limit[1], limit[2] or "the viscous stability limit"
     end
   end
   if dt <= least then return dt end
@@ -93,14 +101,16 @@ function Pace:share(dt) return math.min(1, dt / self.longest) end
 
 ---@param speed number
 ---@return number
-function Pace:allowed(speed) return TOLERANCE * math.max(speed, self.fastest, LEAST_SPEED * self.flow.speed) end
+function Pace:allowed(speed)
+  return self.scheme.tolerance * math.max(speed, self.fastest, LEAST_SPEED * self.flow.speed)
+end
 
 ---@param dt number
 ---@return boolean
 function Pace:accepts_stages(dt)
   if not self.estimate then return true end
   local found = self.estimate()
-  self.error = math.max(found.error / self:allowed(found.speed), (found.crossing * dt / (self.cfl + OVERRUN)) ^ 3)
+  self.error = math.max(found.error / self:allowed(found.speed), (found.crossing * dt / (1.25 * self.cfl + OVERRUN)) ^ 3)
   return self.error <= 1
 end
 
@@ -129,28 +139,26 @@ function Pace:check_progress(t, dt)
   neap.fail("at t = %.9g the force or a side changes too abruptly for any step, down to %.3g", t, dt)
 end
 
----The cells crossed in unit time, the speed, and the rate at which the shortest wave is damped.
+---The cells crossed in unit time. Each further value costs a flow that has no use for it a twentieth of a step.
 ---@param c neap.Cell
 ---@param fields neap.Staggered
 ---@return table<string, neap.Value>
 local function measure(c, fields)
-  local crossed, nu, found = abs(c.u) / c.spacing, c.flow_viscosity, {}
+  local found = { crossing = neap.total(abs(c.u) / c.spacing) }
+  if fields.is_driven then found.speed = neap.max(abs(c.u)) end
   if fields.viscosity then
-    nu = fields.viscosity:tangent(c) * (2 - 2 / c.dim) -- A stress also resists the stages' divergence.
-    found.is_bad = neap.where(neap.lt(nu, 0), 1, 0)
+    found.nu = fields.viscosity:tangent(c) * (2 - 2 / c.dim) -- A stress also resists the stages' divergence.
+    found.is_bad = neap.where(neap.lt(found.nu, 0), 1, 0)
   end
-  local damping = 4 * nu / c.spacing ^ 2
-  if fields.is_upwind then damping = neap.max(damping, crossed) end
-  found.crossing, found.speed, found.damping = neap.total(crossed), neap.max(abs(c.u)), neap.total(damping)
   return found
 end
 
----The first two stages make Heun's second-order step, 2 u_2 - u_0.
+---The step's second difference in time. In Shu and Osher's scheme that is its difference from Heun's, 2 u_2 - u_0.
 ---@param fields neap.Staggered
 ---@param stages neap.RungeKutta
 ---@return function
 local function estimator(fields, stages)
-  local state = neap.state(fields.state, { stage_u0 = stages.stages[0].u, stage_u2 = stages.stages[2].u })
+  local state = neap.state(fields.state, { stage_u0 = stages.stages[0].u, stage_u2 = stages.stages[#stages.stages - 1].u })
   local estimate = state:max("step_error", function(c)
     local error = vec(c.dim, function(axis)
       local face = c:along(axis, -0.5)
@@ -162,20 +170,24 @@ local function estimator(fields, stages)
   return estimate:bind(state)
 end
 
----@param flow neap.Flow
+---@param scheme neap.StageScheme
 ---@param options table
 ---@param fields neap.Staggered
 ---@param stages neap.RungeKutta
 ---@return neap.Pace
-return function(flow, options, fields, stages)
-  local state, fastest = fields.state, 0
+return function(scheme, options, fields, stages)
+  local flow, state, fastest = fields.flow, fields.state, 0
   for _, side in ipairs(flow.sides) do
     local slides = side.kind == "wall" and type(side.value) == "table"
     if slides then fastest = math.max(fastest, neap.max(abs(side.value))) end
   end
   return setmetatable({
     flow = flow,
+    scheme = scheme,
     fields = fields,
+    finest = neap.min(flow.grid.spacing),
+    widest = neap.max(flow.grid.spacing),
+    laplacian = neap.total(1 / vec(flow.grid.spacing) ^ 2),
     cfl = options.cfl,
     fixed = options.dt or false,
     measure = state:max("pace", function(c) return measure(c, fields) end):bind(state),
