@@ -1,8 +1,10 @@
 -- The Taylor-Green vortex: its exact decay in 2-D by each method, and its energy in 3-D at Re 1600.
 local neap = require "neap"
 
-local function energy_panel(case, method)
-  local run <close> = neap.run("taylor_green", { re = 1600, n = 128, dim = 3, method = method }, { precision = "f32" })
+local function energy_panel(case, method, cells, limit)
+  local label = ("%s, %d^3"):format(method, cells)
+  local options = { re = 1600, n = cells, dim = 3, method = method }
+  local run <close> = neap.run("taylor_green", options, { precision = "f32" })
   local series, published, worst = run.series, case:reference "taylor_green_re1600.csv", 0
   local known = { x = {}, y = {}, label = "spectral, 512^3", style = "points" }
   for row, time in ipairs(published.t) do
@@ -16,13 +18,13 @@ local function energy_panel(case, method)
     worst, known.x[row], known.y[row] =
       math.max(worst, math.abs(energy / published.energy[row] - 1)), time, published.energy[row]
   end
-  case:check(method .. ", 3-D, Re 1600: largest relative error in energy", worst, { below = 0.02 })
+  case:check(label .. ", Re 1600: largest relative error in energy", worst, { below = limit })
   return {
     title = "3-D, Re 1600",
     x = "time",
     y = "energy",
     known,
-    { x = series.time, y = series.energy, label = method .. ", 128^3" },
+    { x = series.time, y = series.energy, label = label },
   }
 end
 
@@ -68,6 +70,9 @@ return function(case)
     in_space(case, "projection", { 24, 48, 96 }, { 2, 0.2 }),
     in_space(case, "stam", { 24, 48, 96 }, { 1, 0.2 }),
     in_time(case),
-    table.unpack(case.full and { energy_panel(case, "lbm") } or {})
+    table.unpack(case.full and {
+      energy_panel(case, "lbm", 128, 0.02),
+      energy_panel(case, "projection", 64, 0.1),
+    } or {})
   )
 end

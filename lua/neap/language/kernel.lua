@@ -19,7 +19,7 @@ local kernel = {}
 ---@field fn function
 ---@field region? table
 ---@field colour? "red"|"black"
----@field checks_rounding? boolean
+---@field checks_rounding? boolean|string[] In all the fields that it writes, or in these.
 ---@field call_keys string[]
 ---@field recipe fun(self: neap.Kernel, grid: neap.Grid): neap.Recipe
 
@@ -189,7 +189,7 @@ end
 ---@return neap.Binding
 local function new_binding(self, scope, given)
   local binding = Binding.new(trace_for(self, scope), scope, scope.grid:range(given.region or self.region))
-  binding.rounding = self.checks_rounding and Rounding.new(binding) or nil
+  binding.rounding = self.checks_rounding and Rounding.new(binding, self.checks_rounding) or nil
   return binding
 end
 
@@ -285,15 +285,22 @@ end
 ---@param vocabulary neap.Vocabulary
 ---@param name string
 ---@param fn fun(c: neap.Cell): table<string, neap.Value>
----@param options? { region?: table, colour?: string, check_rounding?: boolean }
+---@param options? { region?: table, colour?: string, check_rounding?: boolean|string[] }
 ---@return neap.Stencil
 function kernel.stencil(vocabulary, name, fn, options)
   local self = kernel.define("kernel", vocabulary, name, fn, { "region" })
   options = options or {}
   check.keys(options, { "region", "colour", "check_rounding" }, self.label)
   local checks = options.check_rounding
-  check.that(checks == nil or type(checks) == "boolean", "check_rounding", "true or false", checks)
-  self.checks_rounding = checks ~= false
+  if type(checks) == "table" then
+    check.list(checks, "check_rounding")
+    for _, checked in ipairs(checks) do
+      check.choice(checked, check.names(vocabulary.fields), "field")
+    end
+  else
+    check.that(checks == nil or type(checks) == "boolean", "check_rounding", "true or false, or a list", checks)
+  end
+  self.checks_rounding = checks == nil or checks
   self.region, self.colour =
     options.region, options.colour and check.choice(options.colour, { "red", "black" }, "colour")
   return setmetatable(self, Stencil)

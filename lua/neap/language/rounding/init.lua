@@ -39,6 +39,7 @@ local NUDGE = 16 -- In roundings.
 ---@field binding neap.Binding
 ---@field real table<string, string> By a field's precision, the one that measures it.
 ---@field ledger? { calls: integer, next: integer, accounts: table<string, neap.Account> }
+---@field checked any True, or the fields to check.
 ---@field passes table<string, function> By update and probe.
 local Rounding = { __neap = true }
 Rounding.__index = Rounding
@@ -90,7 +91,8 @@ function Rounding:updates()
   end
   for _, output in ipairs(trace.outputs) do
     local written = fields[output.field]
-    local real = output.component == 1 and self.real[written.precision]
+    local is_checked = self.checked == true or check.find(self.checked, output.field)
+    local real = is_checked and output.component == 1 and self.real[written.precision]
     local partners = {}
     for _, read in ipairs(real and binding.read or {}) do
       partners[read] = inputs[read] and are_alike(read, written) and leads_to(binding.run.feeds, written, read, {})
@@ -275,12 +277,13 @@ function Rounding:after_pass(looks)
 end
 
 ---@param binding neap.Binding Of a stencil.
+---@param checked true|string[] All that it writes, or these fields.
 ---@return neap.Rounding? # Nil if it writes nothing in f32 or f16.
-function Rounding.new(binding)
+function Rounding.new(binding, checked)
   for _, field in ipairs(binding.written) do
     if probes.least_normal[field.precision] then
       local real = binding.run.runtime:describe().has_f64 and { f32 = "f64", f16 = "f64" } or { f16 = "f32" }
-      return setmetatable({ binding = binding, real = real, passes = {} }, Rounding)
+      return setmetatable({ binding = binding, checked = checked, real = real, passes = {} }, Rounding)
     end
   end
 end

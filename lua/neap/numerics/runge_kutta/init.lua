@@ -21,7 +21,7 @@ local values = require "neap.language.values"
 local RungeKutta = {}
 local META = check.class("Runge-Kutta scheme", RungeKutta)
 
-local KEYS = { "state", "rate", "scheme", "correct", "after_stage", "keep_stages", "name" }
+local KEYS = { "state", "rate", "scheme", "correct", "after_stage", "keep_stages", "check_rounding", "name" }
 
 ---@param t? number
 ---@param dt? number
@@ -182,6 +182,22 @@ local function make_slots(scope, names, count)
   return slots
 end
 
+---@param checked any What the user gave as `check_rounding`.
+---@param names string[]
+---@param updates integer
+---@return any The same, by a stage's names for its results.
+local function checked_results(checked, names, updates)
+  if type(checked) ~= "table" then return checked end
+  check.list(checked, "check_rounding")
+  local results = {}
+  for _, name in ipairs(checked) do
+    for update = 1, updates do
+      table.insert(results, RESULT:format(update, check.find(names, check.choice(name, names, "field"))))
+    end
+  end
+  return results
+end
+
 ---@param spec table
 ---@return neap.RungeKutta
 return function(spec)
@@ -213,7 +229,9 @@ return function(spec)
     local key = table.concat(shape, " ")
     if not kernels[key] then
       local kind = values.kind(scope.grid, call, scope.vocabulary)
-      kernels[key] = kind:kernel(spec.name or "stage", stage_function(spec, names, shape))
+      kernels[key] = kind:kernel(spec.name or "stage", stage_function(spec, names, shape), {
+        check_rounding = checked_results(spec.check_rounding, names, #shape),
+      })
     end
     self.passes[stage] = { run = kernels[key]:bind(spec.state, call), slot = updates[1].slot, time = times[stage] }
   end

@@ -72,7 +72,7 @@ end
 function viscosity.check(flow, state, value, key)
   local function is_bad(c)
     local nu = value(c)
-    local is_good = neap.lt(nu, math.huge) & (key == "les" and neap.ge or neap.gt)(nu, 0)
+    local is_good = neap.all(neap.lt(nu, math.huge), (key == "les" and neap.ge or neap.gt)(nu, 0))
     return neap.none(is_good, flow.geometry:is_solid(c))
   end
   local place = locate(state, is_bad)

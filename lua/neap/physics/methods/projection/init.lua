@@ -30,7 +30,7 @@ function Projection:try(t, dt)
   self.stages(t, dt)
   if self.pace:accepts_stages(dt) then
     fields:solve(dt, share)
-    fields:correct()
+    fields.project()
     scalars:finish(t, dt)
     if self.pace:accepts_scalars(dt, scalars) then return true end
     fields:restore_pressure()
@@ -75,6 +75,7 @@ local function make_stages(scheme, fields, scalars, can_undo)
     correct = fields.has_obstacles and drag or nil,
     after_stage = (fields.has_obstacles or fields.viscosity) and after_stage or nil,
     keep_stages = can_undo,
+    check_rounding = { "u" }, -- The scalars here are only predicted.
   }
 end
 

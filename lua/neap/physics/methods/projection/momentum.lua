@@ -2,7 +2,7 @@
 local neap = require "neap"
 local outlets = require "neap.physics.methods.projection.outlets"
 
-local vec, where = neap.vec, neap.where
+local vec = neap.vec
 local momentum = {}
 
 ---u . grad u. With no divergence this form keeps momentum and energy (Morinishi et al. 1998). div(u u) would do the
@@ -26,7 +26,7 @@ end
 
 ---The fourth difference by which Leonard's (1979) upwind QUICK damps, |u| dx^3 u_xxxx / 16, less what viscosity already
 ---does to the shortest wave. So it is third order, and zero below a cell Reynolds number of 4. As a second difference
----of a second difference it keeps momentum and can only lose energy; it stops short of walls, and so exerts no force.
+---of a second difference it keeps momentum and can only lose energy; it stops short of bodies, and so exerts no force.
 ---@param c neap.Cell
 ---@param axis integer
 ---@param fields neap.Staggered
@@ -34,14 +34,12 @@ end
 local function dissipation(c, axis, fields)
   local dx = c.spacing[axis]
   local function bend(at)
-    local rate = neap.max(neap.abs(at.u[axis]) * (1 / (16 * dx)) - fields:nu(at) * (1 / (4 * dx ^ 2)), 0)
-    if not fields.flow.grid.periodic[axis] then
-      rate = where(neap.gt(at.index[axis], 0) & neap.lt(at.index[axis], c.cells[axis] - 1), rate, 0)
-    end
+    local u = at.u
+    local rate = neap.max(neap.abs(u[axis]) * (1 / (16 * dx)) - fields:nu(at) * (1 / (4 * dx ^ 2)), 0)
     if fields.has_obstacles then rate = rate * is_clear(at, axis) end
-    return rate * ((at:along(axis, -1).u - at.u) + (at:along(axis, 1).u - at.u))
+    return rate * ((at:along(axis, -1).u - u) + (at:along(axis, 1).u - u))
   end
-  return (bend(c:along(axis, -1)) - bend(c)) + (bend(c:along(axis, 1)) - bend(c))
+  return (bend(c:along(axis, -1)) + bend(c:along(axis, 1))) - 2 * bend(c)
 end
 
 ---div(2 nu D), without the trace that the stages' divergence gives D. On an edge nu is the harmonic mean of four cells,

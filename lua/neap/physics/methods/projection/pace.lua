@@ -6,7 +6,6 @@ local rates_of = require "neap.physics.flow.rates"
 
 local abs, vec = neap.abs, neap.vec
 
-local MARGIN = 0.9
 local FORCE_LIMIT = 1.5 -- In any direction.
 local COUPLING_LIMIT = 1.7
 local LEAST_SPEED = 0.01 -- Of `speed`, for a fluid that has not yet moved.
@@ -61,7 +60,7 @@ function Pace:choose()
   if self.fixed then return self:check_fixed(now.crossing, damping) end
   -- The speed counts even while the fluid is slower, as it may be about to move.
   local crossing = math.max(now.crossing, fields.speed / self.finest)
-  local rate = math.max(crossing / self.cfl, damping / (MARGIN * self.scheme.viscous)) + rates.u / FORCE_LIMIT
+  local rate = math.max(crossing / self.cfl, damping / self.scheme.damping) + rates.u / FORCE_LIMIT
   self.longest = 1 / math.max(rate, rates.coupling)
   if flow.is_steady or rates.rotation == 0 then return math.min(self.longest, self.accurate) end
   return math.min(self.longest, self.accurate, turning_step(rates.rotation, flow.state.t))
@@ -110,7 +109,8 @@ end
 function Pace:accepts_stages(dt)
   if not self.estimate then return true end
   local found = self.estimate()
-  self.error = math.max(found.error / self:allowed(found.speed), (found.crossing * dt / (1.25 * self.cfl + OVERRUN)) ^ 3)
+  local overrun = found.crossing * dt / (1.25 * self.cfl + OVERRUN)
+  self.error = math.max(found.error / self:allowed(found.speed), overrun ^ 3)
   return self.error <= 1
 end
 
@@ -153,7 +153,7 @@ local function measure(c, fields)
   return found
 end
 
----The step's second difference in time. In Shu and Osher's scheme that is its difference from Heun's, 2 u_2 - u_0.
+---The step's second difference in time. In Shu and Osher's scheme that is its difference from Heun's step.
 ---@param fields neap.Staggered
 ---@param stages neap.RungeKutta
 ---@return function

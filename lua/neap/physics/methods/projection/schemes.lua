@@ -5,7 +5,8 @@
 ---@field weights number[] Of each stage's own rate, as `neap.runge_kutta` applies it.
 ---@field advective number It is stable out to this multiple of 1 / dt along the imaginary axis,
 ---@field viscous number and to this along the real one.
----@field cfl number The default.
+---@field cfl number The default. A step is stable with this much advection,
+---@field damping number and this much damping too.
 ---@field tolerance number The error of a step, over the greatest speed so far.
 
 ---@type table<string, neap.StageScheme>
@@ -17,6 +18,7 @@ return {
     advective = 1.7,
     viscous = 2.5,
     cfl = 0.4,
+    damping = 2.25,
     tolerance = 1e-3,
   },
   -- A steady state does not depend on the step, so only stability matters. These stages, in the form of Jameson,
@@ -26,7 +28,8 @@ return {
     weights = { 1 / 10, 1 / 5, 1 / 3, 1 / 2, 1 },
     advective = 2.9,
     viscous = 4.45,
-    cfl = 2.8,
+    cfl = 2.85,
+    damping = 4.2,
     tolerance = 3e-2,
   },
 }

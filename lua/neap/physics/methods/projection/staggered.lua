@@ -23,6 +23,8 @@ local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves u
 ---@field poisson fun(dt: number, share: number, speed: number)
 ---@field scratch table<string, neap.Field>
 ---@field observed neap.Field[]
+---@field divergence function
+---@field project function Applies the change in pressure.
 ---@field observe function
 ---@field needs_cleaning boolean
 ---@field last_dt number|false
@@ -32,14 +34,10 @@ Staggered.__index = Staggered
 ---Solves for the change q in pressure that takes the divergence out of u.
 ---@param dt number
 ---@param share number Of the tolerance.
----@param u? neap.Field Instead of the velocity.
-function Staggered:solve(dt, share, u)
-  self.state.try_dt = dt
-  self.kernels.divergence(self.state, u and { u = u })
+function Staggered:solve(dt, share)
+  self.divergence()
   self.poisson(dt, share, self.speed)
 end
-
-function Staggered:correct() self.kernels.project(self.state) end
 
 function Staggered:restore_pressure() self.kernels.add_pressure(self.state, { p_lead = -1 }) end
 
@@ -47,6 +45,7 @@ function Staggered:restore_pressure() self.kernels.add_pressure(self.state, { p_
 ---@param dt number
 ---@param share number
 function Staggered:clean(dt, share)
+  self.state.try_dt = dt
   self.state.p_change:set(0)
   self:solve(dt, share)
   self.kernels.clean(self.state)
@@ -59,7 +58,8 @@ end
 function Staggered:balance(dt)
   local state, change = self.state, self.scratch.faces
   self.kernels.accelerate(state, { u_edit = change })
-  self:solve(dt, BALANCE_SHARE, change)
+  self.kernels.divergence(state, { u = change })
+  self.poisson(dt, BALANCE_SHARE, self.speed)
   self.kernels.add_pressure(state, { p_lead = 1 })
   state.p_change:set(0)
   change:discard()
@@ -225,6 +225,7 @@ return function(flow, options)
   self.state, self.viscosity = state, own.cell_viscosity and viscosity(flow, state) or false
   self.kernels = self:make_kernels()
   self.poisson = pressure.solver(flow, options, { phi = own.p_change, b = own.u_divergence, open = own.open })
+  self.divergence, self.project = self.kernels.divergence:bind(state), self.kernels.project:bind(state)
   self.observe = function() self.kernels.observe(state) end
   return self
 end

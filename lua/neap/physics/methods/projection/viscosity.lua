@@ -32,7 +32,7 @@ function Viscosity:tangent(c)
   for _, read in ipairs(neap.reads(c, own)) do
     if read.name == "u" then thickening = thickening + read.value * neap.partial(own, read.value) end
   end
-  local is_good = neap.gt(own, 0) & neap.ge(eddy, 0) & neap.lt(own + eddy, math.huge)
+  local is_good = neap.all(neap.gt(own, 0), neap.ge(eddy, 0), neap.lt(own + eddy, math.huge))
   local tangent = own + where(neap.gt(thickening, 0), thickening, 0) + 2 * eddy
   return where(self.flow.geometry:is_solid(c), 0, where(is_good, tangent, -1))
 end
