@@ -253,13 +253,14 @@ test("a viscosity that is a constant function gives a body the same force as the
   local function force(viscosity, settings)
     return run({ cells = { 16, 12 }, size = { 4, 3 } }, {
       viscosity = viscosity,
-      left = neap.inlet(1),
+      speed = 2,
+      left = neap.inlet(function() return 1 end), -- So that both begin from a balanced pressure.
       right = neap.outlet(),
       obstacles = shapes.circle { centre = { 1.5, 1.4 }, radius = 0.55 },
       stop = { steps = 6 },
     }, { dt = 0.02, tol = 1e-10 }, settings).flow:force()
   end
-  t.near(force(function() return 0.3 end, { backend = "vulkan", stress = true }), force(0.3), 1e-2)
+  t.near(force(function() return 0.3 end, { backend = "vulkan", stress = true }), force(0.3), 1e-6)
 end)
 
 test("Vreman's eddy viscosity is that of the paper, and leaves a laminar channel alone", function()

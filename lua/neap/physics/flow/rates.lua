@@ -95,7 +95,11 @@ function Meter:entries(c, on_faces)
   local of_force, rotation = self:force_row(c, on_faces)
   local is_solid = self.flow.geometry:is_solid(c)
   local rows, acts, entries = { of_force }, {}, {}
-  if rotation ~= nil then entries.rotation = where(is_solid, 0, rotation) end
+  -- Before the first step c.dt has no value, and a force may divide by it.
+  local function counted(rate)
+    return where(is_solid | neap.none(neap.gt(c.dt, 0), neap.lt(rate, math.huge)), 0, rate)
+  end
+  if rotation ~= nil then entries.rotation = counted(rotation) end
   for n, scalar in ipairs(self.flow.scalars) do
     rows[1 + n] = self:row(c, scalar.source(c))
   end
@@ -107,7 +111,7 @@ function Meter:entries(c, on_faces)
   for i, row in ipairs(rows) do
     if i > 1 and acts[i] then row[1] = (row[1] or 0) + self:gradient(c, self.names[i]) end
     for j, sum in pairs(row) do
-      entries[ENTRY:format(i, j)] = where(is_solid, 0, sum)
+      entries[ENTRY:format(i, j)] = counted(sum)
     end
   end
   for j, name in ipairs(self.names) do

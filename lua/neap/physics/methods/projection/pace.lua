@@ -158,11 +158,12 @@ end
 ---@param stages neap.RungeKutta
 ---@return function
 local function estimator(fields, stages)
-  local state = neap.state(fields.state, { stage_u0 = stages.stages[0].u, stage_u2 = stages.stages[#stages.stages - 1].u })
+  local kept = stages.stages --[[@as table]]
+  local state = neap.state(fields.state, { stage_start = kept[0].u, stage_half = kept[#kept - 1].u })
   local estimate = state:max("step_error", function(c)
     local error = vec(c.dim, function(axis)
       local face = c:along(axis, -0.5)
-      local difference = (face.u - face.stage_u2) - (face.stage_u2 - face.stage_u0)
+      local difference = (face.u - face.stage_half) - (face.stage_half - face.stage_start)
       return (abs(difference) / (1 + c.try_dt * fields:drag(face)))[axis]
     end)
     return { error = neap.max(error), speed = neap.max(abs(c.u)), crossing = neap.total(abs(c.u) / c.spacing) }
