@@ -73,6 +73,9 @@ test("a collision that fails is stopped, with the place and what would serve", f
     local options = { re = 1000, n = 48, method = "lbm", collision = collision, smagorinsky = 1e-9 }
     t.fails(1, function() neap.run("cavity", options) end, words, "collision=central")
   end
+  local own = { collide = function(cell) return cell.equilibrium() end, walled = 5 }
+  local spec = { viscosity = 0.01, top = neap.wall { 1, 0 }, lbm = { collision = own }, stop = { steps = 1 } }
+  t.fails(1, function() run(SLOT, spec) end, "is 6.25, past the collision's limit of 5")
 end)
 
 test("drag of any stiffness stops the fluid, and rotation only turns it", function()

@@ -130,9 +130,14 @@ function guards.watch(lbm)
   local check_inlets = sides.count(flow.sides, "inlet") > 0 and inlets_check(flow)
   return function(survey)
     if check_inlets then check_inlets(flow, survey) end
+    local reynolds = lbm.state.cell_reynolds
+    if reynolds > lbm.most_reynolds * (1 + 1e-9) then
+      local message = "at t = %.4g speed dx / viscosity is %.3g, past the collision's limit of %g; %s"
+      neap.fail(message, flow.state.t, reynolds, lbm.most_reynolds, guards.remedy(lbm))
+    end
     if flow.state.step < STEPS_TO_SETTLE then return end
     check_rounding(lbm, survey)
-    local is_safe = lbm.is_central and lbm.lattice:carries(lbm.state.cell_reynolds)
+    local is_safe = lbm.is_central and lbm.lattice:carries(reynolds)
     local height = is_safe and 0 or highest(state)
     if height <= MOST_ZIGZAG * survey.scale then return end
     neap.fail(

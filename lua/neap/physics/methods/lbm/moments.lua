@@ -11,6 +11,7 @@ local vec = neap.vec
 ---@field state neap.State
 ---@field dt number
 ---@field collision fun(cell: neap.Colliding): neap.Value
+---@field most_reynolds number The cell Reynolds number that the collision is declared to hold.
 ---@field collision_name string
 ---@field is_central boolean
 ---@field is_compressible boolean

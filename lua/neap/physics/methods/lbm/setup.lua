@@ -38,14 +38,22 @@ end
 ---@param wanted any
 ---@param count integer Of populations.
 ---@return fun(cell: neap.Colliding): neap.Value
+---@return { walled?: number, open?: number } limits
 local function read_collision(wanted, count)
-  local collide = neap.plugin(wanted, collisions, "collision")
+  local given = neap.plugin(wanted, collisions, "collision")
+  if type(given) ~= "table" then given = { collide = given } end
+  check.keys(given, { "collide", "walled", "open" }, "a collision")
+  local collide, limits = given.collide, {}
   check.that(type(collide) == "function", "a collision", "a function of the cell", collide)
+  for _, key in ipairs { "walled", "open" } do
+    limits[key] = given[key] and check.positive(given[key], key)
+  end
   return function(cell)
     local f = collide(cell)
     check.that(neap.is_vector(f) and #f == count, "what a collision returns", "a population for each direction", f)
     return neap.vec(f)
-  end
+  end,
+    limits
 end
 
 ---The lattice cannot change later, so this allows for the most that the flow might reach.
@@ -77,7 +85,6 @@ function setup.configure(flow, defaults)
     drive = drive,
     lattice = lattice,
     links = flow.geometry:links(lattice.directions),
-    collision = read_collision(options.collision, lattice.count),
     collision_name = type(options.collision) == "string" and options.collision or "your own",
     is_central = is_central,
     is_compressible = options.equilibrium == "standard",
@@ -91,6 +98,8 @@ function setup.configure(flow, defaults)
   for _, side in ipairs(flow.sides) do
     lbm.has_cuts = lbm.has_cuts or side.kind == "wall" or side.kind == "inlet"
   end
+  local collision, limits = read_collision(options.collision, lattice.count)
+  lbm.collision, lbm.most_reynolds = collision, limits[lbm.has_cuts and "walled" or "open"] or math.huge
   return setmetatable(lbm, Lbm)
 end
 
