@@ -67,6 +67,18 @@ local function has_same_fields(fields, record, path, nodes)
   return true
 end
 
+---A terrain now makes other states before the water's, which was the only one of the library's to have `vars`.
+---@param state neap.State
+---@param values table
+---@param scripts table<integer, neap.State> Those that the script holds.
+---@return integer
+local function old_number(state, values, scripts)
+  for n, vars in ipairs(state.grid.map and values.vars or {}) do
+    if not scripts[n] and values.tables[vars.table].keys[1] ~= nil then return n end
+  end
+  return check.find(state.grid.run.made.state, state) --[[@as integer]]
+end
+
 ---@param checkpoints neap.Checkpoints
 ---@param record table
 ---@param path string
@@ -103,6 +115,6 @@ return function(checkpoints, record, path)
       if saved.is_held then fields_file.read(field, path, name) end
     end
   end
-  if not survey.held[model.state] then held.state[check.find(run.made.state, model.state)] = model.state end
+  if not survey.held[model.state] then held.state[old_number(model.state, record.values, held.state)] = model.state end
   survey:restore(record.values, is_alike and run.made.state or held.state)
 end
