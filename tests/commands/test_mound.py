@@ -58,9 +58,9 @@ def test_a_device_with_no_f64(neap):
     assert record["results"]["volume"] == pytest.approx(state[0].sum(dtype=float), 1e-12)
 
 
-def test_a_shortened_last_step(neap):
-    assert neap.run("mound", "--until", 1)["time"] == 1
-    assert np.abs(water(final(neap)) - rusanov_steps(rusanov_steps(mound_start(64, 64), 2), 1, 0.3)).max() < 1e-12
+def test_the_end_falls_on_the_nearest_step(neap):
+    assert neap.run("mound", "--until", 1)["time"] == 1.05
+    assert np.abs(water(final(neap)) - rusanov_steps(mound_start(64, 64), 3)).max() < 1e-12
 
 
 def test_past_the_stability_limit(neap, backend):
