@@ -2,7 +2,7 @@
 local neap = require "neap"
 local sin, cos, pi = neap.sin, neap.cos, math.pi
 
-local METHODS = { "projection" }
+local METHODS = { "projection", "lbm" }
 local N, AMPLITUDE, VISCOSITY, PERIODS = 3, 0.01, 1e-4, 6
 local FREQUENCY = N / math.sqrt(2) -- N k_x / |k|
 local DECAY = VISCOSITY * 2 * pi ^ 2 -- Buoyancy diffuses as momentum does.

@@ -2,7 +2,7 @@
 -- eddies cross the outlet, and the drag must be that of a bluff body.
 local neap = require "neap"
 
-local METHODS = { "projection" }
+local METHODS = { "projection", "lbm" }
 local END, SETTLED = 60, 20
 
 local fastest = neap.kind({ fields = { u = neap.vector } }):max("fastest", function(c) return neap.norm(c.u) end)

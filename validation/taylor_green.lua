@@ -72,6 +72,7 @@ return function(case)
     in_time(case),
     table.unpack(case.full and {
       energy_panel(case, "lbm", 128, 0.02),
+      energy_panel(case, "lbm", 64, 0.07),
       energy_panel(case, "projection", 64, 0.1),
     } or {})
   )
