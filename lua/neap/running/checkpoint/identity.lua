@@ -27,7 +27,7 @@ local identity = {}
 ---@field picture integer Of the one that is animated.
 
 -- Options whose defaults have changed since format 1.
-local NEW_DEFAULTS = { collision = true, flux = true, lattice = true, smagorinsky = true }
+local NEW_DEFAULTS = { cfl = true, collision = true, flux = true, lattice = true, smagorinsky = true }
 local START = "the start values of "
 -- Two devices' set-ups may differ by this share of a value, or of the largest field.
 local ROUNDING = { f64 = 1e-8, f32 = 1e-4, f16 = 1e-2 }
