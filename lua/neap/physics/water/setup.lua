@@ -236,9 +236,11 @@ local function set_start(water, spec)
   if spec.h and spec.level then neap.refuse "give the water's start as `h` or as `level`, not both" end
   if spec.terrain then spec.terrain:fill(state.bed, water.has_mask and state.outside or nil) end
   if spec.bed then state.bed:set(spec.bed) end
+  local kept = { table.unpack(water.has_maps and MAPS or {}) }
+  kept[#kept + 1] = water.has_bed and "bed" or nil
   local file = neap.own_state(state, {
     mask = water.has_mask and "outside" or nil,
-    keep_if_interpolated = { "bed", table.unpack(MAPS) },
+    keep_if_interpolated = kept,
   })
   local given = { h = spec.level or spec.h or 0, tracer = spec.tracer }
   local starts, scope, u = {}, {}, spec.u or { 0, 0 }
