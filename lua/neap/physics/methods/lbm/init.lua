@@ -62,10 +62,11 @@ return function(flow, defaults)
     end
   end
 
-  local exchange = state.kind:sum("force", function(c) return links.exchange(lbm, c) end)
-  local function force(body)
+  local gauged = neap.kind { extends = state.kind, params = { "gauge" } }
+  local exchange = gauged:sum("force", function(c) return links.exchange(lbm, c) end)
+  local function force(body, gauge)
     local unit = flow.density * flow.grid.dx ^ (flow.grid.dim + 1) / lbm.dt ^ 2
-    return unit * exchange(state, { body = body.number, region = body.region })
+    return unit * exchange(state, { body = body.number, gauge = gauge, region = body.region })
   end
 
   return {

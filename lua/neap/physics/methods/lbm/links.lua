@@ -138,16 +138,24 @@ function links.pull(lbm, c)
   end)
 end
 
----The momentum that a cell gives to the obstacle numbered `c.body` in the coming step.
+---The momentum that a cell gives to the obstacle numbered `c.body` in the coming step, beyond that of `c.gauge`. A cut
+---link that meets a side first still pushes the obstacle along that side, or part of its face would be left out.
 ---@param lbm neap.Lbm
 ---@param c neap.Cell
 ---@return neap.Value
 function links.exchange(lbm, c)
-  local total = 0
-  for i = 2, lbm.lattice.count do
-    local direction = lbm.lattice.directions[i]
-    local is_cut = hits_obstacle(lbm, c, i) & neap.eq(lbm.flow.geometry:body(c, -direction), c.body)
-    total = total - direction * where(is_cut, c.f[lbm.lattice.opposite[i]] + reflected(lbm, c, i), 0)
+  local lattice, total = lbm.lattice, 0
+  local drho = c.level + (c.gauge - c.ambient) / c.pressure_unit
+  for i = 2, lattice.count do
+    local behind, leaving = -lattice.directions[i], c.f[lattice.opposite[i]]
+    local along_sides = vec(c.dim, function(axis) return behind[axis] end)
+    for _, crossing in ipairs(crossings(lbm, c, behind)) do
+      along_sides[crossing.side.axis] = where(crossing.crosses, 0, along_sides[crossing.side.axis])
+    end
+    local is_first = hits_obstacle(lbm, c, i)
+    local amount = leaving + where(is_first, reflected(lbm, c, i), leaving) - 2 * lattice.weights[i] * drho
+    local is_its = lbm.links.is_cut(c, lattice.opposite[i]) & neap.eq(lbm.flow.geometry:body(c, behind), c.body)
+    total = total + where(is_its, where(is_first, behind, along_sides) * amount, 0)
   end
   return where(neap.gt(c.marked, 0) & neap.eq(c.solid, 0), total, 0)
 end

@@ -75,6 +75,6 @@ return function(flow, defaults)
       step(u, t, dt)
       if carry then carry(t, dt) end
     end,
-    force = function(body) return u:force(body) end,
+    force = function(body, gauge) return u:force(body, gauge) end,
   }
 end

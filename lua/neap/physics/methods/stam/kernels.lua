@@ -50,11 +50,10 @@ local function traction(flow, c)
   local force = flow.acceleration and flow.acceleration(c) or 0 * c.u
   for axis = 1, c.dim do
     for step = -1, 1, 2 do
-      local beside, dx = c:along(axis, step), c.spacing[axis]
-      local p = c.p + c.flow_density * force[axis] * step * dx / 2
-      local stress = p * vec(c.dim, function(d) return d == axis and step or 0 end)
-        + 2 * c.flow_density * c.flow_viscosity / dx * c.u
-      local is_its = neap.eq(where(flow.is_solid(beside), beside.solid, geometry:body(c)), c.body_number)
+      local normal, dx = vec(c.dim, function(d) return d == axis and step or 0 end), c.spacing[axis]
+      local p = c.p - c.gauge + c.flow_density * force[axis] * step * dx / 2
+      local stress = p * normal + 2 * c.flow_density * c.flow_viscosity / dx * c.u
+      local is_its = neap.eq(geometry:body(c, normal), c.body_number)
       sum = sum + where(is_its, (1 - geometry:opening(c:along(axis, step / 2), axis)) * stress / dx, 0)
     end
   end

@@ -131,9 +131,10 @@ function Operators:begin(dt, share)
 end
 
 ---@param body neap.Body
+---@param gauge number
 ---@return neap.Value
-function Operators:force(body)
-  local sum = self.kernels.traction(self.state, { body_number = body.number, region = body.region })
+function Operators:force(body, gauge)
+  local sum = self.kernels.traction(self.state, { body_number = body.number, gauge = gauge, region = body.region })
   return self.flow.grid.cell_volume * sum
 end
 
@@ -162,6 +163,7 @@ return function(flow, options)
     stage_share = 1,
     offset_share = 0,
     body_number = 0,
+    gauge = 0,
   }
   local self = { flow = flow, options = options, state = state, is_written = false, is_start = false, share = 1 }
   self.kernels = kernels.define(flow, kind, options.version == "game")
