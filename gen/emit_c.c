@@ -183,18 +183,28 @@ static void write_fault_search(GenWriter *writer) {
     gen_line(writer, "find_fault(call, %d, sizeof(%s));", i, gen_types[writer->kernel->outputs.items[i].type].name);
 }
 
+// Whether an input is loaded outside the guarded branch.
+static bool is_scouted(const GenKernel *kernel, int input) {
+  for (int n = 0; n < kernel->walk.order.count; n++) {
+    const GenNode *node = gen_node(&kernel->graph, kernel->walk.order.items[n]);
+    if (node->op == GEN_LOAD && node->slot == input && !gen_is_guarded(kernel, kernel->walk.order.items[n]))
+      return true;
+  }
+  return false;
+}
+
 // A long body leaves the processor no view of the next cells, and a strip cuts its own prefetching short.
-static void write_prefetches(GenWriter *writer) {
+static void write_prefetches(GenWriter *writer, bool is_scout) {
   const GenKernel *kernel = writer->kernel;
   for (int n = 0; n < kernel->inputs.count; n++) {
     const GenInput *input = &kernel->inputs.items[n];
-    if (input->used && !input->is_gathered)
+    if (input->used && !input->is_gathered && (!is_scout || is_scouted(kernel, n)))
       gen_line(writer, "__builtin_prefetch(in%d_%s + row_above%d + stride_y + i, 0, 2);", n, input->name.text,
                input->high[1]);
   }
   for (int n = 0; n < kernel->outputs.count; n++)
-    gen_line(writer, "__builtin_prefetch(out%d_%s + row_above0 + stride_y + i, 0, 2);", n,
-             kernel->outputs.items[n].name.text);
+    gen_line(writer, "%s__builtin_prefetch(out%d_%s + row_above0 + stride_y + i, 0, 2);",
+             is_scout ? "if (!stream) " : "", n, kernel->outputs.items[n].name.text);
 }
 
 // Goes along a row that lies `early` ahead. Each vector shifts a bit into its word of `scouted`: 1 if the guard holds
@@ -211,6 +221,7 @@ static void write_scout(GenWriter *writer, const GenKernel *kernel, int early) {
   gen_line(writer, "const unsigned whole = stream ? 0 : (end - first) & -LANES;");
   gen_line(writer, "uint32_t *busy = scouted + early / LANES;");
   gen_line(writer, "for (int64_t i = first; i < end; i += LANES, busy++) {");
+  write_prefetches(writer, true);
   for (int position = 0; position < walk->branch_start; position++) gen_write_value(writer, walk, position, false);
   gen_line(writer, "if (any_lane(%s)) {",
            gen_value_name(writer, walk, gen_argument(&kernel->graph, kernel->choices.items[0], 0)).text);
@@ -257,7 +268,7 @@ static void write_stencil(GenWriter *writer, const GenPlan *plan, const GenKerne
     gen_line(writer, "const uint32_t *busy = scouted + (i - first + early) / LANES;");
     gen_line(writer, "if (!any_word(busy, 1 + early / LANES)) continue;");
   }
-  if (plan->rows && plan->walk.order.count > LONG_BODY) write_prefetches(writer);
+  if (plan->rows && plan->walk.order.count > LONG_BODY) write_prefetches(writer, false);
   write_body(writer, plan);
   if (plan->is_sparse) gen_line(writer, "if (!(*busy >> %d & 1)) continue;", plan->early[1]);
   write_outputs(writer, &plan->walk);

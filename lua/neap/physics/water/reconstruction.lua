@@ -8,6 +8,7 @@ local once = require "neap.physics.water.stencil".once
 
 local abs, max, min, minmod, vec, where = neap.abs, neap.max, neap.min, limiters.minmod, neap.vec, neap.where
 
+local SHALLOWS = 0.05 -- A cell with less than this share of a neighbour's depth is a shore.
 local THIN = 10 -- In falls of the bed across a cell: the depth up to which water at the top of a slope is a sheet.
 
 local centre = once(function(at)
@@ -59,7 +60,8 @@ local slopes = once(function(at, axis)
   local function limit(a, b) return water.limiter(a, b) end
   if water.has_bed then
     -- At a shore, a slope steeper than minmod's could bring a dry cell's edge down to the lake, and stir it.
-    local is_deep = neap.all(centre(before).is_wet, centre(at).is_wet, centre(at:along(axis, 1)).is_wet)
+    local depths = { before.c.h, at.c.h, at:along(axis, 1).c.h }
+    local is_deep = not water.dries or neap.gt(min(depths), max(SHALLOWS * max(depths), at.c.dry_depth))
     function limit(a, b) return where(is_deep, water.limiter(a, b), minmod(a, b)) end
   end
   local d = { h = limit(behind.h, ahead.h), u = vec(2, function(n) return limit(behind.u[n], ahead.u[n]) end) }
