@@ -12,9 +12,9 @@ local inputs = {}
 ---@field can_be_negative? boolean
 ---@field region? table The cells over which it is sampled, if not all.
 ---@field mean? number Of its field.
----@field value number|function|neap.Field
+---@field value any A number, a function or a field.
 ---@field name string Of the field or parameter that holds it.
----@field uses { place?: boolean, time?: boolean, state?: boolean, chance?: boolean, params?: boolean }
+---@field uses table<"place"|"time"|"state"|"chance"|"params"|"real_cell", boolean> What its function reads.
 ---@field water neap.Water
 ---@field copied? integer How often a given field had been written when it was last copied.
 ---@field passes table<string, function>
@@ -60,7 +60,7 @@ local OF_PLACE = { x = 1, y = 1, dx = 1, position = ONES, index = ONES, spacing 
 ---@return table
 local function plain_cell(water, t, uses)
   local function read(_, name)
-    local use, value = "state", 1
+    local use, value = "state", 1 ---@type string, any
     if name == "t" then
       use, value = "time", t
     elseif OF_PLACE[name] then
@@ -133,7 +133,7 @@ end
 ---@return number
 ---@return string?
 function Input:sample(t)
-  local water, value, way = self.water, nil, nil
+  local water, value, way = self.water, 0.0, nil
   if self.is_series then return self.value(t) end
   if not self.uses.real_cell then value, way = neap.branches(self.value, plain_cell(water, t, {})) end
   if self:is_uniform() then return value, way end

@@ -61,7 +61,7 @@ function open.begin(water)
 end
 
 ---A stretch of a row with no data. Those that touch are joined in a tree.
----@alias neap.Gap { first: integer, last: integer, parent?: neap.Gap }
+---@alias neap.Gap { first: integer, last: integer, parent: any }
 
 ---@param gap neap.Gap
 ---@return neap.Gap

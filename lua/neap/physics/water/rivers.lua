@@ -90,7 +90,7 @@ function Inflow:begin()
       if not lowest or bed < beds[lowest] then lowest = n end
     end
   end
-  if not lowest then neap.refuse("%s is outside the domain: the terrain has no data there", self.label) end
+  if not lowest then return neap.refuse("%s is outside the domain: the terrain has no data there", self.label) end
   table.sort(self.beds, function(a, b) return a.z < b.z or a.z == b.z and a.width < b.width end)
   work[self.names.bottom] = beds[lowest]
   local function bound(name, fn) return work:sum(name, fn):bind(work, { region = self.side.layer }) end

@@ -48,6 +48,7 @@ local MAPS = { "h_max", "speed_max", "arrival" }
 ---@field dries boolean
 ---@field carries_rounding boolean In f32 light rain would be lost in a deep cell, so the rounding of h is kept.
 ---@field flow function Takes a step.
+---@field update_rivers fun(self: neap.Water, t: number, dt: number)
 local Water = neap.class("shallow water", {
   update_rivers = function(self, t, dt)
     for _, river in ipairs(self.rivers) do
@@ -186,7 +187,7 @@ local function make_states(water, spec)
     entry.type = field_type or stored
     return entry
   end
-  local own = { given_weight = 0, poured = 0 } ---@type table
+  local own = { given_weight = 0, poured = 0 } ---@type table<string, any>
   declare_inputs(water, spec, own, stored)
   water.rivers = rivers.attach(water, own)
   own.spilt = water.is_open and stored or nil
