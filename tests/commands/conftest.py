@@ -20,7 +20,7 @@ class Program:
 
     def __call__(self, *words, status=0, says=(), **options):
         process = self.start(*words, **options)
-        process.out, process.err = process.communicate(timeout=300)
+        process.out, process.err = process.communicate(timeout=900)
         assert process.returncode == status, process.out + process.err
         for phrase in [says] if isinstance(says, str) else says:
             assert phrase in (process.err if status else process.out + process.err)

@@ -113,9 +113,9 @@ int main(void) {{
 
 
 def test_long_validation(neap):
-    neap("validate", "--out", "out")
+    cases = {"mound", "heat", "dam_break", "divergence", "filters"}  # tests/run runs them all.
+    neap("validate", *cases, "--out", "out")
     checks = json.loads((neap.folder / "out/validation.json").read_text())["checks"]
-    cases = {path.stem for path in (ROOT / "validation").glob("*.lua")}
     assert all(check["passed"] for check in checks) and {check["case"] for check in checks} == cases
     for name in cases:
         assert Image.open(neap.folder / f"out/{name}.png").width > 500

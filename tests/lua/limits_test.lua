@@ -227,6 +227,11 @@ t.test("a short surge through a side passes the Courant limit of a fixed step", 
 end)
 
 t.test("lattice Boltzmann stops in the step that passes its speed", function()
+  -- The step allows for any force, so this collision makes momentum itself: 0.15 cells a step, in each step.
+  local function runaway(cell)
+    local lattice = cell.lattice
+    return cell.f + neap.vec(9, function(i) return 0.45 * lattice.weights[i] * lattice.directions[i][1] end)
+  end
   t.fails(1, function()
     neap.run(function()
       return neap.flow {
@@ -234,13 +239,11 @@ t.test("lattice Boltzmann stops in the step that passes its speed", function()
         grid = neap.grid { cells = { 4, 4 }, periodic = true },
         viscosity = 0.1,
         speed = 0.05,
-        lbm = { lattice_speed = 0.05 },
-        -- A step has half of its own force, and all that came before.
-        force = function(c) return { neap.where(neap.eq(c.t, 20), 0.2, neap.where(neap.eq(c.t, 21), 0.2, 0)), 0 } end,
+        lbm = { lattice_speed = 0.05, collision = runaway },
         stop = { steps = 40 },
       }
     end)
-  end, "step 21: the lattice speed is 0.3,")
+  end, "step 4: the lattice speed is 0.45,")
 end)
 
 t.test("a limit's keys are checked", function()
