@@ -92,7 +92,7 @@ function Captures:watch(value, name)
   local class = kind == "table" and not is_object(value) and getmetatable(value)
   -- Lua finds metamethods where the hook cannot see.
   for event in next, type(class) == "table" and not rawget(class, "__symbolic") and class or {} do
-    if type(event) == "string" and event:sub(1, 2) == "__" then self:read(class, event, name) end
+    if type(event) == "string" and event:sub(1, 2) == "__" then self:read(class --[[@as table]], event, name) end
   end
 end
 

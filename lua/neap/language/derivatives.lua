@@ -82,7 +82,7 @@ function derivatives.partial(value, by)
     )
   end
   if is_zero then return 0 end
-  return symbol.new(by.builder, id)
+  return symbol.new(by.builder, id --[[@as integer]])
 end
 
 return derivatives

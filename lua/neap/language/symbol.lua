@@ -9,6 +9,9 @@ local symbol = {}
 ---@field builder neap.native.Kernel
 ---@field id integer
 ---@field is_condition boolean
+---@field __band function
+---@field __bor function
+---@field __bnot function
 local Symbol = { __name = "symbolic value", __symbolic = true, __neap = true }
 
 ---@class neap.Vector

@@ -29,7 +29,7 @@ local symbol = require "neap.language.symbol"
 ---@field label string How messages refer to it.
 ---@field vocabulary neap.Vocabulary
 ---@field source any What the user gave, whose captured values are watched.
----@field body fun(trace: neap.Trace, c: neap.Cell) Calls the user's function and declares the outputs.
+---@field body fun(trace: neap.Trace, c?: neap.Cell) Calls the user's function and declares the outputs.
 ---@field form table Options for the generator: reduce, axes, reduced_axes, thin.
 ---@field check_read? fun(at: integer[], name: string, component: integer) Refuses an offset.
 ---@field colour? { handle: lightuserdata } The parity of the cells that it writes.

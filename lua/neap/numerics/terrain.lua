@@ -138,7 +138,7 @@ end
 ---@return number factor From the file's values to heights.
 local function height_factor(source, map, options, notes)
   local system, name = source.system or {}, options.height_units or source.unit ~= "" and source.unit
-  map.height_unit = name and length_of(source.path, name, "height_units") or system.height_unit
+  map.height_unit = name and length_of(source.path, name, "height_units") or system.height_unit --[[@as number]]
   if not map.height_unit and math.abs(map.unit - 0.3048) < 1e-3 then
     map.height_unit = map.unit
     table.insert(notes, "heights are taken to be in feet, as the cells are (else give height_units=metres)")

@@ -135,7 +135,7 @@ local function read(path, name, counts)
 end
 
 ---Turns the values in solid cells, and on the faces of those, into NaN.
----@param samples neap.Samples
+---@param samples neap.FieldSamples
 ---@param solid number[]
 local function blank(samples, solid)
   local cells, counts, axis = samples.cells, {}, samples.face_axis
@@ -165,7 +165,7 @@ end
 
 ---@param moment "start"|"final"|"asked"
 ---@param variable neap.Variable
----@return neap.Samples
+---@return neap.FieldSamples
 function Stored:samples(moment, variable)
   local samples, counts = { cells = self.cells, periodic = self.periodic, face_axis = variable.face_axis }, {}
   for axis in ipairs(self.cells) do

@@ -8,13 +8,13 @@ local POINTS = 8
 local NONE = 0 / 0
 
 ---Values on a grid, x fastest. Along `face_axis` they lie on faces, with the last one unless the axis is periodic.
----@class neap.Samples
+---@class neap.FieldSamples
 ---@field values number[]
 ---@field cells integer[]
 ---@field periodic boolean[]
 ---@field face_axis? integer
 
----@param samples neap.Samples
+---@param samples neap.FieldSamples
 ---@param axis integer
 ---@return integer
 function transfer.count(samples, axis)
@@ -59,11 +59,11 @@ local function stretches(line, first, last, with_sums)
   return by_index
 end
 
----@param from neap.Samples
+---@param from neap.FieldSamples
 ---@param axis integer
 ---@param cells integer Along that axis, in the result.
 ---@param are_means boolean
----@return neap.Samples
+---@return neap.FieldSamples
 local function along(from, axis, cells, are_means)
   local to = { values = {}, cells = { table.unpack(from.cells) }, periodic = from.periodic, face_axis = from.face_axis }
   to.cells[axis] = cells
@@ -102,7 +102,7 @@ local function along(from, axis, cells, are_means)
   return to
 end
 
----@param from neap.Samples
+---@param from neap.FieldSamples
 ---@param cells integer[]
 ---@param are_means boolean Each value is the mean over its cell or face, and not the value at its centre.
 ---@return number[]

@@ -49,7 +49,8 @@ local function round(name, axes)
       local nearest = -dot(axes * start, step) / square
       local miss = neap.norm(axes * (start + nearest * step))
       local half = neap.sqrt(neap.max((size.x - miss) * (size.x + miss), 0) / square)
-      return table.unpack(spans.only_if(neap.le(miss, size.x), nearest - half, nearest + half))
+      local span = spans.only_if(neap.le(miss, size.x), nearest - half, nearest + half)
+      return span[1], span[2]
     end
   )
 end

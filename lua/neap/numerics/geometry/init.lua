@@ -16,7 +16,7 @@ local NEAR = 2.5 -- In cells: no link from further off can meet a body.
 ---@field name string|integer
 ---@field number integer Its value in the field `solid`.
 ---@field region table Holds it, and the cells beside it.
----@field pieces { solid: neap.Solid, region: table? }[] Its parts and their periodic images.
+---@field pieces { solid: neap.Solid, region: table?, is_new: boolean? }[] Its parts and their periodic images.
 
 ---Without bodies the fields are false, and what the methods give folds away in a kernel.
 ---@class neap.Geometry

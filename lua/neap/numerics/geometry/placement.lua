@@ -18,7 +18,7 @@ local placement = {}
 
 ---@class neap.Form
 ---@field box fun(leaf: neap.Solid, sampler: neap.Sampler): neap.Value, neap.Value Its own centre and half sizes.
----@field distance fun(leaf: neap.Solid, sampler: neap.Sampler, into: neap.Field, region: table)
+---@field distance fun(leaf: neap.Solid, sampler: neap.Sampler, into: neap.Field, region?: table)
 ---@field spans fun(leaf: neap.Solid, sampler: neap.Sampler, into: neap.Field, region: table, ray: neap.Ray)
 
 ---In cells, from each cell's centre.

@@ -79,8 +79,8 @@ function ascii.tidy(path)
   local west = values.xllcorner - (is_centre.xllcorner and values.cellsize / 2 or 0)
   local south = values.yllcorner - (is_centre.yllcorner and values.dy / 2 or 0)
   local no_data = values.nodata_value or -9999
-  no_data = no_data == no_data and ("%.17e"):format(no_data) or "nan"
-  local header = HEADER:format(columns, rows, west, south, values.cellsize, values.dy, no_data)
+  local no_data_text = no_data == no_data and ("%.17e"):format(no_data) or "nan"
+  local header = HEADER:format(columns, rows, west, south, values.cellsize, values.dy, no_data_text)
   local text, count, word, breaks = native.read_numbers(path, header, at - 1, size - at + 1, columns * rows)
   if word then
     local problem = count < columns * rows and "is not a number" or "comes after the %d x %d values of the grid"

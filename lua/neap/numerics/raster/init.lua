@@ -91,6 +91,7 @@ local function unit_size(source, options, map)
   if not name or wanted == "1" and not options.units then return 1 end
   local unit = units.read(tostring(name))
   if not unit then errors.refuse("%s: the unit '%s' is not known; give its `units`", source.path, name) end
+  ---@cast unit -nil
   if wanted and unit.si ~= wanted and unit.si ~= "1" then
     errors.refuse("%s is in %s, which cannot be converted to %s", source.path, name, wanted)
   end

@@ -1,7 +1,7 @@
 -- A function of time in straight pieces. Piece n lies between rows n and n + 1, and piece 0 before the first row.
 local check = require "neap.check"
 
----@class neap.Curve
+---@class neap.TimeCurve
 ---@field times number[]
 ---@field values number[]
 ---@field totals number[] The integral from the first row to each.
@@ -18,7 +18,7 @@ local ROUNDING = 1e-13 -- Of a time. One that falls short of a row by less count
 ---@param times number[]
 ---@param values number[]
 ---@param form { in_steps: boolean, beyond?: number|"hold", label: string }
----@return neap.Curve
+---@return neap.TimeCurve
 function Curve.new(times, values, form)
   local self = { times = {}, values = {}, totals = {}, in_steps = form.in_steps, label = form.label }
   local beyond, count = check.is_finite(form.beyond) and form.beyond, 0

@@ -33,7 +33,7 @@ local function unit_in(name, is_time)
   if bracketed then return bracketed end
   local text = name:gsub("_per_", "/"):gsub(" in ", " ")
   for at in text:gmatch "%f[^%s_,/\0]()" do
-    local ending = text:sub(at):gsub("_(%a+)$", "/%1")
+    local ending = text:sub(at --[[@as integer]]):gsub("_(%a+)$", "/%1")
     local unit = units.read(ending)
     local is_likely = unit and (unit.si == "s") == is_time and (is_time or not check.find(UNLIKELY, ending:lower()))
     if is_likely and (at > 1 or is_time or #ending > 1) then return ending end

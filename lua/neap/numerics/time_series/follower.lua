@@ -4,7 +4,7 @@ local errors = require "neap.errors"
 
 ---@class neap.CurveFollower: neap.Follower
 ---@field run neap.Context
----@field curve neap.Curve
+---@field curve neap.TimeCurve
 ---@field place neap.Place?
 ---@field names table<string, string> Of its parameters.
 ---@field piece integer The last that was used, from which the next is quickly found.
@@ -16,7 +16,7 @@ local PARAMETERS = { "value", "slope", "time", "mean" }
 
 ---The one that a run has for a curve, which is made if need be.
 ---@param run neap.Context
----@param curve neap.Curve
+---@param curve neap.TimeCurve
 ---@return neap.CurveFollower
 function Follower.of(run, curve)
   for _, known in ipairs(run.followers) do

@@ -15,11 +15,11 @@ local time_series = {}
 local KEYS = check.words "between beyond column unit measures time_unit start amounts dates decimal"
 
 ---A series is a plain function, so that it serves wherever one does. This holds no state, only what each was made of.
----@type table<function, { curves: neap.Curve[], unit?: string }>
+---@type table<function, { curves: neap.TimeCurve[], unit?: string }>
 local MADE_OF = setmetatable({}, { __mode = "k" })
 
----@param curves neap.Curve[]
----@param value_of fun(curve: neap.Curve): neap.Value
+---@param curves neap.TimeCurve[]
+---@param value_of fun(curve: neap.TimeCurve): neap.Value
 ---@return neap.Value
 local function each(curves, value_of)
   if not curves[2] then return (value_of(curves[1])) end
@@ -27,7 +27,7 @@ local function each(curves, value_of)
 end
 
 ---A fixed step may end a little after the last row, and a rule for dt may look past the end of the run.
----@param curve neap.Curve
+---@param curve neap.TimeCurve
 ---@param t any
 local function check_time(curve, t)
   if symbol.is_symbol(t) then errors.refuse "in a kernel, a time series takes the cell or c.t, and no other time" end
@@ -46,7 +46,7 @@ local function trace_of(value)
   return trace and rawequal(value.builder, trace.builder) and value.id == trace:param "clock t".id and trace or nil
 end
 
----@param curves neap.Curve[]
+---@param curves neap.TimeCurve[]
 ---@return fun(at: number|neap.Cell): neap.Value
 local function as_function(curves)
   return function(at)
@@ -54,7 +54,8 @@ local function as_function(curves)
     if trace then return each(curves, function(curve) return Follower.of(trace.grid.run, curve):value(trace) end) end
     if type(at) == "table" and not symbol.is_symbol(at) then at = at.t end -- A state, or a stand-in for the cell.
     check_time(curves[1], at)
-    return each(curves, function(curve) return curve:on(curve:piece(at), at) end)
+    local t = at --[[@as number]]
+    return each(curves, function(curve) return (curve:on(curve:piece(t), t)) end)
   end
 end
 
@@ -76,7 +77,7 @@ end
 ---@param times number[]
 ---@param column neap.SeriesColumn
 ---@param options table
----@return neap.Curve
+---@return neap.TimeCurve
 ---@return string? unit
 local function new_curve(from, times, column, options)
   local values, unit = rows.values(from, column, options)

@@ -23,7 +23,7 @@ function rows.of_list(list)
   for n, row in ipairs(list) do
     check.list(row, row_name(n), #columns)
     for column, into in ipairs(columns) do
-      into.list[n] = row[column] or 0 / 0
+      into.list[n] = row[column] or (0 / 0)
     end
   end
   return { label = "the time series", time = table.remove(columns, 1), columns = columns, row_name = row_name }

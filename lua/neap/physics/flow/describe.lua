@@ -16,8 +16,8 @@ local check = neap.check
 ---@field u neap.Field
 ---@field p neap.Field
 ---@field viscosity number Where that is a function, its mean at the start.
----@field viscosity_at fun(c: any): neap.Value|false
----@field eddy_viscosity fun(gradient: neap.Value[], c: any): neap.Value|false
+---@field viscosity_at (fun(c: any): neap.Value)|false
+---@field eddy_viscosity (fun(gradient: neap.Value[], c: any): neap.Value)|false
 ---@field density number
 ---@field speed number The largest that is expected.
 ---@field width number The domain's least, between walls if it has any.

@@ -7,7 +7,7 @@ local abs, gt, lt, where = neap.abs, neap.gt, neap.lt, neap.where
 local fluxes = {}
 
 ---The velocity across a face.
----@alias neap.Carrier fun(face: neap.Cell, axis: integer): neap.Value
+---@alias neap.FaceVelocity fun(face: neap.Cell, axis: integer): neap.Value
 
 ---The change from an upwind centre to its face, doubled.
 ---@param behind neap.Value The difference across the face upwind.
@@ -28,7 +28,7 @@ local function diffusivity(scalar, c) return scalar.diffusivity > 0 and c["flow_
 ---@param flow neap.Flow
 ---@param scalar neap.Scalar
 ---@param c neap.Cell
----@param velocity neap.Carrier
+---@param velocity neap.FaceVelocity
 ---@return neap.Value
 function fluxes.rate(flow, scalar, c, velocity)
   local name, geometry, sum = scalar.name, flow.geometry, 0
@@ -57,7 +57,7 @@ end
 ---An Euler step of up to 1 over this keeps every scalar between its neighbours' values.
 ---@param flow neap.Flow
 ---@param c neap.Cell
----@param velocity neap.Carrier
+---@param velocity neap.FaceVelocity
 ---@return neap.Value
 function fluxes.exchange_rate(flow, c, velocity)
   local most, sum = 0, 0

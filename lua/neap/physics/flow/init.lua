@@ -123,7 +123,7 @@ return function(spec)
       local report = spec.results or spec.series or energy
       local results = report(flow, type(report) == "function" and series or nil)
       local own = type(solver.results) == "function" and solver.results() or solver.results
-      for name, value in pairs(type(results) == "table" and own or {}) do
+      for name, value in pairs(type(results) == "table" and own --[[@as table?]] or {}) do
         results[name] = results[name] or value
       end
       return results

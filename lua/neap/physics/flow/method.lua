@@ -11,7 +11,7 @@ local method = {}
 ---@field dt number|function
 ---@field load? fun(written?: neap.Written): boolean? Takes up `u` and `p`, at the start and once others write them.
 ---@field step fun(t: number, dt: number)
----@field force fun(body: neap.Body): neap.Value
+---@field force fun(body: neap.Body, gauge?: number|false): neap.Value
 ---@field fixed_step? boolean
 ---@field precision? string The least that it stores the flow in.
 ---@field limits? neap.Limit[]

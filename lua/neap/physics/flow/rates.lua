@@ -163,7 +163,7 @@ end
 ---The rates as the fields now are. It takes one pass, or none if the force and the sources read no field.
 ---@return neap.Rates
 function Meter:measure()
-  if self.none then return self.none end
+  if self.none then return self.none --[[@as neap.Rates]] end
   local found, rates, others = self.state and self:reduce() or {}, { scalars = {}, lift = {} }, {}
   local is_used = false
   for i, name in ipairs(self.names) do
@@ -219,6 +219,7 @@ return function(flow, u)
     self.names[1 + n] = scalar.name
   end
   if not flow.acceleration and not flow.scalars[1] then return self end
+  ---@type table<string, any>, boolean
   local own, on_faces = { u = u }, u ~= nil and u.on_faces and true or false
   for j = 1, #self.names do
     own[RANGE:format(j)] = 0

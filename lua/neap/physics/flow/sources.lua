@@ -14,7 +14,7 @@ local HUGE = 1e30
 local BEFORE, EXPECTED = "source_before_%d", "source_expected_%d"
 local WEIGHT, RESIDUE = "source_weight_%d", "source_residue_%d"
 
----@class neap.Source
+---@class neap.ScalarSource
 ---@field scalar neap.Scalar
 ---@field is_exact boolean It reads neither a scalar nor the time, so one stage serves.
 ---@field is_coupled boolean It exchanges with other scalars or cells. To keep their sum, A is only the dissipation.
@@ -22,7 +22,7 @@ local WEIGHT, RESIDUE = "source_weight_%d", "source_residue_%d"
 ---@field high number
 
 ---@param flow neap.Flow
----@return neap.Source[]
+---@return neap.ScalarSource[]
 local function classify(flow)
   local all, list = {}, {}
   for _, scalar in ipairs(flow.scalars) do
@@ -66,7 +66,7 @@ local function add(new, c, n, scalar, change)
 end
 
 ---@param flow neap.Flow
----@param list neap.Source[]
+---@param list neap.ScalarSource[]
 ---@param u? neap.Field
 ---@return neap.State
 ---@return table<string, any> kernels
@@ -129,7 +129,7 @@ local function define(flow, list, u)
     }
 end
 
----@param list neap.Source[]
+---@param list neap.ScalarSource[]
 ---@param found table What the survey gave.
 ---@param is_forced boolean The step cannot be shorter.
 ---@return number? error Over what is allowed.
@@ -191,6 +191,7 @@ return function(flow, u)
       kernels.correct(state)
       local is_forced = h <= SHORTEST * dt
       local share, name = judge(list, kernels.survey(state), is_forced)
+      ---@cast share number
       local factor = neap.clamp(0.8 / math.sqrt(share), 0.1, 4)
       wanted = math.max(factor < 1 and 0 or wanted, factor * h, SHORTEST * dt / 2)
       if share <= 1 or is_forced then

@@ -49,7 +49,7 @@ function points.gauges(water, gauges)
   end
 end
 
----@class neap.Source
+---@class neap.WaterSource
 ---@field flow neap.WaterInput
 ---@field pour fun(t: number, dt: number): number Gives the volume that it added.
 
@@ -69,7 +69,7 @@ end
 
 ---@param water neap.Water
 ---@param given table<string, table>
----@return neap.Source[]
+---@return neap.WaterSource[]
 function points.sources(water, given)
   local example = "a table such as { outfall = { at = { x, y }, flow = 2 } }"
   check.that(type(given) == "table" and not given[1], "sources", example, given)

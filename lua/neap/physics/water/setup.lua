@@ -36,7 +36,7 @@ local MAPS = { "h_max", "speed_max", "arrival" }
 ---@field manning (fun(c: any): neap.Value)|false
 ---@field coriolis (fun(c: any): neap.Value)|false
 ---@field rivers table[]
----@field sources neap.Source[]
+---@field sources neap.WaterSource[]
 ---@field tracer boolean
 ---@field has_bed boolean
 ---@field has_mask boolean

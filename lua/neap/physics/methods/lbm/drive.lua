@@ -37,7 +37,7 @@ function Drive.jacobian(c, force)
     if read.name == "u" then
       rows = rows or {}
       for a = 1, c.dim do
-        rows[a] = rows[a] or 0 * c.spacing
+        rows[a] = rows[a] or (0 * c.spacing)
         rows[a][read.component] = rows[a][read.component] + neap.partial(force[a], read.value)
       end
     end
@@ -51,6 +51,7 @@ end
 local function rotation(c, force)
   local jacobian, squares = Drive.jacobian(c, force), 0
   for a = 1, jacobian and c.dim or 0 do
+    ---@cast jacobian -nil
     squares = squares + neap.total((jacobian[a] - vec(c.dim, function(b) return jacobian[b][a] end)) ^ 2)
   end
   return neap.sqrt(squares / 8)
@@ -110,6 +111,7 @@ function Drive:measure(span)
     neap.set_time(t + span * ahead / TIMES_AHEAD)
     for n, part in ipairs(self.parts) do
       local found = part.is_live and part.measure(flow, part.call) or part.found
+      ---@cast found -nil
       push.extremes[2 * n - 1], push.extremes[2 * n] = found.high, found.low
       if part.name == "outlet" then high, low = math.max(high, found.high[1]), math.max(low, found.low[1]) end
       if part.name == "side" then

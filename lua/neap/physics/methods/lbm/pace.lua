@@ -16,7 +16,7 @@ local max, min, sqrt = math.max, math.min, math.sqrt
 ---@field rate number The fastest of the force's own rates.
 ---@field scale number The speed that the units allow for.
 
----@class neap.Pace
+---@class neap.LatticePace
 ---@field lbm neap.Lbm
 ---@field rates neap.RateMeter
 ---@field extremes function
@@ -40,7 +40,7 @@ local TOO_LONG, TOO_SHORT = 1.3, 2 -- A step is changed when it is wrong by such
 local MOST_STEPS_BETWEEN, MOST_GAIN_BETWEEN = 100, 0.1 -- Surveys. The gain is in lattice speed.
 
 ---@param lbm neap.Lbm
----@return neap.Pace
+---@return neap.LatticePace
 function Pace.new(lbm)
   local flow = lbm.flow
   local extremes = flow.kind:max("extremes", function(c)

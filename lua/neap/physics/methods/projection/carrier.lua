@@ -119,6 +119,7 @@ end
 return function(flow, fields)
   local self = setmetatable({ flow = flow, state = fields.state, staged = {}, carry = false }, Carrier)
   if not flow.scalars[1] then return self end
+  ---@type table<string, any>
   local own = { stage_mean = mean_velocity(flow) }
   self.staged = reads_scalars(flow, fields) and flow.scalars or {}
   for n, scalar in ipairs(self.staged) do

@@ -14,7 +14,7 @@ local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves u
 ---@field flow neap.Flow
 ---@field state neap.State
 ---@field has_obstacles boolean
----@field sheets { across: function }|false If there are thin walls.
+---@field sheets { parted: neap.Field, across: function }|false If there are thin walls.
 ---@field is_upwind boolean
 ---@field is_driven boolean Something can speed the fluid up in a way that its present speed does not foretell.
 ---@field viscosity neap.CellViscosity|false If it varies.

@@ -141,7 +141,8 @@ return function(flow, open, drag)
   values.open_faces, values.corner = geometry.open, { type = neap.mask, rest = neap.ghost(0) }
   values.parted = has_sheets and neap.faces { precision = "u8" } or nil
   for axis = 1, dim do
-    values["rays" .. axis] = { type = neap.components(2 * dim) { precision = "f32" }, rest = neap.neumann(0) }
+    local rays = { type = neap.components(2 * dim) { precision = "f32" }, rest = neap.neumann(0) } ---@type any
+    values["rays" .. axis] = rays
   end
   local state, follow = neap.state(flow.grid, values), geometry:rays()
   -- A solid cell keeps the faces that lie in the fluid, which is more accurate, unless scalars would pass through it.
