@@ -171,11 +171,11 @@ end)
 
 test("a short last step leaves the force as it was", function()
   for _, method in ipairs { "projection", "stam" } do
-    local function force(time)
-      return stream(BLOCK, method, { [method] = { dt = 0.25 }, stop = { time = time } }):force()
-    end
-    local whole = force(20)
-    t.near(force(20.001), whole, 0.01 * whole.x, method)
+    local flow = stream(BLOCK, method, { stop = { steps = 80 } })
+    local whole = flow:force()
+    local longer = stream(BLOCK, method, { stop = { time = flow.state.t + 0.004 * flow.state.dt } })
+    t.equal(longer.state.step, 81)
+    t.near(longer:force(), whole, 0.01 * whole.x, method)
   end
 end)
 

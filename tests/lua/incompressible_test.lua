@@ -111,10 +111,21 @@ test("projection is second order in u and in p, on cells that are not square, th
 end)
 
 test("a last sliver of a step does not disturb the pressure", function()
-  local function pressure(time)
-    return neap.run("cavity", { n = 24, solver = "multigrid", dt = 0.01 }, { time = time }).flow.p:values()
+  local options = { n = 24, solver = "multigrid" }
+  local whole = neap.run("cavity", options, { steps = 50 })
+  local longer = neap.run("cavity", options, { time = whole.time + 0.002 * whole.state.dt })
+  t.equal(longer.steps, 51)
+  t.near(longer.flow.p:values(), whole.flow.p:values(), 1e-3)
+end)
+
+test("a method's given dt is never shortened", function()
+  for _, method in ipairs { "projection", "stam" } do
+    local options = { n = 8, method = method, dt = 0.03 }
+    local plain = neap.run("cavity", options, { time = 0.31 })
+    local framed = neap.run("cavity", options, { time = 0.31, every_time = 0.1 })
+    t.near(plain.time, 0.3, 1e-15)
+    t.equal(framed.flow.u:values(), plain.flow.u:values())
   end
-  t.near(pressure(0.50002), pressure(0.5), 1e-3)
 end)
 
 test("the automatic step is stable whichever limit binds, and a fixed one past either is refused", function()

@@ -93,6 +93,7 @@ return function(flow, defaults)
   return {
     load = function(written) fields:load(written) end,
     dt = function() return self.pace:choose() end,
+    fixed_step = options.dt ~= nil,
     step = function(t, dt) self:step(t, dt) end,
     force = forces(flow, fields),
     results = function() return { divergence = fields:divergence_left() } end,

@@ -63,6 +63,7 @@ return function(flow, defaults)
   local wanted = 0
   return {
     carries_scalars = true,
+    fixed_step = options.dt ~= nil,
     notes = { ("Stable fluids, %s version, %s form"):format(options.version, options.form) },
     limits = { diffusion.limit(flow, options) },
     load = function(written) u:load(written) end,
