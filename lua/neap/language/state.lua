@@ -38,6 +38,17 @@ for _, method in ipairs { "kernel", "sum", "mean", "min", "max" } do
   end
 end
 
+---How often a state's fields have been written.
+---@param self neap.State
+---@return integer
+function state.count_edits(self)
+  local edits = 0
+  for _, each in pairs(self._scope.fields) do
+    edits = edits + each.edits
+  end
+  return edits
+end
+
 ---@param name any
 ---@return any
 function State:__index(name)

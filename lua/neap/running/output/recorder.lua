@@ -2,6 +2,7 @@
 local Folder = require "neap.running.output.folder"
 local Pictures = require "neap.running.output.pictures"
 local csv = require "neap.running.output.csv"
+local count_edits = require "neap.language.state".count_edits
 local errors = require "neap.errors"
 local field_results = require "neap.running.output.field_results"
 local identity = require "neap.running.checkpoint.identity"
@@ -154,16 +155,6 @@ function Recorder:plot_reference(comparisons)
     panels[n] = comparison.panel()
   end
   return not panels[1] or plot.write(self.folder, "reference", panels) ~= nil
-end
-
----@param state neap.State
----@return integer
-local function count_edits(state)
-  local edits = 0
-  for _, field in pairs(state._scope.fields) do
-    edits = edits + field.edits
-  end
-  return edits
 end
 
 ---Saves the final fields before a script's results can fail. A full disk is reported once those have been printed.

@@ -1,17 +1,8 @@
 -- Holds a result to one number.
 local Series = require "neap.running.series"
 local check = require "neap.check"
+local count_edits = require "neap.language.state".count_edits
 local errors = require "neap.errors"
-
----@param state neap.State
----@return integer
-local function edits_of(state)
-  local count = 0
-  for _, field in pairs(state._scope.fields) do
-    count = count + field.edits
-  end
-  return count
-end
 
 ---The results of a run that ended in this step.
 ---@param watched neap.Watched
@@ -37,8 +28,8 @@ return function(spec, watched)
   end
   local state, is_disturbed = watched.model.state, false
   local at_end = watched.ending:follow(function()
-    local edits, results = edits_of(state), results_now(watched)
-    is_disturbed = is_disturbed or edits_of(state) ~= edits
+    local edits, results = count_edits(state), results_now(watched)
+    is_disturbed = is_disturbed or count_edits(state) ~= edits
     return { pick(results) }
   end)
   return function(run)
