@@ -10,13 +10,10 @@
 #include <stdlib.h>
 
 // A finished kernel and one back end's code for it.
-typedef struct Program Program;
-struct Program {
+typedef struct {
   GenKernel *kernel;
   void *code; // NULL until compiled. The back end owns it.
-  // Ranks run a kernel with gathers in its windowed form, after that form's chain of probes.
-  Program *windowed, *probe;
-};
+} Program;
 
 // One kernel over one range of cells.
 typedef struct {
@@ -85,6 +82,13 @@ struct Backend {
   // Returns when the batch is done and its values hold the results of its reductions.
   bool (*run)(Backend *backend, Batch *batch, Fault *fault, Error *error);
   void (*close)(Backend *backend);
+
+  // Only a back end that holds part of each grid has these two.
+  // Cuts a layout down to that part, for passes that read up to `reach` rows from the cell that they write.
+  // Returns the reach that it then allows.
+  int (*narrow)(Backend *backend, Layout *layout, int reach);
+  // Comes before slabs are written other than by a batch, even where the cells lie outside its part.
+  void (*expect_uploads)(Backend *backend);
 };
 
 typedef struct {
@@ -105,6 +109,9 @@ static inline int pass_slab_count(const Pass *pass) {
   const GenKernel *kernel = pass->program->kernel;
   return kernel->inputs.count + (kernel->reduce == GEN_STORE ? kernel->outputs.count : 0);
 }
+
+// Whether it fills ghost cells from the far end of a periodic axis.
+static inline bool pass_wraps(const Pass *pass, int axis) { return pass->shift[axis] && pass->layout->periodic[axis]; }
 
 // The length of a reduction's range along its n-th loop, innermost first.
 static inline int pass_extent(const Pass *pass, int n) {

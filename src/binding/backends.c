@@ -21,10 +21,11 @@ Backend *open_backend(lua_State *lua) {
                             ranks - 1, place};
   Error error;
   Backend *backend = openers[which](options, &error);
-  if (world_agree(backend, &error)) return backend;
-  if (backend) backend->close(backend);
-  raise_error(lua, &error);
-  return NULL;
+  bool ok = world_agree(backend, &error);
+  if (!ok && backend) backend->close(backend);
+  if (ok && world_size() > 1) ok = (backend = cluster_open(backend, &error));
+  if (!ok) raise_error(lua, &error);
+  return backend;
 }
 
 static int describe_compilers(lua_State *lua) {

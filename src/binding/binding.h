@@ -3,6 +3,7 @@
 #define NEAP_BINDING_BINDING_H
 
 #include "gen/embedded.h"
+#include "src/ranks/cluster.h"
 #include "src/schedule/runtime.h"
 
 #include <gd.h>

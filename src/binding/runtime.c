@@ -1,5 +1,4 @@
 // A run's runtime, and the things that it owns, from Lua.
-#include "src/base/interrupt.h"
 #include "src/binding/binding.h"
 #include "src/schedule/batch.h"
 #include "src/schedule/queue.h"
@@ -216,8 +215,7 @@ static int recover(lua_State *lua) {
 
 // The signal that has come, once every rank knows of it.
 static int interrupted(lua_State *lua) {
-  const Runtime *runtime = check_runtime(lua, 1);
-  int number = runtime->split.ranks > 1 ? runtime->cluster.signal : interrupt_signal();
+  int number = cluster_signal(check_runtime(lua, 1)->backend);
   lua_pushinteger(lua, number);
   return number != 0;
 }
@@ -231,14 +229,14 @@ static int describe(lua_State *lua) {
   set_integer(lua, "memory", (lua_Integer)runtime->backend->memory);
   set_integer(lua, "slab_bytes", (lua_Integer)runtime->slab_bytes);
   set_integer(lua, "draws", runtime->draws);
-  set_integer(lua, "messages", runtime->cluster.share.exchange.sent.messages);
-  set_integer(lua, "message_bytes", runtime->cluster.share.exchange.sent.bytes);
+  set_integer(lua, "messages", cluster_traffic(runtime->backend).messages);
+  set_integer(lua, "message_bytes", cluster_traffic(runtime->backend).bytes);
   return 1;
 }
 
 static int differences(lua_State *lua) {
   int count;
-  const TwinRow *rows = twin_rows(check_runtime(lua, 1)->backend, &count);
+  const TwinRow *rows = twin_rows(cluster_inner(check_runtime(lua, 1)->backend), &count);
   lua_newtable(lua);
   for (int i = 0; i < count; i++) {
     lua_newtable(lua);

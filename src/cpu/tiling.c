@@ -88,21 +88,21 @@ static Box stored_range(const Pass *pass) {
   return box_with_rows(pass->layout, pass->range, (Rows){rows.first - pass->turn, rows.end - pass->turn});
 }
 
+// The ends of the slowest axis meet only if some pass copies between them. Otherwise the tiles cover the rows in use.
 static void find_span(Tiling *tiling, const Pass *passes, int count) {
   const Layout *layout = tiling->layout;
   int axis = layout->dim - 1;
-  tiling->span = layout_interior(layout);
-  for (int n = 0; n < 3; n++) tiling->wraps[n] = layout->periodic[n];
-  if (layout->split.ranks == 1) return;
   Rows span = {INT32_MAX, INT32_MIN};
+  for (int n = 0; n < axis; n++) tiling->wraps[n] = layout->periodic[n];
   for (int p = 0; p < count; p++) {
     Rows rows = box_rows(layout, stored_range(&passes[p]));
     span = (Rows){lesser(span.first, rows.first), greater(span.end, rows.end)};
+    tiling->wraps[axis] |= pass_wraps(&passes[p], axis);
   }
   if (!layout->periodic[axis])
     span = (Rows){clamp(span.first, 0, layout->cells[axis] - 1), clamp(span.end, 1, layout->cells[axis])};
-  tiling->span = box_with_rows(layout, tiling->span, span);
-  tiling->wraps[axis] = false;
+  tiling->span = layout_interior(layout);
+  if (!tiling->wraps[axis]) tiling->span = box_with_rows(layout, tiling->span, span);
 }
 
 // Cuts an axis into equal tiles of about this size, or leaves it whole.

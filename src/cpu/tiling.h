@@ -25,7 +25,7 @@ typedef struct {
   const Layout *layout;
   int first; // The batch's number for the first pass.
   LIST(TiledPass) passes;
-  Box span;      // The cells that the tiles cover: all, or what a rank works on.
+  Box span;      // The cells that the tiles cover.
   bool wraps[3]; // Whether the span's ends meet.
   int tile[3];   // Cells along each axis; 0 where the axis is left whole.
   int depth[3];  // The greatest lag.

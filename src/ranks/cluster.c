@@ -1,8 +1,23 @@
 #include "src/ranks/cluster.h"
 
 #include "src/base/interrupt.h"
+#include "src/ranks/stage.h"
+#include "src/ranks/windows.h"
 
+#include <math.h>
+#include <string.h>
 #include <xxhash.h>
+
+typedef struct {
+  Backend backend;
+  Share share;
+  Copies copies;
+  Stage stage;
+  Windows windows;
+  int signal; // One that some rank had received by the end of the last batch, or 0.
+} Cluster;
+
+static Backend *inner_of(const Backend *backend) { return ((const Cluster *)backend)->share.backend; }
 
 static bool run_special(Cluster *cluster, int number) {
   Share *share = &cluster->share;
@@ -47,19 +62,104 @@ static bool agree(Cluster *cluster, Fault *fault, Error *error) {
   return true;
 }
 
-bool cluster_run(Cluster *cluster, Backend *backend, Batch *batch, Fault *fault, Error *error) {
-  Share *share = &cluster->share;
-  share->backend = backend, share->whole = batch, share->error = error, share->fault.pass = -1;
+static bool run(Backend *backend, Batch *batch, Fault *fault, Error *error) {
+  Cluster *cluster = (Cluster *)backend;
+  cluster->share.whole = batch, cluster->share.error = error, cluster->share.fault.pass = -1;
   return run_passes(cluster) && agree(cluster, fault, error);
 }
 
-void cluster_forget(Cluster *cluster) { copies_forget(&cluster->copies); }
+// The first rank fills the cache for the others.
+static bool compile(Backend *backend, Program *const *programs, int count, Error *error) {
+  Backend *inner = inner_of(backend);
+  Programs forms = {0};
+  bool ok = true;
+  for (int n = 0; ok && n < count; n++)
+    ok = windows_add_forms(&((Cluster *)backend)->windows, programs[n], &forms) || OUT_OF_MEMORY(error);
+  for (int turn = 0; ok && turn < 2; turn++)
+    ok = world_agree((world_rank() > 0) != turn || inner->compile(inner, forms.items, forms.count, error), error);
+  for (int n = 0; !ok && n < count; n++) programs[n]->code = NULL; // So that every rank would try again.
+  free(forms.items);
+  return ok;
+}
 
-void cluster_free(Cluster *cluster) {
+// Deep copies of the neighbours' rows mean few messages and deep tiles, but more memory and repeated work.
+static int narrow(Backend *backend, Layout *layout, int reach) {
+  (void)backend;
+  int own = layout->split.rows / world_size(), *depth = &layout->halo[layout->dim - 1];
+  *depth = greater(greater(*depth, reach), layout->dim == 3 ? clamp(own / 16, 2, 12) : clamp(own / 16, 5, 50));
+  *layout =
+      layout_make(layout->dim, layout->cells, layout->periodic, layout->halo, (Split){world_rank(), world_size(), 0});
+  return *depth;
+}
+
+static void forget_copies(Backend *backend) { copies_forget(&((Cluster *)backend)->copies); }
+
+static void *allocate(Backend *backend, uint64_t bytes, Error *error) {
+  return inner_of(backend)->allocate(inner_of(backend), bytes, error);
+}
+
+static void release(Backend *backend, void *slab) {
+  forget_copies(backend);
+  inner_of(backend)->release(inner_of(backend), slab);
+}
+
+static bool upload(Backend *backend, void *slab, uint64_t offset, const void *source, size_t bytes, Error *error) {
+  return inner_of(backend)->upload(inner_of(backend), slab, offset, source, bytes, error);
+}
+
+static bool download(Backend *backend, void *slab, uint64_t offset, void *target, size_t bytes, Error *error) {
+  return inner_of(backend)->download(inner_of(backend), slab, offset, target, bytes, error);
+}
+
+static void close_cluster(Backend *backend) {
+  Cluster *cluster = (Cluster *)backend;
   share_free(&cluster->share);
-  copies_forget(&cluster->copies);
+  inner_of(backend)->close(inner_of(backend));
+  forget_copies(backend);
   free(cluster->stage.passes.items);
   windows_free(&cluster->windows);
+  free(cluster);
+}
+
+Backend *cluster_open(Backend *inner, Error *error) {
+  Cluster *cluster = calloc(1, sizeof *cluster);
+  if (!cluster) {
+    inner->close(inner);
+    return (void)OUT_OF_MEMORY(error), NULL;
+  }
+  // So that every rank refuses the same grids.
+  double least[] = {(double)inner->memory, fmin((double)inner->largest_slab, 0x1p62), inner->has_f64};
+  world_least(least, 3);
+  inner->has_f64 = least[2] != 0;
+  cluster->share.backend = inner;
+  cluster->backend = (Backend){
+      .name = inner->name,
+      .threads = inner->threads,
+      .has_f64 = inner->has_f64,
+      .memory = (uint64_t)least[0],
+      .largest_slab = (uint64_t)least[1],
+      .compile = compile,
+      .allocate = allocate,
+      .release = release,
+      .upload = upload,
+      .download = download,
+      .run = run,
+      .close = close_cluster,
+      .narrow = narrow,
+      .expect_uploads = forget_copies,
+  };
+  memcpy(cluster->backend.device, inner->device, sizeof inner->device);
+  return &cluster->backend;
+}
+
+const Backend *cluster_inner(const Backend *backend) { return backend->run == run ? inner_of(backend) : backend; }
+
+Traffic cluster_traffic(const Backend *backend) {
+  return backend->run == run ? ((const Cluster *)backend)->share.exchange.sent : (Traffic){0};
+}
+
+int cluster_signal(const Backend *backend) {
+  return backend->run == run ? ((const Cluster *)backend)->signal : interrupt_signal();
 }
 
 bool cluster_read(Slab slab, Box block, double *values, bool to_all, Error *error) {

@@ -1,25 +1,19 @@
-// Runs batches over several ranks. Each rank runs the whole script and so queues the same passes, on whole grids;
-// here they are cut down to the rank's rows, with the messages that those need.
+// A back end round another, which runs batches over several ranks. Each rank runs the whole script and so queues the
+// same passes, on whole grids; here they are cut down to the rank's rows, with the messages that those need. Every
+// rank ends a batch with the same results and the same fault.
 #ifndef NEAP_RANKS_CLUSTER_H
 #define NEAP_RANKS_CLUSTER_H
 
-#include "src/ranks/stage.h"
-#include "src/ranks/windows.h"
+#include "src/ranks/exchange.h"
 
-// A zeroed one is ready.
-typedef struct {
-  Share share;
-  Copies copies;
-  Stage stage;
-  Windows windows;
-  int signal; // One that some rank had received by the end of the last batch, or 0.
-} Cluster;
+// Takes over the back end, and closes it on failure.
+Backend *cluster_open(Backend *inner, Error *error);
 
-// As a back end's `run`. Every rank ends with the same results and the same fault.
-bool cluster_run(Cluster *cluster, Backend *backend, Batch *batch, Fault *fault, Error *error);
-// To be called when slabs are written or freed other than by a batch.
-void cluster_forget(Cluster *cluster);
-void cluster_free(Cluster *cluster);
+// These three take any back end. One that is no cluster is its own inner one, and sends nothing.
+const Backend *cluster_inner(const Backend *backend);
+Traffic cluster_traffic(const Backend *backend);
+// The signal that has come, once every rank knows of it; or 0.
+int cluster_signal(const Backend *backend);
 
 // As slab_read, from the ranks that own the cells. The first rank gets the values, and with `to_all` the others too.
 bool cluster_read(Slab slab, Box block, double *values, bool to_all, Error *error);

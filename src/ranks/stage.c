@@ -5,10 +5,7 @@ static bool is_special(const Pass *pass) {
 }
 
 // Round a periodic axis the copies are the ghost rows, so the passes that fill those are left out.
-static bool is_wrap(const Pass *pass) {
-  int axis = pass->layout->dim - 1;
-  return pass->shift[axis] && pass->layout->periodic[axis];
-}
+static bool is_wrap(const Pass *pass) { return pass_wraps(pass, pass->layout->dim - 1); }
 
 // How many more rows of its n-th input a pass needs than it computes.
 static int reach_of(const Pass *pass, int n) {

@@ -137,15 +137,26 @@ static bool fetch(Windows *windows, Copies *copies, Share *share, Piece *piece, 
   return share_deliver(share);
 }
 
+bool windows_add_forms(Windows *windows, Program *program, Programs *forms) {
+  if (!program->kernel->uses_gathers) return LIST_ADD(*forms, program);
+  int levels = gen_gather_levels(program->kernel);
+  Program *own = levels < 0 ? NULL : calloc((size_t)levels + 2, sizeof *own);
+  if (!own || !LIST_ADD(windows->forms, own)) return free(own), false;
+  for (int level = 0; level <= levels; level++)
+    if (!(own[level].kernel = gen_windowed(program->kernel, level)) || !LIST_ADD(*forms, &own[level])) return false;
+  program->code = own;
+  return true;
+}
+
 bool windows_open(Windows *windows, Copies *copies, Share *share, Piece *piece) {
-  Program *windowed = piece->pass.program->windowed;
+  Program *windowed = piece->pass.program->code;
   windows->slabs.count = 0;
   for (int n = 0; n < pass_slab_count(&piece->pass); n++)
     if (!LIST_ADD(windows->slabs, piece->slabs[n])) return OUT_OF_MEMORY(share->error);
   piece->slabs = windows->slabs.items;
   piece->more_params = windows->params[0];
   for (int grid = 0; grid < 2; grid++) set_params(windows->params[grid], grid_of(&piece->pass, grid), (Rows){0});
-  for (Program *program = windowed->probe; program; program = program->probe) {
+  for (Program *program = windowed + 1; program->kernel; program++) {
     const Rows *all = probe(windows, share, *piece, program);
     if (!all || !fetch(windows, copies, share, piece, all)) return false;
   }
@@ -155,6 +166,11 @@ bool windows_open(Windows *windows, Copies *copies, Share *share, Piece *piece) 
 
 void windows_free(Windows *windows) {
   forget(windows);
+  for (int n = 0; n < windows->forms.count; n++) {
+    for (Program *form = windows->forms.items[n]; form->kernel; form++) gen_kernel_free(form->kernel);
+    free(windows->forms.items[n]);
+  }
+  free(windows->forms.items);
   free(windows->known.items);
   free(windows->slabs.items);
 }

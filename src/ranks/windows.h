@@ -5,7 +5,10 @@
 #include "gen/window.h"
 #include "src/ranks/copies.h"
 
+typedef LIST(Program *) Programs;
+
 typedef struct {
+  Programs forms; // For each kernel with gathers: its windowed form, its probes in turn, and an empty one.
   double params[2][GEN_WINDOW_PARAMS];
   LIST(void *) slabs;
   // What probes that read no field have found, as that does not change. Each is by grid and then by rank.
@@ -13,6 +16,8 @@ typedef struct {
   GenMap by_key;
 } Windows;
 
+// Adds what must be compiled for a program: itself or, if it gathers, its forms. False when memory runs out.
+bool windows_add_forms(Windows *windows, Program *program, Programs *forms);
 // Turns the piece into one that reads the windows. It is valid until the next call.
 bool windows_open(Windows *windows, Copies *copies, Share *share, Piece *piece);
 void windows_free(Windows *windows);

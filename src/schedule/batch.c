@@ -71,37 +71,23 @@ bool batch_transform(Runtime *runtime, const Component *from, Component *to, Tra
   return add_copy(runtime, to, from->slab, to->slab, layout_interior(to->layout), transform, error);
 }
 
-typedef LIST(Program *) Programs;
-
-static bool add_missing(Programs *missing, Program *program) {
-  for (int n = 0; n < missing->count; n++)
-    if (missing->items[n] == program) return true;
-  return LIST_ADD(*missing, program) && (!program->probe || add_missing(missing, program->probe));
-}
-
-// All at once, so that a back end can compile them side by side. The first rank fills the cache for the others.
+// All at once, so that a back end can compile them side by side.
 static bool compile_missing(Runtime *runtime, Error *error) {
-  Programs missing = {0};
+  LIST(Program *) missing = {0};
   bool ok = true;
   for (int p = 0; ok && p < runtime->batch.passes.count; p++) {
     Program *program = runtime->batch.passes.items[p].program;
-    if (program->windowed) program = program->windowed;
-    ok = program->code || add_missing(&missing, program) || OUT_OF_MEMORY(error);
+    bool is_known = program->code;
+    for (int n = 0; !is_known && n < missing.count; n++) is_known = missing.items[n] == program;
+    ok = is_known || LIST_ADD(missing, program) || OUT_OF_MEMORY(error);
   }
-  for (int turn = 0; ok && missing.count && turn < 2; turn++) {
+  if (ok && missing.count) {
     double start = machine_seconds();
-    bool is_due = (runtime->split.rank > 0) == turn;
-    ok =
-        world_agree(!is_due || runtime->backend->compile(runtime->backend, missing.items, missing.count, error), error);
+    ok = runtime->backend->compile(runtime->backend, missing.items, missing.count, error);
     runtime->compile_seconds += machine_seconds() - start;
   }
   free(missing.items);
   return ok;
-}
-
-static bool run(Runtime *runtime, Fault *fault, Error *error) {
-  if (runtime->split.ranks > 1) return cluster_run(&runtime->cluster, runtime->backend, &runtime->batch, fault, error);
-  return runtime->backend->run(runtime->backend, &runtime->batch, fault, error);
 }
 
 static bool report_limit(const Pass *pass, const Fault *fault, Error *error) {
@@ -130,7 +116,8 @@ bool batch_flush(Runtime *runtime, Error *error) {
   Batch *batch = &runtime->batch;
   if (!runtime->failure.status && batch->passes.count) {
     Fault fault = {.pass = -1};
-    if (compile_missing(runtime, &runtime->failure) && run(runtime, &fault, &runtime->failure) && fault.pass >= 0)
+    if (compile_missing(runtime, &runtime->failure) &&
+        runtime->backend->run(runtime->backend, batch, &fault, &runtime->failure) && fault.pass >= 0)
       report(&batch->passes.items[fault.pass], &fault, &runtime->failure);
   }
   batch->passes.count = 0;

@@ -30,13 +30,14 @@ static bool widen_halos(Runtime *runtime, const Binding *binding, Error *error) 
       int below = (uint8_t)reach.beyond[axis][0];
       int above = (uint8_t)reach.beyond[axis][1] + input->layout->cells[axis] - layout->cells[axis];
       halo[axis] = greater(below, above);
-      // A rank's halo also holds its neighbours' rows, for any pass and for the boundaries that it needs.
-      int reads = gen_reach(&binding->program->kernel->inputs.items[i], axis);
-      if (runtime->split.ranks > 1 && axis == layout->dim - 1)
-        halo[axis] = greater(halo[axis], reads) + 1 + runtime->thin_reach;
       too_narrow |= halo[axis] > layout->halo[axis];
     }
-    if (too_narrow && !(batch_flush(runtime, error) && storage_regrow(runtime, input->grid, halo, error))) return false;
+    // How far the pass reads, or a boundary that fills its ghosts: from a mirror cell, which for faces is one deeper.
+    int slowest = layout->dim - 1, reads = gen_reach(&binding->program->kernel->inputs.items[i], slowest);
+    int rows = greater(halo[slowest], reads) + 1 + runtime->thin_reach;
+    if ((too_narrow || rows > input->grid->reach) &&
+        !(batch_flush(runtime, error) && storage_regrow(runtime, input->grid, halo, rows, error)))
+      return false;
   }
   return true;
 }
@@ -171,6 +172,6 @@ bool queue_open_to_write(Runtime *runtime, Component *component, Slab *slab, Err
   component->is_discarded = false;
   bool ok = queue_open_to_read(runtime, component, slab, error);
   component->changed = ++runtime->clock;
-  cluster_forget(&runtime->cluster);
+  if (runtime->backend->expect_uploads) runtime->backend->expect_uploads(runtime->backend);
   return ok;
 }

@@ -1,6 +1,5 @@
 #include "src/schedule/runtime.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,12 +9,7 @@ Runtime *runtime_open(Backend *backend, bool stress, Error *error) {
     backend->close(backend);
     return (void)OUT_OF_MEMORY(error), NULL;
   }
-  *runtime = (Runtime){
-      .backend = backend, .stress = stress, .clock = 1, .split = {.rank = world_rank(), .ranks = world_size()}};
-  // So that every rank refuses the same grids.
-  double least[] = {(double)backend->memory, fmin((double)backend->largest_slab, 0x1p62), backend->has_f64};
-  world_least(least, 3);
-  backend->memory = (uint64_t)least[0], backend->largest_slab = (uint64_t)least[1], backend->has_f64 = least[2] != 0;
+  *runtime = (Runtime){.backend = backend, .stress = stress, .clock = 1};
   return runtime;
 }
 
@@ -59,7 +53,6 @@ void runtime_close(Runtime *runtime) {
   FREE_ALL(runtime->parameters);
   FREE_ALL(runtime->grids);
   batch_free(&runtime->batch);
-  cluster_free(&runtime->cluster);
   runtime->backend->close(runtime->backend);
   free(runtime);
 }
@@ -82,17 +75,16 @@ void grid_set_layout(Grid *grid, Layout layout) {
   }
 }
 
-// Deep copies of the neighbours' rows mean few messages and deep tiles, but more memory and repeated work.
-static int copied_rows(int dim, int own_rows) {
-  return dim == 2 ? clamp(own_rows / 16, 5, 50) : clamp(own_rows / 16, 2, 12);
+int runtime_fit(Runtime *runtime, Layout *layout, int reach) {
+  return runtime->backend->narrow ? runtime->backend->narrow(runtime->backend, layout, reach) : INT32_MAX;
 }
 
 Grid *runtime_grid(Runtime *runtime, int dim, const int cells[3], const bool periodic[3], Error *error) {
   Grid *grid;
   if (!ADD_NEW(runtime->grids, grid, error)) return NULL;
-  int halo[3] = {1, 1, 1};
-  if (runtime->split.ranks > 1) halo[dim - 1] = copied_rows(dim, cells[dim - 1] / runtime->split.ranks);
-  grid_set_layout(grid, layout_make(dim, cells, periodic, halo, runtime->split));
+  Layout layout = layout_make(dim, cells, periodic, (int[3]){1, 1, 1}, (Split){.ranks = 1});
+  grid->reach = runtime_fit(runtime, &layout, 0);
+  grid_set_layout(grid, layout);
   return grid;
 }
 
@@ -135,23 +127,12 @@ Parameter *runtime_parameter(Runtime *runtime, double value, Error *error) {
   return parameter;
 }
 
-static Program *add_program(Runtime *runtime, GenKernel *kernel, Error *error) {
-  Program *program = NULL;
-  if ((kernel || OUT_OF_MEMORY(error)) && ADD_NEW(runtime->programs, program, error)) program->kernel = kernel;
-  else gen_kernel_free(kernel);
-  return program;
-}
-
 Program *runtime_program(Runtime *runtime, GenKernel *kernel, Error *error) {
-  Program *program = add_program(runtime, kernel, error);
-  if (!program || runtime->split.ranks == 1) return program;
+  Program *program;
+  if (!ADD_NEW(runtime->programs, program, error)) return gen_kernel_free(kernel), NULL;
+  program->kernel = kernel;
   for (int n = 0; kernel->thin && n < kernel->inputs.count; n++)
     runtime->thin_reach = greater(runtime->thin_reach, gen_reach(&kernel->inputs.items[n], kernel->dim - 1));
-  int levels = gen_gather_levels(kernel);
-  if (levels < 0) return (void)OUT_OF_MEMORY(error), NULL;
-  Program **link = &program->windowed;
-  for (int level = 0; levels && level <= levels; level++, link = &(*link)->probe)
-    if (!(*link = add_program(runtime, gen_windowed(kernel, level), error))) return NULL;
   return program;
 }
 

@@ -3,7 +3,7 @@
 #ifndef NEAP_SCHEDULE_RUNTIME_H
 #define NEAP_SCHEDULE_RUNTIME_H
 
-#include "src/ranks/cluster.h"
+#include "src/fields/slab.h"
 
 typedef struct Binding Binding;
 
@@ -11,6 +11,7 @@ typedef struct {
   Layout layout;
   Layout faces[3];                   // The same slabs, as a component on the faces of each axis sees them.
   LIST(void *) idle[GEN_TYPE_COUNT]; // Slabs that hold nothing, for any component to take.
+  int reach;                         // How many rows from the cell that it writes a pass may read.
 } Grid;
 
 // Cells beyond the low and the high side of each axis.
@@ -73,10 +74,7 @@ typedef struct {
   LIST(Program *) programs;
   LIST(Binding *) bindings;
   Program *copiers[GEN_TYPE_COUNT][2]; // By type, and by whether they are thin.
-
-  Split split;
-  Cluster cluster; // Used when there are several ranks.
-  int thin_reach;  // The furthest that any boundary reads.
+  int thin_reach;                      // The furthest that any boundary reads.
 
   Batch batch;
   uint64_t clock; // Counts changes to fields and parameters.
@@ -92,6 +90,8 @@ Runtime *runtime_open(Backend *backend, bool stress, Error *error);
 void runtime_close(Runtime *runtime);
 
 Grid *runtime_grid(Runtime *runtime, int dim, const int cells[3], const bool periodic[3], Error *error);
+// Makes a layout as the back end holds it, for passes of this reach. Returns the reach that it allows.
+int runtime_fit(Runtime *runtime, Layout *layout, int reach);
 void grid_set_layout(Grid *grid, Layout layout);
 Component *runtime_component(Runtime *runtime, Grid *grid, GenType type, int face, const char *name, Error *error);
 Parameter *runtime_parameter(Runtime *runtime, double value, Error *error);

@@ -92,14 +92,14 @@ static bool move_to(Runtime *runtime, Component *component, const Layout *wider,
   return true;
 }
 
-bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], Error *error) {
+bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], int reach, Error *error) {
   int widths[3];
   for (int axis = 0; axis < 3; axis++) widths[axis] = greater(halo[axis], grid->layout.halo[axis]);
   for (GenType type = 0; type < GEN_TYPE_COUNT; type++)
     while (grid->idle[type].count)
       release(runtime, &grid->layout, type, &grid->idle[type].items[--grid->idle[type].count]);
-  Layout wider = layout_make(grid->layout.dim, grid->layout.cells, grid->layout.periodic, widths, runtime->split);
-  cluster_forget(&runtime->cluster);
+  Layout wider = layout_make(grid->layout.dim, grid->layout.cells, grid->layout.periodic, widths, (Split){.ranks = 1});
+  grid->reach = runtime_fit(runtime, &wider, reach);
   for (int i = 0; i < runtime->components.count; i++) {
     Component *component = runtime->components.items[i];
     if (component->grid == grid && component->slab && !move_to(runtime, component, &wider, error)) {
