@@ -14,6 +14,7 @@ local LIBRARY = "@lua/neap/"
 ---@field file string
 ---@field line integer
 ---@field last? integer The last line on which to look for a key.
+---@field key? string
 
 ---@param source string
 ---@return boolean
@@ -40,28 +41,35 @@ function errors.definition(fn)
   return { file = about.source:gsub("^[@=]", ""), line = about.linedefined, last = about.lastlinedefined }
 end
 
----Lua knows only where a call starts, so look in the source for the line that sets a key.
+---The place, at or after another, where a table sets a key. Its line is looked for only if a message needs it.
 ---@param place neap.Place?
 ---@param key any
 ---@return neap.Place?
 function errors.at_key(place, key)
   if not place or type(key) ~= "string" or not key:match "^[%w_]+$" then return place end
+  return { file = place.file, line = place.line, last = place.last, key = key }
+end
+
+---Lua knows only where a call starts, so look in the source.
+---@param place neap.Place
+---@return integer
+local function line_of_key(place)
   local file <close> = io.open(place.file)
   local text, number = native.files[place.file] or file and file:read "a" or "", 0
   for line in text:gmatch "([^\n]*)\n?" do
     number = number + 1
     if number > (place.last or place.line + 60) then break end
     local code = line:gsub("%-%-.*", ""):gsub("local%s+[%w_, ]+", "")
-    if number >= place.line and code:find("%f[%w_.]" .. key .. "%s*=[^=]") then
-      return { file = place.file, line = number }
-    end
+    if number >= place.line and code:find("%f[%w_.]" .. place.key .. "%s*=[^=]") then return number end
   end
-  return place
+  return place.line
 end
 
 ---@param place neap.Place?
 ---@return string
-function errors.place_text(place) return place and ("%s:%d"):format(place.file, place.line) or "built in" end
+function errors.place_text(place)
+  return place and ("%s:%d"):format(place.file, place.key and line_of_key(place) or place.line) or "built in"
+end
 
 ---@param status integer
 ---@param place neap.Place?

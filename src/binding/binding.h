@@ -62,6 +62,9 @@ GenKernel *take_kernel(lua_State *lua, int index);
 
 // Whether a frame, with its function on top of the stack, is the call that began a trace. Pops the function.
 bool pop_is_trace(lua_State *lua);
+// Takes the tracing hook off until the running C function ends, unless it is about to call, at the bottom of its stack,
+// with a table that is watched. Gives the number of values that it has put under those.
+int pause_trace(lua_State *lua);
 // Whether a value is a function that native.framed made.
 bool is_framed(lua_State *lua, int index);
 

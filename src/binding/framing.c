@@ -2,7 +2,7 @@
 // counts the arguments, which Lua would drop without a word.
 #include "src/binding/bytecode.h"
 
-enum { FUNCTION = 1, REFUSE_CALL, MOST_ARGUMENTS, IS_METHOD, UPVALUES = IS_METHOD };
+enum { FUNCTION = 1, REFUSE_CALL, MOST_ARGUMENTS, IS_METHOD, IS_UNWATCHED, UPVALUES = IS_UNWATCHED };
 
 // The library hands a callback all that it might want, as when neap.norm is the function of neap.spectral.
 static bool caller_is_library(lua_State *lua) {
@@ -23,8 +23,9 @@ static bool arguments_fit(lua_State *lua) {
 static int call_framed(lua_State *lua) {
   lua_pushvalue(lua, lua_upvalueindex(arguments_fit(lua) || caller_is_library(lua) ? FUNCTION : REFUSE_CALL));
   lua_insert(lua, 1);
-  lua_call(lua, lua_gettop(lua) - 1, LUA_MULTRET);
-  return lua_gettop(lua);
+  int kept = lua_toboolean(lua, lua_upvalueindex(IS_UNWATCHED)) ? pause_trace(lua) : 0;
+  lua_call(lua, lua_gettop(lua) - kept - 1, LUA_MULTRET);
+  return lua_gettop(lua) - kept;
 }
 
 bool is_framed(lua_State *lua, int index) { return lua_tocfunction(lua, index) == call_framed; }
@@ -39,6 +40,14 @@ static int framed(lua_State *lua) {
   return 1;
 }
 
+// native.unwatched(function) is for a function of the language that calls none of its user's, and tests no symbol.
+// It runs without the tracing hook, which makes Lua ten times slower.
+static int unwatched(lua_State *lua) {
+  lua_settop(lua, IS_UNWATCHED - 1);
+  lua_pushboolean(lua, true);
+  return framed(lua);
+}
+
 static int unframed(lua_State *lua) {
   if (!is_framed(lua, 1)) return 0;
   lua_getupvalue(lua, 1, FUNCTION);
@@ -46,5 +55,6 @@ static int unframed(lua_State *lua) {
 }
 
 void add_framing_functions(lua_State *lua) {
-  luaL_setfuncs(lua, (luaL_Reg[]){{"framed", framed}, {"unframed", unframed}, {NULL, NULL}}, 0);
+  luaL_setfuncs(lua, (luaL_Reg[]){{"framed", framed}, {"unwatched", unwatched}, {"unframed", unframed}, {NULL, NULL}},
+                0);
 }

@@ -3,7 +3,9 @@
 #include "src/binding/bytecode.h"
 
 // Their addresses are keys in the registry.
-static const char WATCHER, WATCHED;
+static const char WATCHER, WATCHED, RESUMER;
+
+enum { DEEPEST_LIST = 4 };
 
 static bool is_watched(lua_State *lua, const void *address) {
   lua_rawgetp(lua, LUA_REGISTRYINDEX, &WATCHED);
@@ -84,6 +86,35 @@ static void hook(lua_State *lua, lua_Debug *frame) {
   lua_settop(lua, top);
 }
 
+static int start_hook(lua_State *lua) {
+  lua_sethook(lua, hook, LUA_MASKCOUNT | LUA_MASKCALL, 1);
+  return 0;
+}
+
+// Whether the value on top of the stack is a watched table, or a list that holds one.
+static bool pop_holds_watched(lua_State *lua, int depth) {
+  bool holds = lua_istable(lua, -1) && (depth == DEEPEST_LIST || is_watched(lua, lua_topointer(lua, -1)));
+  for (lua_Integer n = lua_istable(lua, -1) ? (lua_Integer)lua_rawlen(lua, -1) : 0; n > 0 && !holds; n--) {
+    lua_rawgeti(lua, -1, n);
+    holds = pop_holds_watched(lua, depth + 1);
+  }
+  lua_pop(lua, 1);
+  return holds;
+}
+
+int pause_trace(lua_State *lua) {
+  if (lua_gethook(lua) != hook) return 0;
+  for (int n = 2; n <= lua_gettop(lua); n++) {
+    lua_pushvalue(lua, n);
+    if (pop_holds_watched(lua, 0)) return 0;
+  }
+  lua_sethook(lua, NULL, 0, 0);
+  lua_rawgetp(lua, LUA_REGISTRYINDEX, &RESUMER);
+  lua_insert(lua, 1);
+  lua_toclose(lua, 1);
+  return 1;
+}
+
 // native.trace(watcher, function, ...)
 static int trace(lua_State *lua) {
   lua_getfield(lua, 1, "addresses");
@@ -91,7 +122,7 @@ static int trace(lua_State *lua) {
   lua_rotate(lua, 1, -1);
   lua_rawsetp(lua, LUA_REGISTRYINDEX, &WATCHER);
   // An error leaves the hook on, so that its message can still see the stack; native.end_trace takes it off.
-  lua_sethook(lua, hook, LUA_MASKCOUNT | LUA_MASKCALL, 1);
+  start_hook(lua);
   lua_call(lua, lua_gettop(lua) - 1, 0);
   return 0;
 }
@@ -121,6 +152,12 @@ static int prototype(lua_State *lua) {
 }
 
 void add_tracing_functions(lua_State *lua) {
+  lua_newtable(lua);
+  lua_newtable(lua);
+  lua_pushcfunction(lua, start_hook);
+  lua_setfield(lua, -2, "__close");
+  lua_setmetatable(lua, -2);
+  lua_rawsetp(lua, LUA_REGISTRYINDEX, &RESUMER);
   luaL_setfuncs(
       lua,
       (luaL_Reg[]){

@@ -216,3 +216,26 @@ t.test("two kernels of one name are each their own, in a solver too", function()
   neap.poisson { phi = state.u, b = state.u:like { start = 1 }, solver = solver, sweeps = 1 }()
   t.equal(state.u:values(), { 11, 11, 11, 11 })
 end)
+
+t.test("a list that only arithmetic reads is watched, however deep it lies", function()
+  local list = { 1, 2 }
+  for n, fn in ipairs {
+    function(c) return neap.total(c.v * list) end,
+    function(c) return neap.total(neap.total(c.x * neap.vec(list, c.v))) end,
+    function(c) return c(list).x end,
+  } do
+    local state, kernel = row(), Kind:kernel("k", function(c) return { u = fn(c) } end)
+    kernel(state)
+    list[1] = n + 1
+    t.fails(2, function() kernel(state) end, "has since changed (list.1)")
+  end
+end)
+
+t.test("conditions are still refused after an error that the function caught", function()
+  t.fails(2, function()
+    values_of(function(c)
+      pcall(function() return c.x + "text" end)
+      return c.x and 1
+    end)
+  end, "cannot be a Lua condition")
+end)

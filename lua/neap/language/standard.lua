@@ -25,14 +25,15 @@ local function sorted_pairs(collection)
   local class = getmetatable(collection)
   if type(class) == "table" and class.__pairs then return class.__pairs(collection) end
   if type(collection) ~= "table" then errors.refuse("pairs needs a table, not a %s", type(collection)) end
-  local keys, others, n = {}, {}, 0
+  local keys, others, n, are_strings = {}, {}, 0, true
   for key in next, collection do
-    table.insert(RANKS[type(key)] and keys or others, key)
+    local list = RANKS[type(key)] and keys or others
+    list[#list + 1], are_strings = key, are_strings and type(key) == "string"
   end
   if #others > 1 and debug.gethook() then
     errors.refuse "in a kernel, pairs cannot order keys that are tables or functions; use a list"
   end
-  table.sort(keys, comes_first)
+  table.sort(keys, not are_strings and comes_first or nil)
   table.move(others, 1, #others, #keys + 1, keys)
   return function()
     repeat

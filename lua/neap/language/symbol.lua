@@ -2,6 +2,7 @@
 -- This code runs under the tracing hook, so it never tests a symbol for truth.
 local check = require "neap.check"
 local errors = require "neap.errors"
+local native = require "neap.native"
 
 local symbol = {}
 
@@ -204,6 +205,8 @@ function symbol.apply(op, ...)
   end
   return symbol.new(builder, builder:apply(op, table.unpack(args, 1, args.n)), COMPARISONS[op] or LOGIC[op])
 end
+
+symbol.apply = native.unwatched(symbol.apply)
 
 local function refuse_ordering()
   errors.refuse(
