@@ -23,14 +23,14 @@ static void push_axis(lua_State *lua, const Source *source, int axis) {
 
 // native.netcdf_axes(path, variable, cells) gives { name, length, is_f32, has_units; coordinate... } for x, y and z.
 static int netcdf_axes(lua_State *lua) {
-  Layout grid = {.dim = (int)luaL_len(lua, 3)};
+  Layout grid = {.axes = (int)luaL_len(lua, 3)};
   read_triple(lua, 3, 1, grid.cells);
   Source source;
   Error error;
   if (!source_open(&source, luaL_checkstring(lua, 1), luaL_checkstring(lua, 2), &grid, &error))
     return raise_error(lua, &error);
   lua_newtable(lua);
-  for (int axis = 0; axis < grid.dim; axis++) {
+  for (int axis = 0; axis < grid.axes; axis++) {
     push_axis(lua, &source, axis);
     lua_rawseti(lua, -2, axis + 1);
   }
@@ -76,8 +76,8 @@ static int interpolate_netcdf(lua_State *lua) {
                         .plus = optional_string(lua, 3, "plus"),
                         .where = optional_string(lua, 3, "where"),
                         .mask = optional_string(lua, 3, "mask"),
-                        .places = {[2] = &plane},
-                        .counts = {[2] = 1},
+                        .places = {[1] = &plane, &plane},
+                        .counts = {[1] = 1, 1},
                         .face_axis = (int)number_field(lua, 3, "face_axis") - 1,
                         .file_face_axis = (int)number_field(lua, 3, "file_face_axis") - 1};
   plan.extrapolates = lua_getfield(lua, 3, "extrapolate") == LUA_TNIL || lua_toboolean(lua, -1);

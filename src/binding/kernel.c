@@ -53,9 +53,12 @@ static void note_origin(lua_State *lua, GenGraph *graph) {
   }
 }
 
+// A line is stored as a plane of one row.
+static int check_dim(lua_State *lua, int index) { return luaL_checkinteger(lua, index) > 2 ? 3 : 2; }
+
 static int new_kernel(lua_State *lua) {
   const char *name = luaL_checkstring(lua, 1);
-  int dim = (int)luaL_checkinteger(lua, 2);
+  int dim = check_dim(lua, 2);
   void **box = push_box(lua, KERNEL);
   *box = gen_kernel_new(name, dim);
   raise_if(lua, *box ? NULL : "out of memory");
@@ -71,7 +74,7 @@ static int add_input(lua_State *lua) {
     input->is_gathered = true;
     input->margin = (int)luaL_checkinteger(lua, 4);
     input->is_foreign = lua_toboolean(lua, 5);
-    input->dim = (int)luaL_checkinteger(lua, 6);
+    input->dim = check_dim(lua, 6);
   }
   return push_integer(lua, kernel, slot);
 }

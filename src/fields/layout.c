@@ -7,12 +7,13 @@ enum {
   MARGIN = 1024,  // Elements at each end, which vectorised kernels may read.
 };
 
-Layout layout_make(int dim, const int cells[3], const bool periodic[3], const int halo[3], Split split) {
-  Layout layout = {.dim = dim, .stride = {1}, .split = {split.rank, split.ranks, cells[dim - 1]}};
+Layout layout_make(int axes, const int cells[3], const bool periodic[3], const int halo[3], Split split) {
+  int dim = axes > 2 ? 3 : 2;
+  Layout layout = {.dim = dim, .axes = axes, .stride = {1}, .split = {split.rank, split.ranks, cells[dim - 1]}};
   for (int axis = 0; axis < 3; axis++) {
     layout.cells[axis] = axis < dim ? cells[axis] : 1;
     layout.periodic[axis] = axis < dim && periodic[axis];
-    layout.halo[axis] = axis < dim ? halo[axis] : 0;
+    layout.halo[axis] = axis < axes ? halo[axis] : 0;
   }
   layout.stride[1] = ((int64_t)cells[0] + 2 * (int64_t)halo[0] + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
   layout.halo[0] = (int)(layout.stride[1] - cells[0]) / 2; // The padding is halo for free.
@@ -35,7 +36,11 @@ int64_t layout_index(const Layout *layout, int i, int j, int k) {
 
 CellText layout_cell_text(const Layout *layout, const int cell[3]) {
   CellText text;
-  snprintf(text.text, sizeof text.text, layout->dim == 2 ? "(%d, %d)" : "(%d, %d, %d)", cell[0], cell[1], cell[2]);
+  snprintf(text.text, sizeof text.text,
+           layout->axes == 1   ? "(%d)"
+           : layout->axes == 2 ? "(%d, %d)"
+                               : "(%d, %d, %d)",
+           cell[0], cell[1], cell[2]);
   return text;
 }
 

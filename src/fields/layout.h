@@ -19,7 +19,7 @@ typedef struct {
 } Split;
 
 typedef struct {
-  int dim;
+  int dim, axes;         // Stored, and as a script sees them: a line has 1 axis, and is stored as a plane of one row.
   int cells[3], halo[3]; // 1 and 0 along z in 2-D.
   bool periodic[3];
   int64_t stride[3];
@@ -27,7 +27,7 @@ typedef struct {
   Split split;          // A slab holds only this rank's rows and its halo, so cell (0, 0, 0) may lie outside it.
 } Layout;
 
-Layout layout_make(int dim, const int cells[3], const bool periodic[3], const int halo[3], Split split);
+Layout layout_make(int axes, const int cells[3], const bool periodic[3], const int halo[3], Split split);
 Box layout_interior(const Layout *layout);
 int64_t layout_index(const Layout *layout, int i, int j, int k);
 
@@ -39,7 +39,7 @@ typedef struct {
   char text[48];
 } CellText;
 
-// "(i, j)" or "(i, j, k)".
+// "(i)", "(i, j)" or "(i, j, k)".
 CellText layout_cell_text(const Layout *layout, const int cell[3]);
 
 int64_t box_cells(Box box);

@@ -133,8 +133,8 @@ static int axis_of(const Source *source, const SourceDimension *dimension) {
 }
 
 static bool match_axes(Source *source, const Layout *layout) {
-  bool taken[3] = {false, false, layout->dim == 2};
-  int unnamed = 0, open = layout->dim;
+  bool taken[3] = {false, layout->axes < 2, layout->axes < 3};
+  int unnamed = 0, open = layout->axes;
   for (int d = 0; d < source->rank; d++) {
     int axis = axis_of(source, &source->dimensions[d]);
     source->dimensions[d].axis = axis = axis >= 0 && !taken[axis] ? axis : -1;
@@ -150,7 +150,7 @@ static bool match_axes(Source *source, const Layout *layout) {
     source->dimensions[d].axis = axis--;
     open--;
   }
-  source->shape = (Layout){.dim = layout->dim, .cells = {1, 1, 1}};
+  source->shape = (Layout){.dim = layout->axes > 2 ? 3 : 2, .axes = layout->axes, .cells = {1, 1, 1}};
   for (int d = 0; d < source->rank; d++) {
     const SourceDimension *dimension = &source->dimensions[d];
     if (!dimension->length || dimension->length > LAYOUT_MOST_CELLS) return false;
@@ -164,7 +164,7 @@ static bool wrong_shape(const Source *source, const Layout *layout, Error *error
   for (int d = 0; d < source->rank; d++)
     snprintf(found + strlen(found), 64, "%s%.32s = %zu", d ? ", " : "", source->dimensions[d].name,
              source->dimensions[d].length);
-  for (int axis = layout->dim - 1; axis >= 0; axis--)
+  for (int axis = layout->axes - 1; axis >= 0; axis--)
     snprintf(wanted + strlen(wanted), 20, "%c = %d%s", "xyz"[axis], layout -> cells[axis], axis ? ", " : "");
   return REFUSE(error, "%s: '%s' has the shape (%s), but the grid has (%s)", source->path, source->name, found, wanted);
 }
@@ -177,7 +177,7 @@ static bool describe(Source *source, const Layout *layout, Error *error) {
     return REFUSE(error, "%s has no variable '%s'", source->path, source->name);
   if (source->rank > SOURCE_MOST_DIMENSIONS)
     return REFUSE(error, "%s: '%s' has %d dimensions, but the grid has %d", source->path, source->name, source->rank,
-                  layout->dim);
+                  layout->axes);
   for (int d = 0; d < source->rank; d++) describe_dimension(source, ids[d], &source->dimensions[d]);
   read_packing(source, type);
   source->gap = number_attribute(source, HIDDEN_ATTRIBUTE, (double)NAN);

@@ -20,7 +20,7 @@ typedef struct {
   const char *path, *name;
   int file, variable, rank;
   SourceDimension dimensions[SOURCE_MOST_DIMENSIONS];
-  Layout shape; // Only `dim` and `cells`.
+  Layout shape; // Only `dim`, `axes` and `cells`.
   double scale, offset, missing[2], valid[2];
   double gap;            // Stored for a missing value; NaN if those are refused.
   double unsigned_range; // Added to negative values that stand for unsigned ones.

@@ -66,7 +66,7 @@ static void define_mapping(Writer *writer, const char *name, const FileAxis *x, 
 // Names the variables that say where and when a variable is.
 static void link_coordinates(Writer *writer, int group, int variable, const FileAxis *axes, bool has_scalar_time) {
   char mapping[64] = "", names[80];
-  if (writer->crs || is_one_cell_wide(&axes[0], &axes[1])) {
+  if (axes[1].name && (writer->crs || is_one_cell_wide(&axes[0], &axes[1]))) {
     snprintf(mapping, sizeof mapping, "grid.%s.%s", axes[1].name, axes[0].name);
     define_mapping(writer, mapping, &axes[0], &axes[1]);
     ATTEMPT(writer, nc_put_att_text(group, variable, "grid_mapping", strlen(mapping), mapping));
@@ -101,7 +101,7 @@ static bool hide_masked(Slab mask, Box block, double *values, double *hidden, Er
 
 static bool write_variable(Writer *writer, const FileVariable *source, bool is_frame, Error *error) {
   const Layout *layout = source->slab.layout;
-  int dimensions[3], group = writer->file, variable = 0, last = layout->dim - 1;
+  int dimensions[3], group = writer->file, variable = 0, last = layout->axes - 1;
   Box cells = {.to = {1, 1, 1}};
   for (int axis = last; axis >= 0; axis--) {
     dimensions[last - axis] = define_axis(writer, &source->axes[axis], axis);
@@ -111,7 +111,7 @@ static bool write_variable(Writer *writer, const FileVariable *source, bool is_f
     ATTEMPT(writer, nc_def_grp(writer->file, "centred", &group));
   // VTK's reader in ParaView 5.11 fails on unsigned bytes.
   nc_type type = source->slab.type == GEN_F64 ? NC_DOUBLE : source->slab.type == GEN_U8 ? NC_SHORT : NC_FLOAT;
-  ATTEMPT(writer, nc_def_var(group, source->name, type, layout->dim, dimensions, &variable));
+  ATTEMPT(writer, nc_def_var(group, source->name, type, layout->axes, dimensions, &variable));
   link_coordinates(writer, group, variable, source->axes, !is_frame);
   if (source->units) ATTEMPT(writer, nc_put_att_text(group, variable, "units", strlen(source->units), source->units));
   double hidden = 0;

@@ -55,7 +55,7 @@ static bool move_row(const Gdal *gdal, GDALRWFlag way, GDALRasterBandH band, int
 // Its rows run from the south.
 static GDALDatasetH copy_netcdf(const Gdal *gdal, const RasterSource *source, Error *error) {
   Source variable;
-  if (!source_open(&variable, source->path, source->variable, &(Layout){.dim = 2}, error)) return NULL;
+  if (!source_open(&variable, source->path, source->variable, &(Layout){.axes = 2}, error)) return NULL;
   variable.gap = RASTER_GAP;
   int columns = source->frame.cells[0], rows = source->frame.cells[1], most = LAYOUT_BLOCK / columns + 1;
   size_t room = (size_t)columns * (size_t)most;

@@ -11,8 +11,11 @@ static bool require(const Runtime *runtime, const Layout *layout, double more, d
   const Backend *backend = runtime->backend;
   double needed = (double)runtime->slab_bytes + more;
   char shape[48];
-  snprintf(shape, sizeof shape, layout->dim == 2 ? "%d x %d" : "%d x %d x %d", layout->cells[0], layout->cells[1],
-           layout->cells[2]);
+  snprintf(shape, sizeof shape,
+           layout->axes == 1   ? "%d"
+           : layout->axes == 2 ? "%d x %d"
+                               : "%d x %d x %d",
+           layout->cells[0], layout->cells[1], layout->cells[2]);
   if (needed > (double)backend->memory)
     return REFUSE(error,
                   "a grid of %s cells needs at least %.0f bytes (%.1f GB) of memory, and %s has %.1f GB free; "
@@ -98,7 +101,7 @@ bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], int reach, 
   for (GenType type = 0; type < GEN_TYPE_COUNT; type++)
     while (grid->idle[type].count)
       release(runtime, &grid->layout, type, &grid->idle[type].items[--grid->idle[type].count]);
-  Layout wider = layout_make(grid->layout.dim, grid->layout.cells, grid->layout.periodic, widths, (Split){.ranks = 1});
+  Layout wider = layout_make(grid->layout.axes, grid->layout.cells, grid->layout.periodic, widths, (Split){.ranks = 1});
   grid->reach = runtime_fit(runtime, &wider, reach);
   for (int i = 0; i < runtime->components.count; i++) {
     Component *component = runtime->components.items[i];

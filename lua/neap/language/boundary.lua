@@ -208,7 +208,7 @@ function boundary.attach(field, sides)
   field.sides = sides
   for n, side in ipairs(SIDES) do
     local wall = { side = side, axis = (n + 1) // 2, outward = n % 2 == 0 and 1 or -1 }
-    local absent = wall.axis > field.grid.dim and "the grid is 2-D"
+    local absent = wall.axis > field.grid.dim and ("the grid is %d-D"):format(field.grid.dim)
       or field.grid.periodic[wall.axis] and "that axis is periodic"
     if absent and sides[side] ~= nil then
       errors.refuse_at(

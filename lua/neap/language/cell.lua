@@ -1,6 +1,7 @@
 -- The cell that a kernel's function receives, and its neighbours.
 local check = require "neap.check"
 local errors = require "neap.errors"
+local extrapolate = require "neap.language.richardson".extrapolate
 local grid = require "neap.language.grid"
 local native = require "neap.native"
 local symbol = require "neap.language.symbol"
@@ -11,6 +12,7 @@ local cell = { COMPANION = "__companion" } -- It ends the name by which a scope 
 ---@field _trace neap.Trace
 ---@field _at number[] The offset from the centre of the cell being computed, in whole and half cells.
 ---@field _index? fun(axis: integer, offset: number): neap.Value Replaces the index, in a boundary.
+---@field _order integer Of interpolation between the places where a field is stored.
 ---@field [string] any
 local Cell = { __name = "cell", __neap = true }
 
@@ -19,8 +21,17 @@ local AXES = { x = 1, y = 2, z = 3 }
 ---@param trace neap.Trace
 ---@param at number[]
 ---@param index? fun(axis: integer, offset: number): neap.Value
+---@param order? integer
 ---@return neap.Cell
-function cell.new(trace, at, index) return setmetatable({ _trace = trace, _at = at, _index = index or false }, Cell) end
+function cell.new(trace, at, index, order)
+  return setmetatable({ _trace = trace, _at = at, _index = index or false, _order = order or 2 }, Cell)
+end
+
+---The same cell, which with its neighbours interpolates at this order.
+---@param c neap.Cell
+---@param order integer
+---@return neap.Cell
+function cell.interpolating(c, order) return cell.new(c._trace, c._at, c._index, order) end
 
 ---@param c any
 ---@return neap.Trace
@@ -46,7 +57,7 @@ end
 ---@param axis integer
 ---@return neap.Value
 local function coordinate(c, axis)
-  if axis > c._trace.grid.dim then errors.refuse "a 2-D grid has no z" end
+  if axis > c._trace.grid.dim then errors.refuse("a %d-D grid has no %s", c._trace.grid.dim, grid.axis_names[axis]) end
   local origin = c._trace:param("origin " .. axis)
   return symbol.apply("coordinate", origin, (index_of(c, axis) + 0.5) * c._trace:spacing(axis))
 end
@@ -66,7 +77,7 @@ local function neighbour(c, offsets)
     end
     if axis <= 3 then at[axis] = at[axis] + offset end
   end
-  return cell.new(c._trace, at, c._index)
+  return cell.new(c._trace, at, c._index, c._order)
 end
 
 ---@param self neap.Cell
@@ -125,22 +136,24 @@ end
 
 cell.built_in_names = check.names(BUILT_IN)
 
----Between the places where a field is stored, its value is their mean.
----@param trace neap.Trace
+---Between the places where a field is stored, its value is their mean, or at a higher order a polynomial's.
+---@param c neap.Cell
 ---@param name string
 ---@param component integer
 ---@param at number[]
 ---@return neap.Value
-local function interpolate(trace, name, component, at)
+local function interpolate(c, name, component, at)
   for axis = 1, 3 do
     if at[axis] % 1 ~= 0 then
-      local low, high = { table.unpack(at) }, { table.unpack(at) }
-      low[axis], high[axis] = at[axis] - 0.5, at[axis] + 0.5
-      return (interpolate(trace, name, component, low) + interpolate(trace, name, component, high)) * 0.5
+      return extrapolate(c._order, 0.5, function(distance)
+        local low, high = { table.unpack(at) }, { table.unpack(at) }
+        low[axis], high[axis] = at[axis] - distance, at[axis] + distance
+        return (interpolate(c, name, component, low) + interpolate(c, name, component, high)) * 0.5
+      end)
     end
     at[axis] = math.tointeger(at[axis])
   end
-  return trace:load(name, component, at)
+  return c._trace:load(name, component, at)
 end
 
 ---@param c neap.Cell
@@ -150,7 +163,7 @@ local function read_field(c, name)
   local field = c._trace:field(name)
   local function read(component)
     local stored, at = cell.place(field:face_axis(component)), c._at
-    return interpolate(c._trace, name, component, { at[1] - stored[1], at[2] - stored[2], at[3] - stored[3] })
+    return interpolate(c, name, component, { at[1] - stored[1], at[2] - stored[2], at[3] - stored[3] })
   end
   if field.shape == "scalar" then return read(1) end
   return symbol.vector(#field.handles, read)

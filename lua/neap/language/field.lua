@@ -236,12 +236,13 @@ end
 
 ---The value in one cell, counting from 0.
 ---@param i integer
----@param j integer
+---@param j? integer
 ---@param k? integer
 ---@return neap.Value
 function Field:at(i, j, k)
-  if type(i) ~= "number" or type(j) ~= "number" or type(k) ~= "number" and self.grid.dim == 3 then
-    errors.refuse("field:at needs %d indices", self.grid.dim)
+  local dim = self.grid.dim
+  if type(i) ~= "number" or type(j) ~= "number" and dim > 1 or type(k) ~= "number" and dim > 2 then
+    errors.refuse("field:at needs %s", dim > 1 and dim .. " indices" or "an index")
   end
   local components = self:read(self.grid:range { x = i, y = j, z = k })
   if self.shape == "scalar" then return components[1][1] end

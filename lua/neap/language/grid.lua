@@ -1,4 +1,4 @@
--- A regular grid in 2-D or 3-D.
+-- A regular grid in 1-D, 2-D or 3-D.
 local check = require "neap.check"
 local context = require "neap.language.context"
 local errors = require "neap.errors"
@@ -42,6 +42,7 @@ local Grid = check.all_public({}, "grid:")
 ---@alias neap.Range { from: integer[], to: integer[] }
 
 local AXES = { "x", "y", "z" }
+local AXES_OF = { "1 or 'x'", "1, 2, 'x' or 'y'", "1, 2, 3, 'x', 'y' or 'z'" }
 local MOST_CELLS = 1 << 30
 local strict = check.strict_index("property of a grid:", Grid)
 local META = { __name = "grid", __neap = true, __newindex = check.sealed("a grid", "make another grid") }
@@ -59,12 +60,7 @@ grid.side_names = { "left", "right", "bottom", "top", "back", "front" }
 ---@return integer
 function grid.axis(axis, dim)
   local number = check.find(AXES, axis) or check.integer(axis) or 0
-  check.that(
-    number >= 1 and number <= dim,
-    "an axis",
-    dim == 2 and "1, 2, 'x' or 'y'" or "1, 2, 3, 'x', 'y' or 'z'",
-    axis
-  )
+  check.that(number >= 1 and number <= dim, "an axis", AXES_OF[dim], axis)
   return number
 end
 
@@ -194,7 +190,7 @@ end
 local function new(spec, run)
   check.keys(spec, { "cells", "size", "origin", "periodic" }, "neap.grid")
   local dim = type(spec.cells) == "table" and #spec.cells or 0
-  check.that(dim == 2 or dim == 3, "cells", "a list of 2 or 3 numbers", spec.cells)
+  check.that(dim >= 1 and dim <= 3, "cells", "a list of 1, 2 or 3 numbers", spec.cells)
   local function zero() return 0 end
   local function is_count(n) return check.is_finite(n) and n >= 1 and n % 1 == 0 end
   local function is_length(x) return check.is_finite(x) and x > 0 end
@@ -209,7 +205,7 @@ local function new(spec, run)
     self.spacing[axis] = self.size[axis] / self.cells[axis]
     self.is_square = self.is_square and math.abs(self.spacing[axis] / self.spacing[1] - 1) < 1e-14
   end
-  self.cell_volume = self.spacing[1] * self.spacing[2] * (self.spacing[3] or 1)
+  self.cell_volume = self.spacing[1] * (self.spacing[2] or 1) * (self.spacing[3] or 1)
   self.dx = self.is_square and self.spacing[1] or nil
   self.params = { ["clock t"] = { handle = run.t_handle }, ["clock dt"] = { handle = run.dt_handle } }
   setmetatable(self.params, { __index = run.params })

@@ -37,7 +37,7 @@ end
 ---@param grid neap.Grid
 function ranks.check_split(grid)
   local rows, what = grid.cells[grid.dim], grid.dim == 2 and "rows along y" or "planes along z"
-  if rows == 1 or rows >= native.ranks then return end
+  if grid.dim == 1 or rows == 1 or rows >= native.ranks then return end
   errors.refuse(
     "%d ranks are more than the grid can hold, with its %d %s; use at most %d",
     native.ranks,

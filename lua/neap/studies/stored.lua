@@ -145,7 +145,8 @@ local function blank(samples, solid)
   local function blank_at(at) samples.values[1 + at[1] + counts[1] * (at[2] + counts[2] * at[3])] = 0 / 0 end
   for n, value in ipairs(solid) do
     if value > 0 then
-      local at = { (n - 1) % cells[1], (n - 1) // cells[1] % cells[2], (n - 1) // (cells[1] * cells[2]) }
+      local row, rows = (n - 1) // cells[1], cells[2] or 1
+      local at = { (n - 1) % cells[1], row % rows, row // rows }
       blank_at(at)
       if axis then
         at[axis] = (at[axis] + 1) % counts[axis]

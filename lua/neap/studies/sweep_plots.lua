@@ -17,7 +17,9 @@ local ABSCISSAS = { "x", "y", "z", "t", "time", "iteration" }
 function sweep_plots.keep(row, run)
   local picture = Pictures.new(run.model).list[1]
   if not picture then return end
-  row.image = planes.image(run.state, picture.quantity, { mask = run.model.mask, points = IMAGE_POINTS })
+  if run.state.grid.dim > 1 then
+    row.image = planes.image(run.state, picture.quantity, { mask = run.model.mask, points = IMAGE_POINTS })
+  end
   local curve, axis = planes.line(run.state, picture.quantity)
   row.line = { curve = curve, axis = axis, name = picture.title }
 end

@@ -4,7 +4,7 @@ local design = require "neap.numerics.solvers.filter_design"
 local neap = require "neap"
 
 local where = neap.where
-local RANK, MOST_SWEEPS, DAMPING = { [2] = 4, [3] = 8 }, 100, 0.8
+local RANK, MOST_SWEEPS, DAMPING = { 1, 4, 8 }, 100, 0.8
 local RADIUS_STEP = 4 -- Filters of nearly the same width share a kernel.
 
 ---The values out to a radius on one side. At an obstacle or a wall the walk turns and goes back the way it came.

@@ -26,7 +26,7 @@ local function sweep_delta(spec, size)
   for sweep = 1, spec.sweeps do
     local last = math.min(sweep, size - 1)
     for k = 0, spec.dim == 3 and last or 0 do
-      for j = 0, last do
+      for j = 0, spec.dim > 1 and last or 0 do
         for i = 0, last do
           local n = i + j * row + k * plane
           local around = old[n + 1] + old[i > 0 and n - 1 or n + 1] + old[n + row] + old[j > 0 and n - row or n + row]
@@ -172,7 +172,13 @@ function design.terms(spec, rank)
   local function at(i, j, k)
     return fold(i) * fold(j) * fold(k) * kernel[i - 1 + (size + 1) * (j - 1 + (size + 1) * (k - 1))]
   end
-  if spec.dim == 3 then
+  if spec.dim == 1 then
+    local taps = {}
+    for n = 1, size do
+      taps[n] = kernel[n - 1] / kernel[0]
+    end
+    terms = { { value = kernel[0], taps = { taps } } }
+  elseif spec.dim == 3 then
     terms = split_volume(at, size, rank)
   else
     add_terms(terms, matrix(size, function(i, j) return at(i, j, 1) end))

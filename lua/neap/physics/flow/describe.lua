@@ -124,7 +124,7 @@ end
 ---@return neap.Flow
 local function describe(spec)
   local grid = spec.grid
-  check.that(type(grid) == "table" and rawget(grid, "spacing"), "grid", "a grid", grid)
+  check.that(type(grid) == "table" and rawget(grid, "spacing") and grid.dim > 1, "grid", "a 2-D or 3-D grid", grid)
   local flow = setmetatable({
     grid = grid,
     sides = sides.read(spec, grid),

@@ -1,4 +1,4 @@
--- Draws a plane of values with its axes and a colour bar, y upward.
+-- Draws a plane of values with its axes and a colour bar, y upward; or, for a 1-D grid, a curve.
 local native = require "neap.native"
 local palettes = require "neap.running.output.palettes"
 
@@ -26,6 +26,7 @@ local Painter = {}
 Painter.__index = Painter
 
 local WHITE, GREY, BLACK, GREYS, COLOURS = 0, 14, 31, 32, 224
+local INK = GREYS + COLOURS // 8 -- Of a curve: every palette is dark there.
 local LEFT, TOP, RIGHT, BOTTOM, BAR_GAP, BAR_WIDTH, LEAST_BAR = 76, 36, 124, 48, 16, 16, 160
 
 ---@param stops integer[]
@@ -52,6 +53,7 @@ end
 ---@return integer width
 ---@return integer height
 function Painter.fit(grid, longest)
+  if grid.dim == 1 then return longest, longest * 5 // 8 end
   local larger = math.max(grid.size[1], grid.size[2])
   local function side(axis) return math.max(longest // 8, math.floor(longest * grid.size[axis] / larger + 0.5)) end
   return side(1), side(2)
@@ -78,8 +80,19 @@ function Painter.position(grid, longest, x, y)
   local width, height = Painter.fit(grid, longest)
   return {
     grid.origin[1] + (x + 0.5 - LEFT) / width * grid.size[1],
-    grid.origin[2] + (TOP + height - y - 0.5) / height * grid.size[2],
+    grid.origin[2] and grid.origin[2] + (TOP + height - y - 0.5) / height * grid.size[2],
   }
+end
+
+---The ends of a curve's axis. A level curve lies in the middle.
+---@param low number
+---@param high number
+---@return number low
+---@return number high
+local function with_margins(low, high)
+  local size = math.max(math.abs(low), math.abs(high))
+  local margin = high - low > 1e-13 * size and high / 20 - low / 20 or size > 0 and size / 20 or 1
+  return low - margin, high + margin
 end
 
 ---Draws what stays the same from frame to frame.
@@ -91,6 +104,9 @@ end
 ---@return neap.Painter
 function Painter.new(grid, longest, range, layers, footer)
   local stops, low, high = palettes.choose(range[1], range[2])
+  if grid.dim == 1 then
+    low, high = with_margins(range[1], range[2])
+  end
   local width, height = Painter.fit(grid, longest)
   local whole_width, whole_height = Painter.size(grid, longest, footer)
   local canvas = native.canvas(whole_width, whole_height, palette(layers.backdrop and palettes.water or stops))
@@ -107,7 +123,7 @@ function Painter.new(grid, longest, range, layers, footer)
   setmetatable(self, Painter)
   canvas:fill(LEFT - 1, TOP - 1, width + 2, height + 2, BLACK)
   self:draw_axes()
-  self:draw_bar()
+  if grid.dim > 1 then self:draw_bar() end
   return self
 end
 
@@ -161,6 +177,7 @@ end
 function Painter:draw_axes()
   local grid, canvas, bottom = self.grid, self.canvas, TOP + self.height
   local function along(axis, most)
+    if axis > grid.dim then return ticks(self.low, self.high, most) end
     local origin, spacing = grid:on_map(axis)
     return ticks(origin, origin + (grid.map and grid.cells[axis] * spacing or grid.size[axis]), most)
   end
@@ -175,7 +192,7 @@ function Painter:draw_axes()
     self:label(LEFT - 8, y + 4, tick.text, 1)
   end
   self:label(LEFT + self.width / 2, bottom + 38, "x", 0.5, 10)
-  self:label(8, TOP + self.height / 2 + 4, "y", 0, 10)
+  if grid.dim > 1 then self:label(8, TOP + self.height / 2 + 4, "y", 0, 10) end
 end
 
 function Painter:draw_bar()
@@ -203,14 +220,37 @@ function Painter:draw_footer(line, text)
   self:label(8, top + 14, text, 0, 10)
 end
 
+---Joins the values at the cells' centres, with an upright stroke in each column of pixels.
+---@param samples neap.Samples
+function Painter:draw_curve(samples)
+  local per_level, last_x, last_y = samples.high / 0xffff - samples.low / 0xffff, nil, nil
+  for n = 1, samples.columns do
+    local value = samples.low + string.unpack("I2", samples.bytes, 2 * n - 1) * per_level
+    local x = LEFT + (n - 0.5) / samples.columns * self.width
+    local y = TOP + (self.high / 2 - value / 2) / (self.high / 2 - self.low / 2) * self.height
+    local first, from = last_x or LEFT, last_y or y
+    local function height_at(at) return from + (y - from) * math.min(math.max((at - first) / (x - first), 0), 1) end
+    for column = math.floor(first), n == samples.columns and LEFT + self.width - 1 or math.floor(x) do
+      local a, b = math.floor(height_at(column)), math.floor(height_at(column + 1))
+      self.canvas:fill(column, math.min(a, b) - 1, 1, math.abs(a - b) + 2, INK)
+    end
+    last_x, last_y = x, y
+  end
+end
+
 ---@param samples neap.Samples
 function Painter:draw(samples)
   local backdrop, mask = self.layers.backdrop, self.layers.mask
   self.canvas:fill(0, 0, LEFT + self.width + RIGHT, TOP - 8, WHITE)
   self:label(LEFT, TOP - 14, samples.title, 0, 11)
   if backdrop then self:paint(backdrop, { low = 0, high = 1, first_colour = WHITE, colours = GREYS }) end
-  local shows_backdrop = backdrop and samples.low <= 0 or nil
-  self:paint(samples, { low = shows_backdrop and 1e-9 * self.high, is_overlay = shows_backdrop })
+  if self.grid.dim == 1 then
+    self.canvas:fill(LEFT, TOP, self.width, self.height, WHITE)
+    self:draw_curve(samples)
+  else
+    local shows_backdrop = backdrop and samples.low <= 0 or nil
+    self:paint(samples, { low = shows_backdrop and 1e-9 * self.high, is_overlay = shows_backdrop })
+  end
   if mask then self:paint(mask, { low = 0.5, high = 1.5, first_colour = GREY, colours = 1, is_overlay = true }) end
 end
 

@@ -1,4 +1,5 @@
--- A run's pictures: a PNG of each at the end, and a GIF of the first. A 3-D field is cut halfway along z.
+-- A run's pictures: a PNG of each at the end, and a GIF of the first. A 3-D field is cut halfway along z,
+-- and a 1-D field is a curve.
 local Painter = require "neap.running.output.painter"
 local check = require "neap.check"
 local derivatives = require "neap.language.derivatives"
@@ -28,6 +29,7 @@ local Pictures = {}
 Pictures.__index = Pictures
 
 local STILL_PIXELS, MOVING_PIXELS, MOST_FRAMES = 640, 320, 56
+local CURVE_POINTS = 4096 -- More than it has pixels, so that short waves show as a band and not as their mean.
 local FRAME_DELAY, LAST_DELAY = 8, 100 -- Hundredths of a second.
 local SCRATCH = "picture value" -- No user's name has a space.
 
@@ -69,6 +71,8 @@ function Pictures.new(model)
       self.list[#self.list].backdrop = layers.over and self:derived("backdrop", "", layers.over)
     elseif own[picture].shape == "scalar" then
       table.insert(self.list, { name = picture, title = picture, field = own[picture], quantity = picture })
+    elseif own[picture].shape == "vector" and model.state.grid.dim == 1 then
+      table.insert(self.list, self:derived(picture, picture, function(c) return c[picture][1] end))
     elseif own[picture].shape == "vector" or model.pictures then
       table.insert(
         self.list,
@@ -118,7 +122,8 @@ function Pictures:sample(picture, pixels)
   end
   if picture.field then picture.field:before_read() end
   local width, height = Painter.fit(grid, pixels)
-  local columns, rows = math.min(width, grid.cells[1]), math.min(height, grid.cells[2])
+  local columns = math.min(grid.dim == 1 and CURVE_POINTS or width, grid.cells[1])
+  local rows = math.min(height, grid.cells[2] or 1)
   local bytes, low, high =
     native.sample(grid.run.runtime, (picture.field or self.scratch).handles[1], plane, columns, rows)
   if picture.compute then self.scratch:discard() end

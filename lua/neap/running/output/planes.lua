@@ -34,7 +34,7 @@ function planes.reader(scope, what)
   return errors.refuse("%s", check.unknown("field", what, names))
 end
 
----A new field at the centres for a quantity, or a vector's length, and a function that fills it.
+---A new field at the centres for a quantity, or the length of a vector of several, and a function that fills it.
 ---@param of any A state or a flow.
 ---@param what neap.Quantity
 ---@return neap.Field
@@ -52,8 +52,9 @@ function planes.computer(of, what)
     .new({ extends = vocabulary, fields = { plotted_value = stored } })
     :kernel("plotted", function(c)
       local value = read(c)
-      if functions.is_vector(value) then return { plotted_value = functions.norm(value) } end
-      return { plotted_value = value }
+      if not functions.is_vector(value) then return { plotted_value = value } end
+      if #value == 1 then return { plotted_value = value[1] } end
+      return { plotted_value = functions.norm(value) }
     end)
   return plotted, function() compute(of, { plotted_value = plotted }) end
 end
@@ -74,6 +75,7 @@ end
 local function plane(of, what, most)
   local field = planes.computed(of, what)
   local grid, result = field.grid, { x = {}, y = {} }
+  if grid.dim == 1 then errors.refuse "a 1-D grid has no plane to show; plot field:values() against grid:centres(1)" end
   local xs, ys = grid:centres(1), grid:centres(2)
   local skip_x, skip_y = (#xs - 1) // (most or MOST_POINTS) + 1, (#ys - 1) // (most or MOST_POINTS) + 1
   for j = (skip_y + 1) // 2, #ys, skip_y do
@@ -114,8 +116,9 @@ end
 ---@return string axis
 function planes.line(of, what)
   local field, cells = planes.computed(of, what), of.grid.cells
-  local axis, other = table.unpack(cells[1] >= cells[2] and { "x", "y" } or { "y", "x" })
-  local values = field:values { [other] = math.min(cells[1], cells[2]) // 2, z = cells[3] and cells[3] // 2 }
+  local axis, other = table.unpack(cells[1] >= (cells[2] or 0) and { "x", "y" } or { "y", "x" })
+  local middle = cells[2] and math.min(cells[1], cells[2]) // 2
+  local values = field:values { [other] = middle, z = cells[3] and cells[3] // 2 }
   field:discard()
   return { x = of.grid:centres(axis), y = values }, axis
 end

@@ -21,7 +21,7 @@ local VALUES = '  <DataItem Format="HDF" %s Dimensions="%s">%s:/%s</DataItem>\n'
 local SCALAR = ' <Attribute Name="%s" Center="Cell">\n%s </Attribute>\n'
 local VECTOR = [[
  <Attribute Name="%s" Center="Cell" AttributeType="Vector">
-  <DataItem ItemType="Function" Function="JOIN($0, $1, %s)" %s Dimensions="%s 3">
+  <DataItem ItemType="Function" Function="JOIN($0, %s, %s)" %s Dimensions="%s 3">
 %s  </DataItem>
  </Attribute>
 ]]
@@ -29,11 +29,11 @@ local TYPES = { f64 = 'Precision="8"', u8 = 'NumberType="Int"' }
 
 ---Slowest axis first.
 ---@param along number[]
----@param flat number Along z, on a 2-D grid.
+---@param flat number Along the axes that the grid lacks.
 ---@return string
 local function triple(along, flat)
   local text = native.number_text
-  return ("%s %s %s"):format(text(along[3] or flat), text(along[2]), text(along[1]))
+  return ("%s %s %s"):format(text(along[3] or flat), text(along[2] or flat), text(along[1]))
 end
 
 ---@param name string
@@ -48,7 +48,8 @@ local function attributes(name, field, file)
     parts[component] = field.shape == "vector" and values or SCALAR:format(variable, values)
   end
   if field.shape ~= "vector" then return table.concat(parts) end
-  return VECTOR:format(name, parts[3] and "$2" or "0 * $0", number_type, cells, table.concat(parts))
+  local y, z = parts[2] and "$1" or "0 * $0", parts[3] and "$2" or "0 * $0"
+  return VECTOR:format(name, y, z, number_type, cells, table.concat(parts))
 end
 
 ---What goes between the opening and the ending, for one file.
@@ -63,7 +64,7 @@ function xdmf.entry(state, file, time, variables)
     corners[axis] = cells + 1
   end
   -- ParaView would stand a 2-D mesh in the y-z plane, so it gets one layer of cells about z = 0.
-  local depth = math.min(grid.spacing[1], grid.spacing[2])
+  local depth = math.min(grid.spacing[1], grid.spacing[2] or math.huge)
   local origin, spacing = triple(grid.origin, -depth / 2), triple(grid.spacing, depth)
   local parts = { MESH:format(native.number_text(time), triple(corners, 2), origin, spacing) }
   for name, field in pairs(state._scope.fields) do

@@ -78,9 +78,9 @@ return function(model, name)
     boundary.attach(bounded, { rest = boundary.neumann(0) })
   end
   ---@cast bounded neap.Field
-  local region = { x = 0, y = 0, z = state.grid.dim == 3 and 0 or nil }
+  local region = { x = 0, y = state.grid.dim > 1 and 0 or nil, z = state.grid.dim > 2 and 0 or nil }
   local function linearly(x, y, z)
-    local value = probe { value = bounded, region = region, at_x = x, at_y = y, at_z = z or 0 }
+    local value = probe { value = bounded, region = region, at_x = x, at_y = y or 0, at_z = z or 0 }
     return functions.vec(value)[bounded_component]
   end
   return function(points)
