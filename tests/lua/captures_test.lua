@@ -221,7 +221,7 @@ t.test("a list that only arithmetic reads is watched, however deep it lies", fun
   local list = { 1, 2 }
   for n, fn in ipairs {
     function(c) return neap.total(c.v * list) end,
-    function(c) return neap.total(neap.total(c.x * neap.vec(list, c.v))) end,
+    function(c) return neap.total(neap.total(c.x * { c.v, list })) end,
     function(c) return c(list).x end,
   } do
     local state, kernel = row(), Kind:kernel("k", function(c) return { u = fn(c) } end)
