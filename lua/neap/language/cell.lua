@@ -80,6 +80,8 @@ local function neighbour(c, offsets)
   return cell.new(c._trace, at, c._index, c._order)
 end
 
+neighbour = native.unwatched(neighbour)
+
 ---@param self neap.Cell
 ---@param axis integer|string
 ---@param steps integer
@@ -192,6 +194,8 @@ function Cell:__index(name)
   end
   return read_field(self, name)
 end
+
+Cell.__index = native.unwatched(Cell.__index)
 
 function Cell.__newindex(_, name)
   errors.refuse("a cell cannot be assigned to; return the new values, as in `return { %s = ... }`", tostring(name))
