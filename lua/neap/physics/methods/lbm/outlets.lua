@@ -8,6 +8,18 @@ local SOUND_SPEED = math.sqrt(1 / 3)
 local LEEWAY, RECOVERY = 1.1, 10 -- A diffuser lets the dynamic pressure be many times the drop that drives it.
 local MOST_STEPS_BETWEEN, CROSSINGS_TO_FORGET = 24, 3
 
+---The velocity a cell beyond the side. A copy would resist stretching as a viscosity of dx times the speed of sound
+---does, so the slope is taken from the cell's own stress. The part that is left out damps as upwinding does.
+---@param lbm neap.Lbm
+---@param side neap.Side
+---@param non_equilibrium neap.Value
+---@param u neap.Value
+---@return neap.Value
+local function extrapolated(lbm, side, non_equilibrium, u)
+  local slope = 3 * lbm.lattice:moment(non_equilibrium, side.axis, side.axis) * (1 - neap.norm(u))
+  return u + neap.vec(#u, function(axis) return axis == side.axis and side.outward * slope or 0 end)
+end
+
 ---The ghost cell carries the flow on, with the density that gives the side its pressure. Fluid that enters at a fixed
 ---pressure brings kinetic energy from nowhere, so backflow could feed itself. Its dynamic pressure is taken off (Braack
 ---and Mucha 2014), above the speed at which the drive may draw it in.
@@ -20,7 +32,8 @@ function outlets.boundary(lbm, side)
     local u = momentum / lbm:rho(drho)
     local backflow = neap.max(neap.min(side.outward * u[side.axis], 0) ^ 2 - (c.free_inflow / c.speed_unit) ^ 2, 0)
     local rise = 2 * ((side.pressure(c) - c.ambient) / c.pressure_unit + c.swell - 1.5 * backflow - drho)
-    return c.f + lbm.lattice:feq(rise, lbm:rho(rise) - 1, u)
+    local non_equilibrium = c.f - lbm:feq(drho, u)
+    return non_equilibrium + lbm:feq(drho + rise, extrapolated(lbm, side, non_equilibrium, u))
   end)
 end
 
