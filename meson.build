@@ -34,7 +34,7 @@ endforeach
 gen = static_library('gen', embedded['gen_preludes'], files(
   'gen/datum.c', 'gen/derivative.c', 'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c',
   'gen/guard.c', 'gen/kernel.c', 'gen/list.c', 'gen/map.c', 'gen/ops.c', 'gen/reciprocal.c', 'gen/sharing.c',
-  'gen/sharing_choice.c', 'gen/uniform.c', 'gen/walk.c', 'gen/window.c', 'gen/writer.c',
+  'gen/sharing_choice.c', 'gen/streaming.c', 'gen/uniform.c', 'gen/walk.c', 'gen/window.c', 'gen/writer.c',
   ), dependencies: cc.find_library('m'))
 
 # glslang is static, and its pkg-config file leaves out much of what it needs.
@@ -81,8 +81,8 @@ runtime = static_library('runtime', files(
   'src/ranks/cluster.c', 'src/ranks/copies.c', 'src/ranks/exchange.c', 'src/ranks/reduce.c', 'src/ranks/share.c',
   'src/ranks/stage.c', 'src/ranks/transform.c', 'src/ranks/windows.c',
   mpi.found() ? 'src/ranks/world.c' : 'src/ranks/world_alone.c',
-  'src/schedule/batch.c', 'src/schedule/halo.c', 'src/schedule/queue.c', 'src/schedule/runtime.c',
-  'src/schedule/storage.c',
+  'src/schedule/batch.c', 'src/schedule/halo.c', 'src/schedule/in_place.c', 'src/schedule/queue.c',
+  'src/schedule/runtime.c', 'src/schedule/storage.c',
   'src/twin/twin.c',
   'src/vulkan/device.c', 'src/vulkan/fourier.c', 'src/vulkan/instance.c', 'src/vulkan/pipelines.c', 'src/vulkan/spirv.c',
   'src/vulkan/submission.c', 'src/vulkan/vulkan.c', 'src/vulkan/waves.c',

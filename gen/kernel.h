@@ -38,6 +38,7 @@ typedef struct {
   bool used;
   int low[3], high[3]; // The least and greatest offset read, counting 0.
   bool diagonal;       // Some read is offset along two axes.
+  bool reads_own;      // Some read has no offset.
 } GenInput;
 
 static inline int gen_reach(const GenInput *input, int axis) { return greater(-input->low[axis], input->high[axis]); }
@@ -70,6 +71,7 @@ typedef struct {
   int reduced_axes;
   bool thin;   // Runs over one layer of cells, where vectorising does not pay.
   bool is_far; // Its grid is so far from the origin that gen_finish turns to f64 if a coordinate would be rounded.
+  int size_params[3]; // Which parameter, from 1, is the number of cells along each axis; or 0.
   GenGraph graph;
   LIST(GenInput) inputs;
   LIST(GenName) params;

@@ -27,6 +27,7 @@ typedef struct {
   int first_result; // Into the batch's values. A reduction gives each output's groups in turn.
   int reduced_axes; // Of a reduction: how many of its kernel's loops are reduced.
   uint64_t draw;
+  const Displacement *displacements; // One for each of its slabs, or NULL if none is displaced.
   // For a rank's piece of a pass.
   int turn;          // Its rows are stored this much lower, as copies across a periodic edge.
   int64_t window[2]; // Unless 0, the element of a gathered input at which its rows begin: for each of the two grids.
@@ -150,6 +151,10 @@ static inline const Layout *pass_slab_layout(const Pass *pass, int n) {
   return n < kernel->inputs.count && kernel->inputs.items[n].is_foreign ? pass->other : pass->layout;
 }
 
+static inline Displacement pass_displacement(const Pass *pass, int n) {
+  return pass->displacements ? pass->displacements[n] : (Displacement){0};
+}
+
 // The byte at which a pass finds cell (0, 0, 0) in its n-th slab.
 static inline int64_t pass_slab_offset(const Pass *pass, int n) {
   const GenKernel *kernel = pass->program->kernel;
@@ -159,7 +164,7 @@ static inline int64_t pass_slab_offset(const Pass *pass, int n) {
   cell -= pass->turn * layout->stride[layout->dim - 1];
   if (is_input && kernel->inputs.items[n].is_gathered && pass->window[0])
     cell = pass->window[kernel->inputs.items[n].is_foreign];
-  return cell * gen_types[pass_slab_type(pass, n)].size;
+  return (cell + layout_distance(layout, pass_displacement(pass, n))) * gen_types[pass_slab_type(pass, n)].size;
 }
 
 #endif

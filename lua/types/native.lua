@@ -14,6 +14,7 @@
 ---@field list_reads fun(self, value: integer): { id: integer, op: string, slot: integer }[]
 ---@field finish fun(self, form: table): string
 ---@field reads fun(self, slot: integer): boolean, boolean
+---@field only_streams fun(self, slot: integer, walled: integer[]): integer?, integer?, integer?
 ---@field describe_input fun(self, slot: integer): table
 ---@field c_text fun(self): string
 ---@field glsl_text fun(self, has_f64: boolean): string

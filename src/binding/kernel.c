@@ -1,6 +1,7 @@
 // Building a kernel's graph from Lua. A value of the graph is an integer there.
 #include "gen/derivative.h"
 #include "gen/emit.h"
+#include "gen/streaming.h"
 #include "src/binding/binding.h"
 #include "src/vulkan/spirv.h"
 
@@ -160,7 +161,7 @@ static int list_reads(lua_State *lua) {
   return 1;
 }
 
-// kernel:finish { real, reduce, axes, reduced_axes, thin, is_far } gives the precision that it settled on.
+// kernel:finish { real, reduce, axes, reduced_axes, thin, is_far, size_params } gives the precision that it settled on.
 static int finish(lua_State *lua) {
   GenKernel *kernel = check_kernel(lua);
   lua_getfield(lua, 2, "real");
@@ -175,20 +176,35 @@ static int finish(lua_State *lua) {
     triple_field(lua, 2, "axes", 0, kernel->axes);
     kernel->reduced_axes = (int)number_field(lua, 2, "reduced_axes");
   }
+  triple_field(lua, 2, "size_params", 0, kernel->size_params);
   raise_if(lua, gen_finish(kernel));
   lua_pushstring(lua, gen_types[kernel->real].name);
   return 1;
 }
 
+static int check_input(lua_State *lua, const GenKernel *kernel) {
+  lua_Integer slot = luaL_checkinteger(lua, 2);
+  luaL_argcheck(lua, slot >= 0 && slot < kernel->inputs.count, 2, "no such input");
+  return (int)slot;
+}
+
 // Returns whether the input is read at all, and whether it is read in other cells.
 static int reads(lua_State *lua) {
   const GenKernel *kernel = check_kernel(lua);
-  lua_Integer slot = luaL_checkinteger(lua, 2);
-  luaL_argcheck(lua, slot >= 0 && slot < kernel->inputs.count, 2, "no such input");
-  const GenInput *input = &kernel->inputs.items[slot];
+  const GenInput *input = &kernel->inputs.items[check_input(lua, kernel)];
   lua_pushboolean(lua, input->used);
   lua_pushboolean(lua, input->is_gathered ? input->used : memcmp(input->low, input->high, sizeof input->low) != 0);
   return 2;
+}
+
+// kernel:only_streams(slot, walled) gives the three parts of the offset, or nothing.
+static int only_streams(lua_State *lua) {
+  const GenKernel *kernel = check_kernel(lua);
+  int walled[3], at[3];
+  read_triple(lua, 3, 0, walled);
+  if (!gen_only_streams(kernel, check_input(lua, kernel), walled, at)) return 0;
+  for (int axis = 0; axis < 3; axis++) lua_pushinteger(lua, at[axis]);
+  return 3;
 }
 
 static void set_triple(lua_State *lua, const char *key, const int triple[3]) {
@@ -203,9 +219,7 @@ static void set_triple(lua_State *lua, const char *key, const int triple[3]) {
 // Gives the type of an input, and the offsets at which it is read.
 static int describe_input(lua_State *lua) {
   const GenKernel *kernel = check_kernel(lua);
-  lua_Integer slot = luaL_checkinteger(lua, 2);
-  luaL_argcheck(lua, slot >= 0 && slot < kernel->inputs.count, 2, "no such input");
-  const GenInput *input = &kernel->inputs.items[slot];
+  const GenInput *input = &kernel->inputs.items[check_input(lua, kernel)];
   lua_newtable(lua);
   set_string(lua, "type", gen_types[input->type].name);
   set_string(lua, "access",
@@ -254,23 +268,15 @@ static int compile_spirv(lua_State *lua) {
 }
 
 void add_kernel_functions(lua_State *lua) {
-  static const luaL_Reg methods[] = {{"add_input", add_input},
-                                     {"add_param", add_param},
-                                     {"add_output", add_output},
-                                     {"add_limit", add_limit},
-                                     {"constant", constant},
-                                     {"leaf", leaf},
-                                     {"apply", apply},
-                                     {"finish", finish},
-                                     {"reads", reads},
-                                     {"c_text", c_text},
-                                     {"glsl_text", glsl_text},
-                                     {"gather", gather},
-                                     {"derivative", derivative},
-                                     {"list_reads", list_reads},
-                                     {"describe_input", describe_input},
-                                     {"__gc", free_kernel},
-                                     {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"add_input", add_input},   {"add_param", add_param},
+                                     {"add_output", add_output}, {"add_limit", add_limit},
+                                     {"constant", constant},     {"leaf", leaf},
+                                     {"apply", apply},           {"finish", finish},
+                                     {"reads", reads},           {"only_streams", only_streams},
+                                     {"c_text", c_text},         {"glsl_text", glsl_text},
+                                     {"gather", gather},         {"derivative", derivative},
+                                     {"list_reads", list_reads}, {"describe_input", describe_input},
+                                     {"__gc", free_kernel},      {NULL, NULL}};
   define_class(lua, KERNEL, methods);
   luaL_setfuncs(lua, (luaL_Reg[]){{"kernel", new_kernel}, {"spirv", compile_spirv}, {NULL, NULL}}, 0);
 }

@@ -1,6 +1,7 @@
 // A run's runtime, and the things that it owns, from Lua.
 #include "src/binding/binding.h"
 #include "src/schedule/batch.h"
+#include "src/schedule/in_place.h"
 #include "src/schedule/queue.h"
 #include "src/schedule/storage.h"
 #include "src/twin/twin.h"
@@ -92,7 +93,8 @@ static int new_binding(lua_State *lua) {
     if (!binding_name_output(binding, n, luaL_checkstring(lua, -1), &error)) return raise_error(lua, &error);
     lua_pop(lua, 1);
   }
-  return push_handle(lua, binding, &error);
+  return push_handle(lua, check_runtime(lua, 1)->backend->narrow || in_place_pair(binding, &error) ? binding : NULL,
+                     &error);
 }
 
 // runtime:set_boundary(component, axis, side, binding), counting from 0

@@ -11,11 +11,18 @@ enum {
   ASPECT = 256,     // Of a 2-D tile. Processors prefetch well only along long rows.
   HEAVY = 16,       // Operations for each byte that a cell holds, before any are shared.
   LINE_CELLS = 16,  // Tiles and lags along x keep to whole cache lines.
+  UNUSED = -4 * GEN_MAX_REACH,
 };
 
-// The least lag at which a slab may be read, before the reader's own radius, and at which it may be written.
+// What earlier passes did to a slab, along one axis.
 typedef struct {
-  int written[3], writable[3];
+  int displacement;
+  int written;      // The lag of the last write.
+  int below, above; // The greatest lag of any use, plus how far that reached to each side.
+} AxisUse;
+
+typedef struct {
+  AxisUse along[3];
 } SlabUse;
 
 typedef struct {
@@ -36,8 +43,8 @@ int tiling_threads(const TilingLimits *limits, int64_t work, int rows) {
   return greater(1, lesser(rows, worth < limits->threads ? (int)worth : limits->threads));
 }
 
-static SlabUse *use_of(Slabs *slabs, const void *slab) {
-  return &slabs->uses.items[gen_map_get(&slabs->by_slab, (uintptr_t)slab)];
+static AxisUse *use_of(Slabs *slabs, const void *slab, int axis) {
+  return &slabs->uses.items[gen_map_get(&slabs->by_slab, (uintptr_t)slab)].along[axis];
 }
 
 static bool note_slabs(Slabs *slabs, const Batch *batch, const Pass *pass) {
@@ -45,37 +52,49 @@ static bool note_slabs(Slabs *slabs, const Batch *batch, const Pass *pass) {
     uintptr_t slab = (uintptr_t)batch->slabs.items[pass->first_slab + n];
     if (!slab || gen_map_get(&slabs->by_slab, slab) >= 0) continue;
     // A slab that nothing has written yet holds no reader back.
-    SlabUse fresh = {.written = {-2 * GEN_MAX_REACH, -2 * GEN_MAX_REACH, -2 * GEN_MAX_REACH}};
+    SlabUse fresh;
+    for (int axis = 0; axis < 3; axis++)
+      fresh.along[axis] = (AxisUse){pass_displacement(pass, n).by[axis], UNUSED, UNUSED, UNUSED};
     if (!gen_map_add(&slabs->by_slab, slab, slabs->uses.count) || !LIST_ADD(slabs->uses, fresh)) return false;
     slabs->cell_bytes += gen_types[pass_slab_type(pass, n)].size;
   }
   return true;
 }
 
-// How far from its own position a pass reads an input.
-static int radius(const Pass *pass, const GenInput *input, int axis) {
-  int reach = gen_reach(input, axis), last = pass->layout->cells[axis] - 1;
-  if (pass->shift[axis] && !pass->layout->periodic[axis])
-    reach += abs(clamp(pass->range.from[axis] + pass->shift[axis], 0, last) - clamp(pass->range.from[axis], 0, last));
-  return axis ? reach : (reach + LINE_CELLS - 1) / LINE_CELLS * LINE_CELLS;
+// How far the mirror cell of a boundary lies from the wall.
+static int mirror_depth(const Pass *pass, int axis) {
+  int from = pass->range.from[axis], last = pass->layout->cells[axis] - 1;
+  return pass->layout->periodic[axis] ? 0 : abs(clamp(from + pass->shift[axis], 0, last) - clamp(from, 0, last));
+}
+
+static int least_lag(Slabs *slabs, void *const *used, const Pass *pass, int axis) {
+  const GenKernel *kernel = pass->program->kernel;
+  int lag = 0;
+  for (int n = 0; n < pass_slab_count(pass); n++) {
+    if (!used[n]) continue;
+    const AxisUse *use = use_of(slabs, used[n], axis);
+    int moved = pass_displacement(pass, n).by[axis] - use->displacement;
+    if (n < kernel->inputs.count)
+      lag = greater(lag, use->written + gen_reach(&kernel->inputs.items[n], axis) + mirror_depth(pass, axis));
+    else lag = greater(lag, greater(use->below + greater(moved, 0), use->above + greater(-moved, 0)));
+  }
+  return axis ? lag : (lag + LINE_CELLS - 1) / LINE_CELLS * LINE_CELLS;
 }
 
 static int lag_of(Slabs *slabs, const Batch *batch, const Pass *pass, int axis) {
   const GenKernel *kernel = pass->program->kernel;
   void *const *used = batch->slabs.items + pass->first_slab;
-  int lag = 0, inputs = kernel->inputs.count, count = pass_slab_count(pass);
-  for (int n = 0; n < count; n++) {
+  int lag = least_lag(slabs, used, pass, axis), reached = lag + mirror_depth(pass, axis);
+  for (int n = pass_slab_count(pass) - 1; n >= 0; n--) {
     if (!used[n]) continue;
-    const SlabUse *use = use_of(slabs, used[n]);
-    lag = greater(lag,
-                  n < inputs ? use->written[axis] + radius(pass, &kernel->inputs.items[n], axis) : use->writable[axis]);
-  }
-  for (int n = 0; n < count; n++) {
-    if (!used[n]) continue;
-    SlabUse *use = use_of(slabs, used[n]);
-    use->writable[axis] =
-        greater(use->writable[axis], lag + (n < inputs ? radius(pass, &kernel->inputs.items[n], axis) : 0));
-    if (n >= inputs) use->written[axis] = lag;
+    AxisUse *use = use_of(slabs, used[n], axis);
+    int displacement = pass_displacement(pass, n).by[axis], moved = use->displacement - displacement;
+    if (n >= kernel->inputs.count) {
+      *use = (AxisUse){displacement, lag, lag, lag};
+    } else if (!moved || kernel->inputs.items[n].reads_own) { // Otherwise it reads only the cell that it overwrites.
+      use->below = greater(use->below, reached - kernel->inputs.items[n].low[axis] + moved);
+      use->above = greater(use->above, reached + kernel->inputs.items[n].high[axis] - moved);
+    }
   }
   return lag;
 }
@@ -154,6 +173,7 @@ static void choose_streams(Tiling *tiling, const TilingLimits *limits, const Bat
   for (int inputs = pass->program->kernel->inputs.count, in = 0; in < inputs; in++)
     for (int out = inputs; out < pass_slab_count(pass); out++)
       if (slabs[in] == slabs[out]) return;
+  if (pass->displacements) return; // Streaming stores must be aligned.
   tiling->passes.items[which].stream = true;
 }
 

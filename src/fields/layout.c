@@ -7,23 +7,29 @@ enum {
   MARGIN = 1024,  // Elements at each end, which vectorised kernels may read.
 };
 
-Layout layout_make(int axes, const int cells[3], const bool periodic[3], const int halo[3], Split split) {
+Layout layout_make(int axes, const int cells[3], const bool periodic[3], const int halo[3], int slack, Split split) {
   int dim = axes > 2 ? 3 : 2;
-  Layout layout = {.dim = dim, .axes = axes, .stride = {1}, .split = {split.rank, split.ranks, cells[dim - 1]}};
+  Layout layout = {
+      .dim = dim, .axes = axes, .slack = slack, .stride = {1}, .split = {split.rank, split.ranks, cells[dim - 1]}};
   for (int axis = 0; axis < 3; axis++) {
     layout.cells[axis] = axis < dim ? cells[axis] : 1;
     layout.periodic[axis] = axis < dim && periodic[axis];
     layout.halo[axis] = axis < axes ? halo[axis] : 0;
   }
-  layout.stride[1] = ((int64_t)cells[0] + 2 * (int64_t)halo[0] + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-  layout.halo[0] = (int)(layout.stride[1] - cells[0]) / 2; // The padding is halo for free.
+  layout.stride[1] =
+      ((int64_t)cells[0] + 2 * (int64_t)layout_border(&layout, 0) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+  layout.halo[0] = (int)(layout.stride[1] - cells[0]) / 2 - slack; // The padding is halo for free.
   int held[3] = {layout.cells[0], layout.cells[1], layout.cells[2]};
   held[dim - 1] = layout_most_rows(&layout);
-  layout.stride[2] = layout.stride[1] * (held[1] + 2 * layout.halo[1]);
-  layout.origin = MARGIN + layout.halo[1] * layout.stride[1] + layout.halo[2] * layout.stride[2];
+  layout.stride[2] = layout.stride[1] * (held[1] + 2 * layout_border(&layout, 1));
+  layout.origin = MARGIN + layout_border(&layout, 1) * layout.stride[1] + layout_border(&layout, 2) * layout.stride[2];
   layout.origin -= layout_rows(&layout, split.rank).first * layout.stride[dim - 1];
-  layout.size = 2 * (int64_t)MARGIN + layout.stride[2] * (held[2] + 2 * layout.halo[2]);
+  layout.size = 2 * (int64_t)MARGIN + layout.stride[2] * (held[2] + 2 * layout_border(&layout, 2));
   return layout;
+}
+
+int layout_border(const Layout *layout, int axis) {
+  return axis < layout->axes ? layout->halo[axis] + layout->slack : 0;
 }
 
 Box layout_interior(const Layout *layout) {

@@ -18,18 +18,33 @@ typedef struct {
   int rank, ranks, rows;
 } Split;
 
+// A pass in place leaves each cell of a component stored this far from its own place in the slab.
+typedef struct {
+  int16_t by[3];
+} Displacement;
+
 typedef struct {
   int dim, axes;         // Stored, and as a script sees them: a line has 1 axis, and is stored as a plane of one row.
   int cells[3], halo[3]; // 1 and 0 along z in 2-D.
+  int slack;             // The layers beyond the halo, into which a displacement can move it.
   bool periodic[3];
   int64_t stride[3];
   int64_t origin, size; // In elements: the index of cell (0, 0, 0), and the length of a slab.
   Split split;          // A slab holds only this rank's rows and its halo, so cell (0, 0, 0) may lie outside it.
 } Layout;
 
-Layout layout_make(int axes, const int cells[3], const bool periodic[3], const int halo[3], Split split);
+Layout layout_make(int axes, const int cells[3], const bool periodic[3], const int halo[3], int slack, Split split);
 Box layout_interior(const Layout *layout);
 int64_t layout_index(const Layout *layout, int i, int j, int k);
+// The layers that are stored beyond each side.
+int layout_border(const Layout *layout, int axis);
+
+static inline bool is_displaced(Displacement moved) { return moved.by[0] || moved.by[1] || moved.by[2]; }
+
+// In elements.
+static inline int64_t layout_distance(const Layout *layout, Displacement moved) {
+  return moved.by[0] + moved.by[1] * layout->stride[1] + moved.by[2] * layout->stride[2];
+}
 
 // Steps through `range` in file order, in blocks that span about LAYOUT_BLOCK elements at most.
 // Start with a zeroed block. False when none is left.

@@ -11,7 +11,7 @@
 void slab_span(Slab slab, Box block, uint64_t *offset, size_t *bytes) {
   int64_t first = layout_index(slab.layout, block.from[0], block.from[1], block.from[2]);
   int64_t end = layout_index(slab.layout, block.to[0], block.to[1] - 1, block.to[2] - 1);
-  *offset = (uint64_t)(first * gen_types[slab.type].size);
+  *offset = (uint64_t)((first + layout_distance(slab.layout, slab.displacement)) * gen_types[slab.type].size);
   *bytes = (size_t)((end - first) * gen_types[slab.type].size);
 }
 

@@ -9,6 +9,7 @@ typedef struct {
   void *memory;
   GenType type;
   const Layout *layout;
+  Displacement displacement;
 } Slab;
 
 bool slab_can_hold(GenType type, double value);

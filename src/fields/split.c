@@ -54,8 +54,8 @@ Box layout_own(const Layout *layout) {
 }
 
 int64_t layout_row_start(const Layout *layout, int row) {
-  return layout->dim == 2 ? layout_index(layout, -layout->halo[0], row, 0)
-                          : layout_index(layout, -layout->halo[0], -layout->halo[1], row);
+  return layout->dim == 2 ? layout_index(layout, -layout_border(layout, 0), row, 0)
+                          : layout_index(layout, -layout_border(layout, 0), -layout_border(layout, 1), row);
 }
 
 Layout layout_window(const Layout *layout, Rows rows) {

@@ -87,8 +87,8 @@ static int narrow(Backend *backend, Layout *layout, int reach) {
   (void)backend;
   int own = layout->split.rows / world_size(), *depth = &layout->halo[layout->dim - 1];
   *depth = greater(greater(*depth, reach), layout->dim == 3 ? clamp(own / 16, 2, 12) : clamp(own / 16, 5, 50));
-  *layout =
-      layout_make(layout->axes, layout->cells, layout->periodic, layout->halo, (Split){world_rank(), world_size(), 0});
+  *layout = layout_make(layout->axes, layout->cells, layout->periodic, layout->halo, layout->slack,
+                        (Split){world_rank(), world_size(), 0});
   return *depth;
 }
 

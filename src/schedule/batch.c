@@ -10,6 +10,8 @@
 static Pass begin_pass(Runtime *runtime, Program *program, const Grid *grid, Box range) {
   Batch *batch = &runtime->batch;
   if (!batch->passes.count) batch->slabs.count = batch->params.count = batch->values.count = 0;
+  while (!batch->passes.count && runtime->displacements.count)
+    free(runtime->displacements.items[--runtime->displacements.count]);
   return (Pass){.program = program,
                 .layout = &grid->layout,
                 .other = &grid->layout,
@@ -18,6 +20,20 @@ static Pass begin_pass(Runtime *runtime, Program *program, const Grid *grid, Box
                 .first_param = batch->params.count,
                 .reduced_axes = program->kernel->reduced_axes,
                 .step = runtime->step};
+}
+
+// Adds the next slab of the pass: the component's own, or its spare.
+static bool add_slab(Runtime *runtime, Pass *pass, const Component *component, bool is_spare) {
+  Displacement moved = is_spare ? component->spare_displacement : component->displacement;
+  if (is_displaced(moved) && !pass->displacements) {
+    Displacement *all = calloc((size_t)pass_slab_count(pass), sizeof *all);
+    if (!all || !LIST_ADD(runtime->displacements, all)) return free(all), false;
+    pass->displacements = all;
+  }
+  if (pass->displacements)
+    runtime->displacements.items[runtime->displacements.count - 1][runtime->batch.slabs.count - pass->first_slab] =
+        moved;
+  return LIST_ADD(runtime->batch.slabs, is_spare ? component->spare : component->slab);
 }
 
 static bool add_param(Batch *batch, const Parameter *parameter) {
@@ -37,20 +53,21 @@ bool batch_add(Runtime *runtime, const Binding *binding, Box range, const int sh
 
   bool ok = true;
   for (int i = 0; ok && i < kernel->inputs.count; i++)
-    ok = LIST_ADD(batch->slabs, kernel->inputs.items[i].used ? binding->inputs[i]->slab : NULL);
+    ok = kernel->inputs.items[i].used ? add_slab(runtime, &pass, binding->inputs[i], false)
+                                      : LIST_ADD(batch->slabs, NULL);
   for (int i = 0; ok && i < kernel->params.count; i++) ok = add_param(batch, binding->params[i]);
   pass.first_result = batch->values.count;
   for (int i = 0; ok && i < kernel->outputs.count; i++) {
     if (kernel->reduce == GEN_STORE)
-      ok = LIST_ADD(batch->slabs,
-                    to_spare && binding->outputs[i]->spare ? binding->outputs[i]->spare : binding->outputs[i]->slab);
+      ok = add_slab(runtime, &pass, binding->outputs[i], to_spare && binding->outputs[i]->spare);
     else
       for (int64_t left = pass_groups(&pass); ok && left > 0; left--) ok = LIST_ADD(batch->values, 0);
   }
   return (ok && LIST_ADD(batch->passes, pass)) || OUT_OF_MEMORY(error);
 }
 
-static bool add_copy(Runtime *runtime, Component *component, void *from, void *to, Box range, Transform transform,
+// A transform writes the component's slab, and a plain copy its spare.
+static bool add_copy(Runtime *runtime, const Component *from, Component *component, Box range, Transform transform,
                      Error *error) {
   Program *copier = runtime_copier(runtime, component->type, false, error);
   if (!copier) return false;
@@ -59,16 +76,17 @@ static bool add_copy(Runtime *runtime, Component *component, void *from, void *t
   pass.label = transform.basis ? "the Fourier transform" : "the copy of unwritten cells";
   pass.output_names = &component->name;
   pass.transform = transform;
-  return (LIST_ADD(batch->slabs, from) && LIST_ADD(batch->slabs, to) && LIST_ADD(batch->passes, pass)) ||
+  return (add_slab(runtime, &pass, from, false) && add_slab(runtime, &pass, component, !transform.basis) &&
+          LIST_ADD(batch->passes, pass)) ||
          OUT_OF_MEMORY(error);
 }
 
 bool batch_carry(Runtime *runtime, Component *component, Box range, Error *error) {
-  return add_copy(runtime, component, component->slab, component->spare, range, (Transform){0}, error);
+  return add_copy(runtime, component, component, range, (Transform){0}, error);
 }
 
 bool batch_transform(Runtime *runtime, const Component *from, Component *to, Transform transform, Error *error) {
-  return add_copy(runtime, to, from->slab, to->slab, layout_interior(to->layout), transform, error);
+  return add_copy(runtime, from, to, layout_interior(to->layout), transform, error);
 }
 
 // All at once, so that a back end can compile them side by side.

@@ -2,6 +2,7 @@
 
 #include "src/schedule/batch.h"
 #include "src/schedule/halo.h"
+#include "src/schedule/in_place.h"
 #include "src/schedule/storage.h"
 
 #include <stdlib.h>
@@ -20,12 +21,13 @@ static bool reads_other_cells(const Binding *binding, const Component *component
 }
 
 static bool widen_halos(Runtime *runtime, const Binding *binding, Error *error) {
+  int trades_need = in_place_slack(binding);
   for (int i = 0; i < binding->program->kernel->inputs.count; i++) {
     const Component *input = binding->inputs[i];
     const Layout *layout = &input->grid->layout;
     Reach reach = halo_reach(binding, i);
-    int halo[3];
-    bool too_narrow = false;
+    int halo[3], slack = input->grid == binding->grid ? trades_need : 0;
+    bool too_narrow = slack > layout->slack;
     for (int axis = 0; axis < 3; axis++) {
       int below = (uint8_t)reach.beyond[axis][0];
       int above = (uint8_t)reach.beyond[axis][1] + input->layout->cells[axis] - layout->cells[axis];
@@ -36,7 +38,7 @@ static bool widen_halos(Runtime *runtime, const Binding *binding, Error *error) 
     int slowest = layout->dim - 1, reads = gen_reach(&binding->program->kernel->inputs.items[i], slowest);
     int rows = greater(halo[slowest], reads) + 1 + runtime->thin_reach;
     if ((too_narrow || rows > input->grid->reach) &&
-        !(batch_flush(runtime, error) && storage_regrow(runtime, input->grid, halo, rows, error)))
+        !(batch_flush(runtime, error) && storage_regrow(runtime, input->grid, halo, slack, rows, error)))
       return false;
   }
   return true;
@@ -52,17 +54,20 @@ static bool require_values(const Binding *binding, int outputs, Error *error) {
   return ok;
 }
 
+static bool needs_second_slab(const Binding *binding, int output) {
+  return !in_place_is_due(binding, output) && reads_other_cells(binding, binding->outputs[output]);
+}
+
 static bool provide_slabs(Runtime *runtime, const Binding *binding, int outputs, Error *error) {
   const GenKernel *kernel = binding->program->kernel;
   int more_bytes = 0;
   for (int i = 0; i < outputs; i++)
-    if (reads_other_cells(binding, binding->outputs[i])) more_bytes += gen_types[binding->outputs[i]->type].size;
+    if (needs_second_slab(binding, i)) more_bytes += gen_types[binding->outputs[i]->type].size;
   bool ok = !more_bytes || storage_require(runtime, binding->grid, more_bytes, error);
   for (int i = 0; ok && i < kernel->inputs.count; i++)
     ok = !kernel->inputs.items[i].used || storage_provide(runtime, binding->inputs[i], false, error);
   for (int i = 0; ok && i < outputs; i++)
-    ok = storage_provide(runtime, binding->outputs[i], more_bytes && reads_other_cells(binding, binding->outputs[i]),
-                         error);
+    ok = storage_provide(runtime, binding->outputs[i], more_bytes && needs_second_slab(binding, i), error);
   return ok;
 }
 
@@ -81,6 +86,13 @@ static bool carry_rest(Runtime *runtime, Component *component, Box range, Error 
   return true;
 }
 
+static bool drop_spare(Component *component, Error *error) {
+  if (component->is_spare_lent) component->spare = NULL;
+  component->is_spare_lent = false;
+  component->spare_displacement = (Displacement){0};
+  return storage_give_back(component, &component->spare, error);
+}
+
 static bool finish_output(Runtime *runtime, Component *component, Box range, Error *error) {
   component->changed = ++runtime->clock;
   component->is_discarded = false;
@@ -89,7 +101,8 @@ static bool finish_output(Runtime *runtime, Component *component, Box range, Err
   void *written = component->spare;
   component->spare = component->slab;
   component->slab = written;
-  return storage_give_back(component, &component->spare, error);
+  component->displacement = component->spare_displacement;
+  return drop_spare(component, error);
 }
 
 bool queue_pass(Runtime *runtime, const Binding *binding, Error *error) {
@@ -100,18 +113,28 @@ bool queue_pass(Runtime *runtime, const Binding *binding, Error *error) {
   for (const Binding *part = binding; ok && part; part = part->next) ok = widen_halos(runtime, part, error);
   ok = ok && provide_slabs(runtime, binding, outputs, error);
   for (const Binding *part = binding; ok && part; part = part->next) ok = halo_refresh(runtime, part, error);
+  if (ok) in_place_lend(binding);
   for (const Binding *part = binding; ok && part; part = part->next)
     ok = batch_add(runtime, part, part->range, (int[3]){0}, true, error);
   for (int i = 0; i < outputs; i++) {
     ok = ok && finish_output(runtime, binding->outputs[i], binding->range, error);
-    if (!ok) storage_give_back(binding->outputs[i], &binding->outputs[i]->spare, &(Error){0});
+    if (!ok) drop_spare(binding->outputs[i], &(Error){0});
   }
   return ok;
 }
 
+// Copies a component to a slab that is not displaced.
+static bool settle(Runtime *runtime, Component *component, Error *error) {
+  Box nothing = {0};
+  return !is_displaced(component->displacement) ||
+         (storage_provide(runtime, component, true, error) && finish_output(runtime, component, nothing, error));
+}
+
 bool queue_transform(Runtime *runtime, Component *from, Component *to, Transform transform, Error *error) {
-  if (!storage_require_values(from, "a Fourier transform", "reads", error)) return false;
+  if (!storage_require_values(from, "a Fourier transform", "reads", error) || !settle(runtime, from, error))
+    return false;
   to->changed = ++runtime->clock;
+  to->displacement = (Displacement){0};
   to->is_discarded = false;
   return storage_provide(runtime, from, false, error) && storage_provide(runtime, to, false, error) &&
          batch_transform(runtime, from, to, transform, error);
@@ -135,6 +158,7 @@ const double *queue_results(Runtime *runtime, int64_t *groups, Error *error) {
 bool queue_discard(Runtime *runtime, Component *component, Error *error) {
   component->changed = ++runtime->clock;
   component->is_discarded = true;
+  component->displacement = (Displacement){0};
   return storage_give_back(component, &component->slab, error);
 }
 
@@ -142,6 +166,9 @@ void queue_exchange(Runtime *runtime, Component *a, Component *b) {
   void *slab = a->slab;
   a->slab = b->slab;
   b->slab = slab;
+  Displacement displacement = a->displacement;
+  a->displacement = b->displacement;
+  b->displacement = displacement;
   bool is_discarded = a->is_discarded;
   a->is_discarded = b->is_discarded;
   b->is_discarded = is_discarded;

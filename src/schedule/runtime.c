@@ -19,6 +19,7 @@ static void free_binding(Binding *binding) {
   free(binding->inputs);
   free(binding->outputs);
   free(binding->params);
+  free(binding->pairings);
   free(binding->label);
 }
 
@@ -52,6 +53,7 @@ void runtime_close(Runtime *runtime) {
   FREE_ALL(runtime->programs);
   FREE_ALL(runtime->parameters);
   FREE_ALL(runtime->grids);
+  FREE_ALL(runtime->displacements);
   batch_free(&runtime->batch);
   runtime->backend->close(runtime->backend);
   free(runtime);
@@ -82,7 +84,7 @@ int runtime_fit(Runtime *runtime, Layout *layout, int reach) {
 Grid *runtime_grid(Runtime *runtime, int dim, const int cells[3], const bool periodic[3], Error *error) {
   Grid *grid;
   if (!ADD_NEW(runtime->grids, grid, error)) return NULL;
-  Layout layout = layout_make(dim, cells, periodic, (int[3]){1, 1, 1}, (Split){.ranks = 1});
+  Layout layout = layout_make(dim, cells, periodic, (int[3]){1, 1, 1}, 1, (Split){.ranks = 1});
   grid->reach = runtime_fit(runtime, &layout, 0);
   grid_set_layout(grid, layout);
   return grid;

@@ -34,8 +34,10 @@ typedef struct {
   int face;             // The axis on whose low faces it lies, or -1 for cell centres.
   const Layout *layout; // Between walls there is one more face than there are cells. The last lies in the halo.
   void *slab;           // Taken when first needed.
-  void *spare; // While a pass that cannot run in place is queued: the slab that it writes, and that replaces the other.
-  bool is_discarded; // Until it is written whole, its slab would hold some other component's values.
+  void *spare; // While a pass that reads its other cells is queued: the slab that it writes, which replaces the other.
+  Displacement displacement, spare_displacement;
+  bool is_spare_lent; // It is the slab of another output, which takes this one's in return.
+  bool is_discarded;  // Until it is written whole, its slab would hold some other component's values.
   uint64_t changed;
   const Binding *boundary[3][2]; // Fills one layer of ghosts, reading from the mirror cells.
   HaloLayer halo[3][2][GEN_MAX_REACH];
@@ -49,6 +51,13 @@ typedef struct {
   uint64_t changed;
 } Parameter;
 
+// How one output of a pass could run in place. in_place.h describes that.
+typedef struct {
+  bool streams; // Its old values are read only at the offset `at`.
+  int at[3];
+  int partner; // The output whose slab it takes, or -1.
+} Pairing;
+
 // A kernel with the things that it reads and writes.
 struct Binding {
   Program *program;
@@ -58,6 +67,7 @@ struct Binding {
   char *label;         // Such as "kernel 'flow' (mound.lua:31)".
   Component **inputs, **outputs;
   Parameter **params;
+  Pairing *pairings;   // For each output, or NULL.
   char **output_names; // Then each limit's name and remedy.
 };
 
@@ -77,9 +87,10 @@ typedef struct {
   int thin_reach;                      // The furthest that any boundary reads.
 
   Batch batch;
-  uint64_t clock; // Counts changes to fields and parameters.
-  int64_t step;   // For messages, and with `draws` for random numbers.
-  int draws;      // Passes in this step that used random numbers.
+  LIST(Displacement *) displacements; // Those of the batch's passes.
+  uint64_t clock;                     // Counts changes to fields and parameters.
+  int64_t step;                       // For messages, and with `draws` for random numbers.
+  int draws;                          // Passes in this step that used random numbers.
   uint64_t slab_bytes;
   double compile_seconds;
   Error failure; // After a batch fails, the fields mean nothing, and every later flush gives this.

@@ -40,7 +40,7 @@ static bool allocate(Runtime *runtime, const Layout *layout, GenType type, void 
   *memory = runtime->backend->allocate(runtime->backend, bytes, error);
   if (!*memory) return false;
   runtime->slab_bytes += bytes;
-  return !runtime->stress || slab_fill_with_nan((Slab){runtime->backend, *memory, type, layout}, error);
+  return !runtime->stress || slab_fill_with_nan((Slab){runtime->backend, *memory, type, layout, {{0}}}, error);
 }
 
 static void release(Runtime *runtime, const Layout *layout, GenType type, void **memory) {
@@ -51,7 +51,7 @@ static void release(Runtime *runtime, const Layout *layout, GenType type, void *
 }
 
 Slab storage_slab(const Runtime *runtime, const Component *component) {
-  return (Slab){runtime->backend, component->slab, component->type, component->layout};
+  return (Slab){runtime->backend, component->slab, component->type, component->layout, component->displacement};
 }
 
 static bool take(Runtime *runtime, const Component *component, void **slab, Error *error) {
@@ -84,24 +84,27 @@ static bool move_to(Runtime *runtime, Component *component, const Layout *wider,
   Layout view = *wider;
   memcpy(view.cells, old.layout->cells, sizeof view.cells);
   new.layout = &view;
+  new.displacement = (Displacement){0};
   release(runtime, old.layout, old.type, &component->spare);
   if (!allocate(runtime, wider, old.type, &component->spare, error)) return false;
   new.memory = component->spare;
   if (!slab_copy(old, new, error)) return false;
   release(runtime, old.layout, old.type, &component->slab);
   component->slab = new.memory;
+  component->displacement = new.displacement;
   component->spare = NULL;
   component->changed = ++runtime->clock;
   return true;
 }
 
-bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], int reach, Error *error) {
+bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], int slack, int reach, Error *error) {
   int widths[3];
   for (int axis = 0; axis < 3; axis++) widths[axis] = greater(halo[axis], grid->layout.halo[axis]);
   for (GenType type = 0; type < GEN_TYPE_COUNT; type++)
     while (grid->idle[type].count)
       release(runtime, &grid->layout, type, &grid->idle[type].items[--grid->idle[type].count]);
-  Layout wider = layout_make(grid->layout.axes, grid->layout.cells, grid->layout.periodic, widths, (Split){.ranks = 1});
+  Layout wider = layout_make(grid->layout.axes, grid->layout.cells, grid->layout.periodic, widths,
+                             greater(slack, grid->layout.slack), (Split){.ranks = 1});
   grid->reach = runtime_fit(runtime, &wider, reach);
   for (int i = 0; i < runtime->components.count; i++) {
     Component *component = runtime->components.items[i];

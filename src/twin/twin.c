@@ -85,10 +85,12 @@ static void compare(Comparison *comparison, double expected, double actual) {
 }
 
 // Compares a range of one slab on the two sides, then makes the second side like the first.
-static bool reconcile(Twin *twin, const TwinSlab *memory, GenType type, const Layout *layout, Box range,
-                      Comparison *comparison, Error *error) {
-  Slab first = {twin->sides[0], memory->on[0], type, layout}, second = {twin->sides[1], memory->on[1], type, layout};
-  for (Box block = {0}; layout_next_block(layout, range, &block);) {
+static bool reconcile(Twin *twin, Slab both, Box range, Comparison *comparison, Error *error) {
+  const TwinSlab *memory = both.memory;
+  Slab first = both, second = both;
+  first.backend = twin->sides[0], first.memory = memory->on[0];
+  second.backend = twin->sides[1], second.memory = memory->on[1];
+  for (Box block = {0}; layout_next_block(both.layout, range, &block);) {
     if (!slab_read(first, block, twin->blocks[0], error) || !slab_read(second, block, twin->blocks[1], error))
       return false;
     int64_t cells = box_cells(block);
@@ -113,10 +115,11 @@ static bool visit_slabs(Twin *twin, const Batch *batch, const Pass *pass, bool i
     range.to[axis] += pass->shift[axis];
   }
   for (int n = inputs ? 0 : kernel->inputs.count; n < (inputs ? kernel->inputs.count : pass_slab_count(pass)); n++) {
-    const TwinSlab *slab = batch->slabs.items[pass->first_slab + n];
     const Layout *layout = pass_slab_layout(pass, n);
+    Slab slab = {&twin->backend, batch->slabs.items[pass->first_slab + n], pass_slab_type(pass, n), layout,
+                 pass_displacement(pass, n)};
     Box visited = inputs && kernel->inputs.items[n].is_gathered ? layout_interior(layout) : range;
-    if (slab && !reconcile(twin, slab, pass_slab_type(pass, n), layout, visited, comparison, error)) return false;
+    if (slab.memory && !reconcile(twin, slab, visited, comparison, error)) return false;
   }
   return true;
 }

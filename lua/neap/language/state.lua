@@ -84,7 +84,28 @@ function State:__newindex(name, value)
   params[name]:set(value)
 end
 
----Bytes a cell for second slabs: the most that any of the kind's kernels writes while reading its neighbours.
+---Bytes a cell for what a kernel writes while reading its neighbours, less the pairs that stream in place.
+---@param trace neap.Trace
+---@return integer
+local function spare_bytes(trace)
+  local walled, unpaired, bytes = {}, {}, 0
+  for axis, cells in ipairs(trace.grid.cells) do
+    walled[axis] = trace.grid.periodic[axis] and 0 or cells
+  end
+  for _, output in ipairs(trace.outputs) do
+    local slot, size = trace.slots[output.field .. "/" .. output.component], field.sizes[output.precision]
+    if slot and select(2, trace.builder:reads(slot)) then
+      local x, y, z = trace.builder:only_streams(slot, walled)
+      local own, opposite = table.concat({ size, x, y, z }, " "), x and table.concat({ size, -x, -y, -z }, " ")
+      local is_paired = (unpaired[opposite] or 0) > 0
+      local key, change = is_paired and opposite or own, is_paired and -1 or 1
+      unpaired[key], bytes = (unpaired[key] or 0) + change, bytes + change * size
+    end
+  end
+  return bytes
+end
+
+---The most that any of the kind's kernels needs.
 ---@param kind neap.Kind
 ---@param scope neap.Scope
 ---@return integer
@@ -93,14 +114,7 @@ local function second_slab_bytes(kind, scope)
   for _, stencil in ipairs(kind.stencils) do
     -- A kernel may not be ready to trace yet; it is then checked when it is first called.
     local traced, trace = pcall(Trace.record, stencil:recipe(scope.grid), scope)
-    local bytes = 0
-    for _, output in ipairs(traced and trace.outputs or {}) do
-      local slot = trace.slots[output.field .. "/" .. output.component]
-      if slot and select(2, trace.builder:reads(slot)) then
-        bytes = bytes + field.sizes[scope.fields[output.field].precision]
-      end
-    end
-    most = math.max(most, bytes)
+    most = math.max(most, traced and spare_bytes(trace) or 0)
   end
   return most
 end

@@ -264,6 +264,10 @@ local function record_once(recipe, scope, captured)
   end
   recipe.form.real = recipe.form.real or self.precision or run.arithmetic
   recipe.form.is_far = Trace.is_far(scope.grid) and run.runtime:describe().has_f64
+  recipe.form.size_params = {}
+  for axis = 1, 3 do
+    recipe.form.size_params[axis] = (self.slots["cells " .. axis] or -1) + 1
+  end
   self.real = self.builder:finish(recipe.form)
   run.trace_seconds = run.trace_seconds + native.seconds() - started
   return self

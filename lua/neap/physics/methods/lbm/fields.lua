@@ -83,7 +83,6 @@ return function(lbm)
     state.ambient = totals.p / totals.cells - FLOOR[lbm.storage] * state.pressure_unit
     kernels.populate(state)
     populations.defer()
-    state.f:like():discard() -- Claims the second slabs now, not in the first step.
   end
 
   ---Makes the populations afresh, in the units of another step.

@@ -1,0 +1,70 @@
+#include "src/schedule/in_place.h"
+
+#include "gen/streaming.h"
+
+static bool only_streams(const Binding *binding, const Component *component, int at[3]) {
+  const GenKernel *kernel = binding->program->kernel;
+  const Layout *layout = &binding->grid->layout;
+  int input = -1, readers = 0, walled[3];
+  for (int i = 0; i < kernel->inputs.count; i++)
+    if (binding->inputs[i] == component && kernel->inputs.items[i].used) input = i, readers++;
+  for (int axis = 0; axis < 3; axis++) walled[axis] = layout->periodic[axis] ? 0 : layout->cells[axis];
+  return readers == 1 && component->face < 0 && gen_only_streams(kernel, input, walled, at);
+}
+
+static bool are_opposite(const int a[3], const int b[3]) { return a[0] == -b[0] && a[1] == -b[1] && a[2] == -b[2]; }
+
+bool in_place_pair(Binding *binding, Error *error) {
+  const GenKernel *kernel = binding->program->kernel;
+  // Cells outside the range would be left in the wrong slab, and a later part of the call would read what is gone.
+  if (kernel->reduce != GEN_STORE || kernel->thin || binding->next ||
+      box_cells(binding->range) != box_cells(layout_interior(&binding->grid->layout)))
+    return true;
+  Pairing *pairings = binding->pairings = calloc((size_t)kernel->outputs.count + 1, sizeof *pairings);
+  if (!pairings) return OUT_OF_MEMORY(error);
+  for (int n = 0; n < kernel->outputs.count; n++) {
+    pairings[n].partner = -1;
+    pairings[n].streams = only_streams(binding, binding->outputs[n], pairings[n].at);
+    for (int m = 0; pairings[n].streams && pairings[n].partner < 0 && m < n; m++)
+      if (pairings[m].streams && pairings[m].partner < 0 && are_opposite(pairings[m].at, pairings[n].at) &&
+          binding->outputs[m]->type == binding->outputs[n]->type)
+        pairings[m].partner = n, pairings[n].partner = m;
+  }
+  return true;
+}
+
+static bool is_paired(const Binding *binding, int output) {
+  return binding->pairings && binding->pairings[output].partner >= 0;
+}
+
+int in_place_slack(const Binding *binding) {
+  int slack = 0;
+  for (int n = 0; n < binding->program->kernel->outputs.count; n++)
+    for (int axis = 0; is_paired(binding, n) && axis < 3; axis++) slack = greater(slack, binding->pairings[n].at[axis]);
+  return slack;
+}
+
+// Where the pass reads an output's old values, and so where it writes the partner's new ones.
+static Displacement read_at(const Binding *binding, int output) {
+  Displacement moved = binding->outputs[output]->displacement;
+  for (int axis = 0; axis < 3; axis++) moved.by[axis] = (int16_t)(moved.by[axis] + binding->pairings[output].at[axis]);
+  return moved;
+}
+
+bool in_place_is_due(const Binding *binding, int output) {
+  if (!is_paired(binding, output)) return false;
+  Displacement own = read_at(binding, output), partner = read_at(binding, binding->pairings[output].partner);
+  for (int axis = 0; axis < 3; axis++)
+    if (greater(abs(own.by[axis]), abs(partner.by[axis])) > binding->grid->layout.slack) return false;
+  return true;
+}
+
+void in_place_lend(const Binding *binding) {
+  for (int n = 0; n < binding->program->kernel->outputs.count; n++) {
+    if (!in_place_is_due(binding, n)) continue;
+    int partner = binding->pairings[n].partner;
+    binding->outputs[n]->spare = binding->outputs[partner]->slab;
+    binding->outputs[n]->spare_displacement = read_at(binding, partner);
+    binding->outputs[n]->is_spare_lent = true;
+  }
+}

@@ -1,0 +1,62 @@
+-- Passes in place give the bits of two slabs, and take no second slab.
+local lattices = require "lattices"
+local neap = require "neap"
+local t = require "harness"
+
+for seed = 1, tonumber(os.getenv "NEAP_TEST_SEEDS") or 10 do
+  t.test("random lattice " .. seed, function()
+    local precision = seed % 2 == 0 and "f32" or "f64"
+    local function run(how, program)
+      how.precision = precision
+      return t.inside(how, lattices.run, seed, program or {})
+    end
+    local plain = run({ threads = 1, stress = false }, { two_slabs = true, one_by_one = true })
+    t.equal(run({ threads = 1, stress = false }, { one_by_one = true }), plain, "untiled")
+    for _, threads in ipairs { 1, 2 + seed % 4 } do
+      t.equal(run { threads = threads }, plain, threads .. " threads")
+    end
+    if seed % 10 > 3 and seed % 10 ~= 5 then return end
+    t.near(run { backend = "vulkan" }, plain, precision == "f64" and 1e-11 or 1e-3, "Vulkan")
+  end)
+end
+
+local Pair = neap.kind { fields = { left = neap.scalar, right = neap.scalar } }
+
+-- The slabs that one call takes, beyond those of the two fields.
+local function more_slabs(run, step, periodic, region)
+  local grid = neap.grid { cells = { 20, 6 }, periodic = periodic }
+  local field = { start = 1, rest = not periodic and neap.ghost(0) or nil }
+  local before, state = run.runtime:describe().slab_bytes, Pair:on(grid, { left = field, right = field })
+  state.left:values()
+  state.right:values()
+  local both = run.runtime:describe().slab_bytes - before
+  for _ = 1, 3 do
+    Pair:kernel("step", step)(state, { region = region })
+  end
+  return 2 * (run.runtime:describe().slab_bytes - before - both) // both
+end
+
+local function stream(c) return { left = c(1, 0).left, right = c(-1, 0).right } end
+
+local function bounce(first, last)
+  return function(c)
+    return {
+      left = neap.where(neap.eq(c.index.x, c.cells.x - last), c.right, c(1, 0).left),
+      right = neap.where(neap.eq(c.index.x, first), c.left, c(-1, 0).right),
+    }
+  end
+end
+
+t.both("opposite offsets need no second slab", function(run)
+  t.equal(more_slabs(run, stream, true), 0)
+  t.equal(more_slabs(run, stream, false), 0)
+  t.equal(more_slabs(run, bounce(0, 1), false), 0)
+end)
+
+t.test("other reads keep their second slabs", function(run)
+  t.equal(more_slabs(run, stream, true, { y = { 1, 3 } }), 2, "a region")
+  t.equal(more_slabs(run, function(c) return { left = c(1, 0).left, right = c(1, 0).right } end, true), 2, "no pair")
+  t.equal(more_slabs(run, bounce(1, 1), false), 2, "a cell from the first wall")
+  t.equal(more_slabs(run, bounce(0, 2), false), 2, "a cell from the last wall")
+  t.equal(more_slabs(run, bounce(0, 1), true), 2, "no walls")
+end)
