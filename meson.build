@@ -16,6 +16,7 @@ preludes = []
 foreach name : [
   'call.h', 'cpu.h', 'cpu_gather.h', 'cpu_lanes.h', 'cpu_limit.h', 'cpu_memory.h', 'cpu_narrow.h', 'cpu_reduce.h',
   'cpu_scalar.h', 'elementary.h', 'float_bits.h', 'gpu.glsl', 'gpu_combine.glsl', 'gpu_elementary_f32.glsl',
+  'gpu_fill.glsl',
   'gpu_fourier.glsl', 'gpu_limit.glsl', 'gpu_narrow.glsl', 'gpu_reduce.glsl', 'half.h', 'random.h', 'uniform.h',
   ]
   preludes += 'gen/prelude' / name
@@ -85,6 +86,7 @@ runtime = static_library('runtime', files(
   'src/schedule/runtime.c', 'src/schedule/storage.c',
   'src/twin/twin.c',
   'src/vulkan/device.c', 'src/vulkan/fourier.c', 'src/vulkan/instance.c', 'src/vulkan/pipelines.c', 'src/vulkan/spirv.c',
+  'src/vulkan/dispatches.c', 'src/vulkan/faults.c', 'src/vulkan/fills.c', 'src/vulkan/jobs.c',
   'src/vulkan/submission.c', 'src/vulkan/vulkan.c', 'src/vulkan/waves.c',
   ), dependencies: libraries)
 core = declare_dependency(link_with: [runtime, gen, vkfft, volk], dependencies: libraries, include_directories: root)
@@ -105,7 +107,7 @@ executable('neap', embedded['neap_files'], sanitizer_help, files(
 
 cmocka = dependency('cmocka', required: false)
 if cmocka.found()
-  foreach name : ['generator_test', 'machine_test', 'runtime_test']
+  foreach name : ['generator_test', 'machine_test', 'runtime_test', 'waves_test']
     test(name, executable(name, 'tests/c' / name + '.c', dependencies: [core, cmocka], link_language: 'cpp'))
   endforeach
 endif

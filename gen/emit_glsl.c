@@ -1,6 +1,10 @@
-// The GLSL emitter: one invocation for each cell, or for each lane of a reduction.
+// The GLSL emitter: one invocation for each cell, or a row of a group for each segment of a reduction.
 #include "gen/emit.h"
 #include "gen/writer.h"
+
+#include <stdlib.h>
+
+enum { HELD = 8 }; // The outputs of a reduction that share a barrier.
 
 static int first_param(const GenKernel *kernel) { return kernel->inputs.count + kernel->outputs.count; }
 
@@ -17,40 +21,41 @@ static void write_read(GenWriter *writer, GenValue value) {
   fputs("))", writer->out);
 }
 
-static void write_preludes(GenWriter *writer, GenType real, GenReduce reduce, bool has_f64) {
+static void write_preludes(GenWriter *writer, GenType real, GenReduce reduce, int held, bool has_f64) {
   gen_line(writer, "#define NEAP_REAL_BITS %d", 8 * gen_types[real].size);
   gen_line(writer, "#define NEAP_HAS_F64 %d", has_f64);
   gen_write_prelude(writer, "gpu.glsl");
   if (reduce == GEN_STORE) return;
   gen_line(writer, "#define NEAP_REDUCE %d", (int)reduce);
+  gen_line(writer, "#define NEAP_HELD %d", held);
   gen_write_prelude(writer, "gpu_reduce.glsl");
 }
 
-// The host works these out, as f64 is slow on most devices, unless they depend on a reduction that has yet to run.
 static void write_uniforms(GenWriter *writer, bool has_f64) {
   const GenKernel *kernel = writer->kernel;
   const GenUniform *first = kernel->uniforms.items, *end = first + kernel->uniforms.count;
+  int slots = first_param(kernel) + kernel->params.count;
   for (const GenUniform *each = first; each < end; each++)
     if (each->rounded >= 0)
-      gen_line(writer, "%s %s;", gen_declaration(writer, each->value),
-               gen_value_name(writer, &kernel->walk, each->value).text);
-  if (has_f64) {
-    gen_line(writer, "if (call.address[%d] != 0) {", first_param(kernel));
-    gen_write_uniforms(writer, false);
-    gen_line(writer, "} else {");
-  }
-  for (const GenUniform *each = first; each < end; each++)
-    if (each->rounded >= 0)
-      gen_line(writer, "%s = to_%s(prepared(%d));", gen_value_name(writer, &kernel->walk, each->value).text,
+      gen_line(writer, "%s %s = to_%s(prepared(%d));", gen_declaration(writer, each->value),
+               gen_value_name(writer, &kernel->walk, each->value).text,
                gen_ops[gen_node(&kernel->graph, each->value)->op].is_condition ? "condition" : "real",
-               first_param(kernel) + kernel->params.count + each->rounded);
-  if (has_f64) gen_line(writer, "}");
+               slots + each->rounded);
+  if (!has_f64) return;
+  gen_line(writer, "if (FORM != READS_UNIFORMS) {");
+  gen_write_uniforms(writer, false);
+  gen_line(writer, "}");
+  gen_line(writer, "if (FORM == WRITES_UNIFORMS) {");
+  for (const GenUniform *each = first; each < end; each++)
+    if (each->rounded >= 0)
+      gen_line(writer, "prepare(%d, real(%s));", slots + each->rounded,
+               gen_value_name(writer, &kernel->walk, each->value).text);
+  gen_line(writer, "return;");
+  gen_line(writer, "}");
 }
 
 static void write_arguments(GenWriter *writer, bool has_f64) {
   const GenKernel *kernel = writer->kernel;
-  gen_line(writer, "const ivec3 item = work_item();");
-  gen_line(writer, "if (any(greaterThanEqual(item, triple(call.items)))) return;");
   gen_line(writer, "const int64_t stride_y = call.stride_y, stride_z = call.stride_z;");
   if (kernel->uses_gathers)
     gen_line(writer, "const int64_t other_stride_y = call.other_stride_y, other_stride_z = call.other_stride_z;");
@@ -70,54 +75,100 @@ static void write_cell(GenWriter *writer) {
   gen_write_values(writer);
 }
 
-static void write_stencil(GenWriter *writer) {
+// The last output is stored first, so that the first faulty one is recorded.
+static void write_stores(GenWriter *writer, const GenWalk *walk) {
   const GenKernel *kernel = writer->kernel;
-  gen_line(writer, "const int i = call.from[0] + item.x, j = call.from[1] + item.y, k = call.from[2] + item.z;");
-  write_cell(writer);
-  for (int i = 0; i < kernel->outputs.count; i++) {
+  gen_line(writer, "int faulty = -1;");
+  for (int i = kernel->outputs.count - 1; i >= 0; i--) {
     const GenOutput *output = &kernel->outputs.items[i];
-    gen_line(writer, "if (!store_%s(out%d_%s, cell, %s)) record_fault(i, j, k, %d);", gen_types[output->type].name, i,
-             output->name.text, gen_value_name(writer, &kernel->walk, output->value).text, i);
+    gen_line(writer, "faulty = store_%s(out%d_%s, cell, %s) ? faulty : %d;", gen_types[output->type].name, i,
+             output->name.text, gen_value_name(writer, walk, output->value).text, i);
   }
-  gen_write_limits(writer, &kernel->walk, "", "");
+  gen_line(writer, "if (faulty >= 0) record_fault(i, j, k, faulty);");
+  gen_write_limits(writer, walk, "", "");
 }
 
+static void write_stencil(GenWriter *writer) {
+  gen_line(writer, "const ivec3 item = work_item();");
+  gen_line(writer, "if (any(greaterThanEqual(item, triple(call.items)))) return;");
+  gen_line(writer, "const int i = call.from[0] + item.x, j = call.from[1] + item.y, k = call.from[2] + item.z;");
+  write_cell(writer);
+  write_stores(writer, &writer->kernel->walk);
+}
+
+// Has every invocation hold its value of each output, and then sets that output's lane from them.
+static void write_exchange(GenWriter *writer, const char *held, const char *function) {
+  int outputs = writer->kernel->outputs.count;
+  for (int first = 0; first < outputs; first += HELD) {
+    for (int i = first; i < lesser(first + HELD, outputs); i++) gen_line(writer, "hold(%d, %s%d);", i - first, held, i);
+    gen_line(writer, "barrier();");
+    for (int i = first; i < lesser(first + HELD, outputs); i++)
+      gen_line(writer, "lane%d = %s(%d, lane%d);", i, function, i - first, i);
+    gen_line(writer, "barrier();");
+  }
+}
+
+// A sum's values join their lanes in the order of the cells. For a least or a greatest value, order does not matter.
 static void write_reduction(GenWriter *writer) {
   const GenKernel *kernel = writer->kernel;
   const int *axes = kernel->axes;
-  char inner = "ijk"[axes[0]];
+  bool is_ordered = kernel->reduce == GEN_SUM;
+  gen_line(writer, "const ivec3 item = work_item();");
   gen_line(writer, "const int %c = call.from[%d] + item.y, %c = call.from[%d] + item.z;", "ijk"[axes[1]], axes[1],
            "ijk"[axes[2]], axes[2]);
-  gen_line(writer, "const int start = call.from[%d] + item.x / %d * %d;", axes[0], GEN_LANES, GEN_SEGMENT);
+  gen_line(writer, "const int start = call.from[%d] + group().x * %d;", axes[0], GEN_SEGMENT);
   gen_line(writer, "const int end = min(start + %d, call.to[%d]);", GEN_SEGMENT, axes[0]);
   for (int i = 0; i < kernel->outputs.count; i++) gen_line(writer, "wide lane%d = NEUTRAL;", i);
-  gen_line(writer, "for (int %c = start + item.x %% %d; %c < end; %c += %d) {", inner, GEN_LANES, inner, inner,
-           GEN_LANES);
+  gen_line(writer, "for (int first = start; first < end; first += width()) {");
+  gen_line(writer, "const int %c = first + column();", "ijk"[axes[0]]);
+  for (int i = 0; i < kernel->outputs.count; i++) gen_line(writer, "wide value%d = NEUTRAL;", i);
+  gen_line(writer, "if (%c < end && item.y < call.items[1]) {", "ijk"[axes[0]]);
   write_cell(writer);
-  for (int i = 0; i < kernel->outputs.count; i++) {
+  gen_line(writer, "int faulty = -1;");
+  for (int i = kernel->outputs.count - 1; i >= 0; i--) {
     GenName value = gen_value_name(writer, &kernel->walk, kernel->outputs.items[i].value);
-    gen_line(writer, "lane%d = combine(lane%d, to_wide(%s));", i, i, value.text);
-    gen_line(writer, "if (is_fault(%s)) record_fault(i, j, k, %d);", value.text, i);
+    gen_line(writer, "value%d = to_wide(%s), faulty = is_fault(%s) ? %d : faulty;", i, value.text, value.text, i);
   }
+  gen_line(writer, "if (faulty >= 0) record_fault(i, j, k, faulty);");
   gen_line(writer, "}");
+  if (is_ordered) write_exchange(writer, "value", "add_held");
+  for (int i = 0; !is_ordered && i < kernel->outputs.count; i++)
+    gen_line(writer, "lane%d = combine(lane%d, value%d);", i, i, i);
+  gen_line(writer, "}");
+  if (!is_ordered) write_exchange(writer, "lane", "add_held");
+  write_exchange(writer, "lane", "held_tree");
+  gen_line(writer, "if (column() > 0 || item.y >= call.items[1]) return;");
   for (int i = 0; i < kernel->outputs.count; i++)
-    gen_line(writer, "wide_at(out%d_%s, item_number(item)) = lane%d;", i, kernel->outputs.items[i].name.text, i);
+    gen_line(writer, "wide_at(out%d_%s, row_number(item)) = lane%d;", i, kernel->outputs.items[i].name.text, i);
 }
 
-char *gen_emit_glsl(const GenKernel *kernel, bool has_f64) {
+static int64_t cell_work(const GenKernel *kernel) {
+  enum { ACCESS = 16, SLOWER_IN_F64 = 8 };
+  int64_t work = (int64_t)ACCESS * (1 + kernel->outputs.count);
+  for (int n = 0; n < kernel->walk.order.count; n++) {
+    const GenNode *node = gen_node(&kernel->graph, kernel->walk.order.items[n]);
+    if (node->varies) work += node->op == GEN_LOAD || node->op == GEN_RANDOM ? ACCESS : gen_ops[node->op].cost;
+  }
+  return kernel->real == GEN_F64 ? SLOWER_IN_F64 * work : work;
+}
+
+bool gen_emit_glsl(const GenKernel *source, bool has_f64, GenShader *shader) {
+  *shader = (GenShader){.kernel = *source, .work = cell_work(source)};
+  GenKernel *kernel = &shader->kernel;
+  kernel->uniforms.items = NULL, kernel->uniforms.count = kernel->uniforms.capacity = kernel->rounded_uniforms = 0;
   GenWriter writer = {.kernel = kernel,
                       .real_declaration = "precise real",
                       .f64_suffix = "lf",
                       .write_read = write_read,
                       .write_param = write_param};
-  if (!gen_writer_open(&writer)) return NULL;
+  if (!gen_list_uniforms(kernel) || !gen_writer_open(&writer)) return false;
   gen_line(&writer, "#version 460");
   gen_write_heading(&writer);
   if (kernel->uses_narrow_types) {
     gen_line(&writer, "#extension GL_EXT_shader_16bit_storage : require");
     gen_line(&writer, "#extension GL_EXT_shader_8bit_storage : require");
   }
-  write_preludes(&writer, kernel->real, kernel->reduce, has_f64);
+  write_preludes(&writer, kernel->real, kernel->reduce, lesser(kernel->outputs.count, HELD), has_f64);
   if (kernel->uses_narrow_types) {
     gen_write_prelude(&writer, "half.h");
     gen_write_prelude(&writer, "gpu_narrow.glsl");
@@ -131,23 +182,31 @@ char *gen_emit_glsl(const GenKernel *kernel, bool has_f64) {
   if (kernel->reduce == GEN_STORE) write_stencil(&writer);
   else write_reduction(&writer);
   gen_line(&writer, "}");
+  return (shader->text = gen_writer_close(&writer));
+}
+
+void gen_shader_free(GenShader *shader) {
+  free(shader->text);
+  free(shader->kernel.uniforms.items);
+}
+
+// A shader that is all prelude. `option` is its NEAP_OPTION.
+static char *emit_fixed(const char *file, GenType real, GenReduce reduce, bool has_f64, int option) {
+  GenWriter writer = {.f64_suffix = "lf"};
+  if (!gen_writer_open(&writer)) return NULL;
+  gen_line(&writer, "#version 460");
+  gen_line(&writer, "#define NEAP_OPTION %d", option);
+  write_preludes(&writer, real, reduce, 1, has_f64);
+  gen_write_prelude(&writer, file);
   return gen_writer_close(&writer);
 }
 
 char *gen_emit_glsl_combine(GenReduce reduce, bool has_f64) {
-  GenWriter writer = {.f64_suffix = "lf"};
-  if (!gen_writer_open(&writer)) return NULL;
-  gen_line(&writer, "#version 460");
-  write_preludes(&writer, GEN_F32, reduce, has_f64);
-  gen_write_prelude(&writer, "gpu_combine.glsl");
-  return gen_writer_close(&writer);
+  return emit_fixed("gpu_combine.glsl", GEN_F32, reduce, has_f64, 0);
 }
 
-char *gen_emit_glsl_fourier(GenType real) {
-  GenWriter writer = {.f64_suffix = "lf"};
-  if (!gen_writer_open(&writer)) return NULL;
-  gen_line(&writer, "#version 460");
-  write_preludes(&writer, real, GEN_STORE, real == GEN_F64);
-  gen_write_prelude(&writer, "gpu_fourier.glsl");
-  return gen_writer_close(&writer);
+char *gen_emit_glsl_fill(GenType real) { return emit_fixed("gpu_fill.glsl", real, GEN_STORE, real == GEN_F64, 0); }
+
+char *gen_emit_glsl_fourier(GenType real, bool is_whole) {
+  return emit_fixed("gpu_fourier.glsl", real, GEN_STORE, real == GEN_F64, is_whole ? GEN_SHORT_LINE : 0);
 }

@@ -210,7 +210,7 @@ void gen_write_invariants(GenWriter *writer) {
   for (int i = 0; i < kernel->walk.order.count; i++) {
     GenValue value = kernel->walk.order.items[i];
     const GenNode *node = gen_node(&kernel->graph, value);
-    if (node->varies || node->op == GEN_CONSTANT || (node->is_uniform && kernel->real == GEN_F32)) continue;
+    if (node->varies || node->op == GEN_CONSTANT || (node->is_uniform && kernel->uniforms.count)) continue;
     if (node->op != GEN_PARAM) {
       declare(writer, &kernel->walk, value, false);
       continue;

@@ -67,6 +67,11 @@ static inline void fault_merge(Fault *kept, Fault found) {
   if (fault_precedes(&found, kept)) *kept = found;
 }
 
+// What a device's queue has been given so far, and how often the host has waited for it.
+typedef struct {
+  int64_t dispatches, barriers, waits;
+} QueueCounts;
+
 typedef struct Backend Backend;
 struct Backend {
   const char *name;
@@ -74,6 +79,7 @@ struct Backend {
   int threads;
   bool has_f64;
   uint64_t memory, largest_slab; // In bytes.
+  const QueueCounts *counts;     // NULL where there is no such queue.
 
   bool (*compile)(Backend *backend, Program *const *programs, int count, Error *error);
   void *(*allocate)(Backend *backend, uint64_t bytes, Error *error);

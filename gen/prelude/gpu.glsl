@@ -12,16 +12,22 @@ layout(buffer_reference, std430, buffer_reference_align = 16) readonly buffer Ca
   int items[3];       // Work items along each axis.
   int group_shift;    // A group spans 2^shift items in x, and the rest in y.
   int outputs, fault_words;
-  // Of cell (0, 0, 0) in each input, then in each output; then of each parameter. In an f32 kernel the parameters'
-  // may instead be 0, and be followed by the bits of each value that the cells would have computed from them.
+  // Of cell (0, 0, 0) in each input, then in each output; then of each parameter. In all but the default form, the bits
+  // of each value that the cells would have computed from the parameters come after those.
   uint64_t address[];
 };
 
 layout(push_constant) uniform Push {
   Call call;
+  uint64_t tail;     // Where `call.address` is, which the default form does not need.
   ivec4 first_group; // A dispatch too large for the device comes in several parts.
 };
 
+// As GenForm in gen/emit.h.
+const int COMPUTES_UNIFORMS = 0, READS_UNIFORMS = 1, WRITES_UNIFORMS = 2;
+layout(constant_id = 0) const int FORM = COMPUTES_UNIFORMS;
+
+layout(buffer_reference, std430, buffer_reference_align = 8) buffer Long { uint64_t value; };
 layout(buffer_reference, std430, buffer_reference_align = 4) buffer Word { uint value; };
 layout(buffer_reference, std430, buffer_reference_align = 4) buffer F32 { float value; };
 #define f32_at(base, index) F32((base) + uint64_t(int64_t(index) * 4)).value
@@ -66,8 +72,14 @@ layout(buffer_reference, std430, buffer_reference_align = 8) buffer TwoFloats { 
 
 #if NEAP_REAL_BITS == 64
 #define real double
+#define real_at f64_at
+#define real_bits doubleBitsToUint64
+#define real_from_bits uint64BitsToDouble
 #else
 #define real float
+#define real_at f32_at
+#define real_bits(x) uint64_t(floatBitsToUint(x))
+#define real_from_bits(bits) uintBitsToFloat(uint(bits))
 #endif
 
 #define scalar real
@@ -77,7 +89,8 @@ layout(buffer_reference, std430, buffer_reference_align = 8) buffer TwoFloats { 
 #define REAL_NAN real(uintBitsToFloat(0x7fc00000u))
 #define to_real real
 #define to_condition(x) ((x) != 0)
-#define prepared(n) uintBitsToFloat(uint(call.address[n]))
+#define prepared(n) (FORM == READS_UNIFORMS ? real_from_bits(call.address[n]) : real(0))
+#define prepare(n, x) if (gl_LocalInvocationIndex == 0) Long(tail + 8 * (n)).value = real_bits(x)
 #define to_int int
 #define to_index int
 #define to_u64 uint64_t
@@ -127,10 +140,13 @@ int64_t locate(real i, real j, real k, int64_t stride_y, int64_t stride_z) {
 
 #define triple(array) ivec3(array[0], array[1], array[2])
 
+ivec3 group() { return first_group.xyz + ivec3(gl_WorkGroupID); }
+int width() { return 1 << call.group_shift; }
+int column() { return int(gl_LocalInvocationIndex) & (width() - 1); }
+
 ivec3 work_item() {
-  ivec3 group = first_group.xyz + ivec3(gl_WorkGroupID);
-  int shift = call.group_shift, local = int(gl_LocalInvocationID.x);
-  return ivec3((group.x << shift) + (local & ((1 << shift) - 1)), group.y * (128 >> shift) + (local >> shift), group.z);
+  int shift = call.group_shift, row = int(gl_LocalInvocationIndex) >> shift;
+  return ivec3((group().x << shift) + column(), group().y * (128 >> shift) + row, group().z);
 }
 
 int64_t cell_number(int i, int j, int k) {

@@ -1,15 +1,20 @@
-// Four levels of a reduction's binary tree. Item (x, y) combines the x-th sixteen of the `to[0]` partial
-// results in group y.
+// Up to eleven levels of a reduction's binary trees. Item (x, y) combines the x-th sixteen of the `to[0]` partial
+// results in tree y, and each row of a group then combines its items.
+wide partial(ivec3 item, int n) {
+  int position = 16 * item.x + n;
+  if (position >= call.to[0] || item.y >= call.items[1]) return NEUTRAL;
+  return wide_at(call.address[0], int64_t(item.y) * call.to[0] + position);
+}
+
 void main() {
   const ivec3 item = work_item();
-  if (any(greaterThanEqual(item, triple(call.items)))) return;
-  wide values[16];
-  for (int n = 0; n < 16; n++) {
-    int position = 16 * item.x + n;
-    values[n] = NEUTRAL;
-    if (position < call.to[0]) values[n] = wide_at(call.address[0], int64_t(item.y) * call.to[0] + position);
+#define PARTIAL(n) partial(item, n)
+  wide total = SIXTEEN(PARTIAL);
+  for (int gap = 1; gap < width(); gap *= 2) {
+    int place = column() & (2 * gap - 1);
+    if (place == gap) hold(0, total);
+    barrier();
+    if (place == 0) total = combine(total, held[0][gl_LocalInvocationIndex + gap]);
   }
-  for (int gap = 1; gap < 16; gap *= 2)
-    for (int n = 0; n < 16; n += 2 * gap) values[n] = combine(values[n], values[n + gap]);
-  wide_at(call.address[1], item_number(item)) = values[0];
+  if (column() == 0 && item.y < call.items[1]) wide_at(call.address[1], row_number(item)) = total;
 }

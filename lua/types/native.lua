@@ -17,7 +17,7 @@
 ---@field only_streams fun(self, slot: integer, walled: integer[]): integer?, integer?, integer?
 ---@field describe_input fun(self, slot: integer): table
 ---@field c_text fun(self): string
----@field glsl_text fun(self, has_f64: boolean): string
+---@field glsl_text fun(self, has_f64: boolean): string, integer?, integer?
 
 ---@class neap.native.Runtime
 ---@field grid fun(self, dim: integer, cells: integer[], periodic: integer[]): lightuserdata

@@ -241,7 +241,17 @@ static int push_text(lua_State *lua, char *text) {
 
 static int c_text(lua_State *lua) { return push_text(lua, gen_emit_c(check_kernel(lua))); }
 
-static int glsl_text(lua_State *lua) { return push_text(lua, gen_emit_glsl(check_kernel(lua), lua_toboolean(lua, 2))); }
+// Also gives the cells that a group takes along x and y, if the shader fixes them.
+static int glsl_text(lua_State *lua) {
+  GenShader shader;
+  bool ok = gen_emit_glsl(check_kernel(lua), lua_toboolean(lua, 2), &shader);
+  lua_pushstring(lua, ok ? shader.text : NULL);
+  lua_pushinteger(lua, shader.tile[0]);
+  lua_pushinteger(lua, shader.tile[1]);
+  gen_shader_free(&shader);
+  raise_if(lua, ok ? NULL : "out of memory");
+  return shader.tile[0] ? 3 : (lua_pop(lua, 2), 1);
+}
 
 static int free_kernel(lua_State *lua) {
   void **box = luaL_checkudata(lua, 1, KERNEL);

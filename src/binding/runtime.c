@@ -233,6 +233,11 @@ static int describe(lua_State *lua) {
   set_integer(lua, "draws", runtime->draws);
   set_integer(lua, "messages", cluster_traffic(runtime->backend).messages);
   set_integer(lua, "message_bytes", cluster_traffic(runtime->backend).bytes);
+  const QueueCounts *counts = cluster_inner(runtime->backend)->counts;
+  if (!counts) return 1;
+  set_integer(lua, "dispatches", counts->dispatches);
+  set_integer(lua, "barriers", counts->barriers);
+  set_integer(lua, "waits", counts->waits);
   return 1;
 }
 

@@ -1,9 +1,9 @@
 #include "src/vulkan/device.h"
 
-bool device_open(Device *device, int wanted, int place, Error *error) {
-  *device = (Device){0};
+bool device_open(Device *device, BackendOptions options, Error *error) {
+  *device = (Device){.stress = options.stress};
   if (!instance_open(&device->instance, error)) return false;
-  const Adapter *adapter = device->adapter = instance_choose(&device->instance, wanted, place, error);
+  const Adapter *adapter = device->adapter = instance_choose(&device->instance, options.device, options.place, error);
   if (!adapter) return false;
   vkGetPhysicalDeviceMemoryProperties(adapter->handle, &device->memory);
 
@@ -30,16 +30,17 @@ bool device_open(Device *device, int wanted, int place, Error *error) {
   if (!vulkan_ok(vkCreateCommandPool(device->handle, &pool, NULL, &device->pool), "make a command pool", error))
     return false;
   VkCommandBufferAllocateInfo commands = {
-      .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = device->pool, .commandBufferCount = 1};
+      .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = device->pool, .commandBufferCount = 2};
   VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-  return vulkan_ok(vkAllocateCommandBuffers(device->handle, &commands, &device->commands), "make a command buffer",
+  return vulkan_ok(vkAllocateCommandBuffers(device->handle, &commands, device->commands), "make a command buffer",
                    error) &&
-         vulkan_ok(vkCreateFence(device->handle, &fence, NULL, &device->done), "make a fence", error);
+         vulkan_ok(vkCreateFence(device->handle, &fence, NULL, &device->done[0]), "make a fence", error) &&
+         vulkan_ok(vkCreateFence(device->handle, &fence, NULL, &device->done[1]), "make a fence", error);
 }
 
 void device_close(Device *device) {
   if (device->handle) {
-    vkDestroyFence(device->handle, device->done, NULL);
+    for (int n = 0; n < 2; n++) vkDestroyFence(device->handle, device->done[n], NULL);
     vkDestroyCommandPool(device->handle, device->pool, NULL);
     vkDestroyDevice(device->handle, NULL);
   }
@@ -58,15 +59,16 @@ VkDeviceSize device_memory_size(const Device *device) {
   return type < 0 ? 0 : device->memory.memoryHeaps[device->memory.memoryTypes[type].heapIndex].size;
 }
 
-static void barrier(const Device *device, VkPipelineStageFlags later, VkAccessFlags access) {
+static void barrier(Device *device, VkPipelineStageFlags later, VkAccessFlags access) {
   VkMemoryBarrier memory = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                             .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
                             .dstAccessMask = access};
-  vkCmdPipelineBarrier(device->commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT, later,
-                       0, 1, &memory, 0, NULL, 0, NULL);
+  device->counts.barriers++;
+  vkCmdPipelineBarrier(device_commands(device), VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
+                       later, 0, 1, &memory, 0, NULL, 0, NULL);
 }
 
-void device_barrier(const Device *device) {
+void device_barrier(Device *device) {
   barrier(device, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
           VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_READ_BIT |
               VK_ACCESS_TRANSFER_WRITE_BIT);
@@ -75,27 +77,45 @@ void device_barrier(const Device *device) {
 bool device_begin(Device *device, Error *error) {
   VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                    .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-  if (!vulkan_ok(vkBeginCommandBuffer(device->commands, &info), "record commands", error)) return false;
-  device_barrier(device);
-  return true;
+  return vulkan_ok(vkBeginCommandBuffer(device_commands(device), &info), "record commands", error);
 }
 
-bool device_submit(Device *device, Error *error) {
-  barrier(device, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
+static bool submit(Device *device, Error *error) {
+  int n = device->recording;
   VkSubmitInfo info = {
-      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &device->commands};
-  if (!vulkan_ok(vkEndCommandBuffer(device->commands), "record commands", error) ||
-      !vulkan_ok(vkQueueSubmit(device->queue, 1, &info, device->done), "submit work", error) ||
-      !vulkan_ok(vkWaitForFences(device->handle, 1, &device->done, VK_TRUE, UINT64_MAX), "finish its work", error) ||
-      !vulkan_ok(vkResetFences(device->handle, 1, &device->done), "reset a fence", error))
-    return false;
+      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &device->commands[n]};
+  return device->is_sent[n] = vulkan_ok(vkEndCommandBuffer(device->commands[n]), "record commands", error) &&
+                              vulkan_ok(vkQueueSubmit(device->queue, 1, &info, device->done[n]), "submit work", error);
+}
+
+// For those of `count` command buffers, from `first`, that have been sent.
+static bool wait_for(Device *device, int first, int count, Error *error) {
+  VkFence fences[2];
+  uint32_t sent = 0;
+  for (int n = first; n < first + count; device->is_sent[n++] = false)
+    if (device->is_sent[n]) fences[sent++] = device->done[n];
+  if (!sent) return true;
+  device->counts.waits++;
+  return vulkan_ok(vkWaitForFences(device->handle, sent, fences, VK_TRUE, UINT64_MAX), "finish its work", error) &&
+         vulkan_ok(vkResetFences(device->handle, sent, fences), "reset a fence", error);
+}
+
+bool device_send(Device *device, Error *error) {
+  if (!submit(device, error)) return false;
+  device->recording ^= 1;
+  return wait_for(device, device->recording, 1, error) && device_begin(device, error);
+}
+
+bool device_finish(Device *device, Error *error) {
+  barrier(device, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
+  if (!submit(device, error) || !wait_for(device, 0, 2, error)) return false;
   if (device->instance.complaint.status) *error = device->instance.complaint;
   return !device->instance.complaint.status;
 }
 
 void device_copy(const Device *device, const Buffer *from, VkDeviceSize from_offset, const Buffer *to,
                  VkDeviceSize to_offset, VkDeviceSize size) {
-  vkCmdCopyBuffer(device->commands, from->handle, to->handle, 1, &(VkBufferCopy){from_offset, to_offset, size});
+  vkCmdCopyBuffer(device_commands(device), from->handle, to->handle, 1, &(VkBufferCopy){from_offset, to_offset, size});
 }
 
 static bool give_memory(const Device *device, Buffer *buffer, BufferPlace place, Error *error) {

@@ -1,7 +1,8 @@
-// One device, with its queue, its one command buffer, and buffers in its memory or the host's.
+// One device, with its queue, two command buffers, and buffers in its memory or the host's.
 #ifndef NEAP_VULKAN_DEVICE_H
 #define NEAP_VULKAN_DEVICE_H
 
+#include "src/backend.h"
 #include "src/vulkan/instance.h"
 
 typedef struct {
@@ -11,8 +12,12 @@ typedef struct {
   VkDevice handle;
   VkQueue queue;
   VkCommandPool pool;
-  VkCommandBuffer commands;
-  VkFence done;
+  VkCommandBuffer commands[2]; // One is recorded while the other runs.
+  VkFence done[2];
+  bool is_sent[2];
+  int recording;
+  bool stress;
+  QueueCounts counts;
 } Device;
 
 typedef enum { BUFFER_ON_DEVICE, BUFFER_ON_HOST } BufferPlace;
@@ -26,15 +31,18 @@ typedef struct {
 } Buffer;
 
 // The device must not move. Close it whether or not this succeeds.
-bool device_open(Device *device, int wanted, int place, Error *error);
+bool device_open(Device *device, BackendOptions options, Error *error);
 void device_close(Device *device);
 VkDeviceSize device_memory_size(const Device *device);
 
-// Commands recorded between these two see all earlier ones, and the host sees them once they are submitted.
+// Commands recorded between these two see all earlier ones. The second waits for them, and then the host sees them too.
 bool device_begin(Device *device, Error *error);
-bool device_submit(Device *device, Error *error);
+bool device_finish(Device *device, Error *error);
+// Starts the device on what has been recorded, and goes on recording in the other buffer.
+bool device_send(Device *device, Error *error);
+static inline VkCommandBuffer device_commands(const Device *device) { return device->commands[device->recording]; }
 // Makes every later dispatch and copy wait for, and see, every earlier one.
-void device_barrier(const Device *device);
+void device_barrier(Device *device);
 void device_copy(const Device *device, const Buffer *from, VkDeviceSize from_offset, const Buffer *to,
                  VkDeviceSize to_offset, VkDeviceSize size);
 

@@ -1,4 +1,5 @@
 // What a Fourier pass needs on a device: VkFFT's plan with its buffer, and the stages on either side.
+// A small one is mostly waiting, so there a single shader does all three.
 #ifndef NEAP_VULKAN_FOURIER_H
 #define NEAP_VULKAN_FOURIER_H
 
@@ -10,10 +11,11 @@
 typedef struct {
   int length, pairs;
   GenType type;
+  bool is_small;
   Buffer buffer;
-  Vkfft *fft; // NULL for lines of one cell.
+  Vkfft *fft; // NULL if it is small, and for lines of one cell.
   const Pipeline *stage;
-  Buffer terms[BASIS_ODD_EVEN + 1][2]; // By basis, and by whether it is the inverse.
+  Buffer terms[BASIS_ODD_EVEN + 1][2]; // By basis and direction: both stages', and then the roots of unity.
 } GpuFourier;
 
 typedef LIST(GpuFourier *) GpuFouriers;

@@ -35,42 +35,47 @@ static bool spirv_for(Pipelines *pipelines, const Adapter *adapter, CacheKey key
          (!adapter->has_f64 || !adapter->keeps_nan_f64 || spirv_keep_nan(spirv, 64, error));
 }
 
-static bool create(const Pipelines *pipelines, const Device *device, Spirv spirv, VkPipeline *handle, Error *error) {
+static bool create(const Pipelines *pipelines, const Device *device, Spirv spirv, Pipeline *pipeline, Error *error) {
   VkShaderModuleCreateInfo source = {
       .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = spirv.bytes, .pCode = spirv.words};
+  VkSpecializationInfo form = {1, &(VkSpecializationMapEntry){.size = sizeof pipeline->form}, sizeof pipeline->form,
+                               &pipeline->form};
   VkComputePipelineCreateInfo info = {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-                                                .pName = "main"},
+                                                .pName = "main",
+                                                .pSpecializationInfo = &form},
                                       .layout = pipelines->layout};
   if (!vulkan_ok(vkCreateShaderModule(device->handle, &source, NULL, &info.stage.module), "load a shader", error))
     return false;
-  bool ok = vulkan_ok(vkCreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &info, NULL, handle),
+  bool ok = vulkan_ok(vkCreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &info, NULL, &pipeline->handle),
                       "build a kernel", error);
   vkDestroyShaderModule(device->handle, info.stage.module, NULL);
   return ok;
 }
 
-static Pipeline *find_or_build(Pipelines *pipelines, const Device *device, const char *glsl, Error *error) {
+static Pipeline *find_or_build(Pipelines *pipelines, const Device *device, const char *glsl, int form, Error *error) {
   CacheKey key = cache_key(spirv_maker(), glsl);
   for (int i = 0; i < pipelines->built.count; i++)
-    if (!memcmp(&pipelines->built.items[i]->key, &key, sizeof key)) return pipelines->built.items[i];
+    if (pipelines->built.items[i]->form == form && !memcmp(&pipelines->built.items[i]->key, &key, sizeof key))
+      return pipelines->built.items[i];
   Pipeline *pipeline = calloc(1, sizeof *pipeline);
   if (!pipeline || !LIST_ADD(pipelines->built, pipeline)) {
     free(pipeline);
     return (void)OUT_OF_MEMORY(error), NULL;
   }
+  pipeline->form = form;
   Spirv spirv = {0};
   bool ok = spirv_for(pipelines, device->adapter, key, glsl, &spirv, error) &&
-            create(pipelines, device, spirv, &pipeline->handle, error);
+            create(pipelines, device, spirv, pipeline, error);
   free(spirv.words);
   if (ok) pipeline->key = key;
   return ok ? pipeline : NULL;
 }
 
-Pipeline *pipelines_build(Pipelines *pipelines, const Device *device, char *glsl, Error *error) {
+Pipeline *pipelines_build(Pipelines *pipelines, const Device *device, char *glsl, int form, Error *error) {
   if (!glsl) return (void)OUT_OF_MEMORY(error), NULL;
-  Pipeline *pipeline = find_or_build(pipelines, device, glsl, error);
+  Pipeline *pipeline = find_or_build(pipelines, device, glsl, form, error);
   free(glsl);
   return pipeline;
 }

@@ -8,14 +8,14 @@
 
 // As `Push` in gen/prelude/gpu.glsl.
 typedef struct {
-  VkDeviceAddress call, padding;
+  VkDeviceAddress call, tail;
   int32_t first_group[4];
 } PushConstants;
 
-// What a program's `code` points to.
 typedef struct {
   VkPipeline handle;
   CacheKey key;
+  int form;
 } Pipeline;
 
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
 
 bool pipelines_open(Pipelines *pipelines, const Device *device, Error *error);
 void pipelines_close(Pipelines *pipelines, const Device *device);
-// Frees `glsl`, which is NULL if memory ran out.
-Pipeline *pipelines_build(Pipelines *pipelines, const Device *device, char *glsl, Error *error);
+// Frees `glsl`, which is NULL if memory ran out. `form` is the shader's specialisation constant, if it has one.
+Pipeline *pipelines_build(Pipelines *pipelines, const Device *device, char *glsl, int form, Error *error);
 
 #endif

@@ -1,17 +1,9 @@
-// Runs a batch as one submission. Its values, fault words and argument blocks go to the device in one copy,
-// and the values and fault words come back in one.
+// Runs a batch with one wait. Its values, fault words and argument blocks go to the device first, and the values and
+// fault words come back last.
 #ifndef NEAP_VULKAN_SUBMISSION_H
 #define NEAP_VULKAN_SUBMISSION_H
 
-#include "src/vulkan/fourier.h"
-
-typedef struct {
-  Device device;
-  Pipelines pipelines;
-  const Pipeline *combiners[GEN_GREATEST + 1]; // By kind of reduction; built with the first kernel of each.
-  GpuFouriers fouriers;
-  Buffer staging, arguments, partials;
-} Gpu;
+#include "src/vulkan/gpu.h"
 
 // The batch's slabs are Buffers.
 bool submit_batch(Gpu *gpu, Batch *batch, Fault *fault, Error *error);

@@ -1,7 +1,7 @@
 #include "src/vulkan/vulkan.h"
 
-#include "gen/emit.h"
 #include "src/base/machine.h"
+#include "src/vulkan/jobs.h"
 #include "src/vulkan/submission.h"
 
 #include <stdio.h>
@@ -17,14 +17,14 @@ static Gpu *gpu_of(Backend *backend) { return &((Vulkan *)backend)->gpu; }
 static bool compile(Backend *backend, Program *const *programs, int count, Error *error) {
   Gpu *gpu = gpu_of(backend);
   for (int i = 0; i < count; i++) {
-    const GenKernel *kernel = programs[i]->kernel;
-    programs[i]->code = pipelines_build(&gpu->pipelines, &gpu->device, gen_emit_glsl(kernel, backend->has_f64), error);
-    if (!programs[i]->code) return false;
-    const Pipeline **combiner = &gpu->combiners[kernel->reduce];
-    if (kernel->reduce == GEN_STORE || *combiner) continue;
-    *combiner =
-        pipelines_build(&gpu->pipelines, &gpu->device, gen_emit_glsl_combine(kernel->reduce, backend->has_f64), error);
-    if (!*combiner) return false;
+    Shader *shader = calloc(1, sizeof *shader);
+    if (!shader || !LIST_ADD(gpu->shaders, shader)) {
+      free(shader);
+      return OUT_OF_MEMORY(error);
+    }
+    if (!gen_emit_glsl(programs[i]->kernel, backend->has_f64, &shader->generated)) return OUT_OF_MEMORY(error);
+    programs[i]->code = shader;
+    if (!jobs_compile(gpu, programs[i], error)) return false;
   }
   return true;
 }
@@ -51,14 +51,14 @@ static bool upload(Backend *backend, void *slab, uint64_t offset, const void *so
   if (!begin_transfer(gpu, bytes, error)) return false;
   memcpy(gpu->staging.mapped, source, bytes);
   device_copy(&gpu->device, &gpu->staging, 0, slab, offset, bytes);
-  return device_submit(&gpu->device, error);
+  return device_finish(&gpu->device, error);
 }
 
 static bool download(Backend *backend, void *slab, uint64_t offset, void *target, size_t bytes, Error *error) {
   Gpu *gpu = gpu_of(backend);
   if (!begin_transfer(gpu, bytes, error)) return false;
   device_copy(&gpu->device, slab, offset, &gpu->staging, 0, bytes);
-  if (!device_submit(&gpu->device, error)) return false;
+  if (!device_finish(&gpu->device, error)) return false;
   memcpy(target, gpu->staging.mapped, bytes);
   return true;
 }
@@ -69,6 +69,13 @@ static bool run(Backend *backend, Batch *batch, Fault *fault, Error *error) {
 
 static void close_vulkan(Backend *backend) {
   Gpu *gpu = gpu_of(backend);
+  for (int n = 0; n < gpu->shaders.count; n++) {
+    gen_shader_free(&gpu->shaders.items[n]->generated);
+    free(gpu->shaders.items[n]);
+  }
+  free(gpu->shaders.items);
+  dispatches_free(&gpu->dispatches);
+  buffer_free(&gpu->device, &gpu->results);
   buffer_free(&gpu->device, &gpu->staging);
   buffer_free(&gpu->device, &gpu->arguments);
   buffer_free(&gpu->device, &gpu->partials);
@@ -82,8 +89,7 @@ Backend *vulkan_open(BackendOptions options, Error *error) {
   Vulkan *vulkan = calloc(1, sizeof *vulkan);
   if (!vulkan) return (void)OUT_OF_MEMORY(error), NULL;
   Gpu *gpu = &vulkan->gpu;
-  if (!device_open(&gpu->device, options.device, options.place, error) ||
-      !pipelines_open(&gpu->pipelines, &gpu->device, error)) {
+  if (!device_open(&gpu->device, options, error) || !pipelines_open(&gpu->pipelines, &gpu->device, error)) {
     close_vulkan(&vulkan->backend);
     return NULL;
   }
@@ -93,6 +99,7 @@ Backend *vulkan_open(BackendOptions options, Error *error) {
       .has_f64 = adapter->has_f64,
       .memory = device_memory_size(&gpu->device),
       .largest_slab = adapter->largest_allocation,
+      .counts = &gpu->device.counts,
       .compile = compile,
       .allocate = allocate,
       .release = release,

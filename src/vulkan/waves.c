@@ -1,56 +1,148 @@
 #include "src/vulkan/waves.h"
 
-// The first waves in which something is free to be read, and to be written.
+#include <string.h>
+
+enum { MOST_TOUCHES = 96 };
+
+// Boxes are found from addresses, in a frame that starts at a corner of the halo. So they show which bytes a pass
+// touches, however its slabs are shifted. Two frames that differ say nothing of each other.
 typedef struct {
-  int readable, writable;
-} Use;
+  int64_t corner, row, plane; // In bytes. All are 0 for the whole of some memory.
+  int element;
+} Frame;
 
 typedef struct {
-  Use *uses; // One for each value, one for the scratch buffer, then one for each slab met.
-  int count;
-  GenMap by_slab;
-} Uses;
+  Frame frame;
+  Box box;
+  bool writes;
+  int end; // The first wave after it.
+} Touch;
 
-static int later(int a, int b) { return a > b ? a : b; }
+typedef struct History {
+  LIST(Touch) touches;
+} History;
 
-static Use *use_of(Uses *uses, const void *slab) {
-  int index = gen_map_get(&uses->by_slab, (uintptr_t)slab);
-  if (index < 0 && !gen_map_add(&uses->by_slab, (uintptr_t)slab, index = uses->count++)) return NULL;
-  return &uses->uses[index];
+static int64_t floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0); }
+
+static Touch touch_of(const Pass *pass, int n) {
+  const GenKernel *kernel = pass->program->kernel;
+  const GenInput *input = n < kernel->inputs.count ? &kernel->inputs.items[n] : NULL;
+  const Layout *layout = pass->layout;
+  Touch touch = {.writes = !input};
+  if ((input && input->is_gathered) || pass_slab_layout(pass, n) != layout) return touch;
+
+  int size = gen_types[pass_slab_type(pass, n)].size, slowest = layout->dim - 1;
+  int64_t corner = layout->origin, first = pass_slab_offset(pass, n) / size;
+  for (int axis = 0; axis <= slowest; axis++) {
+    int low = input ? input->low[axis] : 0, high = input ? input->high[axis] : 0;
+    first += (pass->range.from[axis] + low) * layout->stride[axis];
+    touch.box.to[axis] = pass->range.to[axis] - pass->range.from[axis] + high - low;
+    if (axis < slowest)
+      corner -= (layout->stride[axis + 1] / layout->stride[axis] - layout->cells[axis]) / 2 * layout->stride[axis];
+  }
+  first -= corner;
+  for (int axis = slowest; axis >= 0; axis--) {
+    touch.box.from[axis] = (int)floor_divide(first, layout->stride[axis]);
+    touch.box.to[axis] += touch.box.from[axis];
+    first -= touch.box.from[axis] * layout->stride[axis];
+  }
+  // A box that runs past the end of a row goes on in the next.
+  for (int axis = 0; axis < slowest; axis++) {
+    int length = (int)(layout->stride[axis + 1] / layout->stride[axis]);
+    if (touch.box.to[axis] <= length) continue;
+    touch.box.to[axis + 1] += (touch.box.to[axis] - 1) / length;
+    touch.box.from[axis] = 0, touch.box.to[axis] = length;
+  }
+  if (slowest == 1) touch.box.to[2] = 1;
+  touch.frame = (Frame){corner * size, layout->stride[1] * size, layout->stride[slowest] * size, size};
+  return touch;
 }
 
-static bool assign(Uses *uses, const Batch *batch, const Pass *pass, int *result) {
-  const GenKernel *kernel = pass->program->kernel;
-  void *const *slabs = batch->slabs.items + pass->first_slab;
-  Use *scratch = &uses->uses[batch->values.count];
-  bool uses_scratch = kernel->reduce != GEN_STORE || pass->transform.basis;
-  int wave = uses_scratch ? scratch->writable : 0;
-  for (int n = 0; n < kernel->params.count; n++)
-    wave = later(wave, uses->uses[batch->params.items[pass->first_param + n]].readable);
-  for (int n = 0; n < pass_slab_count(pass); n++) {
-    const Use *use = use_of(uses, slabs[n]);
-    if (!use) return false;
-    wave = later(wave, n < kernel->inputs.count ? use->readable : use->writable);
-  }
+static bool same_frame(const Frame *a, const Frame *b) {
+  return a->corner == b->corner && a->row == b->row && a->plane == b->plane && a->element == b->element;
+}
 
-  for (int n = 0; n < pass_slab_count(pass); n++) {
-    Use *use = use_of(uses, slabs[n]);
-    use->writable = later(use->writable, wave + 1);
-    if (n >= kernel->inputs.count) use->readable = wave + 1;
+static bool conflict(const Touch *a, const Touch *b) {
+  return (a->writes || b->writes) &&
+         (!a->frame.element || !same_frame(&a->frame, &b->frame) || boxes_meet(a->box, b->box));
+}
+
+static History *history_of(Waves *waves, const void *memory) {
+  int index = gen_map_get(&waves->by_memory, (uintptr_t)memory);
+  if (index >= 0) return &waves->histories.items[index];
+  index = waves->histories.count;
+  return LIST_ADD(waves->histories, (History){0}) && gen_map_add(&waves->by_memory, (uintptr_t)memory, index)
+             ? &waves->histories.items[index]
+             : NULL;
+}
+
+static bool wait_for(History *history, Touch touch, int *wave) {
+  for (int n = 0; n < history->touches.count; n++) {
+    const Touch *earlier = &history->touches.items[n];
+    if (earlier->end > *wave && conflict(earlier, &touch)) *wave = earlier->end;
   }
-  if (uses_scratch) scratch->writable = wave + 1;
-  for (int64_t n = 0; kernel->reduce != GEN_STORE && n < pass_groups(pass) * kernel->outputs.count; n++)
-    uses->uses[pass->first_result + n].readable = wave + 1;
-  *result = wave;
   return true;
 }
 
-bool waves_assign(const Batch *batch, int *waves) {
-  Uses uses = {.count = batch->values.count + 1};
-  uses.uses = calloc((size_t)uses.count + (size_t)batch->slabs.count, sizeof(Use));
-  bool ok = uses.uses;
-  for (int p = 0; ok && p < batch->passes.count; p++) ok = assign(&uses, batch, &batch->passes.items[p], &waves[p]);
-  free(uses.uses);
-  gen_map_free(&uses.by_slab);
-  return ok;
+// Steps repeat their boxes, so a history stays short. One that does not becomes a write of everything.
+static bool remember(History *history, Touch touch, int *end) {
+  int last = touch.end = *end;
+  for (int n = 0; n < history->touches.count; n++) {
+    Touch *earlier = &history->touches.items[n];
+    last = greater(last, earlier->end);
+    if (earlier->writes != touch.writes || !same_frame(&earlier->frame, &touch.frame) ||
+        memcmp(&earlier->box, &touch.box, sizeof touch.box) != 0)
+      continue;
+    earlier->end = greater(earlier->end, touch.end);
+    return true;
+  }
+  if (history->touches.count == MOST_TOUCHES) history->touches.count = 0, touch = (Touch){.writes = true, .end = last};
+  return LIST_ADD(history->touches, touch);
+}
+
+typedef bool Visit(History *history, Touch touch, int *wave);
+
+static bool visit_slabs(Waves *waves, Job job, Visit *visit, int *wave) {
+  for (const Pass *pass = job.passes; pass < job.passes + job.count; pass++)
+    for (int n = 0; n < pass_slab_count(pass); n++) {
+      const void *slab = waves->batch->slabs.items[pass->first_slab + n];
+      History *history = slab ? history_of(waves, slab) : NULL;
+      if (slab && !(history && visit(history, touch_of(pass, n), wave))) return false;
+    }
+  return true;
+}
+
+static bool visit_scratch(Waves *waves, Job job, Visit *visit, int *wave) {
+  if (!job.scratch) return true;
+  History *history = history_of(waves, job.scratch);
+  return history && visit(history, (Touch){.writes = true}, wave);
+}
+
+int waves_for_params(const Waves *waves, const Pass *pass) {
+  int wave = 0;
+  for (int n = 0; waves->known && n < pass->program->kernel->params.count; n++)
+    wave = greater(wave, waves->known[waves->batch->params.items[pass->first_param + n]]);
+  return wave;
+}
+
+int waves_place(Waves *waves, Job job) {
+  int wave = job.earliest;
+  for (int n = 0; n < job.count; n++) wave = greater(wave, waves_for_params(waves, job.passes + n));
+  if (!visit_slabs(waves, job, wait_for, &wave) || !visit_scratch(waves, job, wait_for, &wave)) return -1;
+  int released = wave + job.length, end = released + job.trees;
+  if (!visit_slabs(waves, job, remember, &released) || !visit_scratch(waves, job, remember, &end)) return -1;
+
+  const GenKernel *kernel = job.passes->program->kernel;
+  if (kernel->reduce == GEN_STORE) return wave;
+  if (!waves->known && !(waves->known = calloc((size_t)waves->batch->values.count, sizeof *waves->known))) return -1;
+  for (int64_t n = 0; n < pass_groups(job.passes) * kernel->outputs.count; n++)
+    waves->known[job.passes->first_result + n] = end;
+  return wave;
+}
+
+void waves_free(Waves *waves) {
+  for (int n = 0; n < waves->histories.count; n++) free(waves->histories.items[n].touches.items);
+  free(waves->histories.items);
+  free(waves->known);
+  gen_map_free(&waves->by_memory);
 }

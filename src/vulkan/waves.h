@@ -1,12 +1,37 @@
-// Sorts a batch's passes into waves. Passes in one wave share nothing that either writes, so a barrier between
-// waves is all that they need.
+// Sorts a batch's work into waves. Work in one wave shares no cell that any of it writes, so a barrier between waves is
+// all that it needs.
 #ifndef NEAP_VULKAN_WAVES_H
 #define NEAP_VULKAN_WAVES_H
 
 #include "src/backend.h"
 
-// Writes each pass's wave, counting from 0. False when memory runs out.
-// All reductions share one scratch buffer, so no two are in one wave.
-bool waves_assign(const Batch *batch, int *waves);
+// Passes that start together, and have no conflict among themselves.
+typedef struct {
+  const Pass *passes;
+  int count;
+  int earliest;        // The least wave that it may start in.
+  int length, trees;   // The waves in which it uses its slabs, and those in which a reduction then adds its results.
+  const void *scratch; // Anything else that it needs to itself throughout, or NULL.
+} Job;
+
+// What the jobs so far have touched. Zero it, but for the batch.
+typedef struct {
+  const Batch *batch;
+  int *known; // By value: the first wave that can read it.
+  LIST(struct History) histories;
+  GenMap by_memory;
+} Waves;
+
+static inline bool boxes_meet(Box a, Box b) {
+  for (int axis = 0; axis < 3; axis++)
+    if (greater(a.from[axis], b.from[axis]) >= lesser(a.to[axis], b.to[axis])) return false;
+  return true;
+}
+
+// The first wave in which a pass's parameters are known. 0 unless a reduction gives one.
+int waves_for_params(const Waves *waves, const Pass *pass);
+// The first wave in which a job conflicts with none that was placed before it, or -1 when memory runs out.
+int waves_place(Waves *waves, Job job);
+void waves_free(Waves *waves);
 
 #endif

@@ -4,7 +4,6 @@
 #include "src/schedule/batch.h"
 #include "src/schedule/queue.h"
 #include "src/twin/twin.h"
-#include "src/vulkan/waves.h"
 
 typedef struct {
   Runtime *runtime;
@@ -71,38 +70,6 @@ TEST(a_halo_is_filled_only_where_read_and_only_when_stale) {
   runtime_close(f.runtime);
 }
 
-// The validation layer cannot see memory that is reached by address, and lavapipe hides a missing barrier.
-TEST(passes_that_conflict_fall_in_separate_waves) {
-  Fixture f = open_fixture(open_cpu());
-  queue_shift(&f, 0, 1, 0);
-  queue_shift(&f, 0, 2, 0); // Reads what the first reads.
-  queue_shift(&f, 1, 1, 0); // Reads after a write.
-  queue_shift(&f, 2, 0, 0);
-  queue_shift(&f, 2, 1, 0); // Writes after a write.
-  queue_shift(&f, 0, 2, 0); // Writes after a read.
-
-  Parameter *total = runtime_parameter(f.runtime, 0, &f.error);
-  for (int i = 0; i < 3; i++) {
-    GenKernel *kernel = kernel_with_inputs(0);
-    kernel->reduce = i < 2 ? GEN_SUM : GEN_STORE;
-    kernel->reduced_axes = 3;
-    finish_with(kernel, i < 2 ? gen_constant(&kernel->graph, 1)
-                              : gen_leaf(&kernel->graph, GEN_PARAM, gen_add_param(kernel, "p"), (int[3]){0}));
-    Binding *binding =
-        runtime_binding(f.runtime, runtime_program(f.runtime, kernel, &f.error), f.grid, "sum", &f.error);
-    binding->params[0] = total;
-    binding->outputs[0] = runtime_component(f.runtime, f.grid, GEN_F64, -1, "other", &f.error);
-    assert_true(queue_pass(f.runtime, binding, &f.error));
-    if (i < 2) queue_result_into(f.runtime, 0, total);
-  }
-
-  int waves[9];
-  assert_int_equal(f.runtime->batch.passes.count, 9);
-  assert_true(waves_assign(&f.runtime->batch, waves));
-  assert_memory_equal(waves, ((int[9]){0, 0, 1, 1, 2, 3, 0, 1, 2}), sizeof waves);
-  runtime_close(f.runtime);
-}
-
 static bool run_nothing(Backend *backend, Batch *batch, Fault *fault, Error *error) {
   (void)backend, (void)batch, (void)fault, (void)error;
   return true;
@@ -127,7 +94,6 @@ int main(void) {
       cmocka_unit_test(blocks_cover_a_range_once_in_file_order),
       cmocka_unit_test(only_a_pass_that_reads_its_neighbours_takes_a_second_slab),
       cmocka_unit_test(a_halo_is_filled_only_where_read_and_only_when_stale),
-      cmocka_unit_test(passes_that_conflict_fall_in_separate_waves),
       cmocka_unit_test(the_twin_measures_a_wrong_back_end),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
