@@ -6,7 +6,7 @@
 
 enum { MOST_EXACT = 1 << 22 }; // Up to here even f32 adds halves without rounding.
 
-// What is known of one value of the kernel's walk, in the cells that have a neighbour to take their own value.
+// What is known of one value of the kernel's walk, in a box of cells.
 typedef struct {
   double low, high; // A condition is 0 or 1.
   int args[3];      // Their positions in the walk.
@@ -15,7 +15,8 @@ typedef struct {
 
 typedef struct {
   const GenKernel *kernel;
-  const int *walled, *at;
+  const int *walled;
+  int first[3], last[3]; // The box.
   Entry *entries;
 } Survey;
 
@@ -30,9 +31,9 @@ static Entry bounds_of_leaf(const Survey *survey, GenValue value) {
   const GenNode *node = gen_node(&survey->kernel->graph, value);
   if (node->op == GEN_CONSTANT) return between(node->constant, node->constant);
   for (int axis = 0; axis < 3; axis++) {
-    int cells = survey->walled[axis], at = survey->at[axis];
+    int cells = survey->walled[axis];
     if (cells && node->op == GEN_INDEX && node->slot == axis)
-      return between(value.at[axis] + greater(at, 0), value.at[axis] + cells - 1 + lesser(at, 0));
+      return between(value.at[axis] + survey->first[axis], value.at[axis] + survey->last[axis]);
     if (cells && node->op == GEN_PARAM && node->slot + 1 == survey->kernel->size_params[axis])
       return between(cells, cells);
   }
@@ -48,7 +49,8 @@ static Entry bounds_of(GenOp op, Entry a, Entry b) {
   case GEN_SUB: return between(a.low - b.high, a.high - b.low);
   case GEN_LT: return truth(are_known && a.high < b.low, are_known && a.low >= b.high);
   case GEN_LE: return truth(are_known && a.high <= b.low, are_known && a.low > b.high);
-  case GEN_EQ: return truth(false, are_known && (a.high < b.low || a.low > b.high));
+  case GEN_EQ:
+    return truth(are_known && a.low == b.high && a.high == b.low, are_known && (a.high < b.low || a.low > b.high));
   case GEN_NOT: return truth(a.high == 0, a.low == 1);
   case GEN_AND: return truth(a.low == 1 && b.low == 1, a.high == 0 || b.high == 0);
   case GEN_OR: return truth(a.low == 1 || b.low == 1, a.high == 0 && b.high == 0);
@@ -85,12 +87,26 @@ static void find_uses(const Survey *survey) {
   }
 }
 
-static bool is_used_only_at_walls(const GenKernel *kernel, int position, const int walled[3], const int at[3]) {
-  Survey survey = {kernel, walled, at, calloc((size_t)kernel->walk.order.count, sizeof(Entry))};
+static bool loads(const GenKernel *kernel, int position, int input) {
+  const GenNode *node = gen_node(&kernel->graph, kernel->walk.order.items[position]);
+  return node->op == GEN_LOAD && node->slot == input;
+}
+
+static bool lies_at(const GenKernel *kernel, int position, const int at[3]) {
+  const int16_t *own = kernel->walk.order.items[position].at;
+  return own[0] == at[0] && own[1] == at[1] && own[2] == at[2];
+}
+
+// Whether the results in the box are the same, whatever an input holds at one offset.
+static bool ignores(Survey survey, int input, const int at[3]) {
+  const GenKernel *kernel = survey.kernel;
+  survey.entries = calloc((size_t)kernel->walk.order.count, sizeof(Entry));
   if (!survey.entries) return false;
   find_bounds(&survey);
   find_uses(&survey);
-  bool is_used = survey.entries[position].is_used;
+  bool is_used = false;
+  for (int n = 0; n < kernel->walk.order.count; n++)
+    is_used |= survey.entries[n].is_used && loads(kernel, n, input) && lies_at(kernel, n, at);
   free(survey.entries);
   return !is_used;
 }
@@ -99,13 +115,18 @@ bool gen_only_streams(const GenKernel *kernel, int input, const int walled[3], i
   const GenInput *read = &kernel->inputs.items[input];
   for (int axis = 0; axis < 3; axis++) at[axis] = read->low[axis] + read->high[axis];
   if (read->is_gathered || !(at[0] || at[1] || at[2])) return false;
-  int own = -1;
-  for (int n = 0; n < kernel->walk.order.count; n++) {
-    GenValue value = kernel->walk.order.items[n];
-    const GenNode *node = gen_node(&kernel->graph, value);
-    if (node->op != GEN_LOAD || node->slot != input) continue;
-    if (!value.at[0] && !value.at[1] && !value.at[2]) own = n;
-    else if (value.at[0] != at[0] || value.at[1] != at[1] || value.at[2] != at[2]) return false;
-  }
-  return own < 0 || is_used_only_at_walls(kernel, own, walled, at);
+  const int own[3] = {0};
+  for (int n = 0; n < kernel->walk.order.count; n++)
+    if (loads(kernel, n, input) && !lies_at(kernel, n, at) && !lies_at(kernel, n, own)) return false;
+  Survey taken = {.kernel = kernel, .walled = walled}; // The cells whose values a neighbour takes.
+  for (int axis = 0; axis < 3; axis++)
+    taken.first[axis] = greater(at[axis], 0), taken.last[axis] = walled[axis] - 1 + lesser(at[axis], 0);
+  return !read->reads_own || ignores(taken, input, own);
+}
+
+bool gen_ignores_ghosts(const GenKernel *kernel, int input, const int walled[3], const int at[3], int axis) {
+  Survey edge = {.kernel = kernel, .walled = walled, .last = {walled[0] - 1, walled[1] - 1, walled[2] - 1}};
+  if (at[axis] < 0) edge.last[axis] = -at[axis] - 1;
+  else edge.first[axis] = walled[axis] - at[axis];
+  return walled[axis] && at[axis] && ignores(edge, input, at);
 }

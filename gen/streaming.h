@@ -9,4 +9,7 @@
 // `walled` gives the length of each axis that has walls, and 0 for one that is periodic.
 bool gen_only_streams(const GenKernel *kernel, int input, const int walled[3], int at[3]);
 
+// Whether an input that only streams is never used where `at` lies beyond a wall of this axis.
+bool gen_ignores_ghosts(const GenKernel *kernel, int input, const int walled[3], const int at[3], int axis);
+
 #endif

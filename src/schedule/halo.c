@@ -1,6 +1,7 @@
 #include "src/schedule/halo.h"
 
 #include "src/schedule/batch.h"
+#include "src/schedule/in_place.h"
 #include "src/schedule/storage.h"
 
 #include <string.h>
@@ -155,7 +156,8 @@ bool halo_refresh(Runtime *runtime, const Binding *binding, Error *error) {
   uint64_t newest = 0;
   for (int i = 0; i < kernel->inputs.count; i++)
     if ((kernel->inputs.items[i].used && !halo_set_walls(runtime, binding->inputs[i], error)) ||
-        !refresh_reach(&refresh, binding->inputs[i], halo_reach(binding, i), kernel->inputs.items[i].diagonal, &newest))
+        !refresh_reach(&refresh, binding->inputs[i], in_place_reach(binding, i, halo_reach(binding, i)),
+                       kernel->inputs.items[i].diagonal, &newest))
       return false;
   return true;
 }

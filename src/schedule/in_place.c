@@ -2,14 +2,19 @@
 
 #include "gen/streaming.h"
 
-static bool only_streams(const Binding *binding, const Component *component, int at[3]) {
+static Pairing unpaired(const Binding *binding, const Component *component) {
   const GenKernel *kernel = binding->program->kernel;
   const Layout *layout = &binding->grid->layout;
-  int input = -1, readers = 0, walled[3];
+  Pairing pairing = {.partner = -1};
+  int readers = 0, walled[3];
   for (int i = 0; i < kernel->inputs.count; i++)
-    if (binding->inputs[i] == component && kernel->inputs.items[i].used) input = i, readers++;
+    if (binding->inputs[i] == component && kernel->inputs.items[i].used) pairing.input = i, readers++;
   for (int axis = 0; axis < 3; axis++) walled[axis] = layout->periodic[axis] ? 0 : layout->cells[axis];
-  return readers == 1 && component->face < 0 && gen_only_streams(kernel, input, walled, at);
+  if (readers != 1 || component->face >= 0 || !gen_only_streams(kernel, pairing.input, walled, pairing.at))
+    pairing.input = -1;
+  for (int axis = 0; pairing.input >= 0 && axis < 3; axis++)
+    pairing.bounces[axis] = gen_ignores_ghosts(kernel, pairing.input, walled, pairing.at, axis);
+  return pairing;
 }
 
 static bool are_opposite(const int a[3], const int b[3]) { return a[0] == -b[0] && a[1] == -b[1] && a[2] == -b[2]; }
@@ -23,10 +28,9 @@ bool in_place_pair(Binding *binding, Error *error) {
   Pairing *pairings = binding->pairings = calloc((size_t)kernel->outputs.count + 1, sizeof *pairings);
   if (!pairings) return OUT_OF_MEMORY(error);
   for (int n = 0; n < kernel->outputs.count; n++) {
-    pairings[n].partner = -1;
-    pairings[n].streams = only_streams(binding, binding->outputs[n], pairings[n].at);
-    for (int m = 0; pairings[n].streams && pairings[n].partner < 0 && m < n; m++)
-      if (pairings[m].streams && pairings[m].partner < 0 && are_opposite(pairings[m].at, pairings[n].at) &&
+    pairings[n] = unpaired(binding, binding->outputs[n]);
+    for (int m = 0; pairings[n].input >= 0 && pairings[n].partner < 0 && m < n; m++)
+      if (pairings[m].input >= 0 && pairings[m].partner < 0 && are_opposite(pairings[m].at, pairings[n].at) &&
           binding->outputs[m]->type == binding->outputs[n]->type)
         pairings[m].partner = n, pairings[n].partner = m;
   }
@@ -42,6 +46,13 @@ int in_place_slack(const Binding *binding) {
   for (int n = 0; n < binding->program->kernel->outputs.count; n++)
     for (int axis = 0; is_paired(binding, n) && axis < 3; axis++) slack = greater(slack, binding->pairings[n].at[axis]);
   return slack;
+}
+
+Reach in_place_reach(const Binding *binding, int input, Reach reach) {
+  for (int n = 0; binding->pairings && n < binding->program->kernel->outputs.count; n++)
+    for (int axis = 0; binding->pairings[n].input == input && axis < 3; axis++)
+      if (binding->pairings[n].bounces[axis]) reach.beyond[axis][0] = reach.beyond[axis][1] = 0;
+  return reach;
 }
 
 // Where the pass reads an output's old values, and so where it writes the partner's new ones.

@@ -12,6 +12,9 @@ bool in_place_pair(Binding *binding, Error *error);
 // The slack that the binding's trades need.
 int in_place_slack(const Binding *binding);
 
+// Leaves out of an input's reach the ghost cells whose values are not used.
+Reach in_place_reach(const Binding *binding, int input, Reach reach);
+
 // Whether an output takes its partner's slab in the next pass. It cannot if either would be displaced too far.
 bool in_place_is_due(const Binding *binding, int output);
 

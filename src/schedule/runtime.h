@@ -53,9 +53,9 @@ typedef struct {
 
 // How one output of a pass could run in place. in_place.h describes that.
 typedef struct {
-  bool streams; // Its old values are read only at the offset `at`.
-  int at[3];
-  int partner; // The output whose slab it takes, or -1.
+  int input, at[3]; // Its old values are read only by this input, at this offset. Otherwise the input is -1.
+  bool bounces[3];  // At the wall of an axis it uses no ghost cell.
+  int partner;      // The output whose slab it takes, or -1.
 } Pairing;
 
 // A kernel with the things that it reads and writes.

@@ -53,6 +53,16 @@ t.both("opposite offsets need no second slab", function(run)
   t.equal(more_slabs(run, bounce(0, 1), false), 0)
 end)
 
+t.both("a wall that turns every value back needs no boundary", function()
+  local values = { left = { start = { 1, 2, 3 } }, right = { start = { 4, 5, 6 } } }
+  local state = Pair:on(neap.grid { cells = { 3, 1 } }, values)
+  for _ = 1, 3 do
+    Pair:kernel("step", bounce(0, 1))(state)
+  end
+  t.equal({ state.left:values(), state.right:values() }, { { 6, 5, 4 }, { 3, 2, 1 } })
+  t.fails(2, function() Pair:kernel("step", bounce(1, 1))(state) end, "reads 'right' beyond the left side")
+end)
+
 t.test("other reads keep their second slabs", function(run)
   t.equal(more_slabs(run, stream, true, { y = { 1, 3 } }), 2, "a region")
   t.equal(more_slabs(run, function(c) return { left = c(1, 0).left, right = c(1, 0).right } end, true), 2, "no pair")
