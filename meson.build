@@ -70,6 +70,7 @@ runtime = static_library('runtime', files(
   'src/base/cgroup.c', 'src/base/disk.c', 'src/base/error.c', 'src/base/interrupt.c', 'src/base/machine.c',
   'src/base/process.c',
   'src/cache/cache.c',
+  'src/cpu/arithmetic.c', 'src/cpu/effort.c', 'src/cpu/interpreter.c', 'src/cpu/tape.c',
   'src/cpu/compiler.c', 'src/cpu/cpu.c', 'src/cpu/execute.c', 'src/cpu/fourier.c', 'src/cpu/team.c',
   'src/cpu/tiles.c', 'src/cpu/tiling.c',
   'src/fields/layout.c', 'src/fields/slab.c', 'src/fields/split.c',

@@ -82,6 +82,8 @@ struct Backend {
   const QueueCounts *counts;     // NULL where there is no such queue.
 
   bool (*compile)(Backend *backend, Program *const *programs, int count, Error *error);
+  // Optional, in place of `compile` before each batch: it compiles only the programs whose work repays that.
+  bool (*prepare)(Backend *backend, const Batch *batch, Error *error);
   void *(*allocate)(Backend *backend, uint64_t bytes, Error *error);
   void (*release)(Backend *backend, void *slab);
   bool (*upload)(Backend *backend, void *slab, uint64_t offset, const void *source, size_t bytes, Error *error);
@@ -101,7 +103,7 @@ struct Backend {
 typedef struct {
   int threads;           // 0 for every core.
   int device;            // -1 for the best.
-  bool stress;           // For tests: split even the smallest pass, and fill new slabs with NaN.
+  bool stress;           // For tests: compile and split even the smallest pass, and fill new slabs with NaN.
   int neighbours, place; // How many other ranks share this machine, and how many of those come before this one.
 } BackendOptions;
 

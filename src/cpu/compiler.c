@@ -31,7 +31,6 @@ enum { FLAG_COUNT = sizeof flags / sizeof *flags };
 
 typedef struct {
   CpuCode *code;
-  const char *name;
   Path library;
   Process process;
 } Job;
@@ -53,7 +52,8 @@ static bool describe_maker(Compiler *compiler, const char *version) {
 
 bool compiler_open(Compiler *compiler, Error *error) {
   *compiler = (Compiler){.command = getenv("NEAP_CC")};
-  if (!compiler->command || !*compiler->command) compiler->command = "cc";
+  compiler->is_named = compiler->command && *compiler->command;
+  if (!compiler->is_named) compiler->command = "cc";
   cache_open(&compiler->cache);
   Process process;
   if (!process_start(&process, (char *[]){compiler->command, "--version", NULL}, NULL))
@@ -68,11 +68,14 @@ bool compiler_open(Compiler *compiler, Error *error) {
 }
 
 void compiler_close(Compiler *compiler) {
-  for (int i = 0; i < compiler->loaded.count; i++) {
-    if (compiler->loaded.items[i]->library) dlclose(compiler->loaded.items[i]->library);
-    free(compiler->loaded.items[i]);
+  for (int i = 0; i < compiler->codes.count; i++) {
+    CpuCode *code = compiler->codes.items[i];
+    if (code->library) dlclose(code->library);
+    tape_free(&code->tape);
+    free(code->text);
+    free(code);
   }
-  free(compiler->loaded.items);
+  free(compiler->codes.items);
   free(compiler->maker);
 }
 
@@ -80,7 +83,10 @@ static bool load(CpuCode *code, const char *path) {
   code->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   void *symbol = code->library ? dlsym(code->library, "neap_kernel") : NULL;
   memcpy(&code->function, &symbol, sizeof symbol);
-  return symbol;
+  if (!symbol) return false;
+  free(code->text);
+  code->text = NULL;
+  return true;
 }
 
 static bool load_cached(Compiler *compiler, CpuCode *code) {
@@ -91,7 +97,8 @@ static bool load_cached(Compiler *compiler, CpuCode *code) {
   return loaded;
 }
 
-static bool start_job(Compiler *compiler, Job *job, const char *text, Error *error) {
+static bool start_job(Compiler *compiler, Job *job, Error *error) {
+  const char *text = job->code->text;
   Path source;
   if (!cache_scratch(&compiler->cache, job->code->key, ".c", &source, error) ||
       !cache_scratch(&compiler->cache, job->code->key, ".so", &job->library, error) ||
@@ -107,55 +114,61 @@ static bool finish_job(Compiler *compiler, Job *job, Error *error) {
   process_finish(&job->process);
   size_t size;
   char *library = job->process.status == 0 ? disk_read(job->library.text, &size) : NULL;
-  bool ok = library || FAIL(error, "the C compiler '%s' failed on kernel '%s' with status %d:\n%s", compiler->command,
-                            job->name, job->process.status, job->process.output ? job->process.output : "");
+  bool ok = library ||
+            FAIL(error, "the C compiler '%s' failed on kernel '%s' with status %d:\n%s", compiler->command,
+                 job->code->kernel->name.text, job->process.status, job->process.output ? job->process.output : "");
   if (ok && !(cache_write(&compiler->cache, job->code->key, library, size) && load_cached(compiler, job->code)))
-    ok = load(job->code, job->library.text) || FAIL(error, "cannot load kernel '%s': %s", job->name, dlerror());
+    ok = load(job->code, job->library.text) ||
+         FAIL(error, "cannot load kernel '%s': %s", job->code->kernel->name.text, dlerror());
   free(library);
   free(job->process.output);
   return ok;
 }
 
-// Gives the program its code. Where that has yet to be built, starts the job and sets its `code`.
-static bool begin(Compiler *compiler, Program *program, Job *job, Error *error) {
+bool compiler_find(Compiler *compiler, Program *program, Error *error) {
   char *text = gen_emit_c(program->kernel);
   if (!text) return OUT_OF_MEMORY(error);
   CacheKey key = cache_key(compiler->maker, text);
-  for (int i = 0; !program->code && i < compiler->loaded.count; i++)
-    if (!memcmp(&compiler->loaded.items[i]->key, &key, sizeof key)) program->code = compiler->loaded.items[i];
-
-  bool ok = true;
-  if (!program->code) {
-    CpuCode *code = calloc(1, sizeof *code);
-    if (code && LIST_ADD(compiler->loaded, code)) {
-      code->key = key;
-      program->code = code;
-      if (!load_cached(compiler, code)) {
-        *job = (Job){.code = code, .name = program->kernel->name.text};
-        ok = start_job(compiler, job, text, error);
-        if (!ok) job->code = NULL;
-      }
-    } else {
-      free(code);
-      ok = OUT_OF_MEMORY(error);
-    }
+  for (int i = 0; i < compiler->codes.count; i++) {
+    if (memcmp(&compiler->codes.items[i]->key, &key, sizeof key) != 0) continue;
+    program->code = compiler->codes.items[i];
+    return free(text), true;
   }
-  free(text);
-  return ok;
+  CpuCode *code = malloc(sizeof *code);
+  if (!code || !LIST_ADD(compiler->codes, code)) return free(code), free(text), OUT_OF_MEMORY(error);
+  *code = (CpuCode){.kernel = program->kernel, .key = key, .text = text};
+  program->code = code;
+  load_cached(compiler, code);
+  return true;
 }
 
-bool compiler_build(Compiler *compiler, Program *const *programs, int count, Error *error) {
+// The longest first, so that the cores finish together. Another run may have compiled some by now.
+static CpuCode *take_wanted(Compiler *compiler) {
+  for (;;) {
+    CpuCode *longest = NULL;
+    for (int i = 0; i < compiler->codes.count; i++) {
+      CpuCode *code = compiler->codes.items[i];
+      if (code->is_wanted && !code->function &&
+          (!longest || code->kernel->walk.order.count > longest->kernel->walk.order.count))
+        longest = code;
+    }
+    if (longest) longest->is_wanted = false;
+    if (!longest || !load_cached(compiler, longest)) return longest;
+  }
+}
+
+bool compiler_build_wanted(Compiler *compiler, Error *error) {
   // More jobs than cores, so that one long job does not hold up the short ones behind it.
   int slots = 2 * machine_cores("") + 2, started = 0, finished = 0;
   Job *jobs = calloc((size_t)slots, sizeof *jobs);
   if (!jobs) return OUT_OF_MEMORY(error);
   bool ok = true;
-  for (int next = 0; (ok && next < count) || finished < started;) {
-    if (ok && next < count && started - finished < slots) {
-      Job *job = &jobs[started % slots];
-      job->code = NULL;
-      ok = begin(compiler, programs[next++], job, error);
-      started += job->code != NULL;
+  for (CpuCode *next = take_wanted(compiler); (ok && next) || finished < started;) {
+    if (ok && next && started - finished < slots) {
+      jobs[started % slots].code = next;
+      ok = start_job(compiler, &jobs[started % slots], error);
+      started += ok;
+      next = take_wanted(compiler);
     } else {
       Error later;
       ok = finish_job(compiler, &jobs[finished++ % slots], ok ? error : &later) && ok;

@@ -5,25 +5,36 @@
 #include "gen/prelude/call.h"
 #include "src/backend.h"
 #include "src/cache/cache.h"
+#include "src/cpu/tape.h"
 
-// What a program's `code` points to.
+// What a program's `code` points to. Programs with the same text share one.
 typedef struct {
-  void (*function)(NeapCall *call);
-  void *library;
+  const GenKernel *kernel;
   CacheKey key;
+  char *text; // Until it is compiled.
+  bool is_wanted;
+  void (*function)(NeapCall *call); // NULL until it is compiled.
+  void *library;
+  // What runs until then, and how much it has run; see effort.c.
+  Tape tape;
+  int64_t passes, cell_work, work;
 } CpuCode;
 
 typedef struct {
   Cache cache;
   char *command; // NEAP_CC, or "cc".
+  bool is_named; // By NEAP_CC.
   char version[256];
   char *maker; // All that decides the machine code, beside the text.
-  LIST(CpuCode *) loaded;
+  LIST(CpuCode *) codes;
 } Compiler;
 
 // Close it whether or not this succeeds.
 bool compiler_open(Compiler *compiler, Error *error);
 void compiler_close(Compiler *compiler);
-bool compiler_build(Compiler *compiler, Program *const *programs, int count, Error *error);
+// Gives the program its `code`, which has a function already if the cache held one.
+bool compiler_find(Compiler *compiler, Program *program, Error *error);
+// Compiles, side by side, each code that is wanted and has no function.
+bool compiler_build_wanted(Compiler *compiler, Error *error);
 
 #endif

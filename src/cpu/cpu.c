@@ -2,7 +2,7 @@
 
 #include "src/base/cgroup.h"
 #include "src/base/machine.h"
-#include "src/cpu/compiler.h"
+#include "src/cpu/effort.h"
 #include "src/cpu/execute.h"
 
 #include <errno.h>
@@ -62,7 +62,16 @@ static bool download(Backend *backend, void *slab, uint64_t offset, void *target
 }
 
 static bool compile(Backend *backend, Program *const *programs, int count, Error *error) {
-  return compiler_build(&((Cpu *)backend)->compiler, programs, count, error);
+  Compiler *compiler = &((Cpu *)backend)->compiler;
+  for (int n = 0; n < count; n++) {
+    if (!compiler_find(compiler, programs[n], error)) return false;
+    ((CpuCode *)programs[n]->code)->is_wanted = true;
+  }
+  return compiler_build_wanted(compiler, error);
+}
+
+static bool prepare(Backend *backend, const Batch *batch, Error *error) {
+  return effort_prepare(&((Cpu *)backend)->compiler, batch, error);
 }
 
 static bool run(Backend *backend, Batch *batch, Fault *fault, Error *error) {
@@ -99,7 +108,11 @@ Backend *cpu_open(BackendOptions options, Error *error) {
   bool may_spin = cpu->backend.threads * ranks <= cgroup_cores(""); // Or it would use up a quota that the work needs.
   cpu->executor = (Executor){.limits = tiling_limits(cpu->backend.threads, options.stress),
                              .team = team_open(cpu->backend.threads, may_spin)};
-  if (compiler_open(&cpu->compiler, error) && (cpu->executor.team || OUT_OF_MEMORY(error))) return &cpu->backend;
-  close_cpu(&cpu->backend);
-  return NULL;
+  if (!compiler_open(&cpu->compiler, error) || !(cpu->executor.team || OUT_OF_MEMORY(error))) {
+    close_cpu(&cpu->backend);
+    return NULL;
+  }
+  // A named compiler may be set for another processor, without the fused multiply-add that the interpreter would use.
+  if (!options.stress && !cpu->compiler.is_named) cpu->backend.prepare = prepare;
+  return &cpu->backend;
 }

@@ -1,6 +1,7 @@
 #include "src/cpu/execute.h"
 
 #include "src/cpu/compiler.h"
+#include "src/cpu/interpreter.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -54,7 +55,9 @@ static NeapCall call_for(Executor *executor, const Batch *batch, const Pass *pas
 }
 
 static void run_part(const Pass *pass, int number, NeapCall call, Faults *faults) {
-  ((const CpuCode *)pass->program->code)->function(&call);
+  const CpuCode *code = pass->program->code;
+  if (code->function) code->function(&call);
+  else interpreter_run(&code->tape, &call);
   if (call.fault_output < 0) return;
   Fault found = {.pass = number, .output = call.fault_output, .limit = call.fault_limit, .value = call.fault_value};
   memcpy(found.cell, call.fault_cell, sizeof found.cell);

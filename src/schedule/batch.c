@@ -99,12 +99,16 @@ static bool compile_missing(Runtime *runtime, Error *error) {
     for (int n = 0; !is_known && n < missing.count; n++) is_known = missing.items[n] == program;
     ok = is_known || LIST_ADD(missing, program) || OUT_OF_MEMORY(error);
   }
-  if (ok && missing.count) {
-    double start = machine_seconds();
-    ok = runtime->backend->compile(runtime->backend, missing.items, missing.count, error);
-    runtime->compile_seconds += machine_seconds() - start;
-  }
+  ok = ok && (!missing.count || runtime->backend->compile(runtime->backend, missing.items, missing.count, error));
   free(missing.items);
+  return ok;
+}
+
+static bool prepare(Runtime *runtime, Error *error) {
+  Backend *backend = runtime->backend;
+  double start = machine_seconds();
+  bool ok = backend->prepare ? backend->prepare(backend, &runtime->batch, error) : compile_missing(runtime, error);
+  runtime->compile_seconds += machine_seconds() - start;
   return ok;
 }
 
@@ -134,7 +138,7 @@ bool batch_flush(Runtime *runtime, Error *error) {
   Batch *batch = &runtime->batch;
   if (!runtime->failure.status && batch->passes.count) {
     Fault fault = {.pass = -1};
-    if (compile_missing(runtime, &runtime->failure) &&
+    if (prepare(runtime, &runtime->failure) &&
         runtime->backend->run(runtime->backend, batch, &fault, &runtime->failure) && fault.pass >= 0)
       report(&batch->passes.items[fault.pass], &fault, &runtime->failure);
   }

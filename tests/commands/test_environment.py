@@ -18,7 +18,7 @@ def compiler(neap, commands):
 
 @pytest.fixture
 def cache(neap):
-    return {"XDG_CACHE_HOME": str(neap.folder / "cache")}
+    return {"XDG_CACHE_HOME": str(neap.folder / "cache"), "NEAP_CC": "cc"}
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_damaged_entries(neap, cache, backend, doubling):
 
 
 def test_a_cache_that_cannot_be_written(neap, backend, doubling):
-    neap.run(doubling, *backend, env={"XDG_CACHE_HOME": "/proc/self", "MESA_SHADER_CACHE_DISABLE": "true"})
+    neap.run(doubling, *backend, env={"XDG_CACHE_HOME": "/proc/self", "NEAP_CC": "cc", "MESA_SHADER_CACHE_DISABLE": "true"})
     assert (final(neap).u == 4).all()
 
 

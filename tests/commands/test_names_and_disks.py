@@ -39,7 +39,7 @@ def test_a_disk_without_locks(neap, failure):
     shim = neap.folder / "no_locks.so"
     compiler = ["gcc", "-shared", "-fPIC", f"-DFAILURE={failure}", "-o", shim, neap.write("no_locks.c", NO_LOCKS)]
     subprocess.run(compiler, cwd=neap.folder, check=True)
-    env = {"LD_PRELOAD": str(shim), "XDG_CACHE_HOME": str(neap.folder / "cache")}
+    env = {"LD_PRELOAD": str(shim), "XDG_CACHE_HOME": str(neap.folder / "cache"), "NEAP_CC": "cc"}
     assert subprocess.run(["flock", shim, "true"], env={**os.environ, **env}, check=False).returncode
 
     env["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"

@@ -1,0 +1,64 @@
+#include "src/cpu/effort.h"
+
+#include "src/cpu/interpreter.h"
+
+// Work is counted, not timed, so that a run always compiles the same kernels. The unit is one interpreted addition in
+// one cell, or about a third of a nanosecond.
+enum {
+  PASS_WORK = 2000,
+  LINE_CELLS = 16, // Starting a line costs as much as these.
+  // A fifth of what compiling costs, as machine code also serves later runs.
+  WORTH_A_KERNEL = 25000000,
+  WORTH_A_VALUE = 200000,
+  // Kernels that recur, and have come this part of the way, join another's turn on the other cores.
+  EARLY_PART = 12,
+  EARLY_PASSES = 4,
+};
+
+static int64_t work_of_cell(const Tape *tape) {
+  int64_t work = 2 * (int64_t)tape->results.count;
+  for (int n = 0; n < tape->cells.count; n++) {
+    const GenNode *node = tape->cells.items[n].node;
+    const GenOpInfo *op = &gen_ops[node->op];
+    work += node->is_uniform ? 1 : op->is_elementary ? op->cost : 1 + op->cost / 4;
+  }
+  return work;
+}
+
+static void count_work(CpuCode *code, const Pass *pass) {
+  int64_t cells = box_cells(pass->range), lines = cells / greater(1, pass_extent(pass, 0));
+  if (pass->program->kernel->thin) lines = 0;
+  code->work += PASS_WORK + (cells + LINE_CELLS * lines) * code->cell_work;
+  code->passes++;
+}
+
+static int64_t worth(const CpuCode *code) {
+  if (!interpreter_can_run(&code->tape)) return 0;
+  return WORTH_A_KERNEL + WORTH_A_VALUE * (int64_t)code->tape.cells.count;
+}
+
+static bool compile_the_busy(Compiler *compiler, Error *error) {
+  for (int n = 0; n < compiler->codes.count; n++) {
+    CpuCode *code = compiler->codes.items[n];
+    code->is_wanted = code->passes && code->work >= worth(code) / (code->passes < EARLY_PASSES ? 1 : EARLY_PART);
+  }
+  return compiler_build_wanted(compiler, error);
+}
+
+bool effort_prepare(Compiler *compiler, const Batch *batch, Error *error) {
+  bool is_due = false;
+  for (int p = 0; p < batch->passes.count; p++) {
+    const Pass *pass = &batch->passes.items[p];
+    if (pass->transform.basis) continue;
+    if (!pass->program->code && !compiler_find(compiler, pass->program, error)) return false;
+    CpuCode *code = pass->program->code;
+    if (code->function) continue;
+    if (!code->passes) {
+      if (!tape_record(&code->tape, code->kernel)) return OUT_OF_MEMORY(error);
+      code->cell_work = work_of_cell(&code->tape);
+    }
+    count_work(code, pass);
+    is_due |= code->work >= worth(code);
+  }
+  return !is_due || compile_the_busy(compiler, error);
+}
