@@ -188,6 +188,7 @@ end
 
 test("sound that spoils a long pulsating channel stops it, and a little is mended", function()
   t.fails(1, function() pulsating(20, 2, 40) end, "sound spoils the answer", "method=projection")
+  t.fails(1, function() pulsating(20, 2, 4) end, "sound spoils the answer") -- It ends within a few crossings.
   local series = pulsating(2, 2, 20).series
   local swing = neap.oscillation(series.time, series.flux, 12)
   t.near({ swing.min, swing.max }, { 0.5, 1.5 }, 0.015)

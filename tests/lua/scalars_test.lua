@@ -11,7 +11,7 @@ local function frozen(flow)
   return { dt = 0.05, step = function() end }
 end
 
-for name, method in pairs { lbm = "lbm", stam = "stam", ["a user's method"] = frozen } do
+for name, method in pairs { lbm = "lbm", projection = "projection", stam = "stam", ["a user's method"] = frozen } do
   test(name .. " keeps dye's total and range, and keeps it out of a hill", function()
     local result = run {
       method = method,
@@ -28,6 +28,29 @@ for name, method in pairs { lbm = "lbm", stam = "stam", ["a user's method"] = fr
     t.equal(small.sum(result.state.dye:values { x = { 8, 15 } }) > 4, true)
   end)
 end
+
+test("dye does not change the flow round a body, in 2-D or 3-D", function()
+  for _, cells in ipairs { { 16, 16 }, { 10, 10, 10 } } do
+    local function flow(scalars)
+      return run {
+        grid = { cells = cells, size = neap.vec(cells) / cells[1], periodic = true },
+        viscosity = 0.02,
+        u = { 1, 0.3, cells[3] and 0.6 },
+        obstacles = neap.shapes[cells[3] and "sphere" or "circle"] {
+          centre = { 0.52, 0.47, cells[3] and 0.5 },
+          radius = 0.27,
+        },
+        scalars = scalars,
+        stop = { time = 0.3 },
+      }
+    end
+    local function blob(c) return neap.exp(-20 * neap.norm(c.position - 0.3) ^ 2) end
+    local dyed = flow { dye = { start = blob } }
+    t.near(dyed.state.u:values(), flow().state.u:values(), 1e-9)
+    local gain = dyed.flow.kind:sum("gain", function(c) return where(neap.gt(c.solid, 0), 0, c.dye - blob(c)) end)
+    t.near(gain(dyed.flow), 0, 1e-5)
+  end
+end)
 
 test("what leaves by a side has the cell's value, whatever the boundary says", function()
   local dye = run({

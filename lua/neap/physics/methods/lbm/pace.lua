@@ -137,17 +137,19 @@ function Pace:notice_edit()
   if self.extremes(self.lbm.flow).speed > TOO_LONG * self:speed() then self.due = 0 end
 end
 
+---@return number
+function Pace:mach() return sqrt(3) * self:speed() / self.lbm.state.speed_unit end
+
 ---@return table<string, number>
 function Pace:results()
-  local state = self.lbm.state
-  return { tau = state.lattice_tau, mach = sqrt(3) * self:speed() / state.speed_unit, sound = self.sound.error }
+  return { tau = self.lbm.state.lattice_tau, mach = self:mach(), sound = self.sound:judge_end() }
 end
 
 ---@return string
 function Pace:describe()
-  local lbm, results = self.lbm, self:results()
+  local lbm = self.lbm
   local form = "Lattice Boltzmann, %s %s: tau = %.5g, Mach number %.3g, dt = %.4g"
-  return form:format(lbm.lattice.name, lbm.collision_name, results.tau, results.mach, lbm.dt)
+  return form:format(lbm.lattice.name, lbm.collision_name, lbm.state.lattice_tau, self:mach(), lbm.dt)
 end
 
 return Pace

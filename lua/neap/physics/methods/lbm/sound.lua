@@ -10,7 +10,7 @@ local neap = require "neap"
 ---@field flux number[] The greatest so far along each axis, as a sum of speeds over a plane.
 ---@field window table The present span of some crossings.
 ---@field errors number[] Of the latest windows, for as long as the drive has been changing.
----@field error? number In the last window, as a share of the greatest flux.
+---@field closed? table The last whole window. Its error is a share of the greatest flux.
 local Sound = neap.class "measure of sound"
 
 local MOST_ERROR, MOST_MENDED, AIM = 0.012, 0.05, 0.005
@@ -68,6 +68,28 @@ function Sound:note_drive(extremes)
   end
 end
 
+---@param share number
+function Sound:fail(share)
+  local lbm = self.lbm
+  neap.fail(
+    "at t = %.4g sound spoils the answer: the flux, which should be the same all along the domain, differs by %.2g%% "
+      .. "of its peak. The lattice's sound takes %.3g to cross the domain, which is too slow for what drives this "
+      .. "flow. Use method=projection",
+    lbm.state.t,
+    100 * share,
+    math.sqrt(3) * neap.max(lbm.flow.grid.cells) * lbm.dt
+  )
+end
+
+---Ringing may fade, but not after the run has ended in it.
+---@return number? error
+function Sound:judge_end()
+  local window = self.window
+  local last = (window.crossings >= 1 or not self.closed) and window or self.closed
+  if last.is_driven and last.error > MOST_MENDED then self:fail(last.error) end
+  return self.on_planes[1] and last.error
+end
+
 ---Stops the run if the error lasts, unless a somewhat shorter step will mend it.
 ---@param survey neap.FlowSurvey
 ---@return number? dt That step.
@@ -78,20 +100,13 @@ function Sound:watch(survey)
   local window, lbm = self.window, self.lbm
   if window.crossings < CROSSINGS then return nil end
   local errors = window.is_driven and window.error > MOST_ERROR and self.errors or {}
-  self.window, self.error, self.errors = new_window(), window.error, errors
+  self.window, self.closed, self.errors = new_window(), window, errors
   self:note_drive(survey.extremes)
   table.insert(errors, window.error)
   if #errors <= WINDOWS or window.error < FADING * errors[#errors - WINDOWS + 1] then return nil end
   self.errors = {}
-  if window.error <= MOST_MENDED and not lbm.lattice_speed then return lbm.dt * math.sqrt(AIM / window.error) end
-  neap.fail(
-    "at t = %.4g sound spoils the answer: the flux, which should be the same all along the domain, differs by %.2g%% "
-      .. "of its peak. The lattice's sound takes %.3g to cross the domain, which is too slow for what drives this "
-      .. "flow. Use method=projection",
-    lbm.state.t,
-    100 * window.error,
-    math.sqrt(3) * neap.max(lbm.flow.grid.cells) * lbm.dt
-  )
+  if window.error > MOST_MENDED or lbm.lattice_speed then self:fail(window.error) end
+  return lbm.dt * math.sqrt(AIM / window.error)
 end
 
 return Sound

@@ -1,6 +1,7 @@
 -- The scalars in a step. Where the force or the viscosity reads them, they move in the velocity's stages. Those stages
 -- have divergence, and would keep neither totals nor ranges. So they only predict: after the solve every scalar is
 -- carried from its old value by the mean of the old and the new velocity, which has none.
+local detour = require "neap.physics.methods.projection.detour"
 local neap = require "neap"
 local scalar_rate = require "neap.physics.flow.scalar_rate"
 local transport = require "neap.physics.flow.transport"
@@ -13,6 +14,7 @@ local STABLE = 2.5 -- The stages' limit, for a rate of damping times dt.
 ---@field state neap.State The method's, with what the stages need.
 ---@field staged neap.Scalar[]
 ---@field kernels table<string, any>
+---@field detour fun()|false
 ---@field carry fun(t: number, dt: number)|false
 local Carrier = {}
 Carrier.__index = Carrier
@@ -45,6 +47,7 @@ end
 function Carrier:finish(t, dt)
   if not self.carry then return end
   self.kernels.rewind(self.state)
+  if self.detour then self.detour() end
   self.carry(t, dt)
   neap.set_time(t + dt)
 end
@@ -97,35 +100,18 @@ end
 
 ---@param flow neap.Flow
 ---@param fields neap.Staggered
----@return boolean
-local function reads_scalars(flow, fields)
-  if not flow.acceleration and not fields.viscosity then return false end
-  local probe = fields.state:max("reads_scalars", function(c)
-    local values = fields.viscosity and { fields.viscosity:parts(c) } or {}
-    if flow.acceleration then table.insert(values, neap.total(flow.acceleration(c))) end
-    for _, read in ipairs(neap.reads(c, values)) do
-      for _, scalar in ipairs(flow.scalars) do
-        if read.name == scalar.name then return 1 end
-      end
-    end
-    return 0
-  end)
-  return probe(fields.state) == 1
-end
-
----@param flow neap.Flow
----@param fields neap.Staggered
 ---@return neap.Carrier
 return function(flow, fields)
-  local self = setmetatable({ flow = flow, state = fields.state, staged = {}, carry = false }, Carrier)
+  local self = setmetatable({ flow = flow, state = fields.state, staged = {}, carry = false, detour = false }, Carrier)
   if not flow.scalars[1] then return self end
   ---@type table<string, any>
   local own = { stage_mean = mean_velocity(flow) }
-  self.staged = reads_scalars(flow, fields) and flow.scalars or {}
+  self.staged = fields.reads_scalars and flow.scalars or {}
   for n, scalar in ipairs(self.staged) do
     own[SHARE:format(n)], own[OTHER:format(n)] = 1, scalar.field:like { name = scalar.name, boundaries = false }
   end
   self.state, self.carry = neap.state(fields.state, own), transport(flow, { u = own.stage_mean })
   self.kernels = make_kernels(self.state, self.staged)
+  self.detour = fields.keeps_corners and detour(flow, fields.state.open, own.stage_mean)
   return self
 end

@@ -1,4 +1,5 @@
 -- The method's own velocity on faces and its pressure: their projection, and how they follow the flow's centred ones.
+local gradient = require("neap.physics.flow.viscosity").gradient
 local momentum = require "neap.physics.methods.projection.momentum"
 local neap = require "neap"
 local outlets = require "neap.physics.methods.projection.outlets"
@@ -14,6 +15,8 @@ local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves u
 ---@field flow neap.Flow
 ---@field state neap.State
 ---@field has_obstacles boolean
+---@field reads_scalars boolean The force or the viscosity does.
+---@field keeps_corners boolean Not if the faces of a solid cell would read its scalars, which it does not have.
 ---@field sheets { parted: neap.Field, across: function }|false If there are thin walls.
 ---@field is_upwind boolean
 ---@field is_driven boolean Something can speed the fluid up in a way that its present speed does not foretell.
@@ -185,12 +188,29 @@ local function is_driven(flow)
 end
 
 ---@param flow neap.Flow
+---@return boolean
+local function reads_scalars(flow)
+  local function terms(c)
+    local force = flow.acceleration and neap.total(flow.acceleration(c)) or 0
+    local eddy = flow.eddy_viscosity and flow.eddy_viscosity(gradient(c), c) or 0
+    return vec(force, eddy, flow.viscosity_at and flow.viscosity_at(c) or 0)
+  end
+  for _, read in ipairs(flow.scalars[1] and neap.reads(flow, terms) or {}) do
+    for _, scalar in ipairs(flow.scalars) do
+      if read.name == scalar.name then return true end
+    end
+  end
+  return false
+end
+
+---@param flow neap.Flow
 ---@param options table
 ---@return neap.Staggered
 return function(flow, options)
   local self = setmetatable({
     flow = flow,
     has_obstacles = flow.geometry.has_bodies,
+    reads_scalars = reads_scalars(flow),
     is_upwind = options.advection == "upwind",
     is_driven = is_driven(flow),
     speed = flow.speed,
@@ -215,10 +235,11 @@ return function(flow, options)
   if flow.viscosity_at or flow.eddy_viscosity then
     own.cell_viscosity = flow.p:like { name = "viscosity", boundaries = no_slope }
   end
+  self.keeps_corners = self.has_obstacles and not self.reads_scalars
   if self.has_obstacles then
     own.open = own.u:like { name = "open", boundaries = no_slope }
     own.wall_drag = own.u:like { name = "drag", boundaries = false }
-    self.sheets = walls(flow, own.open, own.wall_drag)
+    self.sheets = walls(flow, own.open, own.wall_drag, self.keeps_corners)
     own.parted = self.sheets and self.sheets.parted or nil
   end
   local _, state = flow:extend(own)

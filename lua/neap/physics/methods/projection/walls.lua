@@ -132,8 +132,9 @@ end
 ---@param flow neap.Flow
 ---@param open neap.Field
 ---@param drag neap.Field
+---@param keeps_corners boolean A solid cell keeps the faces that lie in the fluid, which is more accurate.
 ---@return { parted: neap.Field, across: function }|false sheets If there are thin walls.
-return function(flow, open, drag)
+return function(flow, open, drag, keeps_corners)
   local geometry, dim = flow.geometry, flow.grid.dim
   local has_sheets = count_sheets { solid = geometry.solid, open = geometry.open } > 0
   local values = { open = open, drag = drag, viscosity = flow.viscosity }
@@ -145,8 +146,7 @@ return function(flow, open, drag)
     values["rays" .. axis] = rays
   end
   local state, follow = neap.state(flow.grid, values), geometry:rays()
-  -- A solid cell keeps the faces that lie in the fluid, which is more accurate, unless scalars would pass through it.
-  local kernels = make_kernels(state, not flow.scalars[1], has_sheets)
+  local kernels = make_kernels(state, keeps_corners, has_sheets)
   geometry:derive(function(region)
     for axis = 1, dim do
       state["rays" .. axis]:set(2)
