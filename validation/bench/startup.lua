@@ -41,8 +41,31 @@ local function first_result(bench, model)
   bench:against(model .. ": until the first step", seconds[waiting], { at_most = 0.2, unit = "s" })
 end
 
+-- What an empty cache adds to the whole command: compiling, and interpreting the kernels that are not compiled yet.
+local function race_older(bench)
+  local function waiting(run_cavity)
+    return function()
+      local cache = bench:empty_cache()
+      local cold, absence = run_cavity(bench, { "cavity" }, cache)
+      return cold and cold.seconds - run_cavity(bench, { "cavity" }, cache).seconds, absence
+    end
+  end
+  local name, peer = "cavity, empty cache less warm, Neap", "cavity, empty cache less warm, older Neap"
+  local seconds = bench:race { unit = "s", { name, waiting(bench.command) }, { peer, waiting(bench.older_neap) } }
+  bench:against("compiling cavity: Neap / older Neap", bench.ratio(seconds[name], seconds[peer]), { at_most = 0.5 })
+end
+
+local function large_lattice(bench)
+  local line = { "cavity", "method=lbm", "dim=3", "n=128", "--steps", 1 }
+  bench:command(line)
+  local function until_stepping() return bench:launch_seconds() + bench:command(line).startup_seconds end
+  bench:race { unit = "s", rounds = 3, { "lattice cavity of 128³, warm cache, until the first step", until_stepping } }
+end
+
 return function(bench)
   race_lbmpy(bench)
   first_result(bench, "mound")
   first_result(bench, "cavity")
+  race_older(bench)
+  large_lattice(bench)
 end

@@ -34,6 +34,10 @@ local function launched(command, ranks)
   return { "mpirun", "--allow-run-as-root", "--oversubscribe", "-n", ranks, table.unpack(command) }
 end
 
+---@param output string A peer's.
+---@return string
+local function failure(output) return "did not run: " .. (output:match "([^\n]+)%s*$" or "no output") end
+
 ---@param name string
 ---@param settings neap.Settings
 ---@param report fun(row: neap.Figure)
@@ -145,21 +149,44 @@ function Bench:empty_cache()
   return self.scratch .. "/cache"
 end
 
+---@param bench neap.Bench
+---@param program any[] The words before `run`.
+---@param arguments string[]
+---@param cache? string
+---@return table? record
+---@return string output
+local function run_with(bench, program, arguments, cache)
+  native.remove_tree(bench.scratch .. "/out")
+  local words = { "run", "--backend", bench.settings.backend, "--out", "out", table.unpack(arguments) }
+  local ran = bench:execute(table.move(words, 1, #words, #program + 1, program), cache)
+  if ran.status ~= 0 then return nil, ran.output end
+  local file <close> = assert(io.open(bench.scratch .. "/out/run.json"))
+  local record = native.from_json(file:read "a")
+  record.seconds = ran.seconds
+  return record, ran.output
+end
+
 ---Runs `neap run` as a user would, and gives its run.json with its wall time.
 ---@param arguments string[]
 ---@param cache? string
 ---@param ranks? integer
 ---@return table
 function Bench:command(arguments, cache, ranks)
-  native.remove_tree(self.scratch .. "/out")
-  local command =
-    { native.own_path(), "run", "--backend", self.settings.backend, "--out", "out", table.unpack(arguments) }
-  local ran = self:execute(ranks and launched(command, ranks) or command, cache)
-  if ran.status ~= 0 then errors.fail("%s", ran.output) end
-  local file <close> = assert(io.open(self.scratch .. "/out/run.json"))
-  local record = native.from_json(file:read "a")
-  record.seconds = ran.seconds
-  return record
+  local program = { native.own_path() }
+  local record, output = run_with(self, ranks and launched(program, ranks) or program, arguments, cache)
+  return record or errors.fail("%s", output)
+end
+
+---The same with the older release of Neap that NEAP_PEER_NEAP names.
+---@param arguments string[]
+---@param cache? string
+---@return table?
+---@return string? absence
+function Bench:older_neap(arguments, cache)
+  local program = os.getenv "NEAP_PEER_NEAP"
+  if not program or program == "" then return nil, "did not run: NEAP_PEER_NEAP is not set" end
+  local record, output = run_with(self, { program }, arguments, cache)
+  return record, not record and failure(output) or nil
 end
 
 ---@return string
@@ -207,7 +234,7 @@ function Bench:peer(file, arguments, how)
   if ran.status == 0 and seconds then
     return { seconds = tonumber(seconds), result = tonumber(result), wall = ran.seconds }
   end
-  return nil, "did not run: " .. (ran.output:match "([^\n]+)%s*$" or "no output")
+  return nil, failure(ran.output)
 end
 
 return Bench
