@@ -30,6 +30,7 @@
 ---@field transform fun(self, from: lightuserdata, to: lightuserdata, axis: integer, basis: string, inverse: boolean)
 ---@field has_room fun(self, grid: lightuserdata, bytes_per_cell: integer): boolean, string
 ---@field enqueue fun(self, binding: lightuserdata)
+---@field keep_results fun(self, binding: lightuserdata)
 ---@field discard fun(self, component: lightuserdata)
 ---@field exchange fun(self, a: lightuserdata, b: lightuserdata)
 ---@field result_into fun(self, output: integer, parameter: lightuserdata)

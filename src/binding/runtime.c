@@ -155,6 +155,11 @@ static int holds(lua_State *lua) {
   return 1;
 }
 
+static int keep_results(lua_State *lua) {
+  Error error;
+  return queue_keep_results(check_runtime(lua, 1), check_handle(lua, 2), &error) ? 0 : raise_error(lua, &error);
+}
+
 static int result_into(lua_State *lua) {
   queue_result_into(check_runtime(lua, 1), (int)luaL_checkinteger(lua, 2) - 1, check_handle(lua, 3));
   return 0;
@@ -271,6 +276,7 @@ void add_runtime_functions(lua_State *lua) {
                                      {"discard", discard},
                                      {"exchange", exchange},
                                      {"holds", holds},
+                                     {"keep_results", keep_results},
                                      {"result_into", result_into},
                                      {"results", results},
                                      {"flush", flush},

@@ -148,6 +148,12 @@ bool batch_flush(Runtime *runtime, Error *error) {
     if (parameter->pending >= 0) parameter->value = batch->values.items[parameter->pending];
     parameter->pending = -1;
   }
+  while (runtime->awaited.count) {
+    Prefetched *results = runtime->awaited.items[--runtime->awaited.count];
+    memcpy(results->values, batch->values.items + results->pending, (size_t)results->count * sizeof(double));
+    results->pending = -1;
+    if (runtime->failure.status) results->clock = 0;
+  }
   if (runtime->failure.status) *error = runtime->failure;
   return !runtime->failure.status;
 }

@@ -110,6 +110,22 @@ static bool covers(Reach wide, Reach narrow) {
   return true;
 }
 
+static uint64_t last_replaced(const Component *component) {
+  return component->changed == component->rewritten ? component->replaced : component->changed;
+}
+
+void halo_keep(Runtime *runtime, Component *component) {
+  component->replaced = last_replaced(component);
+  component->changed = component->rewritten = ++runtime->clock;
+}
+
+// Whether its ghosts last while the cells beside them change.
+static bool is_lasting(const Runtime *runtime, const GenKernel *rule) {
+  for (int i = 0; i < rule->inputs.count; i++)
+    if (rule->inputs.items[i].used) return false;
+  return !rule->uses_random && !runtime->backend->narrow;
+}
+
 static bool refresh_layer(Refresh *refresh, Component *component, Place place, Reach corners, uint64_t *newest) {
   static const char *const sides[3][2] = {{"left", "right"}, {"bottom", "top"}, {"back", "front"}};
   const Binding *rule = component->boundary[place.axis][place.side];
@@ -123,13 +139,14 @@ static bool refresh_layer(Refresh *refresh, Component *component, Place place, R
   HaloLayer *layer = &component->halo[place.axis][place.side][place.layer - 1];
   bool wide_enough = covers(layer->corners, corners);
   if (layer->checked != refresh->runtime->clock || !wide_enough) {
-    uint64_t stamp = component->changed;
+    bool lasts = is_lasting(refresh->runtime, rule->program->kernel);
+    uint64_t stamp = lasts ? last_replaced(component) : component->changed;
     if (!refresh_sources(refresh, rule, place, corners, &stamp)) return false;
     if (stamp > layer->stamp || !wide_enough) {
       if (!queue_fill(refresh, rule, place, corners)) return false;
-      layer->stamp = stamp;
+      layer->stamp = stamp, layer->corners = corners;
     }
-    layer->corners = corners; // Only this much of it has been checked.
+    if (!lasts) layer->corners = corners; // Only this much of it has been checked.
     layer->checked = refresh->runtime->clock;
   }
   if (layer->stamp > *newest) *newest = layer->stamp;
@@ -150,14 +167,17 @@ bool halo_set_walls(Runtime *runtime, Component *component, Error *error) {
   return true;
 }
 
-bool halo_refresh(Runtime *runtime, const Binding *binding, Error *error) {
+bool halo_refresh(Runtime *runtime, const Binding *binding, uint64_t *newest, Error *error) {
   Refresh refresh = {runtime, binding, error};
   const GenKernel *kernel = binding->program->kernel;
-  uint64_t newest = 0;
-  for (int i = 0; i < kernel->inputs.count; i++)
-    if ((kernel->inputs.items[i].used && !halo_set_walls(runtime, binding->inputs[i], error)) ||
-        !refresh_reach(&refresh, binding->inputs[i], in_place_reach(binding, i, halo_reach(binding, i)),
-                       kernel->inputs.items[i].diagonal, &newest))
+  *newest = newest_parameter(binding, *newest);
+  for (int i = 0; i < kernel->inputs.count; i++) {
+    Component *input = binding->inputs[i];
+    if (!kernel->inputs.items[i].used) continue;
+    if (!halo_set_walls(runtime, input, error) ||
+        !refresh_reach(&refresh, input, halo_reach(binding, i), kernel->inputs.items[i].diagonal, newest))
       return false;
+    if (input->changed > *newest) *newest = input->changed;
+  }
   return true;
 }

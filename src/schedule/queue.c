@@ -94,9 +94,9 @@ static bool drop_spare(Component *component, Error *error) {
 }
 
 static bool finish_output(Runtime *runtime, Component *component, Box range, Error *error) {
-  component->changed = ++runtime->clock;
   component->is_discarded = false;
-  if (!component->spare) return true;
+  if (!component->spare) return halo_keep(runtime, component), true;
+  component->changed = ++runtime->clock;
   if (!carry_rest(runtime, component, range, error)) return false;
   void *written = component->spare;
   component->spare = component->slab;
@@ -112,7 +112,10 @@ bool queue_pass(Runtime *runtime, const Binding *binding, Error *error) {
   bool ok = require_values(binding, outputs, error);
   for (const Binding *part = binding; ok && part; part = part->next) ok = widen_halos(runtime, part, error);
   ok = ok && provide_slabs(runtime, binding, outputs, error);
-  for (const Binding *part = binding; ok && part; part = part->next) ok = halo_refresh(runtime, part, error);
+  uint64_t newest = 1;
+  for (const Binding *part = binding; ok && part; part = part->next) ok = halo_refresh(runtime, part, &newest, error);
+  runtime->recalled = binding->prefetched && binding->prefetched->clock >= newest ? binding->prefetched : NULL;
+  if (runtime->recalled) return ok;
   if (ok) in_place_lend(binding);
   for (const Binding *part = binding; ok && part; part = part->next)
     ok = batch_add(runtime, part, part->range, (int[3]){0}, true, error);
@@ -144,12 +147,31 @@ static const Pass *last_pass(const Runtime *runtime) {
   return &runtime->batch.passes.items[runtime->batch.passes.count - 1];
 }
 
+bool queue_keep_results(Runtime *runtime, Binding *binding, Error *error) {
+  if (runtime->recalled) return true;
+  int64_t groups = pass_groups(last_pass(runtime)), count = groups * binding->program->kernel->outputs.count;
+  bool is_awaited = binding->prefetched && binding->prefetched->pending >= 0;
+  if (!binding->prefetched) binding->prefetched = calloc(1, sizeof(Prefetched) + (size_t)count * sizeof(double));
+  if (!binding->prefetched || (!is_awaited && !LIST_ADD(runtime->awaited, binding->prefetched)))
+    return OUT_OF_MEMORY(error);
+  *binding->prefetched = (Prefetched){runtime->clock, last_pass(runtime)->first_result, groups, count};
+  return true;
+}
+
 void queue_result_into(Runtime *runtime, int output, Parameter *parameter) {
-  parameter->pending = last_pass(runtime)->first_result + output;
+  const Prefetched *recalled = runtime->recalled;
+  int first = recalled ? recalled->pending : last_pass(runtime)->first_result;
+  if (recalled && first < 0) parameter->value = recalled->values[output];
+  parameter->pending = first < 0 ? -1 : first + output;
   parameter->changed = ++runtime->clock;
 }
 
 const double *queue_results(Runtime *runtime, int64_t *groups, Error *error) {
+  const Prefetched *recalled = runtime->recalled;
+  if (recalled) {
+    *groups = recalled->groups;
+    return recalled->pending < 0 || batch_flush(runtime, error) ? recalled->values : NULL;
+  }
   int first = last_pass(runtime)->first_result;
   *groups = pass_groups(last_pass(runtime));
   return batch_flush(runtime, error) ? runtime->batch.values.items + first : NULL;

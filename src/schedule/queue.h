@@ -9,9 +9,11 @@
 bool queue_pass(Runtime *runtime, const Binding *binding, Error *error);
 // Queues a transform along one axis, between components of one grid and precision, or in place.
 bool queue_transform(Runtime *runtime, Component *from, Component *to, Transform transform, Error *error);
+// Keeps the results of the reduction that was queued last. Until its inputs change, queuing it again adds no pass.
+bool queue_keep_results(Runtime *runtime, Binding *binding, Error *error);
 // Makes a parameter take one output of the reduction that was queued last.
 void queue_result_into(Runtime *runtime, int output, Parameter *parameter);
-// Runs the queue and returns the results of the reduction that was queued last, valid until the next pass.
+// Runs the queue, if need be, and returns the results of the reduction that was queued last, valid until the next pass.
 const double *queue_results(Runtime *runtime, int64_t *groups, Error *error);
 
 // Frees a component's slab for other uses. It must be written before it is read again.

@@ -20,6 +20,7 @@ static void free_binding(Binding *binding) {
   free(binding->outputs);
   free(binding->params);
   free(binding->pairings);
+  free(binding->prefetched);
   free(binding->label);
 }
 
@@ -55,6 +56,7 @@ void runtime_close(Runtime *runtime) {
   FREE_ALL(runtime->grids);
   FREE_ALL(runtime->displacements);
   batch_free(&runtime->batch);
+  free(runtime->awaited.items);
   runtime->backend->close(runtime->backend);
   free(runtime);
 }

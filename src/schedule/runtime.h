@@ -39,6 +39,8 @@ typedef struct {
   bool is_spare_lent; // It is the slab of another output, which takes this one's in return.
   bool is_discarded;  // Until it is written whole, its slab would hold some other component's values.
   uint64_t changed;
+  // While `changed` is `rewritten`, every change since `replaced` was a pass that left the ghost cells as they were.
+  uint64_t rewritten, replaced;
   const Binding *boundary[3][2]; // Fills one layer of ghosts, reading from the mirror cells.
   HaloLayer halo[3][2][GEN_MAX_REACH];
   const Binding *wall[2]; // Sets the faces that lie on a wall, where the boundary gives their value.
@@ -58,6 +60,14 @@ typedef struct {
   int partner;      // The output whose slab it takes, or -1.
 } Pairing;
 
+// The results of a reduction that was queued ahead of need.
+typedef struct {
+  uint64_t clock; // When that was. They hold until anything that it reads changes.
+  int pending;    // The index of the first in the batch, or -1 once they are here.
+  int64_t groups, count;
+  double values[];
+} Prefetched;
+
 // A kernel with the things that it reads and writes.
 struct Binding {
   Program *program;
@@ -69,6 +79,7 @@ struct Binding {
   Parameter **params;
   Pairing *pairings;   // For each output, or NULL.
   char **output_names; // Then each limit's name and remedy.
+  Prefetched *prefetched;
 };
 
 static inline int binding_name_count(const Binding *binding) {
@@ -87,6 +98,8 @@ typedef struct {
   int thin_reach;                      // The furthest that any boundary reads.
 
   Batch batch;
+  LIST(Prefetched *) awaited;         // Those that are pending.
+  const Prefetched *recalled;         // Unless NULL, the last reduction was not queued, as these are its results.
   LIST(Displacement *) displacements; // Those of the batch's passes.
   uint64_t clock;                     // Counts changes to fields and parameters.
   int64_t step;                       // For messages, and with `draws` for random numbers.

@@ -210,14 +210,14 @@ function kernel.bind(self, first, second)
   return binding, base, given
 end
 
----Queues a pass for a call.
+---The binding that serves a call, with the numbers that the call gives.
 ---@param self neap.Kernel
 ---@param first any
 ---@param second any
 ---@return neap.Binding
 ---@return neap.Scope? base
 ---@return table given
-function kernel.enqueue(self, first, second)
+function kernel.find(self, first, second)
   local base, given = arguments(self, first, second)
   local key, grid = "", nil
   if given ~= NO_OVERRIDES then
@@ -235,9 +235,14 @@ function kernel.enqueue(self, first, second)
   for name, value in next, given do
     if type(value) == "number" then entry.scope.params[name]:set(value) end
   end
-  entry.binding:enqueue()
   return entry.binding, base, given
 end
+
+---Queues a pass for a call.
+---@param self neap.Kernel
+---@param first any
+---@param second any
+function kernel.enqueue(self, first, second) kernel.find(self, first, second):enqueue() end
 
 ---@class neap.Stencil: neap.Kernel
 local Stencil = check.class "kernel"

@@ -100,13 +100,14 @@ local function deliver(binding, base, shape, into)
   binding.run.runtime:result_into(shape, into.handle)
 end
 
----Gives, or delivers, the results of the pass that has just been queued.
+---Queues the pass, and gives or delivers its results.
 ---@param self neap.Reduction
 ---@param binding neap.Binding
 ---@param base neap.Scope?
 ---@param given table
 ---@return any
 local function collect(self, binding, base, given)
+  binding:enqueue()
   if given.into ~= nil then
     if self.along or self.operation == "mean" then
       errors.refuse "`into` takes a sum, min or max over the whole grid or a region"
@@ -126,14 +127,19 @@ local function collect(self, binding, base, given)
   return assemble(binding.trace.shape, values)
 end
 
-function Reduction:__call(first, second) return collect(self, kernel.enqueue(self, first, second)) end
+function Reduction:__call(first, second) return collect(self, kernel.find(self, first, second)) end
+
+---Queues the pass of a later call, so that it can share a wait with others. That changes no result.
+function Reduction:prefetch(first, second)
+  local binding = kernel.find(self, first, second)
+  if binding.trace.is_random then return end
+  binding:enqueue()
+  binding.run.runtime:keep_results(binding.handle)
+end
 
 function Reduction:bind(first, second)
   local binding, base, given = kernel.bind(self, first, second)
-  return check.public(function()
-    binding:enqueue()
-    return collect(self, binding, base, given)
-  end, "a bound reduction")
+  return check.public(function() return collect(self, binding, base, given) end, "a bound reduction")
 end
 
 ---@param operation "sum"|"mean"|"min"|"max"

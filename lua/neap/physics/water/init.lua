@@ -23,7 +23,8 @@ local KEYS = check.words [[
 ---@param budget neap.Budget
 ---@param t number
 ---@param dt number
-local function step(water, budget, t, dt)
+---@param look_ahead? function Queues what the next step will ask of the water, to share the budget's wait.
+local function step(water, budget, t, dt, look_ahead)
   budget:totals()
   for _, input in pairs(water.inputs) do
     input:update(t, dt)
@@ -32,11 +33,12 @@ local function step(water, budget, t, dt)
   if water.rain then budget:add("rain", dt * water.inputs.rain:total()) end
   neap.set_time(t + dt / 2)
   water.flow()
-  budget:after_flow()
   for _, source in ipairs(water.sources) do
     budget:add_signed("sources", "sinks", source.pour(t, dt))
   end
   neap.set_time(t + dt)
+  if look_ahead then look_ahead() end
+  budget:after_flow()
 end
 
 ---What follows from the start values, which --init may have changed.
@@ -82,7 +84,8 @@ return function(spec)
   spec.stop = spec.stop or spec.terrain and { time = storm and storm.last or HOUR }
   water.sources = points.sources(water, spec.sources or {})
 
-  local state, budget, survey = water.state, Budget.new(water), pace.surveyor(water)
+  local state, budget, survey, prefetch_survey = water.state, Budget.new(water), pace.surveyor(water)
+  local look_ahead = not (spec.dt or spec.after_step) and prefetch_survey or nil
   local deepest = water.kind:max("deepest", function(c) return c[water.has_maps and "h_max" or "h"] end)
   local carried = water.tracer and water.kind:sum("tracer", function(c) return c.h * c.tracer end)
   local read_gauges = points.gauges(water, spec.gauges or {})
@@ -107,7 +110,7 @@ return function(spec)
       begin(water)
     end,
     step = function(t, dt)
-      step(water, budget, t, dt)
+      step(water, budget, t, dt, look_ahead)
       if spec.after_step then budget:account_for(spec.after_step, water, t + dt, dt) end
     end,
     on_drag = spec.on_drag and function(...) budget:account_for(spec.on_drag, ...) end,
