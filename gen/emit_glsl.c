@@ -159,6 +159,7 @@ bool gen_emit_glsl(const GenKernel *source, bool has_f64, GenShader *shader) {
   GenWriter writer = {.kernel = kernel,
                       .real_declaration = "precise real",
                       .f64_suffix = "lf",
+                      .counts_in_ints = true,
                       .write_read = write_read,
                       .write_param = write_param};
   if (!gen_list_uniforms(kernel) || !gen_writer_open(&writer)) return false;

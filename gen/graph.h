@@ -10,6 +10,9 @@
 
 enum { GEN_MAX_REACH = 32, GEN_MAX_NODES = 40000 };
 
+// Beside a gather's corner: its indices are formulas that hold only whole numbers, but for halves that are floored.
+enum { GEN_WHOLE_INDICES = 8 };
+
 // A node, evaluated at an offset from the current cell.
 typedef struct {
   int32_t node;

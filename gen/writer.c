@@ -109,14 +109,42 @@ GenName gen_value_name(const GenWriter *writer, const GenWalk *walk, GenValue va
   return name;
 }
 
+static void write_in_ints(GenWriter *writer, const GenWalk *walk, GenValue value) {
+  static const char *const texts[GEN_OP_COUNT] = {
+      [GEN_MIN] = "min($0, $1)", [GEN_MAX] = "max($0, $1)", [GEN_FMA] = "$0 * $1 + $2", [GEN_FLOOR] = "$0 >> 1"};
+  const GenGraph *graph = &writer->kernel->graph;
+  const GenNode *node = gen_node(graph, value);
+  if (!node->varies) {
+    fprintf(writer->out, gen_ops[node->op].is_condition ? "%s" : "int(%s)", gen_value_name(writer, walk, value).text);
+    return;
+  }
+  if (node->op == GEN_INDEX) {
+    fprintf(writer->out, "(%c + %d)", "ijk"[node->slot], value.at[node->slot]);
+    return;
+  }
+  if (node->op == GEN_FLOOR) value = gen_argument(graph, value, 0); // The product of a whole number and a half.
+  bool skips_half = node->op == GEN_FLOOR && !gen_node(graph, gen_argument(graph, value, 0))->varies;
+  fputc('(', writer->out);
+  for (const char *c = texts[node->op] ? texts[node->op] : gen_ops[node->op].text; *c; c++)
+    if (*c == '$') write_in_ints(writer, walk, gen_argument(graph, value, *++c - '0' + skips_half));
+    else fputc(*c, writer->out);
+  fputc(')', writer->out);
+}
+
 static void write_gather(GenWriter *writer, const GenWalk *walk, GenValue value) {
   const GenNode *node = gen_node(&writer->kernel->graph, value);
   const GenInput *input = &writer->kernel->inputs.items[node->slot];
   const char *grid = input->is_foreign ? "other_" : "";
   int corner = (int)node->constant;
-  fprintf(writer->out, "GATHER_AT(%s, in%d_%s, locate(", gen_types[input->type].name, node->slot, input->name.text);
-  for (int axis = 0; axis < 3; axis++)
-    fprintf(writer->out, "%s, ", gen_value_name(writer, walk, gen_argument(&writer->kernel->graph, value, axis)).text);
+  bool in_ints = writer->counts_in_ints && corner & GEN_WHOLE_INDICES;
+  fprintf(writer->out, "GATHER_AT(%s, in%d_%s, locate%s(", gen_types[input->type].name, node->slot, input->name.text,
+          in_ints ? "_ints" : "");
+  for (int axis = 0; axis < 3; axis++) {
+    GenValue index = gen_argument(&writer->kernel->graph, value, axis);
+    if (in_ints) write_in_ints(writer, walk, index);
+    else fputs(gen_value_name(writer, walk, index).text, writer->out);
+    fputs(", ", writer->out);
+  }
   fprintf(writer->out, "%sstride_y, %sstride_z), %d", grid, grid, corner & 1);
   for (int axis = 1; axis < 3; axis++)
     if (corner >> axis & 1) fprintf(writer->out, " + %sstride_%c", grid, "xyz"[axis]);

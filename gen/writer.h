@@ -11,6 +11,7 @@ struct GenWriter {
   const GenKernel *kernel;
   const char *real_declaration;
   const char *f64_suffix;
+  bool counts_in_ints;  // The indices of a gather, where they are whole.
   bool wraps_constants; // In to_real(), which spreads a number over a vector.
   // Writes a value that is read and not computed: a load or a shared node.
   void (*write_read)(GenWriter *writer, GenValue value);

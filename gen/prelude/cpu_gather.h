@@ -2,19 +2,39 @@
 typedef int64_t offsets VECTOR_OF(int64_t);
 typedef double exact VECTOR_OF(double);
 
-FUNCTION offsets locate(real i, real j, real k, int64_t stride_y, int64_t stride_z) {
-  real sum = i + j + k;
-  condition is_number = is_equal(sum, sum);
+// Lanes that read one short stretch of a row, as transfers between grids do, take two loads and a shuffle.
+typedef struct {
+  offsets at;
+  lane_bits from_first;
+  bool is_stretch;
+} Places;
+
+#ifdef __clang__
+#define PICK(a, b, lanes) (a) // Clang has no shuffle by a variable.
+#define CAN_PICK false
+#else
+#define PICK __builtin_shuffle
+#define CAN_PICK (LANES > 2)
+#endif
+
+FUNCTION Places locate(real i, real j, real k, int64_t stride_y, int64_t stride_z) {
+  real sum = i + j + k, along = i - i[0];
+  condition is_number = is_equal(sum, sum), in_row = both(is_equal(j, to_real(j[0])), is_equal(k, to_real(k[0])));
+  condition is_near = both(is_at_most(to_real(0), along), is_less(along, to_real(2 * LANES)));
 #define EXACT(x) __builtin_convertvector(where(is_number, x, to_real(0)), exact)
-  return __builtin_convertvector(EXACT(i) + EXACT(j) * (double)stride_y + EXACT(k) * (double)stride_z, offsets);
+  return (Places){
+      __builtin_convertvector(EXACT(i) + EXACT(j) * (double)stride_y + EXACT(k) * (double)stride_z, offsets),
+      __builtin_convertvector(along, lane_bits), CAN_PICK && !any_lane(negation(both(in_row, is_near)))};
 }
 
-// One lane at a time, as the gather instructions are slower.
-#define GATHER_AT(type, slab, at, corner) gather_##type((slab) + (corner), at)
+// Otherwise one lane at a time, as the gather instructions are slower.
+#define GATHER_AT(type, slab, places, corner) gather_##type((slab) + (corner), places)
 #define GATHER(type, widen) \
-  FUNCTION real gather_##type(const type *from, offsets at) { \
+  FUNCTION real gather_##type(const type *from, Places places) { \
+    const type *first = from + places.at[0]; \
+    if (places.is_stretch) return PICK(load_##type(first), load_##type(first + LANES), places.from_first); \
     real values; \
-    _Pragma("GCC unroll 16") EACH_LANE values[l] = (scalar)widen(from[at[l]]); \
+    _Pragma("GCC unroll 16") EACH_LANE values[l] = (scalar)widen(from[places.at[l]]); \
     return values; \
   }
 

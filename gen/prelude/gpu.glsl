@@ -133,9 +133,11 @@ real real_max(real a, real b) { return isnan(a) ? a : a > b ? a : b; }
 #define parity(sum) real((sum) & 1)
 #define GATHER_AT(type, slab, at, corner) real(type##_at(slab, (at) + (corner)))
 
+#define locate_ints(i, j, k, stride_y, stride_z) ((i) + (j) * (stride_y) + (k) * (stride_z))
+
 // The graph keeps computed indices within the slab, unless they are NaN.
 int64_t locate(real i, real j, real k, int64_t stride_y, int64_t stride_z) {
-  return isnan(i + j + k) ? int64_t(0) : int(i) + int(j) * stride_y + int(k) * stride_z;
+  return isnan(i + j + k) ? int64_t(0) : locate_ints(int(i), int(j), int(k), stride_y, stride_z);
 }
 
 #define triple(array) ivec3(array[0], array[1], array[2])

@@ -95,6 +95,34 @@ for _, case in ipairs { { { 37, 4 } }, { { 5, 1, 3 } }, { { 6, 5 }, { "y" } } } 
   end)
 end
 
+t.both("an offset picks one fine or coarse value, of a cell or a face, and wraps or stops at the sides", function()
+  local grid = neap.grid { cells = { 75, 6 }, periodic = { "x" } }
+  local coarse = grid:coarsen()
+  local function label(c) return c.index.x + 100 * c.index.y end
+  local function read(on, fn, from)
+    local state = neap.state(on, { out = neap.scalar })
+    neap.kind({ extends = state.kind, fields = { from = neap.scalar } }):kernel("read", fn)(state, { from = from })
+    return state.out:values()
+  end
+  local fine =
+    neap.state(grid, { cell = label, face = { type = neap.faces, start = function(c) return { 0, c.y } end } })
+  t.equal(
+    read(coarse, function(c) return { out = neap.fine(c, "from", { -1, -1 }) } end, fine.cell),
+    t.tabulate({ 38, 3 }, function(i, j) return (2 * i - 1) % 75 + 100 * math.max(2 * j - 1, 0) end)
+  )
+  t.equal(
+    read(coarse, function(c) return { out = neap.fine(c(0, 1), "from", { 0, 1 }).y } end, fine.face),
+    t.tabulate({ 38, 3 }, function(_, j) return math.min(2 * j + 3, 6) end)
+  )
+  local from = neap.state(coarse, { cell = label }).cell
+  t.equal(
+    read(grid, function(c) return { out = neap.coarse(c, "from", { 1, 1 }) } end, from),
+    t.tabulate({ 75, 6 }, function(i, j) return (i // 2 + 1) % 38 + 100 * math.min(j // 2 + 1, 2) end)
+  )
+  local function far(c) return { out = neap.coarse(c, "from", { 2, 0 }) } end
+  t.fails(2, function() read(grid, far, from) end, "lookup_test.lua", "-1, 0 or 1")
+end)
+
 t.test("another grid is read only on purpose", function()
   local state, other = Read:on(neap.grid { cells = { 4, 4 } }), Read:on(neap.grid { cells = { 2, 2 } })
   local copy = Read:kernel("copy", function(c) return { out = c.from } end)

@@ -217,6 +217,12 @@ end
 ---@return neap.Grid
 function grid.new(spec) return new(spec, context.current()) end
 
+---A grid of the same run and dimension, for a plain list of values.
+---@param beside neap.Grid
+---@param count integer
+---@return neap.Grid
+function grid.row(beside, count) return new({ cells = { table.unpack({ count, 1, 1 }, 1, beside.dim) } }, beside.run) end
+
 ---The corner and the spacing along an axis, in the coordinates of files and pictures: a terrain's own, or the grid's.
 ---@param axis integer|string
 ---@return number origin

@@ -5,7 +5,8 @@ local errors = require "neap.errors"
 local functions = require "neap.language.functions"
 local symbol = require "neap.language.symbol"
 
-local clamp, floor = functions.clamp, functions.floor
+local clamp, floor, lt, where = functions.clamp, functions.floor, functions.lt, functions.where
+local WHOLE_INDICES = 8 -- As in gen/graph.h.
 local lookup = {}
 
 ---A field, with the numbers of its grid as the kernel sees them.
@@ -113,44 +114,92 @@ end
 ---@param from neap.Source.Field
 ---@param coarse neap.Grid
 ---@param fine neap.Grid
+---@param offset? integer[] With one, the field may lie on faces.
 ---@return neap.Value
-local function ratio(from, coarse, fine)
-  if coarse.finer ~= fine or from.field.on_faces then
+local function ratio(from, coarse, fine, offset)
+  if coarse.finer ~= fine or from.field.on_faces and not offset then
     errors.refuse(
       "'%s' must lie at the cell centres of the next %s grid, as grid:coarsen() makes it",
       from.name,
       coarse == from.trace.grid and "finer" or "coarser"
     )
   end
+  if offset ~= nil then
+    from:check_place(offset, "an offset")
+    for _, step in ipairs(offset) do
+      check.that(type(step) == "number" and check.find({ -1, 0, 1 }, step), "an offset", "-1, 0 or 1", step)
+    end
+  end
   local prefix = coarse == from.trace.grid and "" or "other "
   return symbol.vector(fine.dim, function(axis) return from.trace:param(prefix .. "ratio " .. axis) end)
 end
 
----The value in the cell of the coarser grid that holds this one.
 ---@param c neap.Cell
----@param name string
+---@param axis integer
 ---@return neap.Value
-function lookup.coarse(c, name)
-  local from = source(c, name)
-  return lookup.fetch(c, name, c.index * (1 / ratio(from, from.field.grid, from.trace.grid)))
+local function whole_index(c, axis) return cell.trace_of(c):index(axis, math.floor(c._at[axis]), c._at) end
+
+---Confines the index of a transfer between grids, in whole numbers alone unless it may wrap more than once.
+---@param c neap.Cell
+---@param index neap.Value[]
+---@param component integer
+---@return neap.Value[] confined
+---@return integer flag For the gather.
+function Source:confine_transfer(c, index, component)
+  local confined, flag = {}, WHOLE_INDICES
+  for axis, at in ipairs(index) do
+    local count = self:number("cells", axis)
+    if self.field.grid.periodic[axis] and math.floor(c._at[axis]) ~= 0 then
+      at, flag = self:confine(at, axis, component), 0
+    elseif self.field.grid.periodic[axis] then
+      at = at + where(lt(at, 0), count, where(lt(at, count), 0, -count))
+    end
+    confined[axis] = clamp(at, 0, count - (self.field:has_last_face(component, axis) and 0 or 1))
+  end
+  return confined, flag
 end
 
----The sum over the cells of the finer grid that this one holds.
+---@param c neap.Cell
+---@param index neap.Value
+---@return neap.Value
+function Source:transfer(c, index)
+  return self:each_component(function(component)
+    local confined, flag = self:confine_transfer(c, index, component)
+    return self.trace:gather(self.name, component, confined, flag, 0)
+  end)
+end
+
+---The value in the cell of the coarser grid that holds this one, or in a cell beside that.
 ---@param c neap.Cell
 ---@param name string
+---@param offset? integer[] In coarse cells.
 ---@return neap.Value
-function lookup.fine(c, name)
+function lookup.coarse(c, name, offset)
   local from = source(c, name)
-  local spans, first, is_pair = ratio(from, from.trace.grid, from.field.grid), {}, {}
-  for axis = 1, c.dim do
-    first[axis] = from:confine(floor(c.index[axis]) * spans[axis], axis, 1)
-    is_pair[axis] = functions.gt(spans[axis], 1) & functions.lt(first[axis] + 1, from:number("cells", axis))
-  end
+  local spans = ratio(from, from.field.grid, from.trace.grid, offset)
+  local parent = symbol.vector(c.dim, function(axis)
+    local index = whole_index(c, axis)
+    return where(lt(1, spans[axis]), floor(index * 0.5), index)
+  end)
+  return from:transfer(c, parent + (offset or 0))
+end
+
+---The sum over the cells of the finer grid that this one holds; or the value in one fine cell.
+---@param c neap.Cell
+---@param name string
+---@param offset? integer[] Of that cell from the first that this one holds.
+---@return neap.Value
+function lookup.fine(c, name, offset)
+  local from = source(c, name)
+  local spans = ratio(from, from.trace.grid, from.field.grid, offset)
+  local child = symbol.vector(c.dim, function(axis) return whole_index(c, axis) * spans[axis] end)
+  if offset then return from:transfer(c, child + offset) end
+  local first, flag = from:confine_transfer(c, child, 1)
   return from:each_component(function(component)
     local function total(axis, corner)
-      if axis == 0 then return from.trace:gather(name, component, first, corner, 0) end
-      return total(axis - 1, corner)
-        + functions.where(is_pair[axis], total(axis - 1, corner | 1 << (axis - 1)), 0)
+      if axis == 0 then return from.trace:gather(name, component, first, corner | flag, 0) end
+      local is_pair = lt(1, spans[axis]) & lt(first[axis] + 1, from:number("cells", axis))
+      return total(axis - 1, corner) + where(is_pair, total(axis - 1, corner | 1 << (axis - 1)), 0)
     end
     return total(c.dim, 0)
   end)
