@@ -93,8 +93,7 @@ static int new_binding(lua_State *lua) {
     if (!binding_name_output(binding, n, luaL_checkstring(lua, -1), &error)) return raise_error(lua, &error);
     lua_pop(lua, 1);
   }
-  return push_handle(lua, check_runtime(lua, 1)->backend->narrow || in_place_pair(binding, &error) ? binding : NULL,
-                     &error);
+  return push_handle(lua, in_place_pair(binding, &error) ? binding : NULL, &error);
 }
 
 // runtime:set_boundary(component, axis, side, binding), counting from 0

@@ -1,5 +1,7 @@
 #include "src/cpu/tiling.h"
 
+#include "src/fields/lags.h"
+
 #include <math.h>
 #include <unistd.h>
 
@@ -13,13 +15,6 @@ enum {
   LINE_CELLS = 16,  // Tiles and lags along x keep to whole cache lines.
   UNUSED = -4 * GEN_MAX_REACH,
 };
-
-// What earlier passes did to a slab, along one axis.
-typedef struct {
-  int displacement;
-  int written;      // The lag of the last write.
-  int below, above; // The greatest lag of any use, plus how far that reached to each side.
-} AxisUse;
 
 typedef struct {
   AxisUse along[3];
@@ -61,41 +56,14 @@ static bool note_slabs(Slabs *slabs, const Batch *batch, const Pass *pass) {
   return true;
 }
 
-// How far the mirror cell of a boundary lies from the wall.
-static int mirror_depth(const Pass *pass, int axis) {
-  int from = pass->range.from[axis], last = pass->layout->cells[axis] - 1;
-  return pass->layout->periodic[axis] ? 0 : abs(clamp(from + pass->shift[axis], 0, last) - clamp(from, 0, last));
-}
-
-static int least_lag(Slabs *slabs, void *const *used, const Pass *pass, int axis) {
-  const GenKernel *kernel = pass->program->kernel;
-  int lag = 0;
-  for (int n = 0; n < pass_slab_count(pass); n++) {
-    if (!used[n]) continue;
-    const AxisUse *use = use_of(slabs, used[n], axis);
-    int moved = pass_displacement(pass, n).by[axis] - use->displacement;
-    if (n < kernel->inputs.count)
-      lag = greater(lag, use->written + gen_reach(&kernel->inputs.items[n], axis) + mirror_depth(pass, axis));
-    else lag = greater(lag, greater(use->below + greater(moved, 0), use->above + greater(-moved, 0)));
-  }
-  return axis ? lag : (lag + LINE_CELLS - 1) / LINE_CELLS * LINE_CELLS;
-}
-
 static int lag_of(Slabs *slabs, const Batch *batch, const Pass *pass, int axis) {
-  const GenKernel *kernel = pass->program->kernel;
   void *const *used = batch->slabs.items + pass->first_slab;
-  int lag = least_lag(slabs, used, pass, axis), reached = lag + mirror_depth(pass, axis);
-  for (int n = pass_slab_count(pass) - 1; n >= 0; n--) {
-    if (!used[n]) continue;
-    AxisUse *use = use_of(slabs, used[n], axis);
-    int displacement = pass_displacement(pass, n).by[axis], moved = use->displacement - displacement;
-    if (n >= kernel->inputs.count) {
-      *use = (AxisUse){displacement, lag, lag, lag};
-    } else if (!moved || kernel->inputs.items[n].reads_own) { // Otherwise it reads only the cell that it overwrites.
-      use->below = greater(use->below, reached - kernel->inputs.items[n].low[axis] + moved);
-      use->above = greater(use->above, reached + kernel->inputs.items[n].high[axis] - moved);
-    }
-  }
+  int lag = 0, count = pass_slab_count(pass);
+  for (int n = 0; n < count; n++)
+    if (used[n]) lag = greater(lag, lag_allowed(use_of(slabs, used[n], axis), pass, n, axis));
+  if (!axis) lag = (lag + LINE_CELLS - 1) / LINE_CELLS * LINE_CELLS;
+  for (int n = count - 1; n >= 0; n--)
+    if (used[n]) lag_note(use_of(slabs, used[n], axis), pass, n, axis, lag);
   return lag;
 }
 

@@ -1,9 +1,8 @@
 // Time tiling: takes a block of cells through many passes while it is in cache.
 //
-// Each pass lags behind the earlier ones by enough cells to cover every read after a write, write after a read and
-// write after a write on its slabs. So a tile, shifted back by each pass's lag, needs only what earlier tiles made.
+// Each pass lags behind the earlier ones as src/fields/lags.h says. So a tile, shifted back by each pass's lag, needs
+// only what earlier tiles made.
 // Threads take trapezoids of the slowest axis, then the seams between them; a periodic edge is one more seam.
-// A ghost cell counts as lying at the wall, or at the cell that it copies across a periodic edge.
 #ifndef NEAP_CPU_TILING_H
 #define NEAP_CPU_TILING_H
 

@@ -2,16 +2,17 @@
 #ifndef NEAP_RANKS_COPIES_H
 #define NEAP_RANKS_COPIES_H
 
+#include "src/fields/lags.h"
 #include "src/ranks/share.h"
 
 typedef struct {
-  Slab slab;
+  Slab slab; // With the displacement that it has when copies are delivered.
   int fresh; // How many rows on each side are true copies.
   // While a stage is planned, in rows:
   int stage;
-  int spent;             // What its passes have used up of the copies, to write this slab.
-  int needed;            // What they need of it.
-  int written, writable; // How far from a seam it was written, and can be, before the copies come.
+  int spent;   // What its passes have used up of the copies, to write this slab.
+  int needed;  // What they need of it.
+  AxisUse use; // How far from a seam they use it before the copies come.
 } Copy;
 
 typedef struct {

@@ -17,7 +17,8 @@ static bool add_parcels(Exchange *exchange, const Delivery *delivery, int peer, 
     Rows wanted = wanted_by(delivery, wanter, side), found = {0};
     for (int turn = 0; layout_next_turn(layout, wanted, owned, &turn, &found);) {
       size_t size = (size_t)gen_types[slab.type].size;
-      int64_t start = layout_row_start(slab.layout, is_sent ? found.first : found.first - turn);
+      int64_t start =
+          layout_row_start(slab.layout, found.first - (is_sent ? 0 : turn) + slab.displacement.by[layout->dim - 1]);
       Parcel parcel = {peer, is_sent, slab, (uint64_t)start * size,
                        (size_t)(rows_count(found) * layout->stride[layout->dim - 1]) * size};
       if (!LIST_ADD(exchange->parcels, parcel)) return false;

@@ -21,7 +21,15 @@ static int reach_of(const Pass *pass, int n) {
                  shift > 0 ? mirror + input->high[axis] + 1 - at_wall.end : at_wall.first - mirror - input->low[axis]);
 }
 
-// All its ghost cells are stale after that, so nothing of what a slab held before is needed.
+// Ghost cells that depend on no field outlast writes to the interior, so they are filled in all the copies at once.
+static bool fills_constant(const Pass *pass) {
+  const GenKernel *kernel = pass->program->kernel;
+  bool reads = false;
+  for (int n = 0; n < kernel->inputs.count; n++) reads |= kernel->inputs.items[n].used;
+  return kernel->thin && !reads;
+}
+
+// Its other ghost cells are stale after that, so nothing of what a slab held before is needed.
 static bool writes_all(const Pass *pass) {
   return !pass->program->kernel->thin && box_cells(pass->range) == box_cells(layout_interior(pass->layout));
 }
@@ -36,33 +44,34 @@ static Copy *copy_in(const Planner *planner, const Pass *pass, int n) {
   const GenKernel *kernel = pass->program->kernel;
   if (is_wrap(pass) || (n < kernel->inputs.count && kernel->inputs.items[n].is_gathered)) return NULL;
   Copy *copy = copies_of(planner->copies, planner->share, pass, n);
-  if (copy && copy->stage != planner->stage->count)
-    *copy = (Copy){.slab = copy->slab, .fresh = copy->fresh, .stage = planner->stage->count};
+  if (!copy || copy->stage == planner->stage->count) return copy;
+  *copy = (Copy){.slab = copy->slab, .fresh = copy->fresh, .stage = planner->stage->count};
+  copy->slab.displacement = pass_displacement(pass, n);
+  copy->use.displacement = copy->slab.displacement.by[pass->layout->dim - 1];
   return copy;
 }
 
 // False if the copies cannot last through this pass.
 static bool plan_forward(const Planner *planner, const Pass *pass, int *lag) {
-  int inputs = pass->program->kernel->inputs.count, spent = 0;
+  int inputs = pass->program->kernel->inputs.count, axis = pass->layout->dim - 1, spent = 0;
   for (int n = 0; n < pass_slab_count(pass); n++) {
     const Copy *copy = copy_in(planner, pass, n);
     if (copy && n < inputs) spent = greater(spent, copy->spent + reach_of(pass, n));
-    if (copy) *lag = greater(*lag, n < inputs ? copy->written + reach_of(pass, n) : copy->writable);
+    if (copy) *lag = greater(*lag, lag_allowed(&copy->use, pass, n, axis));
   }
-  if (spent > pass->layout->halo[pass->layout->dim - 1]) return false;
-  for (int n = 0; n < pass_slab_count(pass); n++) {
+  if (spent > pass->layout->halo[axis]) return false;
+  for (int n = pass_slab_count(pass) - 1; n >= 0; n--) {
     Copy *copy = copy_in(planner, pass, n);
-    if (copy) copy->writable = greater(copy->writable, *lag + (n < inputs ? reach_of(pass, n) : 0));
-    if (!copy || n < inputs) continue;
-    copy->written = *lag;
-    copy->spent = writes_all(pass) ? spent : greater(copy->spent, spent);
+    if (copy) lag_note(&copy->use, pass, n, axis, *lag);
+    if (copy && n >= inputs) copy->spent = writes_all(pass) ? spent : greater(copy->spent, spent);
   }
   return true;
 }
 
 // Returns how far beyond the seams the pass must compute.
 static int plan_backward(const Planner *planner, const Pass *pass) {
-  int inputs = pass->program->kernel->inputs.count, beyond = 0;
+  int inputs = pass->program->kernel->inputs.count;
+  int beyond = fills_constant(pass) ? pass->layout->halo[pass->layout->dim - 1] : 0;
   for (int n = pass_slab_count(pass) - 1; n >= 0; n--) {
     Copy *copy = copy_in(planner, pass, n);
     if (copy && n < inputs) copy->needed = greater(copy->needed, beyond + reach_of(pass, n));

@@ -122,6 +122,7 @@ static bool fetch(Windows *windows, Copies *copies, Share *share, Piece *piece, 
       const GenInput *input = &kernel->inputs.items[n];
       if (!input->used || !input->is_gathered || input->is_foreign != grid) continue;
       Copy *copy = copies_of(copies, share, whole, n);
+      copy->slab.displacement = pass_displacement(whole, n);
       Slab to = copy->slab;
       if (!fits) {
         to.layout = &apart[grid];

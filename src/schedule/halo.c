@@ -120,10 +120,10 @@ void halo_keep(Runtime *runtime, Component *component) {
 }
 
 // Whether its ghosts last while the cells beside them change.
-static bool is_lasting(const Runtime *runtime, const GenKernel *rule) {
+static bool is_lasting(const GenKernel *rule) {
   for (int i = 0; i < rule->inputs.count; i++)
     if (rule->inputs.items[i].used) return false;
-  return !rule->uses_random && !runtime->backend->narrow;
+  return !rule->uses_random;
 }
 
 static bool refresh_layer(Refresh *refresh, Component *component, Place place, Reach corners, uint64_t *newest) {
@@ -139,7 +139,7 @@ static bool refresh_layer(Refresh *refresh, Component *component, Place place, R
   HaloLayer *layer = &component->halo[place.axis][place.side][place.layer - 1];
   bool wide_enough = covers(layer->corners, corners);
   if (layer->checked != refresh->runtime->clock || !wide_enough) {
-    bool lasts = is_lasting(refresh->runtime, rule->program->kernel);
+    bool lasts = is_lasting(rule->program->kernel);
     uint64_t stamp = lasts ? last_replaced(component) : component->changed;
     if (!refresh_sources(refresh, rule, place, corners, &stamp)) return false;
     if (stamp > layer->stamp || !wide_enough) {
@@ -175,7 +175,8 @@ bool halo_refresh(Runtime *runtime, const Binding *binding, uint64_t *newest, Er
     Component *input = binding->inputs[i];
     if (!kernel->inputs.items[i].used) continue;
     if (!halo_set_walls(runtime, input, error) ||
-        !refresh_reach(&refresh, input, halo_reach(binding, i), kernel->inputs.items[i].diagonal, newest))
+        !refresh_reach(&refresh, input, in_place_reach(binding, i, halo_reach(binding, i)),
+                       kernel->inputs.items[i].diagonal, newest))
       return false;
     if (input->changed > *newest) *newest = input->changed;
   }

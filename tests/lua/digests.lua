@@ -1,8 +1,8 @@
 -- Prints a digest of every bit that each random program gives, to compare between numbers of ranks.
 local neap = require "neap"
-local programs = require "programs"
 local t = require "harness"
-local opt = neap.options { seeds = 40, backend = "cpu" }
+local opt = neap.options { seeds = 40, backend = "cpu", of = "programs" }
+local programs = require(opt.of)
 
 for seed = 1, opt.seeds do
   local digest, how = 0, { backend = opt.backend, threads = 1 + seed % 2, stress = seed % 4 > 0 }
