@@ -1,64 +1,95 @@
--- Lattice Boltzmann beside lbmpy, with the default central moments and with BGK, at 4096^2 and 256^3.
-local LATTICES = {
-  { stencil = "D2Q9", dim = 2, n = 4096, steps = 1000, peer_steps = 40, aim = 1.6, bytes = 90 },
-  { stencil = "D3Q19", dim = 3, n = 256, steps = 200, peer_steps = 20, aim = 0.9, bytes = 180 },
-}
-local FORMS = {
-  { label = "central f64 (default)", collision = "central", precision = "f64", size = 8 },
-  { label = "central f32", collision = "central", precision = "f32", size = 4 },
-  { label = "BGK f32", collision = "bgk", precision = "f32", size = 4, has_aims = true },
+-- Lattice Boltzmann beside lbmpy: BGK at 4096^2 and 256^3, and the default collision round a sphere.
+local SPHERE = [[
+local neap = require "neap"
+return neap.flow {
+  grid = neap.grid { cells = { 256, 128, 128 }, size = { 8, 4, 4 } },
+  viscosity = 0.01,
+  speed = 1,
+  u = { 1, 0, 0 },
+  left = neap.inlet(1),
+  right = neap.outlet(0),
+  obstacles = neap.shapes.sphere { centre = { 2, 2, 2 }, radius = 0.5 },
+  stop = { time = 30 },
+}]]
+
+local ROWS = {
+  {
+    label = "D2Q9 BGK f32",
+    cells = { 4096, 4096 },
+    model = { "taylor_green", "n=4096" },
+    walled = { "cavity", "n=4096" },
+    steps = 400,
+    peer_steps = 40,
+    aim = 2.2,
+    bytes = 52,
+  },
+  {
+    label = "D3Q19 BGK f32",
+    cells = { 256, 256, 256 },
+    model = { "taylor_green", "n=256", "dim=3" },
+    steps = 200,
+    peer_steps = 20,
+    aim = 1.4,
+    bytes = 95,
+  },
+  {
+    label = "D3Q19 central f64, round a sphere",
+    cells = { 256, 128, 128 },
+    model = { "sphere.lua" },
+    steps = 200,
+    peer_steps = 30,
+    aim = 1.3,
+    has_sphere = true,
+  },
 }
 
-local function measure(bench, set, form)
-  local cells, peak = set.n ^ set.dim, 0
+local function measure(bench, row)
+  local stencil, collision, precision = row.label:lower():match "(%w+) (%w+) (%w+)"
+  local cells, peaks, pattern = row.cells[1] * row.cells[2] * (row.cells[3] or 1), {}, 0
   local function ours(model)
     return function()
       local run = bench:command {
-        model,
-        "n=" .. set.n,
-        "dim=" .. set.dim,
+        model[1],
         "method=lbm",
-        "collision=" .. form.collision,
-        "lattice=" .. set.stencil,
+        "collision=" .. collision,
+        "lattice=" .. stencil:upper(),
         "--precision",
-        form.precision,
+        precision,
         "--steps",
-        set.steps,
+        row.steps,
+        table.unpack(model, 2),
       }
-      peak = math.max(peak, run.peak_bytes)
-      return cells * set.steps / run.step_seconds / 1e6
+      peaks[model] = math.max(peaks[model] or 0, run.peak_bytes)
+      return cells * row.steps / run.step_seconds / 1e6
     end
   end
   local function peer()
+    local shape, edges = table.concat(row.cells, "x"), row.has_sphere and "sphere" or "bare"
     local run, absence =
-      bench:peer("lbm_lbmpy.py", { set.stencil, set.n, set.peer_steps, form.collision, form.precision })
-    return run and cells * set.peer_steps / run.seconds / 1e6, absence
-  end
-  local prefix = ("%s %s: "):format(set.stencil, form.label)
-  local function report(quantity, value, aim)
-    if form.has_aims then return bench:against(prefix .. quantity, value, aim) end
-    if value then bench:figure(prefix .. quantity, value, aim.unit or "times") end
+      bench:peer("lbm_lbmpy.py", { stencil:upper(), shape, row.peer_steps, collision, precision, edges, pattern })
+    pattern = run and math.floor(run.result) or pattern -- The first round finds the fastest.
+    return run and cells * row.peer_steps / run.seconds / 1e6, absence
   end
 
-  local periodic, walled, lbmpy = prefix .. "Neap", prefix .. "Neap's cavity", prefix .. "lbmpy"
+  local prefix = row.label .. ": "
+  local neap, walled, lbmpy = prefix .. "Neap", prefix .. "Neap's cavity", prefix .. "lbmpy"
   local rates = bench:race {
     unit = "Mcells/s",
     rounds = 3,
-    { periodic, ours "taylor_green" },
+    { neap, ours(row.model) },
     { lbmpy, peer },
-    set.dim == 2 and form.has_aims and { walled, ours "cavity" } or nil,
+    row.walled and { walled, ours(row.walled) } or nil,
   }
-  report("Neap / lbmpy", bench.ratio(rates[periodic], rates[lbmpy]), { at_least = set.aim })
-  report("cavity / periodic", bench.ratio(rates[walled], rates[periodic]), { at_least = 0.85 })
-  local bytes = 2 * form.size * tonumber(set.stencil:match "%d+$")
-  bench:figure(prefix .. "lbmpy's memory traffic", rates[lbmpy] and rates[lbmpy] * bytes / 1e3, "GB/s")
-  report("peak memory", peak / cells, { at_most = set.bytes, unit = "bytes/cell" })
+  bench:against(prefix .. "Neap / lbmpy", bench.ratio(rates[neap], rates[lbmpy]), { at_least = row.aim })
+  bench:against(prefix .. "cavity / periodic", bench.ratio(rates[walled], rates[neap]), { at_least = 0.85 })
+  if not row.bytes then return bench:figure(prefix .. "peak memory", peaks[row.model] / cells, "bytes/cell") end
+  bench:against(prefix .. "peak memory", peaks[row.model] / cells, { at_most = row.bytes, unit = "bytes/cell" })
 end
 
 return function(bench)
-  for _, set in ipairs(LATTICES) do
-    for _, form in ipairs(FORMS) do
-      measure(bench, set, form)
-    end
+  local file <close> = assert(io.open(bench.scratch .. "/sphere.lua", "w"))
+  file:write(SPHERE):flush()
+  for _, row in ipairs(ROWS) do
+    measure(bench, row)
   end
 end
