@@ -203,3 +203,9 @@ def test_a_signal_that_comes_too_late_for_one_run_stops_the_next(neap):
     neap.write("study.lua", 'local neap = require "neap"; neap.run("m.lua", {}, { out = "out" }); neap.run("heat")')
     neap("run", "study.lua", status=143, says="a signal stopped")
     assert json.loads((neap.folder / "out/run.json").read_text())["status"] == "done"
+
+
+def test_an_old_run_on_a_terrain_in_feet_does_not_go_on_in_metres(neap):
+    shutil.copytree(ROOT / "tests/samples/format-1-feet", neap.folder, dirs_exist_ok=True)
+    neap("run", "rain.lua", "--resume", "--out", "run", status=2, says="took this terrain's numbers as metres")
+    neap("run", "rain.lua", "--init", "run/checkpoint.nc", "--steps", 1, "--out", "again")

@@ -169,7 +169,7 @@ return function(name, options)
   local scale = functions.vec(map.scale)
   local size = scale * map.spacing * source.cells
   local grid = grids.new { cells = source.cells, origin = scale * map.origin, size = size }
-  grid.map = map
+  grid.map, map.is_converted = map, factor ~= 1 or scale[1] ~= 1 or scale[2] ~= 1
 
   local stored = fields.scalar { precision = grid.run.arithmetic }
   local heights = kind.new({ fields = { heights = stored } }):on(grid).heights

@@ -84,6 +84,9 @@ end
 ---@param path string
 return function(checkpoints, record, path)
   local run, model, nodes, own = checkpoints.run, checkpoints.model, checkpoints.reach.nodes, {}
+  if model.state.grid.map and model.state.grid.map.is_converted then
+    errors.refuse "the version that wrote it took this terrain's numbers as metres of height and length; start again"
+  end
   for name, field in pairs(model.state._scope.fields) do
     own[field] = name
   end
