@@ -14,10 +14,12 @@ lua_program = find_program('lua5.4', 'lua')
 
 preludes = []
 foreach name : [
-  'call.h', 'cpu.h', 'cpu_gather.h', 'cpu_lanes.h', 'cpu_limit.h', 'cpu_memory.h', 'cpu_narrow.h', 'cpu_reduce.h',
+  'call.h', 'cpu.h', 'cpu_gather.h', 'cpu_lanes.h', 'cpu_limit.h', 'cpu_list.h',
+  'cpu_memory.h', 'cpu_narrow.h', 'cpu_reduce.h',
   'cpu_scalar.h', 'elementary.h', 'float_bits.h', 'gpu.glsl', 'gpu_combine.glsl', 'gpu_elementary_f32.glsl',
   'gpu_fill.glsl',
-  'gpu_fourier.glsl', 'gpu_limit.glsl', 'gpu_narrow.glsl', 'gpu_reduce.glsl', 'half.h', 'random.h', 'uniform.h',
+  'gpu_fourier.glsl', 'gpu_limit.glsl', 'gpu_list.glsl',
+  'gpu_narrow.glsl', 'gpu_reduce.glsl', 'half.h', 'random.h', 'uniform.h',
   ]
   preludes += 'gen/prelude' / name
 endforeach
@@ -33,7 +35,8 @@ foreach symbol, paths : {'gen_preludes': preludes, 'neap_files': shipped}
 endforeach
 
 gen = static_library('gen', embedded['gen_preludes'], files(
-  'gen/datum.c', 'gen/derivative.c', 'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c',
+  'gen/datum.c', 'gen/derivative.c', 'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/emit_list.c',
+  'gen/fold.c', 'gen/fuse.c', 'gen/graph.c',
   'gen/guard.c', 'gen/kernel.c', 'gen/list.c', 'gen/map.c', 'gen/ops.c', 'gen/reciprocal.c', 'gen/sharing.c',
   'gen/sharing_choice.c', 'gen/streaming.c', 'gen/uniform.c', 'gen/walk.c', 'gen/window.c', 'gen/writer.c',
   ), dependencies: cc.find_library('m'))
@@ -84,7 +87,7 @@ runtime = static_library('runtime', files(
   'src/ranks/stage.c', 'src/ranks/transform.c', 'src/ranks/windows.c',
   mpi.found() ? 'src/ranks/world.c' : 'src/ranks/world_alone.c',
   'src/schedule/batch.c', 'src/schedule/halo.c', 'src/schedule/in_place.c', 'src/schedule/queue.c',
-  'src/schedule/runtime.c', 'src/schedule/storage.c',
+  'src/schedule/lists.c', 'src/schedule/runtime.c', 'src/schedule/storage.c',
   'src/twin/twin.c',
   'src/vulkan/device.c', 'src/vulkan/fourier.c', 'src/vulkan/instance.c', 'src/vulkan/pipelines.c', 'src/vulkan/spirv.c',
   'src/vulkan/dispatches.c', 'src/vulkan/faults.c', 'src/vulkan/fills.c', 'src/vulkan/jobs.c',
@@ -99,7 +102,8 @@ sdl = dependency('sdl2', method: 'pkg-config', include_type: 'system', required:
 
 executable('neap', embedded['neap_files'], sanitizer_help, files(
   'src/main.c', 'src/binding/backends.c', 'src/binding/binding.c', 'src/binding/canvas.c', 'src/binding/geometry.c',
-  'src/binding/json.c', 'src/binding/kernel.c', 'src/binding/netcdf.c', 'src/binding/ranks.c', 'src/binding/runtime.c',
+  'src/binding/json.c', 'src/binding/kernel.c', 'src/binding/lists.c',
+  'src/binding/netcdf.c', 'src/binding/ranks.c', 'src/binding/runtime.c',
   'src/binding/system.c', 'src/binding/raster.c', 'src/binding/tracing.c', 'src/binding/values.c',
   'src/binding/interpolation.c', 'src/binding/checkpoint.c', 'src/binding/window.c', 'src/binding/conditions.c',
   'src/binding/framing.c', 'src/binding/ascii_grid.c', 'src/binding/crs.c',

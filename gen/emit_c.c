@@ -1,7 +1,7 @@
 // The C emitter: loops along x, on the vector types that GCC and Clang share.
 #include "gen/emit.h"
+#include "gen/emit_list.h"
 #include "gen/sharing.h"
-#include "gen/writer.h"
 
 #include <stdlib.h>
 
@@ -25,7 +25,9 @@ static void write_param(GenWriter *writer, int slot) { fprintf(writer->out, "cal
 
 static void write_read(GenWriter *writer, GenValue value) {
   const GenNode *node = gen_node(&writer->kernel->graph, value);
-  if (node->op == GEN_LOAD) {
+  if (writer->kernel->is_listed) {
+    gen_list_write_load(writer, value);
+  } else if (node->op == GEN_LOAD) {
     write_load(writer, node, value);
   } else {
     const GenPlan *plan = writer->context;
@@ -39,7 +41,7 @@ static void write_preludes(GenWriter *writer) {
   const GenKernel *kernel = writer->kernel;
   gen_write_heading(writer);
   gen_line(writer, "#define NEAP_REAL_BITS %d", 8 * gen_types[kernel->real].size);
-  gen_line(writer, "#define NEAP_ONE_LANE %d", kernel->thin || kernel->axes[0] != 0);
+  gen_line(writer, "#define NEAP_ONE_LANE %d", kernel->thin || kernel->has_repeats || kernel->axes[0] != 0);
   gen_line(writer, "#define NEAP_MANY_STREAMS %d",
            !kernel->thin && kernel->inputs.count + kernel->outputs.count > MOST_STREAMS);
   gen_write_prelude(writer, "call.h");
@@ -50,6 +52,7 @@ static void write_preludes(GenWriter *writer) {
     gen_write_prelude(writer, "half.h");
     gen_write_prelude(writer, "cpu_narrow.h");
   }
+  gen_list_write_prelude(writer, "cpu_list.h");
   if (kernel->limits.count) gen_write_prelude(writer, "cpu_limit.h");
   if (kernel->uses_gathers) gen_write_prelude(writer, "cpu_gather.h");
   if (kernel->uses_elementary || kernel->uses_random || kernel->rounded_uniforms)
@@ -302,17 +305,21 @@ static void write_reduction(GenWriter *writer) {
   char inner = "ijk"[kernel->axes[0]], middle = "ijk"[kernel->axes[1]], outer = "ijk"[kernel->axes[2]];
   int count = kernel->outputs.count;
   gen_line(writer, "double *partial = call->partials;");
+  if (kernel->is_listed) gen_list_declare_lanes(writer);
   gen_line(writer, "for (int %c = from_%c; %c < to_%c; %c++) {", outer, outer, outer, outer, outer);
   gen_line(writer, "for (int %c = from_%c; %c < to_%c; %c++) {", middle, middle, middle, middle, middle);
   gen_line(writer, "for (int start = from_%c; start < to_%c; start += %d, partial++) {", inner, inner, GEN_SEGMENT);
   gen_line(writer, "const int end = to_%c - start > %d ? start + %d : to_%c;", inner, GEN_SEGMENT, GEN_SEGMENT, inner);
   gen_line(writer, "Running running[%d];", count);
   gen_line(writer, "for (int n = 0; n < %d; n++) running_clear(&running[n]);", count);
-  gen_line(writer, "for (int first = start; first < end; first += PIECE) {");
-  gen_line(writer, "const int last = end - first > PIECE ? first + PIECE : end;");
+  gen_line(writer, "for (int first = %s; first < stop; first += PIECE) {",
+           kernel->is_listed ? "first_entry(call, start, j, k), stop = first_entry(call, end, j, k)"
+                             : "start, stop = end");
+  gen_line(writer, "const int last = stop - first > PIECE ? first + PIECE : stop;");
   gen_line(writer, "_Alignas(%d) double piece[%d][PIECE];", LINE_BYTES, count);
   gen_line(writer, "for (int %c = first; %c < last; %c += LANES) {", inner, inner, inner);
-  gen_line(writer, "const int64_t cell = i + j * stride_y + k * stride_z;");
+  if (kernel->is_listed) gen_list_fill_lanes(writer, "last");
+  else gen_line(writer, "const int64_t cell = i + j * stride_y + k * stride_z;");
   gen_write_values(writer);
   for (int i = 0; i < count; i++)
     gen_line(writer, "store_f64(piece[%d] + %c - first, %s); // %s.", i, inner,
@@ -321,7 +328,8 @@ static void write_reduction(GenWriter *writer) {
   gen_line(writer, "}");
   gen_line(writer, "for (int n = 0; n < %d; n++) {", count);
   gen_line(writer, "const int bad = running_add(&running[n], piece[n], last - first), %c = first + bad;", inner);
-  gen_line(writer, "if (bad >= 0) record_fault(call, i, j, k, n);");
+  gen_line(writer, "if (bad >= 0) %s;",
+           kernel->is_listed ? "record_entry_fault(call, i, n)" : "record_fault(call, i, j, k, n)");
   gen_line(writer, "}");
   gen_line(writer, "}");
   gen_line(writer, "for (int n = 0; n < %d; n++) partial[n * call->partial_stride] = running_total(&running[n]);",
@@ -344,8 +352,9 @@ char *gen_emit_c(const GenKernel *kernel) {
     gen_line(&writer, "void neap_kernel(NeapCall *call) {");
     write_arguments(&writer);
     if (kernel->thin) write_boundary(&writer);
-    else if (kernel->reduce == GEN_STORE) write_stencil(&writer, &plan, kernel);
-    else write_reduction(&writer);
+    else if (kernel->reduce != GEN_STORE) write_reduction(&writer);
+    else if (kernel->is_listed) gen_list_write_c(&writer);
+    else write_stencil(&writer, &plan, kernel);
     gen_line(&writer, "}");
     text = gen_writer_close(&writer);
   }

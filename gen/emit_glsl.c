@@ -1,6 +1,6 @@
 // The GLSL emitter: one invocation for each cell, or a row of a group for each segment of a reduction.
 #include "gen/emit.h"
-#include "gen/writer.h"
+#include "gen/emit_list.h"
 
 #include <stdlib.h>
 
@@ -16,7 +16,8 @@ static void write_read(GenWriter *writer, GenValue value) {
   const GenKernel *kernel = writer->kernel;
   const GenNode *node = gen_node(&kernel->graph, value);
   const GenInput *input = &kernel->inputs.items[node->slot];
-  fprintf(writer->out, "to_real(%s_at(in%d_%s, cell", gen_types[input->type].name, node->slot, input->name.text);
+  fprintf(writer->out, "to_real(%s_at(in%d_%s, %s", gen_types[input->type].name, node->slot, input->name.text,
+          input->is_listed ? "i" : "cell");
   gen_write_offset(writer, value.at);
   fputs("))", writer->out);
 }
@@ -70,8 +71,10 @@ static void write_arguments(GenWriter *writer, bool has_f64) {
   gen_write_invariants(writer);
 }
 
+// In a listed kernel `i` is the number of an entry.
 static void write_cell(GenWriter *writer) {
-  gen_line(writer, "const int64_t cell = i + j * stride_y + k * stride_z;");
+  gen_line(writer, "const ivec3 place = %s;", writer->kernel->is_listed ? "entry_place(i)" : "ivec3(i, j, k)");
+  gen_line(writer, "const int64_t cell = place.x + place.y * stride_y + place.z * stride_z;");
   gen_write_values(writer);
 }
 
@@ -81,10 +84,10 @@ static void write_stores(GenWriter *writer, const GenWalk *walk) {
   gen_line(writer, "int faulty = -1;");
   for (int i = kernel->outputs.count - 1; i >= 0; i--) {
     const GenOutput *output = &kernel->outputs.items[i];
-    gen_line(writer, "faulty = store_%s(out%d_%s, cell, %s) ? faulty : %d;", gen_types[output->type].name, i,
-             output->name.text, gen_value_name(writer, walk, output->value).text, i);
+    gen_line(writer, "faulty = store_%s(out%d_%s, %s, %s) ? faulty : %d;", gen_types[output->type].name, i,
+             output->name.text, output->is_listed ? "i" : "cell", gen_value_name(writer, walk, output->value).text, i);
   }
-  gen_line(writer, "if (faulty >= 0) record_fault(i, j, k, faulty);");
+  gen_line(writer, "if (faulty >= 0) record_fault(place.x, place.y, place.z, faulty);");
   gen_write_limits(writer, walk, "", "");
 }
 
@@ -94,6 +97,17 @@ static void write_stencil(GenWriter *writer) {
   gen_line(writer, "const int i = call.from[0] + item.x, j = call.from[1] + item.y, k = call.from[2] + item.z;");
   write_cell(writer);
   write_stores(writer, &writer->kernel->walk);
+}
+
+static void write_listed(GenWriter *writer) {
+  gen_line(writer, "const ivec3 item = work_item();");
+  gen_line(writer, "if (item.y > 0 || !begins_cell(item.x)) return;");
+  gen_line(writer, "const int j = 0, k = entry_place(item.x).z;");
+  gen_line(writer, "for (int i = item.x;; i++) {");
+  write_cell(writer);
+  write_stores(writer, &writer->kernel->walk);
+  gen_line(writer, "if (%s) break;", writer->kernel->has_repeats ? "!is_entry_of(i + 1, place)" : "true");
+  gen_line(writer, "}");
 }
 
 // Has every invocation hold its value of each output, and then sets that output's lane from them.
@@ -119,17 +133,20 @@ static void write_reduction(GenWriter *writer) {
   gen_line(writer, "const int start = call.from[%d] + group().x * %d;", axes[0], GEN_SEGMENT);
   gen_line(writer, "const int end = min(start + %d, call.to[%d]);", GEN_SEGMENT, axes[0]);
   for (int i = 0; i < kernel->outputs.count; i++) gen_line(writer, "wide lane%d = NEUTRAL;", i);
+  // A segment has no more entries than cells, so the whole group can take the turns that its cells would need.
+  gen_line(writer, "const int skipped = %s;",
+           kernel->is_listed ? "start - first_entry(start, j, k), stop = first_entry(end, j, k)" : "0, stop = end");
   gen_line(writer, "for (int first = start; first < end; first += width()) {");
-  gen_line(writer, "const int %c = first + column();", "ijk"[axes[0]]);
+  gen_line(writer, "const int %c = first + column() - skipped;", "ijk"[axes[0]]);
   for (int i = 0; i < kernel->outputs.count; i++) gen_line(writer, "wide value%d = NEUTRAL;", i);
-  gen_line(writer, "if (%c < end && item.y < call.items[1]) {", "ijk"[axes[0]]);
+  gen_line(writer, "if (%c < stop && item.y < call.items[1]) {", "ijk"[axes[0]]);
   write_cell(writer);
   gen_line(writer, "int faulty = -1;");
   for (int i = kernel->outputs.count - 1; i >= 0; i--) {
     GenName value = gen_value_name(writer, &kernel->walk, kernel->outputs.items[i].value);
     gen_line(writer, "value%d = to_wide(%s), faulty = is_fault(%s) ? %d : faulty;", i, value.text, value.text, i);
   }
-  gen_line(writer, "if (faulty >= 0) record_fault(i, j, k, faulty);");
+  gen_line(writer, "if (faulty >= 0) record_fault(place.x, place.y, place.z, faulty);");
   gen_line(writer, "}");
   if (is_ordered) write_exchange(writer, "value", "add_held");
   for (int i = 0; !is_ordered && i < kernel->outputs.count; i++)
@@ -175,13 +192,15 @@ bool gen_emit_glsl(const GenKernel *source, bool has_f64, GenShader *shader) {
     gen_write_prelude(&writer, "gpu_narrow.glsl");
   }
   if (kernel->uses_elementary) gen_write_prelude(&writer, has_f64 ? "elementary.h" : "gpu_elementary_f32.glsl");
+  gen_list_write_prelude(&writer, "gpu_list.glsl");
   if (kernel->limits.count) gen_write_prelude(&writer, "gpu_limit.glsl");
   if (kernel->rounded_uniforms && has_f64) gen_write_prelude(&writer, "uniform.h");
   if (kernel->uses_random) gen_write_prelude(&writer, "random.h");
   gen_line(&writer, "void main() {");
   write_arguments(&writer, has_f64);
-  if (kernel->reduce == GEN_STORE) write_stencil(&writer);
-  else write_reduction(&writer);
+  if (kernel->reduce != GEN_STORE) write_reduction(&writer);
+  else if (kernel->is_listed) write_listed(&writer);
+  else write_stencil(&writer);
   gen_line(&writer, "}");
   return (shader->text = gen_writer_close(&writer));
 }

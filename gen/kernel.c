@@ -51,7 +51,8 @@ int gen_add_param(GenKernel *kernel, const char *name) {
 }
 
 int gen_add_output(GenKernel *kernel, const char *name, GenType type, GenValue value) {
-  if (!LIST_ADD(kernel->outputs, (GenOutput){gen_name(name), type, value})) kernel->graph.error = "out of memory";
+  if (!LIST_ADD(kernel->outputs, (GenOutput){.name = gen_name(name), .type = type, .value = value}))
+    kernel->graph.error = "out of memory";
   return kernel->outputs.count - 1;
 }
 
@@ -122,6 +123,7 @@ const char *gen_measure(GenKernel *kernel) {
   gen_walk_outputs(kernel, &kernel->walk);
   if (kernel->walk.failed || (kernel->real == GEN_F32 && !gen_list_uniforms(kernel))) return "out of memory";
 
+  for (int axis = 0; kernel->is_listed && axis < kernel->dim; axis++) kernel->inputs.items[axis].used = true;
   for (int i = 0; i < kernel->inputs.count; i++) kernel->uses_narrow_types |= kernel->inputs.items[i].type >= GEN_F16;
   for (int i = 0; i < kernel->outputs.count; i++) kernel->uses_narrow_types |= kernel->outputs.items[i].type >= GEN_F16;
 

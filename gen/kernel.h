@@ -34,6 +34,7 @@ typedef struct {
   bool is_foreign; // Gathered from the kernel's other grid.
   int dim;         // Of the grid that it is gathered from.
   int margin;      // The layers of ghost cells that gathers reach.
+  bool is_listed;  // It has a value for each entry of the kernel's list.
   // Set by gen_finish.
   bool used;
   int low[3], high[3]; // The least and greatest offset read, counting 0.
@@ -47,6 +48,7 @@ typedef struct {
   GenName name;
   GenType type;
   GenValue value;
+  bool is_listed;
 } GenOutput;
 
 // A value that a stencil tests in each cell, and does not store. It has no say in how the outputs are optimised.
@@ -72,6 +74,9 @@ typedef struct {
   bool thin;   // Runs over one layer of cells, where vectorising does not pay.
   bool is_far; // Its grid is so far from the origin that gen_finish turns to f64 if a coordinate would be rounded.
   int size_params[3]; // Which parameter, from 1, is the number of cells along each axis; or 0.
+  // It runs only in the cells of a list, whose indices are its first `dim` inputs. If those can repeat, the entries of
+  // a cell run one after the other.
+  bool is_listed, has_repeats;
   GenGraph graph;
   LIST(GenInput) inputs;
   LIST(GenName) params;

@@ -99,7 +99,7 @@ static bool make_plan(const GenKernel *kernel, GenPlan *plan, bool share) {
 }
 
 bool gen_plan(const GenKernel *kernel, GenPlan *plan) {
-  bool share = kernel->reduce == GEN_STORE && !kernel->thin;
+  bool share = kernel->reduce == GEN_STORE && !kernel->thin && !kernel->is_listed;
   if (share && kernel->choices.count) {
     GenKernel unguarded = *kernel;
     unguarded.choices.count = 0;

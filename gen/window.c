@@ -90,6 +90,7 @@ static void copy_arguments(const GenKernel *source, GenKernel *kernel) {
                                              .type = input->type,
                                              .is_gathered = input->is_gathered,
                                              .is_foreign = input->is_foreign,
+                                             .is_listed = input->is_listed,
                                              .dim = input->dim,
                                              .margin = input->margin}))
       kernel->graph.error = "out of memory";
@@ -103,9 +104,11 @@ static void copy_form(const Copy *copy) {
   GenKernel *kernel = copy->kernel;
   kernel->reduce = source->reduce, kernel->reduced_axes = source->reduced_axes, kernel->thin = source->thin;
   for (int n = 0; n < 3; n++) kernel->axes[n] = source->axes[n];
-  for (const GenOutput *output = source->outputs.items; output < source->outputs.items + source->outputs.count;
-       output++)
-    gen_add_output(kernel, output->name.text, output->type, copy_of(copy, output->value));
+  for (int n = 0; n < source->outputs.count; n++) {
+    GenOutput output = source->outputs.items[n];
+    output.value = copy_of(copy, output.value);
+    if (!LIST_ADD(kernel->outputs, output)) kernel->graph.error = "out of memory";
+  }
   for (int n = 0; n < source->limits.count; n++) {
     GenLimit limit = source->limits.items[n];
     limit.value = copy_of(copy, limit.value);
@@ -121,6 +124,7 @@ GenKernel *gen_windowed(const GenKernel *kernel, int probed_level) {
   bool ok = copy.kernel && copy.rebuilt && levels;
   if (ok) {
     copy.kernel->real = kernel->real, copy.kernel->reduce = GEN_GREATEST, copy.kernel->reduced_axes = 3;
+    copy.kernel->is_listed = kernel->is_listed, copy.kernel->has_repeats = kernel->has_repeats;
     copy_arguments(kernel, copy.kernel);
     for (int i = 0; i < kernel->walk.order.count; i++)
       copy.rebuilt[kernel->walk.order.items[i].node] =

@@ -114,7 +114,7 @@ static void write_in_ints(GenWriter *writer, const GenWalk *walk, GenValue value
       [GEN_MIN] = "min($0, $1)", [GEN_MAX] = "max($0, $1)", [GEN_FMA] = "$0 * $1 + $2", [GEN_FLOOR] = "$0 >> 1"};
   const GenGraph *graph = &writer->kernel->graph;
   const GenNode *node = gen_node(graph, value);
-  if (!node->varies) {
+  if (!node->varies || node->op == GEN_LOAD) { // A listed kernel loads its indices.
     fprintf(writer->out, gen_ops[node->op].is_condition ? "%s" : "int(%s)", gen_value_name(writer, walk, value).text);
     return;
   }

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
   Program *program;
   const Layout *layout, *other; // Foreign inputs have the second.
+  const Layout *listed;         // Of the slabs that have a value for each entry, if the kernel is listed.
   Transform transform;          // With a basis, this replaces the program, which then only copies its one input.
   Box range;
   int shift[3];     // Added to the position of every read: a boundary reads its mirror cell.
@@ -154,8 +155,17 @@ static inline GenType pass_slab_type(const Pass *pass, int n) {
   return n < kernel->inputs.count ? kernel->inputs.items[n].type : kernel->outputs.items[n - kernel->inputs.count].type;
 }
 
+static inline int pass_entries(const Pass *pass) { return pass->listed ? pass->listed->cells[0] : 0; }
+
+static inline bool pass_slab_is_listed(const Pass *pass, int n) {
+  const GenKernel *kernel = pass->program->kernel;
+  return n < kernel->inputs.count ? kernel->inputs.items[n].is_listed
+                                  : kernel->outputs.items[n - kernel->inputs.count].is_listed;
+}
+
 static inline const Layout *pass_slab_layout(const Pass *pass, int n) {
   const GenKernel *kernel = pass->program->kernel;
+  if (pass_slab_is_listed(pass, n)) return pass->listed;
   return n < kernel->inputs.count && kernel->inputs.items[n].is_foreign ? pass->other : pass->layout;
 }
 
@@ -169,7 +179,7 @@ static inline int64_t pass_slab_offset(const Pass *pass, int n) {
   bool is_input = n < kernel->inputs.count;
   const Layout *layout = pass_slab_layout(pass, n);
   int64_t cell = is_input ? layout_index(layout, pass->shift[0], pass->shift[1], pass->shift[2]) : layout->origin;
-  cell -= pass->turn * layout->stride[layout->dim - 1];
+  if (layout != pass->listed) cell -= pass->turn * layout->stride[layout->dim - 1];
   if (is_input && kernel->inputs.items[n].is_gathered && pass->window[0])
     cell = pass->window[kernel->inputs.items[n].is_foreign];
   return (cell + layout_distance(layout, pass_displacement(pass, n))) * gen_types[pass_slab_type(pass, n)].size;

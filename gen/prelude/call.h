@@ -13,6 +13,7 @@ typedef struct {
   int64_t stride[3];       // In elements; the first is 1.
   int64_t other_stride[3]; // Of the inputs that lie on another grid.
   int from[3], to[3];      // The cells to compute; `to` is excluded.
+  int entries;             // In the list of a listed kernel.
   bool stream;             // The outputs will leave the cache before they are read, so write them past it.
   uint64_t draw;           // Selects the random numbers.
 

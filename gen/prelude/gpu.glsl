@@ -12,6 +12,7 @@ layout(buffer_reference, std430, buffer_reference_align = 16) readonly buffer Ca
   int items[3];       // Work items along each axis.
   int group_shift;    // A group spans 2^shift items in x, and the rest in y.
   int outputs, fault_words;
+  int entries; // In the list of a listed kernel.
   // Of cell (0, 0, 0) in each input, then in each output; then of each parameter. In all but the default form, the bits
   // of each value that the cells would have computed from the parameters come after those.
   uint64_t address[];

@@ -12,6 +12,7 @@
 ---@field gather fun(self, slot: integer, corner: integer, ...: integer): integer
 ---@field derivative fun(self, value: integer, read: integer): integer?, boolean?
 ---@field list_reads fun(self, value: integer): { id: integer, op: string, slot: integer }[]
+---@field set_listed fun(self, inputs: table<integer, boolean>, outputs: table<integer, boolean>, has_repeats?: boolean)
 ---@field finish fun(self, form: table): string
 ---@field reads fun(self, slot: integer): boolean, boolean
 ---@field only_streams fun(self, slot: integer, walled: integer[]): integer?, integer?, integer?
@@ -102,6 +103,9 @@
 ---@field read_mesh fun(path: string, area?: number[]): userdata, number[], number[]
 ---@field mesh_distances fun(runtime: neap.native.Runtime, of: lightuserdata[], mesh: userdata, placement: table)
 ---@field mesh_spans fun(runtime: neap.native.Runtime, of: lightuserdata[], mesh: userdata, placement: table)
+---@field list fun(runtime: neap.native.Runtime, grid: lightuserdata): lightuserdata
+---@field list_cells fun(runtime: neap.native.Runtime, columns: table, mask: lightuserdata, from, to): integer
+---@field list_corners fun(runtime: neap.native.Runtime, columns: table, positions: table, first, count, places: table)
 ---@field trace fun(watcher: neap.Captures, fn: function, ...)
 ---@field end_trace fun()
 ---@field address fun(value: any): lightuserdata

@@ -132,6 +132,7 @@ int open_native(lua_State *lua) {
   add_netcdf_functions(lua);
   add_interpolation_functions(lua);
   add_checkpoint_functions(lua);
+  add_list_functions(lua);
   add_rank_functions(lua);
   return 1;
 }

@@ -32,6 +32,7 @@ void add_geometry_functions(lua_State *lua);
 void add_netcdf_functions(lua_State *lua);
 void add_interpolation_functions(lua_State *lua);
 void add_checkpoint_functions(lua_State *lua);
+void add_list_functions(lua_State *lua);
 void add_rank_functions(lua_State *lua);
 
 // Raises the error through neap.errors, which adds the user's line. Does not return.

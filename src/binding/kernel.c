@@ -91,6 +91,22 @@ static int add_output(lua_State *lua) {
       lua, kernel, gen_add_output(kernel, luaL_checkstring(lua, 2), check_type(lua, 3), check_value(lua, 4, kernel)));
 }
 
+static bool has_key(lua_State *lua, int index, int key) {
+  bool has = lua_geti(lua, index, key) != LUA_TNIL;
+  lua_pop(lua, 1);
+  return has;
+}
+
+// kernel:set_listed(inputs, outputs, has_repeats), with the slots of those that have a value for each entry as keys
+static int set_listed(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  kernel->is_listed = true;
+  kernel->has_repeats = lua_toboolean(lua, 4);
+  for (int n = 0; n < kernel->inputs.count; n++) kernel->inputs.items[n].is_listed = has_key(lua, 2, n);
+  for (int n = 0; n < kernel->outputs.count; n++) kernel->outputs.items[n].is_listed = has_key(lua, 3, n);
+  return 0;
+}
+
 // kernel:add_limit(value, most)
 static int add_limit(lua_State *lua) {
   GenKernel *kernel = check_kernel(lua);
@@ -278,15 +294,25 @@ static int compile_spirv(lua_State *lua) {
 }
 
 void add_kernel_functions(lua_State *lua) {
-  static const luaL_Reg methods[] = {{"add_input", add_input},   {"add_param", add_param},
-                                     {"add_output", add_output}, {"add_limit", add_limit},
-                                     {"constant", constant},     {"leaf", leaf},
-                                     {"apply", apply},           {"finish", finish},
-                                     {"reads", reads},           {"only_streams", only_streams},
-                                     {"c_text", c_text},         {"glsl_text", glsl_text},
-                                     {"gather", gather},         {"derivative", derivative},
-                                     {"list_reads", list_reads}, {"describe_input", describe_input},
-                                     {"__gc", free_kernel},      {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"add_input", add_input},
+                                     {"add_param", add_param},
+                                     {"add_output", add_output},
+                                     {"add_limit", add_limit},
+                                     {"set_listed", set_listed},
+                                     {"constant", constant},
+                                     {"leaf", leaf},
+                                     {"apply", apply},
+                                     {"finish", finish},
+                                     {"reads", reads},
+                                     {"only_streams", only_streams},
+                                     {"c_text", c_text},
+                                     {"glsl_text", glsl_text},
+                                     {"gather", gather},
+                                     {"derivative", derivative},
+                                     {"list_reads", list_reads},
+                                     {"describe_input", describe_input},
+                                     {"__gc", free_kernel},
+                                     {NULL, NULL}};
   define_class(lua, KERNEL, methods);
   luaL_setfuncs(lua, (luaL_Reg[]){{"kernel", new_kernel}, {"spirv", compile_spirv}, {NULL, NULL}}, 0);
 }

@@ -2,6 +2,7 @@
 #include "src/binding/binding.h"
 #include "src/schedule/batch.h"
 #include "src/schedule/in_place.h"
+#include "src/schedule/lists.h"
 #include "src/schedule/queue.h"
 #include "src/schedule/storage.h"
 #include "src/twin/twin.h"
@@ -87,6 +88,8 @@ static int new_binding(lua_State *lua) {
   for (int n = 0; n < kernel->params.count; n++) binding->params[n] = handle_in(lua, "params", n);
   for (int n = 0; kernel->reduce == GEN_STORE && n < kernel->outputs.count; n++)
     binding->outputs[n] = handle_in(lua, "outputs", n);
+  binding->region = binding->range;
+  list_bound(binding);
   lua_getfield(lua, 2, "names");
   for (int n = 0; n < binding_name_count(binding); n++) {
     lua_geti(lua, -1, n + 1);

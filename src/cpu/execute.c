@@ -45,6 +45,7 @@ static NeapCall call_for(Executor *executor, const Batch *batch, const Pass *pas
   NeapCall call = {.inputs = (const void *const *)pointers,
                    .outputs = pointers + kernel->inputs.count,
                    .params = executor->params.items + pass->first_param,
+                   .entries = pass_entries(pass),
                    .draw = pass->draw,
                    .fault_output = -1};
   memcpy(call.stride, pass->layout->stride, sizeof call.stride);

@@ -19,7 +19,9 @@ typedef struct {
 // The uniforms, and a reduction's running results.
 static int fixed_numbers(const Tape *tape) { return tape->uniforms.count + GEN_LANES * tape->kernel->outputs.count; }
 
-bool interpreter_can_run(const Tape *tape) { return fixed_numbers(tape) + 8 * tape->registers <= MOST_NUMBERS; }
+bool interpreter_can_run(const Tape *tape) {
+  return !tape->kernel->is_listed && fixed_numbers(tape) + 8 * tape->registers <= MOST_NUMBERS;
+}
 
 static double *register_of(const Block *block, int n) { return block->registers + (ptrdiff_t)n * block->width; }
 static const double *result_of(const Block *block, int n) { return register_of(block, block->tape->results.items[n]); }

@@ -23,15 +23,25 @@ typedef struct {
   int16_t by[3];
 } Displacement;
 
+typedef struct Listing Listing;
+
 typedef struct {
   int dim, axes;         // Stored, and as a script sees them: a line has 1 axis, and is stored as a plane of one row.
   int cells[3], halo[3]; // 1 and 0 along z in 2-D.
   int slack;             // The layers beyond the halo, into which a displacement can move it.
   bool periodic[3];
   int64_t stride[3];
-  int64_t origin, size; // In elements: the index of cell (0, 0, 0), and the length of a slab.
-  Split split;          // A slab holds only this rank's rows and its halo, so cell (0, 0, 0) may lie outside it.
+  int64_t origin, size;   // In elements: the index of cell (0, 0, 0), and the length of a slab.
+  Split split;            // A slab holds only this rank's rows and its halo, so cell (0, 0, 0) may lie outside it.
+  const Listing *listing; // Set if this is a line whose cells are the entries of a list.
 } Layout;
+
+// Where a list's entries lie. They are sorted by z, y and x.
+struct Listing {
+  const Layout *grid;
+  Box bounds;      // One cell, if there are no entries.
+  int *row_starts; // The first entry of each row along the slowest axis, of the last faces, and of none.
+};
 
 Layout layout_make(int axes, const int cells[3], const bool periodic[3], const int halo[3], int slack, Split split);
 Box layout_interior(const Layout *layout);

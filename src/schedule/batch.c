@@ -47,6 +47,7 @@ bool batch_add(Runtime *runtime, const Binding *binding, Box range, const int sh
   Pass pass = begin_pass(runtime, binding->program, binding->grid, range);
   memcpy(pass.shift, shift, sizeof pass.shift);
   pass.other = &binding->other->layout;
+  if (kernel->is_listed) pass.listed = binding->inputs[0]->layout;
   pass.label = binding->label;
   pass.output_names = binding->output_names;
   if (kernel->uses_random) pass.draw = (uint64_t)runtime->step << 24 | (uint64_t)runtime->draws++;

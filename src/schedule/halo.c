@@ -23,7 +23,7 @@ Reach halo_reach(const Binding *binding, int input) {
   const GenInput *read = &binding->program->kernel->inputs.items[input];
   const Layout *layout = binding->inputs[input]->layout;
   Reach reach = {0};
-  for (int axis = 0; read->used && axis < layout->axes; axis++) {
+  for (int axis = 0; read->used && !read->is_listed && axis < layout->axes; axis++) {
     int below = -(binding->range.from[axis] + read->low[axis]);
     int above = binding->range.to[axis] + read->high[axis] - layout->cells[axis];
     if (read->is_gathered) below = above = read->margin;

@@ -22,7 +22,7 @@ static bool are_opposite(const int a[3], const int b[3]) { return a[0] == -b[0] 
 bool in_place_pair(Binding *binding, Error *error) {
   const GenKernel *kernel = binding->program->kernel;
   // Cells outside the range would be left in the wrong slab, and a later part of the call would read what is gone.
-  if (kernel->reduce != GEN_STORE || kernel->thin || binding->next ||
+  if (kernel->reduce != GEN_STORE || kernel->thin || kernel->is_listed || binding->next ||
       box_cells(binding->range) != box_cells(layout_interior(&binding->grid->layout)))
     return true;
   Pairing *pairings = binding->pairings = calloc((size_t)kernel->outputs.count + 1, sizeof *pairings);

@@ -49,9 +49,21 @@ static bool require_values(const Binding *binding, int outputs, Error *error) {
   bool ok = true, is_whole = box_cells(binding->range) == box_cells(layout_interior(&binding->grid->layout));
   for (int i = 0; ok && i < kernel->inputs.count; i++)
     ok = !kernel->inputs.items[i].used || storage_require_values(binding->inputs[i], binding->label, "reads", error);
-  for (int i = 0; ok && !is_whole && i < outputs; i++)
-    ok = storage_require_values(binding->outputs[i], binding->label, "writes only part of", error);
+  for (int i = 0; ok && i < outputs; i++)
+    ok = (kernel->is_listed ? kernel->outputs.items[i].is_listed : is_whole) ||
+         storage_require_values(binding->outputs[i], binding->label, "writes only part of", error);
   return ok;
+}
+
+// A second slab would need a copy of every cell that is not listed.
+static bool refuse_races(const Binding *binding, int outputs, Error *error) {
+  for (int i = 0; binding->program->kernel->is_listed && i < outputs; i++)
+    if (reads_other_cells(binding, binding->outputs[i]))
+      return REFUSE(error,
+                    "%s runs on a set of cells, so it cannot both write '%s' and read it in other cells; keep the new "
+                    "values in a field of the set, and copy them in a second kernel",
+                    binding->label, binding->outputs[i]->name);
+  return true;
 }
 
 static bool needs_second_slab(const Binding *binding, int output) {
@@ -109,7 +121,7 @@ bool queue_pass(Runtime *runtime, const Binding *binding, Error *error) {
   if (runtime->batch.passes.count > MOST_PASSES && !batch_flush(runtime, error)) return false;
   const GenKernel *kernel = binding->program->kernel;
   int outputs = kernel->reduce == GEN_STORE ? kernel->outputs.count : 0;
-  bool ok = require_values(binding, outputs, error);
+  bool ok = refuse_races(binding, outputs, error) && require_values(binding, outputs, error);
   for (const Binding *part = binding; ok && part; part = part->next) ok = widen_halos(runtime, part, error);
   ok = ok && provide_slabs(runtime, binding, outputs, error);
   uint64_t newest = 1;
@@ -117,7 +129,7 @@ bool queue_pass(Runtime *runtime, const Binding *binding, Error *error) {
   runtime->recalled = binding->prefetched && binding->prefetched->clock >= newest ? binding->prefetched : NULL;
   if (runtime->recalled) return ok;
   if (ok) in_place_lend(binding);
-  for (const Binding *part = binding; ok && part; part = part->next)
+  for (const Binding *part = binding; ok && part && box_cells(part->range); part = part->next)
     ok = batch_add(runtime, part, part->range, (int[3]){0}, true, error);
   for (int i = 0; i < outputs; i++) {
     ok = ok && finish_output(runtime, binding->outputs[i], binding->range, error);

@@ -31,6 +31,7 @@ static void free_component(Backend *backend, Component *component) {
 }
 
 static void free_grid(Backend *backend, Grid *grid) {
+  free(grid->listing.row_starts);
   for (int type = 0; type < GEN_TYPE_COUNT; type++) {
     for (int i = 0; i < grid->idle[type].count; i++) backend->release(backend, grid->idle[type].items[i]);
     free(grid->idle[type].items);

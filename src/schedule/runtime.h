@@ -12,6 +12,7 @@ typedef struct {
   Layout faces[3];                   // The same slabs, as a component on the faces of each axis sees them.
   LIST(void *) idle[GEN_TYPE_COUNT]; // Slabs that hold nothing, for any component to take.
   int reach;                         // How many rows from the cell that it writes a pass may read.
+  Listing listing;                   // Of a list.
 } Grid;
 
 // Cells beyond the low and the high side of each axis.
@@ -73,6 +74,7 @@ struct Binding {
   Program *program;
   Grid *grid, *other; // Foreign inputs lie on the second.
   Box range;
+  Box region;          // Of a listed kernel, whose range is as much of this as its list spans.
   const Binding *next; // Part of the same call: it computes the last faces of some of the outputs.
   char *label;         // Such as "kernel 'flow' (mound.lua:31)".
   Component **inputs, **outputs;

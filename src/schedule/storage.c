@@ -97,12 +97,26 @@ static bool move_to(Runtime *runtime, Component *component, const Layout *wider,
   return true;
 }
 
-bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], int slack, int reach, Error *error) {
-  int widths[3];
-  for (int axis = 0; axis < 3; axis++) widths[axis] = greater(halo[axis], grid->layout.halo[axis]);
+static void release_idle(Runtime *runtime, Grid *grid) {
   for (GenType type = 0; type < GEN_TYPE_COUNT; type++)
     while (grid->idle[type].count)
       release(runtime, &grid->layout, type, &grid->idle[type].items[--grid->idle[type].count]);
+}
+
+void storage_clear(Runtime *runtime, Grid *grid) {
+  release_idle(runtime, grid);
+  for (int i = 0; i < runtime->components.count; i++) {
+    Component *component = runtime->components.items[i];
+    if (component->grid != grid) continue;
+    release(runtime, &grid->layout, component->type, &component->slab);
+    component->is_discarded = true;
+  }
+}
+
+bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], int slack, int reach, Error *error) {
+  int widths[3];
+  for (int axis = 0; axis < 3; axis++) widths[axis] = greater(halo[axis], grid->layout.halo[axis]);
+  release_idle(runtime, grid);
   Layout wider = layout_make(grid->layout.axes, grid->layout.cells, grid->layout.periodic, widths,
                              greater(slack, grid->layout.slack), (Split){.ranks = 1});
   grid->reach = runtime_fit(runtime, &wider, reach);

@@ -16,6 +16,9 @@ bool storage_give_back(Component *component, void **slab, Error *error);
 // Moves every field of a grid to slabs with at least these halos, slack and reach. The queue must be empty.
 bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], int slack, int reach, Error *error);
 
+// Frees the slabs of all a grid's components, which lose their values. The queue must be empty.
+void storage_clear(Runtime *runtime, Grid *grid);
+
 Slab storage_slab(const Runtime *runtime, const Component *component);
 
 // Refuses a discarded component. The message begins with `user` and `use`, such as a kernel's label and "reads".

@@ -118,7 +118,8 @@ static bool visit_slabs(Twin *twin, const Batch *batch, const Pass *pass, bool i
     const Layout *layout = pass_slab_layout(pass, n);
     Slab slab = {&twin->backend, batch->slabs.items[pass->first_slab + n], pass_slab_type(pass, n), layout,
                  pass_displacement(pass, n)};
-    Box visited = inputs && kernel->inputs.items[n].is_gathered ? layout_interior(layout) : range;
+    Box visited =
+        layout == pass->listed || (inputs && kernel->inputs.items[n].is_gathered) ? layout_interior(layout) : range;
     if (slab.memory && !reconcile(twin, slab, visited, comparison, error)) return false;
   }
   return true;

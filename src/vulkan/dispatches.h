@@ -10,7 +10,7 @@ typedef struct {
   int64_t stride_y, stride_z, other_stride_y, other_stride_z;
   uint64_t draw;
   VkDeviceAddress faults;
-  int32_t from[3], to[3], items[3], group_shift, outputs, fault_words;
+  int32_t from[3], to[3], items[3], group_shift, outputs, fault_words, entries;
   VkDeviceAddress address[];
 } Call;
 

@@ -217,6 +217,7 @@ static void write_call(Planner *planner, const Pass *pass, VkDeviceAddress parti
   memcpy(call->from, pass->range.from, sizeof pass->range.from);
   memcpy(call->to, pass->range.to, sizeof pass->range.to);
   call->outputs = kernel->outputs.count;
+  call->entries = pass_entries(pass);
   call->fault_words = faults_numbering_words(pass);
 
   VkDeviceAddress *address = call->address;
@@ -235,6 +236,8 @@ static void write_call(Planner *planner, const Pass *pass, VkDeviceAddress parti
 static Dispatch shape_of(const Pass *pass, const GenShader *shader) {
   Dispatch dispatch = {.tile = {shader->tile[0], shader->tile[1]}, .work = shader->work};
   for (int n = 0; n < 3; n++) dispatch.items[n] = pass_extent(pass, n);
+  if (pass->listed && shader->kernel.reduce == GEN_STORE)
+    memcpy(dispatch.items, (int[3]){greater(1, pass_entries(pass)), 1, 1}, sizeof dispatch.items);
   if (shader->kernel.reduce == GEN_STORE) return dispatch;
   int width = dispatches_group_width(greater(GEN_LANES, dispatch.items[0]));
   dispatch.work *= pieces(lesser(dispatch.items[0], GEN_SEGMENT), width);

@@ -1,4 +1,5 @@
 -- A traced kernel, tied to the fields and parameters of one call.
+local Trace = require "neap.language.trace"
 local check = require "neap.check"
 local errors = require "neap.errors"
 
@@ -39,7 +40,7 @@ end
 function Binding:inputs(scope)
   local handles, seen = {}, {}
   for n, input in ipairs(self.trace.inputs) do
-    local field = scope.fields[input.field]
+    local field = Trace.find_field(scope, input.field)
     handles[n] = field.handles[input.component]
     local is_used, reads_others = self.trace.builder:reads(n - 1)
     add_once(self.read, field)
@@ -144,7 +145,7 @@ function Binding.new(trace, scope, range, next_part)
     program = trace.program,
     grid = scope.grid.handle,
     other = (scope.other or scope.grid).handle,
-    next = next_part or not trace.recipe.form.thin and self:last_faces(scope) or nil,
+    next = next_part or not (trace.recipe.form.thin or scope.list) and self:last_faces(scope) or nil,
     label = trace.recipe.label,
     from = self.range.from,
     to = self.range.to,

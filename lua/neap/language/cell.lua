@@ -185,6 +185,10 @@ end
 ---@return any
 function Cell:__index(name)
   local trace = self._trace
+  if trace.view then
+    local value = trace.view(self, name)
+    if value ~= nil then return value end
+  end
   if BUILT_IN[name] then return BUILT_IN[name](self) end
   if trace.vocabulary.params[name] then return trace:param(name) end
   if not trace.vocabulary.fields[name] then

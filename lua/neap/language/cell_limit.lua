@@ -26,10 +26,10 @@ function CellLimit.of(limit, state)
   local reduction = limit.value --[[@as neap.Reduction]]
   if type(reduction) ~= "table" or rawget(reduction, "operation") ~= "max" or reduction.along then return nil end
   local binding = kernel.bind(reduction, state)
-  if type(binding.trace.shape) ~= "number" then return nil end
+  if type(binding.trace.shape) ~= "number" or binding.scope.list then return nil end
   local self = { limit = limit, reduction = reduction, binding = binding, fields = {}, params = {} }
   for _, input in ipairs(binding.trace.inputs) do
-    self.fields[input.field] = binding.scope.fields[input.field]
+    self.fields[input.field] = Trace.find_field(binding.scope, input.field)
   end
   for _, name in ipairs(binding.trace.params) do
     self.params[name] = binding.scope.params[name]

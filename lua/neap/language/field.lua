@@ -240,7 +240,7 @@ end
 ---@param k? integer
 ---@return neap.Value
 function Field:at(i, j, k)
-  local dim = self.grid.dim
+  local dim = #self.grid.cells
   if type(i) ~= "number" or type(j) ~= "number" and dim > 1 or type(k) ~= "number" and dim > 2 then
     errors.refuse("field:at needs %s", dim > 1 and dim .. " indices" or "an index")
   end
@@ -275,11 +275,11 @@ field.with_companions = {
 ---@param scope neap.Scope
 ---@return neap.Field
 function field.new(name, field_type, vocabulary, scope)
-  local run = scope.grid.run
+  local on, run = scope.list or scope.grid, scope.grid.run
   local self = setmetatable({
     name = name,
     id = run:new_id(),
-    grid = scope.grid,
+    grid = on,
     shape = field_type.shape,
     on_faces = field_type.on_faces or false,
     precision = field_type.precision or run.settings.precision,
@@ -297,9 +297,9 @@ function field.new(name, field_type, vocabulary, scope)
     deferred = false,
     edits = 0,
   }, META)
-  for n = 1, field_type.count or scope.grid.dim do
+  for n = 1, field_type.count or on.dim do
     self.handles[n] =
-      run.runtime:component(scope.grid.handle, self.precision, self:component_name(n), self.on_faces and n - 1 or nil)
+      run.runtime:component(on.handle, self.precision, self:component_name(n), self.on_faces and n - 1 or nil)
   end
   return self
 end
@@ -315,6 +315,7 @@ function Field:like(options)
   local name = options.name or self.name .. "_like"
   check.name(name, "field")
   local scope = { grid = on, params = self.scope.params, fields = setmetatable({}, { __index = self.scope.fields }) }
+  if on.is_list then scope.grid, scope.list = on.host, on end
   scope.mask = on == self.grid and self.scope.mask or nil
   local field_type = setmetatable({ shape = self.shape, count = #self.handles, on_faces = self.on_faces }, FieldType)
   if options.faces ~= nil then field_type.on_faces = options.faces end

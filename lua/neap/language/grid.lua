@@ -32,6 +32,11 @@ local grid = {}
 ---@field finer neap.Grid|false The grid that it was coarsened from.
 ---@field ratio integer[] How many cells of that grid each of its own spans.
 ---@field map neap.MapPlace|false
+---@field host neap.Grid|false The grid of a set, if this is the line of its members.
+---@field is_list boolean They are cells.
+---@field mask neap.Field|false On the host, above 0 in those cells.
+---@field implied table<string, neap.Field> What every kernel on the set has, by name.
+---@field view function|false Reads a name from a point.
 ---@field id integer
 ---@field run neap.Context
 ---@field handle lightuserdata
@@ -108,7 +113,7 @@ function Grid:range(region)
     local from, to = check.integer(first), check.integer(last)
     if not from or not to then errors.refuse("a region's %s must be an index, or { first, last }", AXES[d]) end
     from, to = from < 0 and from + count or from, to < 0 and to + count or to
-    if from < 0 or from > to or to >= count then
+    if region and (from < 0 or from > to or to >= count) then
       errors.refuse(
         "the region %s = { %d, %d } is empty, or outside the cells 0 to %d",
         AXES[d],
@@ -209,7 +214,22 @@ local function new(spec, run)
   self.dx = self.is_square and self.spacing[1] or nil
   self.params = { ["clock t"] = { handle = run.t_handle }, ["clock dt"] = { handle = run.dt_handle } }
   setmetatable(self.params, { __index = run.params })
+  self.host, self.is_list, self.mask, self.implied, self.view = false, false, false, {}, false
   attach(self)
+  return setmetatable(self, META)
+end
+
+---A line with one cell for each member of a set. In all else it is like the set's grid, as kernels see it.
+---@param host neap.Grid
+---@param count integer
+---@param handle lightuserdata
+---@return neap.Grid
+function grid.line(host, count, handle)
+  local self = { host = host, id = host.run:new_id(), handle = handle, cells = { count }, cell_count = count }
+  self.periodic, self.implied, self.finer, self.map = chosen_axes(false, host.dim, "periodic"), {}, false, false
+  for key, value in next, host do
+    if self[key] == nil then self[key] = value end
+  end
   return setmetatable(self, META)
 end
 
@@ -221,7 +241,9 @@ function grid.new(spec) return new(spec, context.current()) end
 ---@param beside neap.Grid
 ---@param count integer
 ---@return neap.Grid
-function grid.row(beside, count) return new({ cells = { table.unpack({ count, 1, 1 }, 1, beside.dim) } }, beside.run) end
+function grid.row(beside, count)
+  return new({ cells = { table.unpack({ count, 1, 1 }, 1, beside.dim) } }, beside.run)
+end
 
 ---The corner and the spacing along an axis, in the coordinates of files and pictures: a terrain's own, or the grid's.
 ---@param axis integer|string

@@ -21,6 +21,7 @@ local kernel = {}
 ---@field colour? "red"|"black"
 ---@field checks_rounding? boolean|string[] In all the fields that it writes, or in these.
 ---@field call_keys string[]
+---@field bind_to? fun(self: neap.Kernel, scope: neap.Scope): any For one that is several passes.
 ---@field recipe fun(self: neap.Kernel, grid: neap.Grid): neap.Recipe
 
 local NO_OVERRIDES = {}
@@ -85,10 +86,12 @@ local function trace_for(self, scope)
   ---@cast form any[]
   table.move(other.periodic, 1, other.dim, #form + 1, form)
   table.insert(form, Trace.is_far(grid))
+  table.insert(form, scope.list and scope.list.id or grid.host and grid.id)
   for name in pairs(self.vocabulary.fields) do
     local bound = scope.fields[name]
+    local place = bound and (bound.grid == grid or bound.grid == scope.list and "listed")
     form[#form + 1] = bound
-        and ("%s %s %d %s %s"):format(bound.precision, bound.shape, #bound.handles, bound.on_faces, bound.grid == grid)
+        and ("%s %s %d %s %s"):format(bound.precision, bound.shape, #bound.handles, bound.on_faces, place)
       or ""
     form[#form + 1] = bound and bound.companion and bound.companion.id or ""
   end
@@ -109,12 +112,17 @@ local function scope_for(self, base, given)
   check.that(given.grid == nil or grids.is(given.grid), "grid", "a grid", given.grid)
   local stated = given.grid or base and base.grid
   local scope = { fields = setmetatable({}, field.with_companions), params = {}, grid = stated, base = base }
+  scope.list = base and base.list
   for name in pairs(self.vocabulary.fields) do
     local bound = given[name] or base and base.fields[name]
     check.that(bound == nil or field.is(bound), name, "a field", bound)
-    scope.fields[name], scope.grid = bound, scope.grid or bound and bound.grid
-    if bound and bound.grid ~= scope.grid then
-      scope.other = scope.other or bound.grid
+    local on = bound and bound.grid
+    if on and on.is_list and on == (scope.list or not base and on) then
+      scope.list, on = on, on.host
+    end
+    scope.fields[name], scope.grid = bound, scope.grid or on
+    if bound and on ~= scope.grid then
+      scope.other = scope.other or on
       if not stated then
         errors.refuse(
           "%s: its fields must share one grid, and '%s' has another; name its own as `grid`",
@@ -183,13 +191,26 @@ local function arguments(self, first, second)
   return base, given
 end
 
+---@param self any
+---@param scope neap.Scope
+---@param given table
+local function check_for_set(self, scope, given)
+  local takes_region = scope.list and self.operation and self.operation ~= "mean"
+  local region = not takes_region and (given.region or self.region)
+  for key, value in pairs { colour = self.colour, along = self.along, region = region } do
+    if value then errors.refuse("%s runs on a set, so it takes no `%s`", self.label, key) end
+  end
+end
+
 ---@param self neap.Kernel
 ---@param scope neap.Scope
 ---@param given table
 ---@return neap.Binding
 local function new_binding(self, scope, given)
+  if self.bind_to then return self:bind_to(scope) end
+  if scope.list or scope.grid.host then check_for_set(self, scope, given) end
   local binding = Binding.new(trace_for(self, scope), scope, scope.grid:range(given.region or self.region))
-  binding.rounding = self.checks_rounding and Rounding.new(binding, self.checks_rounding) or nil
+  binding.rounding = self.checks_rounding and not scope.list and Rounding.new(binding, self.checks_rounding) or nil
   return binding
 end
 
@@ -256,32 +277,38 @@ function Stencil:bind(first, second)
   return check.public(function() binding:enqueue() end, "a bound kernel")
 end
 
+---What a kernel's function returns.
+---@param self neap.Kernel
+---@param c neap.Cell
+---@return table<string, neap.Value[]> By field, a value for each component.
+function kernel.new_values(self, c)
+  local place = errors.definition(self.fn)
+  local new, more = self.fn(c)
+  if more ~= nil then errors.refuse_at(place, "a kernel must return all its new values in one table") end
+  if type(new) ~= "table" or getmetatable(new) ~= nil or next(new) == nil then
+    errors.refuse_at(
+      place,
+      "a kernel must return its new values by name, as in `return { u = ... }`, not %s",
+      type(new) == "table" and getmetatable(new) == nil and "an empty table" or check.show(new)
+    )
+  end
+  local components = {}
+  for name, value in pairs(new) do
+    local at = errors.at_key(place, name)
+    if self.vocabulary.params[name] then
+      errors.refuse_at(at, "'%s' is a parameter, which no kernel can write; a field's value is { start = ... }", name)
+    elseif not self.vocabulary.fields[name] then
+      errors.refuse_at(at, "%s", check.unknown("field", name, check.names(self.vocabulary.fields)))
+    end
+    components[name] = c._trace:field(name):spread(value, at)
+  end
+  return components
+end
+
 ---@param on neap.Grid
 ---@return neap.Recipe
 function Stencil:recipe(on)
-  local place = errors.definition(self.fn)
-  local function compute(c)
-    local new, more = self.fn(c)
-    if more ~= nil then errors.refuse_at(place, "a kernel must return all its new values in one table") end
-    if type(new) ~= "table" or getmetatable(new) ~= nil or next(new) == nil then
-      errors.refuse_at(
-        place,
-        "a kernel must return its new values by name, as in `return { u = ... }`, not %s",
-        type(new) == "table" and getmetatable(new) == nil and "an empty table" or check.show(new)
-      )
-    end
-    local components = {}
-    for name, value in pairs(new) do
-      local at = errors.at_key(place, name)
-      if self.vocabulary.params[name] then
-        errors.refuse_at(at, "'%s' is a parameter, which no kernel can write; a field's value is { start = ... }", name)
-      elseif not self.vocabulary.fields[name] then
-        errors.refuse_at(at, "%s", check.unknown("field", name, check.names(self.vocabulary.fields)))
-      end
-      components[name] = c._trace:field(name):spread(value, at)
-    end
-    return components
-  end
+  local function compute(c) return kernel.new_values(self, c) end
   local recipe = kernel.recipe(self, function(trace) trace:store_all(compute) end, {})
   recipe.colour = self.colour and parameter.new(on.run, "colour", self.colour == "red" and 0 or 1)
   return recipe

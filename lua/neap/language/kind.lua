@@ -1,6 +1,7 @@
 -- A kind: the vocabulary of fields and parameters that a family of kernels shares.
 local cell = require "neap.language.cell"
 local check = require "neap.check"
+local deposit = require "neap.language.sets.deposit"
 local errors = require "neap.errors"
 local field = require "neap.language.field"
 local kernel = require "neap.language.kernel"
@@ -16,6 +17,7 @@ local kind = {}
 ---@field mean fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): any
 ---@field min fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): any
 ---@field max fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): any
+---@field deposit fun(self, name: string, fn: (fun(c: neap.Cell): table)): any
 ---@field stencils neap.Stencil[] Its kernels and its parent's.
 
 local RESERVED = { "grid", "vars", "step", "time", "series", "region", "into", table.unpack(cell.built_in_names) }
@@ -41,6 +43,12 @@ function methods.kernel(self, name, fn, options)
   table.insert(self.stencils, stencil)
   return stencil
 end
+
+---@param self neap.Kind
+---@param name string
+---@param fn function
+---@return neap.Deposit
+function methods.deposit(self, name, fn) return deposit(self, name, fn) end
 
 for _, operation in ipairs { "sum", "mean", "min", "max" } do
   methods[operation] = function(self, name, fn, options) return reduction.new(operation, self, name, fn, options) end

@@ -25,6 +25,7 @@ local function source(c, name)
   local trace = cell.trace_of(c)
   if trace.recipe.check_read then errors.refuse "only kernels and reductions can read a field at a computed place" end
   local field = trace:field(check.choice(name, check.names(trace.vocabulary.fields), "field"))
+  if field.grid.host then errors.refuse("'%s' belongs to a set, so it cannot be read at a computed place", name) end
   local prefix = field.grid == trace.grid and "" or "other "
   return setmetatable({ trace = trace, name = name, field = field, prefix = prefix }, Source)
 end

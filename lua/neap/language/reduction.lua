@@ -115,12 +115,14 @@ local function collect(self, binding, base, given)
     return deliver(binding, base, binding.trace.shape, given.into)
   end
   local values = binding.run.runtime:results(#binding.trace.outputs)
+  local cells = binding.scope.list and binding.scope.list.cell_count or binding.cells
+  if cells == 0 and self.operation == "mean" then errors.fail("%s has no cells to take the mean of", self.label) end
   for n, list in ipairs(values) do
     for group, value in ipairs(list) do
       if not check.is_finite(value) and binding.trace.recipe.form.reduce == "sum" then
         errors.fail("step %d: %s overflowed to a non-finite value", binding.run.step, self.label)
       end
-      if self.operation == "mean" then list[group] = value / (binding.cells // #list) end
+      if self.operation == "mean" then list[group] = value / (cells // #list) end
     end
     values[n] = self.along and list or list[1]
   end

@@ -32,10 +32,32 @@ function state.scope_of(value)
 end
 
 local methods = check.all_public({}, "state:")
-for _, method in ipairs { "kernel", "sum", "mean", "min", "max" } do
+for _, method in ipairs { "kernel", "sum", "mean", "min", "max", "deposit" } do
   methods[method] = function(self, name, fn, options)
     return self._vocabulary[method](self._vocabulary, name, fn, options)
   end
+end
+
+---Finds a set's cells again, and starts its fields again.
+---@param self neap.State
+---@param region? table Outside it, nothing has changed.
+function methods.update(self, region)
+  if not self._scope.update then errors.refuse "only a set of cells, from neap.cells, can be updated" end
+  self._scope.update(region)
+end
+
+---How many members a set has.
+---@return integer
+function State:__len()
+  if not self._scope.line then errors.refuse "only a set has a length; a grid has cell_count" end
+  return self._scope.line.cell_count
+end
+
+---@param scope neap.Scope
+---@return neap.State
+function state.of(scope)
+  local grid = scope.grid.host or scope.grid
+  return setmetatable({ _scope = scope, _vocabulary = scope.vocabulary, grid = grid, vars = {} }, State)
 end
 
 ---How often a state's fields have been written.
@@ -193,7 +215,7 @@ function state.new(kind, grid, spec)
     boundary.attach(each, sides)
     each:set(start)
   end
-  return run:add("state", setmetatable({ _scope = scope, _vocabulary = kind, grid = grid, vars = {} }, State))
+  return run:add("state", state.of(scope))
 end
 
 return state

@@ -18,6 +18,11 @@ local symbol = require "neap.language.symbol"
 ---@field grid neap.Grid
 ---@field other? neap.Grid Of the fields that are not on the first.
 ---@field vocabulary? neap.Vocabulary Of a state.
+---@field line? neap.Grid Of a set's members. For points it is also `grid`.
+---@field list? neap.Grid The cells in which kernels run, if not all.
+---@field extend? fun(base: neap.Scope, given: table): neap.State Of a set.
+---@field update? fun(region?: table) Of a set of cells: finds them again.
+---@field restarts? function[] Then these start its fields again.
 ---@field base? neap.Scope Of the state that a call names.
 ---@field fields table<string, neap.Field>
 ---@field params table<string, neap.Parameter>
@@ -50,12 +55,13 @@ local symbol = require "neap.language.symbol"
 ---@field edges neap.Trace[] The same kernel for the last faces, by axis.
 ---@field precision? string
 ---@field real string The precision of its arithmetic.
+---@field view function|false Reads a name from a point.
 ---@field streams integer
 ---@field is_random? boolean
 ---@field captured neap.Captures
 ---@field program? lightuserdata
 ---@field shape? any How a reduction's outputs make its result.
-local Trace = { __neap = true }
+local Trace = { __neap = true, INDEX = "list index" } -- A listed kernel's first inputs are that field's components.
 Trace.__index = Trace
 
 local ORIGIN = { 0, 0, 0 }
@@ -71,10 +77,15 @@ function Trace.is_far(grid)
   return false
 end
 
+---@param scope neap.Scope
+---@param name string
+---@return neap.Field
+function Trace.find_field(scope, name) return scope.fields[name] or (scope.list or scope.grid).implied[name] end
+
 ---@param name string
 ---@return neap.Field
 function Trace:field(name)
-  local field = self.scope.fields[name]
+  local field = Trace.find_field(self.scope, name)
   if not field then errors.refuse("%s uses the field '%s', which it was not given", self.recipe.label, name) end
   return field
 end
@@ -90,7 +101,9 @@ end
 ---@return neap.Field
 function Trace:own_field(name)
   local field = self:field(name)
-  if field.grid ~= self.grid then
+  if field.grid == self.grid.host then
+    errors.refuse("%s runs on points, so it cannot write the grid's '%s'; use a deposit", self.recipe.label, name)
+  elseif field.grid ~= self.grid and field.grid ~= self.scope.list then
     errors.refuse(
       "%s: its fields must share one grid, and '%s' has another; read it with neap.sample, fetch, coarse or fine",
       self.recipe.label,
@@ -107,14 +120,19 @@ end
 function Trace:input(name, component, margin)
   local field, key = self:field(name), name .. "/" .. component .. (margin and "/" .. margin or "")
   if not self.slots[key] then
-    self:touch(field)
+    if name ~= Trace.INDEX then self:touch(field) end
     -- A boundary's text leaves out the names, so that many fields can share its code.
     local label = self.recipe.form.thin and "field" or field:component_name(component, name)
-    self.slots[key] = self.builder:add_input(label, field.precision, margin, field.grid ~= self.grid, field.grid.dim)
+    self.slots[key] = self.builder:add_input(label, field.precision, margin, field.grid ~= self.grid, #field.grid.cells)
     table.insert(self.inputs, { field = name, component = component, is_gathered = margin ~= nil })
   end
   return self.slots[key]
 end
+
+---@param slot integer
+---@param at integer[]
+---@return neap.Symbol
+function Trace:read(slot, at) return symbol.new(self.builder, self.builder:leaf("load", slot, at)) end
 
 ---@param name string
 ---@param component integer
@@ -122,8 +140,10 @@ end
 ---@return neap.Symbol
 function Trace:load(name, component, at)
   if self.recipe.check_read then self.recipe.check_read(at, name, component) end
-  self:own_field(name)
-  return symbol.new(self.builder, self.builder:leaf("load", self:input(name, component), at))
+  if self:own_field(name).grid == self.scope.list and (at[1] ~= 0 or at[2] ~= 0 or at[3] ~= 0) then
+    errors.refuse("'%s' belongs to a set of cells, so it can be read only at the cell itself", name)
+  end
+  return self:read(self:input(name, component), at)
 end
 
 ---@param name string
@@ -160,6 +180,7 @@ function Trace:spacing(axis) return self:param("spacing " .. (self.grid.is_squar
 ---@param cell_at? number[] The whole offset of the cell. With it, a formula is one node for all its neighbours.
 ---@return neap.Value
 function Trace:index(axis, offset, cell_at)
+  if self.scope.list then return self:read(axis - 1, ORIGIN) + offset end
   local at = {}
   for n, each in ipairs(cell_at or ORIGIN) do
     at[n] = math.floor(each + 0.5)
@@ -235,6 +256,16 @@ function Trace:edge(axis)
   return self.edges[axis]
 end
 
+---@param slots { field?: string }[] Inputs or outputs.
+---@return table<integer, boolean> Those that belong to the list, counting from 0.
+function Trace:listed(slots)
+  local listed = {}
+  for n, slot in ipairs(slots) do
+    listed[n - 1] = slot.field and self:field(slot.field).grid == self.scope.list or nil
+  end
+  return listed
+end
+
 ---@param recipe neap.Recipe
 ---@param scope neap.Scope
 ---@param captured neap.Captures
@@ -256,7 +287,11 @@ local function record_once(recipe, scope, captured)
     home = ORIGIN,
     edges = {},
     captured = captured,
+    view = scope.grid.view,
   }, Trace)
+  for axis in ipairs(scope.list and self:field(Trace.INDEX).handles or {}) do
+    self:input(Trace.INDEX, axis)
+  end
   do
     run.tracing = self
     local _ <close> = setmetatable({}, { __close = function() run.tracing = false end })
@@ -267,6 +302,9 @@ local function record_once(recipe, scope, captured)
   recipe.form.size_params = {}
   for axis = 1, 3 do
     recipe.form.size_params[axis] = (self.slots["cells " .. axis] or -1) + 1
+  end
+  if scope.list then
+    self.builder:set_listed(self:listed(self.inputs), self:listed(self.outputs), recipe.form.has_repeats)
   end
   self.real = self.builder:finish(recipe.form)
   run.trace_seconds = run.trace_seconds + native.seconds() - started

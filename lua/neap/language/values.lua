@@ -12,14 +12,13 @@ local values = {}
 
 ---What a start function gives. If it fails here it fails again in earnest, with a better message.
 ---@param fn function
----@param grid neap.Grid
----@param params string[]
+---@param scope neap.Scope
 ---@return any
-local function try_start(fn, grid, params)
+local function try_start(fn, scope)
   local given
-  local recipe = { name = "start", label = "a start value", vocabulary = kinds.new { params = params }, form = {} }
+  local recipe = { name = "start", label = "a start value", vocabulary = scope.vocabulary, form = {} }
   function recipe.body(_, c) given = fn(c) end
-  pcall(Trace.record, recipe, { grid = grid, fields = {}, params = {} })
+  pcall(Trace.record, recipe, scope)
   return given
 end
 
@@ -30,15 +29,15 @@ local function has_keys(entry)
 end
 
 ---@param entry any
----@param grid neap.Grid
----@param params string[]
+---@param scope neap.Scope
 ---@return neap.FieldType
-local function type_of(entry, grid, params)
+local function type_of(entry, scope)
+  local grid = scope.grid
   if field.is_type(entry) then return entry end
   if has_keys(entry) and entry.type ~= nil then return entry.type end
   if has_keys(entry) then entry = entry.start end
   if type(entry) == "function" then
-    entry = try_start(entry, grid, params)
+    entry = try_start(entry, scope)
   elseif symbol.is_list(entry) and not getmetatable(entry) and type(entry[1]) == "number" and #entry ~= grid.dim then
     return field.scalar -- A value for each cell.
   end
@@ -49,19 +48,22 @@ end
 ---@param grid neap.Grid
 ---@param given table<string, any>
 ---@param parent? neap.Vocabulary A kind to extend.
+---@param set? neap.Scope Start functions can read its fields.
 ---@return neap.Kind
-function values.kind(grid, given, parent)
-  local fields, params, all_params = {}, {}, check.names(parent and parent.params or {})
+function values.kind(grid, given, parent, set)
+  local fields, params = {}, {}
   for name, value in pairs(given) do
     if type(value) == "number" or parameter.is(value, grid.run) then
-      params[#params + 1], all_params[#all_params + 1] = name, name
+      params[#params + 1] = name
     else
       check.that(type(value) == "table" or type(value) == "function", name, "a number, or a field's start", value)
       fields[name] = value
     end
   end
+  local scope = { grid = grid, list = set and set.list, fields = set and set.fields or {}, params = {} }
+  scope.vocabulary = kinds.new { extends = parent --[[@as neap.Kind?]], params = params }
   for name, value in pairs(fields) do
-    fields[name] = type_of(value, grid, all_params)
+    fields[name] = type_of(value, scope)
   end
   return kinds.new { extends = parent --[[@as neap.Kind?]], fields = fields, params = params }
 end
@@ -87,6 +89,7 @@ function values.state(on, given, declare)
   check.that(base or grids.is(on), "the first argument of neap.state", "a grid or a state", on)
   check.that(has_keys(given) and not given[1], "the second argument of neap.state", "a table of values by name", given)
   check.that(declare == nil or type(declare) == "function", "the third argument of neap.state", "a function", declare)
+  if base and base.extend then return base.extend(base, given) end
   local grid, spec = base and base.grid or on --[[@as neap.Grid]], {}
   for _, shared in ipairs(base and { base.fields, base.params } or {}) do
     for name, value in pairs(shared) do

@@ -3,6 +3,7 @@ local errors = require "neap.errors"
 local fields_file = require "neap.running.output.fields_file"
 local identity = require "neap.running.checkpoint.identity"
 local inputs = require "neap.running.checkpoint.inputs"
+local lists = require "neap.language.sets.list"
 local native = require "neap.native"
 local readings = require "neap.running.checkpoint.readings"
 local restore_format_1 = require "neap.running.checkpoint.format_1"
@@ -47,6 +48,7 @@ function Checkpoints:add_fields(snapshot, nodes)
       field:before_read()
       counts[field.name] = (counts[field.name] or 0) + (own[field] and 0 or 1)
       local variable = self.run.runtime:holds(field.handles[1])
+        and field.grid.cell_count > 0
         and (own[field] or field.name .. "." .. counts[field.name])
       snapshot.record.fields[node.name] = { variable = variable, edits = field.edits, was = node.digest }
       if variable then snapshot.fields[variable] = field end
@@ -124,15 +126,27 @@ function Checkpoints:put_back(record, path, is_older)
     return node.is_new or self.identity.stepping[node.name] == node.digest or was == node.digest
   end
   local nodes = revive(self.reach, record.changes, is_wanted)
-  for name, saved in pairs(record.fields) do
-    local node = nodes[name]
-    if node and node.kind == "field" and is_wanted(node, saved.was) then
-      local field = node.value
-      field.edits, field.deferred = is_older and field.edits + 1 or saved.edits, false
-      field:discard()
-      if saved.variable then fields_file.read(field, path, saved.variable) end
+  local function read_fields(are_listed)
+    for name, saved in pairs(record.fields) do
+      local node = nodes[name]
+      local field = node and node.kind == "field" and is_wanted(node, saved.was) and node.value
+      if field and field.grid.is_list == are_listed then
+        field.edits, field.deferred = is_older and field.edits + 1 or saved.edits, false
+        field:discard()
+        if saved.variable then fields_file.read(field, path, saved.variable) end
+        if field.grid.cell_count == 0 then field:set(0) end
+      end
     end
   end
+  read_fields(false)
+  for _, node in ipairs(self.reach.list) do
+    local line = node.kind == "grid" and node.value
+    local mask = line and line.mask and self.reach.nodes[line.mask]
+    if mask and record.fields[mask.name] and is_wanted(mask, record.fields[mask.name].was) then
+      lists.follow_mask(line, line.host:range())
+    end
+  end
+  read_fields(true)
 end
 
 ---Puts a newly built model where the checkpoint's was.

@@ -191,6 +191,10 @@ function describe.parameter(node) return { name = node.value.name, value = node.
 
 function describe.grid(node, reach)
   local grid = node.value
+  if grid.host then
+    if node.is_new then reach:cannot_keep(node, "a set that was made while stepping") end
+    return describe_contents(node, { host = grid.host, members = grid.mask or grid.cell_count }, reach, true)
+  end
   local parts = { finer = grid.finer, id = node.is_new and grid.id or nil }
   for _, key in ipairs { "cells", "size", "origin", "periodic", "ratio" } do
     parts[key] = grid[key]

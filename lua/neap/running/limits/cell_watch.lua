@@ -24,6 +24,9 @@ end
 ---@param pass neap.Pass
 ---@return boolean
 function CellWatch:concerns(pass)
+  -- A pass over a set cannot test the whole grid, and a later one may.
+  local scope = pass.binding.scope
+  if scope.list or scope.grid.host and scope.grid ~= self.limit.binding.scope.grid then return false end
   for _, field in pairs(self.limit.fields) do
     if pass.reads[field] then return true end
   end

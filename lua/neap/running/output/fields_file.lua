@@ -27,7 +27,8 @@ local function describe(name, field, component, suffix, is_centred)
     component = field.handles[component],
     mean_along = is_centred and field:face_axis(component) or 0,
   }
-  for axis = 1, grid.dim do
+  if grid.host then variable[1] = { name = "member" .. suffix, first = 0, spacing = 1, length = grid.cell_count } end
+  for axis = 1, grid.host and 0 or grid.dim do
     local origin, spacing = grid:on_map(axis)
     local on_faces = not is_centred and field:face_axis(component) == axis
     variable[axis] = {
