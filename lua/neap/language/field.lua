@@ -66,6 +66,7 @@ function field.is_type(value) return getmetatable(value) == FieldType end
 ---@field was_read boolean
 ---@field pending function|false Replaces its start values just before they are first read.
 ---@field deferred function|false Computes its values when they are next needed.
+---@field was_deferred boolean At any time, so that it may change with no edit.
 ---@field edits integer Counts the times that anything but such a function has written it.
 local Field = check.all_public({}, "field:")
 local META = { __name = "field", __neap = true, __index = check.strict_index("property of a field:", Field) }
@@ -196,7 +197,7 @@ function field.defer(fields, compute)
   end
   for _, each in ipairs(fields) do
     each:discard()
-    each.deferred = catch_up
+    each.deferred, each.was_deferred = catch_up, true
   end
 end
 
@@ -295,6 +296,7 @@ function field.new(name, field_type, vocabulary, scope)
     was_read = false,
     pending = false,
     deferred = false,
+    was_deferred = false,
     edits = 0,
   }, META)
   for n = 1, field_type.count or on.dim do
