@@ -1,10 +1,15 @@
 // The GLSL emitter: one invocation for each cell, or a row of a group for each segment of a reduction.
+// emit_tile.h is for stencils whose cells share work.
 #include "gen/emit.h"
 #include "gen/emit_list.h"
+#include "gen/emit_tile.h"
 
 #include <stdlib.h>
 
-enum { HELD = 8 }; // The outputs of a reduction that share a barrier.
+enum {
+  GROUP = 128,
+  HELD = 8, // The outputs of a reduction that share a barrier.
+};
 
 static int first_param(const GenKernel *kernel) { return kernel->inputs.count + kernel->outputs.count; }
 
@@ -169,40 +174,71 @@ static int64_t cell_work(const GenKernel *kernel) {
   return kernel->real == GEN_F64 ? SLOWER_IN_F64 * work : work;
 }
 
+// An f32 kernel needs the functions of doubles only for its uniforms.
+static void write_elementary(GenWriter *writer, bool has_f64) {
+  const GenKernel *kernel = writer->kernel;
+  bool in_f64 = false, in_f32 = false;
+  for (int n = 0; n < kernel->walk.order.count; n++) {
+    const GenNode *node = gen_node(&kernel->graph, kernel->walk.order.items[n]);
+    *(node->is_uniform || kernel->real == GEN_F64 ? &in_f64 : &in_f32) |= gen_ops[node->op].is_elementary;
+  }
+  gen_write_prelude(writer, "gpu_exact.glsl");
+  if (in_f64 && has_f64) gen_write_prelude(writer, "elementary.h");
+  if (in_f32) gen_write_prelude(writer, "gpu_elementary_f32.glsl");
+}
+
+static bool write_shader(GenWriter *writer, const GenTile *tile, bool has_f64) {
+  const GenKernel *kernel = writer->kernel;
+  gen_line(writer, "#version 460");
+  gen_write_heading(writer);
+  if (kernel->uses_narrow_types) {
+    gen_line(writer, "#extension GL_EXT_shader_16bit_storage : require");
+    gen_line(writer, "#extension GL_EXT_shader_8bit_storage : require");
+  }
+  gen_line(writer, "#define NEAP_GROUP %d", tile->width ? GEN_TILE_GROUP : GROUP);
+  write_preludes(writer, kernel->real, kernel->reduce, lesser(kernel->outputs.count, HELD), has_f64);
+  if (kernel->uses_narrow_types) {
+    gen_write_prelude(writer, "half.h");
+    gen_write_prelude(writer, "gpu_narrow.glsl");
+  }
+  write_elementary(writer, has_f64);
+  gen_list_write_prelude(writer, "gpu_list.glsl");
+  if (kernel->limits.count) gen_write_prelude(writer, "gpu_limit.glsl");
+  if (kernel->rounded_uniforms && has_f64) gen_write_prelude(writer, "uniform.h");
+  if (kernel->uses_random) gen_write_prelude(writer, "random.h");
+  if (tile->width) gen_tile_write_prelude(writer, tile);
+  gen_line(writer, "void main() {");
+  write_arguments(writer, has_f64);
+  if (kernel->reduce != GEN_STORE) write_reduction(writer);
+  else if (kernel->is_listed) write_listed(writer);
+  else if (!tile->width) write_stencil(writer);
+  else if (!gen_tile_write(writer, tile, write_stores)) return false;
+  gen_line(writer, "}");
+  return true;
+}
+
 bool gen_emit_glsl(const GenKernel *source, bool has_f64, GenShader *shader) {
   *shader = (GenShader){.kernel = *source, .work = cell_work(source)};
   GenKernel *kernel = &shader->kernel;
   kernel->uniforms.items = NULL, kernel->uniforms.count = kernel->uniforms.capacity = kernel->rounded_uniforms = 0;
+  bool *is_deciding = gen_find_deciding(kernel);
   GenWriter writer = {.kernel = kernel,
                       .real_declaration = "precise real",
                       .f64_suffix = "lf",
                       .counts_in_ints = true,
+                      .is_deciding = is_deciding,
                       .write_read = write_read,
                       .write_param = write_param};
-  if (!gen_list_uniforms(kernel) || !gen_writer_open(&writer)) return false;
-  gen_line(&writer, "#version 460");
-  gen_write_heading(&writer);
-  if (kernel->uses_narrow_types) {
-    gen_line(&writer, "#extension GL_EXT_shader_16bit_storage : require");
-    gen_line(&writer, "#extension GL_EXT_shader_8bit_storage : require");
+  GenTile tile = {0};
+  bool ok = is_deciding && gen_list_uniforms(kernel) && gen_tile_plan(kernel, &tile) && gen_writer_open(&writer);
+  if (ok) {
+    ok = write_shader(&writer, &tile, has_f64);
+    shader->text = gen_writer_close(&writer);
   }
-  write_preludes(&writer, kernel->real, kernel->reduce, lesser(kernel->outputs.count, HELD), has_f64);
-  if (kernel->uses_narrow_types) {
-    gen_write_prelude(&writer, "half.h");
-    gen_write_prelude(&writer, "gpu_narrow.glsl");
-  }
-  if (kernel->uses_elementary) gen_write_prelude(&writer, has_f64 ? "elementary.h" : "gpu_elementary_f32.glsl");
-  gen_list_write_prelude(&writer, "gpu_list.glsl");
-  if (kernel->limits.count) gen_write_prelude(&writer, "gpu_limit.glsl");
-  if (kernel->rounded_uniforms && has_f64) gen_write_prelude(&writer, "uniform.h");
-  if (kernel->uses_random) gen_write_prelude(&writer, "random.h");
-  gen_line(&writer, "void main() {");
-  write_arguments(&writer, has_f64);
-  if (kernel->reduce != GEN_STORE) write_reduction(&writer);
-  else if (kernel->is_listed) write_listed(&writer);
-  else write_stencil(&writer);
-  gen_line(&writer, "}");
-  return (shader->text = gen_writer_close(&writer));
+  shader->tile[0] = tile.cells[0], shader->tile[1] = tile.cells[1];
+  gen_plan_free(&tile.plan);
+  free(is_deciding);
+  return ok && shader->text;
 }
 
 void gen_shader_free(GenShader *shader) {
@@ -215,6 +251,7 @@ static char *emit_fixed(const char *file, GenType real, GenReduce reduce, bool h
   GenWriter writer = {.f64_suffix = "lf"};
   if (!gen_writer_open(&writer)) return NULL;
   gen_line(&writer, "#version 460");
+  gen_line(&writer, "#define NEAP_GROUP %d", GROUP);
   gen_line(&writer, "#define NEAP_OPTION %d", option);
   write_preludes(&writer, real, reduce, 1, has_f64);
   gen_write_prelude(&writer, file);

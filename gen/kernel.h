@@ -132,6 +132,9 @@ bool gen_split_offsets(GenKernel *kernel);
 bool gen_list_uniforms(GenKernel *kernel);
 bool gen_find_guard(GenKernel *kernel);
 
+// By node, whether its last bit can decide a comparison, a floor or the like. To be freed; NULL when memory runs out.
+bool *gen_find_deciding(const GenKernel *kernel);
+
 // Gives the value of each uniform, when parameter n is numbers[params[n]].
 void gen_evaluate_uniforms(const GenKernel *kernel, const double *numbers, const int *params, double *values);
 

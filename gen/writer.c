@@ -151,6 +151,12 @@ static void write_gather(GenWriter *writer, const GenWalk *walk, GenValue value)
   fputc(')', writer->out);
 }
 
+static const char *text_of(const GenWriter *writer, GenValue value) {
+  GenOp op = gen_node(&writer->kernel->graph, value)->op;
+  if (!writer->is_deciding || !writer->is_deciding[value.node]) return gen_ops[op].text;
+  return op == GEN_DIV ? "exact_quotient($0, $1)" : op == GEN_SQRT ? "exact_root($0)" : gen_ops[op].text;
+}
+
 static void write_computation(GenWriter *writer, const GenWalk *walk, GenValue value) {
   const GenGraph *graph = &writer->kernel->graph;
   const GenNode *node = gen_node(graph, value);
@@ -165,7 +171,7 @@ static void write_computation(GenWriter *writer, const GenWalk *walk, GenValue v
   } else if (node->op == GEN_RANDOM) {
     fprintf(writer->out, "real_random(draw, %d, i, j, k)", node->slot);
   } else {
-    for (const char *c = gen_ops[node->op].text; *c; c++)
+    for (const char *c = text_of(writer, value); *c; c++)
       if (*c == '$') fputs(gen_value_name(writer, walk, gen_argument(graph, value, *++c - '0')).text, writer->out);
       else fputc(*c, writer->out);
   }
@@ -203,7 +209,7 @@ static void write_uniform_name(GenWriter *writer, int place) {
 
 // Operators read the same in f64, and prelude/uniform.h has the functions.
 static void write_uniform_computation(GenWriter *writer, const GenUniform *uniform, const GenOpInfo *op) {
-  const char *c = op->text;
+  const char *c = text_of(writer, uniform->value);
   if (strchr(c, '(')) {
     fprintf(writer->out, "uniform_%s", op->name);
     c = strchr(c, '(');

@@ -11,8 +11,9 @@ struct GenWriter {
   const GenKernel *kernel;
   const char *real_declaration;
   const char *f64_suffix;
-  bool counts_in_ints;  // The indices of a gather, where they are whole.
-  bool wraps_constants; // In to_real(), which spreads a number over a vector.
+  bool counts_in_ints;     // The indices of a gather, where they are whole.
+  bool wraps_constants;    // In to_real(), which spreads a number over a vector.
+  const bool *is_deciding; // Optional, by node. Such quotients and roots use prelude/gpu_exact.glsl.
   // Writes a value that is read and not computed: a load or a shared node.
   void (*write_read)(GenWriter *writer, GenValue value);
   void (*write_param)(GenWriter *writer, int slot); // As it is given, before any rounding.

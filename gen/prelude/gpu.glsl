@@ -2,7 +2,7 @@
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 
-layout(local_size_x = 128) in;
+layout(local_size_x = NEAP_GROUP) in;
 
 layout(buffer_reference, std430, buffer_reference_align = 16) readonly buffer Call {
   int64_t stride_y, stride_z, other_stride_y, other_stride_z;

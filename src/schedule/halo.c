@@ -10,6 +10,7 @@ typedef struct {
   Runtime *runtime;
   const Binding *reader;
   Error *error;
+  const Binding *last_rule; // Of the last pass in the batch, if this refresh added it.
 } Refresh;
 
 // Layer 1 touches the wall.
@@ -90,6 +91,21 @@ static bool refresh_sources(Refresh *refresh, const Binding *rule, Place place, 
   return true;
 }
 
+// The layers of a periodic side are all copied from the same distance, so they take one pass, unless it would read
+// itself.
+static bool join_wrap(Pass *last, Place place, Box range) {
+  Box joined = last->range;
+  int axis = place.axis, *edge = place.side ? &joined.to[axis] : &joined.from[axis];
+  if (!pass_wraps(last, axis) || place.layer > last->layout->cells[axis] ||
+      *edge != (place.side ? range.from[axis] : range.to[axis]))
+    return false;
+  *edge += place.side ? 1 : -1;
+  range.from[axis] = joined.from[axis], range.to[axis] = joined.to[axis];
+  if (memcmp(&range, &joined, sizeof range) != 0) return false;
+  last->range = joined;
+  return true;
+}
+
 static bool queue_fill(Refresh *refresh, const Binding *rule, Place place, Reach corners) {
   const Component *component = rule->outputs[0];
   Box range = layout_interior(component->layout);
@@ -99,6 +115,9 @@ static bool queue_fill(Refresh *refresh, const Binding *rule, Place place, Reach
   }
   range.from[place.axis] = ghost_index(component, place);
   range.to[place.axis] = range.from[place.axis] + 1;
+  Batch *batch = &refresh->runtime->batch;
+  if (refresh->last_rule == rule && join_wrap(&batch->passes.items[batch->passes.count - 1], place, range)) return true;
+  refresh->last_rule = rule;
   int shift[3] = {0};
   shift[place.axis] = source_index(component, place) - range.from[place.axis];
   return batch_add(refresh->runtime, rule, range, shift, false, refresh->error);
@@ -159,7 +178,7 @@ bool halo_set_walls(Runtime *runtime, Component *component, Error *error) {
     if (component->wall[side]) newest = newest_parameter(component->wall[side], newest);
   if (newest <= component->walls_set) return true;
   component->changed = component->walls_set = newest;
-  Refresh refresh = {runtime, NULL, error};
+  Refresh refresh = {.runtime = runtime, .error = error};
   for (int side = 0; side < 2; side++)
     if (component->wall[side] &&
         !queue_fill(&refresh, component->wall[side], (Place){component->face, side, 0}, (Reach){0}))
@@ -168,7 +187,7 @@ bool halo_set_walls(Runtime *runtime, Component *component, Error *error) {
 }
 
 bool halo_refresh(Runtime *runtime, const Binding *binding, uint64_t *newest, Error *error) {
-  Refresh refresh = {runtime, binding, error};
+  Refresh refresh = {.runtime = runtime, .reader = binding, .error = error};
   const GenKernel *kernel = binding->program->kernel;
   *newest = newest_parameter(binding, *newest);
   for (int i = 0; i < kernel->inputs.count; i++) {

@@ -1,5 +1,7 @@
 #include "src/vulkan/instance.h"
 
+#include "gen/emit_tile.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,11 +60,12 @@ static Adapter describe(VkPhysicalDevice handle) {
   VkPhysicalDeviceFeatures2 features = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &some};
   vkGetPhysicalDeviceFeatures2(handle, &features);
   adapter.has_f64 = features.features.shaderFloat64 && !is_on("NEAP_VULKAN_NO_F64");
-  adapter.lacks = !more.bufferDeviceAddress                                         ? "buffer device addresses"
-                  : !features.features.shaderInt64                                  ? "64-bit integers"
-                  : !some.storageBuffer16BitAccess || !more.storageBuffer8BitAccess ? "8-bit and 16-bit storage"
-                  : !find_compute_queue(&adapter)                                   ? "a compute queue"
-                                                                                    : NULL;
+  adapter.lacks = !more.bufferDeviceAddress                                               ? "buffer device addresses"
+                  : !features.features.shaderInt64                                        ? "64-bit integers"
+                  : !some.storageBuffer16BitAccess || !more.storageBuffer8BitAccess       ? "8-bit and 16-bit storage"
+                  : adapter.properties.limits.maxComputeWorkGroupSize[0] < GEN_TILE_GROUP ? "workgroups of 256"
+                  : !find_compute_queue(&adapter)                                         ? "a compute queue"
+                                                                                          : NULL;
   return adapter;
 }
 

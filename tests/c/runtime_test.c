@@ -62,7 +62,7 @@ TEST(only_a_pass_that_reads_its_neighbours_takes_a_second_slab) {
 
 TEST(a_halo_is_filled_only_where_read_and_only_when_stale) {
   Fixture f = open_fixture(open_cpu());
-  const int steps[][4] = {{0, 1, 1, 2}, {0, 2, 1, 3}, {0, 2, -2, 6}, {1, 0, 0, 7}, {0, 1, 1, 9}};
+  const int steps[][4] = {{0, 1, 1, 2}, {0, 2, 1, 3}, {0, 2, -2, 5}, {1, 0, 0, 6}, {0, 1, 1, 8}};
   for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
     queue_shift(&f, steps[i][0], steps[i][1], steps[i][2]);
     assert_int_equal(f.runtime->batch.passes.count, steps[i][3]);

@@ -15,6 +15,7 @@ local LAYOUT = {
   glsl = {
     target = "vulkan1.2",
     local_size = 128,
+    tile = "A kernel with a `tile` has groups of 256, each of which takes that many cells along x and y.",
     push_constants = "The address of a `Call` block at byte 0, and the first group as four ints at byte 16.",
     addresses = "`Call.address` has each input's, then each output's, then that of each parameter as a double.",
   },
@@ -23,8 +24,9 @@ local LAYOUT = {
 ---A kernel's arguments, in the order in which it takes them.
 ---@param trace neap.Trace
 ---@param name string
+---@param tile? integer[]
 ---@return table
-local function describe(trace, name)
+local function describe(trace, name, tile)
   local form, fields = trace.recipe.form, trace.scope.fields
   local kernel = {
     name = name,
@@ -33,6 +35,7 @@ local function describe(trace, name)
     loop_axes = form.axes,
     dim = trace.grid.dim,
     real = trace.real,
+    tile = tile,
     params = trace.params,
     inputs = {},
     outputs = {},
@@ -57,11 +60,12 @@ local function write_kernels(folder, traces)
     if not written[c] then
       local stem = trace.recipe.name:gsub("[^%w]+", "_"):sub(1, 64):gsub("^_?$", "kernel")
       counts[stem], written[c] = (counts[stem] or 0) + 1, true
-      local name, glsl = counts[stem] > 1 and stem .. "-" .. counts[stem] or stem, trace.builder:glsl_text(true)
+      local name = counts[stem] > 1 and stem .. "-" .. counts[stem] or stem
+      local glsl, columns, rows = trace.builder:glsl_text(true)
       folder:write(name .. ".c", c)
       folder:write(name .. ".comp", glsl)
       folder:write(name .. ".spv", native.spirv(glsl))
-      table.insert(kernels, describe(trace, name))
+      table.insert(kernels, describe(trace, name, columns and { columns, rows }))
     end
   end
   return kernels

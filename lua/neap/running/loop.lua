@@ -7,6 +7,7 @@ local errors = require "neap.errors"
 local native = require "neap.native"
 
 local MOST_UNCHECKED_STEPS, SNAPSHOTS = 100, 40
+local COUNTS = { "dispatches", "barriers", "waits" }
 -- A sample ends a run of tiled steps. On a grid beyond the caches, frequent ones would cost more than the steps.
 local LARGE_GRID, LEAST_STEPS_ON_LARGE_GRID = 1 << 20, 25
 
@@ -30,6 +31,7 @@ end
 ---@field progress neap.Progress
 ---@field place neap.LoopPlace
 ---@field timed_from number
+---@field counted_from table
 ---@field began number When the first step did, on the machine's clock.
 ---@field is_landing? boolean The end time has shaped a step or a measure, which a resumed run must take again.
 local Loop = {}
@@ -38,6 +40,7 @@ Loop.__index = Loop
 ---Where the loop is, as a checkpoint holds it.
 ---@class neap.LoopPlace
 ---@field seconds number
+---@field counts? table<string, integer> Of what the steps have given the queue of a Vulkan device.
 ---@field last_sample integer
 ---@field last_snapshot integer
 ---@field gap integer
@@ -100,13 +103,23 @@ function Loop:resume(saved)
   return saved.same_when and clock.stop.when ~= nil and clock.is_met == true
 end
 
----Finishes the queued steps, and leaves the time of what follows out of theirs.
+function Loop:start_timing()
+  self.counted_from, self.timed_from = self.run.runtime:describe(), self.run:working_seconds()
+end
+
+---Finishes the queued steps, and leaves the time and the counts of what follows out of theirs.
 ---@param work fun()
 function Loop:pause(work)
-  self.run.runtime:flush()
-  self.place.seconds = self.place.seconds + self.run:working_seconds() - self.timed_from
+  local place, runtime = self.place, self.run.runtime
+  runtime:flush()
+  place.seconds = place.seconds + self.run:working_seconds() - self.timed_from
+  local now = runtime:describe()
+  for _, name in ipairs(now.waits and COUNTS or {}) do
+    place.counts = place.counts or {}
+    place.counts[name] = (place.counts[name] or 0) + now[name] - self.counted_from[name]
+  end
   work()
-  self.timed_from = self.run:working_seconds()
+  self:start_timing()
 end
 
 ---@param reason "asked"|"timed"|"end"
@@ -161,7 +174,8 @@ function Loop:run_to_end()
   local saved = keeper and run.settings.resume and keeper:resume()
   local done = saved and self:resume(saved) or not saved and self:start()
   local place = self.place
-  self.progress, self.began, self.timed_from = progress, native.seconds(), run:working_seconds()
+  self.progress, self.began = progress, native.seconds()
+  self:start_timing()
   while not done do
     if not place.is_observed then
       clock:choose()

@@ -21,6 +21,7 @@ local runs = {}
 ---@field series table<string, number[]>
 ---@field comparisons neap.Comparison[] With the model's references.
 ---@field step_seconds number
+---@field counts? table<string, integer> On Vulkan: the dispatches, barriers and waits in that time.
 ---@field startup_seconds number From the call to the first step.
 ---@field folder? string
 ---@field model neap.Model
@@ -71,6 +72,7 @@ function runs.execute(wanted, given, how, report, on_start)
       results = series:results(),
       series = series.columns,
       step_seconds = loop.place.seconds,
+      counts = loop.place.counts,
       startup_seconds = loop.began - started,
     }, Result)
     result.comparisons = judge(result)

@@ -153,11 +153,12 @@ end
 ---@param program any[] The words before `run`.
 ---@param arguments string[]
 ---@param cache? string
+---@param backend? string
 ---@return table? record
 ---@return string output
-local function run_with(bench, program, arguments, cache)
+local function run_with(bench, program, arguments, cache, backend)
   native.remove_tree(bench.scratch .. "/out")
-  local words = { "run", "--backend", bench.settings.backend, "--out", "out", table.unpack(arguments) }
+  local words = { "run", "--backend", backend or bench.settings.backend, "--out", "out", table.unpack(arguments) }
   local ran = bench:execute(table.move(words, 1, #words, #program + 1, program), cache)
   if ran.status ~= 0 then return nil, ran.output end
   local file <close> = assert(io.open(bench.scratch .. "/out/run.json"))
@@ -175,6 +176,15 @@ function Bench:command(arguments, cache, ranks)
   local program = { native.own_path() }
   local record, output = run_with(self, ranks and launched(program, ranks) or program, arguments, cache)
   return record or errors.fail("%s", output)
+end
+
+---The same on Vulkan, whatever back end the other benchmarks use.
+---@param arguments any[]
+---@return table?
+---@return string? absence
+function Bench:on_vulkan(arguments)
+  local record, output = run_with(self, { native.own_path() }, arguments, nil, "vulkan")
+  return record, not record and failure(output) or nil
 end
 
 ---The same with the older release of Neap that NEAP_PEER_NEAP names.

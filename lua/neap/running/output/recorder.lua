@@ -124,9 +124,6 @@ function Recorder:describe(status)
     backend = run.settings.backend,
     device = backend.device,
     threads = backend.threads > 0 and backend.threads or nil,
-    dispatches = backend.dispatches,
-    barriers = backend.barriers,
-    waits = backend.waits,
     precision = run.settings.precision,
     steps = run.step,
     time = run.t,
@@ -175,6 +172,9 @@ function Recorder:finish(result, keeps_checkpoint)
   self.results = result_tables.write(self.model, result.results, self.folder)
   local record = self:describe "done"
   record.step_seconds, record.startup_seconds = result.step_seconds, result.startup_seconds
+  for name, count in pairs(result.counts or {}) do
+    record[name] = count
+  end
   self.pictures:write(self.folder)
   -- The numbers are saved, so a plot that cannot be drawn does not undo the run.
   local ran, drawn = pcall(function() return self:plot_series() and self:plot_reference(result.comparisons) end)
