@@ -26,27 +26,26 @@ local function equilibrium(rho, u)
   end)
 end
 
--- A population arrives from the cell behind or, if that is solid, is the cell's own opposite one turned back.
-local function arriving(c, i)
-  local behind = c(-vec(DIRECTIONS[i]))
-  local beside_solid = where(eq(c.solid, 1), WEIGHTS[i], where(eq(behind.solid, 1), c.f[OPPOSITE[i]], behind.f[i]))
-  return where(eq(c.near, 1), beside_solid, behind.f[i]) -- Lets most cells skip the test of their neighbours.
-end
-
-local function streamed(c)
-  return vec(9, function(i) return arriving(c, i) end)
-end
-
-local collide = Fluid:kernel("collide", function(c)
-  local f = streamed(c)
+local function relaxed(c, f)
   local rho, u = moments(f)
-  return { f = (1 - c.omega) * f + equilibrium(c.omega * rho, u) }
-end)
+  return (1 - c.omega) * f + equilibrium(c.omega * rho, u)
+end
+
+-- Each population is read at one offset, and its opposite at the opposite one, so Neap streams them in place.
+local function streamed(c)
+  return vec(9, function(i) return where(eq(c.solid, 1), WEIGHTS[i], c(-vec(DIRECTIONS[i])).f[i]) end)
+end
+
+-- Near the disc, a population that would come from a solid cell is the cell's own opposite one, turned back.
+local function bounced(c)
+  return vec(9, function(i)
+    local behind = c(-vec(DIRECTIONS[i]))
+    return where(eq(behind.solid, 1), c.f[OPPOSITE[i]], behind.f[i])
+  end)
+end
 
 local function from_disc(c) return neap.norm(c.position - c.cells * { 0.25, 0.49 }) - c.cells.x / 16 end
 local function speed(f) return neap.norm(select(2, moments(f))) end
--- The collision works out this velocity anyway, so its limit costs one comparison.
-local fastest = Fluid:max("fastest", function(c) return speed(streamed(c)) end)
 
 local fluid = Fluid:on(neap.grid { cells = { opt.n, opt.n }, periodic = true }, {
   omega = 1 / opt.tau,
@@ -54,12 +53,25 @@ local fluid = Fluid:on(neap.grid { cells = { opt.n, opt.n }, periodic = true }, 
   solid = function(c) return where(neap.lt(from_disc(c), 0), 1, 0) end,
   near = function(c) return where(neap.lt(from_disc(c), 2), 1, 0) end,
 })
+local near = neap.cells(fluid, function(c) return eq(c.near, 1) & eq(c.solid, 0) end, { arrived = neap.components(9) })
+
+local bounce = near:kernel("bounce", function(c) return { arrived = bounced(c) } end)
+local collide = Fluid:kernel("collide", function(c) return { f = relaxed(c, streamed(c)) } end)
+local collide_near = near:kernel("collide_near", function(c) return { f = relaxed(c, c.arrived) } end)
+-- The collision works out this velocity anyway, so its limit costs one comparison.
+local fastest = Fluid:max("fastest", function(c) return speed(streamed(c)) end)
+
+local function step()
+  bounce(near)
+  collide(fluid)
+  collide_near(near)
+end
 
 return neap.model {
   state = fluid,
   dt = 1,
   fixed_step = true,
-  step = function() collide(fluid) end,
+  step = step,
   stop = { steps = 4000 },
   limits = { { name = "the speed", value = fastest, at_most = 0.3, remedy = "lower speed, or raise tau" } },
   series = Fluid:sum("mass", function(c) return { mass = where(eq(c.solid, 1), 0, neap.total(c.f)) } end),

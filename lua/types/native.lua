@@ -75,7 +75,7 @@
 ---@field devices fun(): { name: string, kind: string, lacks?: string, has_f64: boolean }[]
 ---@field read_values fun(runtime: neap.native.Runtime, of: lightuserdata, from: integer[], to: integer[]): number[]
 ---@field write_values fun(runtime, of: lightuserdata, values: number[], from: integer[], to: integer[]): integer?
----@field sample fun(runtime: neap.native.Runtime, of: lightuserdata, ...: integer): string, number, number
+---@field sample fun(runtime: neap.native.Runtime, of: lightuserdata, ...: any): string, number, number
 ---@field write_netcdf fun(runtime: neap.native.Runtime, path: string, contents: table)
 ---@field read_netcdf fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, variable: string)
 ---@field netcdf_axes fun(path: string, variable: string, cells: integer[]): neap.FileAxis[]

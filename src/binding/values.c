@@ -2,6 +2,7 @@
 // Each function takes the runtime first, and a component second.
 #include "src/binding/binding.h"
 #include "src/schedule/queue.h"
+#include "src/schedule/storage.h"
 
 #include <math.h>
 #include <string.h>
@@ -76,22 +77,21 @@ static int write_values(lua_State *lua) {
   return 0;
 }
 
-// native.sample(runtime, component, plane, width, height) averages one plane down to a picture's size.
-// Returns the means as 16-bit levels between the least and the greatest value of any cell, then those two.
-static int sample(lua_State *lua) {
-  Slab slab = open_slab(lua, check_handle(lua, 2), false);
-  Box range = layout_interior(slab.layout);
-  range.from[2] = (int)luaL_checkinteger(lua, 3);
-  range.to[2] = range.from[2] + 1;
-  int64_t width = luaL_checkinteger(lua, 4), height = luaL_checkinteger(lua, 5), nx = range.to[0], ny = range.to[1];
+typedef struct {
+  int64_t width, height;
+  double *means, least, greatest;
+  double *block; // Room for the values of one.
+} Picture;
+
+static void add_band(lua_State *lua, Picture *picture, Slab slab, Box range) {
+  int64_t width = picture->width, height = picture->height, nx = slab.layout->cells[0], ny = slab.layout->cells[1];
   range = box_with_rows(slab.layout, range,
                         rows_within(box_rows(slab.layout, range), box_rows(slab.layout, layout_own(slab.layout))));
-  size_t bytes = (size_t)(width * height) * sizeof(double);
-  double *values = push_block(lua, range), *means = push_scratch(lua, bytes), least = INFINITY, greatest = -INFINITY;
+  double least = picture->least, greatest = picture->greatest;
   Error error;
   for (Box block = {0}; layout_next_block(slab.layout, range, &block);) {
-    if (!slab_read(slab, block, values, &error)) return raise_error(lua, &error);
-    const double *value = values;
+    if (!slab_read(slab, block, picture->block, &error)) raise_error(lua, &error);
+    const double *value = picture->block;
     for (int64_t j = block.from[1]; j < block.to[1]; j++) {
       // Pixel p covers the cells from ceil(p n / size).
       int64_t row = j * height / ny, rows = ((row + 1) * ny + height - 1) / height - (row * ny + height - 1) / height;
@@ -104,14 +104,48 @@ static int sample(lua_State *lua) {
           least = *value < least ? *value : least;
           greatest = *value > greatest ? *value : greatest;
         }
-        means[row * width + column] += sum;
+        picture->means[row * width + column] += sum;
       }
     }
   }
-  double extremes[] = {least, -greatest};
+  picture->least = least, picture->greatest = greatest;
+}
+
+// Memory that only a picture needs is given back after each band, so that a large grid never holds all of it.
+static void compute_band(lua_State *lua, Picture *picture, Component *scratch, Box band) {
+  Runtime *runtime = check_runtime(lua, 1);
+  uint64_t held = runtime->slab_bytes;
+  scratch->is_discarded = false;
+  lua_pushvalue(lua, 6);
+  lua_pushinteger(lua, band.from[1]);
+  lua_pushinteger(lua, band.to[1] - 1);
+  lua_call(lua, 2, 0);
+  add_band(lua, picture, open_slab(lua, scratch, false), band);
+  if (runtime->slab_bytes > held) storage_release(runtime, scratch);
+}
+
+// native.sample(runtime, component, plane, width, height, compute?) averages one plane down to a picture's size.
+// `compute(first, last)` writes those rows of the plane into the component, a band at a time.
+// Returns the means as 16-bit levels between the least and the greatest value of any cell, then those two.
+static int sample(lua_State *lua) {
+  enum { BAND_CELLS = 1 << 19 };
+  Component *component = check_handle(lua, 2);
+  Box range = layout_interior(component->layout), band;
+  range.from[2] = (int)luaL_checkinteger(lua, 3);
+  range.to[2] = range.from[2] + 1;
+  int64_t width = luaL_checkinteger(lua, 4), height = luaL_checkinteger(lua, 5);
+  bool is_computed = lua_toboolean(lua, 6);
+  double *means = push_scratch(lua, (size_t)(width * height) * sizeof(double));
+  Picture picture = {width, height, means, INFINITY, -INFINITY, push_block(lua, range)};
+  if (!is_computed) add_band(lua, &picture, open_slab(lua, component, false), range);
+  for (band = range; is_computed && band.from[1] < range.to[1]; band.from[1] = band.to[1]) {
+    band.to[1] = lesser(range.to[1], band.from[1] + greater(1, BAND_CELLS / range.to[0]));
+    compute_band(lua, &picture, component, band);
+  }
+  double extremes[] = {picture.least, -picture.greatest};
   world_sum(means, (int)(width * height));
   world_least(extremes, 2);
-  least = extremes[0], greatest = -extremes[1];
+  double least = extremes[0], greatest = -extremes[1];
   uint16_t *levels = push_scratch(lua, (size_t)(width * height) * sizeof *levels);
   for (int64_t n = 0; n < width * height; n++) // Halved against overflow.
     levels[n] = (uint16_t)(UINT16_MAX * fmin(1, fmax(0, (means[n] / 2 - least / 2) / (greatest / 2 - least / 2))));

@@ -79,6 +79,10 @@ bool storage_give_back(Component *component, void **slab, Error *error) {
   return true;
 }
 
+void storage_release(Runtime *runtime, Component *component) {
+  release(runtime, &component->grid->layout, component->type, &component->slab);
+}
+
 static bool move_to(Runtime *runtime, Component *component, const Layout *wider, Error *error) {
   Slab old = storage_slab(runtime, component), new = old;
   Layout view = *wider;

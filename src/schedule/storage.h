@@ -13,6 +13,9 @@ bool storage_provide(Runtime *runtime, Component *component, bool with_spare, Er
 // Hands one of the component's slabs back to its grid. Passes that are already queued may still use it.
 bool storage_give_back(Component *component, void **slab, Error *error);
 
+// Gives a component's slab back to the machine, and leaves it as if new. The queue must be empty.
+void storage_release(Runtime *runtime, Component *component);
+
 // Moves every field of a grid to slabs with at least these halos, slack and reach. The queue must be empty.
 bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], int slack, int reach, Error *error);
 

@@ -112,20 +112,16 @@ function Pictures:sample(picture, pixels)
   local grid = self.state.grid
   local plane, title = self.plane, ("%s at t = %.5g"):format(picture.title, grid.run.t)
   if grid.dim == 3 then title = ("%s, z = %.4g"):format(title, grid.origin[3] + (plane + 0.5) * grid.spacing[3]) end
-  if picture.compute then
-    if grid.dim == 3 then self.scratch:set(0) end -- It is discarded, and the kernel writes only a plane.
-    kernel.enqueue(
-      picture.compute,
-      self.state,
-      { [SCRATCH] = self.scratch, region = { z = grid.dim == 3 and plane or nil } }
-    )
+  local function compute(first, last)
+    local region = { y = grid.dim > 1 and { first, last } or nil, z = grid.dim == 3 and plane or nil }
+    kernel.enqueue(picture.compute, self.state, { [SCRATCH] = self.scratch, region = region })
   end
   if picture.field then picture.field:before_read() end
   local width, height = Painter.fit(grid, pixels)
   local columns = math.min(grid.dim == 1 and CURVE_POINTS or width, grid.cells[1])
   local rows = math.min(height, grid.cells[2] or 1)
-  local bytes, low, high =
-    native.sample(grid.run.runtime, (picture.field or self.scratch).handles[1], plane, columns, rows)
+  local handle = (picture.field or self.scratch).handles[1]
+  local bytes, low, high = native.sample(grid.run.runtime, handle, plane, columns, rows, picture.compute and compute)
   if picture.compute then self.scratch:discard() end
   return { bytes = bytes, columns = columns, rows = rows, low = low, high = high, title = title }
 end
