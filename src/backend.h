@@ -97,8 +97,8 @@ struct Backend {
   // Cuts a layout down to that part, for passes that read up to `reach` rows from the cell that they write.
   // Returns the reach that it then allows.
   int (*narrow)(Backend *backend, Layout *layout, int reach);
-  // Comes before slabs are written other than by a batch, even where the cells lie outside its part.
-  void (*expect_uploads)(Backend *backend);
+  // Comes before a slab is written other than by a batch, even where the cells lie outside its part.
+  void (*expect_uploads)(Backend *backend, void *slab);
 };
 
 typedef struct {
@@ -179,7 +179,7 @@ static inline int64_t pass_slab_offset(const Pass *pass, int n) {
   bool is_input = n < kernel->inputs.count;
   const Layout *layout = pass_slab_layout(pass, n);
   int64_t cell = is_input ? layout_index(layout, pass->shift[0], pass->shift[1], pass->shift[2]) : layout->origin;
-  if (layout != pass->listed) cell -= pass->turn * layout->stride[layout->dim - 1];
+  if (layout == pass->layout) cell -= pass->turn * layout->stride[layout->dim - 1];
   if (is_input && kernel->inputs.items[n].is_gathered && pass->window[0])
     cell = pass->window[kernel->inputs.items[n].is_foreign];
   return (cell + layout_distance(layout, pass_displacement(pass, n))) * gen_types[pass_slab_type(pass, n)].size;

@@ -61,7 +61,11 @@ static int fingerprint(lua_State *lua) {
   uint64_t digests[2] = {0};
   Error error;
   for (Box block = {0}; layout_next_block(slab.layout, range, &block);) {
-    if (!slab_read(slab, block, values, &error)) return raise_error(lua, &error);
+    // Ranks own parts of a list's one line, so the first rank takes it all.
+    if (!(slab.layout->listing ? cluster_read(slab, block, values, false, &error)
+                               : slab_read(slab, block, values, &error)))
+      return raise_error(lua, &error);
+    if (slab.layout->listing && world_rank()) continue;
     size_t width = (size_t)(block.to[0] - block.from[0]);
     const double *line = values;
     for (int64_t k = block.from[2]; k < block.to[2]; k++)

@@ -23,7 +23,8 @@ Layout layout_make(int axes, const int cells[3], const bool periodic[3], const i
   held[dim - 1] = layout_most_rows(&layout);
   layout.stride[2] = layout.stride[1] * (held[1] + 2 * layout_border(&layout, 1));
   layout.origin = MARGIN + layout_border(&layout, 1) * layout.stride[1] + layout_border(&layout, 2) * layout.stride[2];
-  layout.origin -= layout_rows(&layout, split.rank).first * layout.stride[dim - 1];
+  // Every rank has room for the whole of a line.
+  if (axes > 1) layout.origin -= layout_rows(&layout, split.rank).first * layout.stride[dim - 1];
   layout.size = 2 * (int64_t)MARGIN + layout.stride[2] * (held[2] + 2 * layout_border(&layout, 2));
   return layout;
 }

@@ -53,6 +53,20 @@ Box layout_own(const Layout *layout) {
   return box_with_rows(layout, interior, rows_within(own, box_rows(layout, interior)));
 }
 
+Rows listing_entries(const Listing *listing, Rows rows) {
+  int end = listing->grid->split.rows + 1;
+  return (Rows){listing->row_starts[clamp(rows.first, 0, end)], listing->row_starts[clamp(rows.end, 0, end)]};
+}
+
+Box layout_owned(const Layout *layout, Box block, int rank) {
+  const Layout *grid = layout->listing ? layout->listing->grid : layout;
+  Rows own = layout_with_ghosts(grid, layout_rows(grid, rank));
+  if (!layout->listing) return box_with_rows(layout, block, rows_within(own, box_rows(layout, block)));
+  Rows entries = rows_within(listing_entries(layout->listing, own), (Rows){block.from[0], block.to[0]});
+  block.from[0] = entries.first, block.to[0] = entries.end;
+  return block;
+}
+
 int64_t layout_row_start(const Layout *layout, int row) {
   return layout->dim == 2 ? layout_index(layout, -layout_border(layout, 0), row, 0)
                           : layout_index(layout, -layout_border(layout, 0), -layout_border(layout, 1), row);

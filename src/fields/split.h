@@ -1,5 +1,6 @@
 // How ranks share a grid: each owns a run of whole rows along the slowest axis, which may be empty.
 // In 3-D a row is a plane. Indices stay those of the whole grid.
+// Every rank holds the whole of a line. The first owns it, unless it is a list: an entry belongs with its cell's row.
 #ifndef NEAP_FIELDS_SPLIT_H
 #define NEAP_FIELDS_SPLIT_H
 
@@ -29,6 +30,11 @@ bool layout_has_seam(const Layout *layout, Rows rows, int side);
 Rows layout_with_ghosts(const Layout *layout, Rows rows);
 // This rank's part of the interior.
 Box layout_own(const Layout *layout);
+
+// The part of a block whose values a rank owns. Each rank's follows the last one's in file order.
+Box layout_owned(const Layout *layout, Box block, int rank);
+// The entries of a list that lie in some rows of its grid.
+Rows listing_entries(const Listing *listing, Rows rows);
 
 // The index of a row's first ghost cell.
 int64_t layout_row_start(const Layout *layout, int row);

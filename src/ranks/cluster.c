@@ -19,12 +19,26 @@ typedef struct {
 
 static Backend *inner_of(const Backend *backend) { return ((const Cluster *)backend)->share.backend; }
 
+// A pass over a list's own line, not over its cells, is run whole by every rank.
+static bool run_everywhere(Share *share, Piece piece) {
+  int last = share->pieces.passes.count;
+  const GenKernel *kernel = piece.pass.program->kernel;
+  if (!box_cells(piece.pass.range)) return true;
+  if (!share_add(share, piece) || !share_run(share)) return false;
+  if (kernel->reduce != GEN_STORE)
+    memcpy(share->whole->values.items + piece.pass.first_result, share_results(share, last),
+           (size_t)(kernel->outputs.count * pass_groups(&piece.pass)) * sizeof(double));
+  return true;
+}
+
 static bool run_special(Cluster *cluster, int number) {
   Share *share = &cluster->share;
   Piece piece = share_piece(share, number);
   const Pass whole = piece.pass;
   const GenKernel *kernel = whole.program->kernel;
+  if (!copies_refresh_lines(&cluster->copies, share, &whole)) return false;
   if (kernel->uses_gathers && !windows_open(&cluster->windows, &cluster->copies, share, &piece)) return false;
+  if (whole.layout->listing) return run_everywhere(share, piece);
   if (kernel->reduce != GEN_STORE) return share_reduce(share, piece);
   for (int n = kernel->inputs.count; n < pass_slab_count(&whole); n++)
     copies_of(&cluster->copies, share, &whole, n)->fresh = 0;
@@ -92,14 +106,14 @@ static int narrow(Backend *backend, Layout *layout, int reach) {
   return *depth;
 }
 
-static void forget_copies(Backend *backend) { copies_forget(&((Cluster *)backend)->copies); }
+static void forget_copies(Backend *backend, void *slab) { copies_forget(&((Cluster *)backend)->copies, slab); }
 
 static void *allocate(Backend *backend, uint64_t bytes, Error *error) {
   return inner_of(backend)->allocate(inner_of(backend), bytes, error);
 }
 
 static void release(Backend *backend, void *slab) {
-  forget_copies(backend);
+  forget_copies(backend, slab);
   inner_of(backend)->release(inner_of(backend), slab);
 }
 
@@ -115,7 +129,7 @@ static void close_cluster(Backend *backend) {
   Cluster *cluster = (Cluster *)backend;
   share_free(&cluster->share);
   inner_of(backend)->close(inner_of(backend));
-  forget_copies(backend);
+  copies_free(&cluster->copies);
   free(cluster->stage.passes.items);
   windows_free(&cluster->windows);
   free(cluster);
@@ -163,11 +177,8 @@ int cluster_signal(const Backend *backend) {
 }
 
 bool cluster_read(Slab slab, Box block, double *values, bool to_all, Error *error) {
-  const Layout *layout = slab.layout;
-  int own = layout->split.rank;
-  for (int rank = 0; rank < layout->split.ranks; rank++) {
-    Rows rows = rows_within(layout_with_ghosts(layout, layout_rows(layout, rank)), box_rows(layout, block));
-    Box part = box_with_rows(layout, block, rows);
+  for (int rank = 0, own = world_rank(); rank < world_size(); rank++) {
+    Box part = layout_owned(slab.layout, block, rank);
     Message message = {rank == own ? 0 : rank, rank == own, values, (size_t)box_cells(part) * sizeof *values};
     if (!message.size) continue;
     if (rank == own && !slab_read(slab, part, values, error)) return false;

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
   LIST(Copy) list;
-  GenMap by_slab;
+  GenMap by_slab; // Emptied when an entry is removed.
 } Copies;
 
 // Makes sure that each of a pass's slabs has an entry.
@@ -26,6 +26,10 @@ bool copies_note(Copies *copies, Share *share, const Pass *pass);
 Copy *copies_of(const Copies *copies, const Share *share, const Pass *pass, int n);
 // Adds a delivery, unless that many rows are fresh.
 bool copies_refresh(Copy *copy, int depth, Share *share);
-void copies_forget(Copies *copies);
+// Delivers the lines and lists that a pass may read anywhere.
+bool copies_refresh_lines(Copies *copies, Share *share, const Pass *pass);
+// For a slab that is freed, or written other than by a pass.
+void copies_forget(Copies *copies, const void *slab);
+void copies_free(Copies *copies);
 
 #endif

@@ -1,27 +1,45 @@
 #include "src/ranks/exchange.h"
 
-static Rows wanted_by(const Delivery *delivery, int rank, int side) {
+// The grid whose rows are delivered.
+static const Layout *grid_of(const Delivery *delivery) {
   const Layout *layout = delivery->from.layout;
+  return layout->listing ? layout->listing->grid : layout;
+}
+
+static Rows wanted_by(const Delivery *delivery, int rank, int side) {
+  const Layout *layout = grid_of(delivery);
   if (delivery->windows) return side ? (Rows){0} : delivery->windows[rank];
+  if (delivery->depth == EVERYWHERE)
+    return (Rows){0, side ? 0 : layout->split.rows + !layout->periodic[layout->dim - 1]};
   Rows own = layout_rows(layout, rank);
   if (!rows_count(own) || !layout_has_seam(layout, own, side)) return (Rows){0};
   return side ? (Rows){own.end, own.end + delivery->depth} : (Rows){own.first - delivery->depth, own.first};
 }
 
+// The bytes of some rows, which are stored `turn` rows lower.
+static Parcel parcel_of(Slab slab, Rows rows, int turn) {
+  const Layout *layout = slab.layout;
+  int axis = layout->dim - 1, size = gen_types[slab.type].size;
+  int64_t start = layout_row_start(layout, rows.first - turn + slab.displacement.by[axis]);
+  int64_t count = rows_count(rows) * layout->stride[axis];
+  if (layout->listing) {
+    Rows entries = listing_entries(layout->listing, rows);
+    start = layout->origin + entries.first, count = rows_count(entries);
+  }
+  return (Parcel){.slab = slab, .offset = (uint64_t)(start * size), .size = (size_t)(count * size)};
+}
+
 static bool add_parcels(Exchange *exchange, const Delivery *delivery, int peer, bool is_sent) {
-  const Layout *layout = delivery->from.layout;
-  Slab slab = is_sent ? delivery->from : delivery->to;
+  const Layout *layout = grid_of(delivery);
   int owner = is_sent ? layout->split.rank : peer, wanter = is_sent ? peer : layout->split.rank;
   Rows owned = layout_with_ghosts(layout, layout_rows(layout, owner));
+  if (delivery->depth == EVERYWHERE && owner == wanter) return true;
   for (int side = 0; side < 2; side++) {
     Rows wanted = wanted_by(delivery, wanter, side), found = {0};
     for (int turn = 0; layout_next_turn(layout, wanted, owned, &turn, &found);) {
-      size_t size = (size_t)gen_types[slab.type].size;
-      int64_t start =
-          layout_row_start(slab.layout, found.first - (is_sent ? 0 : turn) + slab.displacement.by[layout->dim - 1]);
-      Parcel parcel = {peer, is_sent, slab, (uint64_t)start * size,
-                       (size_t)(rows_count(found) * layout->stride[layout->dim - 1]) * size};
-      if (!LIST_ADD(exchange->parcels, parcel)) return false;
+      Parcel parcel = is_sent ? parcel_of(delivery->from, found, 0) : parcel_of(delivery->to, found, turn);
+      parcel.peer = peer, parcel.is_sent = is_sent;
+      if (parcel.size && !LIST_ADD(exchange->parcels, parcel)) return false;
     }
   }
   return true;

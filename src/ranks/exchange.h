@@ -5,6 +5,8 @@
 #include "src/fields/slab.h"
 #include "src/ranks/world.h"
 
+enum { EVERYWHERE = INT32_MAX }; // The depth that gives every rank the whole of a line or a list.
+
 // Each rank wants its window if there are windows, and otherwise `depth` rows on either side of its own.
 typedef struct {
   Slab from, to;

@@ -4,10 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-static const double *results_of(const Share *share, int piece) {
-  return share->pieces.values.items + share->pieces.passes.items[piece].first_result;
-}
-
 // Each rank reduces within its rows, and then all get every row's results: by output and kept line, then by row.
 static bool by_rows(Share *share, Piece piece, int loop, double *results) {
   const Pass whole = piece.pass;
@@ -25,7 +21,8 @@ static bool by_rows(Share *share, Piece piece, int loop, double *results) {
   double *sent = calloc((size_t)(each * (1 + layout->split.ranks) + rows + 1), sizeof *sent);
   if (!sent) return OUT_OF_MEMORY(share->error);
   double *all = sent + each, *line = all + each * layout->split.ranks;
-  if (rows_count(own)) memcpy(sent, results_of(share, last), (size_t)(outer * rows_count(own) * inner) * sizeof *sent);
+  if (rows_count(own))
+    memcpy(sent, share_results(share, last), (size_t)(outer * rows_count(own) * inner) * sizeof *sent);
   world_gather(sent, all, (size_t)each * sizeof *sent);
   traffic_count(&share->exchange.sent, (size_t)each * sizeof *sent);
   for (int64_t n = 0; n < outer; n++) {
@@ -59,7 +56,7 @@ static bool by_relay(Share *share, Piece piece, double *results) {
     lanes[n] = reduce == GEN_LEAST ? INFINITY : -INFINITY;
   bool ok = !rank || world_trade(&(Message){rank - 1, false, lanes, bytes}, 1, share->error);
   for (int row = own.first; ok && row < own.end; row++) {
-    const double *values = results_of(share, first_piece + row - own.first);
+    const double *values = share_results(share, first_piece + row - own.first);
     int position = row - range.first, lane = position / GEN_SEGMENT * GEN_LANES + position % GEN_LANES;
     for (int64_t n = 0; n < lines; n++)
       lanes[n * width + lane] = gen_combine_tree(reduce, (double[]){lanes[n * width + lane], values[n]}, 2);

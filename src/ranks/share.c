@@ -54,6 +54,10 @@ bool share_run(Share *share) {
   return ok;
 }
 
+const double *share_results(const Share *share, int piece) {
+  return share->pieces.values.items + share->pieces.passes.items[piece].first_result;
+}
+
 bool share_deliver(Share *share) {
   return !share->exchange.deliveries.count || (share_run(share) && exchange_begin(&share->exchange, share->error) &&
                                                exchange_end(&share->exchange, share->error));

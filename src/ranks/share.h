@@ -33,8 +33,10 @@ Piece share_piece(const Share *share, int number);
 bool share_add(Share *share, Piece piece);
 // Queues the parts of a piece that lie in these rows, which may run on round a periodic axis.
 bool share_add_rows(Share *share, Piece piece, Rows rows);
-// Runs what is queued. The results of reductions are in the pieces' values until the next is added.
+// Runs what is queued.
 bool share_run(Share *share);
+// Of a piece that has run, by its place in the queue, until the next is added.
+const double *share_results(const Share *share, int piece);
 // Runs what is queued, and then makes the deliveries that have been added.
 bool share_deliver(Share *share);
 // The n-th spare slab, of at least this size. What it held is lost.

@@ -1,7 +1,17 @@
 #include "src/ranks/stage.h"
 
+#include "src/ranks/windows.h"
+
+// A list holds each entry once, so its copies must not meet round a periodic axis.
+static bool can_copy_entries(const Layout *layout) {
+  int axis = layout->dim - 1;
+  return !layout->periodic[axis] || layout_most_rows(layout) + 2 * layout->halo[axis] <= layout->split.rows;
+}
+
 static bool is_special(const Pass *pass) {
-  return pass->transform.basis || pass->program->kernel->reduce != GEN_STORE || pass->program->kernel->uses_gathers;
+  const GenKernel *kernel = pass->program->kernel;
+  return pass->transform.basis || kernel->reduce != GEN_STORE || windows_are_needed(pass) || pass->layout->listing ||
+         (kernel->is_listed && !can_copy_entries(pass->layout));
 }
 
 // Round a periodic axis the copies are the ghost rows, so the passes that fill those are left out.
@@ -31,7 +41,8 @@ static bool fills_constant(const Pass *pass) {
 
 // Its other ghost cells are stale after that, so nothing of what a slab held before is needed.
 static bool writes_all(const Pass *pass) {
-  return !pass->program->kernel->thin && box_cells(pass->range) == box_cells(layout_interior(pass->layout));
+  const GenKernel *kernel = pass->program->kernel;
+  return !kernel->thin && !kernel->is_listed && box_cells(pass->range) == box_cells(layout_interior(pass->layout));
 }
 
 typedef struct {
@@ -96,6 +107,7 @@ static bool plan(const Planner *planner) {
       plan_backward(planner, pass);
       break;
     }
+    if (!copies_refresh_lines(planner->copies, planner->share, pass)) return false;
     if (!LIST_ADD(stage->passes, planned)) return OUT_OF_MEMORY(planner->share->error);
   }
   for (int n = stage->passes.count - 1; n >= 0; n--) stage->passes.items[n].beyond = plan_backward(planner, first + n);
@@ -124,6 +136,7 @@ static bool add_zone(const Stage *stage, Share *share, Zone zone) {
     Rows inner = {held.first + low * planned.lag, held.end - high * planned.lag};
     Rows zones[] = {all, inner, {all.first, inner.first}, {inner.end, all.end}};
     Piece piece = share_piece(share, stage->first + n);
+    if (piece.pass.program->kernel->uses_gathers) windows_skip(&piece);
     if (!is_wrap(&piece.pass) && !share_add_rows(share, piece, zones[zone])) return false;
   }
   return zone == WHOLE || share_run(share);

@@ -14,7 +14,7 @@ typedef struct {
   int count; // Of stages so far.
   int first;
   LIST(StagePass) passes;
-  // A reduction, a transform or a pass with gathers comes next. What it reads at constant offsets is fresh.
+  // A reduction, a transform or another pass that needs more comes next. What it reads at constant offsets is fresh.
   bool ends_in_special;
 } Stage;
 

@@ -38,6 +38,7 @@ static Rows window_from(const double *found, const Layout *layout) {
 // 0 unless all that the probe depends on is in the key.
 static uint64_t key_of(const Share *share, const Pass *pass, const Program *probe) {
   const GenKernel *kernel = probe->kernel;
+  if (kernel->is_listed) return 0;
   uint64_t key = XXH3_64bits((const void *[]){probe, pass->layout, pass->other}, 3 * sizeof(void *));
   key = XXH3_64bits_withSeed(&pass->range, sizeof pass->range, key);
   for (int i = 0; i < kernel->walk.order.count; i++) {
@@ -58,15 +59,14 @@ static void forget(Windows *windows) {
 
 static bool run_probe(Share *share, Piece piece, Rows *all) {
   const Layout *layout = piece.pass.layout;
-  int ranks = layout->split.ranks, last = share->pieces.passes.count;
+  int ranks = world_size(), last = share->pieces.passes.count;
   Rows own = share_rows(&piece.pass, layout->split.rank), found[2] = {0};
   piece.pass.reduced_axes = 3;
   if (!share_add_rows(share, piece, own) || !share_run(share)) return false;
   for (int grid = 0; grid < 2; grid++) {
-    const double *results = share->pieces.values.items;
     if (rows_count(own))
-      found[grid] = window_from(&results[share->pieces.passes.items[last].first_result + grid * GEN_PROBE_OUTPUTS],
-                                grid_of(&piece.pass, grid));
+      found[grid] =
+          window_from(share_results(share, last) + (ptrdiff_t)grid * GEN_PROBE_OUTPUTS, grid_of(&piece.pass, grid));
     world_gather(&found[grid], &all[(ptrdiff_t)grid * ranks], sizeof *all);
     traffic_count(&share->exchange.sent, sizeof *all);
   }
@@ -78,7 +78,7 @@ static const Rows *probe(Windows *windows, Share *share, Piece piece, Program *p
   int known = key ? gen_map_get(&windows->by_key, key) : -1;
   if (known >= 0) return windows->known.items[known];
   if (windows->known.count == MOST_KNOWN) forget(windows);
-  Rows *all = calloc(2 * (size_t)piece.pass.layout->split.ranks, sizeof *all);
+  Rows *all = calloc(2 * (size_t)world_size(), sizeof *all);
   if (!all || !LIST_ADD(windows->known, all)) {
     free(all);
     return (void)OUT_OF_MEMORY(share->error), NULL;
@@ -109,6 +109,8 @@ static bool fetch(Windows *windows, Copies *copies, Share *share, Piece *piece, 
   Layout apart[2];
   for (int grid = 0; grid < 2; grid++) {
     const Layout *layout = grid_of(whole, grid);
+    piece->pass.window[grid] = layout->origin;
+    if (layout->axes == 1) continue;
     const Rows *wanted = &all[(ptrdiff_t)grid * layout->split.ranks];
     Rows window = wanted[layout->split.rank];
     if (!rows_count(window))
@@ -149,14 +151,30 @@ bool windows_add_forms(Windows *windows, Program *program, Programs *forms) {
   return true;
 }
 
+bool windows_are_needed(const Pass *pass) {
+  const GenKernel *kernel = pass->program->kernel;
+  for (int n = 0; kernel->uses_gathers && n < kernel->inputs.count; n++) {
+    const Layout *layout = pass_slab_layout(pass, n);
+    if (kernel->inputs.items[n].is_gathered && (layout->axes > 1 || layout->listing)) return true;
+  }
+  return false;
+}
+
+void windows_skip(Piece *piece) {
+  static const double first_rows[2 * GEN_WINDOW_PARAMS];
+  piece->pass.program = piece->pass.program->code;
+  piece->more_params = first_rows;
+}
+
 bool windows_open(Windows *windows, Copies *copies, Share *share, Piece *piece) {
+  if (!windows_are_needed(&piece->pass)) return windows_skip(piece), true;
   Program *windowed = piece->pass.program->code;
   windows->slabs.count = 0;
   for (int n = 0; n < pass_slab_count(&piece->pass); n++)
     if (!LIST_ADD(windows->slabs, piece->slabs[n])) return OUT_OF_MEMORY(share->error);
   piece->slabs = windows->slabs.items;
   piece->more_params = windows->params[0];
-  for (int grid = 0; grid < 2; grid++) set_params(windows->params[grid], grid_of(&piece->pass, grid), (Rows){0});
+  for (int grid = 0; grid < 2; grid++) set_params(windows->params[grid], grid_of(&piece->pass, grid), (Rows){0, 1});
   for (Program *program = windowed + 1; program->kernel; program++) {
     const Rows *all = probe(windows, share, *piece, program);
     if (!all || !fetch(windows, copies, share, piece, all)) return false;

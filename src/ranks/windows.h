@@ -18,6 +18,10 @@ typedef struct {
 
 // Adds what must be compiled for a program: itself or, if it gathers, its forms. False when memory runs out.
 bool windows_add_forms(Windows *windows, Program *program, Programs *forms);
+// False if a pass gathers only from lines, which need no probe.
+bool windows_are_needed(const Pass *pass);
+// Turns the piece into one that reads such lines where they lie.
+void windows_skip(Piece *piece);
 // Turns the piece into one that reads the windows. It is valid until the next call.
 bool windows_open(Windows *windows, Copies *copies, Share *share, Piece *piece);
 void windows_free(Windows *windows);

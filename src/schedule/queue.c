@@ -233,6 +233,6 @@ bool queue_open_to_write(Runtime *runtime, Component *component, Slab *slab, Err
   component->is_discarded = false;
   bool ok = queue_open_to_read(runtime, component, slab, error);
   component->changed = ++runtime->clock;
-  if (runtime->backend->expect_uploads) runtime->backend->expect_uploads(runtime->backend);
+  if (ok && runtime->backend->expect_uploads) runtime->backend->expect_uploads(runtime->backend, slab->memory);
   return ok;
 }
