@@ -4,8 +4,16 @@
 #include "gen/sharing.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { BUFFER_BYTES = 96 * 1024, LINE_BYTES = 64, MOST_STREAMS = 24, LONG_BODY = 200, SCOUTED_STRIP = 4096 };
+enum {
+  BUFFER_BYTES = 96 * 1024,
+  LINE_BYTES = 64,
+  MOST_STREAMS = 24,
+  LONG_BODY = 200,
+  SCOUTED_STRIP = 4096,
+  LONGEST_CHAIN = 12
+};
 
 // A stencil has an index for each row that it reads; a boundary or a reduction has only its own cell's.
 static void write_load(GenWriter *writer, const GenNode *node, GenValue value) {
@@ -147,9 +155,24 @@ static int copied_input(const GenKernel *kernel, const GenOutput *output) {
   return -1;
 }
 
+// Whether an output is likely to go in place, into a line that the loop has just loaded.
+static bool is_rewritten(const GenKernel *kernel, const GenOutput *output) {
+  for (int n = 0; n < kernel->inputs.count; n++) {
+    const GenInput *input = &kernel->inputs.items[n];
+    if (!input->used || strcmp(input->name.text, output->name.text) != 0) continue;
+    return !(input->low[0] && input->high[0]) && !(input->low[1] && input->high[1]) &&
+           !(input->low[2] && input->high[2]);
+  }
+  return false;
+}
+
 // `how` is "store", "stream" or "store_part".
 static void write_stores(GenWriter *writer, const GenWalk *walk, const char *how, const char *count) {
   int outputs = writer->kernel->outputs.count;
+  // A long chain of sums would make each vector wait for the one before.
+  bool has_own_total = !writer->kernel->thin && outputs > LONGEST_CHAIN;
+  const char *total = has_own_total ? "seen" : "watched";
+  if (has_own_total) gen_line(writer, "real seen = to_real(1);");
   for (int i = 0; i < outputs; i++) {
     const GenOutput *output = &writer->kernel->outputs.items[i];
     const GenPlan *plan = writer->context;
@@ -162,13 +185,17 @@ static void write_stores(GenWriter *writer, const GenWalk *walk, const char *how
              output->name.text, writer->kernel->thin ? "cell" : "row_above0 + i",
              gen_value_name(writer, walk, output->value).text, count);
     if (writer->kernel->thin) gen_line(writer, "total += stored%d[0];", i);
-    else if (i % 2) gen_line(writer, "watched = watch(watched, stored%d, stored%d);", i - 1, i);
-    else if (i == outputs - 1) gen_line(writer, "watched += stored%d;", i);
+    else if (i % 2) gen_line(writer, "%s = watch(%s, stored%d, stored%d);", total, total, i - 1, i);
+    else if (i == outputs - 1) gen_line(writer, "%s += stored%d;", total, i);
   }
+  if (has_own_total) gen_line(writer, "watched += seen;");
 }
 
 static void write_outputs(GenWriter *writer, const GenWalk *walk) {
   gen_line(writer, "if (__builtin_expect((unsigned)(i - first) < whole, 1)) {");
+  for (int n = 0; n < writer->kernel->outputs.count; n++)
+    if (!is_rewritten(writer->kernel, &writer->kernel->outputs.items[n]))
+      gen_line(writer, "fetch_ahead(out%d_%s + row_above0 + i);", n, writer->kernel->outputs.items[n].name.text);
   write_stores(writer, walk, "store", "");
   gen_line(writer, "} else if (i < first || j < from_j) {");
   gen_line(writer, "continue;");

@@ -28,7 +28,6 @@ FUNCTION void fetch_ahead(const void *address) {
     return __builtin_convertvector(*(const type##_vector *)from, real); \
   } \
   FUNCTION real store_##type(type *to, real x) { \
-    fetch_ahead(to); \
     return __builtin_convertvector(*(type##_vector *)to = __builtin_convertvector(x, type##_vector), real); \
   }
 
