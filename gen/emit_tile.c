@@ -1,11 +1,13 @@
 #include "gen/emit_tile.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
   SLOTS = 7,     // Each holds one node for the group. In f64 they fill the 16 KiB that every device has.
   READ_COST = 4, // In additions, of a load or of a neighbour's value.
-  WORTH_A_TILE = 400,
+  WORTH_A_TILE = 300,
+  WIDEST_MARGIN = 8,
 };
 
 static bool is_remembered(const GenPlan *plan, GenValue value) {
@@ -13,30 +15,49 @@ static bool is_remembered(const GenPlan *plan, GenValue value) {
   return found >= 0 && gen_key(value) != gen_key(gen_shared_value(&plan->shared.items[found]));
 }
 
-static int64_t cost_of(const GenKernel *kernel, const GenWalk *walk, const GenPlan *plan) {
+// Of the values that the kernel's guard can skip, or of the others.
+static int64_t cost_of(const GenKernel *kernel, const GenWalk *walk, const GenPlan *plan, bool are_guarded) {
   int64_t cost = 0;
   for (int n = 0; n < walk->order.count; n++) {
     const GenNode *node = gen_node(&kernel->graph, walk->order.items[n]);
     bool is_read = node->op == GEN_LOAD || (plan && is_remembered(plan, walk->order.items[n]));
-    if (node->varies) cost += is_read ? READ_COST : gen_ops[node->op].cost;
+    if (node->varies && gen_is_guarded(kernel, walk->order.items[n]) == are_guarded)
+      cost += is_read ? READ_COST : gen_ops[node->op].cost;
   }
   return cost;
 }
 
+// Gives the plan its best shape, and returns what each stored cell then costs.
+static double shape(GenTile *tile) {
+  const GenPlan *plan = &tile->plan;
+  for (int width = 64; width >= 16; width /= 2) {
+    int columns = width - plan->early[0], rows = GEN_TILE_GROUP / width - plan->early[1];
+    if (columns > 0 && rows > 0 && columns * rows > tile->cells[0] * tile->cells[1])
+      tile->width = width, tile->cells[0] = columns, tile->cells[1] = rows;
+  }
+  if (!tile->width || !plan->shared.count) return INFINITY;
+  return (double)cost_of(&plan->kernel, &plan->walk, plan, false) * GEN_TILE_GROUP / (tile->cells[0] * tile->cells[1]);
+}
+
+// Sharing a node that is needed far and wide takes a wide margin, so narrower ones are tried in turn.
 bool gen_tile_plan(const GenKernel *kernel, GenTile *tile) {
   *tile = (GenTile){0};
-  int64_t alone = cost_of(kernel, &kernel->walk, NULL);
+  // The shared work has no branch. A guard that hides most of the cost skips whole tiles, and a lesser one is dropped.
+  int64_t hidden = cost_of(kernel, &kernel->walk, NULL, true), shown = cost_of(kernel, &kernel->walk, NULL, false);
+  double least = 0.8 * (double)(hidden > shown ? hidden + shown : shown);
+  GenKernel unguarded = *kernel;
+  unguarded.choices.count = 0, unguarded.guarded = (GenMap){0};
   // The margin's values may be anything, so they cannot serve as indices.
-  if (kernel->reduce != GEN_STORE || kernel->thin || kernel->uses_gathers || kernel->is_listed || alone < WORTH_A_TILE)
+  if (kernel->reduce != GEN_STORE || kernel->thin || kernel->uses_gathers || kernel->is_listed || least < WORTH_A_TILE)
     return true;
-  if (!gen_plan(kernel, &tile->plan)) return false;
-  if (tile->plan.kernel.choices.count) return true; // A branch is worth more than what is left to share.
-  int64_t least = GEN_TILE_GROUP * cost_of(kernel, &tile->plan.walk, &tile->plan) * 5 / 4;
-  for (int width = 64; width >= 16; width /= 2) {
-    int columns = width - tile->plan.early[0], rows = GEN_TILE_GROUP / width - tile->plan.early[1];
-    if (columns <= 0 || rows <= 0 || alone * columns * rows <= least) continue;
-    least = alone * columns * rows;
-    tile->width = width, tile->cells[0] = columns, tile->cells[1] = rows;
+  for (int widest = WIDEST_MARGIN; widest > 0;) {
+    GenTile tried = {.has_scout = hidden > shown};
+    bool ok = gen_plan_within(&unguarded, widest, &tried.plan);
+    double cost = ok ? shape(&tried) : INFINITY;
+    widest = lesser(widest, greater(tried.plan.early[0], tried.plan.early[1])) - 1;
+    gen_plan_free(cost < least ? &tile->plan : &tried.plan);
+    if (cost < least) least = cost, *tile = tried;
+    if (!ok) return false;
   }
   return true;
 }
@@ -48,7 +69,7 @@ void gen_tile_write_prelude(GenWriter *writer, const GenTile *tile) {
   gen_line(writer, "shared real slots[%d];", margin_of(tile) + SLOTS * GEN_TILE_GROUP);
   gen_line(writer, "#define slot(n, back) slots[%d + %d * n + int(gl_LocalInvocationIndex) - back]", margin_of(tile),
            GEN_TILE_GROUP);
-  if (tile->plan.is_sparse) gen_line(writer, "shared uint is_wanted;");
+  if (tile->has_scout) gen_line(writer, "shared uint is_wanted;");
 }
 
 typedef struct {
@@ -198,7 +219,7 @@ bool gen_tile_write(GenWriter *writer, const GenTile *tile, void (*write_stores)
              "const int i = call.from[0] + min(item.x, last.x), j = call.from[1] + row, k = call.from[2] + group().z;");
     gen_line(&own, "const ivec3 place = ivec3(i, j, k);");
     gen_line(&own, "const int64_t cell = i + j * stride_y + k * stride_z;");
-    if (plan->is_sparse) write_scout(&own, write_stores);
+    if (tile->has_scout) write_scout(&own, write_stores);
     own.kernel = &plan->kernel;
     write_body(&own, &body);
     write_stores(&own, &plan->walk);

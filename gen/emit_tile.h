@@ -10,8 +10,9 @@ enum { GEN_TILE_GROUP = 256 };
 
 typedef struct {
   GenPlan plan;
-  int width;    // Of the group.
-  int cells[2]; // That it stores. 0 if sharing would not repay the margin.
+  bool has_scout; // The group first looks whether the guard is true anywhere.
+  int width;      // Of the group.
+  int cells[2];   // That it stores. 0 if sharing would not repay the margin.
 } GenTile;
 
 // False when memory runs out. The plan must be freed either way.

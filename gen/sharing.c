@@ -90,31 +90,34 @@ static bool walk_body(const GenKernel *kernel, GenPlan *plan) {
   return !plan->walk.failed;
 }
 
-static bool make_plan(const GenKernel *kernel, GenPlan *plan, bool share) {
+static bool make_plan(const GenKernel *kernel, GenPlan *plan, int widest) {
   memset(plan, 0, sizeof *plan);
   plan->kernel = *kernel;
   plan->is_shared = calloc((size_t)kernel->graph.nodes.count, sizeof(bool));
-  return plan->is_shared && (!share || (gen_choose_shared(kernel, plan->is_shared) && find_offsets(kernel, plan))) &&
+  return plan->is_shared &&
+         (!widest || (gen_choose_shared(kernel, widest, plan->is_shared) && find_offsets(kernel, plan))) &&
          walk_body(kernel, plan);
 }
 
-bool gen_plan(const GenKernel *kernel, GenPlan *plan) {
+bool gen_plan(const GenKernel *kernel, GenPlan *plan) { return gen_plan_within(kernel, 2 * GEN_MAX_REACH, plan); }
+
+bool gen_plan_within(const GenKernel *kernel, int widest, GenPlan *plan) {
   bool share = kernel->reduce == GEN_STORE && !kernel->thin && !kernel->is_listed;
   if (share && kernel->choices.count) {
     GenKernel unguarded = *kernel;
     unguarded.choices.count = 0;
     unguarded.guarded = (GenMap){0};
-    if (!make_plan(&unguarded, plan, true)) return false;
+    if (!make_plan(&unguarded, plan, widest)) return false;
     // A branch cannot share, so it would cost twice as much as the whole of this body.
     plan->is_sparse = kernel->walk.branch_end - kernel->walk.branch_start > 2 * plan->walk.order.count &&
                       plan->rows <= MOST_ROWS && plan->early[1] <= MOST_SCOUTED;
     if (plan->is_sparse) return true;
     gen_plan_free(plan);
   }
-  if (!make_plan(kernel, plan, share)) return false;
+  if (!make_plan(kernel, plan, share ? widest : 0)) return false;
   if (plan->rows <= MOST_ROWS) return true;
   gen_plan_free(plan);
-  return make_plan(kernel, plan, false);
+  return make_plan(kernel, plan, 0);
 }
 
 void gen_plan_free(GenPlan *plan) {

@@ -26,11 +26,14 @@ typedef struct {
   int rows;               // Kept in all.
 } GenPlan;
 
-// Marks the nodes that are worth sharing. False when memory runs out.
-bool gen_choose_shared(const GenKernel *kernel, bool *is_shared);
+// Marks the nodes that are worth sharing, of those whose offsets in a plane are at most `widest` apart along each axis.
+// False when memory runs out.
+bool gen_choose_shared(const GenKernel *kernel, int widest, bool *is_shared);
 
 // False when memory runs out. The plan must be freed either way.
 bool gen_plan(const GenKernel *kernel, GenPlan *plan);
+// The same for a loop that may start at most `widest` columns and rows early.
+bool gen_plan_within(const GenKernel *kernel, int widest, GenPlan *plan);
 void gen_plan_free(GenPlan *plan);
 
 // The index of the shared node that a value is an instance of, or -1.

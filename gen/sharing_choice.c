@@ -77,18 +77,24 @@ static bool try_change(Search *search, int n, bool hand_down) {
 }
 
 // Starts by sharing each node at which reuse begins, and each costly one.
-static void begin(Search *search) {
+static void begin(Search *search, int widest) {
   const GenKernel *kernel = search->kernel;
   for (int i = 0; i < kernel->walk.order.count; i++) {
     GenValue value = kernel->walk.order.items[i];
     // Sharing a guarded value would compute it in every cell.
     if (!gen_is_guarded(kernel, value)) add_need(search->needs, value, (Need){.offsets = 1});
   }
+  memset(search->is_candidate, true, (size_t)kernel->graph.nodes.count);
+  for (int i = 0; i < kernel->walk.order.count; i++) {
+    GenValue value = kernel->walk.order.items[i];
+    const int *high = search->needs[value.node].high;
+    if (high[0] - value.at[0] > widest || high[1] - value.at[1] > widest) search->is_candidate[value.node] = false;
+  }
   for (int n = 0; n < kernel->graph.nodes.count; n++) {
     const GenNode *node = &kernel->graph.nodes.items[n];
     const GenOpInfo *op = &gen_ops[node->op];
     int offsets = __builtin_popcountll(search->needs[n].offsets);
-    search->is_shared[n] = search->is_candidate[n] = node->varies && offsets > 1 && op->arity && !op->is_condition;
+    search->is_shared[n] = search->is_candidate[n] &= node->varies && offsets > 1 && op->arity && !op->is_condition;
     for (int i = 0; search->is_candidate[n] && i < op->arity; i++) {
       int argument = node->args[i].node;
       if (gen_ops[kernel->graph.nodes.items[argument].op].cost < 4 * REMEMBERING &&
@@ -99,11 +105,11 @@ static void begin(Search *search) {
   search->cost = estimate(search);
 }
 
-bool gen_choose_shared(const GenKernel *kernel, bool *is_shared) {
+bool gen_choose_shared(const GenKernel *kernel, int widest, bool *is_shared) {
   int count = kernel->graph.nodes.count;
   Search search = {kernel, is_shared, calloc((size_t)count, sizeof(bool)), calloc((size_t)count, sizeof(Need)), 0, 0};
   bool ok = search.is_candidate && search.needs;
-  if (ok) begin(&search);
+  if (ok) begin(&search, widest);
   for (bool improved = ok; improved;) {
     improved = false;
     for (int n = count - 1; n >= 0 && search.visits < MOST_VISITS; n--)
