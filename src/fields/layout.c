@@ -7,10 +7,20 @@ enum {
   MARGIN = 1024,  // Elements at each end, which vectorised kernels may read.
 };
 
-Layout layout_make(int axes, const int cells[3], const bool periodic[3], const int halo[3], int slack, Split split) {
+static Layout with_rows_placed(Layout layout) {
+  int held[3] = {layout.cells[0], layout.cells[1], layout.cells[2]}, axis = layout.dim - 1;
+  held[axis] = layout_most_rows(&layout);
+  layout.stride[2] = layout.stride[1] * (held[1] + 2 * layout_border(&layout, 1));
+  layout.origin = MARGIN + layout_border(&layout, 1) * layout.stride[1] + layout_border(&layout, 2) * layout.stride[2];
+  // Every rank has room for the whole of a line.
+  if (layout.axes > 1) layout.origin -= layout_rows(&layout, layout.split.rank).first * layout.stride[axis];
+  layout.size = 2 * (int64_t)MARGIN + layout.stride[2] * (held[2] + 2 * layout_border(&layout, 2));
+  return layout;
+}
+
+Layout layout_make(int axes, const int cells[3], const bool periodic[3], const int halo[3], int slack) {
   int dim = axes > 2 ? 3 : 2;
-  Layout layout = {
-      .dim = dim, .axes = axes, .slack = slack, .stride = {1}, .split = {split.rank, split.ranks, cells[dim - 1]}};
+  Layout layout = {.dim = dim, .axes = axes, .slack = slack, .stride = {1}, .split = {0, 1, cells[dim - 1]}};
   for (int axis = 0; axis < 3; axis++) {
     layout.cells[axis] = axis < dim ? cells[axis] : 1;
     layout.periodic[axis] = axis < dim && periodic[axis];
@@ -19,14 +29,14 @@ Layout layout_make(int axes, const int cells[3], const bool periodic[3], const i
   layout.stride[1] =
       ((int64_t)cells[0] + 2 * (int64_t)layout_border(&layout, 0) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
   layout.halo[0] = (int)(layout.stride[1] - cells[0]) / 2 - slack; // The padding is halo for free.
-  int held[3] = {layout.cells[0], layout.cells[1], layout.cells[2]};
-  held[dim - 1] = layout_most_rows(&layout);
-  layout.stride[2] = layout.stride[1] * (held[1] + 2 * layout_border(&layout, 1));
-  layout.origin = MARGIN + layout_border(&layout, 1) * layout.stride[1] + layout_border(&layout, 2) * layout.stride[2];
-  // Every rank has room for the whole of a line.
-  if (axes > 1) layout.origin -= layout_rows(&layout, split.rank).first * layout.stride[dim - 1];
-  layout.size = 2 * (int64_t)MARGIN + layout.stride[2] * (held[2] + 2 * layout_border(&layout, 2));
-  return layout;
+  return with_rows_placed(layout);
+}
+
+Layout layout_part(const Layout *whole, int rank, int ranks, int depth) {
+  Layout part = *whole;
+  part.split.rank = rank, part.split.ranks = ranks;
+  if (part.axes > 1) part.halo[part.dim - 1] = depth;
+  return with_rows_placed(part);
 }
 
 int layout_border(const Layout *layout, int axis) {

@@ -43,7 +43,9 @@ struct Listing {
   int *row_starts; // The first entry of each row along the slowest axis, of the last faces, and of none.
 };
 
-Layout layout_make(int axes, const int cells[3], const bool periodic[3], const int halo[3], int slack, Split split);
+Layout layout_make(int axes, const int cells[3], const bool periodic[3], const int halo[3], int slack);
+// The same grid as one of several ranks holds it, with this many rows on either side of its own.
+Layout layout_part(const Layout *whole, int rank, int ranks, int depth);
 Box layout_interior(const Layout *layout);
 int64_t layout_index(const Layout *layout, int i, int j, int k);
 // The layers that are stored beyond each side.

@@ -99,11 +99,11 @@ static bool compile(Backend *backend, Program *const *programs, int count, Error
 // Deep copies of the neighbours' rows mean few messages and deep tiles, but more memory and repeated work.
 static int narrow(Backend *backend, Layout *layout, int reach) {
   (void)backend;
-  int own = layout->split.rows / world_size(), *depth = &layout->halo[layout->dim - 1];
-  *depth = greater(greater(*depth, reach), layout->dim == 3 ? clamp(own / 16, 2, 12) : clamp(own / 16, 5, 50));
-  *layout = layout_make(layout->axes, layout->cells, layout->periodic, layout->halo, layout->slack,
-                        (Split){world_rank(), world_size(), 0});
-  return *depth;
+  int own = layout->split.rows / world_size();
+  int deep = layout->dim == 3 ? clamp(own / 16, 2, 12) : clamp(own / 16, 5, 50);
+  int depth = greater(deep, greater(reach, layout->halo[layout->dim - 1]));
+  *layout = layout_part(layout, world_rank(), world_size(), depth);
+  return depth;
 }
 
 static void forget_copies(Backend *backend, void *slab) { copies_forget(&((Cluster *)backend)->copies, slab); }

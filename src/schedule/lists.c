@@ -11,9 +11,9 @@ enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 
 static const Box ONE_CELL = {.to = {1, 1, 1}};
 
-// Every rank holds the whole of it.
+// The back end does not narrow it.
 static Layout line_of(int length, const Listing *listing) {
-  Layout layout = layout_make(1, (int[3]){length, 1, 1}, (bool[3]){0}, (int[3]){1}, 0, (Split){.ranks = 1});
+  Layout layout = layout_make(1, (int[3]){length, 1, 1}, (bool[3]){0}, (int[3]){1}, 0);
   layout.listing = listing;
   return layout;
 }

@@ -87,7 +87,7 @@ int runtime_fit(Runtime *runtime, Layout *layout, int reach) {
 Grid *runtime_grid(Runtime *runtime, int dim, const int cells[3], const bool periodic[3], Error *error) {
   Grid *grid;
   if (!ADD_NEW(runtime->grids, grid, error)) return NULL;
-  Layout layout = layout_make(dim, cells, periodic, (int[3]){1, 1, 1}, 1, (Split){.ranks = 1});
+  Layout layout = layout_make(dim, cells, periodic, (int[3]){1, 1, 1}, 1);
   grid->reach = runtime_fit(runtime, &layout, 0);
   grid_set_layout(grid, layout);
   return grid;

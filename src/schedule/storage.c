@@ -122,7 +122,7 @@ bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], int slack, 
   for (int axis = 0; axis < 3; axis++) widths[axis] = greater(halo[axis], grid->layout.halo[axis]);
   release_idle(runtime, grid);
   Layout wider = layout_make(grid->layout.axes, grid->layout.cells, grid->layout.periodic, widths,
-                             greater(slack, grid->layout.slack), (Split){.ranks = 1});
+                             greater(slack, grid->layout.slack));
   grid->reach = runtime_fit(runtime, &wider, reach);
   for (int i = 0; i < runtime->components.count; i++) {
     Component *component = runtime->components.items[i];

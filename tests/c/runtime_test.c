@@ -38,7 +38,7 @@ static void queue_shift(Fixture *f, int from, int to, int x) {
 TEST(blocks_cover_a_range_once_in_file_order) {
   static const int shapes[][3] = {{1, 1, 1}, {700, 900, 1}, {LAYOUT_BLOCK + 5, 2, 2}, {30, 20, 999}};
   for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
-    Layout layout = layout_make(3, shapes[s], (bool[3]){false}, (int[3]){2, 2, 2}, 1, (Split){.ranks = 1});
+    Layout layout = layout_make(3, shapes[s], (bool[3]){false}, (int[3]){2, 2, 2}, 1);
     assert_true(layout.origin % 16 == 0 && layout.stride[1] % 16 == 0);
     int64_t done = 0;
     for (Box block = {0}; layout_next_block(&layout, layout_interior(&layout), &block); done += box_cells(block)) {

@@ -163,8 +163,7 @@ TEST(passes_that_share_an_element_fall_in_separate_waves) {
     trial->seed = (uint64_t)seed;
     int dim = 2 + seed % 2, count = seed < 2 ? LONG_BATCH : PASSES;
     for (int n = 0; n < 2; n++)
-      trial->layouts[n] =
-          layout_make(dim, (int[3]){9 + 14 * n, 4, 3}, (bool[3]){false}, (int[3]){2, 2, 2}, 1, (Split){.ranks = 1});
+      trial->layouts[n] = layout_make(dim, (int[3]){9 + 14 * n, 4, 3}, (bool[3]){false}, (int[3]){2, 2, 2}, 1);
     for (int n = 0; n < KERNELS; n++) trial->programs[n].kernel = random_kernel(trial, n, dim);
     assert_true(LIST_ADD(trial->batch.values, 0));
     for (int p = 0; p < count; p++) {

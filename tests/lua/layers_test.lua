@@ -21,8 +21,8 @@ local C_LAYERS = {
   { "gen" },
   { "base" },
   { "cache", "fields" },
-  { "cpu", "vulkan", "twin", "ranks", "geometry" },
-  { "schedule", "files" },
+  { "cpu", "vulkan", "twin", "ranks", "geometry", "schedule" },
+  { "files" },
   { "binding" },
   { "main" },
 }
@@ -142,6 +142,10 @@ local function c_problems(sources)
         table.insert(problems, ("%s includes %s"):format(path, included))
       end
     end
+    if path:find "^src/schedule/" or path:find "^src/cpu/til" then
+      local word = text:match "%f[%a][Rr]anks?%f[%A]" or text:match "[.>](split)%f[%W]" or text:match "layout_own%a*"
+      if word then table.insert(problems, ("%s knows of ranks, by '%s'"):format(path, word)) end
+    end
   end
   return problems
 end
@@ -156,7 +160,7 @@ t.test("each layer of the Lua uses only itself and earlier ones", function()
   expect(lua_problems(sources))
 end)
 
-t.test("each layer of the C includes only itself and earlier ones", function()
+t.test("the C includes only earlier layers, and the scheduler and the tiler know no ranks", function()
   local sources = read_all("src", "%.[ch]p?p?$", read_all("gen", "%.[ch]$", {}))
   assert(sources["src/cpu/tiling.c"] and sources["gen/prelude/cpu.h"])
   expect(c_problems(sources))
@@ -175,4 +179,7 @@ t.test("every way to break the layers is found, and comments and strings are not
   found("numerics/a.lua", '-- neap.flow\nf("neap.run", [[neap.case]]) --[[\nrequire "neap.physics" ]]')
   expect(c_problems { ["gen/a.c"] = '#include "src/base/error.h"' }, "gen/a.c includes src/base/error.h")
   expect(c_problems { ["src/cpu/a.c"] = '#include "src/ranks/world.h"' }, "src/cpu/a.c includes src/ranks/world.h")
+  expect(c_problems { ["src/schedule/a"] = '#include "src/twin/twin.h"' }, "src/schedule/a includes src/twin/twin.h")
+  expect(c_problems { ["src/cpu/tiles.c"] = "layout->split.rows" }, "src/cpu/tiles.c knows of ranks, by 'split'")
+  expect(c_problems { ["src/schedule/a.c"] = "world_rank()" }, "src/schedule/a.c knows of ranks, by 'rank'")
 end)
