@@ -35,18 +35,18 @@ t.both("a prefetched reduction follows every change to what it reads", function(
     { function() double(state) end, 6 * 26 },
     { function() state.p:set(1) end, 6 * 23 },
   } do
-    left:prefetch(state)
+    neap.prefetch(left, state)
     case[1]()
     t.equal(left(state), case[2])
     for _ = 1, 2 do -- Before it has run, and after.
       state.gain, state.total = -state.gain, 0
-      left:prefetch(state)
+      neap.prefetch(left, state)
       left(state, { into = "total" })
       t.equal(state.total, left(state))
     end
   end
   local rows = state:sum("rows", function(c) return c.index.y end, { along = "x" })
-  rows:prefetch(state)
+  neap.prefetch(rows, state)
   t.equal({ left(state), rows(state) }, { 6 * 23, { 0, 4, 8 } })
 end)
 
@@ -54,7 +54,7 @@ t.test("prefetching draws no random numbers", function()
   local function draw(_, is_early)
     local state = ramp()
     local noise = state:sum("noise", function(c) return c:random() end)
-    if is_early then noise:prefetch(state) end
+    if is_early then neap.prefetch(noise, state) end
     return { noise(state), noise(state) }
   end
   t.equal(t.inside({}, draw, true), t.inside({}, draw, false))
@@ -62,14 +62,23 @@ end)
 
 t.test("prefetched reductions share one wait", function(run)
   local state, left = ramp()
-  local most = state:max("most", function(c) return c.p end)
-  t.equal({ left(state), most(state) }, { 39, 3 })
+  local most = state:max("most", function(c) return c.p end):bind(state)
+  t.equal({ left(state), most() }, { 39, 3 })
   local spent = cost(run, function()
-    most:prefetch(state)
-    t.equal({ left(state), most(state) }, { 39, 3 })
+    neap.prefetch(most)
+    t.equal({ left(state), most() }, { 39, 3 })
   end)
   t.equal(spent.waits, 1)
 end, VULKAN)
+
+t.test("only a reduction can be prefetched", function()
+  local state, left = ramp()
+  local line = debug.getinfo(1, "l").currentline + 2
+  for _, wrong in ipairs { 3, state.p, function() end } do
+    t.fails(2, function() neap.prefetch(wrong) end, "queue_test.lua:" .. line, "must be a reduction, or a bound one")
+  end
+  t.equal(left(state), 39)
+end)
 
 t.test("a constant boundary is filled once", function(run)
   local state = ramp()

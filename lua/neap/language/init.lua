@@ -26,6 +26,7 @@ local names = {
   companion = require "neap.language.cell".companion,
   file = require "neap.language.start_file".new,
   parameter = require "neap.language.parameter".standalone,
+  prefetch = require "neap.language.reduction".prefetch,
   dirichlet = boundary.dirichlet,
   neumann = boundary.neumann,
   ghost = boundary.ghost,

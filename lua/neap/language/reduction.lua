@@ -100,6 +100,29 @@ local function deliver(binding, base, shape, into)
   binding.run.runtime:result_into(shape, into.handle)
 end
 
+-- True only from the start of neap.prefetch until its reduction is queued.
+local is_prefetching = false
+local PREFETCH_ENDS = setmetatable({}, { __close = function() is_prefetching = false end })
+
+---Queues the pass of a later call, so that it can share a wait with others. That changes no result.
+---@param reduce neap.Reduction|function
+---@param first any
+---@param second any
+function reduction.prefetch(reduce, first, second)
+  local _ <close> = PREFETCH_ENDS
+  is_prefetching = true
+  if type(reduce) == "function" or getmetatable(reduce) == Reduction then reduce(first, second) end
+  check.that(not is_prefetching, "neap.prefetch's first argument", "a reduction, or a bound one", reduce)
+end
+
+---@param binding neap.Binding
+local function queue_ahead(binding)
+  is_prefetching = false
+  if binding.trace.is_random then return end -- It would use up a draw.
+  binding:enqueue()
+  binding.run.runtime:keep_results(binding.handle)
+end
+
 ---Queues the pass, and gives or delivers its results.
 ---@param self neap.Reduction
 ---@param binding neap.Binding
@@ -107,6 +130,7 @@ end
 ---@param given table
 ---@return any
 local function collect(self, binding, base, given)
+  if is_prefetching then return queue_ahead(binding) end
   binding:enqueue()
   if given.into ~= nil then
     if self.along or self.operation == "mean" then
@@ -130,14 +154,6 @@ local function collect(self, binding, base, given)
 end
 
 function Reduction:__call(first, second) return collect(self, kernel.find(self, first, second)) end
-
----Queues the pass of a later call, so that it can share a wait with others. That changes no result.
-function Reduction:prefetch(first, second)
-  local binding = kernel.find(self, first, second)
-  if binding.trace.is_random then return end
-  binding:enqueue()
-  binding.run.runtime:keep_results(binding.handle)
-end
 
 function Reduction:bind(first, second)
   local binding, base, given = kernel.bind(self, first, second)

@@ -160,6 +160,11 @@ function Meter:reduce()
   return self:reduce()
 end
 
+---Queues the pass that `measure` takes.
+function Meter:prefetch()
+  if self.state then neap.prefetch(self.largest, self.state) end
+end
+
 ---The rates as the fields now are. It takes one pass, or none if the force and the sources read no field.
 ---@return neap.Rates
 function Meter:measure()

@@ -7,8 +7,8 @@ local GAINS, LOSSES = { "rain", "inflow", "sources", "added" }, { "outflow", "in
 ---@class neap.Budget
 ---@field water neap.Water
 ---@field volume fun(): number
----@field soaked? neap.Reduction
----@field spills neap.Reduction[]
+---@field soaked? fun(): number
+---@field spills (fun(): { gained: number, lost: number })[]
 local Budget = {}
 Budget.__index = Budget
 
@@ -41,11 +41,14 @@ function Budget.new(water)
     { water = water, spills = {}, volume = function() return area * neap.total(depths(water.work)) end },
     Budget
   )
-  local function spill(c) return { gained = neap.max(-c.spilt, 0), lost = neap.max(c.spilt, 0) } end
+  local spill = kind:sum(
+    "spill",
+    function(c) return { gained = neap.max(-c.spilt, 0), lost = neap.max(c.spilt, 0) } end
+  )
   for n, region in ipairs(edge_regions(water)) do
-    self.spills[n] = kind:sum("spill", spill, { region = region })
+    self.spills[n] = spill:bind(water.work, { region = region })
   end
-  if water.infiltration then self.soaked = kind:sum("soaked", function(c) return c.soaked end) end
+  if water.infiltration then self.soaked = kind:sum("soaked", function(c) return c.soaked end):bind(water.work) end
   return self
 end
 
@@ -77,17 +80,17 @@ end
 
 ---Counts what the step's kernel has let out and in.
 function Budget:after_flow()
-  local area, work = self.water.grid.cell_volume, self.water.work
+  local area = self.water.grid.cell_volume
   for _, spill in ipairs(self.spills) do
-    spill:prefetch(work)
+    neap.prefetch(spill)
   end
-  if self.soaked then self.soaked:prefetch(work) end
+  if self.soaked then neap.prefetch(self.soaked) end
   for _, spill in ipairs(self.spills) do
-    local found = spill(work)
+    local found = spill()
     self:add("inflow", area * found.gained)
     self:add("outflow", area * found.lost)
   end
-  if self.soaked then self:add("infiltration", area * self.soaked(work)) end
+  if self.soaked then self:add("infiltration", area * self.soaked()) end
 end
 
 ---Calls a script's function, and counts what it does to the water.

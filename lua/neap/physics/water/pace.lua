@@ -15,18 +15,20 @@ local SMALL_POND, STEPS_BETWEEN_SURVEYS = 128 ^ 2, 100
 ---greatest Coriolis parameter.
 ---@return function prefetch
 function pace.surveyor(water)
-  local inside = water.kind:max("waves", function(c)
-    local rate = neap.where(neap.gt(c.h, 0), cells.courant(water, c, 1), 0)
-    local turn = water.coriolis and neap.abs(water.coriolis(c)) or nil
-    local deficit = neap.where(water.has_mask and neap.gt(c.outside, 0), -math.huge, -c.h)
-    return { rate = rate, deficit = deficit, turn = turn }
-  end)
+  local inside = water.kind
+    :max("waves", function(c)
+      local rate = neap.where(neap.gt(c.h, 0), cells.courant(water, c, 1), 0)
+      local turn = water.coriolis and neap.abs(water.coriolis(c)) or nil
+      local deficit = neap.where(water.has_mask and neap.gt(c.outside, 0), -math.huge, -c.h)
+      return { rate = rate, deficit = deficit, turn = turn }
+    end)
+    :bind(water.work)
   local function survey()
-    local found = inside(water.work)
+    local found = inside()
     if found.deficit > 0 then neap.fail("step %d: a depth is negative, at %.3g", water.state.step, -found.deficit) end
     return found.rate, math.min(water.state.vars.h_min or math.huge, 0 - found.deficit), found.turn
   end
-  return survey, function() inside:prefetch(water.work) end
+  return survey, function() neap.prefetch(inside) end
 end
 
 ---@param water neap.Water
@@ -82,7 +84,7 @@ local function incoming_rate(water)
     for _, time in ipairs(beyond[1] and { t + dt / 2, t } or {}) do
       neap.set_time(time)
       for n = 2, #beyond do
-        beyond[n]:prefetch(work)
+        neap.prefetch(beyond[n], work)
       end
       for _, measure in ipairs(beyond) do
         rate = math.max(rate, measure(work))

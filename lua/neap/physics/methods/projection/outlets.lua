@@ -69,6 +69,7 @@ end
 ---@param flow neap.Flow
 ---@param state neap.State
 ---@return fun(): number
+---@return function prefetch
 function outlets.meter(flow, state)
   local speeds, count = {}, 0
   for _, side in ipairs(flow.sides) do
@@ -88,7 +89,12 @@ function outlets.meter(flow, state)
     end
     return heads and entering > free and math.max(free, math.sqrt(2 * RECOVERY * heads()[outlet.name])) or free
   end
-  return function()
+  local function prefetch()
+    for _, side in ipairs(flow.sides) do
+      if side.kind == "outlet" then neap.prefetch(speeds[side.name], state) end
+    end
+  end
+  local function measure()
     local damping = 0
     for _, side in ipairs(flow.sides) do
       if side.kind == "outlet" then
@@ -100,6 +106,7 @@ function outlets.meter(flow, state)
     end
     return damping
   end
+  return measure, prefetch
 end
 
 return outlets

@@ -24,6 +24,7 @@ local SHORTEST = 1e-12 -- Of the step that stability allows.
 ---@field fixed number|false
 ---@field measure function
 ---@field outlets fun(): number
+---@field prefetch_outlets function
 ---@field meter neap.RateMeter
 ---@field rates neap.Rates
 ---@field estimate function|false
@@ -50,8 +51,16 @@ function Pace:damping(nu, crossing)
   return self.fields.is_upwind and math.max(all, all - least + crossing) or all
 end
 
+---Queues the measures of the velocity that the next step needs, so that they can share a wait.
+function Pace:prefetch()
+  neap.prefetch(self.measure)
+  self.prefetch_outlets()
+end
+
 ---@return number dt
 function Pace:choose()
+  self:prefetch()
+  self.meter:prefetch()
   local flow, fields, now = self.flow, self.fields, self.measure()
   if now.is_bad == 1 then fields.viscosity:fail() end
   local rates, damping = self.meter:measure(), self:damping(now.nu or flow.viscosity, now.crossing) + self.outlets()
@@ -182,6 +191,7 @@ return function(scheme, options, fields, stages)
     local slides = side.kind == "wall" and type(side.value) == "table"
     if slides then fastest = math.max(fastest, neap.max(abs(side.value))) end
   end
+  local measure_outlets, prefetch_outlets = outlets.meter(flow, state)
   return setmetatable({
     flow = flow,
     scheme = scheme,
@@ -192,7 +202,8 @@ return function(scheme, options, fields, stages)
     cfl = options.cfl,
     fixed = options.dt or false,
     measure = state:max("pace", function(c) return measure(c, fields) end):bind(state),
-    outlets = outlets.meter(flow, state),
+    outlets = measure_outlets,
+    prefetch_outlets = prefetch_outlets,
     meter = rates_of(flow, state.u),
     estimate = stages.stages and estimator(fields, stages),
     fastest = fastest,
