@@ -8,23 +8,17 @@ local neap = require "neap"
 local function share(a, b) return neap.where(neap.eq(b, 0), 0, a / b) end
 
 ---@param problem neap.Problem
----@param preconditioner? fun(z: neap.Field, r: neap.Field): function Gives a function that sets z near A^-1 r.
 ---@return neap.Iteration
-return function(problem, preconditioner)
+return function(problem)
   local r, p = problem:scratch "residual", problem:scratch("direction", true)
-  local z = preconditioner and problem:scratch("correction", true) or r
-  local precondition = preconditioner and preconditioner(z, r)
+  local function square(c) return problem:product(c, c.r, c.r) end
   local products, curvature, turns =
     { neap.parameter(0, problem.grid), neap.parameter(0, problem.grid) }, neap.parameter(0, problem.grid), {}
   for turn, product in ipairs(products) do
-    local names = { r = r, p = p, smooth = z, product = product, last = products[3 - turn], curvature = curvature }
+    local names = { r = r, p = p, product = product, last = products[3 - turn], curvature = curvature }
     turns[turn] = {
-      problem:sum(
-        "cg_product",
-        function(c) return problem:product(c, c.r, c.smooth) end,
-        { r = r, smooth = z, into = product }
-      ),
-      problem:kernel("cg_direction", function(c) return { p = c.smooth + share(c.product, c.last) * c.p } end, names),
+      problem:sum("cg_residual", square, { r = r, into = product }),
+      problem:kernel("cg_direction", function(c) return { p = c.r + share(c.product, c.last) * c.p } end, names),
       problem:sum(
         "cg_curvature",
         function(c) return problem:product(c, c.p, problem:apply(c, "p")) end,
@@ -37,7 +31,7 @@ return function(problem, preconditioner)
     }
   end
   local begin = problem:kernel("cg_start", function(c) return { r = problem:residual(c) } end, { r = r })
-  local squares = problem:sum("cg_residual", function(c) return problem:product(c, c.r, c.r) end, { r = r })
+  local squares = problem:sum("cg_residual", square, { r = r })
 
   local turn
   return {
@@ -49,7 +43,6 @@ return function(problem, preconditioner)
     end,
     advance = function(count)
       for _ = 1, count do
-        if precondition then precondition() end
         for _, pass in ipairs(turns[turn]) do
           pass()
         end

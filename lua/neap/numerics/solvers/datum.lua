@@ -119,7 +119,7 @@ return function(problem, spec, is_homogeneous)
       ),
     }
   local function base()
-    local is_stiff = -problem.names.weight:get() * neap.max(problem.conductances) > STIFF
+    local is_stiff = -problem.names.weight:get() * problem.greatest * neap.max(problem.conductances) > STIFF
     return not is_stiff and from_b or from_datum
   end
   local function before(is_direct)

@@ -5,12 +5,15 @@ local check = neap.check
 
 ---What a solver's function returns.
 ---@class neap.Iteration
----@field advance fun(count: integer): number? It may give its own sum of squared residuals.
+---@field advance fun(count: integer, size: number): number? `size` is about the residual's root mean square. It may
+---give its own sum of squared residuals.
 ---@field start? function Begins, or begins again, from the present phi.
 ---@field stride? integer Iterations between looks at the residual. By default they grow apart.
 ---@field patience? integer Iterations in which the residual must fall.
 ---@field solve? function Solves directly, ignoring phi. Then `advance` only refines.
 ---@field only_slows? boolean Its rate never improves, so a miss can be foreseen.
+---@field is_eager? boolean Given a goal, it takes as many iterations as the last solve needed before its first look.
+---@field long_waves? fun(): number A norm of the residual in which rounding does not hide the long waves.
 
 ---@class neap.LinearSolver
 ---@field name string
@@ -19,6 +22,7 @@ local check = neap.check
 ---@field spec table
 ---@field passes table<string, any>
 ---@field goal? number A root mean square residual that replaces the tolerance. A solve then always iterates.
+---@field expected integer The iterations that an eager method starts with.
 ---@field iterations integer Of the last solve, as are the rest.
 ---@field residual number
 ---@field history { iteration: integer[], residual: number[] }
@@ -26,11 +30,13 @@ local Solver = { __name = "solver", __neap = true }
 Solver.__index = check.all_public(Solver, "solver:")
 Solver.__newindex = check.sealed("a solver", "only `goal` can change once it is made", "goal")
 
----Root sums of squares, all in one unit. `source` is of the problem's own b; residuals are shares of `b`.
----@alias neap.Norms { r: number, source: number, b: number, goal: number, rounding: number }
+---Root sums of squares, all in one unit. `source` is of the problem's own b; residuals are shares of `b`. `size` is r
+---as a root mean square, in no unit.
+---@alias neap.Norms { r: number, size: number, source: number, b: number, goal: number, rounding: number }
 
 local TOLERANCE, MOST_ITERATIONS, LONGEST_STRIDE = 1e-8, 100000, 200
 local BLOWN_UP, NEAR_ROUNDING, LEAST_SQUARE_IN_F32 = 1e8, 100, 1e-16
+local FALL = 16 -- About what an iteration of an eager method divides the residual by.
 local LARGEST_SQUARE = { f64 = math.huge, f32 = 1e38 }
 
 ---@param problem neap.Problem
@@ -42,6 +48,7 @@ local function common_passes(problem, is_direct)
   local passes = {
     squares = problem:sum("residual", function(c)
       local r, b, phi = problem:residual(c), volume(c) * c.b, volume(c) * c.phi
+      if problem.has_coefficient then phi = phi * (problem:inner_diagonal(c) / c.diagonal) end
       local sums = {
         r = problem:product(c, r, r),
         b = problem:product(c, b, b),
@@ -59,7 +66,11 @@ local function common_passes(problem, is_direct)
   }
   if not problem.is_singular then return passes end
   local level = neap.parameter(0, problem.grid)
-  passes.add_phi = problem:sum("total_phi", function(c) return volume(c) * c.phi end, { into = level })
+  passes.totals = problem:sum(
+    "totals",
+    function(c) return { phi = volume(c) * c.phi, b = volume(c) * c.b } end,
+    { into = { phi = level, b = problem.names.total } }
+  )
   passes.centre = problem:kernel(
     "centre",
     function(c) return { phi = c.phi - volume(c) * (c.level / c.unknowns) } end,
@@ -74,7 +85,7 @@ end
 ---@return number
 function Solver:unmatched(b, unit)
   if not self.problem.is_singular then return 0 end
-  local total, count = self.problem.names.total:get(), self.problem.names.unknowns
+  local total, count = self.problem.names.total:get(), self.problem.names.unknowns:get()
   local part, spec = unit * math.abs(total) / math.sqrt(count), self.spec
   if spec.imbalance then
     spec.imbalance(total)
@@ -105,18 +116,22 @@ function Solver:yardstick(b, whole)
   end
   if not problem.datum or problem.mass == 1 then return b end
   -- The datum alone may be the solution. Then b is only rounding, and so is any change that this residual could make.
-  local unseen = eps * math.abs(problem.datum:get()) / math.max(table.unpack(problem.grid.size)) ^ 2
-  return math.max(b, problem.names.unit:get() * unseen * math.sqrt(problem.names.unknowns) / tolerance)
+  local unseen = eps * problem.least * math.abs(problem.datum:get()) / math.max(table.unpack(problem.grid.size)) ^ 2
+  return math.max(b, problem.names.unit:get() * unseen * math.sqrt(problem.names.unknowns:get()) / tolerance)
+end
+
+---In a singular problem, gives phi a mean of zero, and finds the total of b.
+function Solver:centre()
+  if not self.passes.centre then return end
+  self.passes.totals()
+  self.passes.centre()
 end
 
 ---@return neap.Norms
 function Solver:measure()
   local problem, passes = self.problem, self.passes
-  if passes.centre and not (self.method.solve and self.iterations == 1) then
-    passes.add_phi()
-    passes.centre()
-  end
   local sums, unit = passes.squares(), problem.names.unit
+  local unknowns = problem.names.unknowns:get()
   if sums.b < LEAST_SQUARE_IN_F32 and problem.phi.precision == "f32" then
     local largest = passes.largest()
     unit:set(largest > 0 and math.min(1 / largest, 1e37) or 1)
@@ -125,20 +140,18 @@ function Solver:measure()
   if problem.is_singular and problem.names.total:get() ~= sums.total then
     -- The residual leaves out b's mean, which is known only now. It is usually too small to matter.
     problem.names.total:set(sums.total)
-    local part, noise =
-      (unit:get() * sums.total) ^ 2 / problem.names.unknowns, neap.rounding[problem.phi.precision] ^ 2 * sums.b
+    local part, noise = (unit:get() * sums.total) ^ 2 / unknowns, neap.rounding[problem.phi.precision] ^ 2 * sums.b
     if part > 1e-3 * sums.r + noise then sums = passes.squares() end
   end
   local b, scale, eps = math.sqrt(sums.b), unit:get(), neap.rounding[problem.phi.precision]
-  local diagonal = math.abs(problem.mass - 2 * problem.names.weight:get() * neap.total(problem.conductances))
   local yardstick = self:yardstick(b, sums.whole and math.sqrt(sums.whole))
   return {
     source = b,
     b = yardstick,
     r = math.sqrt(sums.r + self:unmatched(b, scale) ^ 2),
-    goal = self.goal and scale * self.goal * math.sqrt(problem.names.unknowns)
-      or (self.spec.tolerance or TOLERANCE) * yardstick,
-    rounding = 4 * eps * (diagonal * math.sqrt(sums.phi) + b),
+    size = math.sqrt(sums.r / unknowns) / scale,
+    goal = self.goal and scale * self.goal * math.sqrt(unknowns) or (self.spec.tolerance or TOLERANCE) * yardstick,
+    rounding = 4 * eps * (math.abs(problem.names.diagonal:get()) * math.sqrt(sums.phi) + b),
   }
 end
 
@@ -176,6 +189,14 @@ function Solver:miss(norms, why)
   )
 end
 
+---Whether rounding in the residual hides a smooth error that more iterations would take out.
+---@param norms neap.Norms
+---@return boolean
+function Solver:has_long_waves(norms)
+  local long_waves = self.iterations > 0 and self.method.long_waves
+  return long_waves and long_waves() * self.problem.names.unit:get() > norms.rounding or false
+end
+
 ---Whether a solve that has not met its tolerance is over. With the default one, rounding may end it.
 ---@param norms neap.Norms
 ---@param best { r: number, iterations: integer, last_r: number, last_iterations: integer }
@@ -189,7 +210,10 @@ function Solver:gives_up(norms, best)
     best.r, best.iterations = norms.r, done
   end
   local is_stalled = done - best.iterations >= method.patience or norms.r > BLOWN_UP * best.r
-  if not self.spec.tolerance and norms.r <= (is_stalled and NEAR_ROUNDING or 1) * norms.rounding then return true end
+  if not self.spec.tolerance then
+    if is_stalled and norms.r <= NEAR_ROUNDING * norms.rounding then return true end
+    if norms.r <= norms.rounding then return not self:has_long_waves(norms) or done >= most end
+  end
   if is_stalled or norms.r <= norms.rounding and has_slowed then self:miss(norms, "no longer falls") end
   if done >= most then self:miss(norms, "that is max_iterations") end
   local needed = done + math.log(norms.r / math.max(norms.goal, norms.rounding)) / rate
@@ -204,10 +228,9 @@ function Solver:converge(norms)
   local method, most = self.method, self.spec.max_iterations or MOST_ITERATIONS
   local best = { r = norms.r, iterations = self.iterations, last_r = norms.r, last_iterations = self.iterations }
   local trusted = math.max(norms.goal, neap.rounding[self.problem.phi.precision] * norms.source)
-  if method.start then method.start() end
   while true do
     local count = method.stride or neap.clamp(self.iterations // 16, 2, LONGEST_STRIDE)
-    local estimate = method.advance(count)
+    local estimate = method.advance(count, norms.size)
     self.iterations, estimate = self.iterations + count, estimate and math.sqrt(estimate)
     local is_low = estimate and estimate <= math.max(trusted, norms.rounding / 8)
     local is_due = self.iterations >= math.min(most, best.last_iterations + method.patience)
@@ -222,32 +245,63 @@ function Solver:converge(norms)
   end
 end
 
+---Queues all that needs no look at the residual.
 ---@param weight number
-function Solver:solve(weight)
-  local passes, sweeps, method = self.passes, self.spec.sweeps, self.method
-  self.problem.names.weight:set(weight)
-  self.problem.names.unit:set(1)
-  self.problem.names.total:set(0)
+function Solver:begin(weight)
+  local problem, method, names = self.problem, self.method, self.problem.names
+  if problem.medium then problem.medium:update() end
+  names.weight:set(weight)
+  names.diagonal:set(problem.mass - 2 * weight * problem.greatest * neap.total(problem.conductances))
+  names.unit:set(1)
+  names.total:set(0)
   self.iterations, self.history = 0, { iteration = {}, residual = {} }
-  if passes.before then passes.before(method.solve ~= nil) end
+  if self.passes.before then self.passes.before(method.solve ~= nil) end
   if method.solve then
     method.solve()
     self.iterations = 1
+    return
   end
-  local norms = self:measure()
+  self:centre()
+  if not self:is_eager() then return end
+  self.iterations = math.min(self.expected, self.spec.max_iterations or MOST_ITERATIONS)
+  if method.start then method.start() end
+  method.advance(self.iterations, self.goal)
+end
+
+---@return boolean
+function Solver:is_eager() return self.method.is_eager and (self.goal or 0) > 0 and not self.spec.sweeps or false end
+
+---Looks at the residual, and goes on if that is needed.
+function Solver:finish()
+  local passes, sweeps, method = self.passes, self.spec.sweeps, self.method
+  local norms, is_eager = self:measure(), self:is_eager()
   self:record(norms.r, norms.b)
-  local first_goal = self.goal and not method.solve and 0 or norms.goal
+  local first_goal = self.goal and self.iterations == 0 and 0 or norms.goal
+  local is_rounding = not self.spec.tolerance and norms.r <= norms.rounding and not self:has_long_waves(norms)
   if norms.source == 0 then
     passes.clear()
   elseif sweeps and not method.solve then
     if method.start then method.start() end
-    method.advance(sweeps)
+    method.advance(sweeps, norms.size)
     self.iterations = sweeps
     self:record(self:measure().r, norms.b)
-  elseif not sweeps and norms.r > math.max(first_goal, self.spec.tolerance and 0 or norms.rounding) then
+  elseif not sweeps and norms.r > first_goal and not is_rounding then
+    if method.start and not is_eager then method.start() end
     self:converge(norms)
   end
+  if is_eager then
+    local spare = norms.r > norms.goal and 0 or math.log(norms.goal / norms.r, FALL)
+    if norms.r <= norms.rounding and self.iterations == self.expected then spare = math.max(spare, 1) end
+    self.expected = norms.r > 0 and math.max(1, self.iterations - math.floor(spare)) or 1
+  end
+  if self.iterations > (method.solve and 1 or 0) then self:centre() end
   if passes.after then passes.after() end
+end
+
+---@param weight number
+function Solver:solve(weight)
+  self:begin(weight)
+  self:finish()
 end
 
 ---solver() for Poisson's equation, and solver(a) for Helmholtz's.
@@ -268,7 +322,8 @@ end
 ---@return neap.LinearSolver
 function Solver.new(name, problem, method, spec)
   local passes = common_passes(problem, method.solve ~= nil)
-  return setmetatable({ name = name, problem = problem, method = method, spec = spec, passes = passes }, Solver)
+  local self = { name = name, problem = problem, method = method, spec = spec, passes = passes, expected = 1 }
+  return setmetatable(self, Solver)
 end
 
 return Solver

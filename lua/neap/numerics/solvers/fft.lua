@@ -9,6 +9,9 @@ return function(problem)
   if problem.has_obstacles then
     neap.refuse "the fft solver needs a plain box, and cannot go round an obstacle; use solver=multigrid"
   end
+  if problem.has_coefficient then
+    neap.refuse "the fft solver needs one medium, and cannot take a coefficient; use solver=multigrid"
+  end
   local function inverse(k, c)
     local eigenvalue = problem.mass - c.weight * neap.total((2 * neap.sin(k * c.spacing / 2) / c.spacing) ^ 2)
     return neap.where(neap.eq(eigenvalue, 0), 0, 1 / eigenvalue)

@@ -116,6 +116,9 @@ end
 ---@return neap.Iteration
 return function(problem)
   if not problem.grid.is_square then neap.refuse "the filter solver needs the same spacing on every axis" end
+  if problem.has_coefficient then
+    neap.refuse "the filter solver needs one medium, and cannot take a coefficient; use solver=multigrid"
+  end
   local sweeps, omega, rounds = problem.options.sweeps, problem.options.omega, 0
   -- With nothing dropped, more sweeps than one filter reaches can go in rounds.
   if sweeps and (problem.options.rank or 0) >= design.reach then rounds = (sweeps - 1) // design.reach end

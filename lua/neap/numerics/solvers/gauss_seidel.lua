@@ -46,7 +46,8 @@ return function(problem)
     problem:kernel("sor", relax, names, { colour = "red" }), problem:kernel("sor", relax, names, { colour = "black" })
   return {
     start = problem:per_weight(function(weight)
-      names.omega:set(problem.options.omega or problem.options.sweeps and 1 or best_omega(problem, weight))
+      local options = problem.options
+      names.omega:set(options.omega or options.sweeps and 1 or best_omega(problem, weight * problem.greatest))
       prepare()
     end),
     advance = function(count)

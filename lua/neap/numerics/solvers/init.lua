@@ -7,8 +7,9 @@ local check = neap.check
 local solvers = { names = { "jacobi", "gauss_seidel", "cg", "multigrid", "fft", "filter" } }
 
 local KEYS = check.words [[
-  phi b solver tolerance sweeps max_iterations omega rank solid open at_solid imbalance
+  phi b coefficient solver tolerance sweeps max_iterations omega rank solid open at_solid imbalance
 ]]
+local PROTOCOL = check.words "advance start solve stride patience only_slows is_eager long_waves"
 
 local built_in = {}
 for _, name in ipairs(solvers.names) do
@@ -37,23 +38,23 @@ local function new(given, mass)
     spec[key] = key ~= "tolerance" and key ~= "omega" and check.integer(value) or value
   end
   local problem, before, after = setup(spec, mass)
-  local wanted = spec.solver or (problem.has_obstacles or spec.sweeps) and "multigrid" or "fft"
+  local wanted = spec.solver or (problem.medium or spec.sweeps) and "multigrid" or "fft"
   local method = neap.plugin(wanted, built_in, "solver")
   check.that(type(method) == "function", "a solver", "a function of the problem", method)
   method = method(problem)
-  check.keys(method, { "advance", "start", "solve", "stride", "patience", "only_slows" }, "what a solver returns")
+  check.keys(method, PROTOCOL, "what a solver returns")
   method.patience = method.patience or (100 + 20 * math.max(table.unpack(problem.grid.cells)))
   local solver = Solver.new(type(wanted) == "string" and wanted or "custom", problem, method, spec)
   solver.passes.before, solver.passes.after = before, after
   return solver
 end
 
----Solves lap phi = b each time that it is called, starting from phi.
+---Solves div(coefficient grad phi) = b each time that it is called, starting from phi.
 ---@param spec table
 ---@return neap.LinearSolver
 function solvers.poisson(spec) return new(spec, 0) end
 
----Solves phi - a lap phi = b each time that it is called with a, starting from b.
+---Solves phi - a div(coefficient grad phi) = b each time that it is called with a, starting from b.
 ---@param spec table
 ---@return neap.LinearSolver
 function solvers.helmholtz(spec) return new(spec, 1) end

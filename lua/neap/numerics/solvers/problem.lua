@@ -1,9 +1,9 @@
 -- A phi = b on one grid, with boundaries whose values are zero, where
 --   A phi = mass volume phi + weight (sum over faces of k open (neighbour - phi) - leak phi).
--- Poisson's equation has mass 0 and weight 1; Helmholtz's has mass 1 and a negative weight. `open`, `volume` and `leak`
--- are fields only round obstacles, or where a coarse grid's cells are uneven. Otherwise they fold away.
+-- Poisson's equation has mass 0 and weight 1; Helmholtz's has mass 1 and a negative weight. `open` includes the user's
+-- coefficient. It, `volume` and `leak` are fields only where medium.lua has made them. Otherwise they fold away.
+local bind = require "neap.numerics.solvers.bind"
 local neap = require "neap"
-local values = require "neap.language.values"
 
 local where, eq = neap.where, neap.eq
 
@@ -16,11 +16,13 @@ local where, eq = neap.where, neap.eq
 ---@field datum? neap.Datum Where phi is not the user's own field.
 ---@field has_obstacles boolean
 ---@field leaks boolean phi is zero on obstacles, and not insulated.
+---@field has_coefficient boolean
+---@field least number Of the coefficient,
+---@field greatest number and its other extreme.
+---@field revision integer Counts the changes to the obstacles and the coefficient.
+---@field medium? neap.Medium
 ---@field conductances number[] k, for each axis.
----@field cell_volume number
----@field last_widths number[] In multigrid: the share of a whole cell that the last has, along each axis.
 ---@field names table What its kernels can read: fields, parameters and numbers.
----@field kernels? table<string, any> The grids of one multigrid cycle share their kernels, by name.
 ---@field options { sweeps?: integer, rank?: integer, omega?: number }
 local Problem = neap.check.all_public({}, "problem:")
 Problem.__index = Problem
@@ -29,58 +31,20 @@ Problem.__index = Problem
 ---@return neap.Problem
 function Problem.new(spec)
   local self = setmetatable(spec, Problem)
-  self.grid, self.names.phi, self.names.b, self.names.cell_volume = self.phi.grid, self.phi, self.b, self.cell_volume
+  self.grid, self.names.phi, self.names.b = self.phi.grid, self.phi, self.b
+  self.least, self.greatest, self.revision = 1, 1, 0
   for axis, conductance in ipairs(self.conductances) do
     self.names["k" .. axis] = conductance
   end
   return self
 end
 
----The same operator with other fields, or on another grid.
----@param changes table
----@return neap.Problem
-function Problem:with(changes)
-  changes.names = changes.names or {}
-  for _, pair in ipairs { { changes.names, self.names }, { changes, self } } do
-    for key, value in pairs(pair[2]) do
-      if pair[1][key] == nil then pair[1][key] = value end
-    end
-  end
-  return Problem.new(changes)
-end
-
 ---A field like phi. It has boundaries only if asked.
 ---@param name string
 ---@param with_boundaries? boolean
----@param grid? neap.Grid
 ---@return neap.Field
-function Problem:scratch(name, with_boundaries, grid)
-  return self.phi:like { name = name, boundaries = with_boundaries and self.phi.sides or false, grid = grid }
-end
-
----@param operation string
----@param name string
----@param fn function
----@param extra? table
----@param options? table
----@return function
-local function bind(self, operation, name, fn, extra, options)
-  local call = {}
-  for _, given in ipairs { self.names, extra or {} } do
-    for key, value in pairs(given) do
-      call[key] = value
-    end
-  end
-  local into = call.into
-  call.into = nil
-  local key = table.concat({ name, options and options.colour or "", table.unpack(neap.check.names(call)) }, " ")
-  local kernels = self.kernels or {}
-  if not kernels[key] then
-    local kind = values.kind(self.grid, call)
-    kernels[key] = kind[operation](kind, name, fn, options)
-  end
-  call.grid, call.into = self.grid, into
-  return kernels[key]:bind(call)
+function Problem:scratch(name, with_boundaries)
+  return self.phi:like { name = name, boundaries = with_boundaries and self.phi.sides or false }
 end
 
 ---A kernel on this problem's names and some more, ready to call.
@@ -89,13 +53,7 @@ end
 ---@param extra? table
 ---@param options? table
 ---@return function
-function Problem:kernel(name, fn, extra, options)
-  local all = { check_rounding = false } -- An iteration is judged by its residual.
-  for key, value in pairs(options or {}) do
-    all[key] = value
-  end
-  return bind(self, "kernel", name, fn, extra, all)
-end
+function Problem:kernel(name, fn, extra, options) return bind(self, "kernel", name, fn, extra, options) end
 
 ---@param name string
 ---@param fn fun(c: neap.Cell): any
@@ -140,7 +98,7 @@ end
 ---@param name string
 ---@return neap.Value
 function Problem:apply(c, name)
-  return combine(self, c, name, self.mass * c.cell_volume * self:coefficient(c, "volume"), c.weight)
+  return combine(self, c, name, self.mass * self:coefficient(c, "volume"), c.weight)
 end
 
 ---@param c neap.Cell
@@ -160,12 +118,14 @@ end
 ---@return neap.Value
 function Problem:residual(c) return self:source(c) - self:apply(c, "phi") end
 
----A's diagonal far from any wall.
+---A's diagonal as if there were no walls. With a coefficient, that of a cell that is closed all round is 1.
 ---@param c neap.Cell
 ---@return neap.Value
 function Problem:inner_diagonal(c)
-  return self.mass * c.cell_volume
-    - 2 * c.weight * neap.total(neap.vec(c.dim, function(axis) return c["k" .. axis] end))
+  local k = neap.vec(c.dim, function(axis) return c["k" .. axis] end)
+  if not self.has_coefficient then return self.mass - 2 * c.weight * neap.total(k) end
+  local diagonal = self.mass - c.weight * (2 * neap.dot(k, c.open) + self:coefficient(c, "leak"))
+  return where(eq(diagonal, 0), 1, diagonal)
 end
 
 ---The ghost cell over its mirror, for each component: -1 at a Dirichlet side, and 1 at a Neumann one.
@@ -199,7 +159,7 @@ end
 ---@param c neap.Cell
 ---@return neap.Value
 function Problem:inverse_diagonal(c)
-  local diagonal = self.mass * c.cell_volume * self:coefficient(c, "volume") - c.weight * self:drain(c, 1)
+  local diagonal = self.mass * self:coefficient(c, "volume") - c.weight * self:drain(c, 1)
   return where(eq(diagonal, 0), 0, 1 / diagonal)
 end
 
@@ -213,18 +173,16 @@ function Problem:product(c, a, b)
   return neap.total(neap.vec((c.unit * a) * (c.unit * b)))
 end
 
----Wraps a function so that it runs only when the weight has changed.
+---Wraps a function so that it runs only when the weight, the obstacles or the coefficient have changed.
 ---@param fn function
 ---@return function
 function Problem:per_weight(fn)
-  -- A checkpoint brings back the fields that `fn` wrote, and this parameter, but not its Lua values.
-  local in_fields, in_lua = neap.parameter(0, self.grid), nil
+  local seen_weight, seen_revision
   return function()
     local weight = self.names.weight:get()
-    if weight == in_lua and weight == in_fields:get() then return end
+    if weight == seen_weight and self.revision == seen_revision then return end
     fn(weight)
-    in_fields:set(weight)
-    in_lua = weight
+    seen_weight, seen_revision = weight, self.revision
   end
 end
 

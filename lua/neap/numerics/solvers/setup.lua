@@ -1,60 +1,10 @@
 -- Turns what a user asks to solve into a problem with zero on its boundaries.
 local Problem = require "neap.numerics.solvers.problem"
+local medium = require "neap.numerics.solvers.medium"
 local neap = require "neap"
 local take_out_datum = require "neap.numerics.solvers.datum"
 
-local check, where = neap.check, neap.where
-
-local Masked = neap.kind { fields = { solid = neap.mask, open = neap.faces, volume = neap.scalar, leak = neap.scalar } }
-
----A mask need not have boundaries, so its neighbours are fetched.
----@param c neap.Cell
----@return neap.Value
-local function is_fluid(c) return neap.eq(neap.fetch(c, "solid", c.index), 0) end
-
-local from_mask = Masked:kernel("open_faces", function(c)
-  local function is_open(axis) return where(is_fluid(c:along(axis, -0.5)) & is_fluid(c:along(axis, 0.5)), 1, 0) end
-  return { open = neap.vec(c.dim, is_open), volume = where(is_fluid(c), 1, 0) }
-end)
-
-local from_faces = Masked:kernel(
-  "open_cells",
-  function(c) return { volume = where(neap.gt(neap.total(c.open), 0), 1, 0) } end
-)
-
-local find_leaks = Masked:kernel("leaks", function(c)
-  return { leak = c.volume * neap.total(4 * (1 - c.open) / c.spacing ^ 2) } -- At a centre, `open` is the mean of two.
-end)
-
-local count_unknowns = Masked:sum("unknowns", function(c) return c.volume end)
-
----@param spec table
----@param names table
-local function add_obstacles(spec, names)
-  local given, stored = spec.solid or spec.open, { precision = spec.phi.precision }
-  check.that(
-    neap.is_field(given)
-      and given.grid == spec.phi.grid
-      and given.on_faces == not spec.solid
-      and not (spec.solid and spec.open),
-    spec.solid and "solid" or "open",
-    "a mask, or as `open` a face field, on phi's grid",
-    given
-  )
-  local fields = { open = spec.open or neap.faces(stored), volume = neap.scalar(stored) }
-  fields.leak = spec.at_solid == "dirichlet" and fields.volume or nil
-  local state = neap.state(given.grid, fields)
-  if spec.solid then
-    from_mask(state, { solid = spec.solid })
-  else
-    from_faces(state)
-  end
-  if fields.leak then find_leaks(state) end
-  for name in pairs(fields) do
-    names[name] = state[name]
-  end
-  names.unknowns = math.max(1, count_unknowns(state))
-end
+local check = neap.check
 
 ---@param phi neap.Field
 ---@return boolean is_homogeneous
@@ -103,25 +53,28 @@ return function(spec, mass)
   local is_homogeneous, has_dirichlet = survey_sides(phi)
   local names = {
     weight = neap.parameter(1, grid),
+    diagonal = neap.parameter(1, grid), -- In an open cell, at the greatest coefficient.
     total = neap.parameter(0, grid),
     unit = neap.parameter(1, grid),
-    unknowns = grid.cell_count,
+    unknowns = neap.parameter(grid.cell_count, grid),
   }
-  if spec.solid or spec.open then add_obstacles(spec, names) end
+  local has_obstacles = (spec.solid or spec.open) ~= nil
+  local leaks = has_obstacles and spec.at_solid == "dirichlet"
   local keeps_phi = is_homogeneous and mass == 0
   local keeps_b = keeps_phi and spec.b.precision == phi.precision and not next(spec.b.sides)
   local problem = Problem.new {
     phi = keeps_phi and phi or phi:like { name = phi.name, homogeneous = true },
     b = keeps_b and spec.b or phi:like { name = "b", boundaries = false },
     mass = mass,
-    is_singular = mass == 0 and not has_dirichlet and not names.leak,
-    has_obstacles = names.open ~= nil,
-    leaks = names.leak ~= nil,
+    is_singular = mass == 0 and not has_dirichlet and not leaks,
+    has_obstacles = has_obstacles,
+    has_coefficient = spec.coefficient ~= nil,
+    leaks = leaks,
     conductances = 1 / neap.vec(grid.spacing) ^ 2,
-    cell_volume = 1,
     names = names,
     options = { sweeps = spec.sweeps, rank = spec.rank, omega = spec.omega },
   }
+  problem.medium = medium(problem, spec)
   if keeps_b then return problem end
   if keeps_phi then
     return problem, problem:kernel("take_b", function(c) return { b = c.given_b } end, { given_b = spec.b })
