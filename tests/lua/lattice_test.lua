@@ -209,6 +209,19 @@ test("a wall may follow a time series, or the fluid beside it", function()
   t.near(largest_error(run(SLOT, spec), function(c) return { (c.y + 1 / 32) / (1 + 1 / 32), 0 } end), 0, 1e-6)
 end)
 
+test("a stagnation flow goes on stretching as it leaves by an outlet", function()
+  local function exact(c) return vec(c.x, -c.y) end
+  local result = run({ cells = { 16, 16 }, size = { 1, 1 } }, {
+    viscosity = 0.1,
+    speed = 1,
+    top = neap.inlet(exact),
+    right = neap.outlet(function(c) return -(c.x ^ 2 + c.y ^ 2) / 2 end),
+    rest = neap.slip(),
+    stop = { time = 8 },
+  })
+  t.near(largest_error(result, exact), 0, 0.005)
+end)
+
 test("gusts round a house leave by the outlet, and are not taken for sound", function()
   local result = run({ cells = { 64, 24 }, size = { 320, 120 } }, {
     viscosity = 1.5e-5,

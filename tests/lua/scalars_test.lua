@@ -52,6 +52,17 @@ test("dye does not change the flow round a body, in 2-D or 3-D", function()
   end
 end)
 
+test("probes and profiles give the scalars, from the fluid alone", function()
+  for _, obstacles in ipairs { false, neap.shapes.box { centre = { 0.5, 0 }, size = { 2, 0.5 } } } do
+    local scalars = { T = { start = function(c) return where(neap.gt(c.y, 0.25), 3 * c.x + c.y, 99) end } }
+    local spec = { viscosity = 1, speed = 1, obstacles = obstacles or nil, scalars = scalars, stop = { steps = 0 } }
+    local flow = run(spec).flow
+    local y = obstacles and 0.26 or 0.4
+    t.near(flow:probe({ 0.3, y }).T, 0.9 + y, 1e-5)
+    t.near(flow:profile({ y = y }).T[8], 3 * 7.5 / 16 + y, 1e-5)
+  end
+end)
+
 test("what leaves by a side has the cell's value, whatever the boundary says", function()
   local dye = run({
     grid = { cells = { 16, 2 }, size = { 1, 1 / 8 }, periodic = { "y" } },

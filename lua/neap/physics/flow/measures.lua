@@ -40,13 +40,17 @@ measures.methods = {}
 
 ---@param flow neap.Flow
 ---@param point number[]
----@return { u: neap.Value, p: number }
+---@return table<string, neap.Value> # u, p and the scalars.
 function measures.methods.probe(flow, point)
   local found = probes.at_point(flow, point)
-  return { u = found.u, p = found.p }
+  local values = { u = found.u, p = found.p }
+  for _, scalar in ipairs(flow.scalars) do
+    values[scalar.name] = probes.at_point(flow, point, scalar.field).p
+  end
+  return values
 end
 
----Columns of u and p along the one axis that `line` does not fix, as in { x = 0.5 }.
+---Columns of u, p and the scalars along the one axis that `line` does not fix, as in { x = 0.5 }.
 ---@param flow neap.Flow
 ---@param line table<string, number>
 ---@return table<string, number[]>
@@ -61,6 +65,9 @@ function measures.methods.profile(flow, line)
   local columns = { [AXES[free[1]]] = flow.grid:centres(free[1]), p = found.p }
   for axis, column in ipairs(found.u) do
     columns["u_" .. AXES[axis]] = column
+  end
+  for _, scalar in ipairs(flow.scalars) do
+    columns[scalar.name] = probes.along_line(flow, fixed, free[1], scalar.field).p
   end
   return columns
 end

@@ -98,9 +98,11 @@ end)
 ---The arguments that put a reduction at some coordinates.
 ---@param flow neap.Flow
 ---@param coordinates table<integer, number>
+---@param scalar? neap.Field
 ---@return table
-local function located(flow, coordinates)
-  local grid, call = flow.grid, { u = flow.u, p = flow.p, region = {}, share_x = 0, share_y = 0, share_z = 0 }
+local function located(flow, coordinates, scalar)
+  local grid, call = flow.grid, { u = flow.u, region = {}, share_x = 0, share_y = 0, share_z = 0 }
+  call.p = scalar or flow.p
   call.solid, call.distance = flow.geometry.solid or nil, flow.geometry.distance or nil
   for axis, coordinate in pairs(coordinates) do
     local count, low = grid.cells[axis], grid.origin[axis]
@@ -162,23 +164,25 @@ end
 ---With bodies it also gives the `distance` from them, and its gradient as `normal`.
 ---@param flow neap.Flow
 ---@param point number[]
+---@param scalar? neap.Field To take the place of p.
 ---@return table
-function probes.at_point(flow, point)
+function probes.at_point(flow, point, scalar)
   local grid = flow.grid
   check.that(neap.is_vector(point) and #point == grid.dim, "a point", ("%d numbers"):format(grid.dim), point)
   check.list(point, "a point")
-  if not flow.geometry.has_bodies then return in_the_open[grid.dim][0](located(flow, point)) end
-  return mean(flow, sum_round(among_bodies[grid.dim][0], located(flow, point), grid, 1))
+  if not flow.geometry.has_bodies then return in_the_open[grid.dim][0](located(flow, point, scalar)) end
+  return mean(flow, sum_round(among_bodies[grid.dim][0], located(flow, point, scalar), grid, 1))
 end
 
 ---@param flow neap.Flow
 ---@param fixed table<integer, number> Coordinates.
 ---@param free integer
+---@param scalar? neap.Field
 ---@return { u: number[][], p: number[] }
-function probes.along_line(flow, fixed, free)
+function probes.along_line(flow, fixed, free, scalar)
   local grid = flow.grid
-  if not flow.geometry.has_bodies then return in_the_open[grid.dim][free](located(flow, fixed)) end
-  local sums = sum_round(among_bodies[grid.dim][free], located(flow, fixed), grid, 1)
+  if not flow.geometry.has_bodies then return in_the_open[grid.dim][free](located(flow, fixed, scalar)) end
+  local sums = sum_round(among_bodies[grid.dim][free], located(flow, fixed, scalar), grid, 1)
   for n = 1, grid.cells[free] do
     local here = { p = sums.p[n], seen = sums.seen[n], distance = sums.distance[n], weight = sums.weight[n] }
     here.u, here.normal = vec(grid.dim, function(axis) return sums.u[axis][n] end), { 0 }

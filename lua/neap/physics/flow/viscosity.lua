@@ -103,9 +103,9 @@ end
 ---@param solver neap.Solver
 function viscosity.check_method(flow, solver)
   if flow.viscosity_at and not solver.variable_viscosity then
-    neap.refuse "this method needs a constant viscosity, and the flow's is a function; use method=projection"
+    neap.refuse "this method needs a constant viscosity, and the flow's is a function; use method=projection or lbm"
   elseif flow.eddy_viscosity and not solver.eddy_viscosity then
-    neap.refuse "this method has no eddy viscosity; use method=projection, or les=none"
+    neap.refuse "this method has no eddy viscosity; use method=projection or lbm, or les=none"
   end
 end
 

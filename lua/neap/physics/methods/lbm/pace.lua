@@ -142,7 +142,7 @@ function Pace:mach() return sqrt(3) * self:speed() / self.lbm.state.speed_unit e
 
 ---@return table<string, number>
 function Pace:results()
-  return { tau = self.lbm.state.lattice_tau, mach = self:mach(), sound = self.sound:judge_end() }
+  return { tau = self.lbm.state.lattice_tau, mach = self:mach(), sound = self.sound:judge_end(self:speed()) }
 end
 
 ---@return string

@@ -3,18 +3,26 @@
 -- cross the domain.
 local neap = require "neap"
 
+---@class neap.SoundSurvey
+---@field t number
+---@field planes number[][] The sums of p over them, along each axis.
+---@field flux number[] The greatest so far along each axis, as a sum of speeds over a plane.
+---@field error number Since the survey before.
+---@field recent number The largest error of about the last crossing.
+---@field crossings number Since the survey before.
+
 ---@class neap.Sound
 ---@field lbm neap.Lbm
 ---@field on_planes function[] For each axis; none if the drive cannot change.
----@field last? { t: number, planes: table[] }
----@field flux number[] The greatest so far along each axis, as a sum of speeds over a plane.
+---@field last? neap.SoundSurvey
 ---@field window table The present span of some crossings.
 ---@field errors number[] Of the latest windows, for as long as the drive has been changing.
----@field closed? table The last whole window. Its error is a share of the greatest flux.
+---@field was_driven? boolean In the window before.
 local Sound = neap.class "measure of sound"
 
 local MOST_ERROR, MOST_MENDED, AIM = 0.012, 0.05, 0.005
 local LEAST_SWING = 0.02 -- Of a drive that counts as changing.
+local FORGETTING = 2 -- Of an error, in each crossing.
 local CROSSINGS, WINDOWS, FADING = 4, 3, 0.6 -- After a sudden change, the ringing fades within so many windows.
 
 ---@return table
@@ -24,7 +32,7 @@ local function new_window() return { error = 0, high = {}, low = {}, crossings =
 ---@return neap.Sound
 function Sound.new(lbm)
   local flow, reads = lbm.flow, lbm.drive.reads
-  local self = { lbm = lbm, on_planes = {}, flux = {}, window = new_window(), errors = {} }
+  local self = { lbm = lbm, on_planes = {}, window = new_window(), errors = {} }
   for axis = 1, not flow.is_steady and (reads.time or reads.parameter) and flow.grid.dim or 0 do
     local others = { table.unpack(neap.axis_names, 1, flow.grid.dim) }
     table.remove(others, axis)
@@ -35,26 +43,29 @@ function Sound.new(lbm)
   return setmetatable(self, Sound)
 end
 
----Notes the flux that has gone into the density since the last survey.
+---The flux that has gone into the density since the last survey, as a share of the greatest.
 ---@param speed number The flow's scale, which serves where the fluid ought to be at rest.
+---@return neap.SoundSurvey
 function Sound:measure(speed)
-  local flow, last, now = self.lbm.flow, self.last, { t = self.lbm.state.t, planes = {} }
+  local flow, last = self.lbm.flow, self.last
+  local now = { t = self.lbm.state.t, planes = {}, flux = {}, error = 0 }
   for axis, on_planes in ipairs(self.on_planes) do
     local p, speeds, cells = table.unpack(on_planes(flow))
-    local stored, least, most, flux = 0, 0, 0, self.flux[axis] or 0
+    local stored, least, most, flux = 0, 0, 0, last and last.flux[axis] or 0
     for n = 1, #p do
       stored = stored + (last and p[n] - last.planes[axis][n] or 0)
       least, most = math.min(least, stored), math.max(most, stored)
       flux = math.max(flux, speeds[n], speed * cells[n] / 10)
     end
-    now.planes[axis], self.flux[axis] = p, flux
+    now.planes[axis], now.flux[axis] = p, flux
     if last and now.t > last.t then
       local lost = (most - least) / self.lbm.state.pressure_unit * flow.grid.dx / (now.t - last.t)
-      self.window.error = math.max(self.window.error, lost / flux)
+      now.error = math.max(now.error, lost / flux)
     end
   end
-  local crossing = math.sqrt(3) * neap.max(flow.grid.cells) * self.lbm.dt
-  self.window.crossings, self.last = self.window.crossings + (last and now.t - last.t or 0) / crossing, now
+  now.crossings = (last and now.t - last.t or 0) / (math.sqrt(3) * neap.max(flow.grid.cells) * self.lbm.dt)
+  now.recent = math.max(now.error, (last and last.recent or 0) * math.exp(-FORGETTING * now.crossings))
+  return now
 end
 
 ---@param extremes neap.Value[] Of each part of the drive.
@@ -82,12 +93,13 @@ function Sound:fail(share)
 end
 
 ---Ringing may fade, but not after the run has ended in it.
+---@param speed number
 ---@return number? error
-function Sound:judge_end()
-  local window = self.window
-  local last = (window.crossings >= 1 or not self.closed) and window or self.closed
-  if last.is_driven and last.error > MOST_MENDED then self:fail(last.error) end
-  return self.on_planes[1] and last.error
+function Sound:judge_end(speed)
+  if not self.on_planes[1] then return nil end
+  local recent = self:measure(speed).recent
+  if (self.window.is_driven or self.was_driven) and recent > MOST_MENDED then self:fail(recent) end
+  return recent
 end
 
 ---Stops the run if the error lasts, unless a somewhat shorter step will mend it.
@@ -95,12 +107,13 @@ end
 ---@return number? dt That step.
 function Sound:watch(survey)
   if not self.on_planes[1] then return nil end
-  self:measure(survey.scale)
+  self.last = self:measure(survey.scale)
   self:note_drive(survey.extremes)
   local window, lbm = self.window, self.lbm
+  window.error, window.crossings = math.max(window.error, self.last.error), window.crossings + self.last.crossings
   if window.crossings < CROSSINGS then return nil end
   local errors = window.is_driven and window.error > MOST_ERROR and self.errors or {}
-  self.window, self.closed, self.errors = new_window(), window, errors
+  self.window, self.was_driven, self.errors = new_window(), window.is_driven, errors
   self:note_drive(survey.extremes)
   table.insert(errors, window.error)
   if #errors <= WINDOWS or window.error < FADING * errors[#errors - WINDOWS + 1] then return nil end
