@@ -10,7 +10,7 @@ local palettes = require "neap.running.output.palettes"
 ---@field high number
 ---@field title string
 
----Under a picture, darkness from 0 to 1; over it, grey where the mask is above a half.
+---Under a picture, darkness from 0 to 1; over it, the mask where that is above a half.
 ---@alias neap.Layers { backdrop?: neap.Samples, mask?: neap.Samples }
 
 ---@class neap.Painter
@@ -28,6 +28,7 @@ Painter.__index = Painter
 local WHITE, GREY, BLACK, GREYS, COLOURS = 0, 14, 31, 32, 224
 local INK = GREYS + COLOURS // 8 -- Of a curve: every palette is dark there.
 local LEFT, TOP, RIGHT, BOTTOM, BAR_GAP, BAR_WIDTH, LEAST_BAR = 76, 36, 124, 48, 16, 16, 160
+local DIGIT_WIDTH = 8
 
 ---@param stops integer[]
 ---@return string
@@ -181,10 +182,14 @@ function Painter:draw_axes()
     local origin, spacing = grid:on_map(axis)
     return ticks(origin, origin + (grid.map and grid.cells[axis] * spacing or grid.size[axis]), most)
   end
+  local free_from = 0
   for _, tick in ipairs(along(1, math.max(2, self.width // 70))) do
     local x = LEFT + math.floor(tick.at * (self.width - 1) + 0.5)
     canvas:fill(x, bottom, 1, 5, BLACK)
-    self:label(x, bottom + 19, tick.text, 0.5)
+    if x - #tick.text * DIGIT_WIDTH / 2 >= free_from then
+      self:label(x, bottom + 19, tick.text, 0.5)
+      free_from = x + (#tick.text / 2 + 1) * DIGIT_WIDTH
+    end
   end
   for _, tick in ipairs(along(2, math.max(3, self.height // 50))) do
     local y = bottom - 1 - math.floor(tick.at * (self.height - 1) + 0.5)
@@ -192,7 +197,7 @@ function Painter:draw_axes()
     self:label(LEFT - 8, y + 4, tick.text, 1)
   end
   self:label(LEFT + self.width / 2, bottom + 38, "x", 0.5, 10)
-  if grid.dim > 1 then self:label(8, TOP + self.height / 2 + 4, "y", 0, 10) end
+  if grid.dim > 1 then self:label(2, TOP + self.height / 2 + 4, "y", 0, 10) end
 end
 
 function Painter:draw_bar()
@@ -251,7 +256,8 @@ function Painter:draw(samples)
     local shows_backdrop = backdrop and samples.low <= 0 or nil
     self:paint(samples, { low = shows_backdrop and 1e-9 * self.high, is_overlay = shows_backdrop })
   end
-  if mask then self:paint(mask, { low = 0.5, high = 1.5, first_colour = GREY, colours = 1, is_overlay = true }) end
+  local solid = backdrop and WHITE or GREY
+  if mask then self:paint(mask, { low = 0.5, high = 1.5, first_colour = solid, colours = 1, is_overlay = true }) end
 end
 
 return Painter
