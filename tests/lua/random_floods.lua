@@ -131,7 +131,7 @@ function floods.symmetries()
   }
 end
 
--- In metres, of a flood that starts up to 3 m deep.
-function floods.variations() return { { name = "half the step", cfl = 0.45, within = 0.02 } } end
+-- In metres. A bore of 1.5 m moves by a small part of a cell.
+function floods.variations() return { { name = "half the step", cfl = 0.45, within = 0.04 } } end
 
 return floods

@@ -25,6 +25,26 @@ local function on_slope(cells, length, bed, rain, time)
   return run(strip(cells, length), spec)
 end
 
+test("a steady river's flow is in the series, and crosses any line from bank to bank", function()
+  local series = run({ cells = { 40, 8 }, size = { 400, 64 }, origin = { 5e5, 0 } }, {
+    bed = function(c) return 0.002 * (5e5 - c.x) end,
+    manning = 0.03,
+    left = neap.inflow(32),
+    right = neap.normal_depth(),
+    gauges = {
+      square = { { 5e5 + 200, 0 }, { 5e5 + 200, 64 } },
+      slanting = { { 5e5 + 313, 64 }, { 5e5 + 151, 0 } },
+      half = { { 5e5 + 100, 5 }, { 5e5 + 120, 37 } },
+      middle = { 5e5 + 200, 30 },
+    },
+    stop = { time = 3000 },
+  }).series
+  local function last(name) return series[name][#series.time] end
+  t.near({ last "inflow", last "outflow", series.outflow[1] }, { 32, 32, 0 }, 1e-3)
+  t.near({ last "square_discharge", last "slanting_discharge", last "half_discharge" }, { 32, -32, 16 }, 0.03)
+  t.near(last "middle_speed", 0.5 / (0.03 * 0.5 / 0.002 ^ 0.5) ^ 0.6, 1e-3)
+end)
+
 test("rain drains from stairs", function()
   local stairs = { 9, 8.6, 8, 7, 6.8, 6, 5, 4.7, 4, 3, 2.9, 2 }
   local result = on_slope(#stairs, 120, stairs, function(c) return between(c, 0, 600, 1e-5) end, 7200)
@@ -146,7 +166,11 @@ test("mistakes in rivers and sources are named, at their line", function()
   refused({ rest = neap.inflow(1) }, "rivers_test.lua:", "belongs to one side")
   refused({ left = neap.normal_depth() }, "does not fall toward the left side")
   refused({ left = neap.inflow(1, { tracer = 1 }) }, "rivers_test.lua:", "give `tracer` a start")
-  refused({ sources = { well = { at = { 500, 5 }, flow = 1 } } }, "rivers_test.lua:", "a source within the grid")
+  refused({ sources = { well = { at = { 500, 5 }, flow = 1 } } }, "rivers_test.lua:", "'well' at (500, 5) is outside")
+  refused({ rain = 50 }, "rain = 50 m/s cannot be meant", "for mm/h, give 1.38889e-05")
+  refused({ infiltration = 5 }, "infiltration = 5 m/s cannot be meant")
+  t.fails(2, function() run(VALLEY, { manning = 30 }) end, "Strickler")
+  refused({ stop = { steady = true } }, "no test for a steady state")
   t.fails(2, function() run(VALLEY, { right = neap.normal_depth(0.01) }) end, "rivers_test.lua:", "needs `manning`")
 end)
 

@@ -129,6 +129,11 @@ t.test("dates are read as gauges write them", function()
   end
 end)
 
+t.test("a gauge's record begins at its first row if nothing fell before that", function()
+  local rain = neap.time_series({ { "06:00", 0 }, { "06:15", 9 }, { "06:30", 3 } }, { amounts = "preceding" })
+  t.near({ rain(1), neap.describe_series(rain).last }, { 0.01, 1800 }, 1e-15)
+end)
+
 t.test("dated series share their start, and amounts become rates", function()
   local rain = from_text("date,rain (mm)\n2024-01-01 06:15,3\n2024-01-01 06:30,1\n", { measures = "m/s" })
   t.near({ rain(0), rain(900), neap.integral(rain, 0, 1800) }, { 3e-3 / 900, 1e-3 / 900, 4e-3 }, 1e-17)

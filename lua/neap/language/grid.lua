@@ -14,6 +14,7 @@ local grid = {}
 ---@field scale number[] The metres that a unit of those coordinates spans, along x and y.
 ---@field unit number That unit's own size, in metres or radians.
 ---@field height_unit number In metres, of the file's heights.
+---@field is_converted? boolean The file's numbers were not metres as they stood.
 ---@field outside? neap.Field Where the file has no data.
 
 ---@alias neap.RasterFrame { cells: integer[], transform: number[], crs: string? } As GDAL places a raster.

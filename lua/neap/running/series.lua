@@ -7,6 +7,7 @@ local flatten = require "neap.running.output.result_tables".flatten
 ---@field model neap.Model
 ---@field names string[] `step`, `time`, then the model's own, sorted.
 ---@field columns table<string, number[]>
+---@field is_restored? boolean And not yet sampled. An earlier version's default series may have had fewer columns.
 local Series = {}
 Series.__index = Series
 
@@ -14,6 +15,16 @@ Series.__index = Series
 ---@return neap.Series
 function Series.new(model)
   return setmetatable({ model = model, names = { "step", "time" }, columns = { step = {}, time = {} } }, Series)
+end
+
+---@param count integer
+---@return number[]
+function Series.gaps(count)
+  local column = {}
+  for n = 1, count do
+    column[n] = 0 / 0
+  end
+  return column
 end
 
 ---@param step integer
@@ -24,11 +35,13 @@ function Series:sample(step, time)
   if row.step or row.time then
     errors.refuse_at(model.place, "the series has `step` and `time` already; use other names")
   end
-  for _, name in ipairs(is_first and check.names(row) or {}) do
-    table.insert(self.names, name)
-    self.columns[name] = {}
+  for _, name in ipairs((is_first or self.is_restored) and check.names(row) or {}) do
+    if not self.columns[name] then
+      table.insert(self.names, name)
+      self.columns[name] = Series.gaps(#self.columns.step)
+    end
   end
-  row.step, row.time = step, time
+  row.step, row.time, self.is_restored = step, time, nil
   if table.concat(check.names(row), ",") ~= table.concat(check.names(self.columns), ",") then
     errors.refuse_at(model.place, "the series must give the same names every time, and they changed at step %d", step)
   end

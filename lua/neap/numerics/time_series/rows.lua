@@ -83,9 +83,13 @@ local function dated(from, options)
   local zero, start_has_day = dates.read(type(start) == "string" and start or "", options.dates or "dmy")
   check.that(not start or zero and start_has_day == has_days, "start", ("a time like '%s'"):format(texts[1]), start)
   local epochs = (context.active() or { epochs = {} }).epochs
-  local lead = options.amounts == "preceding" and times[2] and times[2] - times[1] or 0
+  local begins_earlier = options.amounts == "preceding" and from.columns[1].list[1] ~= 0
+  local lead = begins_earlier and times[2] and times[2] - times[1] or 0
   zero = zero or epochs[has_days] or times[1] - lead
   epochs[has_days] = epochs[has_days] or zero
+  if not start and zero ~= times[1] then
+    errors.note("%s: its first row, %s, is at t = %.9g", from.label, texts[1], times[1] - zero)
+  end
   return times, zero
 end
 

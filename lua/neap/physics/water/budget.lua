@@ -79,7 +79,9 @@ function Budget:add_signed(gain, loss, volume)
 end
 
 ---Counts what the step's kernel has let out and in.
-function Budget:after_flow()
+---@param dt number
+function Budget:after_flow(dt)
+  local rates = { inflow = 0, outflow = 0 }
   local area = self.water.grid.cell_volume
   for _, spill in ipairs(self.spills) do
     neap.prefetch(spill)
@@ -89,8 +91,17 @@ function Budget:after_flow()
     local found = spill()
     self:add("inflow", area * found.gained)
     self:add("outflow", area * found.lost)
+    rates.inflow, rates.outflow = rates.inflow + area * found.gained / dt, rates.outflow + area * found.lost / dt
   end
+  self:totals().rates = rates
   if self.soaked then self:add("infiltration", area * self.soaked()) end
+end
+
+---What crossed the open edges in the last step, in unit time.
+---@return { inflow?: number, outflow?: number }
+function Budget:rates()
+  local totals = self.water.state.vars.budget
+  return self.water.is_open and (totals and totals.rates or { inflow = 0, outflow = 0 }) or {}
 end
 
 ---Calls a script's function, and counts what it does to the water.

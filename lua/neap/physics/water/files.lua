@@ -7,6 +7,7 @@ local files = {}
 local MEASURES = { manning = "1", rain = "m/s", infiltration = "m/s", level = "m", h = "m" }
 local TABLES = check.words "csv tsv dat rdb"
 local HEAVIEST = 1e-3 -- In m/s. No minute of rain on record comes up to this.
+local HEAVIEST_IN_A_FLUME = 0.05 -- As an idealised source. Any rate that is worth giving in mm/h is more.
 local ROUGHEST, ROUGHEST_MEAN = 3, 0.5 -- The first is used for buildings.
 local DRY = { level = -1e30, h = 0 }
 
@@ -46,6 +47,17 @@ local function check_map(key, name, field)
   if found.low > 0 or found.high > ROUGHEST or excess > 0 or found.part == 0 and found.high > 0 then
     local remedy = "if those are land-use codes, replace each by its n"
     neap.refuse("%s runs from %.6g to %.6g, which cannot be Manning's n; %s", name, 0 - found.low, found.high, remedy)
+  end
+end
+
+---@param key string
+---@param value number In metres and seconds.
+---@param is_terrain boolean
+local function check_number(key, value, is_terrain)
+  if key == "manning" and value > ROUGHEST then
+    neap.refuse("manning = %g cannot be Manning's n; if it is Strickler's k, give 1 / k", value)
+  elseif MEASURES[key] == "m/s" and value > (is_terrain and HEAVIEST or HEAVIEST_IN_A_FLUME) then
+    neap.refuse("%s = %g m/s cannot be meant; for mm/h, give %g", key, value, value / 3.6e6)
   end
 end
 
@@ -111,6 +123,8 @@ function files.read(spec, grid, notes)
       spec[key] = neap.raster(path, grid, options)
     end
     local value = files.in_time(spec[key], key, measures)
+    local is_in_si = spec.terrain or not spec.gravity
+    if type(value) == "number" and is_in_si then check_number(key, value, spec.terrain ~= nil) end
     if (path or key == "manning") and not DRY[key] and neap.is_field(value) and value.shape == "scalar" then
       check_map(key, path or ("the field '%s'"):format(value.name), value)
     end

@@ -1,6 +1,7 @@
 -- Shallow water over a bed, as a model. docs/water.md describes it, and scheme.lua is the method.
 local Budget = require "neap.physics.water.budget"
 local cells = require "neap.physics.water.cells"
+local gauges = require "neap.physics.water.gauges"
 local neap = require "neap"
 local open = require "neap.physics.water.open"
 local outputs = require "neap.physics.water.outputs"
@@ -38,7 +39,7 @@ local function step(water, budget, t, dt, look_ahead)
   end
   neap.set_time(t + dt)
   if look_ahead then look_ahead() end
-  budget:after_flow()
+  budget:after_flow(dt)
 end
 
 ---What follows from the start values, which --init may have changed.
@@ -79,7 +80,13 @@ return function(spec)
   for _, key in ipairs { "start", "after_step", "on_drag" } do
     check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function", spec[key])
   end
+  if type(spec.stop) == "table" and spec.stop.steady then
+    neap.refuse "shallow water has no test for a steady state; stop at a `time`, or `when` a function says so"
+  end
   local water = setup(spec)
+  if spec.terrain and not spec.manning then
+    table.insert(water.notes, "With no `manning`, the ground has no friction")
+  end
   local storm = neap.describe_series(spec.rain)
   spec.stop = spec.stop or spec.terrain and { time = storm and storm.last or HOUR }
   water.sources = points.sources(water, spec.sources or {})
@@ -88,10 +95,10 @@ return function(spec)
   local look_ahead = not (spec.dt or spec.after_step) and prefetch_survey or nil
   local deepest = water.kind:max("deepest", function(c) return c[water.has_maps and "h_max" or "h"] end)
   local carried = water.tracer and water.kind:sum("tracer", function(c) return c.h * c.tracer end)
-  local read_gauges = points.gauges(water, spec.gauges or {})
+  local read_gauges = gauges(water, spec.gauges or {})
   local function series()
-    local row = spec.series and spec.series(water)
-      or { volume = budget.volume(), tracer_total = carried and water.grid.cell_volume * carried(state) or nil }
+    local row = spec.series and spec.series(water) or merged({ volume = budget.volume() }, budget:rates())
+    if carried and not spec.series then row.tracer_total = water.grid.cell_volume * carried(state) end
     read_gauges(row)
     return row
   end

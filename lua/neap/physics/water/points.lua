@@ -1,4 +1,4 @@
--- What stands at a point: gauges, and sources of water.
+-- Points of the map, and the sources of water that stand at them.
 local cells = require "neap.physics.water.cells"
 local files = require "neap.physics.water.files"
 local inputs = require "neap.physics.water.inputs"
@@ -8,45 +8,39 @@ local tracer = require "neap.physics.water.tracer"
 local check = neap.check
 local points = {}
 
+---A point of the map, counted in cells from the grid's corner.
 ---@param water neap.Water
 ---@param point any
----@param what string
----@param name string
----@return integer[] cell
-local function locate(water, point, what, name)
-  local grid = water.grid
-  check.that(neap.is_vector(point) and #point == 2, name, "a point { x, y }", point)
-  check.list(point, name)
-  local cell = {}
+---@param label string
+---@return neap.Value
+function points.in_cells(water, point, label)
+  local grid, index, extent = water.grid, {}, {}
+  check.that(neap.is_vector(point) and #point == 2, label, "at a point { x, y }", point)
+  check.list(point, label)
   for axis = 1, 2 do
     local origin, spacing = grid:on_map(axis)
-    local index = (point[axis] - origin) / spacing
-    check.that(index >= 0 and index <= grid.cells[axis], name, ("a %s within the grid"):format(what), point[axis])
-    cell[axis] = math.min(math.floor(index), grid.cells[axis] - 1)
+    check.that(check.is_finite(point[axis]), label, "at two numbers", point[axis])
+    index[axis] = (point[axis] - origin) / spacing
+    extent[axis] = ("%s from %.9g to %.9g"):format(neap.axis_names[axis], origin, origin + grid.cells[axis] * spacing)
   end
-  if water.has_mask and water.state.outside:at(cell[1], cell[2]) > 0 then
-    neap.refuse("the %s '%s' is in a cell with no data", what, name)
+  if neap.min(index) < 0 or neap.max(neap.vec(index) - grid.cells) > 0 then
+    local whose = grid.map and "terrain, which in its file's coordinates" or "grid, which"
+    local message = "%s at (%.9g, %.9g) is outside the %s has %s"
+    neap.refuse(message, label, point[1], point[2], whose, table.concat(extent, " and "))
   end
-  return cell
+  return neap.vec(index)
 end
 
 ---@param water neap.Water
----@param gauges table<string, number[]>
----@return fun(row: table)
-function points.gauges(water, gauges)
-  local state, located = water.state, {}
-  check.that(type(gauges) == "table" and not gauges[1], "gauges", "a table such as { bridge = { x, y } }", gauges)
-  for name, point in pairs(gauges) do
-    check.name(name, "gauge")
-    located[name] = locate(water, point, "gauge", name)
+---@param point any
+---@param label string
+---@return integer[] cell
+function points.locate(water, point, label)
+  local cell = neap.min(neap.floor(points.in_cells(water, point, label)), neap.vec(water.grid.cells) - 1)
+  if water.has_mask and water.state.outside:at(cell[1], cell[2]) > 0 then
+    neap.refuse("%s is in a cell with no data", label)
   end
-  return function(row)
-    for name, cell in pairs(located) do
-      row[name .. "_depth"] = state.h:at(cell[1], cell[2])
-      row[name .. "_level"] = row[name .. "_depth"] + (water.has_bed and state.bed:at(cell[1], cell[2]) or 0)
-      if water.tracer then row[name .. "_tracer"] = state.tracer:at(cell[1], cell[2]) end
-    end
-  end
+  return { cell[1], cell[2] }
 end
 
 ---@class neap.WaterSource
@@ -78,7 +72,7 @@ function points.sources(water, given)
     local label = ("the source '%s'"):format(name)
     check.keys(source, { "at", "flow", "tracer" }, label)
     if source.tracer and not water.tracer then neap.refuse("%s has a tracer, so give `tracer` a start", label) end
-    local i, j = table.unpack(locate(water, source.at, "source", name))
+    local i, j = table.unpack(points.locate(water, source.at, label))
     local flow = inputs.flow(water, files.in_time(source.flow, label, "m3/s"), "the flow of " .. label)
     local kernel = work:kernel("pour", pouring(water, inputs.of_cell(source.tracer or 0, "tracer")))
     local pour_depth = kernel:bind(work, { region = { x = i, y = j } })

@@ -189,7 +189,8 @@ local function measured_slope(water, side)
   local reach = math.min(REACH, water.grid.cells[side.axis] - 1)
   local slope = (lowest(reach) - lowest(0)) / (reach * water.grid.spacing[side.axis])
   if check.is_finite(slope) and slope > 0 then return slope end
-  return neap.refuse("the bed does not fall toward the %s side, so give neap.normal_depth a slope", side.name)
+  local remedy = "if water does leave there, give neap.normal_depth a slope"
+  return neap.refuse("the bed does not fall toward the %s side; %s", side.name, remedy)
 end
 
 ---@param water neap.Water

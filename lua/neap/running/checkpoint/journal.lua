@@ -55,11 +55,11 @@ function journal.restore(series, saved, place)
     if digest ~= mark.digest then errors.refuse("%s, a part of the checkpoint, is missing or damaged", place()) end
   end
   blocks[#blocks + 1] = saved.columns
-  series.names, series.columns = saved.names, {}
+  series.names, series.columns, series.is_restored = saved.names, {}, true
   for _, name in ipairs(saved.names) do
     local column = {}
     for _, block in ipairs(blocks) do
-      table.move(block[name], 1, #block[name], #column + 1, column)
+      table.move(block[name] or series.gaps(#block.step), 1, #block.step, #column + 1, column)
     end
     series.columns[name] = column
   end
