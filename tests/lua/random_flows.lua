@@ -180,10 +180,21 @@ local function options_of(case, frame, plain)
   return options
 end
 
+-- A quick ramp can end a run while the lattice still rings, which stops it. Then a lower Mach number must serve.
+local function finished(case, frame, plain)
+  local function model() return model_of(case, frame) end
+  local options = options_of(case, frame, plain)
+  local is_done, run = pcall(neap.run, model, options)
+  if is_done then return run end
+  if case.layout.name ~= "tunnel" or not tostring(run):find "sound spoils" then error(run, 0) end
+  options.lattice_speed = (options.lattice_speed or 0.1) / 4
+  return neap.run(model, options)
+end
+
 -- Gives the fields of the case, in its own units. `plain` is the answer in the plain frame, if that is known.
 function flows.run(case, changes, plain)
   local frame = setmetatable({}, { __index = function(_, key) return changes[key] or PLAIN[key] end })
-  local run <close> = neap.run(function() return model_of(case, frame) end, options_of(case, frame, plain))
+  local run <close> = finished(case, frame, plain)
   local solid, unit = case.body and run.state.solid:values(), frame.metre / frame.second
   local u = run.state.u:values()
   local fields = {
