@@ -70,6 +70,7 @@ mpi = dependency('ompi-c', method: 'pkg-config', include_type: 'system', require
 libraries += mpi
 
 runtime = static_library('runtime', files(
+  'src/backend.c',
   'src/base/cgroup.c', 'src/base/disk.c', 'src/base/error.c', 'src/base/interrupt.c', 'src/base/machine.c',
   'src/base/process.c',
   'src/cache/cache.c',

@@ -108,6 +108,9 @@ typedef struct {
   int neighbours, place; // How many other ranks share this machine, and how many of those come before this one.
 } BackendOptions;
 
+// Makes every program of a batch ready to run. It reads only the passes' programs, ranges and transforms.
+bool backend_prepare(Backend *backend, const Batch *batch, Error *error);
+
 static inline void batch_free(Batch *batch) {
   free(batch->passes.items);
   free(batch->slabs.items);

@@ -1,5 +1,7 @@
 #include "src/fields/split.h"
 
+#include "gen/integers.h"
+
 #include <stdio.h>
 
 enum {
@@ -77,8 +79,8 @@ bool layout_next_block(const Layout *layout, Box range, Box *block) {
     block->from[axis] = block->to[axis];
   }
   for (int axis = 0; axis < 3; axis++) {
-    int64_t most = LAYOUT_BLOCK / layout->stride[axis], left = range.to[axis] - block->from[axis];
-    block->to[axis] = block->from[axis] + (int)(left < most ? left : most > 1 ? most : 1);
+    int most = (int)(LAYOUT_BLOCK / layout->stride[axis]), left = range.to[axis] - block->from[axis];
+    block->to[axis] = block->from[axis] + lesser(left, greater(most, 1));
   }
   return box_cells(*block) > 0;
 }

@@ -83,16 +83,16 @@ static bool run(Backend *backend, Batch *batch, Fault *fault, Error *error) {
 }
 
 // The first rank fills the cache for the others.
-static bool compile(Backend *backend, Program *const *programs, int count, Error *error) {
-  Backend *inner = inner_of(backend);
-  Programs forms = {0};
+static bool prepare(Backend *backend, const Batch *batch, Error *error) {
+  Cluster *cluster = (Cluster *)backend;
+  Batch forms = {0};
   bool ok = true;
-  for (int n = 0; ok && n < count; n++)
-    ok = windows_add_forms(&((Cluster *)backend)->windows, programs[n], &forms) || OUT_OF_MEMORY(error);
-  for (int turn = 0; ok && turn < 2; turn++)
-    ok = world_agree((world_rank() > 0) != turn || inner->compile(inner, forms.items, forms.count, error), error);
-  for (int n = 0; !ok && n < count; n++) programs[n]->code = NULL; // So that every rank would try again.
-  free(forms.items);
+  for (int p = 0; ok && p < batch->passes.count; p++)
+    ok = windows_add_forms(&cluster->windows, batch->passes.items[p], &forms) || OUT_OF_MEMORY(error);
+  ok = world_agree(ok && (world_rank() > 0 || backend_prepare(inner_of(backend), &forms, error)), error) &&
+       (world_rank() == 0 || backend_prepare(inner_of(backend), &forms, error));
+  traffic_count(&cluster->share.exchange.sent, sizeof(double));
+  batch_free(&forms);
   return ok;
 }
 
@@ -152,7 +152,7 @@ Backend *cluster_open(Backend *inner, Error *error) {
       .has_f64 = inner->has_f64,
       .memory = (uint64_t)least[0],
       .largest_slab = (uint64_t)least[1],
-      .compile = compile,
+      .prepare = prepare,
       .allocate = allocate,
       .release = release,
       .upload = upload,

@@ -140,23 +140,29 @@ static bool fetch(Windows *windows, Copies *copies, Share *share, Piece *piece, 
   return share_deliver(share);
 }
 
-bool windows_add_forms(Windows *windows, Program *program, Programs *forms) {
-  if (!program->kernel->uses_gathers) return LIST_ADD(*forms, program);
+static bool make_forms(Windows *windows, Program *program) {
   int levels = gen_gather_levels(program->kernel);
-  Program *own = levels < 0 ? NULL : calloc((size_t)levels + 2, sizeof *own);
-  if (!own || !LIST_ADD(windows->forms, own)) return free(own), false;
+  Program *forms = levels < 0 ? NULL : calloc((size_t)levels + 2, sizeof *forms);
+  if (!forms || !LIST_ADD(windows->forms, forms)) return free(forms), false;
   for (int level = 0; level <= levels; level++)
-    if (!(own[level].kernel = gen_windowed(program->kernel, level)) || !LIST_ADD(*forms, &own[level])) return false;
-  program->code = own;
+    if (!(forms[level].kernel = gen_windowed(program->kernel, level))) return false;
+  program->code = forms;
   return true;
+}
+
+bool windows_add_forms(Windows *windows, Pass pass, Batch *forms) {
+  if (!pass.program->kernel->uses_gathers) return LIST_ADD(forms->passes, pass);
+  bool has_probes = windows_are_needed(&pass), ok = pass.program->code || make_forms(windows, pass.program);
+  pass.program = pass.program->code;
+  do ok = ok && LIST_ADD(forms->passes, pass);
+  while (ok && has_probes && (++pass.program)->kernel);
+  return ok;
 }
 
 bool windows_are_needed(const Pass *pass) {
   const GenKernel *kernel = pass->program->kernel;
-  for (int n = 0; kernel->uses_gathers && n < kernel->inputs.count; n++) {
-    const Layout *layout = pass_slab_layout(pass, n);
-    if (kernel->inputs.items[n].is_gathered && (layout->axes > 1 || layout->listing)) return true;
-  }
+  for (int n = 0; kernel->uses_gathers && n < kernel->inputs.count; n++)
+    if (kernel->inputs.items[n].is_gathered && pass_slab_layout(pass, n)->axes > 1) return true;
   return false;
 }
 

@@ -5,10 +5,8 @@
 #include "gen/window.h"
 #include "src/ranks/copies.h"
 
-typedef LIST(Program *) Programs;
-
 typedef struct {
-  Programs forms; // For each kernel with gathers: its windowed form, its probes in turn, and an empty one.
+  LIST(Program *) forms; // For each kernel with gathers: its windowed form, its probes in turn, and an empty one.
   double params[2][GEN_WINDOW_PARAMS];
   LIST(void *) slabs;
   // What probes that read no field have found, as that does not change. Each is by grid and then by rank.
@@ -16,8 +14,8 @@ typedef struct {
   GenMap by_key;
 } Windows;
 
-// Adds what must be compiled for a program: itself or, if it gathers, its forms. False when memory runs out.
-bool windows_add_forms(Windows *windows, Program *program, Programs *forms);
+// Adds what will run for a pass: itself or, if it gathers, its forms. False when memory runs out.
+bool windows_add_forms(Windows *windows, Pass pass, Batch *forms);
 // False if a pass gathers only from lines, which need no probe.
 bool windows_are_needed(const Pass *pass);
 // Turns the piece into one that reads such lines where they lie.

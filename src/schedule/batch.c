@@ -90,25 +90,9 @@ bool batch_transform(Runtime *runtime, const Component *from, Component *to, Tra
   return add_copy(runtime, from, to, layout_interior(to->layout), transform, error);
 }
 
-// All at once, so that a back end can compile them side by side.
-static bool compile_missing(Runtime *runtime, Error *error) {
-  LIST(Program *) missing = {0};
-  bool ok = true;
-  for (int p = 0; ok && p < runtime->batch.passes.count; p++) {
-    Program *program = runtime->batch.passes.items[p].program;
-    bool is_known = program->code;
-    for (int n = 0; !is_known && n < missing.count; n++) is_known = missing.items[n] == program;
-    ok = is_known || LIST_ADD(missing, program) || OUT_OF_MEMORY(error);
-  }
-  ok = ok && (!missing.count || runtime->backend->compile(runtime->backend, missing.items, missing.count, error));
-  free(missing.items);
-  return ok;
-}
-
 static bool prepare(Runtime *runtime, Error *error) {
-  Backend *backend = runtime->backend;
   double start = machine_seconds();
-  bool ok = backend->prepare ? backend->prepare(backend, &runtime->batch, error) : compile_missing(runtime, error);
+  bool ok = backend_prepare(runtime->backend, &runtime->batch, error);
   runtime->compile_seconds += machine_seconds() - start;
   return ok;
 }

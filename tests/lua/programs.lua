@@ -23,6 +23,7 @@ local KERNELS = {
 local RULES = {
   neap.dirichlet(0.25),
   neap.neumann(0),
+  neap.ghost(0.125),
   neap.boundary(function(c, wall) return 0.5 * c:along(wall.axis, -2 * wall.outward).a - 0.25 * c.b end),
 }
 local NAMES = { "a", "b", "d" }
