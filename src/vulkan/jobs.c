@@ -26,7 +26,8 @@ typedef struct {
 
 static const Pipeline *form_of(Gpu *gpu, Shader *shader, GenForm form, Error *error) {
   if (!shader->forms[form])
-    shader->forms[form] = pipelines_build(&gpu->pipelines, &gpu->device, strdup(shader->generated.text), form, error);
+    shader->forms[form] =
+        pipelines_build(&gpu->pipelines, &gpu->device, strdup(shader->generated.text), (int)form, error);
   return shader->forms[form];
 }
 

@@ -72,7 +72,7 @@ static void add_random_pass(Trial *trial, int number, bool are_boundaries) {
     pass.range.to[axis] =
         pass.range.from[axis] + 1 + below(trial, layout->cells[axis] + beyond - pass.range.from[axis]);
     pass.shift[axis] = kernel->thin ? below(trial, 5) - 2 : 0;
-    for (int n = 0; n < 3; n++) trial->displacements[number][n].by[axis] = (int8_t)(below(trial, 3) - 1);
+    for (int n = 0; n < 3; n++) trial->displacements[number][n].by[axis] = (int16_t)(below(trial, 3) - 1);
   }
   for (int n = 0; n < pass_slab_count(&pass); n++)
     assert_true(LIST_ADD(batch->slabs, &trial->slabs[are_boundaries ? 0 : below(trial, SLABS)]));
