@@ -108,3 +108,41 @@ t.test("all the ghosts of a field take one dispatch", function(run)
   t.equal(cost(run, function() corners(state) end).dispatches, 2)
   t.equal({ state.q:at(0, 0, 0), state.q:at(0, 0, 2), state.q:at(4, 3, 2) }, { 3.5 + 7, 3.5 + 0.5, 1 })
 end, VULKAN)
+
+t.test("solve_and leaves what a solve and then its use would, whether or not the first guess holds", function()
+  local grid = neap.grid { cells = { 12, 9 } }
+  for _, case in ipairs {
+    { solver = "fft", undone = 0 },
+    { solver = "multigrid", goal = 1e-10, undone = 1 },
+    { solver = "multigrid", goal = 1, undone = 0 },
+    { solver = "multigrid", undone = 0 },
+    { solver = "fft", side = neap.dirichlet(3), undone = 0 },
+  } do
+    local state = neap.state(grid, {
+      phi = { start = 0, rest = case.side or neap.neumann(0) },
+      b = { start = function(c) return c.x - 6 end },
+      kept = { start = 5 },
+      sign = 1,
+    })
+    local add = state:kernel("add", function(c) return { kept = c.kept + c.sign * c.phi } end)
+    local solve, undone = neap.poisson { phi = state.phi, b = state.b, solver = case.solver }, 0
+    solve.goal = case.goal
+    solve:solve_and(add:bind(state), function()
+      undone = undone + 1
+      add(state, { sign = -1 })
+    end)
+    local left = state:max("left", function(c)
+      return { unused = neap.abs(c.kept - 5 - c.phi), residual = neap.abs(neap.laplacian(c, "phi") - c.b) }
+    end)(state)
+    t.equal(undone, case.undone)
+    t.near(left.unused, 0, 1e-12)
+    t.near(left.residual, 0, 10 * (case.goal or 1e-8))
+  end
+end, { stress = false })
+
+t.test("solve_and takes two functions, and Poisson's equation", function()
+  local state = neap.state(neap.grid { cells = { 4, 3 } }, { phi = { rest = neap.neumann(0) }, b = { start = 0 } })
+  local poisson, helmholtz = neap.poisson { phi = state.phi, b = state.b }, neap.helmholtz { phi = state.phi }
+  t.fails(2, function() poisson:solve_and(print) end, "solve_and's second argument must be a function")
+  t.fails(2, function() helmholtz:solve_and(print, print) end, "solve_and is for Poisson's equation")
+end)

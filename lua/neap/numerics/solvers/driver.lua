@@ -266,18 +266,24 @@ function Solver:begin(weight)
   self.iterations = math.min(self.expected, self.spec.max_iterations or MOST_ITERATIONS)
   if method.start then method.start() end
   method.advance(self.iterations, self.goal)
+  self:centre()
 end
 
 ---@return boolean
 function Solver:is_eager() return self.method.is_eager and (self.goal or 0) > 0 and not self.spec.sweeps or false end
 
 ---Looks at the residual, and goes on if that is needed.
-function Solver:finish()
+---@param before_change? function
+---@return boolean has_changed_phi
+function Solver:finish(before_change)
   local passes, sweeps, method = self.passes, self.spec.sweeps, self.method
   local norms, is_eager = self:measure(), self:is_eager()
   self:record(norms.r, norms.b)
   local first_goal = self.goal and self.iterations == 0 and 0 or norms.goal
   local is_rounding = not self.spec.tolerance and norms.r <= norms.rounding and not self:has_long_waves(norms)
+  local is_short = not sweeps and norms.r > first_goal and not is_rounding
+  local changes_phi = norms.source == 0 or sweeps ~= nil and not method.solve or is_short
+  if changes_phi and before_change then before_change() end
   if norms.source == 0 then
     passes.clear()
   elseif sweeps and not method.solve then
@@ -285,7 +291,7 @@ function Solver:finish()
     method.advance(sweeps, norms.size)
     self.iterations = sweeps
     self:record(self:measure().r, norms.b)
-  elseif not sweeps and norms.r > first_goal and not is_rounding then
+  elseif is_short then
     if method.start and not is_eager then method.start() end
     self:converge(norms)
   end
@@ -294,14 +300,29 @@ function Solver:finish()
     if norms.r <= norms.rounding and self.iterations == self.expected then spare = math.max(spare, 1) end
     self.expected = norms.r > 0 and math.max(1, self.iterations - math.floor(spare)) or 1
   end
-  if self.iterations > (method.solve and 1 or 0) then self:centre() end
+  if changes_phi and self.iterations > (method.solve and 1 or 0) then self:centre() end
   if passes.after then passes.after() end
+  return changes_phi
 end
 
 ---@param weight number
 function Solver:solve(weight)
   self:begin(weight)
   self:finish()
+end
+
+---Solves Poisson's equation and calls `use`. Where phi is likely to be final before the look at its residual, `use`
+---comes first and shares that wait; if it was not final, `undo` comes before it changes, and `use` again after.
+---@param use function
+---@param undo function
+function Solver:solve_and(use, undo)
+  if self.problem.mass ~= 0 then neap.refuse "solve_and is for Poisson's equation" end
+  check.that(check.is_callable(use), "solve_and's first argument", "a function", use)
+  check.that(check.is_callable(undo), "solve_and's second argument", "a function", undo)
+  self:begin(1)
+  local is_likely = self.iterations > 0 and not self.passes.after
+  if is_likely then use() end
+  if self:finish(is_likely and undo or nil) or not is_likely then use() end
 end
 
 ---solver() for Poisson's equation, and solver(a) for Helmholtz's.

@@ -66,10 +66,11 @@ local function balance_check(flow)
 end
 
 ---Gives a function that solves lap phi = b, where b is density div u / dt. `share` tightens the tolerance.
+---`use` and `undo` are for the solver's `solve_and`.
 ---@param flow neap.Flow
 ---@param options table
 ---@param spec { phi: neap.Field, b: neap.Field, open?: neap.Field, solid?: neap.Field }
----@return fun(dt: number, share?: number, speed?: number)
+---@return fun(dt: number, share?: number, speed?: number, use?: function, undo?: function)
 function pressure.solver(flow, options, spec)
   local least = 4 * neap.rounding[spec.b.precision] * flow.width / math.min(table.unpack(flow.grid.spacing))
   if options.tol and options.tol < least then
@@ -87,9 +88,10 @@ function pressure.solver(flow, options, spec)
   end
   function problem.imbalance(total) check_balance(total / unit) end
   local solve = neap.poisson(problem)
-  return function(dt, share, speed)
+  return function(dt, share, speed, use, undo)
     unit = flow.density / dt
     solve.goal = unit * math.max(least, (share or 1) * tolerance) * (speed or flow.speed) / flow.width
+    if use then return solve:solve_and(use, undo) end
     solve()
   end
 end

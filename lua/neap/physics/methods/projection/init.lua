@@ -29,8 +29,7 @@ function Projection:try(t, dt)
   scalars:begin(dt, self.pace.rates)
   self.stages(t, dt)
   if self.pace:accepts_stages(dt) then
-    fields:solve(dt, share)
-    fields.project()
+    fields:project(dt, share, function() self.pace:prefetch() end)
     scalars:finish(t, dt)
     if self.pace:accepts_scalars(dt, scalars) then return true end
     fields:restore_pressure()

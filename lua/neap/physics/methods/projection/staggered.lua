@@ -23,23 +23,29 @@ local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves u
 ---@field viscosity neap.CellViscosity|false If it varies.
 ---@field speed number The flow's, or the greatest so far if that is more.
 ---@field kernels table<string, any>
----@field poisson fun(dt: number, share: number, speed: number)
+---@field poisson fun(dt: number, share: number, speed: number, use?: function, undo?: function)
 ---@field scratch table<string, neap.Field>
 ---@field observed neap.Field[]
 ---@field divergence function
----@field project function Applies the change in pressure.
+---@field correct function Applies the change in pressure,
+---@field take_back function and undoes that.
 ---@field observe function
 ---@field needs_cleaning boolean
 ---@field last_dt number|false
 local Staggered = {}
 Staggered.__index = Staggered
 
----Solves for the change q in pressure that takes the divergence out of u.
+---Solves for the change q in pressure that takes the divergence out of u, and applies it.
 ---@param dt number
 ---@param share number Of the tolerance.
-function Staggered:solve(dt, share)
+---@param look_ahead function Queues measures of the new u, which then share the solver's wait.
+function Staggered:project(dt, share, look_ahead)
+  local function correct()
+    self.correct()
+    look_ahead()
+  end
   self.divergence()
-  self.poisson(dt, share, self.speed)
+  self.poisson(dt, share, self.speed, correct, self.take_back)
 end
 
 function Staggered:restore_pressure() self.kernels.add_pressure(self.state, { p_lead = -1 }) end
@@ -50,7 +56,8 @@ function Staggered:restore_pressure() self.kernels.add_pressure(self.state, { p_
 function Staggered:clean(dt, share)
   self.state.try_dt = dt
   self.state.p_change:set(0)
-  self:solve(dt, share)
+  self.divergence()
+  self.poisson(dt, share, self.speed)
   self.kernels.clean(self.state)
   self.state.p_change:set(0)
   self.needs_cleaning = false
@@ -152,13 +159,15 @@ function Staggered:make_kernels()
     return neap.divergence(c, function(at) return self:open(at) * at.u end)
   end
   local function centred(c) return where(geometry:is_solid(c), 0, midpoint(c, "u", self.has_obstacles)) end
-  local function corrected(c) return c.u - c.try_dt / c.flow_density * self:open(c) * neap.gradient(c, "p_change") end
+  local function corrected(c)
+    return c.u - c.q_sign * c.try_dt / c.flow_density * self:open(c) * neap.gradient(c, "p_change")
+  end
   local function change(c)
     return self:open(c) * c.try_dt * (momentum.rate(c, self) - self:drag(c) * c.u) / (1 + c.try_dt * self:drag(c))
   end
   for name, fn in pairs {
     divergence = function(c) return { u_divergence = c.flow_density / c.try_dt * divergence(c) } end,
-    project = function(c) return { u = corrected(c), p = c.p + c.p_change } end,
+    project = function(c) return { u = corrected(c), p = c.p + c.q_sign * c.p_change } end,
     clean = function(c) return { u = corrected(c) } end,
     accelerate = function(c) return { u_edit = change(c) } end,
     add_pressure = function(c) return { p = self.present_pressure(c) } end,
@@ -230,7 +239,7 @@ return function(flow, options)
   own.p_change = flow.p:like { name = "p", homogeneous = true }
   own.u_divergence = flow.p:like { name = "divergence", boundaries = false }
   own.u_centred, own.p_centred, own.u_edit = flow.u, flow.p, flow.u
-  own.p_lead, own.try_dt, own.stage_weight, own.body_number, own.gauge = 0, 0, 1, 0, 0
+  own.p_lead, own.q_sign, own.try_dt, own.stage_weight, own.body_number, own.gauge = 0, 1, 0, 1, 0, 0
   outlets.add_parameters(flow, own)
   if flow.viscosity_at or flow.eddy_viscosity then
     own.cell_viscosity = flow.p:like { name = "viscosity", boundaries = no_slope }
@@ -246,7 +255,8 @@ return function(flow, options)
   self.state, self.viscosity = state, own.cell_viscosity and viscosity(flow, state) or false
   self.kernels = self:make_kernels()
   self.poisson = pressure.solver(flow, options, { phi = own.p_change, b = own.u_divergence, open = own.open })
-  self.divergence, self.project = self.kernels.divergence:bind(state), self.kernels.project:bind(state)
+  self.divergence, self.correct = self.kernels.divergence:bind(state), self.kernels.project:bind(state)
+  self.take_back = self.kernels.project:bind(state, { q_sign = -1 })
   self.observe = function() self.kernels.observe(state) end
   return self
 end
