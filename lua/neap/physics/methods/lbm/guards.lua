@@ -11,7 +11,7 @@ local MOST_SPEED = 0.4 -- In cells a step. The step is changed long before, unle
 local MOST_ZIGZAG = 0.15 -- Of the flow's speed. Central moments leave under a third of that at any Reynolds number.
 local MOST_HEADS = 1000 -- A pressure, in density speed^2.
 local MOST_IMBALANCE = 0.01 -- Of the inlets' flux: the error of sampling their profiles.
-local STEPS_TO_SETTLE = 500
+local STEPS_TO_SETTLE, STEPS_BETWEEN = 500, 100
 
 ---@param lbm neap.Lbm
 ---@return string
@@ -22,8 +22,9 @@ function guards.remedy(lbm)
 end
 
 ---@param lbm neap.Lbm
+---@param cut_cells? neap.State Those beside obstacles, whose populations the pass over the grid does not see.
 ---@return neap.Limit[]
-function guards.limits(lbm)
+function guards.limits(lbm, cut_cells)
   local speed = lbm.state:max("speed", function(c)
     local _, u = lbm:moments(c, links.pull(lbm, c))
     return neap.norm(u)
@@ -32,6 +33,11 @@ function guards.limits(lbm)
   local limits = {
     { name = "the lattice speed", value = speed, state = state, at_most = MOST_SPEED, remedy = guards.remedy(lbm) },
   }
+  if cut_cells then
+    local beside = cut_cells:max("speed", function(c) return neap.norm(select(2, lbm:fluid(c))) end)
+    limits[2] = { name = limits[1].name, value = beside, state = cut_cells, at_most = MOST_SPEED, every = STEPS_BETWEEN }
+    limits[2].remedy = limits[1].remedy
+  end
   if not (flow.viscosity_at or flow.eddy_viscosity) then return limits end
   table.insert(limits, 1, {
     name = "1/2 - tau",

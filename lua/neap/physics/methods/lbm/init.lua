@@ -3,6 +3,7 @@
 -- u and p are computed from the populations only when something asks for them.
 local Pace = require "neap.physics.methods.lbm.pace"
 local balance = require "neap.physics.methods.lbm.balance"
+local bounce_back = require "neap.physics.methods.lbm.bodies"
 local fields = require "neap.physics.methods.lbm.fields"
 local guards = require "neap.physics.methods.lbm.guards"
 local links = require "neap.physics.methods.lbm.links"
@@ -35,13 +36,15 @@ return function(flow, defaults)
     stream_and_collide = kind:kernel("collide", function(c) return collide(lbm, c, links.pull(lbm, c)) end)
   end)
   local populations, pace, let_sound_out = fields(lbm), Pace.new(lbm), outlets.absorber(lbm)
-  local notes = {}
+  local bodies, notes = flow.geometry.has_bodies and bounce_back(lbm, collide) or nil, {}
 
   local function step(t, dt)
     if let_sound_out then let_sound_out() end
     populations.defer() -- Lends the memory of u and p to the pass, unless that reads them.
     neap.set_time(t + dt)
+    if bodies then bodies.collide() end
     stream_and_collide(state)
+    if bodies then bodies.store() end
     populations.defer()
   end
 
@@ -62,13 +65,6 @@ return function(flow, defaults)
     end
   end
 
-  local gauged = neap.kind { extends = state.kind, params = { "gauge" } }
-  local exchange = gauged:sum("force", function(c) return links.exchange(lbm, c) end)
-  local function force(body, gauge)
-    local unit = flow.density * flow.grid.dx ^ (flow.grid.dim + 1) / lbm.dt ^ 2
-    return unit * exchange(state, { body = body.number, gauge = gauge, region = body.region })
-  end
-
   return {
     step = step,
     dt = choose_dt,
@@ -76,9 +72,9 @@ return function(flow, defaults)
     load = load,
     variable_viscosity = true,
     eddy_viscosity = true,
-    force = force,
+    force = bodies and bodies.force,
     precision = lbm.storage,
-    limits = guards.limits(lbm),
+    limits = guards.limits(lbm, bodies and bodies.cells),
     remedy = guards.remedy(lbm),
     results = function() return pace:results() end,
     notes = notes,

@@ -1,18 +1,18 @@
--- Streaming. Each population is pulled from the cell behind it, unless a wall or an obstacle cuts that link.
+-- Streaming. Each population is pulled from the cell behind it, unless a wall or an inlet cuts that link.
 local neap = require "neap"
 local outlets = require "neap.physics.methods.lbm.outlets"
 
-local where, lt, vec = neap.where, neap.lt, neap.vec
+local where, vec = neap.where, neap.vec
 local links = {}
 
-local BEFORE_SIDE = 0.495 -- Of a link. A side is half way.
+local AT_SIDE, AT_OBSTACLE = 1, 2 -- Values of `marked`.
 
 ---The sides that turn a population back, which a link to `behind` may cross, each with the condition that it does.
 ---@param lbm neap.Lbm
 ---@param c neap.Cell
 ---@param behind neap.Value
 ---@return { side: neap.Side, crosses: neap.Value }[]
-local function crossings(lbm, c, behind)
+function links.crossings(lbm, c, behind)
   local list = {}
   for _, side in ipairs(lbm.flow.sides) do
     if (side.kind == "wall" or side.kind == "inlet") and behind[side.axis] == side.outward then
@@ -27,18 +27,13 @@ end
 ---@param c neap.Cell
 ---@param behind neap.Value
 ---@return neap.Value
-local function hits_side(lbm, c, behind)
+function links.hits_side(lbm, c, behind)
   local hits = false
-  for _, crossing in ipairs(crossings(lbm, c, behind)) do
+  for _, crossing in ipairs(links.crossings(lbm, c, behind)) do
     hits = neap.any(hits, crossing.crosses)
   end
   return hits
 end
-
----@param lbm neap.Lbm
----@param c neap.Cell
----@return neap.Value
-function links.is_solid(lbm, c) return lbm.flow.geometry:is_solid(c) end
 
 ---A side's velocity at the middle of a link, half a step ago.
 ---@param side neap.Side
@@ -66,7 +61,7 @@ end
 ---@return neap.Value
 local function push(lbm, c, i)
   local direction, total = lbm.lattice.directions[i], 0
-  local crossed = crossings(lbm, c, -direction)
+  local crossed = links.crossings(lbm, c, -direction)
   for n, crossing in ipairs(crossed) do
     local applies = crossing.crosses
     for m, other in ipairs(crossed) do
@@ -79,51 +74,42 @@ local function push(lbm, c, i)
   return total
 end
 
----What comes back from an obstacle: linear interpolation to where the link meets it (Bouzidi, Firdaouss and
----Lallemand 2001), or half-way bounce-back in a gap too narrow for that.
 ---@param lbm neap.Lbm
 ---@param c neap.Cell
----@param i integer
----@return neap.Value
-local function reflected(lbm, c, i)
-  local direction, opposite = lbm.lattice.directions[i], lbm.lattice.opposite[i]
-  local leaving = c.f[opposite]
-  if not lbm.interpolates then return leaving end
-  local twice = 2 * lbm.links.fraction(c, opposite)
-  local is_gap = neap.any(lbm.links.is_cut(c, i), hits_side(lbm, c, direction))
-  -- Less what the force adds, so that fluid which pressure holds at rest stays so.
-  local pushed = 3 * lbm.lattice.weights[i] * neap.dot(direction, lbm:last_force(c))
-  local close = where(is_gap, leaving, twice * leaving + (1 - twice) * (c(direction).f[opposite] - pushed))
-  return where(lt(twice, 1), close, c.f[i] - pushed + (leaving - (c.f[i] - pushed)) / neap.max(twice, 1))
+---@return neap.Value Also true in a solid.
+function links.meets_obstacle(lbm, c)
+  local any = false
+  for i = 1, lbm.lattice.count do
+    any = neap.any(any, lbm.links.is_cut(c, i))
+  end
+  return any
 end
 
----Whether the population that arrives along a direction comes from an obstacle, which may stand before a side.
----@param lbm neap.Lbm
----@param c neap.Cell
----@param i integer
----@return neap.Value
-local function hits_obstacle(lbm, c, i)
-  local behind = lbm.lattice.opposite[i]
-  local is_first = neap.any(
-    neap.none(hits_side(lbm, c, lbm.lattice.directions[behind])),
-    lt(lbm.links.fraction(c, behind), BEFORE_SIDE)
-  )
-  return neap.all(i > 1, lbm.links.is_cut(c, behind), is_first)
-end
-
----1 in the cells that are solid or have a cut link, and 0 elsewhere.
+---0 in a cell with no cut link.
 ---@param lbm neap.Lbm
 ---@param c neap.Cell
 ---@return neap.Value
 function links.mark(lbm, c)
   local any = false
-  for i, direction in ipairs(lbm.lattice.directions) do
-    any = neap.any(any, lbm.links.is_cut(c, i), hits_side(lbm, c, direction))
+  for _, direction in ipairs(lbm.lattice.directions) do
+    any = neap.any(any, links.hits_side(lbm, c, direction))
   end
-  return where(any, 1, 0)
+  return where(links.meets_obstacle(lbm, c), AT_OBSTACLE, where(any, AT_SIDE, 0))
 end
 
----The populations that arrive in a cell.
+---The population that arrives along a direction, from the cell behind or back from a side.
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@param i integer
+---@param own neap.Value The cell's populations.
+---@return neap.Value
+function links.past_sides(lbm, c, i, own)
+  local behind = -lbm.lattice.directions[i]
+  return where(links.hits_side(lbm, c, behind), own[lbm.lattice.opposite[i]] + push(lbm, c, i), c(behind).f[i])
+end
+
+---The populations that arrive in a cell. In a solid they are those of rest, and so they are beside one, where
+---bodies.lua replaces the result.
 ---@param lbm neap.Lbm
 ---@param c neap.Cell
 ---@return neap.Value
@@ -131,33 +117,11 @@ function links.pull(lbm, c)
   return lbm.lattice:each(function(i, direction)
     local free = c(-direction).f[i]
     if not lbm.has_cuts then return free end
-    local cut = where(hits_side(lbm, c, -direction), c.f[lbm.lattice.opposite[i]] + push(lbm, c, i), free)
-    if lbm.flow.geometry.has_bodies then cut = where(hits_obstacle(lbm, c, i), reflected(lbm, c, i), cut) end
+    local cut = links.past_sides(lbm, c, i, c.f)
+    if lbm.flow.geometry.has_bodies then cut = where(neap.eq(c.marked, AT_OBSTACLE), 0, cut) end
     -- One condition covers every special case, so most cells skip them all.
-    return where(neap.gt(c.marked, 0), where(links.is_solid(lbm, c), 0, cut), free)
+    return where(neap.gt(c.marked, 0), cut, free)
   end)
-end
-
----The momentum that a cell gives to the obstacle numbered `c.body` in the coming step, beyond that of `c.gauge`. A cut
----link that meets a side first still pushes the obstacle along that side, or part of its face would be left out.
----@param lbm neap.Lbm
----@param c neap.Cell
----@return neap.Value
-function links.exchange(lbm, c)
-  local lattice, total = lbm.lattice, 0
-  local drho = c.level + (c.gauge - c.ambient) / c.pressure_unit
-  for i = 2, lattice.count do
-    local behind, leaving = -lattice.directions[i], c.f[lattice.opposite[i]]
-    local along_sides = vec(c.dim, function(axis) return behind[axis] end)
-    for _, crossing in ipairs(crossings(lbm, c, behind)) do
-      along_sides[crossing.side.axis] = where(crossing.crosses, 0, along_sides[crossing.side.axis])
-    end
-    local is_first = hits_obstacle(lbm, c, i)
-    local amount = leaving + where(is_first, reflected(lbm, c, i), leaving) - 2 * lattice.weights[i] * drho
-    local is_its = lbm.links.is_cut(c, lattice.opposite[i]) & neap.eq(lbm.flow.geometry:body(c, behind), c.body)
-    total = total + where(is_its, where(is_first, behind, along_sides) * amount, 0)
-  end
-  return where(neap.gt(c.marked, 0) & neap.eq(c.solid, 0), total, 0)
 end
 
 ---The ghost populations. A slip wall is a mirror, and an outlet carries the flow on at its own pressure.

@@ -122,7 +122,6 @@ function setup.make_state(lbm, declare)
     level = 0, -- The mean drho, where that drifts.
     swell = 0, -- What the outlets add to drho, to let sound out.
     free_inflow = 0,
-    body = 0,
   }
   for name, field in pairs(lbm.links.names) do
     values[name] = field
