@@ -98,6 +98,7 @@ void gen_rewrite(GenKernel *kernel, GenRule *rule, const void *context) {
 
 static void note_read(GenInput *input, const int16_t at[3]) {
   input->used = true;
+  input->reads++;
   input->reads_own |= !at[0] && !at[1] && !at[2];
   input->diagonal |= (at[0] != 0) + (at[1] != 0) + (at[2] != 0) > 1;
   for (int axis = 0; axis < 3; axis++) {

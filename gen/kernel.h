@@ -39,6 +39,7 @@ typedef struct {
   bool used;
   int low[3], high[3]; // The least and greatest offset read, counting 0.
   bool diagonal;       // Some read is offset along two axes.
+  int reads;           // At so many offsets.
   bool reads_own;      // Some read has no offset.
 } GenInput;
 

@@ -13,6 +13,7 @@ enum {
   ASPECT = 256,     // Of a 2-D tile. Processors prefetch well only along long rows.
   HEAVY = 16,       // Operations for each byte that a cell holds, before any are shared.
   LINE_CELLS = 16,  // Tiles and lags along x keep to whole cache lines.
+  ENTRY_COST = 4,   // Of an entry of a list, in cells.
   UNUSED = -4 * GEN_MAX_REACH,
 };
 
@@ -31,7 +32,13 @@ TilingLimits tiling_limits(int threads, bool stress) {
   return (TilingLimits){threads, near > 0 ? near : 1 << 19, far > 0 ? far : 1 << 23, stress};
 }
 
-int64_t tiling_work(const Pass *pass) { return box_cells(pass->range) * (pass->program->kernel->walk.order.count + 4); }
+int64_t tiling_work(const Pass *pass) {
+  int64_t cells = pass->listed ? (int64_t)ENTRY_COST * pass_entries(pass) : box_cells(pass->range);
+  return cells * (pass->program->kernel->walk.order.count + 4);
+}
+
+// Whether a pass brings whole rows through the cache.
+static bool is_wide(const Pass *pass) { return !pass->program->kernel->thin && !pass->listed; }
 
 int tiling_threads(const TilingLimits *limits, int64_t work, int rows) {
   int64_t worth = limits->stress ? rows : work / WORK_PER_THREAD;
@@ -51,7 +58,8 @@ static bool note_slabs(Slabs *slabs, const Batch *batch, const Pass *pass) {
     for (int axis = 0; axis < 3; axis++)
       fresh.along[axis] = (AxisUse){pass_displacement(pass, n).by[axis], UNUSED, UNUSED, UNUSED};
     if (!gen_map_add(&slabs->by_slab, slab, slabs->uses.count) || !LIST_ADD(slabs->uses, fresh)) return false;
-    slabs->cell_bytes += gen_types[pass_slab_type(pass, n)].size;
+    if (!pass->listed || pass_slab_layout(pass, n) == pass->layout)
+      slabs->cell_bytes += gen_types[pass_slab_type(pass, n)].size;
   }
   return true;
 }
@@ -101,8 +109,10 @@ static int even_tile(int cells, double wanted, int unit) {
 // Each step brings a tile one new layer on every axis that is cut, and a cache line of columns.
 static void shape_tiles(Tiling *tiling, const TilingLimits *limits, int64_t cell_bytes) {
   const int cells[3] = {length_of(tiling, 0), length_of(tiling, 1), length_of(tiling, 2)};
-  double room = 0.55 * (double)limits->near_cache / (double)cell_bytes;
-  if (limits->stress) {
+  double room = 0.55 * (double)limits->near_cache / fmax(1, (double)cell_bytes);
+  if (!tiling->slowest) {
+    tiling->tile[0] = LINE_CELLS * (limits->stress ? 1 + tiling->first % 3 : (int)ceil(room / LINE_CELLS));
+  } else if (limits->stress) {
     tiling->tile[0] = cells[0] > 2 * LINE_CELLS ? LINE_CELLS : 0;
     tiling->tile[1] = 1 + tiling->first % 3;
     tiling->tile[2] = tiling->slowest == 2 ? 1 + tiling->first % 2 : 0;
@@ -134,7 +144,7 @@ static bool lag_fits(const Tiling *tiling, const int lag[3], bool stress) {
 static void choose_streams(Tiling *tiling, const TilingLimits *limits, const Batch *batch, int64_t cell_bytes) {
   int wide = 0, which = 0;
   for (int n = 0; n < tiling->passes.count; n++)
-    if (!batch->passes.items[tiling->first + n].program->kernel->thin) wide++, which = n;
+    if (is_wide(&batch->passes.items[tiling->first + n])) wide++, which = n;
   const Pass *pass = &batch->passes.items[tiling->first + which];
   if (wide != 1 || (!limits->stress && box_cells(pass->range) * cell_bytes < limits->far_cache)) return;
   void *const *slabs = batch->slabs.items + pass->first_slab;
@@ -167,7 +177,7 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
   const Layout *layout = passes[first].layout;
   *tiling = (Tiling){.layout = layout,
                      .first = first,
-                     .slowest = layout->cells[2] > 1 ? 2 : 1,
+                     .slowest = layout->cells[2] > 1 ? 2 : layout->axes > 1,
                      .passes = {tiling->passes.items, 0, tiling->passes.capacity}};
   Slabs slabs = {0};
   int64_t work = 0;
@@ -177,8 +187,8 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
     if (end > first && !can_follow(&passes[first], &passes[end])) break;
     ok = note_slabs(&slabs, batch, &passes[end]);
     work += tiling_work(&passes[end]);
-    wide += !passes[end].program->kernel->thin;
-    heaviest = greater(heaviest, passes[end].program->kernel->walk.order.count);
+    wide += is_wide(&passes[end]);
+    if (!passes[end].listed) heaviest = greater(heaviest, passes[end].program->kernel->walk.order.count);
   }
   find_span(tiling, passes + first, end - first);
   int rows = length_of(tiling, tiling->slowest);
@@ -196,7 +206,8 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
     ok = LIST_ADD(tiling->passes, tiled);
     for (int axis = 0; axis < 3; axis++) tiling->depth[axis] = greater(tiling->depth[axis], tiled.lag[axis]);
   }
-  if (tiling->depth[0] <= LINE_CELLS && !limits->stress) tiling->tile[0] = 0; // Too shallow to repay short rows.
+  if (tiling->slowest && tiling->depth[0] <= LINE_CELLS && !limits->stress)
+    tiling->tile[0] = 0; // Too shallow to repay short rows.
   if (ok && tiling->tile[0] && is_reduction(&passes[first + tiling->passes.count - 1]))
     tiling->passes.count--; // It needs whole rows.
   tiling->phases = tiling->depth[tiling->slowest] && (tiling->threads > 1 || tiling->wraps[tiling->slowest]) ? 2 : 1;

@@ -25,7 +25,7 @@ static inline int lag_allowed(const AxisUse *use, const Pass *pass, int n, int a
   if (n < kernel->inputs.count)
     return use->written + gen_reach(&kernel->inputs.items[n], axis) + mirror_depth(pass, axis);
   int moved = pass_displacement(pass, n).by[axis] - use->displacement;
-  return greater(use->below + greater(moved, 0), use->above + greater(-moved, 0));
+  return greater(use->below + moved, use->above - moved);
 }
 
 // Notes the use of a pass's n-th slab. Its outputs must be noted before its inputs.
@@ -35,9 +35,11 @@ static inline void lag_note(AxisUse *use, const Pass *pass, int n, int axis, int
   if (n >= kernel->inputs.count) {
     *use = (AxisUse){displacement, lag, lag, lag};
   } else if (!moved || kernel->inputs.items[n].reads_own) { // Otherwise it reads only the cell that it overwrites.
-    int reached = lag + mirror_depth(pass, axis);
-    use->below = greater(use->below, reached - kernel->inputs.items[n].low[axis] + moved);
-    use->above = greater(use->above, reached + kernel->inputs.items[n].high[axis] - moved);
+    const GenInput *input = &kernel->inputs.items[n];
+    int reached = lag + mirror_depth(pass, axis), low = input->low[axis], high = input->high[axis];
+    if (input->reads == 1) low = high = low + high; // A pass that streams the same way can then have the same lag.
+    use->below = greater(use->below, reached - low + moved);
+    use->above = greater(use->above, reached + high - moved);
   }
 }
 

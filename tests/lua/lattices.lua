@@ -50,6 +50,15 @@ local function some_rows(state)
   return { y = { first, math.random(first, state.grid.cells[2] - 1) } }
 end
 
+-- Reads just what a step streams, in some cells, and puts it back after the step has overwritten it.
+local function bouncer(state, directions)
+  local cells = neap.cells(state, function(c) return neap.lt(c.index.x % 5, c.index.y % 4) end, { kept = Populations })
+  local keep = cells:kernel("keep", function(c)
+    return { kept = neap.vec(COUNT, function(i) return c(-directions[i]).f[i] end) }
+  end)
+  return keep:bind(cells), cells:kernel("put_back", function(c) return { f = c.kept } end):bind(cells)
+end
+
 local OTHERS = {
   function(state) scale(state, { region = some_rows(state) }) end,
   function(state) smooth(state, { region = math.random() < 0.5 and some_rows(state) or nil }) end,
@@ -89,16 +98,21 @@ end
 local function run_program(run, seed, how)
   math.randomseed(seed)
   local state, is_periodic = random_state(seed)
-  local steps, lists = {}, {}
+  local steps, lists, keep, put_back = {}, {}, nil, nil
   for n = 1, 2 do
     local directions = random_directions(state.grid.dim, seed % 4 == n and 2 or 1)
     steps[n] = streamer(directions, t.pick { false, false, 0, 0, 0, 1 })
+    if n == 1 and seed % 2 == 0 then
+      keep, put_back = bouncer(state, directions)
+    end
   end
   for _ = 1, 30 do
     local roll = math.random()
     if roll < 0.8 then
+      if keep then keep() end
       steps[roll < 0.7 and 1 or 2](state, { new = how.two_slabs and state.new or state.f })
       if how.two_slabs then copy(state) end
+      if put_back then put_back() end
     elseif roll < 0.83 and is_periodic then
       neap.spectral(state.f, function(k) return 1 / (1 + 0.01 * neap.dot(k, k)) end)
     else
