@@ -2,7 +2,7 @@
 
 import pytest
 from conftest import ROOT
-from support import final, model, on_ranks
+from support import contents, final, model, on_ranks
 
 CHANNEL = """local neap = require "neap"
 return neap.flow {
@@ -15,14 +15,46 @@ return neap.flow {
 }
 """
 
+# The plate has fluid on both sides and meets the lid, and the disc crosses the floor.
+BODIES = """local neap = require "neap"
+local opt = neap.options { untiled = false }
+return neap.flow {
+  grid = neap.grid { cells = { 210, 70 }, size = { 3, 1 } },
+  method = "lbm", viscosity = 0.05, speed = 2, u = { 1, 0 }, stop = { time = 1 }, pictures = {},
+  left = neap.inlet(1), right = neap.outlet(0), top = neap.wall { 1, 0 }, bottom = neap.slip(),
+  obstacles = {
+    plate = neap.shapes.box { centre = { 2, 0.8 }, size = { 0.004, 0.6 } },
+    disc = neap.shapes.circle { centre = { 1, 0.1 }, radius = 0.3 },
+  },
+  after_step = opt.untiled and function(flow) flow:force "disc" end or nil,
+  series = function(flow) return { plate = flow:force("plate").x, disc = flow:force("disc").y } end,
+  series_every = 20,
+}
+"""
+ON_RANKS = {"prefix": on_ranks(3), "env": {"ASAN_OPTIONS": "detect_leaks=0:exitcode=99"}}
+
+
+def test_a_flow_round_bodies_is_the_same_however_it_runs(neap):
+    neap.write("m.lua", BODIES)
+    words = "m.lua", "--steps", 40
+    expected = neap.run(*words, "untiled=true", "--threads", 1, out="untiled")["results"]
+    neap.run(*words, "--threads", 2, out="tiled")
+    neap.run(*words, "--threads", 1, out="ranks", **ON_RANKS)
+    for steps in (20, 40):
+        neap.run("m.lua", "--resume", "--steps", steps, out="resumed")
+    for name in ("tiled", "ranks", "resumed"):
+        assert contents(neap.folder / name) == contents(neap.folder / "untiled"), name
+    assert expected["plate"] > 1
+    assert neap.run(*words, "--backend", "vulkan")["results"] == pytest.approx(expected, rel=1e-7)
+
 
 def test_a_flow_keeps_one_copy_of_its_populations(neap):
     neap.write("m.lua", CHANNEL)
     single, half = (
         neap.run("m.lua", f"storage={name}", "--precision", "f32", out=name)["slab_bytes"] for name in ("f32", "f16")
     )
-    # Halos add under a half to the nine populations.
-    assert 9 <= (single - half) / (180 * 60 * 2) < 13.5
+    # Halos and the cut cells add to the nine populations, but less than a second copy would.
+    assert 9 <= (single - half) / (180 * 60 * 2) < 18
 
 
 @pytest.mark.parametrize("line", ["cavity method=lbm n=12", "lbm_d2q9 n=36"])
@@ -37,7 +69,7 @@ def test_random_lattices_on_ranks(neap):
     words = "run", ROOT / "tests/lua/digests.lua", "of=lattices", "seeds=3"
     alone = neap(*words).out
     assert len(set(alone.split())) == 6
-    assert neap(*words, prefix=on_ranks(3), env={"ASAN_OPTIONS": "detect_leaks=0:exitcode=99"}).out == alone
+    assert neap(*words, **ON_RANKS).out == alone
 
 
 def test_a_large_picture_is_drawn_in_bands_and_keeps_no_memory(neap):
