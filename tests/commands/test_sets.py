@@ -1,5 +1,7 @@
 """Sets of points and of cells in whole runs."""
 
+import json
+
 import numpy as np
 import pytest
 from support import contents
@@ -51,3 +53,11 @@ def test_sets_go_on_from_a_checkpoint(neap, precision):
     for steps in (9, 14, 20):
         neap(*words, "--steps", steps, "--resume", "--checkpoint-every", 1, "--out", "parts")
     assert contents(neap.folder / "parts") == whole
+
+
+def test_emit_writes_the_kernels_of_sets(neap):
+    neap("emit", neap.write("dye.lua", DYE), "--out", "out")
+    manifest = json.loads((neap.folder / "out/kernels.json").read_text())
+    kernels = {kernel["name"]: kernel for kernel in manifest["kernels"]}
+    assert kernels["watch"]["listed"]
+    assert [each["name"] for each in kernels["watch"]["inputs"]][2:] == ["peak", "dye"]

@@ -1,4 +1,5 @@
 local Folder = require "neap.running.output.folder"
+local Trace = require "neap.language.trace"
 local errors = require "neap.errors"
 local native = require "neap.native"
 local runs = require "neap.running.runs"
@@ -8,6 +9,7 @@ local LAYOUT = {
   index = "Cell (i, j, k) is element i + j stride[1] + k stride[2] from a field's pointer, which is at cell (0, 0, 0).",
   halo = "The caller fills the ghost cells from each input's `low` to its `high`. C reads up to 4 KiB beyond them.",
   aliasing = "An output may be one of the inputs only if that input's `low` and `high` are zero.",
+  listed = "A `listed` kernel runs on `entries` cells, sorted by z, y and x. Its first inputs are their indices.",
   c = {
     entry = "void neap_kernel(NeapCall *)",
     flags = "-std=c11 -O2 -march=native -ffp-contract=off -fno-math-errno",
@@ -27,11 +29,12 @@ local LAYOUT = {
 ---@param tile? integer[]
 ---@return table
 local function describe(trace, name, tile)
-  local form, fields = trace.recipe.form, trace.scope.fields
+  local form = trace.recipe.form
   local kernel = {
     name = name,
     description = trace.recipe.label,
     role = form.reduce or form.thin and "boundary" or "stencil",
+    listed = trace.scope.list and true or nil,
     loop_axes = form.axes,
     dim = trace.grid.dim,
     real = trace.real,
@@ -42,7 +45,7 @@ local function describe(trace, name, tile)
   }
   for n, input in ipairs(trace.inputs) do
     kernel.inputs[n] = trace.builder:describe_input(n - 1)
-    kernel.inputs[n].name = fields[input.field]:component_name(input.component, input.field)
+    kernel.inputs[n].name = Trace.find_field(trace.scope, input.field):component_name(input.component, input.field)
   end
   for n, output in ipairs(trace.outputs) do
     kernel.outputs[n] = { name = output.name, type = output.precision }
