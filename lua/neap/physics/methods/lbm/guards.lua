@@ -30,13 +30,14 @@ function guards.limits(lbm, cut_cells)
     return neap.norm(u)
   end)
   local flow, state = lbm.flow, lbm.state
-  local limits = {
-    { name = "the lattice speed", value = speed, state = state, at_most = MOST_SPEED, remedy = guards.remedy(lbm) },
-  }
+  local function on_speed(value, on, every)
+    local name, remedy = "the lattice speed", guards.remedy(lbm)
+    return { name = name, value = value, state = on, at_most = MOST_SPEED, every = every, remedy = remedy }
+  end
+  local limits = { on_speed(speed, state) }
   if cut_cells then
     local beside = cut_cells:max("speed", function(c) return neap.norm(select(2, lbm:fluid(c))) end)
-    limits[2] = { name = limits[1].name, value = beside, state = cut_cells, at_most = MOST_SPEED, every = STEPS_BETWEEN }
-    limits[2].remedy = limits[1].remedy
+    limits[2] = on_speed(beside, cut_cells, STEPS_BETWEEN)
   end
   if not (flow.viscosity_at or flow.eddy_viscosity) then return limits end
   table.insert(limits, 1, {
