@@ -66,13 +66,13 @@ function method.following(flow, solver)
   end
   local following = {}
   for key, value in pairs(solver) do
-    following[key] = not check.is_callable(value) and value
-      or function(...)
-        follow()
-        local result = value(...)
-        seen.u, seen.p = u.edits, p.edits
-        return result
-      end
+    local function after_following(...)
+      follow()
+      local result = value(...)
+      seen.u, seen.p = u.edits, p.edits
+      return result
+    end
+    following[key] = check.is_callable(value) and after_following or value
   end
   following.load = follow
   return following
