@@ -1,4 +1,5 @@
--- The public names of the numerical tools: differences, time stepping, solvers, geometry and time series.
+-- The public names of the numerical tools: differences, time stepping, solvers, statistics, geometry and time series.
+local reconstructions = require "neap.numerics.reconstructions"
 local solvers = require "neap.numerics.solvers"
 local time_series = require "neap.numerics.time_series"
 
@@ -8,6 +9,11 @@ local names = {
   oscillation = require "neap.numerics.oscillation",
   raster = require "neap.numerics.raster",
   runge_kutta = require "neap.numerics.runge_kutta",
+  limiters = require "neap.numerics.limiters",
+  reconstructions = reconstructions.reconstructions,
+  muscl = reconstructions.muscl,
+  means = require "neap.numerics.means",
+  spectrum = require "neap.numerics.spectrum",
   geometry = require "neap.numerics.geometry",
   shapes = require "neap.numerics.shapes",
   terrain = require "neap.numerics.terrain",

@@ -32,6 +32,7 @@ local check = neap.check
 ---@field scalars neap.Scalar[]
 ---@field extend fun(self, own: table): neap.Kind, neap.State
 ---@field is_steady boolean The model looks for a steady state.
+---@field means neap.Means|false
 ---@field solver neap.Solver
 local Flow = neap.class("flow", measures.methods)
 
@@ -45,9 +46,6 @@ local function make_state(flow, spec)
   u.type, u.start = neap.vector(stored), spec.u
   p.type, p.start = neap.scalar(stored), spec.p or sides.outlet_pressure(flow.sides, flow.grid)
   local values = { u = u, p = p, solid = spec.obstacles and { type = neap.mask, rest = neap.neumann(0) } }
-  if spec.average_from then
-    values.u_mean, values.p_mean = u.type, p.type
-  end
   for _, scalar in ipairs(flow.scalars) do
     scalar.entry.type, values[scalar.name] = p.type, scalar.entry
   end
@@ -57,6 +55,15 @@ local function make_state(flow, spec)
     values[name] = flow.params[name]
   end
   flow.state = neap.state(flow.grid, values)
+  if spec.average_from or spec.averages then
+    local averaged = { "u", "p" }
+    check.that(type(spec.averages or {}) == "table", "averages", "field names and functions by name", spec.averages)
+    for key, quantity in pairs(spec.averages or {}) do
+      if not check.find(averaged, quantity) then averaged[type(key) == "number" and #averaged + 1 or key] = quantity end
+    end
+    flow.means = neap.means(flow.state, averaged, spec.average_from)
+    flow.state = flow.means.state
+  end
   flow.kind = flow.state.kind
   flow.u, flow.p = flow.state.u, flow.state.p
   for _, scalar in ipairs(flow.scalars) do
@@ -131,6 +138,7 @@ local function describe(spec)
     density = check.positive(spec.density or 1, "density"),
     acceleration = as_acceleration(spec.force, grid.dim),
     params = {},
+    means = false,
     extend = extend,
     is_steady = spec.stop.steady and true or false,
     width = math.max(table.unpack(grid.size)),

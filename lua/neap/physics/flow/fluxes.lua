@@ -4,19 +4,11 @@
 local neap = require "neap"
 
 local abs, gt, lt, where = neap.abs, neap.gt, neap.lt, neap.where
+local koren = neap.limiters.koren
 local fluxes = {}
 
 ---The velocity across a face.
 ---@alias neap.FaceVelocity fun(face: neap.Cell, axis: integer): neap.Value
-
----The change from an upwind centre to its face, doubled.
----@param behind neap.Value The difference across the face upwind.
----@param across neap.Value
----@return neap.Value
-local function koren(behind, across)
-  local size = neap.min(2 * abs(behind), 2 * abs(across), (abs(behind) + 2 * abs(across)) / 3)
-  return where(gt(across, 0) & gt(behind, 0), size, where(lt(across, 0) & lt(behind, 0), -size, 0))
-end
 
 ---A parameter of `flow:extend`, so that another value needs no other kernel.
 ---@param scalar neap.Scalar

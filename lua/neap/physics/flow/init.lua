@@ -1,7 +1,6 @@
 -- An incompressible flow, stated once in physical units, for any method to run:
 --   u_t + u . grad u = -grad p / density + viscosity lap u + force,   div u = 0.
 -- docs/flows.md describes it, and the protocol that a method follows.
-local average = require "neap.physics.flow.average"
 local describe = require "neap.physics.flow.describe"
 local measures = require "neap.physics.flow.measures"
 local method = require "neap.physics.flow.method"
@@ -13,9 +12,11 @@ local check = neap.check
 
 local KEYS = check.words [[
   grid viscosity les density speed force obstacles u p params stop average_from start after_step series series_every
-  results pictures method lbm projection stam scalars reference on_drag rest left right bottom top back front
+  results pictures method lbm projection stam scalars reference on_drag averages rest left right bottom top back front
 ]]
 local STEADY_TOLERANCE = 1e-6
+-- In these a lattice's fluid crosses about a cell. The number is odd, as some of its errors alternate.
+local FIXED_STEPS_BETWEEN_MEANS = 9
 
 local energy = neap.kind({ fields = { u = neap.vector } }):mean(
   "energy",
@@ -107,19 +108,23 @@ return function(spec)
     on_drag = spec.on_drag and function(_, drag) spec.on_drag(flow, drag) end,
     mask = spec.obstacles and "solid",
     start = function()
-      if spec.average_from then average.clear(flow) end
+      if flow.means then flow.means:add(0) end
       if spec.start then spec.start(flow) end
       solver.load()
     end,
     step = function(t, dt)
       step(t, dt)
       if spec.after_step then spec.after_step(flow, t + dt, dt) end
-      if spec.average_from then average.add(flow, spec.average_from, t + dt) end
+      local is_due = not solver.fixed_step or flow.state.step % FIXED_STEPS_BETWEEN_MEANS == 0
+      if flow.means and (is_due or not flow.state.u_mean:has_values()) then flow.means:add(t + dt) end
       if solver.load() then flow.state.vars.is_stirred = true end
     end,
     series = function() return (spec.series or energy)(flow) end,
     results = function(_, series)
-      if spec.average_from then average.note_absence(flow, spec.average_from) end
+      if flow.means and not flow.state.u_mean:has_values() then
+        local message = "the run ended at t = %.4g, not past average_from = %g, so there is no u_mean or p_mean"
+        neap.note(message, flow.state.t, spec.average_from or 0)
+      end
       local report = spec.results or spec.series or energy
       local results = report(flow, type(report) == "function" and series or nil)
       local own = type(solver.results) == "function" and solver.results() or solver.results

@@ -2,11 +2,11 @@
 -- differences, so the datum does not matter. eta is the level, h + z.
 local cells = require "neap.physics.water.cells"
 local edges = require "neap.physics.water.edges"
-local limiters = require "neap.physics.water.limiters"
 local neap = require "neap"
 local once = require "neap.physics.water.stencil".once
 
-local abs, max, min, minmod, vec, where = neap.abs, neap.max, neap.min, limiters.minmod, neap.vec, neap.where
+local abs, max, min, vec, where = neap.abs, neap.max, neap.min, neap.vec, neap.where
+local minmod = neap.limiters.minmod
 
 local SHALLOWS = 0.05 -- A cell with less than this share of a neighbour's depth is a shore.
 local THIN = 10 -- In falls of the bed across a cell: the depth up to which water at the top of a slope is a sheet.

@@ -3,7 +3,6 @@ local edges = require "neap.physics.water.edges"
 local files = require "neap.physics.water.files"
 local fluxes = require "neap.physics.water.fluxes"
 local inputs = require "neap.physics.water.inputs"
-local limiters = require "neap.physics.water.limiters"
 local neap = require "neap"
 local regrid = require "neap.physics.water.regrid"
 local rivers = require "neap.physics.water.rivers"
@@ -72,7 +71,8 @@ local function read_scheme(spec)
     cfl = not spec.dt and { spec.cfl or 0.9, help = "dt (a_x / dx + a_y / dy), at most 1" } or nil,
   }
   local flux = neap.plugin(options.flux or spec.flux, fluxes, "flux")
-  local limiter = neap.plugin(options.limiter or spec.limiter, limiters, "limiter")
+  local symmetric = { minmod = neap.limiters.minmod, mc = neap.limiters.mc, van_leer = neap.limiters.van_leer }
+  local limiter = neap.plugin(options.limiter or spec.limiter, symmetric, "limiter")
   check.that(type(flux) == "function", "a flux", "a function", flux)
   check.that(type(limiter) == "function", "a limiter", "a function", limiter)
   local cfl = spec.dt and 1 or options.cfl

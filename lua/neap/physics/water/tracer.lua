@@ -2,7 +2,6 @@
 -- its total is kept, a uniform one stays so, and it never leaves the range of what has come in.
 local edges = require "neap.physics.water.edges"
 local faces = require "neap.physics.water.faces"
-local limiters = require "neap.physics.water.limiters"
 local neap = require "neap"
 local once = require "neap.physics.water.stencil".once
 local reconstruction = require "neap.physics.water.reconstruction"
@@ -17,7 +16,7 @@ local to_face = once(function(at, axis)
   local before, after, centre = at:along(axis, -1), at:along(axis, 1), reconstruction.centre
   local is_inside = neap.none(edges.is_opening(before, axis), edges.is_opening(at, axis))
   local is_smooth = neap.all(is_inside, centre(before).is_wet, centre(at).is_wet, centre(after).is_wet)
-  local slope = limiters.mc(at.c.tracer - before.c.tracer, after.c.tracer - at.c.tracer)
+  local slope = neap.limiters.mc(at.c.tracer - before.c.tracer, after.c.tracer - at.c.tracer)
   return where(is_smooth, 0.5 * slope * neap.max(1 - faces.outflow(at) / at.c.h, 0), 0)
 end)
 
