@@ -1,7 +1,10 @@
--- The public names of flows and shallow water, which are written on the documented API as a user's would be.
+-- The public names of flows, shallow water and gas, which are written on the documented API as a user's would be.
 local names = {
   flow = require "neap.physics.flow",
   vorticity = require "neap.physics.flow.measures".vorticity,
+  conservation_law = require "neap.physics.conservation",
+  gas = require "neap.physics.gas",
+  riemann_problem = require "neap.physics.gas.riemann_problem",
   water = require "neap.physics.water",
 }
 

@@ -1,0 +1,227 @@
+local neap = require "neap"
+local t = require "harness"
+
+local lt, where = neap.lt, neap.where
+
+local function test(name, fn) t.test(name, fn, { stress = false }) end
+
+local function with(base, more)
+  local all = {}
+  for _, spec in ipairs { base, more or {} } do
+    for key, value in pairs(spec) do
+      all[key] = value
+    end
+  end
+  return all
+end
+
+local function run(make, spec, settings)
+  local grid = spec.grid or { cells = { 40 }, size = { 1 } }
+  return neap.run(function() return (make(with(spec, { grid = neap.grid(grid) }))) end, {}, settings)
+end
+
+local BURGERS = {
+  fields = { u = function(c) return where(lt(c.x, 0.25), -0.5, where(lt(c.x, 0.6), 1, 0)) end },
+  flux = function(q) return { u = q.u ^ 2 / 2 } end,
+  speeds = function(q) return q.u, q.u end,
+  rest = neap.open(),
+  stop = { time = 0.3 },
+}
+local function burgers(more) return run(neap.conservation_law, with(BURGERS, more)) end
+
+test("every reconstruction opens a fan through zero, and moves a shock at the mean speed", function()
+  local function exact(c) return where(lt(c.x, 0.6 + c.t / 2), neap.clamp((c.x - 0.25) / c.t, -0.5, 1), 0) end
+  local spec = { grid = { cells = { 100 }, size = { 1 } }, reference = { field = "u", exact = exact, norm = "l1" } }
+  local plain = with(spec, { reconstruction = "constant", riemann = "rusanov" })
+  local first_order = burgers(plain).results.error
+  assert(burgers(with(plain, { grid = { cells = { 400 }, size = { 1 } } })).results.error < first_order / 2)
+  for _, name in ipairs { "minmod", "mc", "van_leer", "koren", "weno5" } do
+    local result = burgers(with(spec, { reconstruction = name }))
+    assert(result.results.error < first_order / 2, name)
+    t.near(result.results.total_u, 0.225 + 0.3 / 8, 1e-6)
+    t.near(neap.max(result.state.u:values()), 1, 2e-3)
+  end
+end)
+
+test("a user's reconstruction of seventh order gives that order to a nonlinear law", function()
+  local function seventh(q)
+    return (-3 * q(-3) + 25 * q(-2) - 101 * q(-1) + 319 * q(0) + 214 * q(1) - 38 * q(2) + 4 * q(3)) / 420
+  end
+  local function exact(c)
+    local u = 1
+    for _ = 1, 16 do
+      u = 1 + 0.5 * neap.sin(c.x - u * c.t)
+    end
+    return u
+  end
+  local function error_on(n)
+    return burgers({
+      grid = { cells = { n }, size = { 2 * math.pi }, periodic = true },
+      fields = { u = exact },
+      reconstruction = seventh,
+      scheme = "rk4",
+      cfl = 0.05,
+      stop = { time = 0.1 },
+      reference = { field = "u", exact = exact },
+    }).results.error
+  end
+  t.near(math.log(error_on(32) / error_on(64), 2), 7.5, 0.7) -- The correction's own error is of eighth order.
+end)
+
+test("a flux that is not convex gives the entropy solution", function()
+  -- Osher's formula: the state on a ray is where f(u) - u x / t is greatest, if the left state is the greater.
+  local function check(f, slope, left, right, reconstruction)
+    local result = burgers {
+      grid = { cells = { 400 }, size = { 2 }, origin = { -1 } },
+      fields = { u = function(c) return where(lt(c.x, 0), left, right) end },
+      flux = function(q) return { u = f(q.u) } end,
+      speeds = function(q) return slope(q.u), slope(q.u) end,
+      reconstruction = reconstruction,
+      stop = { time = 1 },
+    }
+    local u, sum = result.state.u:values(), 0
+    for n, x in ipairs(result.state.grid:centres(1)) do
+      local best, most = nil, -math.huge
+      for state = left, right, (right - left) / 500 do
+        local gain = (left - right) * (f(state) - state * x)
+        if gain > most then
+          best, most = state, gain
+        end
+      end
+      sum = sum + math.abs(u[n] - best)
+    end
+    t.near(sum / math.abs(left - right), 0, 3, "the error, in cells' worth of the jump, with " .. reconstruction)
+  end
+  for _, reconstruction in ipairs { "weno5", "mc" } do
+    local function quartic(u) return (u ^ 2 - 1) * (u ^ 2 - 4) / 4 end
+    check(quartic, function(u) return u ^ 3 - 2.5 * u end, 2, -2, reconstruction)
+    local function joined(u) return where(lt(u, 0.5), u * (1 - u) / 4, u * (u - 1) / 2 + 3 / 16) end
+    local function slope(u) return where(lt(u, 0.5), (1 - 2 * u) / 4, u - 0.5) end
+    check(joined, slope, 0, 1, reconstruction)
+    check(joined, slope, 1, 0, reconstruction)
+  end
+end)
+
+test("a smooth wave keeps fifth order across an inflection of its flux", function()
+  local function exact(c)
+    local u = 0
+    for _ = 1, 16 do
+      u = 0.5 * neap.sin(c.x - (1 + u ^ 2) * c.t)
+    end
+    return u
+  end
+  local function error_on(n)
+    return burgers({
+      grid = { cells = { n }, size = { 2 * math.pi }, periodic = true },
+      fields = { u = exact },
+      flux = function(q) return { u = q.u + q.u ^ 3 / 3 } end,
+      speeds = function(q) return 1 + q.u ^ 2 end,
+      scheme = "rk4",
+      cfl = 0.1,
+      reference = { field = "u", exact = exact },
+    }).results.error
+  end
+  local coarse, fine = error_on(100), error_on(200)
+  assert(fine < coarse / 2 ^ 4.7 and fine < 1e-7, fine)
+end)
+
+test("a law that is all but still misses no pulse from a source or a side", function()
+  local function pulse(c) return neap.exp(-((c.t - 0.2) / 0.01) ^ 2) end
+  for _, start in ipairs { 0, 1e-9 } do
+    local heated = burgers { fields = { u = start }, source = function(c) return { u = pulse(c) } end }
+    t.near(heated.results.total_u, 0.01 * math.sqrt(math.pi), 1e-8)
+    local fed = burgers { fields = { u = start }, left = function(c) return { u = pulse(c) } end }
+    t.near(fed.results.total_u / (0.005 * math.sqrt(math.pi / 2)), 1, 0.02)
+  end
+  t.equal(burgers({ fields = { u = 0 } }).results.total_u, 0)
+end)
+
+test("a stiff source shortens the step, and an inflow starts a still law", function()
+  local decayed = burgers {
+    fields = { u = 1 },
+    source = function(c) return { u = -300 * c.u } end,
+    stop = { time = 0.01 },
+  }
+  t.near(decayed.state.u:at(20), math.exp(-3), 1e-3)
+  local fed = burgers { fields = { u = 0 }, left = function(c) return { u = neap.min(20 * c.t, 1) } end }
+  t.near(fed.results.total_u, 0.05 / 6 + 0.25 / 2, 0.005)
+end)
+
+test("what after_step writes is taken up, and means follow the fields", function()
+  local result = burgers {
+    fields = { u = 1 },
+    after_step = function(state, time) state.u:set(time < 0.15 and 1 or 3) end,
+    average_from = 0.2,
+  }
+  t.near({ result.results.total_u, result.state.u_mean:at(3) }, { 3, 3 }, 1e-13)
+end)
+
+test("the exact Riemann solver has the middle states of Toro's table 4.3", function()
+  for _, row in ipairs {
+    { { 1, 0, 1 }, { 0.125, 0, 0.1 }, { 0.30313, 0.92745, 0.42632, 0.26557 } },
+    { { 1, -2, 0.4 }, { 1, 2, 0.4 }, { 0.00189, 0, 0.02185, 0.02185 } },
+    { { 1, 0, 0.01 }, { 1, 0, 100 }, { 46.0950, -6.19633, 5.99242, 0.57511 } },
+  } do
+    local function state(values) return { rho = values[1], u = values[2], p = values[3] } end
+    local exact = neap.riemann_problem { left = state(row[1]), right = state(row[2]) }
+    local before, after = { x = row[3][2] - 1e-3, t = 1, dim = 1 }, { x = row[3][2] + 1e-3, t = 1, dim = 1 }
+    t.near({ exact.p(before), exact.u(after)[1], exact.rho(before), exact.rho(after) }, row[3], 5e-5)
+  end
+end)
+
+test("a blast at a wall keeps its mass and energy", function()
+  local function p(c) return where(lt(c.x, c.dx), 1e6, 1e-12) end
+  local series = run(neap.gas, { rho = 1, p = p, stop = { steps = 100 } }).series
+  for _, totals in ipairs { series.total_rho, series.total_energy } do
+    t.near(totals[#totals] / totals[1], 1, 1e-13)
+  end
+end)
+
+test("in f32 and the units of astronomy, cold streams collide as Noh's solution says", function()
+  local function u(c) return { where(lt(c.x, 5e17), 1e7, -1e7) } end
+  local spec = { grid = { cells = { 40 }, size = { 1e18 } }, gamma = 5 / 3, rho = 1e-24, u = u, p = 1e-22 }
+  local result = run(neap.gas, with(spec, { rest = neap.open(), stop = { time = 1e11 } }), { precision = "f32" })
+  t.near(neap.total(result.state.rho:values { x = { 10, 16 } }) / 7e-24, 4, 0.1)
+  t.near(result.state.p:at(13) / 1e-10, 4 / 3, 0.06)
+  assert(neap.min(result.series.p_min) > 0)
+end)
+
+test("a tube along z, under gravity, is the tube on a line", function()
+  local function tube(cells, periodic)
+    local axis = #cells
+    local function p(c) return where(lt(c.position[axis], 4), 10, 1) end
+    local force = neap.vec(axis, function(n) return n == axis and -0.5 or 0 end)
+    local grid = { cells = cells, size = axis == 3 and { 1e30, 1e30, 9 } or nil, periodic = periodic }
+    local spec = { grid = grid, rho = p, p = p, force = force, reconstruction = "mc", stop = { time = 1 } }
+    return run(neap.gas, spec).state
+  end
+  local line, column = tube { 9 }, tube({ 1, 1, 9 }, { "x", "y" })
+  t.near({ column.p:values(), column.u:values()[3] }, { line.p:values(), line.u:values()[1] }, 1e-12)
+end)
+
+test("a law that cannot be meant is refused, at a line of the script", function()
+  local function refused(more, ...)
+    t.fails(2, function() burgers(with({ reconstruction = "constant" }, more)) end, "conservation_test.lua:", ...)
+  end
+  refused({ flux = function(q) return { v = q.u } end }, "what `flux` returns", "'v'")
+  refused({ flux = function(q) return { u = { q.u } } end }, "`flux` must give a scalar for 'u'")
+  refused({ speeds = function() end }, "the slowest and the fastest speed")
+  refused({ rest = neap.wall() }, "a wall turns vectors back")
+  refused({ rest = neap.outlet() }, "neap.open(), or the state beyond it")
+  refused({ top = neap.open() }, "there can be no top side")
+  refused({ left = {} }, "the left side gives no 'u'")
+  refused({ positive = { "u" } }, "'u' must be above 0 everywhere, and at (0.0125) it is -0.5")
+  refused({ cfl = 1.5 }, "at most 1")
+  refused({ conserved = function(q) return q end }, "give both `conserved` and `primitive`")
+  local doubled = { conserved = function(q) return { m = 2 * q.u } end, flux = function(q) return { m = q.u } end }
+  refused(with(doubled, { primitive = function(q) return { u = q.m } end }), "`primitive` does not undo `conserved`")
+  refused(with(doubled, { primitive = function(q) return { u = q.u } end }), "only the conserved variables, not 'u'")
+  t.fails(2, function() run(neap.gas, { rho = 1, p = 1, gamma = 1 }) end, "gamma must be a number above 1")
+  t.fails(2, function() run(neap.gas, { rho = 1 }) end, "needs the start values `rho` and `p`")
+  t.fails(2, function() run(neap.conservation_law, BURGERS, { precision = "f16" }) end, "use --precision f32")
+end)
+
+test("a source that drains what must stay positive stops the run when it is gone", function()
+  local spec = { fields = { u = 1 }, positive = { "u" }, source = function() return { u = -4 } end }
+  t.fails(1, function() burgers(with(spec, { reconstruction = "constant" })) end, "'u' falls to zero", "t = 0.25")
+end)
