@@ -111,7 +111,7 @@ local function make_state(law, spec)
   law.work = neap.state(law.state, stored)
 end
 
----Whether a side, the source or the flux follows the clock. The waves then say nothing of how fast the state may change.
+---Whether a side, the source or the flux follows the clock. The waves then do not say how fast the state may change.
 ---@param law neap.Law
 ---@return boolean
 local function is_driven(law)
