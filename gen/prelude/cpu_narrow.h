@@ -35,7 +35,7 @@ FUNCTION real load_f16(const f16 *from) { return widen_f16(*(const f16_vector *)
 
 FUNCTION real load_u8(const u8 *from) {
   int_vector whole;
-#if ON_AVX512
+#if ON_X86_VECTORS && defined __AVX2__
   __asm__("vpmovzxbd %1, %0" : "=v"(whole) : "m"(*(const u8_vector *)from));
 #else
   EACH_LANE whole[l] = from[l];
