@@ -48,6 +48,18 @@ function Projection:step(t, dt)
   self:step(t + dt / 2, dt / 2)
 end
 
+---Marks the cells whose faces feel a body, so that the stages can skip all of that work elsewhere.
+---@param fields neap.Staggered
+---@return neap.Field
+local function near_bodies(fields)
+  local state = neap.state(fields.state, { near_body = { type = neap.mask, rest = neap.ghost(1) } })
+  local mark = state:kernel("near_body", function(c)
+    return { near_body = neap.where(momentum.feels_bodies(c, fields), 1, 0) }
+  end)
+  fields.flow.geometry:derive(function() mark(state) end)
+  return state.near_body
+end
+
 ---The drag of an obstacle's wall is implicit.
 ---@param scheme neap.StageScheme
 ---@param fields neap.Staggered
@@ -56,7 +68,13 @@ end
 ---@return neap.RungeKutta
 local function make_stages(scheme, fields, scalars, can_undo)
   local state, weights = scalars.state, scheme.weights
-  local function drag(c, new) return { u = c.open * new.u / (1 + c.stage_weight * c.try_dt * fields:drag(c)) } end
+  if fields.has_obstacles then state = neap.state(state, { near_body = near_bodies(fields) }) end
+  local function drag(c, new)
+    local h = c.stage_weight * c.try_dt
+    local near = neap.vec(c.dim, function(axis) return c:along(axis, 0.5).near_body end)
+    local slowed = c.open * (new.u + h * momentum.beside_bodies(c, fields)) / (1 + h * fields:drag(c))
+    return { u = neap.where(neap.lt(0, near), slowed, new.u) }
+  end
   local function after_stage(stage)
     state.stage_weight = weights[stage % #weights + 1]
     if stage < #weights then fields:update_viscosity() end
@@ -68,7 +86,7 @@ local function make_stages(scheme, fields, scalars, can_undo)
     scheme = scheme.tableau,
     rate = function(c)
       local rates = scalars:rates(c)
-      rates.u = momentum.rate(c, fields)
+      rates.u = momentum.free_rate(c, fields)
       return rates
     end,
     correct = fields.has_obstacles and drag or nil,

@@ -30,14 +30,15 @@ end
 ---@param c neap.Cell
 ---@param axis integer
 ---@param fields neap.Staggered
+---@param is_blocked? boolean Gives only the part that would reach into a body.
 ---@return neap.Value
-local function dissipation(c, axis, fields)
+local function dissipation(c, axis, fields, is_blocked)
   local dx = c.spacing[axis]
   local function bend(at)
     local u = at.u
     local rate = neap.max(neap.abs(u[axis]) * (1 / (16 * dx)) - fields:nu(at) * (1 / (4 * dx ^ 2)), 0)
-    if fields.has_obstacles then rate = rate * is_clear(at, axis) end
-    return rate * ((at:along(axis, -1).u - u) + (at:along(axis, 1).u - u))
+    local damped = rate * ((at:along(axis, -1).u - u) + (at:along(axis, 1).u - u))
+    return is_blocked and (1 - is_clear(at, axis)) * damped or damped
   end
   return (bend(c:along(axis, -1)) + bend(c:along(axis, 1))) - 2 * bend(c)
 end
@@ -81,19 +82,51 @@ function momentum.internal(c, fields, p)
   return sum
 end
 
----All of u_t but the drag of an obstacle's wall.
+---u_t as if there were no obstacles.
 ---@param c neap.Cell
 ---@param fields neap.Staggered
 ---@return neap.Value
-function momentum.rate(c, fields)
+function momentum.free_rate(c, fields)
   local flow = fields.flow
   local sum = momentum.internal(c, fields, "p") + outlets.rate(c, flow)
   for axis = 1, fields.is_upwind and c.dim or 0 do
     sum = sum - dissipation(c, axis, fields)
   end
-  if fields.sheets then sum = sum + fields.sheets.across(c, fields:nu(c)) end
   if flow.acceleration then sum = sum + flow.acceleration(c) end
   return sum
+end
+
+---What obstacles add to that, but for the drag of their walls.
+---@param c neap.Cell
+---@param fields neap.Staggered
+---@return neap.Value
+function momentum.beside_bodies(c, fields)
+  local sum = fields.sheets and fields.sheets.across(c, fields:nu(c)) or 0
+  for axis = 1, fields.has_obstacles and fields.is_upwind and c.dim or 0 do
+    sum = sum + dissipation(c, axis, fields, true)
+  end
+  return sum
+end
+
+---All of u_t but that drag.
+---@param c neap.Cell
+---@param fields neap.Staggered
+---@return neap.Value
+function momentum.rate(c, fields) return momentum.free_rate(c, fields) + momentum.beside_bodies(c, fields) end
+
+---Whether obstacles can change the rate of any of a cell's low faces.
+---@param c neap.Cell At a centre.
+---@param fields neap.Staggered
+---@return neap.Value
+function momentum.feels_bodies(c, fields)
+  return neap.lt(0, neap.total(vec(c.dim, function(component)
+    local face = c:along(component, -0.5)
+    local sum = (1 - face.open) + neap.abs(face.wall_drag) + (fields.sheets and face.parted or 0)
+    for axis = 1, fields.is_upwind and c.dim or 0 do
+      sum = sum + (1 - is_clear(face:along(axis, -1), axis) * is_clear(face:along(axis, 1), axis))
+    end
+    return sum[component]
+  end)))
 end
 
 return momentum
