@@ -14,7 +14,7 @@ lua_program = find_program('lua5.4', 'lua')
 
 preludes = []
 foreach name : [
-  'call.h', 'cpu.h', 'cpu_gather.h', 'cpu_lanes.h', 'cpu_limit.h', 'cpu_list.h',
+  'call.h', 'cpu.h', 'cpu_gather.h', 'cpu_huge.h', 'cpu_lanes.h', 'cpu_limit.h', 'cpu_list.h',
   'cpu_memory.h', 'cpu_narrow.h', 'cpu_reduce.h',
   'cpu_scalar.h', 'elementary.h', 'float_bits.h', 'gpu.glsl', 'gpu_combine.glsl', 'gpu_elementary_f32.glsl',
   'gpu_exact.glsl', 'gpu_fill.glsl',

@@ -14,6 +14,7 @@ enum {
   SCOUTED_STRIP = 4096,
   LONGEST_CHAIN = 12
 };
+enum { MOST_LOADS = 200, MOST_INVARIANTS = 200, MOST_VALUES = 4000, VALUES_PER_PIECE = 64 };
 
 // A stencil has an index for each row that it reads; a boundary or a reduction has only its own cell's.
 static void write_load(GenWriter *writer, const GenNode *node, GenValue value) {
@@ -45,9 +46,21 @@ static void write_read(GenWriter *writer, GenValue value) {
   }
 }
 
+// Beyond these sizes, GCC's work on a loop grows with the square or the cube of its length.
+static bool is_huge(const GenKernel *kernel, const GenWalk *body) {
+  int loads = 0, invariants = 0;
+  for (int n = 0; n < body->order.count; n++) {
+    const GenNode *node = gen_node(&kernel->graph, body->order.items[n]);
+    loads += node->op == GEN_LOAD;
+    invariants += !node->varies;
+  }
+  return loads > MOST_LOADS || invariants > MOST_INVARIANTS || body->order.count > MOST_VALUES;
+}
+
 static void write_preludes(GenWriter *writer) {
   const GenKernel *kernel = writer->kernel;
   gen_write_heading(writer);
+  if (writer->values_per_piece) gen_write_prelude(writer, "cpu_huge.h");
   gen_line(writer, "#define NEAP_REAL_BITS %d", 8 * gen_types[kernel->real].size);
   gen_line(writer, "#define NEAP_ONE_LANE %d", kernel->thin || kernel->has_repeats || kernel->axes[0] != 0);
   gen_line(writer, "#define NEAP_MANY_STREAMS %d",
@@ -375,6 +388,7 @@ char *gen_emit_c(const GenKernel *kernel) {
                       .context = &plan};
   char *text = NULL;
   if (gen_plan(kernel, &plan) && gen_writer_open(&writer)) {
+    if (is_huge(kernel, &plan.walk)) writer.values_per_piece = VALUES_PER_PIECE;
     write_preludes(&writer);
     gen_line(&writer, "void neap_kernel(NeapCall *call) {");
     write_arguments(&writer);

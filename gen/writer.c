@@ -276,6 +276,7 @@ void gen_write_value(GenWriter *writer, const GenWalk *walk, int position, bool 
   GenValue value = walk->order.items[position];
   const GenNode *node = gen_node(&writer->kernel->graph, value);
   int choices = writer->kernel->choices.count;
+  if (writer->values_per_piece && position % writer->values_per_piece == 0) gen_line(writer, "END_PIECE;");
   if (choices && position == walk->branch_start) open_branch(writer, walk);
   if (position >= walk->branch_end - choices && position < walk->branch_end) {
     indent(writer);

@@ -1,7 +1,12 @@
 """Kernels are interpreted until their work repays compiling them, with the same results either way."""
 
+import itertools
+import re
+
+import numpy as np
+import pytest
 from conftest import ROOT
-from support import final, model
+from support import contents, final, model
 
 
 def cache_of(neap):
@@ -32,3 +37,36 @@ def test_only_the_kernel_that_recurs_is_compiled_and_in_mid_run(neap):
     assert compiled(neap) == 1
     neap.run("m.lua", "--steps", 200, env={"NEAP_CC": "cc"})
     assert final(neap, "mixed").equals(final(neap))
+
+
+@pytest.mark.parametrize("line", ["flood n=23 rain=1e-4 sides=open", "cavity n=12 method=lbm --precision f32"])
+def test_shipped_models_give_the_same_bits_either_way(neap, line):
+    neap.run(*line.split(), "--steps", 4, out="interpreted", env=cache_of(neap))
+    neap.run(*line.split(), "--steps", 4, env={"NEAP_CC": "cc"})
+    assert contents(neap.folder / "interpreted") == contents(neap.folder / "out")
+
+
+BLUR = """local function blur(c, r)
+  local sum = 0
+  for i = -r, r do for j = -r, r do sum = sum + c(i, j).u * (1 / (9 + 0.13 * i + 0.007 * j)) end end
+  return sum
+end"""
+
+
+def test_a_wide_stencil_costs_the_compiler_in_proportion_to_its_size(neap):
+    """GCC reports the memory that it allocates, which follows its work and is the same in every run."""
+    neap.write("gcc", '#!/bin/sh\nexec gcc -ftime-report "$@" 2>> report\n')
+    (neap.folder / "gcc").chmod(0o755)
+    start = np.add.outer(2 * np.arange(40), np.arange(40) ** 2)
+    allocated = {}
+    for r in (7, 14):
+        grid, values = "cells = { 40, 40 }, periodic = true", "u = function(c) return c.index.x ^ 2 + 2 * c.index.y end"
+        neap.write("m.lua", model(grid=grid, start=values, kernel=f"u = blur(c, {r})", before=BLUR))
+        neap.run("m.lua", "--steps", 1, "--force", env={**cache_of(neap), "NEAP_CC": str(neap.folder / "gcc")})
+        totals = re.findall(r"TOTAL.* (\d+)([kM])$", (neap.folder / "report").read_text(), re.MULTILINE)
+        allocated[r] = max(int(size) * {"k": 1, "M": 1024}[unit] for size, unit in totals)
+        expected = 0
+        for i, j in itertools.product(range(-r, r + 1), repeat=2):
+            expected = expected + np.roll(start, (-j, -i), (0, 1)) * (1 / (9 + 0.13 * i + 0.007 * j))
+        assert np.array_equal(final(neap).u, expected)
+    assert allocated[14] / allocated[7] < (29 / 15) ** 2
