@@ -107,6 +107,24 @@ static void note_read(GenInput *input, const int16_t at[3]) {
   }
 }
 
+static bool count_shared_rows(GenKernel *kernel) {
+  struct {
+    bool is_seen;
+    int low, high;
+  } *rows = calloc((size_t)kernel->graph.nodes.count, sizeof *rows); // By node.
+  if (!rows) return false;
+  for (int n = 0; n < kernel->walk.order.count; n++) {
+    int node = kernel->walk.order.items[n].node, y = kernel->walk.order.items[n].at[1];
+    if (!gen_ops[kernel->graph.nodes.items[node].op].arity) continue;
+    rows[node].low = rows[node].is_seen ? lesser(rows[node].low, y) : y;
+    rows[node].high = rows[node].is_seen ? greater(rows[node].high, y) : y;
+    rows[node].is_seen = true;
+    kernel->shared_rows = greater(kernel->shared_rows, rows[node].high - rows[node].low);
+  }
+  free(rows);
+  return true;
+}
+
 const char *gen_finish(GenKernel *kernel) {
   GenGraph *graph = &kernel->graph;
   if (!graph->error && kernel->real == GEN_F32 && gen_split_offsets(kernel) && kernel->is_far) kernel->real = GEN_F64;
@@ -122,7 +140,8 @@ const char *gen_measure(GenKernel *kernel) {
   if (kernel->walk.failed || !gen_find_guard(kernel)) return "out of memory";
   gen_walk_free(&kernel->walk);
   gen_walk_outputs(kernel, &kernel->walk);
-  if (kernel->walk.failed || (kernel->real == GEN_F32 && !gen_list_uniforms(kernel))) return "out of memory";
+  if (kernel->walk.failed || (kernel->real == GEN_F32 && !gen_list_uniforms(kernel)) || !count_shared_rows(kernel))
+    return "out of memory";
 
   for (int axis = 0; kernel->is_listed && axis < kernel->dim; axis++) kernel->inputs.items[axis].used = true;
   for (int i = 0; i < kernel->inputs.count; i++) kernel->uses_narrow_types |= kernel->inputs.items[i].type >= GEN_F16;

@@ -86,6 +86,7 @@ typedef struct {
   // Set by gen_finish.
   GenWalk walk; // Everything that the results depend on.
   bool uses_elementary, uses_random, uses_narrow_types, uses_gathers;
+  int shared_rows;           // The most rows that lie between two uses of one computed value.
   LIST(GenUniform) uniforms; // Each after its arguments.
   int rounded_uniforms;
   // The guard: `where`s on one condition, whose true branches are costly enough to skip when it is false.

@@ -8,12 +8,14 @@
 enum {
   WORK_PER_THREAD = 60000, // Operations that make a thread worth waking.
   MOST_PASSES = 2048,
-  MOST_LAG = 50,    // Batches tend to hold 25, 50 or 100 steps, and a step left over would run untiled.
-  MOST_LAG_3D = 13, // Any deeper, and the planes that one tile leaves to the next outgrow the last cache.
-  ASPECT = 256,     // Of a 2-D tile. Processors prefetch well only along long rows.
-  HEAVY = 16,       // Operations for each byte that a cell holds, before any are shared.
-  LINE_CELLS = 16,  // Tiles and lags along x keep to whole cache lines.
-  ENTRY_COST = 4,   // Of an entry of a list, in cells.
+  MOST_LAG = 50,     // Batches tend to hold 25, 50 or 100 steps, and a step left over would run untiled.
+  MOST_LAG_3D = 13,  // Any deeper, and the planes that one tile leaves to the next outgrow the last cache.
+  ASPECT = 256,      // Of a 2-D tile. Processors prefetch well only along long rows.
+  HEAVY = 16,        // Operations for each byte that a cell holds, before any are shared.
+  SHARING_ROWS = 30, // Of a 2-D tile, for each row that it computes again.
+  DEEP = 6,          // Other planes that a stencil reads.
+  LINE_CELLS = 16,   // Tiles and lags along x keep to whole cache lines.
+  ENTRY_COST = 4,    // Of an entry of a list, in cells.
   UNUSED = -4 * GEN_MAX_REACH,
 };
 
@@ -106,10 +108,31 @@ static int even_tile(int cells, double wanted, int unit) {
   return count <= 1 ? 0 : ((cells + count - 1) / count + unit - 1) / unit * unit;
 }
 
+// The most that any kernel of a run asks of a tile. Lists hold too few cells to count.
+typedef struct {
+  int operations, shared_rows;
+  int planes;       // Beside its own, that a cell reads.
+  int column_bytes; // Of all the planes that a cell reads.
+} Demand;
+
+static void note_demand(Demand *demand, const GenKernel *kernel) {
+  int column_bytes = 0;
+  for (int n = 0; n < kernel->inputs.count; n++) {
+    const GenInput *input = &kernel->inputs.items[n];
+    if (!input->used || input->is_gathered || kernel->thin) continue;
+    demand->planes = greater(demand->planes, input->high[2] - input->low[2]);
+    column_bytes += (input->high[2] - input->low[2] + 1) * gen_types[input->type].size;
+  }
+  demand->column_bytes = greater(demand->column_bytes, column_bytes);
+  demand->operations = greater(demand->operations, kernel->walk.order.count);
+  demand->shared_rows = greater(demand->shared_rows, kernel->shared_rows);
+}
+
 // Each step brings a tile one new layer on every axis that is cut, and a cache line of columns.
-static void shape_tiles(Tiling *tiling, const TilingLimits *limits, int64_t cell_bytes) {
+static void shape_tiles(Tiling *tiling, const TilingLimits *limits, int64_t cell_bytes, Demand demand) {
   const int cells[3] = {length_of(tiling, 0), length_of(tiling, 1), length_of(tiling, 2)};
   double room = 0.55 * (double)limits->near_cache / fmax(1, (double)cell_bytes);
+  double far_room = 0.25 * (double)limits->far_cache / limits->threads / fmax(1, (double)cell_bytes);
   if (!tiling->slowest) {
     tiling->tile[0] = LINE_CELLS * (limits->stress ? 1 + tiling->first % 3 : (int)ceil(room / LINE_CELLS));
   } else if (limits->stress) {
@@ -118,7 +141,17 @@ static void shape_tiles(Tiling *tiling, const TilingLimits *limits, int64_t cell
     tiling->tile[2] = tiling->slowest == 2 ? 1 + tiling->first % 2 : 0;
   } else if (tiling->slowest == 1) {
     tiling->tile[0] = even_tile(cells[0], fmax(sqrt((double)ASPECT * room), room / cells[1]), LINE_CELLS);
-    tiling->tile[1] = (int)fmin(cells[1], fmax(2, room / (tiling->tile[0] ? tiling->tile[0] : cells[0])));
+    // Each tile repeats the rows that it shares work with, which costs more than spilling into the last cache.
+    double width = tiling->tile[0] ? tiling->tile[0] : cells[0];
+    double rows = fmax(room / width, fmin(SHARING_ROWS * demand.shared_rows, far_room / width));
+    tiling->tile[1] = (int)fmin(cells[1], fmax(2, rows));
+  } else if (demand.planes >= DEEP) {
+    // A flat tile would be mostly halo. So the near cache holds only the planes in use, as a pass climbs a tall one.
+    tiling->tile[0] = even_tile(cells[0], 512, LINE_CELLS);
+    double width = tiling->tile[0] ? tiling->tile[0] : cells[0];
+    double rows = fmax(2 * demand.planes, 0.8 * (double)limits->near_cache / demand.column_bytes / width);
+    tiling->tile[1] = even_tile(cells[1], rows, 1);
+    tiling->tile[2] = (int)fmin(cells[2], fmax(2, fmin(2 * demand.planes, far_room / width / fmin(rows, cells[1]))));
   } else {
     tiling->tile[0] = even_tile(cells[0], 512, LINE_CELLS);
     double rows = room / (tiling->tile[0] ? tiling->tile[0] : cells[0]);
@@ -181,21 +214,22 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
                      .passes = {tiling->passes.items, 0, tiling->passes.capacity}};
   Slabs slabs = {0};
   int64_t work = 0;
-  int end = first, wide = 0, heaviest = 0;
+  int end = first, wide = 0;
+  Demand demand = {0};
   bool ok = true;
   for (; ok && end < batch->passes.count && end < first + MOST_PASSES && wide < 2 * MOST_LAG; end++) {
     if (end > first && !can_follow(&passes[first], &passes[end])) break;
     ok = note_slabs(&slabs, batch, &passes[end]);
     work += tiling_work(&passes[end]);
     wide += is_wide(&passes[end]);
-    if (!passes[end].listed) heaviest = greater(heaviest, passes[end].program->kernel->walk.order.count);
+    if (!passes[end].listed) note_demand(&demand, passes[end].program->kernel);
   }
   find_span(tiling, passes + first, end - first);
   int rows = length_of(tiling, tiling->slowest);
   tiling->threads = tiling_threads(limits, work, limits->stress || tiling->slowest == 2 ? rows : rows / 8);
-  shape_tiles(tiling, limits, slabs.cell_bytes);
+  shape_tiles(tiling, limits, slabs.cell_bytes, demand);
   // A lone or a heavy pass gains nothing from the cache, and each tile would repeat the rows that it shares work with.
-  if ((wide == 1 || heaviest > HEAVY * slabs.cell_bytes) && tiling->slowest == 1 && !limits->stress)
+  if ((wide == 1 || demand.operations > HEAVY * slabs.cell_bytes) && tiling->slowest == 1 && !limits->stress)
     tiling->tile[0] = 0, tiling->tile[1] = rows;
 
   for (int p = first; ok && p < end; p++) {
