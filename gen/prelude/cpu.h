@@ -124,6 +124,12 @@ FUNCTION real real_fma(real a, real b, real c) {
     else __asm__("v" #name PACKED " %1, %0, %0%{%2%}" : "+v"(a) : "vm"(b), "Yk"(is_equal(a, a))); \
     return a; \
   }
+#elif ON_X86_VECTORS
+#define EXTREME(name, comparison) \
+  FUNCTION real real_##name(real a, real b) { \
+    __asm__("v" #name PACKED " %2, %1, %0" : "=x"(b) : "x"(a), "xm"(b)); \
+    return (real)((lane_bits)b | (a != a)); \
+  }
 #else
 #define EXTREME(name, comparison) \
   FUNCTION real real_##name(real a, real b) { return where((a comparison b) | (a != a), a, b); }

@@ -86,9 +86,9 @@ end
 ---@param dt neap.Value
 ---@return neap.Value
 function cells.courant(water, c, dt)
-  local u, sum = cells.velocity(water, c), 0
+  local h, u, sum = water.dries and max(c.h, 0) or c.h, cells.velocity(water, c), 0
   for _, axis in ipairs(water.axes) do
-    sum = sum + dt / c.spacing[axis] * (neap.abs(u[axis]) + neap.sqrt(c.g * max(c.h, 0)))
+    sum = sum + dt / c.spacing[axis] * (neap.abs(u[axis]) + neap.sqrt(c.g * h))
   end
   return sum
 end

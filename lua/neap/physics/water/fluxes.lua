@@ -10,7 +10,7 @@ local fluxes = {}
 ---@param side neap.FaceSide
 ---@param speed neap.Value
 ---@return neap.Value
-local function carried(side, speed) return neap.vec(side.h, side.h * side.u, side.h * side.v) * speed end
+local function carried(side, speed) return side.h * speed * neap.vec(1, side.u, side.v) end
 
 ---@param left neap.FaceSide
 ---@param right neap.FaceSide
