@@ -4,7 +4,7 @@ local richardson = {}
 ---The sum of a formula at several distances, weighted so that its errors in the even powers of the distance cancel.
 ---@param order integer
 ---@param nearest number The least distance. Each of the others is a cell further.
----@param formula fun(distance: number): neap.Value
+---@param formula fun(distance: number): neap.Value, number? A second result is a factor, which joins the weight.
 ---@return neap.Value
 function richardson.extrapolate(order, nearest, formula)
   local sum, furthest = 0, nearest + order // 2 - 1
@@ -13,7 +13,8 @@ function richardson.extrapolate(order, nearest, formula)
     for other = nearest, furthest do
       if other ~= distance then weight = weight * other ^ 2 / (other ^ 2 - distance ^ 2) end
     end
-    sum = sum + weight * formula(distance)
+    local value, factor = formula(distance)
+    sum = sum + weight * (factor or 1) * value
   end
   return sum
 end

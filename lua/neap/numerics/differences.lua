@@ -104,7 +104,8 @@ function operators.laplacian(c, what, options)
   local read, order = reader(c, what, options)
   local here, sum = read(1, 0), 0
   for axis = 1, c.dim do
-    local function curvature(steps) return ((read(axis, -steps) - here) + (read(axis, steps) - here)) * steps ^ -2 end
+    -- This way round, each subtraction can take the neighbour straight from memory.
+    local function curvature(steps) return (here - read(axis, -steps)) + (here - read(axis, steps)), -1 / steps ^ 2 end
     sum = sum + extrapolate(order, 1, curvature) / c.spacing[axis] ^ 2
   end
   return sum
