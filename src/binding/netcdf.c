@@ -8,7 +8,7 @@ enum { LONGEST_RECORD = 1 << 30 };
 
 // native.write_netcdf(runtime, path, contents), where contents is
 // { source, model, time, step, is_frame, crs, record; variable... }, and a variable is
-// { name, component, mean_along, units, mask; { name, first, spacing, length, units }... }
+// { name, component, mean_along, units, unit, mask; { name, first, spacing, length, units, counts_members }... }
 static int write_netcdf(lua_State *lua) {
   FileContents contents = {.source = string_field(lua, 3, "source"),
                            .model = string_field(lua, 3, "model"),
@@ -26,11 +26,17 @@ static int write_netcdf(lua_State *lua) {
     variable->mean_along = (int)number_field(lua, -1, "mean_along");
     variable->slab = open_slab(lua, handle_field(lua, -1, "component"), false);
     variable->units = optional_string(lua, -1, "units");
-    if (lua_getfield(lua, -1, "mask") != LUA_TNIL) variable->mask = open_slab(lua, check_handle(lua, -1), false);
-    for (int axis = 0; axis < 3 && lua_geti(lua, 5, axis + 1) != LUA_TNIL; axis++)
-      variable->axes[axis] =
-          (FileAxis){string_field(lua, -1, "name"), number_field(lua, -1, "first"), number_field(lua, -1, "spacing"),
-                     (int)number_field(lua, -1, "length"), optional_string(lua, -1, "units")};
+    lua_getfield(lua, -1, "unit");
+    variable->unit = luaL_optnumber(lua, -1, 0);
+    if (lua_getfield(lua, 5, "mask") != LUA_TNIL) variable->mask = open_slab(lua, check_handle(lua, -1), false);
+    for (int axis = 0; axis < 3 && lua_geti(lua, 5, axis + 1) != LUA_TNIL; axis++) {
+      variable->axes[axis] = (FileAxis){.name = string_field(lua, -1, "name"),
+                                        .first = number_field(lua, -1, "first"),
+                                        .spacing = number_field(lua, -1, "spacing"),
+                                        .length = (int)number_field(lua, -1, "length"),
+                                        .units = optional_string(lua, -1, "units")};
+      variable->axes[axis].counts_members = lua_getfield(lua, -1, "counts_members") != LUA_TNIL;
+    }
     lua_settop(lua, 4);
   }
   if (lua_getfield(lua, 3, "record") == LUA_TTABLE) {

@@ -22,22 +22,24 @@ double *push_block(lua_State *lua, Box range) {
   return push_scratch(lua, (size_t)(cells < LAYOUT_BLOCK ? cells : LAYOUT_BLOCK) * sizeof(double));
 }
 
-// native.read_values(runtime, component, from, to)
+// native.read_values(runtime, component, from, to, every?) gives all the values, or the first of each `every`.
 static int read_values(lua_State *lua) {
   Slab slab = open_slab(lua, check_handle(lua, 2), false);
   Box range;
   read_triple(lua, 3, 0, range.from);
   read_triple(lua, 4, 1, range.to);
+  lua_Integer every = luaL_optinteger(lua, 5, 1), length = 0, i = 0;
+  luaL_argcheck(lua, every > 0, 5, "not positive");
   double *values = push_block(lua, range);
   lua_newtable(lua);
-  lua_Integer length = 0;
   Error error;
   for (Box block = {0}; layout_next_block(slab.layout, range, &block);) {
     if (!cluster_read(slab, block, values, true, &error)) return raise_error(lua, &error);
-    for (int64_t i = 0, cells = box_cells(block); i < cells; i++) {
+    for (int64_t cells = box_cells(block); i < cells; i += every) {
       lua_pushnumber(lua, values[i]);
       lua_rawseti(lua, -2, ++length);
     }
+    i -= box_cells(block);
   }
   return 1;
 }

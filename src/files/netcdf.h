@@ -9,7 +9,8 @@ typedef struct {
   const char *name;
   double first, spacing; // Of the coordinate.
   int length;
-  const char *units; // Or NULL.
+  const char *units;   // Or NULL.
+  bool counts_members; // It numbers a set's members, and is no coordinate in space.
 } FileAxis;
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
   FileAxis axes[3];  // x first. Variables share the axes that have the same name.
   int mean_along;    // From 1 for x: each value is the mean of a cell's two faces, in the group "centred".
   const char *units; // Or NULL.
+  double unit;       // What one of those is in the slab. If it is not 0, the values are divided by it.
   Slab mask;         // If it has a layout, the variable has no data where this is above zero.
 } FileVariable;
 

@@ -33,7 +33,8 @@ static int define_axis(Writer *writer, const FileAxis *axis, int direction) {
   ATTEMPT(writer, nc_def_dim(writer->file, axis->name, length, &dimension));
   ATTEMPT(writer, nc_def_var(writer->file, axis->name, NC_DOUBLE, 1, &dimension, &variable));
   // VTK would take the axes "X" and "Y" for longitude and latitude.
-  if (direction == 2) put_text(writer, variable, "axis", "Z");
+  if (axis->counts_members) put_text(writer, variable, "long_name", "number");
+  else if (direction == 2) put_text(writer, variable, "axis", "Z");
   else if (axis->units && !strncmp(axis->units, "degrees", 7))
     put_text(writer, variable, "standard_name", direction ? "latitude" : "longitude");
   else put_text(writer, variable, "standard_name", direction ? "projection_y_coordinate" : "projection_x_coordinate");
@@ -127,6 +128,8 @@ static bool write_variable(Writer *writer, const FileVariable *source, bool is_f
                            : !cluster_read(source->slab, block, writer->block, false, error))
       return false;
     if (source->mask.layout && !hide_masked(source->mask, block, writer->block, &hidden, error)) return false;
+    for (int64_t n = 0, end = source->unit && !world_rank() ? box_cells(block) : 0; n < end; n++)
+      writer->block[n] /= source->unit;
     ATTEMPT(writer, nc_put_vara_double(group, variable, start, count, writer->block));
   }
   if (source->mask.layout) ATTEMPT(writer, nc_put_att_double(group, variable, HIDDEN_ATTRIBUTE, NC_DOUBLE, 1, &hidden));

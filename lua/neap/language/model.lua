@@ -1,4 +1,5 @@
 -- A model: a state, how to step it, when to stop, and what to report.
+local carried = require "neap.language.sets.carried"
 local check = require "neap.check"
 local context = require "neap.language.context"
 local errors = require "neap.errors"
@@ -39,6 +40,7 @@ local model = {}
 ---@field pictures? table
 ---@field mask? string A field whose cells above zero are drawn grey.
 ---@field outputs? table<string, neap.Output> By field.
+---@field particles? table<string, neap.State> Sets of points to save and draw, and to move if they are particles.
 ---@field fixed_step? boolean
 ---@field notes? string[]
 ---@field remedy? string
@@ -50,7 +52,7 @@ local Model = { __name = "model", __neap = true }
 
 local KEYS = check.words [[
   state dt start step stop limits series series_every results pictures mask fixed_step notes remedy reference on_drag
-  outputs
+  outputs particles
 ]]
 
 ---@param value any
@@ -171,6 +173,7 @@ function model.new(spec)
   for key, value in pairs(spec) do
     self[key] = value
   end
+  if spec.particles then carried.attach(self) end
   return setmetatable(self, Model)
 end
 

@@ -46,6 +46,13 @@ function methods.update(self, region)
   self._scope.update(region)
 end
 
+---Moves particles now, and not at the end of the model's step.
+---@param self neap.State
+function methods.move(self)
+  if not self._scope.mover then errors.refuse "only particles, from neap.particles, can be moved" end
+  self._scope.mover:move()
+end
+
 ---How many members a set has.
 ---@return integer
 function State:__len()

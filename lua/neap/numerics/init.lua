@@ -7,6 +7,7 @@ local names = {
   poisson = solvers.poisson,
   helmholtz = solvers.helmholtz,
   oscillation = require "neap.numerics.oscillation",
+  particles = require "neap.numerics.particles",
   raster = require "neap.numerics.raster",
   runge_kutta = require "neap.numerics.runge_kutta",
   limiters = require "neap.numerics.limiters",

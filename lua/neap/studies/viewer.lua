@@ -114,7 +114,7 @@ end
 ---@param window neap.native.Window
 function Viewer:draw(window)
   local pictures = self.pictures
-  local samples, status = pictures:sample(pictures.list[self.shown], PIXELS), self:status()
+  local samples, status = pictures:take(pictures.list[self.shown], PIXELS), self:status()
   self:fit_scale(samples)
   local painter = self.painter --[[@as neap.Painter]]
   painter:draw(samples)

@@ -28,7 +28,7 @@ end
 ---@return neap.Scope
 function members.widen(base, vocabulary)
   local scope = { grid = base.grid, line = base.line, list = base.list, restarts = base.restarts }
-  scope.vocabulary, scope.update, scope.extend = vocabulary, base.update, members.extend
+  scope.vocabulary, scope.update, scope.mover, scope.extend = vocabulary, base.update, base.mover, members.extend
   for _, group in ipairs { "fields", "params" } do
     scope[group] = {}
     for name, value in pairs(base[group]) do

@@ -90,8 +90,15 @@ return function(on, places, given)
   local count, start = read_places(places, grid.dim)
   local line = grids.line(grid, count, run.runtime:grid(1, { count }, {}))
   local needs_f64 = Trace.is_far(grid) and run.runtime:describe().has_f64
+  local own = {}
+  for name, value in pairs(type(given) == "table" and given or {}) do
+    own[name] = value
+  end
+  local stored = own.position or field.vector { precision = needs_f64 and "f64" or run.arithmetic }
+  local is_valid = field.is_type(stored) and stored.shape == "vector" and not stored.on_faces
+  check.that(is_valid, "position", 'a type such as neap.vector { precision = "f64" }', stored)
   -- This one built-in name can be written.
-  kind.fields.position = field.vector { precision = needs_f64 and "f64" or run.arithmetic }
+  kind.fields.position, own.position = stored, nil
   table.insert(kind.names, "position")
 
   local scope = members.widen(state._scope, kind)
@@ -101,5 +108,5 @@ return function(on, places, given)
   position:discard()
   members.starter(states.of(scope), "position", start)()
   check_inside(position, grid)
-  return members.extend(scope, given or {})
+  return members.extend(scope, type(given) == "table" and own or given or {})
 end

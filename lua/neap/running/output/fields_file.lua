@@ -1,4 +1,5 @@
 -- Writes fields as NetCDF.
+local carried = require "neap.language.sets.carried"
 local grids = require "neap.language.grid"
 local native = require "neap.native"
 
@@ -15,6 +16,28 @@ local function axis_units(map, axis)
 end
 
 ---@param name string
+---@param line neap.Grid
+---@return table
+local function members_axis(name, line)
+  return { name = name, first = 0, spacing = 1, length = line.cell_count, counts_members = true }
+end
+
+---@param contents table
+---@param name string
+---@param set neap.State
+local function add_particles(contents, name, set)
+  local grid = set.grid
+  for _, column in ipairs(carried.columns(name, set)) do
+    local field, axis = column.field, column.field == set.position and grid.map and column.component
+    field:before_read()
+    local variable = { members_axis(name, field.grid), name = column.name, mean_along = 0 }
+    variable.component = field.handles[column.component]
+    variable.units, variable.unit = axis and axis_units(grid.map, axis) or nil, axis and grid.map.scale[axis] or nil
+    if field:has_values() then table.insert(contents, variable) end
+  end
+end
+
+---@param name string
 ---@param field neap.Field
 ---@param component integer
 ---@param suffix string Of its grid's axes.
@@ -27,7 +50,7 @@ local function describe(name, field, component, suffix, is_centred)
     component = field.handles[component],
     mean_along = is_centred and field:face_axis(component) or 0,
   }
-  if grid.host then variable[1] = { name = "member" .. suffix, first = 0, spacing = 1, length = grid.cell_count } end
+  if grid.host then variable[1] = members_axis("member" .. suffix, grid) end
   for axis = 1, grid.host and 0 or grid.dim do
     local origin, spacing = grid:on_map(axis)
     local on_faces = not is_centred and field:face_axis(component) == axis
@@ -46,7 +69,7 @@ end
 ---@param fields table<string, neap.Field>
 ---@param path string
 ---@param record? { format: integer, bytes: string } Makes it a checkpoint.
----@param how? { is_frame: boolean?, outputs: table<string, neap.Output>?, mask: neap.Field? }
+---@param how? { is_frame: boolean?, outputs: table<string, neap.Output>?, mask: neap.Field?, particles: table? }
 function fields_file.write(main, fields, path, record, how)
   how = how or {}
   local run, suffixes, others = main.run, { [main] = "" }, 0
@@ -73,6 +96,9 @@ function fields_file.write(main, fields, path, record, how)
       if field.on_faces and not record then table.insert(contents, describe(name, field, component, "", true)) end
     end
   end
+  for name, set in pairs(how.particles or {}) do
+    add_particles(contents, name, set)
+  end
   native.write_netcdf(run.runtime, path, contents)
 end
 
@@ -84,7 +110,7 @@ function fields_file.write_state(model, path, is_frame)
   for name, field in pairs(state._scope.fields) do
     held[name] = field:has_values() and field or nil
   end
-  local how = { is_frame = is_frame, outputs = model.outputs, mask = held[model.mask] }
+  local how = { is_frame = is_frame, outputs = model.outputs, mask = held[model.mask], particles = model.particles }
   fields_file.write(state.grid, held, path, nil, how)
 end
 

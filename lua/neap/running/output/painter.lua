@@ -1,4 +1,5 @@
 -- Draws a plane of values with its axes and a colour bar, y upward; or, for a 1-D grid, a curve.
+local dots = require "neap.running.output.dots"
 local native = require "neap.native"
 local palettes = require "neap.running.output.palettes"
 
@@ -9,6 +10,7 @@ local palettes = require "neap.running.output.palettes"
 ---@field low number
 ---@field high number
 ---@field title string
+---@field dots? neap.Dots[]
 
 ---Under a picture, darkness from 0 to 1; over it, the mask where that is above a half.
 ---@alias neap.Layers { backdrop?: neap.Samples, mask?: neap.Samples }
@@ -27,6 +29,7 @@ Painter.__index = Painter
 
 local WHITE, GREY, BLACK, GREYS, COLOURS = 0, 14, 31, 32, 224
 local INK = GREYS + COLOURS // 8 -- Of a curve: every palette is dark there.
+local INKS = { { WHITE, BLACK }, { BLACK, WHITE }, { GREY, BLACK } } -- Of each set's dots, and of their rims.
 local LEFT, TOP, RIGHT, BOTTOM, BAR_GAP, BAR_WIDTH, LEAST_BAR = 76, 36, 124, 48, 16, 16, 160
 local DIGIT_WIDTH = 8
 
@@ -258,6 +261,7 @@ function Painter:draw(samples)
   end
   local solid = backdrop and WHITE or GREY
   if mask then self:paint(mask, { low = 0.5, high = 1.5, first_colour = solid, colours = 1, is_overlay = true }) end
+  dots.draw(self.canvas, samples.dots or {}, { x = LEFT, y = TOP, width = self.width, height = self.height }, INKS)
 end
 
 return Painter

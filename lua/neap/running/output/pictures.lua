@@ -3,6 +3,7 @@
 local Painter = require "neap.running.output.painter"
 local check = require "neap.check"
 local derivatives = require "neap.language.derivatives"
+local dots = require "neap.running.output.dots"
 local errors = require "neap.errors"
 local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
@@ -21,6 +22,7 @@ local native = require "neap.native"
 ---@class neap.Pictures
 ---@field state neap.State
 ---@field list neap.Picture[]
+---@field particles? table<string, neap.State>
 ---@field scratch? neap.Field
 ---@field mask? neap.Picture
 ---@field film { frames: neap.Samples[], offered: integer, stride: integer } Of frames offered, 1 in `stride` stays.
@@ -62,6 +64,7 @@ function Pictures.new(model)
   local self =
     setmetatable({ state = model.state, list = {}, film = { frames = {}, offered = 0, stride = 1 } }, Pictures)
   local own = model.state._scope.fields
+  self.particles = model.particles
   self.plane = (model.state.grid.cells[3] or 1) // 2
   self.mask = model.mask and { name = model.mask, title = "", field = own[model.mask] }
   for key, picture in pairs(model.pictures or check.names(own)) do
@@ -126,6 +129,16 @@ function Pictures:sample(picture, pixels)
   return { bytes = bytes, columns = columns, rows = rows, low = low, high = high, title = title }
 end
 
+---A picture's samples, with the particles that lie over it.
+---@param picture neap.Picture
+---@param pixels integer
+---@return neap.Samples
+function Pictures:take(picture, pixels)
+  local samples = self:sample(picture, pixels)
+  samples.dots = self.particles and dots.take(self.particles, Painter.fit(self.state.grid, pixels))
+  return samples
+end
+
 ---What lies under and over a picture. These are taken to stay the same through a run.
 ---@param picture neap.Picture
 ---@param pixels integer
@@ -146,7 +159,7 @@ function Pictures:snapshot(is_last)
     -- A picture that is not finite for a while, such as a ratio, costs the film a frame and the run nothing.
     local runtime = self.state.grid.run.runtime
     runtime:flush()
-    local is_drawn, frame = pcall(self.sample, self, self.list[1], MOVING_PIXELS)
+    local is_drawn, frame = pcall(self.take, self, self.list[1], MOVING_PIXELS)
     film.frames[#film.frames + 1] = is_drawn and frame or nil
     if not is_drawn then runtime:recover() end
   end
@@ -177,7 +190,7 @@ end
 ---@param folder neap.Folder
 function Pictures:write(folder)
   for n, picture in ipairs(self:due()) do
-    local samples = self:sample(picture, STILL_PIXELS)
+    local samples = self:take(picture, STILL_PIXELS)
     local painter =
       Painter.new(self.state.grid, STILL_PIXELS, { samples.low, samples.high }, self:layers(picture, STILL_PIXELS))
     painter:draw(samples)

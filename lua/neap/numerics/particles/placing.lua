@@ -1,0 +1,202 @@
+-- Puts particles where they start, and refuses a position where none can be.
+local Walls = require "neap.numerics.particles.walls"
+local neap = require "neap"
+
+local check, vec, where, lt = neap.check, neap.vec, neap.where, neap.lt
+local placing = {}
+
+local MOST_ROUNDS = 1000
+local SKIN = 0.5 -- Of a cell: a particle no deeper than this in an obstacle is on its surface.
+
+---@param spec table
+---@return boolean
+function placing.is_scattered(spec) return not (spec.at or spec.from or spec.to) end
+
+---On a terrain, points are given in its file's coordinates.
+---@param point any
+---@param grid neap.Grid
+---@return any
+local function on_grid(point, grid)
+  if not (grid.map and neap.is_vector(point) and #point == grid.dim) then return point end
+  return vec(point) * grid.map.scale
+end
+
+---The places for neap.points. Particles that are to be scattered all start in a corner.
+---@param state neap.State
+---@param spec table
+---@return table
+function placing.places(state, spec)
+  local grid, is_list = state.grid, spec.at ~= nil and type(spec.at) ~= "function"
+  local ways = (spec.at and 1 or 0) + ((spec.from or spec.to) and 1 or 0) + (spec.region and 1 or 0)
+  if ways > 1 or is_list == (spec.count ~= nil) then
+    neap.refuse "start particles with one of { at = list }, { count, region }, { count, from, to } and { count, at }"
+  end
+  if placing.is_scattered(spec) then
+    return { count = spec.count, at = function() return grid.origin end }
+  end
+  if not is_list then
+    return { count = spec.count, at = spec.at, from = on_grid(spec.from, grid), to = on_grid(spec.to, grid) }
+  end
+  check.that(neap.is_vector(spec.at) and spec.at[1], "at", "a list of positions, or a function", spec.at)
+  local list = {}
+  for n, point in ipairs(spec.at) do
+    list[n] = on_grid(point, grid)
+  end
+  return list
+end
+
+---Knuth's linear congruential generator. With one of its own, adding particles changes no other random number.
+---@return fun(): number
+local function generator()
+  local bits = 1
+  return function()
+    bits = bits * 6364136223846793005 + 1442695040888963407
+    return (bits >> 11) * 2 ^ -53
+  end
+end
+
+---@param state neap.State
+---@param region any
+---@return table<string, neap.Field> fields That the condition reads.
+---@return fun(c: neap.Cell): neap.Value
+local function as_condition(state, region)
+  if region == nil or type(region) == "function" then
+    return {}, region or function() return true end
+  end
+  check.that(neap.shapes.is(region), "region", "a shape, or a condition on the cell", region)
+  local distance = { type = neap.scalar { precision = neap.arithmetic() }, rest = neap.neumann(0) }
+  local field = neap.state(state.grid, { region_distance = distance }).region_distance
+  region:fill(field)
+  return { region_distance = field }, function(c) return lt(c.region_distance, 0) end
+end
+
+---The cells that may hold a part of the region: those whose centres are in it, and their neighbours.
+---@param state neap.State
+---@param fields table<string, neap.Field>
+---@param holds fun(c: neap.Cell): neap.Value
+---@return number[][] indices
+local function cells_round(state, fields, holds)
+  local marks = neap.state(state, { region_mask = { type = neap.mask, rest = neap.neumann(0) } })
+  local marked = next(fields) and neap.state(marks, fields) or marks
+  marked:kernel("region", function(c) return { region_mask = where(holds(c), 1, 0) } end)(marked)
+  local function is_round(c)
+    return lt(0, Walls.greatest_round(c, c.dim, function(at) return at.region_mask end))
+  end
+  local index = { type = neap.vector { precision = "f32" }, start = function(c) return c.index end }
+  local cells = neap.cells(marks, is_round, { region_cell = index })
+  if #cells == 0 then neap.refuse "the particles' region holds no cell's centre" end
+  local indices = cells.region_cell:values()
+  marks.region_mask:discard()
+  cells.region_cell:discard()
+  return indices
+end
+
+---One random position in each of `count` equal runs of the cells. So they are even, and neighbours share cache lines.
+---@param grid neap.Grid
+---@param cells number[][]
+---@param count integer
+---@param random fun(): number
+---@return number[][]
+local function draw(grid, cells, count, random)
+  local chosen, drawn, run = {}, {}, #cells[1] / count
+  for n = 1, count do
+    chosen[n] = math.min((n - random()) * run // 1 + 1, #cells[1])
+  end
+  for axis, indices in ipairs(cells) do
+    local column, origin, spacing = {}, grid.origin[axis], grid.spacing[axis]
+    for n = 1, count do
+      column[n] = origin + (indices[chosen[n]] + random()) * spacing
+    end
+    drawn[axis] = column
+  end
+  return drawn
+end
+
+---Adds the drawn positions that fit to the kept ones. If those are too many, it takes an even share of them.
+---@param kept number[][]
+---@param drawn number[][]
+---@param fits number[]
+local function keep(kept, drawn, fits)
+  local fitting = {}
+  for n, fit in ipairs(fits) do
+    if fit > 0 then fitting[#fitting + 1] = n end
+  end
+  local had = #kept[1]
+  local taken = math.min(#fitting, #fits - had)
+  for axis, column in ipairs(kept) do
+    for n = 1, taken do
+      column[had + n] = drawn[axis][fitting[(2 * n - 1) * #fitting // (2 * taken) + 1]]
+    end
+  end
+end
+
+---Spreads points evenly over the part of a region that is clear of obstacles.
+---@param state neap.State
+---@param points neap.State
+---@param region any
+---@param rules neap.ParticleRules
+---@param hidden table<string, any> The names that the rules read.
+function placing.scatter(state, points, region, rules, hidden)
+  local fields, holds = as_condition(state, region)
+  local cells, random, walls = cells_round(state, fields, holds), generator(), rules.walls
+  local own = { region_fits = neap.mask }
+  for _, names in ipairs { fields, hidden } do
+    for name, value in pairs(names) do
+      own[name] = (type(value) == "number" or neap.is_field(value)) and value or nil
+    end
+  end
+  local trial, kept = neap.state(points, own), {}
+  local test = trial:kernel("fits", function(c)
+    return { region_fits = where(neap.all(holds(c), not walls or walls:is_clear(c)), 1, 0) }
+  end)
+  for axis = 1, state.grid.dim do
+    kept[axis] = {}
+  end
+  for _ = 1, MOST_ROUNDS do
+    local drawn = draw(state.grid, cells, #points, random)
+    points.position:set(drawn)
+    test(trial)
+    keep(kept, drawn, trial.region_fits:values())
+    if #kept[1] == #points then break end
+  end
+  if #kept[1] < #points then neap.refuse "the particles' region has almost no room that is clear of obstacles" end
+  points.position:set(kept)
+  trial.region_fits:discard()
+  if fields.region_distance then fields.region_distance:discard() end
+end
+
+---@param work neap.State
+---@param rules neap.ParticleRules
+---@return table<string, any>
+function placing.kernels(work, rules)
+  local walls = rules.walls
+  return {
+    find_homes = walls and work:kernel("find_homes", function(c)
+      return { particle_home = where(lt(0, c.has_left), c.particle_home, (walls:find_home(c, c.particle_home))) }
+    end, { check_rounding = false }),
+    first_stray = work:min("stray_particle", function(c)
+      local function first(is_stray) return where(neap.all(is_stray, neap.eq(c.has_left, 0)), c.index, math.huge) end
+      return {
+        outside = first(rules.domain:is_outside(c)),
+        buried = walls and first(lt(SKIN, walls:depth(c, c.particle_home))) or nil,
+      }
+    end),
+  }
+end
+
+---Gives each particle its home, unless one lies where it cannot.
+---@param work neap.State
+---@param rules neap.ParticleRules
+---@param kernels table<string, any>
+function placing.check(work, rules, kernels)
+  if rules.walls then kernels.find_homes(work) end
+  local first = kernels.first_stray(work)
+  local index = math.min(first.outside, first.buried or math.huge)
+  if index == math.huge then return end
+  local place = table.concat(vec(work.grid.dim, function(axis) return work.position:at(index)[axis] end), ", ")
+  local fault = index == first.outside and "outside the domain" or "inside an obstacle"
+  if work.step == 0 then neap.refuse("particle %d, at (%s), lies %s", index + 1, place, fault) end
+  neap.fail("step %d: particle %d has been put at (%s), %s", work.step, index + 1, place, fault)
+end
+
+return placing

@@ -1,0 +1,41 @@
+-- The `particles` of a flow, of water or of a gas: a description of each set, with the model's own defaults.
+local neap = require "neap"
+
+local check = neap.check
+local particles = {}
+
+---@param state neap.State
+---@param given? table<string, table>
+---@param defaults table The velocity and the obstacles.
+---@param open table<string, boolean> The sides by which fluid passes.
+---@return table<string, neap.State>?
+function particles.make(state, given, defaults, open)
+  if given == nil then return nil end
+  local example = "a table of sets by name, such as { smoke = { count = 1000 } }"
+  check.that(type(given) == "table" and not given[1], "particles", example, given)
+  local sets = {}
+  for name, own in pairs(given) do
+    check.that(type(own) == "table" and not getmetatable(own), "particles", example, given)
+    local spec = {}
+    for side, is_open in pairs(own.rest and {} or open) do
+      spec[side] = is_open and "open" or nil
+    end
+    for _, keys in ipairs { defaults, own } do
+      for key, value in pairs(keys) do
+        spec[key] = value
+      end
+    end
+    sets[name] = neap.particles(state, spec)
+  end
+  return sets
+end
+
+---Moves them before the model's `after_step`, so that it sees them where they are at its time.
+---@param sets? table<string, neap.State>
+function particles.move(sets)
+  for _, set in pairs(sets or {}) do
+    set:move()
+  end
+end
+
+return particles
