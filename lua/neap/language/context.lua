@@ -30,6 +30,7 @@ local context = {}
 ---@field step_from? number The start of the step that is being taken.
 ---@field step_to? number
 ---@field is_choosing_dt? boolean
+---@field movers neap.ParticleMover[] Of all the particles that have been made.
 ---@field followers neap.Follower[]
 ---@field params table<string, { handle: lightuserdata }> Theirs, which kernels on any grid can read.
 ---@field epochs table<boolean, number> The date (at true) and the time of day that t = 0 stands for.
@@ -82,6 +83,7 @@ function context.new(name, given, settings)
     t_handle = runtime:parameter(0),
     dt_handle = runtime:parameter(0 / 0),
     followers = {},
+    movers = {},
     params = {},
     epochs = {},
     made = { field = {}, parameter = {}, state = {} },

@@ -173,7 +173,7 @@ function model.new(spec)
   for key, value in pairs(spec) do
     self[key] = value
   end
-  if spec.particles then carried.attach(self) end
+  carried.attach(self)
   return setmetatable(self, Model)
 end
 

@@ -23,7 +23,7 @@ local symbol = require "neap.language.symbol"
 ---@field extend? fun(base: neap.Scope, given: table): neap.State Of a set.
 ---@field update? fun(region?: table) Of a set of cells: finds them again.
 ---@field restarts? function[] Then these start its fields again.
----@field mover? { start: fun(self), move: fun(self) } Of particles.
+---@field mover? neap.ParticleMover Of particles.
 ---@field base? neap.Scope Of the state that a call names.
 ---@field fields table<string, neap.Field>
 ---@field params table<string, neap.Parameter>

@@ -44,16 +44,35 @@ local function check_names(state, sets)
 end
 
 ---@param model table
-function carried.attach(model)
-  local sets, state, movers = model.particles, model.state, {}
+---@return table[]
+local function movers_of(model)
+  local sets, state, movers = model.particles or {}, model.state, {}
   local is_named = type(sets) == "table" and not getmetatable(sets) and not sets[1]
   check.that(is_named, "particles", "a table of sets by name", sets)
   for name, set in pairs(sets) do
     check.name(name, "set of particles")
     local scope = states.scope_of(set)
     check.that(scope and scope.grid.host == state.grid, name, "particles or points on the model's grid", set)
-    movers[#movers + 1] = set._scope.mover
+    local mover = set._scope.mover
+    if mover and model.mask and not mover.knows_obstacles then
+      local message = "the particles '%s' would pass through the model's mask; give them `obstacles`, or set that false"
+      errors.refuse(message, name)
+    end
+    if mover and not check.find(movers, mover) then table.insert(movers, mover) end
   end
+  for _, mover in ipairs(state.grid.run.movers) do
+    if not check.find(movers, mover) then
+      errors.refuse_at(mover.place, "these particles would never move; name them in the model's `particles`")
+    end
+  end
+  return movers
+end
+
+---Makes a model start and move its particles.
+---@param model table
+function carried.attach(model)
+  local sets, state, movers = model.particles, model.state, movers_of(model)
+  if not sets then return end
   if check.find(state.kind.names, "particles") then
     errors.refuse "a model with particles cannot also call a field or a parameter 'particles'"
   end

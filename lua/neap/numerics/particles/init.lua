@@ -3,6 +3,7 @@
 local Domain = require "neap.numerics.particles.domain"
 local Walls = require "neap.numerics.particles.walls"
 local carrier = require "neap.numerics.particles.carrier"
+local errors = require "neap.errors"
 local members = require "neap.language.sets.members"
 local motion = require "neap.numerics.particles.motion"
 local neap = require "neap"
@@ -27,6 +28,8 @@ local COARSEST_POSITION = 1e-3 -- Of a cell.
 ---@field now integer Which of the carrier's copies is the newer.
 ---@field fluid_rate number The most cells that it crosses in unit time.
 ---@field kernels table<string, any>
+---@field knows_obstacles boolean It has been told of some, or that there are none.
+---@field place neap.Place?
 ---@field after_move? neap.Stencil
 ---@field moved_in? integer The step. Nil until the model has started.
 ---@field edits? integer Of the positions, when the method last wrote them.
@@ -79,7 +82,6 @@ end
 ---Moves the particles through the model's present step, unless they have moved in it.
 function Mover:move()
   local set, run, walls = self.set, self.set.grid.run, self.rules.walls
-  if not self.moved_in then neap.refuse "these particles are not yet a model's; name them in its `particles`" end
   if not run.step_to then neap.refuse "particles move only within a step" end
   if self.moved_in == set.step then return end
   local has_new_walls = walls and walls:refresh()
@@ -160,7 +162,8 @@ return function(on, spec)
   local domain = Domain.new(grid, spec, hidden)
   local rules = motion.rules(spec, grid.dim, hidden)
   rules.domain, rules.walls = domain, Walls.new(domain, spec.obstacles, spec.exits, hidden)
-  local self = setmetatable({ rules = rules, now = 1, fluid_rate = 0 }, Mover)
+  local self = setmetatable({ rules = rules, now = 1, fluid_rate = 0, place = errors.caller() }, Mover)
+  self.knows_obstacles = spec.obstacles ~= nil
   self.carrier = carrier(state, spec.velocity or "u", rules.walls ~= false)
   hidden.particle_carrier, hidden.particle_old_carrier = table.unpack(self.carrier.copies)
   hidden.particle_fluid_velocity = rules.response_time and stored or nil
@@ -172,5 +175,6 @@ return function(on, spec)
   self.kernels = placing.kernels(self.work, rules)
   placing.check(self.work, rules, self.kernels)
   define_kernels(self, spec)
+  table.insert(grid.run.movers, self)
   return self.set
 end

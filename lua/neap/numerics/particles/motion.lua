@@ -141,7 +141,7 @@ local function stored(rules, c, particle, u)
     position = particle.position - turns * size,
     particle_velocity = particle.velocity,
     particle_fluid_velocity = particle.is_heavy and u or nil,
-    particle_home = particle.home and particle.home - turns * c.cells,
+    particle_home = rules.walls and particle.home - turns * c.cells or nil,
     has_left = where(particle.leaves, 1, 0),
   }
 end

@@ -267,7 +267,7 @@ function Walls:find_home(c, old)
     local is_best = lt(score, best)
     best, home, depth = neap.min(best, score), where(is_best, cell, home), where(is_best, own_depth, depth)
   end
-  if not old then return home, depth end
+  if old == nil then return home, depth end
   local serves = lt(neap.max(abs(place - old)), 1.5) & le(self:depth(c, old), RESTING)
   return where(serves, old, home), depth
 end

@@ -33,6 +33,7 @@ local check = neap.check
 ---@field extend fun(self, own: table): neap.Kind, neap.State
 ---@field is_steady boolean The model looks for a steady state.
 ---@field means neap.Means|false
+---@field particles table<string, neap.State>
 ---@field solver neap.Solver
 local Flow = neap.class("flow", measures.methods)
 

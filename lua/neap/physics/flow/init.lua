@@ -5,6 +5,7 @@ local describe = require "neap.physics.flow.describe"
 local measures = require "neap.physics.flow.measures"
 local method = require "neap.physics.flow.method"
 local neap = require "neap"
+local particles = require "neap.physics.particles"
 local steady = require "neap.physics.flow.steady"
 local transport = require "neap.physics.flow.transport"
 
@@ -13,6 +14,7 @@ local check = neap.check
 local KEYS = check.words [[
   grid viscosity les density speed force obstacles u p params stop average_from start after_step series series_every
   results pictures method lbm projection stam scalars reference on_drag averages rest left right bottom top back front
+  particles
 ]]
 local STEADY_TOLERANCE = 1e-6
 -- In these a lattice's fluid crosses about a cell. The number is odd, as some of its errors alternate.
@@ -74,6 +76,17 @@ local function default_pictures(flow)
   return pictures
 end
 
+---@param flow neap.Flow
+---@param given any
+---@return table<string, neap.State>?
+local function make_particles(flow, given)
+  local open = {}
+  for _, side in ipairs(flow.sides) do
+    open[side.name] = side.kind == "inlet" or side.kind == "outlet"
+  end
+  return particles.make(flow.state, given, { obstacles = flow.geometry }, open)
+end
+
 ---@param spec table
 ---@return neap.Model
 return function(spec)
@@ -92,11 +105,13 @@ return function(spec)
   local flow = describe(spec)
   local solver = method.following(flow, make_solver(flow))
   flow.solver = solver
-  local step = whole_step(flow, solver)
+  local step, sets = whole_step(flow, solver), make_particles(flow, spec.particles)
+  flow.particles = sets or {}
 
   local model = neap.model {
     state = flow.state,
     dt = solver.dt,
+    particles = sets,
     fixed_step = solver.fixed_step,
     limits = solver.limits,
     notes = solver.notes,
@@ -114,6 +129,7 @@ return function(spec)
     end,
     step = function(t, dt)
       step(t, dt)
+      particles.move(sets)
       if spec.after_step then spec.after_step(flow, t + dt, dt) end
       local is_due = not solver.fixed_step or flow.state.step % FIXED_STEPS_BETWEEN_MEANS == 0
       if flow.means and (is_due or not flow.state.u_mean:has_values()) then flow.means:add(t + dt) end
