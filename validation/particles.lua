@@ -91,7 +91,7 @@ return function(case)
   for k, count in ipairs(steps) do
     misses[k], radii[k] = rotation(count)
   end
-  case:check("vortex: order of the drift across streamlines", order(drifts), { above = 1.8 })
+  case:check("vortex: order of the drift across streamlines", order(drifts), { near = 2, within = 0.3 })
   case:check("solid rotation: order of the error after a turn", order(misses), { near = 2, within = 0.1 })
 
   local falls = { title = "Sand in still water", x = "time (s)", y = "speed / Stokes's" }

@@ -58,29 +58,19 @@ return function(bench)
   bench:against("mixed tracers / projection", times["tracers, fully mixed"] / times.projection, { at_most = 1 })
   bench:figure("mixed tracers / lbm", times["tracers, fully mixed"] / times.lbm, "times")
 
-  local run <close> = neap.run(function() return flow(256, {}) end, {}, settings)
-  local places = { count = PROBES, from = { 0, 0 }, to = { 1, 0.7 } }
-  local line = neap.points(run.flow, places, { seen = neap.components(3) })
-  local look = line:kernel("look", function(c) return { seen = { c.u.x, c.u.y, c.p } } end)
+  local probes = { line = { count = PROBES, from = { 0, 0 }, to = { 1, 0.7 } } }
+  local run <close> = neap.run(function() return flow(256, { probes = probes }) end, {}, settings)
   local function for_each_probe(work)
     return function() return 1e6 * bench:time(run.state, work) / PROBES end
   end
+  local function singly()
+    for n = 1, PROBES do
+      run.flow:probe { n / PROBES, 0.7 * n / PROBES }
+    end
+  end
   bench:race {
-    unit = "us a probe",
-    {
-      "flow:probe, one at a time",
-      for_each_probe(function()
-        for n = 1, PROBES do
-          run.flow:probe { n / PROBES, 0.7 * n / PROBES }
-        end
-      end),
-    },
-    {
-      "a line of points",
-      for_each_probe(function()
-        look(line)
-        line.seen:values()
-      end),
-    },
+    unit = "µs a probe",
+    { "flow:probe, one at a time", for_each_probe(singly) },
+    { "flow:probes, a thousand", for_each_probe(function() run.flow:probes "line" end) },
   }
 end

@@ -34,6 +34,7 @@ local check = neap.check
 ---@field is_steady boolean The model looks for a steady state.
 ---@field means neap.Means|false
 ---@field particles table<string, neap.State>
+---@field probe_sets table<string, fun(): table<string, number[]>>
 ---@field solver neap.Solver
 local Flow = neap.class("flow", measures.methods)
 

@@ -6,6 +6,7 @@ local measures = require "neap.physics.flow.measures"
 local method = require "neap.physics.flow.method"
 local neap = require "neap"
 local particles = require "neap.physics.particles"
+local probe_sets = require "neap.physics.flow.probe_sets"
 local steady = require "neap.physics.flow.steady"
 local transport = require "neap.physics.flow.transport"
 
@@ -14,7 +15,7 @@ local check = neap.check
 local KEYS = check.words [[
   grid viscosity les density speed force obstacles u p params stop average_from start after_step series series_every
   results pictures method lbm projection stam scalars reference on_drag averages rest left right bottom top back front
-  particles
+  particles probes
 ]]
 local STEADY_TOLERANCE = 1e-6
 -- In these a lattice's fluid crosses about a cell. The number is odd, as some of its errors alternate.
@@ -106,7 +107,7 @@ return function(spec)
   local solver = method.following(flow, make_solver(flow))
   flow.solver = solver
   local step, sets = whole_step(flow, solver), make_particles(flow, spec.particles)
-  flow.particles = sets or {}
+  flow.particles, flow.probe_sets = sets or {}, probe_sets(flow, spec.probes or {})
 
   local model = neap.model {
     state = flow.state,

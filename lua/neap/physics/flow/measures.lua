@@ -50,6 +50,14 @@ function measures.methods.probe(flow, point)
   return values
 end
 
+---Columns of the coordinates, u, p and the scalars at one of the flow's sets of `probes`.
+---@param flow neap.Flow
+---@param name string
+---@return table<string, number[]>
+function measures.methods.probes(flow, name)
+  return flow.probe_sets[check.choice(name, check.names(flow.probe_sets), "set of probes")]()
+end
+
 ---Columns of u, p and the scalars along the one axis that `line` does not fix, as in { x = 0.5 }.
 ---@param flow neap.Flow
 ---@param line table<string, number>

@@ -4,17 +4,32 @@ local points = require "neap.physics.water.points"
 
 local check, max, min = neap.check, neap.max, neap.min
 
+---One pass reads the cells of all these gauges.
 ---@param water neap.Water
----@param point any
----@param name string
+---@param places table<string, any>
 ---@return fun(row: table)
-local function at_point(water, point, name)
-  local state, i, j = water.state, table.unpack(points.locate(water, point, ("the gauge '%s'"):format(name)))
+local function at_points(water, places)
+  local names, cells, stored = check.names(places), { {}, {} }, { precision = water.precision }
+  for n, name in ipairs(names) do
+    cells[1][n], cells[2][n] = table.unpack(points.locate(water, places[name], ("the gauge '%s'"):format(name)))
+  end
+  local corner, fields = water.grid.origin, { "h", "hu", "hv", water.has_bed and "bed", water.tracer and "tracer" }
+  local gauges = neap.points(water.state, { count = #names, from = corner, to = corner }, {
+    gauge_cell = { type = neap.vector(stored), start = cells },
+    gauge_values = neap.components(#fields)(stored),
+  })
+  local read = gauges:kernel("gauges", function(c)
+    local function value(n) return fields[n] and neap.fetch(c, fields[n], c.gauge_cell) or 0 end
+    return { gauge_values = neap.vec(#fields, value) }
+  end)
   return function(row)
-    local h = state.h:at(i, j)
-    row[name .. "_depth"], row[name .. "_level"] = h, h + (water.has_bed and state.bed:at(i, j) or 0)
-    row[name .. "_speed"] = h > 0 and neap.norm { state.hu:at(i, j), state.hv:at(i, j) } / h or 0
-    if water.tracer then row[name .. "_tracer"] = state.tracer:at(i, j) end
+    read(gauges)
+    local h, hu, hv, bed, tracer = table.unpack(gauges.gauge_values:values())
+    for n, name in ipairs(names) do
+      row[name .. "_depth"], row[name .. "_level"] = h[n], h[n] + bed[n]
+      row[name .. "_speed"] = h[n] > 0 and math.sqrt(hu[n] * hu[n] + hv[n] * hv[n]) / h[n] or 0
+      row[name .. "_tracer"] = water.tracer and tracer[n] or nil
+    end
   end
 end
 
@@ -59,13 +74,18 @@ end
 ---@param given table<string, table>
 ---@return fun(row: table)
 return function(water, given)
-  local readers = {}
+  local readers, singles = {}, {}
   check.that(type(given) == "table" and not given[1], "gauges", "a table such as { bridge = { x, y } }", given)
   for name, place in pairs(given) do
     check.name(name, "gauge")
     local is_line = neap.is_vector(place) and neap.is_vector(place[1])
-    table.insert(readers, (is_line and across_line or at_point)(water, place, name))
+    if is_line then
+      table.insert(readers, across_line(water, place, name))
+    else
+      singles[name] = place
+    end
   end
+  if next(singles) then table.insert(readers, at_points(water, singles)) end
   return function(row)
     for _, read in ipairs(readers) do
       read(row)

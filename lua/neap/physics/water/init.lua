@@ -6,6 +6,7 @@ local neap = require "neap"
 local open = require "neap.physics.water.open"
 local outputs = require "neap.physics.water.outputs"
 local pace = require "neap.physics.water.pace"
+local particles = require "neap.physics.particles"
 local pictures = require "neap.physics.water.pictures"
 local points = require "neap.physics.water.points"
 local setup = require "neap.physics.water.setup"
@@ -17,7 +18,7 @@ local PASSED_ON = { "stop", "series_every", "reference" }
 local KEYS = check.words [[
   grid terrain bed level h u gravity manning rain infiltration coriolis tracer sources left right bottom top rest params
   gauges dry_depth wet_depth dries maps dt flux order limiter cfl start after_step series results pictures stop
-  series_every reference on_drag
+  series_every reference on_drag particles
 ]]
 
 ---@param water neap.Water
@@ -58,6 +59,20 @@ local function begin(water)
     local maps = cells.with_maps(water, c, { h = c.h, hu = c.hu, hv = c.hv }, 0)
     return { h_max = maps.h_max, speed_max = maps.speed_max, arrival = maps.arrival }
   end)(water.state)
+end
+
+---Particles move with the mean velocity over the depth, and so come to rest on dry ground.
+---@param water neap.Water
+---@param given any
+---@return table<string, neap.State>?
+local function make_particles(water, given)
+  local defaults, is_open = { velocity = function(c) return cells.velocity(water, c) end }, {}
+  defaults.obstacles = water.has_mask and water.state.outside or nil
+  defaults.exits = water.has_open_outline and water.work.surrounding or nil
+  for _, side in ipairs(water.openings) do
+    is_open[side.name] = true
+  end
+  return particles.make(water.state, given, defaults, is_open)
 end
 
 ---@param target table
@@ -103,8 +118,11 @@ return function(spec)
     return row
   end
 
+  local sets = make_particles(water, spec.particles)
+  water.particles = sets or {}
   local model = {
     state = state,
+    particles = sets,
     dt = spec.dt or pace.automatic(water, survey, water.cfl),
     limits = spec.dt and pace.fixed_step_limits(water, survey),
     mask = water.has_mask and "outside" or nil,
@@ -118,6 +136,7 @@ return function(spec)
     end,
     step = function(t, dt)
       step(water, budget, t, dt, look_ahead)
+      particles.move(sets)
       if spec.after_step then budget:account_for(spec.after_step, water, t + dt, dt) end
     end,
     on_drag = spec.on_drag and function(...) budget:account_for(spec.on_drag, ...) end,

@@ -36,6 +36,7 @@ local MAPS = { "h_max", "speed_max", "arrival" }
 ---@field coriolis (fun(c: any): neap.Value)|false
 ---@field rivers table[]
 ---@field sources neap.WaterSource[]
+---@field particles table<string, neap.State>
 ---@field tracer boolean
 ---@field has_bed boolean
 ---@field has_mask boolean
