@@ -22,9 +22,11 @@ FUNCTION Places locate(real i, real j, real k, int64_t stride_y, int64_t stride_
   condition is_number = is_equal(sum, sum), in_row = both(is_equal(j, to_real(j[0])), is_equal(k, to_real(k[0])));
   condition is_near = both(is_at_most(to_real(0), along), is_less(along, to_real(2 * LANES)));
 #define EXACT(x) __builtin_convertvector(where(is_number, x, to_real(0)), exact)
-  return (Places){
-      __builtin_convertvector(EXACT(i) + EXACT(j) * (double)stride_y + EXACT(k) * (double)stride_z, offsets),
-      __builtin_convertvector(along, lane_bits), CAN_PICK && !any_lane(negation(both(in_row, is_near)))};
+  // Added to this, a whole number lies in the low bits. Before AVX-512 a conversion would go a lane at a time.
+  const exact shift = (exact){0} + 0x1.8p52;
+  exact at = EXACT(i) + shift + EXACT(j) * (double)stride_y + EXACT(k) * (double)stride_z;
+  return (Places){(offsets)at - (offsets)shift, __builtin_convertvector(along, lane_bits),
+                  CAN_PICK && !any_lane(negation(both(in_row, is_near)))};
 }
 
 // Otherwise one lane at a time, as the gather instructions are slower.

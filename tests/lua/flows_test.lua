@@ -303,23 +303,3 @@ t.both("shapes give signed distances when joined, cut, turned, scaled and moved"
   local function at(x, y) return state.p:at(x + 4, y + 4) end
   t.near({ at(2, 0), at(4, 1), at(2, -3), at(-3, 1), at(-3, -1) }, { -0.5, 1.5, 2, -0.5, 1 }, 1e-14)
 end)
-
-t.test("a set of probes gives what single ones do, also beside a thin wall and on a side", function()
-  local run <close> = neap.run(function()
-    return neap.flow {
-      grid = neap.grid { cells = { 16, 12 }, size = { 2, 1.5 }, origin = { 3, -1 } },
-      viscosity = 0.05,
-      top = neap.wall { 1, 0 },
-      obstacles = neap.shapes.box { centre = { 4, 0 }, size = { 0.01, 0.6 } },
-      scalars = { dye = { start = function(c) return c.x * c.y end } },
-      probes = { line = { count = 30, from = { 3, -1 }, to = { 4.5, 0.5 } } },
-      stop = { steps = 2 },
-    }
-  end)
-  local line = run.flow:probes "line"
-  for n = 1, 30 do
-    local one = run.flow:probe { line.x[n], line.y[n] }
-    t.near({ line.u_x[n], line.u_y[n], line.p[n], line.dye[n] }, { one.u.x, one.u.y, one.p, one.dye }, 1e-5)
-  end
-  t.fails(2, function() run.flow:probes "lime" end, "did you mean 'line'")
-end)

@@ -6,7 +6,7 @@ local t = require "harness"
 local vec, sin, cos, pi = neap.vec, neap.sin, neap.cos, math.pi
 local flows = { name = "flow" }
 
-local END = 0.6
+local END, PARTICLES = 0.6, 3
 -- The sides along x and y. A wall on top slides, and the pressure falls between two outlets.
 local LAYOUTS = {
   { name = "box", "wall", "wall", "wall", "lid" },
@@ -45,12 +45,13 @@ function flows.draw()
     lift = maybe(between(-1, 2)),
     relaxation = maybe(10 ^ between(-1, 3)),
   }
+  case.particles = ({ "tracers", "grains" })[case.cells[1] % 4 + 1] or false
   return case
 end
 
 function flows.describe(case)
   local parts = { case.method, case.layout.name, table.concat(case.cells, "x"), ("Re %.0f"):format(1 / case.viscosity) }
-  for _, part in ipairs { case.body, case.scalar, case.has_force and "force" } do
+  for _, part in ipairs { case.body, case.scalar, case.has_force and "force", case.particles } do
     parts[#parts + 1] = part or nil
   end
   return table.concat(parts, ", ")
@@ -124,6 +125,32 @@ local function scalar_of(case, frame)
   return scalar
 end
 
+-- Tracers or grains, which start upstream of any body.
+local function particles_of(case, frame)
+  local function at(c)
+    local x = 0.02 * (1 + c.index) - c.length / 2
+    local position = stated(c, x, 0.3 + 0.2 * c.index, c.metre)
+    return position + vec(c.dim, function(d) return ({ c.x0 + c.metre * (c.length / 2 + c.shift), c.y0, 0 })[d] end)
+  end
+  local function gravity(c) return stated(c, 0.5, -2, speed(c) / c.second) end
+  local is_heavy = case.particles == "grains"
+  local set = { count = PARTICLES, at = at, response_time = is_heavy and 0.1 * frame.second or nil }
+  set.gravity, set.density_ratio = is_heavy and gravity or nil, is_heavy and 2 or nil
+  return { dust = set }
+end
+
+-- Where they are in the case's own units. Angles stand for coordinates, which may have wrapped.
+local function places_of(case, frame, dust)
+  local xs, ys = table.unpack(dust.position:values())
+  local places = {}
+  for n = 1, PARTICLES do
+    local x = 2 * pi * frame.mirror * (((xs[n] - frame.x0) / frame.metre - frame.shift) / case.length - 0.5)
+    local y = 2 * pi * (ys[n] - frame.y0) / frame.metre
+    table.move(vec(sin(x), cos(x), sin(y), cos(y)) / (2 * pi), 1, 4, #places + 1, places)
+  end
+  return places
+end
+
 local function model_of(case, frame)
   local layout, unit, n = case.layout, frame.metre / frame.second, case.cells[2]
   local params = { rho = frame.density }
@@ -151,6 +178,7 @@ local function model_of(case, frame)
     force = case.has_force and force_of(case) or nil,
     obstacles = case.body and body_of(case, frame) or nil,
     scalars = case.scalar and { s = scalar_of(case, frame) } or nil,
+    particles = case.particles and particles_of(case, frame) or nil,
     stop = { time = END * frame.second },
     series = function() return { time_left = 0 } end,
   }
@@ -203,6 +231,7 @@ function flows.run(case, changes, plain)
     s = case.scalar and in_case_order(case, frame, run.state.s:values(), solid, frame.s0, frame.kelvin) or nil,
   }
   local exact = { p = in_case_order(case, frame, run.state.p:values(), solid, 0, frame.density * unit ^ 2) }
+  exact.dust = case.particles and places_of(case, frame, run.flow.particles.dust) or nil
   if case.body then
     local force = run.flow:force() / (frame.density * unit ^ 2 * frame.metre ^ (#case.cells - 1))
     exact.force = { frame.mirror * force.x, force.y }

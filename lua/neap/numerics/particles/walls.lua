@@ -16,7 +16,8 @@ local HALF = 0.4999 -- Of a cell: a particle that a masked cell stops is clear o
 ---@field marks neap.State
 ---@field mark neap.Stencil
 ---@field widen neap.Stencil
----@field edits? integer Of the solid cells, when those near them were marked.
+---@field source neap.Field The mask, or the geometry's cut links.
+---@field edits? integer Of that, when the cells near walls were marked.
 local Walls = {}
 Walls.__index = Walls
 
@@ -57,9 +58,10 @@ function Walls.new(domain, obstacles, exits, hidden)
   if has_surface and not obstacles.has_bodies then return false end
 
   local mask = { type = neap.mask, rest = neap.neumann(0) }
-  local solid, reach = has_surface and obstacles.solid or obstacles, has_surface and obstacles.reach or nil
+  local solid, reach = not has_surface and obstacles or nil, has_surface and obstacles.reach or nil
   local marks = neap.state(grid, { touches = mask, near = mask, solid = solid, reach = reach })
   local self = { domain = domain, has_surface = has_surface, has_exits = exits ~= nil, marks = marks }
+  self.source = solid or reach
   self.mark = marks:kernel("touch_walls", function(c)
     if has_surface then return { touches = where(le(neap.min(c.reach), 1), 1, 0) } end
     return { touches = where(lt(0, c.solid), 1, 0) }
@@ -77,11 +79,11 @@ end
 ---@return boolean has_changed
 function Walls:refresh()
   local marks = self.marks
-  if self.edits == marks.solid.edits then return false end
+  if self.edits == self.source.edits then return false end
   self.mark(marks)
   self.widen(marks)
   marks.touches:discard()
-  self.edits = marks.solid.edits
+  self.edits = self.source.edits
   return true
 end
 
@@ -247,9 +249,11 @@ end
 ---@return neap.Value
 function Walls:depth(c, home)
   local place = Domain.in_cells(c, self.domain:clamp(c, c.position))
-  local depth = where(lt(0.5 + TINY, neap.max(abs(place - home))), UNCUT, 0)
-  if self.has_surface then depth = neap.max(-self:look(c, home, place).distance, 0) / neap.min(c.spacing) end
-  return where(lt(0, neap.fetch(c, "particle_solid", home)), UNCUT, depth)
+  if not self.has_surface then
+    return where(lt(0, neap.fetch(c, "particle_solid", home)) | lt(0.5 + TINY, neap.max(abs(place - home))), UNCUT, 0)
+  end
+  local depth = neap.max(-self:look(c, home, place).distance, 0) / neap.min(c.spacing)
+  return where(lt(neap.fetch(c, "particle_distance", home), 0), UNCUT, depth)
 end
 
 ---Of the centres round a particle, the nearest on its own side of any wall.
