@@ -3,15 +3,28 @@ local neap = require "neap"
 
 local sin, cos, pi = neap.sin, neap.cos, math.pi
 
-local TRACERS, END = 24, 6
+local TRACERS, END = 9, 6
 local WATER, VISCOSITY, SAND, GRAVITY = 998, 1e-6, 2650, 9.81
 local DIAMETERS = { 2e-6, 2e-5, 6e-5 } -- The largest settles at a Reynolds number of 0.2.
 
 local function stream_function(x, y) return sin(pi * x) * sin(pi * y) / pi end
 
+local function u(c) return neap.vec(sin(pi * c.x) * cos(pi * c.y), -cos(pi * c.x) * sin(pi * c.y)) end
+
+---Where the exact velocity takes a point, by short steps of the classical Runge-Kutta scheme.
+local function path_end(x)
+  local h = END / 600
+  for _ = 1, 600 do
+    local k1 = u(x)
+    local k2 = u(x + h / 2 * k1)
+    local k3 = u(x + h / 2 * k2)
+    x = x + h / 6 * (k1 + 2 * k2 + 2 * k3 + u(x + h * k3))
+  end
+  return x
+end
+
 ---One cell of Taylor and Green's vortices, held steady against its viscosity by a force.
-local function vortex(n)
-  local function u(c) return neap.vec(sin(pi * c.x) * cos(pi * c.y), -cos(pi * c.x) * sin(pi * c.y)) end
+local function vortex(n, ends)
   local fields = { first = function(c) return stream_function(c.x, c.y) end }
   local drift
   local run <close> = neap.run(function()
@@ -32,7 +45,11 @@ local function vortex(n)
       stop = { time = END },
     }
   end)
-  return neap.max(run.series.drift)
+  local miss = 0
+  for k, exact in ipairs(ends) do
+    miss = math.max(miss, neap.norm(run.flow.particles.tracers.position:at(k - 1) - exact))
+  end
+  return neap.max(run.series.drift), miss
 end
 
 ---The error in time alone. Linear interpolation is exact in a solid rotation.
@@ -84,14 +101,18 @@ return function(case)
     citation = "The stream function of Taylor and Green's vortex; Stokes's (1851) speed of a settling sphere",
   }
   local sizes, steps = case.full and { 16, 32, 64, 128 } or { 16, 32, 64 }, { 50, 100, 200, 400 }
-  local drifts, misses, radii = {}, {}, {}
+  local ends, drifts, lags, misses, radii = {}, {}, {}, {}, {}
+  for k = 1, TRACERS do
+    ends[k] = path_end(neap.vec(0.5, 0.05 * k))
+  end
   for k, n in ipairs(sizes) do
-    drifts[k] = vortex(n)
+    drifts[k], lags[k] = vortex(n, ends)
   end
   for k, count in ipairs(steps) do
     misses[k], radii[k] = rotation(count)
   end
-  case:check("vortex: order of the drift across streamlines", order(drifts), { near = 2, within = 0.3 })
+  case:check("vortex: order of the error in position", order(lags), { near = 2, within = 0.2 })
+  case:check("vortex: drift across streamlines, over that on half the cells", 2 ^ -order(drifts), { below = 1 / 4 })
   case:check("solid rotation: order of the error after a turn", order(misses), { near = 2, within = 0.1 })
 
   local falls = { title = "Sand in still water", x = "time (s)", y = "speed / Stokes's" }
@@ -108,10 +129,11 @@ return function(case)
   case:plot("particles", {
     title = "Tracers in a steady vortex",
     x = "cells",
-    y = "drift in the stream function",
+    y = "error",
     log = "xy",
-    { x = sizes, y = drifts, style = "both", label = "projection" },
-    { x = sizes, y = drifts[1] * (sizes[1] / neap.vec(sizes)) ^ 2, style = "guide", label = "order 2" },
+    { x = sizes, y = lags, style = "both", label = "position" },
+    { x = sizes, y = drifts, style = "both", label = "stream function" },
+    { x = sizes, y = lags[1] / 2 * (sizes[1] / neap.vec(sizes)) ^ 2, style = "guide", label = "order 2" },
   }, {
     title = "One turn of a solid rotation",
     x = "steps",

@@ -73,7 +73,7 @@
 ---@field runtime fun(backend: string, threads?: integer, device?: integer, stress?: boolean): neap.native.Runtime
 ---@field compilers fun(): { c: string, glsl: string, cache: string }
 ---@field devices fun(): { name: string, kind: string, lacks?: string, has_f64: boolean }[]
----@field read_values fun(runtime: neap.native.Runtime, of: lightuserdata, from: integer[], to: integer[], every?: integer): number[]
+---@field read_values fun(runtime: any, of: lightuserdata, from: integer[], to: integer[], every?: integer): number[]
 ---@field write_values fun(runtime, of: lightuserdata, values: number[], from: integer[], to: integer[]): integer?
 ---@field sample fun(runtime: neap.native.Runtime, of: lightuserdata, ...: any): string, number, number
 ---@field write_netcdf fun(runtime: neap.native.Runtime, path: string, contents: table)

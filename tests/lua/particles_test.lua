@@ -123,7 +123,8 @@ for _, is_heavy in ipairs { false, true } do
     for _, degrees in ipairs { 0, 3, 27, 45 } do
       local plate = neap.shapes.box { centre = { 0, 0.01 }, size = { 4, 1e-3 } }:turn(degrees)
       local before, after = drive_at_walls(2, plate, is_heavy)
-      local function height(x, n) return x[2][n] * math.cos(degrees * pi / 180) - x[1][n] * math.sin(degrees * pi / 180) end
+      local angle = math.rad(degrees)
+      local function height(x, n) return x[2][n] * math.cos(angle) - x[1][n] * math.sin(angle) end
       for n = 1, 300 do
         local side = height(before, n) > 0.01 and 1 or -1
         assert(side * (height(after, n) - 0.01) > 0, ("particle %d passed at %d degrees"):format(n, degrees))
@@ -153,7 +154,8 @@ t.test("a heavy particle slides down a slope as a bead does", function()
   local angle = pi / 6
   local floor = neap.shapes.box { centre = { 0, -1 }, size = { 6, 2 } }:turn(30)
   local along = vec(math.cos(angle), math.sin(angle))
-  local spec = { at = { 0.7 * along }, velocity = { 0, 0 }, obstacles = floor, response_time = 1e9, gravity = { 0, -1 } }
+  local spec = { at = { 0.7 * along }, velocity = { 0, 0 }, obstacles = floor }
+  spec.response_time, spec.gravity = 1e9, { 0, -1 }
   local x = carry(square(20), spec, 0.01, 200).x
   t.near({ x[1][1], x[2][1] }, (0.7 - math.sin(angle) * 2 ^ 2 / 2) * along, 1e-6)
 end)

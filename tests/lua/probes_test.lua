@@ -10,7 +10,7 @@ t.test("a set of probes gives what single ones do, also beside a thin wall and o
       top = neap.wall { 1, 0 },
       obstacles = neap.shapes.box { centre = { 4, 0 }, size = { 0.01, 0.6 } },
       scalars = { dye = { start = function(c) return c.x * c.y end } },
-      probes = { line = { count = 30, from = { 3, -1 }, to = { 4.5, 0.5 } } },
+      probes = { line = { count = 30, from = { 3, -0.8 }, to = { 4.5, 0.5 } } },
       stop = { steps = 2 },
     }
   end)
