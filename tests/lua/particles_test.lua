@@ -212,6 +212,20 @@ for _, method in ipairs { "projection", "lbm", "stam" } do
   end, { stress = false })
 end
 
+t.test("tracers in a shock tube follow the contact and the shocked gas", function()
+  local function either(left, right)
+    return function(c) return neap.where(neap.lt(c.x, 0.5), left, right) end
+  end
+  local run <close> = neap.run(function()
+    local gas = { grid = neap.grid { cells = { 200 }, size = { 1 } }, rho = either(1, 0.125), p = either(1, 0.1) }
+    gas.particles, gas.stop = { marks = { at = { { 0.5 }, { 0.7 } } } }, { time = 0.2 }
+    return neap.gas(gas)
+  end)
+  -- Sod's contact moves at 0.92745, and so does the gas that the shock has passed, at 1.75216.
+  local expected = { 0.5 + 0.92745 * 0.2, 0.7 + 0.92745 * (0.2 - 0.2 / 1.75216) }
+  t.near(run.state.particles.marks.position:values()[1], expected, 1 / 200)
+end, { stress = false })
+
 t.test("particles that cannot be are refused", function()
   local disc = neap.shapes.circle { centre = { 0, 0 }, radius = 0.5 }
   local function fails(status, spec, ...)

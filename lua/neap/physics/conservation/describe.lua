@@ -78,7 +78,7 @@ local function make_state(law, spec)
     values[name] = as_entry(given)
   end
   local has_wall
-  has_wall, law.is_open = sides.attach(values, spec)
+  has_wall, law.is_open, law.lets_through = sides.attach(values, spec)
   for name, given in pairs(spec.params or {}) do
     if values[name] then neap.refuse("'%s' is in both `fields` and `params`", name) end
     local is_shared = type(given) == "number" or neap.is_field(given)

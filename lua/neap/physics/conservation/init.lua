@@ -2,6 +2,7 @@
 -- the method.
 local describe = require "neap.physics.conservation.describe"
 local neap = require "neap"
+local particles = require "neap.physics.particles"
 local stepper = require "neap.physics.conservation.stepper"
 
 local check = neap.check
@@ -9,7 +10,7 @@ local check = neap.check
 local KEYS = check.words [[
   grid fields params flux speeds source conserved primitive characteristic positive left right bottom top back front
   rest reconstruction riemann riemann_fluxes scheme cfl stop average_from averages start after_step series series_every
-  results pictures reference on_drag
+  results pictures reference on_drag particles
 ]]
 
 ---The total of each conserved quantity, and the least value of each that is positive.
@@ -48,9 +49,11 @@ return function(spec)
   local averaged = spec.averages or spec.average_from and law.names
   local means = averaged and neap.means(state, averaged, spec.average_from)
   state = means and means.state or state
+  local sets = particles.make(state, spec.particles, {}, law.lets_through)
 
   return neap.model {
     state = state,
+    particles = sets,
     dt = function() return stepping:longest_step() end,
     start = function()
       if means then means:add(0) end
@@ -60,6 +63,7 @@ return function(spec)
     end,
     step = function(t, dt)
       stepping:step(t, dt)
+      particles.move(sets)
       if spec.after_step then stepping:load_after(spec.after_step, state, t + dt, dt) end
       if means then means:add(t + dt) end
     end,

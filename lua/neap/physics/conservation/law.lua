@@ -24,6 +24,7 @@ local check = neap.check
 ---@field least_rate number Of cells crossed in unit time, for the choice of the step.
 ---@field notes string[]
 ---@field is_open table<string, boolean> By side.
+---@field lets_through table<string, boolean> By side: it is no wall.
 ---@field state neap.State
 ---@field work neap.State It also has the conserved variables, and `lost_sign`: which of `positive` has failed.
 local Law = neap.class "conservation law"

@@ -44,12 +44,14 @@ end
 ---@param spec table
 ---@return boolean has_wall
 ---@return table<string, boolean> is_open By side.
+---@return table<string, boolean> lets_through By side: it is no wall.
 function sides.attach(entries, spec)
-  local names, has_wall, is_open = check.names(entries), false, {}
+  local names, has_wall, is_open, lets_through = check.names(entries), false, {}, {}
   for _, side in ipairs(spec.grid:sides()) do
     local key = spec[side.name] ~= nil and side.name or "rest"
     local kind = kind_of(spec[key], key)
     has_wall, is_open[side.name] = has_wall or kind == "wall", kind == "open"
+    lets_through[side.name] = kind ~= "wall"
     for name, entry in pairs(entries) do
       entry[side.name] = entry[side.name]
         or entry.rest
@@ -64,7 +66,7 @@ function sides.attach(entries, spec)
       neap.refuse("there can be no %s side: the grid has no such axis, or it is periodic", name)
     end
   end
-  return has_wall, is_open
+  return has_wall, is_open, lets_through
 end
 
 return sides

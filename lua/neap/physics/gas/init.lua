@@ -9,7 +9,7 @@ local check = neap.check
 local OWN = { "rho", "u", "p", "gamma", "force", "source", "params" }
 local KEYS = check.words [[
   rho u p gamma force source params grid left right bottom top back front rest reconstruction riemann scheme cfl stop
-  average_from averages start after_step series series_every results pictures reference on_drag
+  average_from averages start after_step series series_every results pictures reference on_drag particles
 ]]
 
 ---@param force any An acceleration.
