@@ -22,7 +22,7 @@ static int reach_of(const Pass *pass, int n) {
   const GenInput *input = &pass->program->kernel->inputs.items[n];
   const Layout *layout = pass->layout;
   int axis = layout->dim - 1, shift = pass->shift[axis];
-  if (pass->transform.basis) return pass->transform.axis < axis && !layout_keeps_pairs(layout);
+  if (pass->transform.basis) return layout->axes > 1 && pass->transform.axis < axis && !layout_keeps_pairs(layout);
   if (!shift) return gen_reach(input, axis);
   // A ghost row reads inward, which passes a seam only if the rank at the wall has very few rows.
   Rows at_wall = layout_rows(layout, layout_owner(layout, shift > 0 ? 0 : layout->split.rows - 1));
