@@ -7,7 +7,7 @@
 -- NEAP_TEST_SEEDS sets the number of seeds, and NEAP_TEST_FIRST_SEED the first.
 local t = require "harness"
 
-local SUBJECTS = { (require "random_flows"), (require "random_floods") }
+local SUBJECTS = { (require "random_flows"), (require "random_floods"), (require "random_gases") }
 local SEEDS, FIRST = tonumber(os.getenv "NEAP_TEST_SEEDS") or 4, tonumber(os.getenv "NEAP_TEST_FIRST_SEED") or 1
 local ROUNDING = 1e-4 -- With what iterative solves leave.
 
