@@ -37,8 +37,9 @@ endforeach
 gen = static_library('gen', embedded['gen_preludes'], files(
   'gen/datum.c', 'gen/derivative.c', 'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/emit_list.c',
   'gen/deciding.c', 'gen/emit_tile.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c',
-  'gen/guard.c', 'gen/kernel.c', 'gen/list.c', 'gen/map.c', 'gen/ops.c', 'gen/reciprocal.c', 'gen/sharing.c',
-  'gen/sharing_choice.c', 'gen/streaming.c', 'gen/uniform.c', 'gen/walk.c', 'gen/window.c', 'gen/writer.c',
+  'gen/guard.c', 'gen/kernel.c', 'gen/list.c', 'gen/map.c', 'gen/ops.c', 'gen/reciprocal.c', 'gen/registers.c',
+  'gen/sharing.c', 'gen/sharing_choice.c', 'gen/streaming.c', 'gen/uniform.c', 'gen/walk.c', 'gen/window.c',
+  'gen/writer.c',
   ), dependencies: cc.find_library('m'))
 
 # glslang is static, and its pkg-config file leaves out much of what it needs.

@@ -3,6 +3,7 @@
 #include "gen/emit.h"
 #include "gen/emit_list.h"
 #include "gen/emit_tile.h"
+#include "gen/registers.h"
 
 #include <stdlib.h>
 
@@ -77,10 +78,14 @@ static void write_arguments(GenWriter *writer, bool has_f64) {
 }
 
 // In a listed kernel `i` is the number of an entry.
-static void write_cell(GenWriter *writer) {
+static void write_cell(GenWriter *writer, GenRegisters *registers) {
+  const GenWalk *walk = &writer->kernel->walk;
   gen_line(writer, "const ivec3 place = %s;", writer->kernel->is_listed ? "entry_place(i)" : "ivec3(i, j, k)");
-  gen_line(writer, "const int64_t cell = place.x + place.y * stride_y + place.z * stride_z;");
-  gen_write_values(writer);
+  gen_line(writer, "int64_t cell = place.x + place.y * stride_y + place.z * stride_z;");
+  for (int n = 0; n < walk->order.count; n++) {
+    gen_registers_restore(registers, writer, n);
+    gen_write_value(writer, walk, n, false);
+  }
 }
 
 // The last output is stored first, so that the first faulty one is recorded.
@@ -96,20 +101,20 @@ static void write_stores(GenWriter *writer, const GenWalk *walk) {
   gen_write_limits(writer, walk, "", "");
 }
 
-static void write_stencil(GenWriter *writer) {
+static void write_stencil(GenWriter *writer, GenRegisters *registers) {
   gen_line(writer, "const ivec3 item = work_item();");
   gen_line(writer, "if (any(greaterThanEqual(item, triple(call.items)))) return;");
   gen_line(writer, "const int i = call.from[0] + item.x, j = call.from[1] + item.y, k = call.from[2] + item.z;");
-  write_cell(writer);
+  write_cell(writer, registers);
   write_stores(writer, &writer->kernel->walk);
 }
 
-static void write_listed(GenWriter *writer) {
+static void write_listed(GenWriter *writer, GenRegisters *registers) {
   gen_line(writer, "const ivec3 item = work_item();");
   gen_line(writer, "if (item.y > 0 || !begins_cell(item.x)) return;");
   gen_line(writer, "const int j = 0, k = entry_place(item.x).z;");
   gen_line(writer, "for (int i = item.x;; i++) {");
-  write_cell(writer);
+  write_cell(writer, registers);
   write_stores(writer, &writer->kernel->walk);
   gen_line(writer, "if (%s) break;", writer->kernel->has_repeats ? "!is_entry_of(i + 1, place)" : "true");
   gen_line(writer, "}");
@@ -128,7 +133,7 @@ static void write_exchange(GenWriter *writer, const char *held, const char *func
 }
 
 // A sum's values join their lanes in the order of the cells. For a least or a greatest value, order does not matter.
-static void write_reduction(GenWriter *writer) {
+static void write_reduction(GenWriter *writer, GenRegisters *registers) {
   const GenKernel *kernel = writer->kernel;
   const int *axes = kernel->axes;
   bool is_ordered = kernel->reduce == GEN_SUM;
@@ -145,7 +150,7 @@ static void write_reduction(GenWriter *writer) {
   gen_line(writer, "const int %c = first + column() - skipped;", "ijk"[axes[0]]);
   for (int i = 0; i < kernel->outputs.count; i++) gen_line(writer, "wide value%d = NEUTRAL;", i);
   gen_line(writer, "if (%c < stop && item.y < call.items[1]) {", "ijk"[axes[0]]);
-  write_cell(writer);
+  write_cell(writer, registers);
   gen_line(writer, "int faulty = -1;");
   for (int i = kernel->outputs.count - 1; i >= 0; i--) {
     GenName value = gen_value_name(writer, &kernel->walk, kernel->outputs.items[i].value);
@@ -162,6 +167,17 @@ static void write_reduction(GenWriter *writer) {
   gen_line(writer, "if (column() > 0 || item.y >= call.items[1]) return;");
   for (int i = 0; i < kernel->outputs.count; i++)
     gen_line(writer, "wide_at(out%d_%s, row_number(item)) = lane%d;", i, kernel->outputs.items[i].name.text, i);
+}
+
+static bool write_untiled(GenWriter *writer) {
+  const GenKernel *kernel = writer->kernel;
+  GenRegisters registers;
+  bool ok = gen_registers_open(&registers, kernel, NULL);
+  if (ok && kernel->reduce != GEN_STORE) write_reduction(writer, &registers);
+  else if (ok && kernel->is_listed) write_listed(writer, &registers);
+  else if (ok) write_stencil(writer, &registers);
+  gen_registers_close(&registers);
+  return ok;
 }
 
 static int64_t cell_work(const GenKernel *kernel) {
@@ -209,12 +225,9 @@ static bool write_shader(GenWriter *writer, const GenTile *tile, bool has_f64) {
   if (tile->width) gen_tile_write_prelude(writer, tile);
   gen_line(writer, "void main() {");
   write_arguments(writer, has_f64);
-  if (kernel->reduce != GEN_STORE) write_reduction(writer);
-  else if (kernel->is_listed) write_listed(writer);
-  else if (!tile->width) write_stencil(writer);
-  else if (!gen_tile_write(writer, tile, write_stores)) return false;
+  bool ok = tile->width ? gen_tile_write(writer, tile, write_stores) : write_untiled(writer);
   gen_line(writer, "}");
-  return true;
+  return ok;
 }
 
 bool gen_emit_glsl(const GenKernel *source, bool has_f64, GenShader *shader) {

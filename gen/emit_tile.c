@@ -1,5 +1,7 @@
 #include "gen/emit_tile.h"
 
+#include "gen/registers.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -10,17 +12,12 @@ enum {
   WIDEST_MARGIN = 8,
 };
 
-static bool is_remembered(const GenPlan *plan, GenValue value) {
-  int found = gen_plan_find(plan, value);
-  return found >= 0 && gen_key(value) != gen_key(gen_shared_value(&plan->shared.items[found]));
-}
-
 // Of the values that the kernel's guard can skip, or of the others.
 static int64_t cost_of(const GenKernel *kernel, const GenWalk *walk, const GenPlan *plan, bool are_guarded) {
   int64_t cost = 0;
   for (int n = 0; n < walk->order.count; n++) {
     const GenNode *node = gen_node(&kernel->graph, walk->order.items[n]);
-    bool is_read = node->op == GEN_LOAD || (plan && is_remembered(plan, walk->order.items[n]));
+    bool is_read = node->op == GEN_LOAD || (plan && gen_plan_remembers(plan, walk->order.items[n]));
     if (node->varies && gen_is_guarded(kernel, walk->order.items[n]) == are_guarded)
       cost += is_read ? READ_COST : gen_ops[node->op].cost;
   }
@@ -80,6 +77,7 @@ typedef struct {
 typedef struct {
   const GenTile *tile;
   Slot slots[SLOTS];
+  GenRegisters registers;
   int *last_read;  // By shared node: the position in the walk, or 0.
   bool *was_taken; // By position: the value was read before its turn, to free a slot.
 } Body;
@@ -137,12 +135,12 @@ static void evict(GenWriter *writer, Body *body, int position) {
   const GenPlan *plan = &body->tile->plan;
   int reads[SLOTS + 1] = {0}, fewest = 0;
   for (int n = position; n < plan->walk.order.count; n++)
-    if (is_remembered(plan, plan->walk.order.items[n]))
+    if (gen_plan_remembers(plan, plan->walk.order.items[n]))
       reads[slot_of(body, gen_plan_find(plan, plan->walk.order.items[n]))]++;
   for (int slot = 1; slot < SLOTS; slot++)
     if (reads[slot] < reads[fewest]) fewest = slot;
   for (int n = position, owner = body->slots[fewest].owner; n <= body->last_read[owner]; n++)
-    if (is_remembered(plan, plan->walk.order.items[n]) && gen_plan_find(plan, plan->walk.order.items[n]) == owner)
+    if (gen_plan_remembers(plan, plan->walk.order.items[n]) && gen_plan_find(plan, plan->walk.order.items[n]) == owner)
       read_neighbour(writer, body, n);
 }
 
@@ -162,10 +160,11 @@ static void write_body(GenWriter *writer, Body *body) {
   const GenWalk *walk = &plan->walk;
   for (int slot = 0; slot < SLOTS; slot++) body->slots[slot].owner = -1;
   for (int n = 0; n < walk->order.count; n++)
-    if (is_remembered(plan, walk->order.items[n])) body->last_read[gen_plan_find(plan, walk->order.items[n])] = n;
+    if (gen_plan_remembers(plan, walk->order.items[n])) body->last_read[gen_plan_find(plan, walk->order.items[n])] = n;
   for (int n = 0; n < walk->order.count; n++) {
     int owner = gen_plan_find(plan, walk->order.items[n]);
-    if (!is_remembered(plan, walk->order.items[n])) {
+    gen_registers_restore(&body->registers, writer, n);
+    if (!gen_plan_remembers(plan, walk->order.items[n])) {
       gen_write_value(writer, walk, n, false);
       if (owner >= 0 && body->last_read[owner]) share(writer, body, owner, n);
     } else if (!body->was_taken[n]) {
@@ -204,7 +203,7 @@ bool gen_tile_write(GenWriter *writer, const GenTile *tile, void (*write_stores)
   Body body = {.tile = tile,
                .last_read = calloc((size_t)plan->shared.count, sizeof(int)),
                .was_taken = calloc((size_t)plan->walk.order.count, sizeof(bool))};
-  bool ok = body.last_read && body.was_taken;
+  bool ok = gen_registers_open(&body.registers, writer->kernel, plan) && body.last_read && body.was_taken;
   GenWriter own = *writer;
   own.context = &body, own.write_read = write_read;
   if (ok) {
@@ -218,12 +217,13 @@ bool gen_tile_write(GenWriter *writer, const GenTile *tile, void (*write_stores)
     gen_line(&own,
              "const int i = call.from[0] + min(item.x, last.x), j = call.from[1] + row, k = call.from[2] + group().z;");
     gen_line(&own, "const ivec3 place = ivec3(i, j, k);");
-    gen_line(&own, "const int64_t cell = i + j * stride_y + k * stride_z;");
+    gen_line(&own, "int64_t cell = i + j * stride_y + k * stride_z;");
     if (tile->has_scout) write_scout(&own, write_stores);
     own.kernel = &plan->kernel;
     write_body(&own, &body);
     write_stores(&own, &plan->walk);
   }
+  gen_registers_close(&body.registers);
   free(body.last_read);
   free(body.was_taken);
   return ok;

@@ -18,6 +18,11 @@ GenValue gen_shared_value(const GenShared *shared) {
   return (GenValue){shared->node, {(int16_t)shared->high[0], (int16_t)shared->high[1], (int16_t)shared->z}};
 }
 
+bool gen_plan_remembers(const GenPlan *plan, GenValue value) {
+  int found = gen_plan_find(plan, value);
+  return found >= 0 && gen_key(value) != gen_key(gen_shared_value(&plan->shared.items[found]));
+}
+
 int gen_plan_columns(const GenPlan *plan, const GenShared *shared, int age) {
   for (int columns = shared->high[0] - shared->low[0]; columns >= 0; columns--) {
     GenValue value = {shared->node,

@@ -40,6 +40,8 @@ void gen_plan_free(GenPlan *plan);
 int gen_plan_find(const GenPlan *plan, GenValue value);
 // The one instance that is computed.
 GenValue gen_shared_value(const GenShared *shared);
+// Whether a value is another instance than that, which the body reads and does not compute.
+bool gen_plan_remembers(const GenPlan *plan, GenValue value);
 // How many earlier columns the body reads from the row that is `age` rows old; -1 if it reads nothing there.
 int gen_plan_columns(const GenPlan *plan, const GenShared *shared, int age);
 

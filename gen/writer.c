@@ -272,6 +272,15 @@ static void open_branch(GenWriter *writer, const GenWalk *walk) {
            gen_value_name(writer, walk, gen_argument(&kernel->graph, kernel->choices.items[0], 0)).text);
 }
 
+void gen_write_again(GenWriter *writer, const GenWalk *walk, int position) {
+  GenValue value = walk->order.items[position];
+  indent(writer);
+  fprintf(writer->out, "%s = ", gen_value_name(writer, walk, value).text);
+  if (gen_node(&writer->kernel->graph, value)->op == GEN_LOAD) writer->write_read(writer, value);
+  else write_computation(writer, walk, value);
+  fputs(";\n", writer->out);
+}
+
 void gen_write_value(GenWriter *writer, const GenWalk *walk, int position, bool is_remembered) {
   GenValue value = walk->order.items[position];
   const GenNode *node = gen_node(&writer->kernel->graph, value);
@@ -279,10 +288,7 @@ void gen_write_value(GenWriter *writer, const GenWalk *walk, int position, bool 
   if (writer->values_per_piece && position % writer->values_per_piece == 0) gen_line(writer, "END_PIECE;");
   if (choices && position == walk->branch_start) open_branch(writer, walk);
   if (position >= walk->branch_end - choices && position < walk->branch_end) {
-    indent(writer);
-    fprintf(writer->out, "%s = ", gen_value_name(writer, walk, value).text);
-    write_computation(writer, walk, value);
-    fputs(";\n", writer->out);
+    gen_write_again(writer, walk, position);
     if (position == walk->branch_end - 1) gen_line(writer, "}");
   } else if (node->varies) {
     declare(writer, walk, value, node->op == GEN_LOAD || is_remembered);

@@ -45,6 +45,8 @@ const char *gen_declaration(const GenWriter *writer, GenValue value);
 // Declares a value of the walk, if it varies, inside the guard's branch if it belongs there.
 // It is read, not computed, if it is a load or `is_remembered`.
 void gen_write_value(GenWriter *writer, const GenWalk *walk, int position, bool is_remembered);
+// Gives a value that has been declared the same again.
+void gen_write_again(GenWriter *writer, const GenWalk *walk, int position);
 // Declares every value that varies and that the outputs depend on.
 void gen_write_values(GenWriter *writer);
 // How the text refers to a value of the walk.

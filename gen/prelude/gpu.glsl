@@ -144,6 +144,7 @@ int64_t locate(real i, real j, real k, int64_t stride_y, int64_t stride_z) {
 #define triple(array) ivec3(array[0], array[1], array[2])
 
 ivec3 group() { return first_group.xyz + ivec3(gl_WorkGroupID); }
+#define hidden_zero int64_t(call.group_shift >> 16) // The compiler cannot know that it is.
 int width() { return 1 << call.group_shift; }
 int column() { return int(gl_LocalInvocationIndex) & (width() - 1); }
 

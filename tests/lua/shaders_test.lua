@@ -45,6 +45,48 @@ for n, case in ipairs {
   end)
 end
 
+-- Each of 169 terms is wanted twice, before and after their sum, which is more than a GPU has registers for.
+local function spread(c)
+  local terms, sum, distance = {}, 0, 0
+  for n = 0, 168 do
+    terms[n] = (n + 2) * c(n % 13 - 6, n // 13 - 6).p + c.p
+    sum = sum + terms[n]
+  end
+  for n = 0, 168 do
+    distance = distance + neap.abs(terms[n] - sum / 128)
+  end
+  return distance / 8192
+end
+
+local function costly(c) return neap.sin(neap.sin(neap.sin(neap.sin(c.p)))) end
+local function four_costly(c) return costly(c) + costly(c(-1, 0)) + costly(c(0, -1)) + costly(c(-1, -1)) end
+
+for _, case in ipairs {
+  { "behind a guard", function(c) return neap.where(neap.lt(c.index.x, 9), spread(c), 1) + c(6, 6).p end },
+  { "in a tile", function(c) return spread(c) + four_costly(c) end },
+  { "in an f32 sum", spread, precision = "f32" },
+} do
+  t.test("values that are dropped to spare registers come back the same " .. case[1], function()
+    local function find(run)
+      local state = neap.state(neap.grid { cells = { 19, 17 }, periodic = true }, {
+        p = { start = function(c) return (c.index.x ^ 2 + 3 * c.index.y) % 17 / 16 end },
+      })
+      local found = case.precision and state:sum("spread", case[2])(state)
+      if not found then state:kernel("spread", function(c) return { p = case[2](c) } end)(state) end
+      local glsl, tile = run.traces[#run.traces].builder:glsl_text(true)
+      assert(glsl:find "cell %+= hidden_zero", "nothing is loaded again")
+      t.equal(tile ~= nil, case[1] == "in a tile")
+      return found or state.p:values()
+    end
+    local precision = case.precision
+    t.near(
+      t.inside({ backend = "vulkan", precision = precision, stress = false }, find),
+      t.inside({ precision = precision, stress = false }, find),
+      precision and 1e-4 or 1e-13
+    )
+  end)
+end
+
 t.test("lines too long for one group go through VkFFT", function()
   local grid = neap.grid { cells = { 600, 3 }, size = { 2 * math.pi, 1 }, periodic = { "x" } }
   local function wave(c) return (1 + c.index.y) * neap.sin(5 * c.x) end
