@@ -138,10 +138,22 @@ FUNCTION real real_fma(real a, real b, real c) {
 EXTREME(min, <)
 EXTREME(max, >)
 
+// Converts a vector of ints or floats to reals. GCC would widen each half apart.
+#if ON_X86_VECTORS && NEAP_REAL_BITS == 64
+#define WIDENED(instruction, narrow) \
+  ({ \
+    real widened; \
+    __asm__(instruction " %1, %0" : "=v"(widened) : "vm"(narrow)); \
+    widened; \
+  })
+#else
+#define WIDENED(instruction, narrow) __builtin_convertvector(narrow, real)
+#endif
+
 FUNCTION real index_along_x(int i) {
   typedef int integers __attribute__((vector_size(LANES * sizeof(int)), may_alias, aligned(4)));
   static const int lanes[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  return __builtin_convertvector(i + *(const integers *)lanes, real);
+  return WIDENED("vcvtdq2pd", i + *(const integers *)lanes);
 }
 
 // 0 in the lanes where the sum of the indices is even, and otherwise 1.

@@ -20,15 +20,19 @@ FUNCTION void fetch_ahead(const void *address) {
   if (NEAP_MANY_STREAMS) __builtin_prefetch((const char *)address + 192);
 }
 
+#define FROM_f64(x) __builtin_convertvector(x, real)
+#define FROM_f32(x) WIDENED("vcvtps2pd", x)
+
 // Each store returns what it stored, and zero in the lanes that it did not.
 #define LOAD_AND_STORE(type) \
   typedef type type##_vector VECTOR_OF(type) __attribute__((aligned(sizeof(type)))); \
   FUNCTION real load_##type(const type *from) { \
     fetch_ahead(from); \
-    return __builtin_convertvector(*(const type##_vector *)from, real); \
+    return FROM_##type(*(const type##_vector *)from); \
   } \
   FUNCTION real store_##type(type *to, real x) { \
-    return __builtin_convertvector(*(type##_vector *)to = __builtin_convertvector(x, type##_vector), real); \
+    type##_vector narrow = *(type##_vector *)to = __builtin_convertvector(x, type##_vector); \
+    return FROM_##type(narrow); \
   }
 
 #define SPECIAL_STORES(type, masked_move) \

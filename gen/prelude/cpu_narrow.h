@@ -40,7 +40,7 @@ FUNCTION real load_u8(const u8 *from) {
 #else
   EACH_LANE whole[l] = from[l];
 #endif
-  return __builtin_convertvector(whole, real);
+  return WIDENED("vcvtdq2pd", whole);
 }
 
 FUNCTION real store_f16(f16 *to, real x) { return widen_f16(*(f16_vector *)to = narrow_f16(x)); }
