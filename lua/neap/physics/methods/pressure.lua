@@ -71,6 +71,7 @@ end
 ---@param options table
 ---@param spec { phi: neap.Field, b: neap.Field, open?: neap.Field, solid?: neap.Field }
 ---@return fun(dt: number, share?: number, speed?: number, use?: function, undo?: function)
+---@return neap.LinearSolver
 function pressure.solver(flow, options, spec)
   local least = 4 * neap.rounding[spec.b.precision] * flow.width / math.min(table.unpack(flow.grid.spacing))
   if options.tol and options.tol < least then
@@ -88,12 +89,13 @@ function pressure.solver(flow, options, spec)
   end
   function problem.imbalance(total) check_balance(total / unit) end
   local solve = neap.poisson(problem)
-  return function(dt, share, speed, use, undo)
+  local function solve_step(dt, share, speed, use, undo)
     unit = flow.density / dt
     solve.goal = unit * math.max(least, (share or 1) * tolerance) * (speed or flow.speed) / flow.width
     if use then return solve:solve_and(use, undo) end
     solve()
   end
+  return solve_step, solve
 end
 
 return pressure

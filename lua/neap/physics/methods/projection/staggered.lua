@@ -1,5 +1,6 @@
 -- The method's own velocity on faces and its pressure: their projection, and how they follow the flow's centred ones.
 local gradient = require("neap.physics.flow.viscosity").gradient
+local guess = require "neap.physics.methods.projection.guess"
 local momentum = require "neap.physics.methods.projection.momentum"
 local neap = require "neap"
 local outlets = require "neap.physics.methods.projection.outlets"
@@ -24,6 +25,7 @@ local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves u
 ---@field speed number The flow's, or the greatest so far if that is more.
 ---@field kernels table<string, any>
 ---@field poisson fun(dt: number, share: number, speed: number, use?: function, undo?: function)
+---@field guess neap.Guess|false
 ---@field scratch table<string, neap.Field>
 ---@field observed neap.Field[]
 ---@field divergence function
@@ -45,6 +47,7 @@ function Staggered:project(dt, share, look_ahead)
     look_ahead()
   end
   self.divergence()
+  if self.guess then self.guess:make(dt) end
   self.poisson(dt, share, self.speed, correct, self.take_back)
 end
 
@@ -61,6 +64,7 @@ function Staggered:clean(dt, share)
   self.kernels.clean(self.state)
   self.state.p_change:set(0)
   self.needs_cleaning = false
+  if self.guess then self.guess:forget() end
 end
 
 ---Finds the pressure that balances the force. Without it the first stages would stir a layered fluid at rest.
@@ -254,7 +258,8 @@ return function(flow, options)
   local _, state = flow:extend(own)
   self.state, self.viscosity = state, own.cell_viscosity and viscosity(flow, state) or false
   self.kernels = self:make_kernels()
-  self.poisson = pressure.solver(flow, options, { phi = own.p_change, b = own.u_divergence, open = own.open })
+  local poisson, solve = pressure.solver(flow, options, { phi = own.p_change, b = own.u_divergence, open = own.open })
+  self.poisson, self.guess = poisson, not options.sweeps and guess(own.p_change, solve)
   self.divergence, self.correct = self.kernels.divergence:bind(state), self.kernels.project:bind(state)
   self.take_back = self.kernels.project:bind(state, { q_sign = -1 })
   self.observe = function() self.kernels.observe(state) end
