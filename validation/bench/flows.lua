@@ -1,7 +1,50 @@
--- The cavity at Re 1000 to its steady state by the projection method, and Stam's smoke at 200 x 200.
+-- Projection round a sphere and in the cavity at Re 1000, beside an older Neap; and Stam's smoke at 200 x 200.
 local BASILISK_SECONDS = 8.6 -- For the same cavity, measured once on a 2.6 GHz Ice Lake Xeon.
+local SPHERE_STEPS, SPHERE_CELLS = 60, 192 * 96 * 96
+local SPHERE = [[
+local neap = require "neap"
+return neap.flow {
+  grid = neap.grid { cells = { 192, 96, 96 }, size = { 8, 4, 4 } },
+  viscosity = 0.01,
+  speed = 1,
+  u = { 1, 0, 0 },
+  left = neap.inlet(1),
+  right = neap.outlet(0),
+  obstacles = neap.shapes.sphere { centre = { 2, 2, 2 }, radius = 0.5 },
+  stop = { time = 30 },
+  pictures = {},
+}]]
+
+local function race_sphere(bench)
+  local file <close> = assert(io.open(bench.scratch .. "/sphere.lua", "w"))
+  file:write(SPHERE):flush()
+  local function by(run_with)
+    return function()
+      local run, absence = run_with(bench, { "sphere.lua", "--steps", SPHERE_STEPS })
+      return run and run.step_seconds / run.steps / SPHERE_CELLS * 1e9, absence
+    end
+  end
+  local name, peer = "sphere, Neap", "sphere, older Neap"
+  local times = bench:race { unit = "ns/cell", rounds = 3, { name, by(bench.command) }, { peer, by(bench.older_neap) } }
+  bench:against("sphere: older Neap / Neap", bench.ratio(times[peer], times[name]), { at_least = 2 })
+end
+
+local function race_cavity(bench)
+  local function by(run_with)
+    return function()
+      local run, absence = run_with(bench, { "cavity", "re=1000", "n=128" })
+      return run and run.step_seconds, absence
+    end
+  end
+  local name, peer = "cavity, Neap", "cavity, older Neap"
+  local seconds = bench:race { unit = "s", { name, by(bench.command) }, { peer, by(bench.older_neap) } }
+  bench:against("cavity: Neap / older Neap", bench.ratio(seconds[name], seconds[peer]), { at_most = 1 })
+  bench:against("cavity, to steady state", seconds[name], { at_most = BASILISK_SECONDS / 3, unit = "s" })
+end
 
 return function(bench)
+  race_sphere(bench)
+  race_cavity(bench)
   local function smoke(...)
     local arguments = { "smoke", ... }
     return function()
@@ -9,9 +52,6 @@ return function(bench)
       return run.steps / run.step_seconds
     end
   end
-  local function cavity() return bench:command({ "cavity", "re=1000", "n=128" }).step_seconds end
-  local seconds = bench:race { unit = "s", { "cavity", cavity } }
-  bench:against("cavity, to steady state", seconds.cavity, { at_most = BASILISK_SECONDS / 3, unit = "s" })
   local rates = bench:race {
     unit = "steps/s",
     rounds = 3,

@@ -39,7 +39,7 @@ return function(bench)
       peer(bench, "poisson_hypre.c", { N }, { mpi = true, flags = { "-I/usr/include/hypre", "-lHYPRE" } }),
     },
   }
-  bench:against("hypre / multigrid", bench.ratio(times["hypre PFMG"], times.multigrid), { at_least = 2 })
+  bench:against("hypre / multigrid", bench.ratio(times["hypre PFMG"], times.multigrid), { at_least = 4 })
 
   for _, boundary in ipairs { "dirichlet", "periodic" } do
     local whole, bare = "fft, " .. boundary, "FFTW's transforms, " .. boundary
