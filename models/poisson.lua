@@ -1,4 +1,4 @@
--- Poisson's equation, lap phi = b, on square cells in a box of width 1. Each step is one solve.
+-- Poisson's equation, div(k grad phi) = b, on square cells in a box of width 1. Each step is one solve.
 local neap = require "neap"
 local opt = neap.options {
   n = { 128, help = "cells along each side" },
@@ -7,6 +7,7 @@ local opt = neap.options {
   dim = { 2, choices = { 2, 3 } },
   boundary = { "dirichlet", choices = { "dirichlet", "neumann", "periodic" } },
   disc = { false, help = "an insulating disc in the middle" },
+  bubbles = { type = "number", help = "k in a lattice of bubbles, 7 along each side; elsewhere it is 1" },
   solver = {
     type = "string",
     help = "jacobi, gauss_seidel, cg, multigrid, fft, filter or a Lua file; else the fastest",
@@ -33,17 +34,25 @@ local function bumps(c)
   return neap.where(in_disc(c), 0, bump(1) - bump(-1))
 end
 
-local state =
-  neap.kind({ fields = { phi = neap.scalar, b = neap.scalar, solid = opt.disc and neap.mask or nil } }):on(grid, {
-    phi = { rest = opt.boundary ~= "periodic" and neap[opt.boundary](0) or nil },
-    b = bumps,
-    solid = opt.disc and function(c) return neap.where(in_disc(c), 1, 0) end or nil,
-  })
+local function coefficient(c)
+  local place = 7 * c.position / size
+  return neap.where(neap.lt(neap.norm(place - neap.floor(place) - 0.5), 0.3), opt.bubbles, 1)
+end
+
+local fields =
+  { phi = neap.scalar, b = neap.scalar, k = opt.bubbles and neap.scalar, solid = opt.disc and neap.mask or nil }
+local state = neap.kind({ fields = fields }):on(grid, {
+  phi = { rest = opt.boundary ~= "periodic" and neap[opt.boundary](0) or nil },
+  b = bumps,
+  k = opt.bubbles and coefficient,
+  solid = opt.disc and function(c) return neap.where(in_disc(c), 1, 0) end or nil,
+})
 neap.own_state(state, { mask = opt.disc and "solid" or nil }) -- The solver's set-up reads the disc.
 
 local solve = neap.poisson {
   phi = state.phi,
   b = state.b,
+  coefficient = opt.bubbles and state.k,
   solid = opt.disc and state.solid or nil,
   solver = opt.solver,
   tolerance = opt.tol,

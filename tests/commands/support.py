@@ -66,6 +66,7 @@ OTHER_FORMS = [
     "smoke n=9 dim=3 method=projection --precision f32",
     "taylor_green n=15 method=stam",
     "poisson nx=19 ny=7 solver=multigrid boundary=neumann disc=true",
+    "poisson nx=23 ny=19 boundary=periodic bubbles=1000",
     "poisson n=12 solver=filter sweeps=6",
     "cavity method=lbm dim=3 n=10 lattice=D3Q27 equilibrium=standard --precision f32",
     "taylor_green method=lbm dim=3 n=9 smagorinsky=0.1 --precision f16",
