@@ -11,7 +11,7 @@ enum {
   WORTH_A_KERNEL = 25000000,
   WORTH_A_VALUE = 200000,
   // Kernels that recur, and have come this part of the way, join another's turn on the other cores.
-  EARLY_PART = 12,
+  EARLY_PART = 40,
   EARLY_PASSES = 4,
 };
 
