@@ -21,11 +21,12 @@ local function model()
     speed = function(c) return 1 + 0.5 * c.z / N end,
   })
   ground.previous:set(ground.u)
+  leapfrog(ground) -- Untimed on both sides, as it widens the halos.
   local swapped = { u = ground.previous, previous = ground.u }
   return neap.model {
     state = ground,
     dt = DT,
-    step = function() leapfrog(ground, ground.step % 2 == 1 and swapped or nil) end,
+    step = function() leapfrog(ground, ground.step % 2 == 0 and swapped or nil) end,
     stop = { steps = STEPS },
     results = function() return { change = mean_square_change(ground) } end,
   }
