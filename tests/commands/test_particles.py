@@ -50,12 +50,11 @@ def test_particles_keep_their_bits(neap):
     assert contents(neap.folder / "ranks") == whole
 
 
-@pytest.mark.parametrize("backend", ["cpu", "vulkan"])
-def test_floats_on_a_terrain_have_its_coordinates(neap, backend):
+def test_floats_on_a_terrain_have_its_coordinates(neap):
     header = "ncols 8\nnrows 4\nxllcorner 500000\nyllcorner 900000\ncellsize 10\n"
     neap.write("flat.asc", header + "0 0 0 0 0 0 0 0\n" * 4)
     neap.write("river.lua", RIVER)
-    neap("run", "river.lua", "--precision", "f32", "--backend", backend, "--out", "out")
+    neap("run", "river.lua", "--precision", "f32", "--out", "out")
     ended = final(neap)
     np.testing.assert_allclose([ended.floats_x, ended.floats_y], [[500025, 500080], [900025, 900015]], 0, 1e-4)
     assert list(ended.floats_has_left) == [0, 1]

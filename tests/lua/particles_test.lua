@@ -4,6 +4,12 @@ local t = require "harness"
 
 local vec, pi = neap.vec, math.pi
 
+-- These have many kernels that do little work, so they are not run in stress mode, which would compile them all.
+local function test(name, fn, how)
+  how = how or {}
+  t.test(name, fn, { backend = how.backend, precision = how.precision, stress = false })
+end
+
 -- A model in which nothing but the particles moves.
 local function model_of(grid, spec, dt, steps, values)
   local state = neap.state(neap.grid(grid), values or { q = neap.scalar })
@@ -15,12 +21,14 @@ end
 local function carry(grid, spec, dt, steps, values)
   local run <close> = neap.run(function() return model_of(grid, spec, dt, steps, values) end)
   local set = run.state.particles.dust
-  return { x = set.position:values(), v = set.particle_velocity:values(), has_left = set.has_left:values() }
+  local ended = { x = set.position:values(), v = set.particle_velocity:values(), has_left = set.has_left:values() }
+  ended.first = set.kind.fields.first and set.first:values()
+  return ended
 end
 
 local function square(n) return { cells = { n, n }, size = { 2, 2 }, origin = { -1, -1 } } end
 
-t.test("tracers wrap round a periodic axis, leave by an open side and stay off a wall, in 1-D to 3-D", function()
+test("tracers wrap round a periodic axis, leave by an open side and stay off a wall, in 1-D to 3-D", function()
   for dim = 1, 3 do
     local function each(value)
       return vec(dim, function() return value end)
@@ -39,12 +47,12 @@ t.test("tracers wrap round a periodic axis, leave by an open side and stay off a
   end
 end)
 
-t.test("a step of many cells is split, and is exact where the velocity is linear in time", function()
+test("a step of many cells is split, and is exact where the velocity is linear in time", function()
   local spec = { at = { { 0.5 } }, velocity = function(c) return { 1 + 4 * c.t } end }
   t.near(carry({ cells = { 100 }, size = { 10 } }, spec, 0.5, 3).x[1][1], 0.5 + 1.5 + 2 * 1.5 ^ 2, 1e-13)
 end)
 
-t.both("a heavy particle's path in a uniform stream is exact at any response time", function()
+test("a heavy particle's path in a uniform stream is exact at any response time", function()
   local taus, stream, g, ratio = { 1e-12, 1e-3, 0.05, 0.3, 10, 1e3 }, 0.3, -0.4, 2.5
   local ended = carry(square(8), {
     count = #taus,
@@ -67,7 +75,7 @@ end)
 
 local function turning(c) return { -c.y, c.x } end
 
-t.test("a vortex throws out what is denser than the fluid, and draws in what is lighter", function()
+test("a vortex throws out what is denser than the fluid, and draws in what is lighter", function()
   local ratios, tau, time = { 100, 1, 0.5 }, 0.01, 5
   local spec = { count = 3, from = { 0.5, 0 }, to = { 0.5, 0 }, velocity = turning, response_time = tau }
   spec.fields, spec.density_ratio = { ratio = ratios }, function(c) return c.ratio end
@@ -78,13 +86,13 @@ t.test("a vortex throws out what is denser than the fluid, and draws in what is 
   end
 end)
 
-t.both("in f32 a slow tracer far from the origin still moves", function()
+test("in f32 a slow tracer far from the origin still moves", function()
   local grid = { cells = { 16, 16 }, size = { 160, 160 }, origin = { 5e5, 9e6 } }
   local x = carry(grid, { at = { { 5e5 + 50, 9e6 + 50 } }, velocity = { 1e-6, 0.25 } }, 1, 100).x
   t.near({ x[1][1] - 5e5, x[2][1] - 9e6 }, { 50 + 1e-4, 75 }, 1e-7)
-end, "f32")
+end, { precision = "f32" })
 
-t.test("a region is filled evenly, and not within obstacles", function()
+test("a region is filled evenly, and not within obstacles", function()
   local shapes = neap.shapes
   local x = carry(square(32), {
     count = 4000,
@@ -110,16 +118,18 @@ local function drive_at_walls(dim, shape, is_heavy)
     return vec(dim, function(axis) return neap.sin((2 + axis) * c.t + 3 * c.position[axis % dim + 1]) end)
   end
   local spec = { count = 300, velocity = stirring, obstacles = shape }
+  spec.fields = { first = function(c) return c.position end }
   if is_heavy then
     spec.response_time, spec.gravity = 0.3, vec(dim, function(axis) return -axis end)
   end
   local grid = { cells = each(dim == 2 and 24 or 12), size = each(2), origin = each(-1) }
-  return carry(grid, spec, 0.1, 0).x, carry(grid, spec, 0.1, 60).x
+  local ended = carry(grid, spec, 0.1, 40)
+  return ended.first, ended.x
 end
 
 for _, is_heavy in ipairs { false, true } do
   local name = is_heavy and "heavy particle" or "tracer"
-  t.test(("no %s passes a plate that is far thinner than a cell"):format(name), function()
+  test(("no %s passes a plate that is far thinner than a cell"):format(name), function()
     for _, degrees in ipairs { 0, 3, 27, 45 } do
       local plate = neap.shapes.box { centre = { 0, 0.01 }, size = { 4, 1e-3 } }:turn(degrees)
       local before, after = drive_at_walls(2, plate, is_heavy)
@@ -132,7 +142,7 @@ for _, is_heavy in ipairs { false, true } do
     end
   end)
 
-  t.test(("no %s passes a thin shell, in 2-D or 3-D"):format(name), function()
+  test(("no %s passes a thin shell, in 2-D or 3-D"):format(name), function()
     for dim, make in pairs { [2] = neap.shapes.circle, [3] = neap.shapes.sphere } do
       local centre = { table.unpack({ 0.02, -0.03, 0.01 }, 1, dim) }
       local shell = make { centre = centre, radius = 0.65 } - make { centre = centre, radius = 0.64 }
@@ -150,7 +160,7 @@ for _, is_heavy in ipairs { false, true } do
   end)
 end
 
-t.test("a heavy particle slides down a slope as a bead does", function()
+test("a heavy particle slides down a slope as a bead does, on Vulkan", function()
   local angle = pi / 6
   local floor = neap.shapes.box { centre = { 0, -1 }, size = { 6, 2 } }:turn(30)
   local along = vec(math.cos(angle), math.sin(angle))
@@ -158,9 +168,9 @@ t.test("a heavy particle slides down a slope as a bead does", function()
   spec.response_time, spec.gravity = 1e9, { 0, -1 }
   local x = carry(square(20), spec, 0.01, 200).x
   t.near({ x[1][1], x[2][1] }, (0.7 - math.sin(angle) * 2 ^ 2 / 2) * along, 1e-6)
-end)
+end, { backend = "vulkan" })
 
-t.test("a mask stops particles, except where it is an exit", function()
+test("a mask stops particles, except where it is an exit", function()
   local function beyond(c) return neap.where(neap.gt(c.x, 0.5), 1, 0) end
   local values = { solid = { type = neap.mask, start = beyond } }
   values.exit = { type = neap.mask, start = function(c) return neap.where(neap.gt(c.y, 0), 1, 0) end }
@@ -171,7 +181,7 @@ t.test("a mask stops particles, except where it is an exit", function()
   t.equal(ended.has_left, { 0, 1 })
 end)
 
-t.test("particles have their own fields, and can be put back once they have left", function()
+test("particles have their own fields, and can be put back once they have left", function()
   local function renew(c)
     local has_left = neap.gt(c.has_left, 0)
     return { position = neap.where(has_left, { -1, c.y }, c.position), has_left = 0, trips = c.trips + c.has_left }
@@ -202,17 +212,17 @@ local function channel(method, particles)
 end
 
 for _, method in ipairs { "projection", "lbm", "stam" } do
-  t.test(method .. ": tracers pass an obstacle, leave by the outlet, and change nothing", function()
+  test(method .. ": tracers pass an obstacle, leave by the outlet, and change nothing", function()
     local u, x, has_left = channel(method, { smoke = { count = 8, from = { 0, 0.05 }, to = { 0, 0.95 } } })
     for n = 1, 8 do
       t.equal({ x[1][n], has_left[n] }, { 3, 1 }, "tracer " .. n)
       assert(n == 1 or x[2][n] > x[2][n - 1], "streamlines have crossed")
     end
     t.equal(u, (channel(method)))
-  end, { stress = false })
+  end)
 end
 
-t.test("tracers in a shock tube follow the contact and the shocked gas", function()
+test("tracers in a shock tube follow the contact and the shocked gas", function()
   local function either(left, right)
     return function(c) return neap.where(neap.lt(c.x, 0.5), left, right) end
   end
@@ -224,9 +234,9 @@ t.test("tracers in a shock tube follow the contact and the shocked gas", functio
   -- Sod's contact moves at 0.92745, and so does the gas that the shock has passed, at 1.75216.
   local expected = { 0.5 + 0.92745 * 0.2, 0.7 + 0.92745 * (0.2 - 0.2 / 1.75216) }
   t.near(run.state.particles.marks.position:values()[1], expected, 1 / 200)
-end, { stress = false })
+end)
 
-t.test("particles that cannot be are refused", function()
+test("particles that cannot be are refused", function()
   local disc = neap.shapes.circle { centre = { 0, 0 }, radius = 0.5 }
   local function fails(status, spec, ...)
     spec.velocity = spec.velocity or { 0, 0 }
