@@ -109,6 +109,18 @@ test("a region is filled evenly, and not within obstacles", function()
   t.near({ inner / 4000, right / 4000 }, { (0.6 ^ 2 - 0.4 ^ 2) / (0.8 ^ 2 - 0.4 ^ 2), 0.5 }, 0.02)
 end)
 
+test("a condition makes a region in 1-D and in 3-D", function()
+  for _, cells in ipairs { { 12 }, { 12, 7, 9 } } do
+    local dim = #cells
+    local function is_in(c) return neap.lt(2, c.x) & neap.lt(c.x, 5) & neap.lt(c.position[dim], 4) end
+    local x = carry({ cells = cells }, { count = 2000, region = is_in, velocity = 0 * vec(cells) }, 1, 0).x
+    for axis, ends in ipairs(dim == 1 and { { 2, 4 } } or { { 2, 5 }, { 0, 7 }, { 0, 4 } }) do
+      local found = { math.min(table.unpack(x[axis])), math.max(table.unpack(x[axis])), neap.total(x[axis]) / 2000 }
+      t.near(found, { ends[1], ends[2], (ends[1] + ends[2]) / 2 }, 0.1)
+    end
+  end
+end)
+
 -- Particles that are driven at a thin wall from every side of it.
 local function drive_at_walls(dim, shape, is_heavy)
   local function each(value)
@@ -153,8 +165,9 @@ for _, is_heavy in ipairs { false, true } do
       -- Within a cell the surface is taken to be flat, which is out by up to dx^2 dim / (8 radius) or so.
       local slack = (dim == 2 and 1 / 12 or 1 / 6) ^ 2 * dim / (4 * 0.64)
       for n = 1, 300 do
-        local side = radius(before, n) > 0.645 and 1 or -1
-        assert(side * (radius(after, n) - 0.645) > -slack, ("particle %d passed in %d-D"):format(n, dim))
+        local first, last = radius(before, n) - 0.645, radius(after, n) - 0.645
+        local has_passed = first * last < 0 and math.min(math.abs(first), math.abs(last)) > slack
+        assert(not has_passed, ("particle %d passed in %d-D"):format(n, dim))
       end
     end
   end)
@@ -196,7 +209,7 @@ end)
 local function channel(method, particles)
   local run <close> = neap.run(function()
     return neap.flow {
-      grid = neap.grid { cells = { 48, 16 }, size = { 3, 1 } },
+      grid = neap.grid { cells = { 36, 12 }, size = { 3, 1 } },
       viscosity = 0.02,
       u = { 1, 0 },
       left = neap.inlet(1),

@@ -38,8 +38,8 @@ return function(bench)
       return 1e3 * run.step_seconds / run.steps
     end
   end
-  local function by(method)
-    return milliseconds(function() return flow(N, {}) end, { method = method })
+  local function by(method, particles)
+    return milliseconds(function() return flow(N, { particles = particles }) end, { method = method })
   end
   local function moving(spec)
     return milliseconds(function() return carrying(spec) end)
@@ -50,6 +50,7 @@ return function(bench)
     rounds = 3,
     { "projection", by "projection" },
     { "lbm", by "lbm" },
+    { "lbm, with a thousand tracers", by("lbm", { dust = { count = 1000 } }) },
     { "tracers, in a region", moving { count = COUNT } },
     { "tracers, fully mixed", moving { count = COUNT, at = anywhere } },
     { "tracers, round an obstacle", moving { count = COUNT, obstacles = disc } },

@@ -71,43 +71,64 @@ local function as_condition(state, region)
 end
 
 ---The cells that may hold a part of the region: those whose centres are in it, and their neighbours.
+---@alias neap.RegionCells { mask: neap.Field, in_rows: number[], count: number }
+
 ---@param state neap.State
 ---@param fields table<string, neap.Field>
 ---@param holds fun(c: neap.Cell): neap.Value
----@return number[][] indices
+---@return neap.RegionCells
 local function cells_round(state, fields, holds)
   local marks = neap.state(state, { region_mask = { type = neap.mask, rest = neap.neumann(0) } })
   local marked = next(fields) and neap.state(marks, fields) or marks
+  local function is_marked(c) return c.region_mask end
   marked:kernel("region", function(c) return { region_mask = where(holds(c), 1, 0) } end)(marked)
-  local function is_round(c)
-    return lt(0, Walls.greatest_round(c, c.dim, function(at) return at.region_mask end))
+  marks:kernel("widen", function(c) return { region_mask = Walls.greatest_round(c, c.dim, is_marked) } end)(marks)
+  local count = marks:sum("region_cells", is_marked)(marks)
+  if count == 0 then neap.refuse "the particles' region holds no cell's centre" end
+  local in_rows = state.grid.dim > 1 and marks:sum("region_cells", is_marked, { along = "x" })(marks) or { count }
+  return { mask = marks.region_mask, in_rows = in_rows, count = count }
+end
+
+---The columns of a row's marked cells. A row at a time, so that a large grid needs no list of all its cells.
+---@param cells neap.RegionCells
+---@param row integer From 0.
+---@return integer[]|false columns False if all are marked.
+---@return integer[] index Of the row, along y and z.
+local function marked_in(cells, row)
+  local counts, columns = cells.mask.grid.cells, {}
+  local index = { 0, counts[2] and row % counts[2], counts[3] and row // counts[2] }
+  if cells.in_rows[row + 1] == counts[1] then return false, index end
+  for n, mark in ipairs(cells.mask:values { y = index[2], z = index[3] }) do
+    if mark > 0 then columns[#columns + 1] = n - 1 end
   end
-  local index = { type = neap.vector { precision = "f32" }, start = function(c) return c.index end }
-  local cells = neap.cells(marks, is_round, { region_cell = index })
-  if #cells == 0 then neap.refuse "the particles' region holds no cell's centre" end
-  local indices = cells.region_cell:values()
-  marks.region_mask:discard()
-  cells.region_cell:discard()
-  return indices
+  return columns, index
 end
 
 ---One random position in each of `count` equal runs of the cells. So they are even, and neighbours share cache lines.
----@param grid neap.Grid
----@param cells number[][]
+---@param cells neap.RegionCells
 ---@param count integer
 ---@param random fun(): number
 ---@return number[][]
-local function draw(grid, cells, count, random)
-  local chosen, drawn, run = {}, {}, #cells[1] / count
-  for n = 1, count do
-    chosen[n] = math.min((n - random()) * run // 1 + 1, #cells[1])
+local function draw(cells, count, random)
+  local grid, drawn = cells.mask.grid, {}
+  local origin, spacing, dim = grid.origin, grid.spacing, grid.dim
+  for axis = 1, dim do
+    drawn[axis] = {}
   end
-  for axis, indices in ipairs(cells) do
-    local column, origin, spacing = {}, grid.origin[axis], grid.spacing[axis]
-    for n = 1, count do
-      column[n] = origin + (indices[chosen[n]] + random()) * spacing
+  local row, before, after, columns, index = -1, 0, 0, nil, nil
+  for n = 1, count do
+    local chosen = math.min((n - random()) * cells.count // count, cells.count - 1)
+    if chosen >= after then
+      repeat
+        row, before, after = row + 1, after, after + cells.in_rows[row + 2]
+      until chosen < after
+      columns, index = marked_in(cells, row)
     end
-    drawn[axis] = column
+    ---@cast index number[]
+    index[1] = columns and columns[chosen - before + 1] or chosen - before
+    for axis = 1, dim do
+      drawn[axis][n] = origin[axis] + (index[axis] + random()) * spacing[axis]
+    end
   end
   return drawn
 end
@@ -153,7 +174,7 @@ function placing.scatter(state, points, region, rules, hidden)
     kept[axis] = {}
   end
   for _ = 1, MOST_ROUNDS do
-    local drawn = draw(state.grid, cells, #points, random)
+    local drawn = draw(cells, #points, random)
     points.position:set(drawn)
     test(trial)
     keep(kept, drawn, trial.region_fits:values())
@@ -162,6 +183,7 @@ function placing.scatter(state, points, region, rules, hidden)
   if #kept[1] < #points then neap.refuse "the particles' region has almost no room that is clear of obstacles" end
   points.position:set(kept)
   trial.region_fits:discard()
+  cells.mask:discard()
   if fields.region_distance then fields.region_distance:discard() end
 end
 

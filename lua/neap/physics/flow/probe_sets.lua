@@ -33,6 +33,11 @@ local function reader(flow, places)
     probe_cell = has_bodies and { type = neap.vector(stored), start = cell_below } or nil,
   })
   local positions = set.position:values()
+  local function place_of(n) -- In f32 a point on a side may have been rounded beyond it.
+    local point, corner = vec(dim, function(axis) return positions[axis][n] end), vec(grid.origin)
+    local within = neap.clamp(point, corner, corner + grid.size)
+    return vec(dim, function(axis) return (grid.periodic[axis] and point or within)[axis] end)
+  end
   local sample = set:kernel("probes", function(c)
     local values = vec(dim + #scalars, function(n) return n <= dim and c.u[n] or c[scalars[n - dim]] end)
     if not has_bodies then return { probe_values = values } end
@@ -43,7 +48,7 @@ local function reader(flow, places)
     sample(set)
     local values, columns = set.probe_values:values(), {}
     for n, is_beside in ipairs(has_bodies and set.probe_is_beside:values() or {}) do
-      local found = is_beside > 0 and flow:probe(vec(dim, function(axis) return positions[axis][n] end))
+      local found = is_beside > 0 and flow:probe(place_of(n))
       for k, column in ipairs(found and values or {}) do
         column[n] = k <= dim and found.u[k] or found[scalars[k - dim]]
       end
