@@ -105,7 +105,8 @@ GenName gen_value_name(const GenWriter *writer, const GenWalk *walk, GenValue va
   if (node->op == GEN_PARAM)
     snprintf(name.text, sizeof name.text, "p%d_%.32s", node->slot, writer->kernel->params.items[node->slot].text);
   else if (node->varies) snprintf(name.text, sizeof name.text, "t%d", gen_walk_position(walk, value));
-  else snprintf(name.text, sizeof name.text, "u%d", gen_walk_position(&writer->kernel->walk, value));
+  // Not "u", as u8 is a type.
+  else snprintf(name.text, sizeof name.text, "same%d", gen_walk_position(&writer->kernel->walk, value));
   return name;
 }
 

@@ -171,6 +171,20 @@ t.both("f16 holds every half, and rounds to the nearest even one", function()
   t.equal({ state.wide:values(), state.narrow:values() }, { halves, nearest })
 end, "f32")
 
+t.test("no value's name in generated code hides the type of a mask, u8", function()
+  local values = { p = 2, u = neap.scalar, solid = { type = neap.mask, start = { 0, 1, 2, 3 } } }
+  local state = neap.state(neap.grid { cells = { 4, 1 } }, values)
+  local solids = neap.cells(state, function(c) return neap.gt(c.solid, 0) end)
+  solids:kernel("roots", function(c)
+    local p = c.p
+    for _ = 1, 12 do
+      p = neap.sqrt(p)
+    end
+    return { u = p * c.solid }
+  end)(solids)
+  t.near(state.u:values(), 2 ^ 0.5 ^ 12 * neap.vec(0, 1, 2, 3), 1e-15)
+end)
+
 t.both("f16 and masks refuse what they cannot hold", function(run)
   local cases =
     { { "f16", 65520, "non-finite" }, { "u8", 255, "0 to 254" }, { "u8", -1, "0 to 254" }, { "u8", 0.5, "0 to 254" } }
