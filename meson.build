@@ -15,7 +15,7 @@ lua_program = find_program('lua5.4', 'lua')
 preludes = []
 foreach name : [
   'call.h', 'cpu.h', 'cpu_gather.h', 'cpu_huge.h', 'cpu_lanes.h', 'cpu_limit.h', 'cpu_list.h',
-  'cpu_memory.h', 'cpu_narrow.h', 'cpu_reduce.h',
+  'cpu_in_place.h', 'cpu_memory.h', 'cpu_narrow.h', 'cpu_reduce.h',
   'cpu_scalar.h', 'elementary.h', 'float_bits.h', 'gpu.glsl', 'gpu_combine.glsl', 'gpu_elementary_f32.glsl',
   'gpu_exact.glsl', 'gpu_fill.glsl',
   'gpu_fourier.glsl', 'gpu_limit.glsl', 'gpu_list.glsl',
@@ -36,7 +36,7 @@ endforeach
 
 gen = static_library('gen', embedded['gen_preludes'], files(
   'gen/datum.c', 'gen/derivative.c', 'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/emit_list.c',
-  'gen/deciding.c', 'gen/emit_tile.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c',
+  'gen/deciding.c', 'gen/emit_in_place.c', 'gen/emit_tile.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c',
   'gen/guard.c', 'gen/kernel.c', 'gen/list.c', 'gen/map.c', 'gen/ops.c', 'gen/reciprocal.c', 'gen/registers.c',
   'gen/sharing.c', 'gen/sharing_choice.c', 'gen/streaming.c', 'gen/uniform.c', 'gen/walk.c', 'gen/window.c',
   'gen/writer.c',

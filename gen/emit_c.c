@@ -1,10 +1,10 @@
 // The C emitter: loops along x, on the vector types that GCC and Clang share.
 #include "gen/emit.h"
+#include "gen/emit_in_place.h"
 #include "gen/emit_list.h"
 #include "gen/sharing.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
   BUFFER_BYTES = 96 * 1024,
@@ -61,6 +61,7 @@ static void write_preludes(GenWriter *writer) {
   const GenKernel *kernel = writer->kernel;
   gen_write_heading(writer);
   if (writer->values_per_piece) gen_write_prelude(writer, "cpu_huge.h");
+  else if (gen_in_place_suits(writer->context)) gen_write_prelude(writer, "cpu_in_place.h");
   gen_line(writer, "#define NEAP_REAL_BITS %d", 8 * gen_types[kernel->real].size);
   gen_line(writer, "#define NEAP_ONE_LANE %d", kernel->thin || kernel->has_repeats || kernel->axes[0] != 0);
   gen_line(writer, "#define NEAP_MANY_STREAMS %d",
@@ -168,17 +169,6 @@ static int copied_input(const GenKernel *kernel, const GenOutput *output) {
   return -1;
 }
 
-// Whether an output is likely to go in place, into a line that the loop has just loaded.
-static bool is_rewritten(const GenKernel *kernel, const GenOutput *output) {
-  for (int n = 0; n < kernel->inputs.count; n++) {
-    const GenInput *input = &kernel->inputs.items[n];
-    if (!input->used || strcmp(input->name.text, output->name.text) != 0) continue;
-    return !(input->low[0] && input->high[0]) && !(input->low[1] && input->high[1]) &&
-           !(input->low[2] && input->high[2]);
-  }
-  return false;
-}
-
 // `how` is "store", "stream" or "store_part".
 static void write_stores(GenWriter *writer, const GenWalk *walk, const char *how, const char *count) {
   int outputs = writer->kernel->outputs.count;
@@ -207,7 +197,7 @@ static void write_stores(GenWriter *writer, const GenWalk *walk, const char *how
 static void write_outputs(GenWriter *writer, const GenWalk *walk) {
   gen_line(writer, "if (__builtin_expect((unsigned)(i - first) < whole, 1)) {");
   for (int n = 0; n < writer->kernel->outputs.count; n++)
-    if (!is_rewritten(writer->kernel, &writer->kernel->outputs.items[n]))
+    if (!gen_is_rewritten(writer->kernel, &writer->kernel->outputs.items[n]))
       gen_line(writer, "fetch_ahead(out%d_%s + row_above0 + i);", n, writer->kernel->outputs.items[n].name.text);
   write_stores(writer, walk, "store", "");
   gen_line(writer, "} else if (i < first || j < from_j) {");
@@ -280,6 +270,22 @@ static void write_scout(GenWriter *writer, const GenKernel *kernel, int early) {
   writer->kernel = body;
 }
 
+static void write_row(GenWriter *writer, const GenPlan *plan) {
+  gen_line(writer, "const unsigned whole = j < from_j || stream ? 0 : (end - first) & -LANES;");
+  write_registers(writer, plan);
+  if (plan->rows) gen_line(writer, "real (*above)[%d] = remembered;", plan->rows);
+  gen_line(writer, "for (int64_t i = first - early; i < end; i += LANES%s) {", plan->rows ? ", above++" : "");
+  if (plan->is_sparse) {
+    gen_line(writer, "const uint32_t *busy = scouted + (i - first + early) / LANES;");
+    gen_line(writer, "if (!any_word(busy, 1 + early / LANES)) continue;");
+  }
+  if (plan->rows && plan->walk.order.count > LONG_BODY) write_prefetches(writer, false);
+  write_body(writer, plan);
+  if (plan->is_sparse) gen_line(writer, "if (!(*busy >> %d & 1)) continue;", plan->early[1]);
+  write_outputs(writer, &plan->walk);
+  gen_line(writer, "}");
+}
+
 static void write_stencil(GenWriter *writer, const GenPlan *plan, const GenKernel *guarded) {
   const GenKernel *kernel = writer->kernel;
   int strip = 1 << 30;
@@ -303,19 +309,9 @@ static void write_stencil(GenWriter *writer, const GenPlan *plan, const GenKerne
   gen_line(writer, "for (int j = from_j - %d; j < to_j; j++) {", plan->early[1]);
   if (plan->is_sparse) write_scout(writer, guarded, plan->early[1]);
   write_rows(writer, plan->early[1]);
-  gen_line(writer, "const unsigned whole = j < from_j || stream ? 0 : (end - first) & -LANES;");
-  write_registers(writer, plan);
-  if (plan->rows) gen_line(writer, "real (*above)[%d] = remembered;", plan->rows);
-  gen_line(writer, "for (int64_t i = first - early; i < end; i += LANES%s) {", plan->rows ? ", above++" : "");
-  if (plan->is_sparse) {
-    gen_line(writer, "const uint32_t *busy = scouted + (i - first + early) / LANES;");
-    gen_line(writer, "if (!any_word(busy, 1 + early / LANES)) continue;");
-  }
-  if (plan->rows && plan->walk.order.count > LONG_BODY) write_prefetches(writer, false);
-  write_body(writer, plan);
-  if (plan->is_sparse) gen_line(writer, "if (!(*busy >> %d & 1)) continue;", plan->early[1]);
-  write_outputs(writer, &plan->walk);
-  for (int loop = 0; loop < 4; loop++) gen_line(writer, "}");
+  if (gen_in_place_suits(plan)) gen_in_place_write_row(writer, &plan->walk);
+  else write_row(writer, plan);
+  for (int loop = 0; loop < 3; loop++) gen_line(writer, "}");
   gen_line(writer, "if (stream) finish_streaming();");
   write_fault_search(writer);
 }
