@@ -38,7 +38,7 @@ end
 ---@param of any A state or a flow.
 ---@param what neap.Quantity
 ---@return neap.Field
----@return function
+---@return fun(region?: table)
 function planes.computer(of, what)
   local scope = state.scope_of(of)
   check.that(scope, "what is plotted", "a state or a flow", of)
@@ -56,7 +56,7 @@ function planes.computer(of, what)
       if #value == 1 then return { plotted_value = value[1] } end
       return { plotted_value = functions.norm(value) }
     end)
-  return plotted, function() compute(of, { plotted_value = plotted }) end
+  return plotted, function(region) compute(of, { plotted_value = plotted, region = region }) end
 end
 
 ---@param of any
@@ -115,10 +115,13 @@ end
 ---@return neap.Curve
 ---@return string axis
 function planes.line(of, what)
-  local field, cells = planes.computed(of, what), of.grid.cells
+  local field, compute = planes.computer(of, what)
+  local cells = of.grid.cells
   local axis, other = table.unpack(cells[1] >= (cells[2] or 0) and { "x", "y" } or { "y", "x" })
   local middle = cells[2] and math.min(cells[1], cells[2]) // 2
-  local values = field:values { [other] = middle, z = cells[3] and cells[3] // 2 }
+  local region = { [other] = middle, z = cells[3] and cells[3] // 2 }
+  compute(region) -- The rest of the field is never touched, so it takes no memory.
+  local values = field:values(region)
   field:discard()
   return { x = of.grid:centres(axis), y = values }, axis
 end
