@@ -8,14 +8,15 @@
 enum {
   WORK_PER_THREAD = 60000, // Operations that make a thread worth waking.
   MOST_PASSES = 2048,
-  MOST_LAG = 50,     // Batches tend to hold 25, 50 or 100 steps, and a step left over would run untiled.
-  MOST_LAG_3D = 13,  // Any deeper, and the planes that one tile leaves to the next outgrow the last cache.
-  ASPECT = 256,      // Of a 2-D tile. Processors prefetch well only along long rows.
-  HEAVY = 16,        // Operations for each byte that a cell holds, before any are shared.
-  SHARING_ROWS = 30, // Of a 2-D tile, for each row that it computes again.
-  DEEP = 6,          // Other planes that a stencil reads.
-  LINE_CELLS = 16,   // Tiles and lags along x keep to whole cache lines.
-  ENTRY_COST = 4,    // Of an entry of a list, in cells.
+  MOST_LAG = 50,      // Batches tend to hold 25, 50 or 100 steps, and a step left over would run untiled.
+  MOST_LAG_3D = 13,   // Any deeper, and the planes that one tile leaves to the next outgrow the last cache.
+  ASPECT = 256,       // Of a 2-D tile. Processors prefetch well only along long rows.
+  HEAVY = 16,         // Operations for each byte that a cell holds, before any are shared.
+  SHARING_ROWS = 30,  // Of a 2-D tile, for each row that it computes again.
+  DEEP = 6,           // Other planes that a stencil reads.
+  STREAMING_ROWS = 6, // The least in a 2-D tile that streams in place.
+  LINE_CELLS = 16,    // Tiles and lags along x keep to whole cache lines.
+  ENTRY_COST = 4,     // Of an entry of a list, in cells.
   UNUSED = -4 * GEN_MAX_REACH,
 };
 
@@ -113,9 +114,12 @@ typedef struct {
   int operations, shared_rows;
   int planes;       // Beside its own, that a cell reads.
   int column_bytes; // Of all the planes that a cell reads.
+  bool streams;     // In place.
 } Demand;
 
-static void note_demand(Demand *demand, const GenKernel *kernel) {
+static void note_demand(Demand *demand, const Pass *pass) {
+  const GenKernel *kernel = pass->program->kernel;
+  demand->streams |= pass->displacements != NULL;
   int column_bytes = 0;
   for (int n = 0; n < kernel->inputs.count; n++) {
     const GenInput *input = &kernel->inputs.items[n];
@@ -139,6 +143,11 @@ static void shape_tiles(Tiling *tiling, const TilingLimits *limits, int64_t cell
     tiling->tile[0] = cells[0] > 2 * LINE_CELLS ? LINE_CELLS : 0;
     tiling->tile[1] = 1 + tiling->first % 3;
     tiling->tile[2] = tiling->slowest == 2 ? 1 + tiling->first % 2 : 0;
+  } else if (tiling->slowest == 1 && demand.streams) {
+    // Every slab's prefetching starts again with each row, so rows are as long as leaves a sweep in the last cache.
+    double width = fmax(sqrt((double)ASPECT * room), 2 * far_room / (MOST_LAG + STREAMING_ROWS));
+    tiling->tile[0] = even_tile(cells[0], fmax(width, room / cells[1]), LINE_CELLS);
+    tiling->tile[1] = (int)fmin(cells[1], fmax(STREAMING_ROWS, room / (tiling->tile[0] ? tiling->tile[0] : cells[0])));
   } else if (tiling->slowest == 1) {
     tiling->tile[0] = even_tile(cells[0], fmax(sqrt((double)ASPECT * room), room / cells[1]), LINE_CELLS);
     // Each tile repeats the rows that it shares work with, which costs more than spilling into the last cache.
@@ -222,7 +231,7 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
     ok = note_slabs(&slabs, batch, &passes[end]);
     work += tiling_work(&passes[end]);
     wide += is_wide(&passes[end]);
-    if (!passes[end].listed) note_demand(&demand, passes[end].program->kernel);
+    if (!passes[end].listed) note_demand(&demand, &passes[end]);
   }
   find_span(tiling, passes + first, end - first);
   int rows = length_of(tiling, tiling->slowest);
