@@ -64,6 +64,7 @@ static void write_preludes(GenWriter *writer) {
   else if (gen_in_place_suits(writer->context)) gen_write_prelude(writer, "cpu_in_place.h");
   gen_line(writer, "#define NEAP_REAL_BITS %d", 8 * gen_types[kernel->real].size);
   gen_line(writer, "#define NEAP_ONE_LANE %d", kernel->thin || kernel->has_repeats || kernel->axes[0] != 0);
+  gen_line(writer, "#define NEAP_IN_PLACE %d", gen_in_place_suits(writer->context));
   gen_line(writer, "#define NEAP_MANY_STREAMS %d",
            !kernel->thin && kernel->inputs.count + kernel->outputs.count > MOST_STREAMS);
   gen_write_prelude(writer, "call.h");

@@ -15,9 +15,10 @@
   for (int l = 0; l < (count); l++) (place)[l] = (value)[l]
 #endif
 
-// A processor's own prefetching follows only so many streams.
+// A processor's own prefetching follows only so many streams. In place there are half as many, and it does not pay to
+// ask twice for each line.
 FUNCTION void fetch_ahead(const void *address) {
-  if (NEAP_MANY_STREAMS) __builtin_prefetch((const char *)address + 192);
+  if (NEAP_MANY_STREAMS && (!NEAP_IN_PLACE || VECTOR_BYTES == 64)) __builtin_prefetch((const char *)address + 192);
 }
 
 #define FROM_f64(x) __builtin_convertvector(x, real)
@@ -58,6 +59,9 @@ SPECIAL_STORES(f64, "vmovupd")
 FUNCTION real watch(real total, real a, real b) {
 #if NEAP_REAL_BITS == 32
   return real_fma(a, b, total);
+#elif ON_X86_VECTORS && defined __FMA__
+  __asm__("vfmadd231pd %2, %1, %0" : "+v"(total) : "v"(a), "vm"(b));
+  return total;
 #else
   return total + (a + b);
 #endif
@@ -69,9 +73,9 @@ FUNCTION bool any_lane(condition lanes) {
 #if ON_AVX512
   return lanes & ((1 << LANES) - 1);
 #elif ON_X86_VECTORS
-  bool is_set;
-  __asm__("vptest %1, %1" : "=@ccnz"(is_set) : "x"(lanes));
-  return is_set;
+  int set;
+  __asm__("vmovmsk" PACKED " %1, %0" : "=r"(set) : "x"(lanes));
+  return set;
 #else
   scalar_bits set = 0;
   EACH_LANE set |= lanes[l];

@@ -5,16 +5,22 @@ typedef f16 f16_vector VECTOR_OF(f16) __attribute__((aligned(2)));
 typedef u8 u8_vector VECTOR_OF(u8) __attribute__((aligned(1)));
 typedef int int_vector VECTOR_OF(int);
 
-#if defined __F16C__ && ON_X86_VECTORS && VECTOR_BYTES * 8 / NEAP_REAL_BITS >= 8
+#if defined __F16C__ && ON_X86_VECTORS
+#if VECTOR_BYTES * 8 / NEAP_REAL_BITS >= 8
+#define F16_PLACE "vm"
+#else
+#define F16_PLACE "m" // Not every compiler puts eight bytes in a vector register.
+#endif
+
 FUNCTION real widen_f16(f16_vector stored) {
   f32_vector x;
-  __asm__("vcvtph2ps %1, %0" : "=v"(x) : "vm"(stored));
+  __asm__("vcvtph2ps %1, %0" : "=v"(x) : F16_PLACE(stored));
   return __builtin_convertvector(x, real);
 }
 
 FUNCTION f16_vector narrow_f16(real x) {
   f16_vector stored;
-  __asm__("vcvtps2ph $0, %1, %0" : "=v"(stored) : "v"(__builtin_convertvector(x, f32_vector)));
+  __asm__("vcvtps2ph $0, %1, %0" : "=" F16_PLACE(stored) : "v"(__builtin_convertvector(x, f32_vector)));
   return stored;
 }
 #else
