@@ -70,3 +70,25 @@ t.test("other reads keep their second slabs", function(run)
   t.equal(more_slabs(run, bounce(0, 2), false), 2, "a cell from the last wall")
   t.equal(more_slabs(run, bounce(0, 1), true), 2, "no walls")
 end)
+
+t.test("a kernel that rewrites many fields stores and tests just the cells of a ragged row", function()
+  for _, precision in ipairs { "f64", "f16" } do
+    local function ramp(c) return (c.index.x + 1) * neap.vec(1, 2, 3, 4, 5) end
+    local f = { type = neap.components(5) { precision = precision }, start = ramp }
+    local state = neap.state(neap.grid { cells = { 21, 2 } }, { f = f, pole = 19 })
+    local divide = state:kernel("divide", function(c) return { f = c.f / neap.min(c.pole - c.index.x, 1) * 2 } end)
+    divide(state, { region = { x = { 1, 18 } } })
+    for x, expected in pairs { [0] = 5, [1] = 20, [18] = 190, [19] = 100 } do
+      t.equal(state.f:at(x, 1)[5], expected)
+    end
+  end
+end)
+
+t.test("such a kernel reports a non-finite value in the last part of a row", function()
+  t.fails(1, function()
+    t.inside({}, function()
+      local state = neap.state(neap.grid { cells = { 21, 2 } }, { f = { type = neap.components(5), start = 1 } })
+      state:kernel("divide", function(c) return { f = c.f / (20 - c.index.x) } end)(state)
+    end)
+  end, "non-finite", "(20, 0)")
+end)

@@ -27,13 +27,13 @@ local function is_cut(c, direction, miss)
   return found
 end
 
-local function streamer(directions, miss)
+local function streamer(directions, miss, output)
   return Lattice:kernel("stream", function(c)
     local f = neap.vec(COUNT, function(i)
       local free = c(-directions[i]).f[i]
       return miss and neap.where(is_cut(c, directions[i], miss), 0.5 * c.f[OPPOSITE[i]], free) or free
     end)
-    return { new = 0.75 * f + 0.03 * neap.total(f) + 0.01 * c.a }
+    return { [output] = 0.75 * f + 0.03 * neap.total(f) + 0.01 * c.a }
   end)
 end
 
@@ -101,7 +101,8 @@ local function run_program(run, seed, how)
   local steps, lists, keep, put_back = {}, {}, nil, nil
   for n = 1, 2 do
     local directions = random_directions(state.grid.dim, seed % 4 == n and 2 or 1)
-    steps[n] = streamer(directions, t.pick { false, false, 0, 0, 0, 1 })
+    -- The C emitter has a loop for a kernel that names the same field in and out.
+    steps[n] = streamer(directions, t.pick { false, false, 0, 0, 0, 1 }, (how.two_slabs or n == 2) and "new" or "f")
     if n == 1 and seed % 2 == 0 then
       keep, put_back = bouncer(state, directions)
     end
