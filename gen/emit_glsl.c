@@ -120,15 +120,30 @@ static void write_listed(GenWriter *writer, GenRegisters *registers) {
   gen_line(writer, "}");
 }
 
-// Has every invocation hold its value of each output, and then sets that output's lane from them.
-static void write_exchange(GenWriter *writer, const char *held, const char *function) {
-  int outputs = writer->kernel->outputs.count;
-  for (int first = 0; first < outputs; first += HELD) {
-    for (int i = first; i < lesser(first + HELD, outputs); i++) gen_line(writer, "hold(%d, %s%d);", i - first, held, i);
+// Has every invocation hold its value of some outputs, from `first`, and says how many.
+static int write_holding(GenWriter *writer, const char *held, int first) {
+  int count = lesser(HELD, writer->kernel->outputs.count - first);
+  for (int slot = 0; slot < count; slot++) gen_line(writer, "hold(%d, %s%d);", slot, held, first + slot);
+  gen_line(writer, "barrier();");
+  return count;
+}
+
+static void write_exchange(GenWriter *writer, const char *held) {
+  for (int first = 0; first < writer->kernel->outputs.count; first += HELD) {
+    for (int slot = 0, count = write_holding(writer, held, first); slot < count; slot++)
+      gen_line(writer, "lane%d = add_held(%d, lane%d);", first + slot, slot, first + slot);
     gen_line(writer, "barrier();");
-    for (int i = first; i < lesser(first + HELD, outputs); i++)
-      gen_line(writer, "lane%d = %s(%d, lane%d);", i, function, i - first, i);
-    gen_line(writer, "barrier();");
+  }
+}
+
+// One invocation for each output, so that the shader has one tree for them all.
+static void write_trees(GenWriter *writer) {
+  for (int first = 0; first < writer->kernel->outputs.count; first += HELD) {
+    if (first) gen_line(writer, "barrier();");
+    int count = write_holding(writer, "lane", first);
+    gen_line(writer, "if (column() < %d && item.y < call.items[1])", count);
+    gen_line(writer, "  wide_at(call.address[%d + column()], row_number(item)) = held_tree(column());",
+             writer->kernel->inputs.count + first);
   }
 }
 
@@ -158,15 +173,12 @@ static void write_reduction(GenWriter *writer, GenRegisters *registers) {
   }
   gen_line(writer, "if (faulty >= 0) record_fault(place.x, place.y, place.z, faulty);");
   gen_line(writer, "}");
-  if (is_ordered) write_exchange(writer, "value", "add_held");
+  if (is_ordered) write_exchange(writer, "value");
   for (int i = 0; !is_ordered && i < kernel->outputs.count; i++)
     gen_line(writer, "lane%d = combine(lane%d, value%d);", i, i, i);
   gen_line(writer, "}");
-  if (!is_ordered) write_exchange(writer, "lane", "add_held");
-  write_exchange(writer, "lane", "held_tree");
-  gen_line(writer, "if (column() > 0 || item.y >= call.items[1]) return;");
-  for (int i = 0; i < kernel->outputs.count; i++)
-    gen_line(writer, "wide_at(out%d_%s, row_number(item)) = lane%d;", i, kernel->outputs.items[i].name.text, i);
+  if (!is_ordered) write_exchange(writer, "lane");
+  write_trees(writer);
 }
 
 static bool write_untiled(GenWriter *writer) {

@@ -42,6 +42,6 @@ wide combine_four(wide a, wide b, wide c, wide d) { return combine(combine(a, b)
 #define FOUR(at, n) combine_four(at(n), at(n + 1), at(n + 2), at(n + 3))
 #define SIXTEEN(at) combine_four(FOUR(at, 0), FOUR(at, 4), FOUR(at, 8), FOUR(at, 12))
 
-// The first invocation of a row gets the binary tree of its lanes.
-#define LANE(n) held[slot][gl_LocalInvocationIndex + n]
-wide held_tree(int slot, wide lane) { return column() == 0 ? SIXTEEN(LANE) : lane; }
+// The binary tree of a row's lanes.
+#define LANE(n) held[slot][gl_LocalInvocationIndex - column() + n]
+wide held_tree(int slot) { return SIXTEEN(LANE); }
