@@ -2,9 +2,9 @@
 local native = require "neap.native"
 
 table.insert(package.searchers, 2, function(name)
-  local stem = "lua/" .. name:gsub("%.", "/")
+  local stem = "bytecode/lua/" .. name:gsub("%.", "/")
   local path = native.files[stem .. ".lua"] and stem .. ".lua" or stem .. "/init.lua"
-  return native.files[path] and assert(load(native.files[path], "@" .. path, "t"))
+  return native.files[path] and assert(load(native.files[path], path, "b"))
 end)
 
 require "neap.language.standard".install()
