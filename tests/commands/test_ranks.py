@@ -9,6 +9,7 @@ from support import LINES, contents, final, model, on_ranks
 
 # Open MPI leaves memory behind.
 MPI = {"ASAN_OPTIONS": "detect_leaks=0:exitcode=99"}
+FULL = "NEAP_TEST_FULL" in os.environ
 
 
 def launch(neap, count, *words, env=(), **options):
@@ -16,15 +17,15 @@ def launch(neap, count, *words, env=(), **options):
 
 
 def test_random_programs(neap):
-    script = ROOT / "tests/lua/digests.lua"
-    alone = neap("run", script, "seeds=24").out
-    assert len(set(alone.split())) == 48
+    script, seeds = ROOT / "tests/lua/digests.lua", 24 if FULL else 12
+    alone = neap("run", script, f"seeds={seeds}").out
+    assert len(set(alone.split())) == 2 * seeds
     for count in (2, 5):
-        assert launch(neap, count, "run", script, "seeds=24").out == alone
+        assert launch(neap, count, "run", script, f"seeds={seeds}").out == alone
 
 
 def test_long_random_programs_on_vulkan(neap):
-    words = "run", ROOT / "tests/lua/digests.lua", "seeds=6", "backend=vulkan"
+    words = "run", ROOT / "tests/lua/digests.lua", f"seeds={6 if FULL else 3}", "backend=vulkan"
     assert launch(neap, 3, *words).out == neap(*words).out
 
 
@@ -37,7 +38,7 @@ def test_long_every_model_has_the_same_bits(neap):
       for name, value in line:gmatch "(%S+)=(%S+)" do options[name] = value end
       neap.run(line:match "%S+", options, {{ steps = 7, every = 4, precision = line:match "f%d%d$", out = folder .. "/" .. n }})
     end""")
-    for count in (1, 2, 3, 4):
+    for count in (1, 2, 3, 4) if FULL else (1, 3):
         launch(neap, count, "run", "all.lua", f"folder=on{count}")
         for n, line in enumerate(lines, 1):
             assert contents(neap.folder / f"on{count}/{n}") == contents(neap.folder / f"on1/{n}"), f"{line} on {count}"

@@ -3,7 +3,7 @@ local context = require "neap.language.context"
 local errors = require "neap.errors"
 local settings = require "neap.running.settings"
 
-local t = { passed = 0, failed = 0, suite = "" }
+local t = { passed = 0, failed = 0, suite = "", is_full = os.getenv "NEAP_TEST_FULL" ~= nil }
 
 function t.inside(how, fn, ...)
   if how.stress == nil then how.stress = true end
@@ -93,6 +93,8 @@ function t.tabulate(cells, fn)
   end
   return values
 end
+
+function t.seeds(usual, full) return tonumber(os.getenv "NEAP_TEST_SEEDS") or t.is_full and full or usual end
 
 function t.pick(list) return list[math.random(#list)] end
 

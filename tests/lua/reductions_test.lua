@@ -53,9 +53,10 @@ t.both("infinity may pass through min and max, but NaN may not", function(run)
   end
 end)
 
-for _, backend in ipairs { "cpu", "vulkan" } do
-  t.test(("the mean of 1e8 equal f32 values is that value (%s)"):format(backend), function()
-    local state = Simple:on(neap.grid { cells = { 10000, 10000 } }, { low = 0, high = 0, u = 0.1 })
+-- Either grid has more cells than an f32 can count.
+for backend, rows in pairs { cpu = 10000, vulkan = t.is_full and 10000 or 2000 } do
+  t.test(("the mean of 10000 x %d equal f32 values is that value (%s)"):format(rows, backend), function()
+    local state = Simple:on(neap.grid { cells = { 10000, rows } }, { low = 0, high = 0, u = 0.1 })
     t.equal(Simple:mean("mean", value)(state), (string.unpack("f", string.pack("f", 0.1))))
   end, { backend = backend, precision = "f32", stress = false })
 end

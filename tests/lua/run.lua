@@ -3,10 +3,15 @@ local native = require "neap.native"
 local neap = require "neap"
 local opt = neap.options { only = "", skip = "" }
 
+local skipped = {}
+for name in opt.skip:gmatch "[^,]+" do
+  skipped[name .. "_test"] = true
+end
+
 local t = require "harness"
 for _, file in ipairs(native.list_folder(debug.getinfo(1, "S").source:match "^@(.*/)" or ".")) do
   local name = file:match "^(.*_test)%.lua$"
-  if name and name:find(opt.only, 1, true) and not opt.skip:find(name:sub(1, -#"_test" - 1), 1, true) then
+  if name and name:find(opt.only, 1, true) and not skipped[name] then
     t.suite = name
     require(name)
   end

@@ -2,7 +2,7 @@
 local programs = require "programs"
 local t = require "harness"
 
-local SEEDS = tonumber(os.getenv "NEAP_TEST_SEEDS") or 60
+local SEEDS = t.seeds(30, 60)
 
 t.test(SEEDS .. " random programs", function()
   for seed = 1, SEEDS do
