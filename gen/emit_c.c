@@ -11,6 +11,7 @@ enum {
   LINE_BYTES = 64,
   MOST_STREAMS = 24,
   LONG_BODY = 200,
+  DEEP_PLANES = 6,
   SCOUTED_STRIP = 4096,
   LONGEST_CHAIN = 12
 };
@@ -241,6 +242,20 @@ static void write_prefetches(GenWriter *writer, bool is_scout) {
              is_scout ? "if (!stream) " : "", n, kernel->outputs.items[n].name.text);
 }
 
+// A stencil over many planes has more streams than a processor follows. Only each input's furthest plane is new.
+static void write_deep_prefetches(GenWriter *writer) {
+  const GenKernel *kernel = writer->kernel;
+  bool is_deep = false;
+  for (int n = 0; n < kernel->inputs.count; n++)
+    is_deep |= kernel->inputs.items[n].high[2] - kernel->inputs.items[n].low[2] >= DEEP_PLANES;
+  for (int n = 0; is_deep && n < kernel->inputs.count; n++) {
+    const GenInput *input = &kernel->inputs.items[n];
+    if (input->used && !input->is_gathered)
+      gen_line(writer, "__builtin_prefetch(in%d_%s + row_above0 + %d * stride_z + stride_y + i);", n, input->name.text,
+               input->high[2]);
+  }
+}
+
 // Goes along a row that lies `early` ahead. Each vector shifts a bit into its word of `scouted`: 1 if the guard holds
 // anywhere in it, and otherwise 0, and then it stores the outputs itself.
 static void write_scout(GenWriter *writer, const GenKernel *kernel, int early) {
@@ -281,6 +296,7 @@ static void write_row(GenWriter *writer, const GenPlan *plan) {
     gen_line(writer, "if (!any_word(busy, 1 + early / LANES)) continue;");
   }
   if (plan->rows && plan->walk.order.count > LONG_BODY) write_prefetches(writer, false);
+  else write_deep_prefetches(writer);
   write_body(writer, plan);
   if (plan->is_sparse) gen_line(writer, "if (!(*busy >> %d & 1)) continue;", plan->early[1]);
   write_outputs(writer, &plan->walk);
