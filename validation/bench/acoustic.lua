@@ -7,7 +7,7 @@ local Wave = neap.kind { fields = { u = neap.scalar, previous = neap.scalar, spe
 -- The next values replace the previous ones, so the two fields swap roles in each step, as Devito's buffers do.
 local leapfrog = Wave:kernel("leapfrog", function(c)
   local acceleration = c.speed ^ 2 * neap.laplacian(c, "u", { order = 8 })
-  return { previous = 2 * c.u - c.previous + c.dt ^ 2 * acceleration }
+  return { previous = 2 * c.u - c.previous + DT ^ 2 * acceleration }
 end)
 local mean_square_change = Wave:mean("change", function(c) return (c.u - c.previous) ^ 2 end)
 
@@ -26,7 +26,7 @@ local function model()
   return neap.model {
     state = ground,
     dt = DT,
-    step = function() leapfrog(ground, ground.step % 2 == 0 and swapped or nil) end,
+    step = function() leapfrog(ground, ground.step % 2 == 1 and swapped or nil) end,
     stop = { steps = STEPS },
     results = function() return { change = mean_square_change(ground) } end,
   }
