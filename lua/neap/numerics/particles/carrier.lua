@@ -40,6 +40,7 @@ end
 ---@return neap.ParticleCarrier
 return function(state, velocity, needs_centres)
   local dim, wanted = state.grid.dim, "the name of a vector field, a vector, or a function of the cell"
+  ---@type any
   local field = type(velocity) == "string" and state[check.choice(velocity, check.names(state.kind.fields), "field")]
   check.that(not field or field.shape == "vector", "velocity", wanted, velocity)
   check.that(field or type(velocity) == "function" or neap.is_vector(velocity), "velocity", wanted, velocity)

@@ -119,7 +119,7 @@ end
 local function own_fields(spec, stored)
   local given = spec.fields or {}
   check.that(type(given) == "table" and not given[1], "fields", "a table of start values by name", given)
-  local own = { has_left = neap.mask, particle_velocity = stored }
+  local own = { has_left = neap.mask, particle_velocity = stored } ---@type table<string, any>
   for name, value in pairs(given) do
     if name ~= "particle_velocity" then
       if own[name] then neap.refuse("particles use the name '%s' themselves; call yours something else", name) end

@@ -61,7 +61,7 @@ end
 ---@param spec table
 ---@param dim integer
 ---@param hidden table<string, any> Gets the parameters that the rules read.
----@return neap.ParticleRules
+---@return table rules All but the domain and the walls.
 function motion.rules(spec, dim, hidden)
   if (spec.gravity or spec.density_ratio) and not spec.response_time then
     neap.refuse "a tracer only follows the fluid; `gravity` and `density_ratio` need a `response_time`"
@@ -70,7 +70,7 @@ function motion.rules(spec, dim, hidden)
     response_time = positive(spec, "response_time", hidden),
     density_ratio = positive(spec, "density_ratio", hidden),
     gravity = acceleration(spec.gravity, dim, hidden),
-  } --[[@as neap.ParticleRules]]
+  }
 end
 
 ---@param rules neap.ParticleRules

@@ -92,7 +92,7 @@ end
 ---@param home neap.Value
 ---@param place neap.Value In cells.
 ---@param axis integer
----@return { length: neap.Value, step: neap.Value, far: neap.Value, reach: neap.Value, is_cut: neap.Value }
+---@return table # Its `step` and `far` cell; the `length` to the position; the wall's `reach`; whether it `is_cut`.
 function Walls:link(c, home, place, axis)
   local offset = place[axis] - home[axis]
   local is_low = lt(offset, 0)

@@ -1,4 +1,5 @@
 -- Many probes, read in one pass. Only those beside an obstacle are then taken singly, from their own side of its wall.
+local measures = require "neap.physics.flow.measures"
 local neap = require "neap"
 
 local check, vec = neap.check, neap.vec
@@ -48,9 +49,11 @@ local function reader(flow, places)
     sample(set)
     local values, columns = set.probe_values:values(), {}
     for n, is_beside in ipairs(has_bodies and set.probe_is_beside:values() or {}) do
-      local found = is_beside > 0 and flow:probe(place_of(n))
-      for k, column in ipairs(found and values or {}) do
-        column[n] = k <= dim and found.u[k] or found[scalars[k - dim]]
+      if is_beside > 0 then
+        local found = measures.methods.probe(flow, place_of(n))
+        for k, column in ipairs(values) do
+          column[n] = k <= dim and found.u[k] or found[scalars[k - dim]]
+        end
       end
     end
     for k, column in ipairs(values) do
