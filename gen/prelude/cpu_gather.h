@@ -4,7 +4,8 @@ typedef double exact VECTOR_OF(double);
 
 // Lanes that read one short stretch of a row, as transfers between grids do, take two loads and a shuffle.
 typedef struct {
-  offsets at;
+  offsets at; // Unless it is a stretch.
+  int64_t first;
   lane_bits from_first;
   bool is_stretch;
 } Places;
@@ -21,19 +22,22 @@ FUNCTION Places locate(real i, real j, real k, int64_t stride_y, int64_t stride_
   real sum = i + j + k, along = i - i[0];
   condition is_number = is_equal(sum, sum), in_row = both(is_equal(j, to_real(j[0])), is_equal(k, to_real(k[0])));
   condition is_near = both(is_at_most(to_real(0), along), is_less(along, to_real(2 * LANES)));
+  if (CAN_PICK && !any_lane(negation(both(in_row, is_near))))
+    return (Places){.first = (int64_t)i[0] + (int64_t)j[0] * stride_y + (int64_t)k[0] * stride_z,
+                    .from_first = __builtin_convertvector(along, lane_bits),
+                    .is_stretch = true};
 #define EXACT(x) __builtin_convertvector(where(is_number, x, to_real(0)), exact)
   // Added to this, a whole number lies in the low bits. Before AVX-512 a conversion would go a lane at a time.
   const exact shift = (exact){0} + 0x1.8p52;
   exact at = EXACT(i) + shift + EXACT(j) * (double)stride_y + EXACT(k) * (double)stride_z;
-  return (Places){(offsets)at - (offsets)shift, __builtin_convertvector(along, lane_bits),
-                  CAN_PICK && !any_lane(negation(both(in_row, is_near)))};
+  return (Places){.at = (offsets)at - (offsets)shift};
 }
 
 // Otherwise one lane at a time, as the gather instructions are slower.
 #define GATHER_AT(type, slab, places, corner) gather_##type((slab) + (corner), places)
 #define GATHER(type, widen) \
   FUNCTION real gather_##type(const type *from, Places places) { \
-    const type *first = from + places.at[0]; \
+    const type *first = from + places.first; \
     if (places.is_stretch) return PICK(load_##type(first), load_##type(first + LANES), places.from_first); \
     real values; \
     _Pragma("GCC unroll 16") EACH_LANE values[l] = (scalar)widen(from[places.at[l]]); \
