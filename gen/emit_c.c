@@ -219,11 +219,20 @@ static void write_fault_search(GenWriter *writer) {
 }
 
 // Whether an input is loaded outside the guarded branch.
+// A scout does not touch an input that it would only store back where it is.
+static bool is_passed_on(const GenKernel *kernel, int input) {
+  for (int n = 0; n < kernel->outputs.count; n++) {
+    const GenOutput *output = &kernel->outputs.items[n];
+    if (copied_input(kernel, output) == input && gen_is_rewritten(kernel, output)) return true;
+  }
+  return false;
+}
+
 static bool is_scouted(const GenKernel *kernel, int input) {
   for (int n = 0; n < kernel->walk.order.count; n++) {
     const GenNode *node = gen_node(&kernel->graph, kernel->walk.order.items[n]);
     if (node->op == GEN_LOAD && node->slot == input && !gen_is_guarded(kernel, kernel->walk.order.items[n]))
-      return true;
+      return !is_passed_on(kernel, input);
   }
   return false;
 }
@@ -238,8 +247,9 @@ static void write_prefetches(GenWriter *writer, bool is_scout) {
                input->high[1]);
   }
   for (int n = 0; n < kernel->outputs.count; n++)
-    gen_line(writer, "%s__builtin_prefetch(out%d_%s + row_above0 + stride_y + i, 0, 2);",
-             is_scout ? "if (!stream) " : "", n, kernel->outputs.items[n].name.text);
+    if (!gen_is_rewritten(kernel, &kernel->outputs.items[n]))
+      gen_line(writer, "%s__builtin_prefetch(out%d_%s + row_above0 + stride_y + i, 0, 2);",
+               is_scout ? "if (!stream) " : "", n, kernel->outputs.items[n].name.text);
 }
 
 // A stencil over many planes has more streams than a processor follows. Only each input's furthest plane is new.
