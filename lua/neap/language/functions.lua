@@ -64,7 +64,7 @@ function functions.vec(first, ...)
   for n in next, components do
     if n > 1 and components[n - 1] == nil then errors.refuse("component %d of this vector is nil", n - 1) end
   end
-  return symbol.vector(#components, function(n) return components[n] end)
+  return symbol.as_vector(components)
 end
 
 ---A vector, or a plain list that can stand for one.

@@ -104,6 +104,10 @@ function symbol.vector(count, component)
   return setmetatable(vector, Vector)
 end
 
+---@param list neap.Value[] It becomes the vector.
+---@return neap.Value
+function symbol.as_vector(list) return setmetatable(list, Vector) end
+
 ---@param value any
 ---@param wants_condition boolean
 local function check_operand(value, wants_condition)
@@ -170,11 +174,33 @@ function symbol.branches(fn, ...)
   return fn(...), table.concat(ways, " ")
 end
 
+local ARITHMETIC = { add = PLAIN.add, sub = PLAIN.sub, mul = PLAIN.mul, div = PLAIN.div }
+
+---A short way for numbers and vectors of them, as a step may do much of such arithmetic.
+---@param operate fun(a: number, b: number): number
+---@param a any
+---@param b any
+---@return neap.Value? result Nil for any other operands.
+local function on_numbers(operate, a, b)
+  local is_a, is_b = getmetatable(a) == Vector, getmetatable(b) == Vector
+  if not (is_a or is_b) then return type(a) == "number" and type(b) == "number" and operate(a, b) or nil end
+  if is_a and is_b and #a ~= #b then return nil end
+  local result = {}
+  for n = 1, #(is_a and a or b) do
+    local x, y = is_a and a[n] or a, is_b and b[n] or b
+    if type(x) ~= "number" or type(y) ~= "number" then return nil end
+    result[n] = operate(x, y)
+  end
+  return setmetatable(result, Vector)
+end
+
 ---Applies an operation of the graph to numbers, symbols or, component by component, vectors.
 ---@param op string
 ---@param ... neap.Value
 ---@return neap.Value
 function symbol.apply(op, ...)
+  local plain = ARITHMETIC[op] and on_numbers(ARITHMETIC[op], ...)
+  if plain then return plain end
   local args = table.pack(...)
   local count = vector_length(args)
   if count then
