@@ -4,6 +4,7 @@ local opt = neap.options {
   n = { type = "number", help = "cells along each side; 200, or 48 in 3-D" },
   dim = { 2, choices = { 2, 3 } },
   obstacle = { false, help = "a ball in the way" },
+  movable = { false, help = "a ball that the mouse drags, in neap view" },
   viscosity = 1e-4,
 }
 
@@ -27,8 +28,11 @@ end)
 
 local function stir(flow, drag)
   local at, push = drag.position, neap.clamp(20 * drag.motion, -1, 1)
+  if opt.movable then return flow:steer("ball", at) end
   brush(flow, { at_x = at.x, at_y = at.y, at_z = at[3] or 0, push_x = push.x, push_y = push.y })
 end
+
+local ball = neap.shapes[opt.dim == 2 and "circle" or "sphere"] { centre = per_axis(0.5, 0.5), radius = 0.08 }
 
 return neap.flow {
   method = "stam",
@@ -36,9 +40,7 @@ return neap.flow {
   viscosity = opt.viscosity,
   speed = 0.6,
   rest = neap.slip(),
-  obstacles = opt.obstacle
-      and neap.shapes[opt.dim == 2 and "circle" or "sphere"] { centre = per_axis(0.5, 0.5), radius = 0.08 }
-    or nil,
+  obstacles = opt.movable and { ball = neap.body { shape = ball } } or opt.obstacle and ball or nil,
   scalars = { dye = { source = source, dissipation = 0.1, buoyancy = per_axis(0, 0.5) } },
   stam = { dt = 1 / 60 },
   stop = { time = 6 },

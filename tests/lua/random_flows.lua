@@ -46,12 +46,17 @@ function flows.draw()
     relaxation = maybe(10 ^ between(-1, 3)),
   }
   case.particles = ({ "tracers", "grains" })[case.cells[1] % 4 + 1] or false
+  -- Stable fluids has no free bodies, a plate has no mass, and only a circle can slide along itself.
+  local may_be_free = case.method ~= "stam" and case.body ~= "plate"
+  case.motion = case.body and t.pick { false, "path", may_be_free and "free", case.body == "circle" and "spin" }
+  case.density, case.pace = 10 ^ between(-1, 1), between(-1, 1)
+  if case.motion then case.shape.y, case.shape.size = (case.shape.y + 1) / 3, math.min(case.shape.size, 0.15) end
   return case
 end
 
 function flows.describe(case)
   local parts = { case.method, case.layout.name, table.concat(case.cells, "x"), ("Re %.0f"):format(1 / case.viscosity) }
-  for _, part in ipairs { case.body, case.scalar, case.has_force and "force", case.particles } do
+  for _, part in ipairs { case.body, case.motion, case.scalar, case.has_force and "force", case.particles } do
     parts[#parts + 1] = part or nil
   end
   return table.concat(parts, ", ")
@@ -111,10 +116,26 @@ local function body_of(case, frame)
   local body = case.body == "circle" and shapes.circle { centre = { 0, 0 }, radius = shape.size }
     or shapes.box { centre = { 0, 0 }, size = { 2.5 * shape.size, case.body == "box" and 1.5 * shape.size or 0.01 } }
   local x = (case.length / 2 + frame.shift + frame.mirror * (shape.x - case.length / 2)) % case.length
-  return body
-    :turn(frame.mirror * shape.angle)
-    :scale(frame.metre)
-    :move { frame.x0 + frame.metre * x, frame.y0 + frame.metre * shape.y }
+  local centre = vec(#case.cells, function(d) return frame.metre * (d == 1 and x or d == 2 and shape.y or 0) end)
+    + vec(#case.cells, function(d) return d == 1 and frame.x0 or d == 2 and frame.y0 or 0 end)
+  body = body:turn(frame.mirror * shape.angle):scale(frame.metre):move(centre)
+  if not case.motion then return body end
+  local spec, pace = { shape = body }, frame.mirror * case.pace
+  if case.motion == "path" then
+    local function progress(time) return pace * (1 - cos(4 * time / frame.second)) end
+    local along = vec(#case.cells, function(d) return d == 1 and 0.04 * frame.metre or 0 end)
+    function spec.position(time) return progress(time) * along end
+    function spec.angle(time) return 20 * progress(time) end
+  elseif case.motion == "free" then
+    spec.density = case.density * frame.density
+  else
+    function spec.surface(c)
+      local along, up = seen(c)
+      local across = (along - c.spot) % c.length - c.length / 2
+      return stated(c, c.height - up, across, 3 * ramp(c) * speed(c))
+    end
+  end
+  return neap.body(spec)
 end
 
 local function scalar_of(case, frame)
@@ -153,7 +174,7 @@ end
 
 local function model_of(case, frame)
   local layout, unit, n = case.layout, frame.metre / frame.second, case.cells[2]
-  local params = { rho = frame.density }
+  local params = { rho = frame.density, spot = case.shape.x, height = case.shape.y }
   for _, numbers in ipairs { case.numbers, PLAIN } do
     for name, value in pairs(numbers) do
       params[name] = name ~= "density" and (frame[name] or value) or nil
@@ -241,7 +262,7 @@ function flows.run(case, changes, plain)
     exact.p[n] = value ~= 0 and value - level or 0
   end
   local gain
-  if case.scalar == "dye" and case.layout[2] ~= "outlet" then
+  if case.scalar == "dye" and case.layout[2] ~= "outlet" and not case.motion then
     gain = run.flow.kind:mean("gain", function(c) return (c.s - start_scalar(c)) / c.kelvin end)(run.flow)
   end
   return { fields = fields, details = exact, steps = run.steps, gain = gain }

@@ -1,5 +1,6 @@
 -- Solid shapes. A shape is a recipe, which a geometry or `fill` samples on a grid.
 local Sampler = require "neap.numerics.geometry.sampler"
+local carried = require "neap.numerics.geometry.carried"
 local forms = require "neap.numerics.geometry.forms"
 local level_set = require "neap.numerics.geometry.level_set"
 local neap = require "neap"
@@ -175,5 +176,11 @@ function methods:fill(field)
   sampler:distance(self.solid, field)
   sampler:release()
 end
+
+---The signed distance on a small grid of its own, to be carried through another. Thin parts grow to a cell's diagonal.
+---@param grid neap.Grid
+---@return neap.Field? distance Nil if the shape is empty.
+---@return number? added The share of its volume that is due to that.
+function methods:distances(grid) return carried(self, grid) end
 
 return setmetatable(shapes, { __index = check.strict_index("name in neap.shapes:", {}), __neap = true })

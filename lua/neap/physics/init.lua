@@ -1,5 +1,6 @@
 -- The public names of flows, shallow water and gas, which are written on the documented API as a user's would be.
 local names = {
+  body = require "neap.physics.bodies.spec".new,
   flow = require "neap.physics.flow",
   vorticity = require "neap.physics.flow.measures".vorticity,
   conservation_law = require "neap.physics.conservation",

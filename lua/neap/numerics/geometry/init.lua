@@ -23,6 +23,7 @@ local NEAR = 2.5 -- In cells: no link from further off can meet a body.
 ---@field grid neap.Grid
 ---@field bodies neap.Body[]
 ---@field has_bodies boolean
+---@field shares_solid boolean The higher numbers in `solid` are not its own, but those of bodies that move.
 ---@field distance neap.Field|false To the nearest surface, negative in solid cells.
 ---@field solid neap.Field|false 0 in fluid, and otherwise the body's number.
 ---@field nearest neap.Field|false The number of the nearest body.
@@ -36,7 +37,10 @@ local Geometry = neap.class("geometry", methods)
 
 ---@param c neap.Cell At a centre.
 ---@return neap.Value
-function methods:is_solid(c) return self.has_bodies and neap.gt(c.solid, 0) end
+function methods:is_solid(c)
+  if self.has_bodies and self.shares_solid then return neap.gt(c.solid, 0) & neap.le(c.solid, #self.bodies) end
+  return self.has_bodies and neap.gt(c.solid, 0)
+end
 
 ---1 or 0 for the face that c is on: a vector, or with `axis` the component that is stored there.
 ---@param c neap.Cell
@@ -264,7 +268,7 @@ end
 ---@param solid? neap.Field A mask to fill, whose ghost cells are mirrors.
 ---@return neap.Geometry
 return function(grid, shapes, solid)
-  local self = setmetatable({ grid = grid, bodies = {}, names = {}, builders = {} }, Geometry)
+  local self = setmetatable({ grid = grid, bodies = {}, names = {}, builders = {}, shares_solid = false }, Geometry)
   self.has_bodies = shapes ~= nil
   self.distance, self.solid, self.nearest, self.open, self.reach = false, false, false, false, false
   if not shapes then return self end

@@ -1,9 +1,11 @@
 -- Reads what a user states of a flow into what a method is given: its fields, sides, obstacles and scales.
+local Bodies = require "neap.physics.bodies"
 local measures = require "neap.physics.flow.measures"
 local neap = require "neap"
 local obstacles = require "neap.physics.flow.obstacles"
 local scalars = require "neap.physics.flow.scalars"
 local sides = require "neap.physics.flow.sides"
+local stated_bodies = require "neap.physics.bodies.spec"
 local viscosity = require "neap.physics.flow.viscosity"
 
 local check = neap.check
@@ -27,6 +29,7 @@ local check = neap.check
 ---@field bodies neap.Body[] This and the next three are the geometry's.
 ---@field distance neap.Field|false From the nearest obstacle.
 ---@field nearest neap.Field|false The number of that obstacle.
+---@field moving neap.Bodies|false
 ---@field gauge fun(): number|false The pressure from which forces count.
 ---@field is_solid fun(c: any): neap.Value
 ---@field scalars neap.Scalar[]
@@ -105,6 +108,7 @@ end
 ---@return number
 local function expected_speed(flow)
   local speed, is_known = fastest(flow), not flow.acceleration
+  if flow.moving then speed = math.max(speed, flow.moving.speed) end
   for _, side in ipairs(flow.sides) do
     is_known = is_known and type(side.value) ~= "function"
     if is_known and (side.kind == "wall" or side.kind == "inlet") then
@@ -112,7 +116,7 @@ local function expected_speed(flow)
     end
   end
   if not is_known or speed == 0 then neap.refuse "this flow needs `speed`, about the largest that it will reach" end
-  return flow.distance and 2 * speed or speed -- Fluid speeds up to pass an obstacle.
+  return (flow.distance or flow.moving) and 2 * speed or speed -- Fluid speeds up to pass an obstacle.
 end
 
 ---@param force any
@@ -155,10 +159,12 @@ local function describe(spec)
   flow.scalars = scalars.read(spec.scalars or {}, flow)
   flow.acceleration = scalars.with_buoyancy(flow.scalars, flow.acceleration)
   make_state(flow, spec)
-  local geometry = obstacles.place(flow, spec.obstacles)
+  local fixed, moving = stated_bodies.part(spec.obstacles)
+  local geometry = obstacles.place(flow, fixed)
   flow.geometry, flow.bodies, flow.distance, flow.nearest =
     geometry, geometry.bodies, geometry.distance, geometry.nearest
   flow.is_solid = function(c) return geometry:is_solid(c) end
+  flow.moving = Bodies.new(flow, moving, spec.stop.time)
   flow.gauge = geometry.has_bodies and measures.gauge(flow)
   -- A method is chosen and scaled for the start values, so it must see those of --init.
   neap.own_state(flow.state, spec.obstacles and { mask = "solid", keep = { "solid" } })

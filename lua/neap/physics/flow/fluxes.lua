@@ -38,7 +38,9 @@ function fluxes.rate(flow, scalar, c, velocity)
         local is_low, is_high = lt(face.index[axis], 0), gt(face.index[axis], c.cells[axis] - 1)
         upwinding = where(is_low, where(is_forward, 0, across), where(is_high, where(is_forward, across, 0), upwinding))
       end
-      return abs(u) * upwinding / 2 + diffusivity(scalar, face) / c.spacing[axis] * across
+      local spread = diffusivity(scalar, face) / c.spacing[axis]
+      if flow.moving then spread = where(gt(face.solid, 0), 0, spread) end
+      return abs(u) * upwinding / 2 + spread * across
     end
     local low, high = c:along(axis, -0.5), c:along(axis, 0.5)
     sum = sum + (diffusive(high) - diffusive(low) - (central(high) + central(low))) / c.spacing[axis]

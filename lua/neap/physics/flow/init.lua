@@ -40,8 +40,12 @@ local function stopping_rule(flow, spec)
       has_end = (stop.time or stop.steps) ~= nil,
       is_steered = spec.after_step ~= nil,
     })
-  local function when(state) return is_steady and is_steady(state) or stop.when and stop.when(flow) end
-  return { time = stop.time, steps = stop.steps, when = (is_steady or stop.when) and when or nil }
+  local bodies = flow.moving and flow.moving.moves and flow.moving
+  local function when(state)
+    return bodies and bodies.ending or is_steady and is_steady(state) or stop.when and stop.when(flow)
+  end
+  local has_end = stop.time or stop.steps
+  return { time = stop.time, steps = stop.steps, when = (is_steady or stop.when or bodies and has_end) and when or nil }
 end
 
 ---The method's step together with the scalars', to second order. A lattice takes its force at the end of a step, so
@@ -52,7 +56,9 @@ end
 local function whole_step(flow, solver)
   local before = solver.fixed_step and not solver.faces and 1 or 0.5
   local carry = flow.scalars[1] and not solver.carries_scalars and transport(flow, solver.faces, before == 1)
+  local insulate = flow.moving and flow.moving:insulator()
   return function(t, dt)
+    if insulate then insulate() end
     if solver.prepare then solver.prepare(dt) end
     if carry then
       carry(t, before * dt)
@@ -148,6 +154,7 @@ return function(spec)
       for name, value in pairs(type(results) == "table" and own --[[@as table?]] or {}) do
         results[name] = results[name] or value
       end
+      if flow.moving and flow.moving.ending and type(results) == "table" then results.contact = flow.moving.ending end
       return results
     end,
   }

@@ -1,4 +1,5 @@
 -- What can be asked of a flow, whatever its method: probes, profiles, vorticity and forces.
+local bodies = require "neap.physics.bodies.measures"
 local neap = require "neap"
 local probes = require "neap.physics.flow.probes"
 
@@ -36,7 +37,7 @@ function measures.vorticity(c, about)
 end
 
 ---The methods of a flow.
-measures.methods = {}
+measures.methods = { force = bodies.force, torque = bodies.torque, body = bodies.body, steer = bodies.steer }
 
 ---@param flow neap.Flow
 ---@param point number[]
@@ -122,22 +123,6 @@ function measures.gauge(flow)
     end
     return total / #parts
   end
-end
-
----The fluid's force on an obstacle, or on all of them. In 2-D it is for each unit of depth.
----@param flow neap.Flow
----@param name? string|integer
----@return neap.Value
-function measures.methods.force(flow, name)
-  local names, total, gauge = {}, nil, flow.gauge and flow.gauge()
-  for n, body in ipairs(flow.bodies) do
-    names[n] = body.name
-    if name == nil or name == body.name then total = (total or 0) + flow.solver.force(body, gauge) end
-  end
-  if not total then
-    neap.refuse("%s", name == nil and "the flow has no obstacles" or check.unknown("obstacle", name, names))
-  end
-  return total
 end
 
 return measures

@@ -12,6 +12,7 @@ local method = {}
 ---@field load? fun(written?: neap.Written): boolean? Takes up `u` and `p`, at the start and once others write them.
 ---@field step fun(t: number, dt: number)
 ---@field force fun(body: neap.Body, gauge?: number|false): neap.Value
+---@field torque? fun(body: neap.Body, gauge: number|false, about: neap.Value): neap.Value
 ---@field fixed_step? boolean
 ---@field precision? string The least that it stores the flow in.
 ---@field limits? neap.Limit[]
@@ -30,7 +31,7 @@ for _, name in ipairs { "lbm", "projection", "stam" } do
 end
 local SOLVER_KEYS = check.words [[
   dt load step force fixed_step precision limits notes remedy results prepare faces carries_scalars
-  variable_viscosity eddy_viscosity
+  variable_viscosity eddy_viscosity torque
 ]]
 
 ---@param spec table The flow's.
@@ -47,6 +48,7 @@ function method.choose(spec)
     check.keys(solver, SOLVER_KEYS, "what a method returns")
     check.that(check.is_callable(solver.step), "a method's step", "a function", solver.step)
     viscosity.check_method(flow, solver)
+    if flow.moving and not flow.moving.cover then neap.refuse "this method cannot run a moving body" end
     return solver
   end
 end

@@ -56,6 +56,13 @@ function drivers.list(flow)
   end
   if flow.acceleration then add(within(flow, "the force", flow.acceleration, flow.u)) end
   if flow.viscosity_at then add(within(flow, "the viscosity", flow.viscosity_at, flow.p)) end
+  for _, body in ipairs(flow.moving and flow.moving.list or {}) do
+    local sliding = body.surface and within(flow, "the surface of " .. body.label, body.surface, flow.u)
+    if sliding then
+      sliding.region = body.region
+      add(sliding)
+    end
+  end
   for _, scalar in ipairs(flow.scalars) do
     add(within(flow, "the source of " .. scalar.name, scalar.source, scalar.field))
   end
@@ -75,6 +82,19 @@ local function sample_times(t, interval)
     times[#times + 1], ahead = t + ahead, ahead + math.max(interval / SAMPLES, SPREAD * ahead)
   end
   return times
+end
+
+---@param t number
+---@param times number[]
+---@param distances number[] From the last value, at those times.
+---@param allowed number
+---@return number
+local function settling_time(t, times, distances, allowed)
+  local n = #times
+  while n > 1 and distances[n - 1] <= allowed do
+    n = n - 1
+  end
+  return times[n] > (t + times[#times]) / 2 and math.huge or times[n]
 end
 
 ---Gives a function that finds the time from which a driver stays within a share of all that it changes, for the fields
@@ -103,11 +123,25 @@ function drivers.forecast(flow, driver)
     end
     neap.set_time(t)
     last:discard()
-    local allowed, n = tolerance * neap.max(distances), #times
-    while n > 1 and distances[n - 1] <= allowed do
-      n = n - 1
+    return settling_time(t, times, distances, tolerance * neap.max(distances))
+  end
+end
+
+---The same for the velocity of a body on a path.
+---@param flow neap.Flow
+---@param body neap.MovingBody
+---@return fun(interval: number, tolerance: number): number
+function drivers.path_forecast(flow, body)
+  return function(interval, tolerance)
+    local times, motions, distances, dt = sample_times(flow.state.t, interval), {}, {}, interval / SAMPLES
+    for n, time in ipairs(times) do
+      motions[n] = (body.path:at(time + dt) - body.path:at(time)) / dt
     end
-    return times[n] > (t + times[#times]) / 2 and math.huge or times[n]
+    for n, motion in ipairs(motions) do
+      distances[n] = body:sweep(motion - motions[#times])
+    end
+    local scale = neap.max(distances) + body:sweep(motions[#times])
+    return settling_time(flow.state.t, times, distances, math.max(tolerance, 1e-7) * scale)
   end
 end
 

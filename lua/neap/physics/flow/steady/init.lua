@@ -228,6 +228,10 @@ return function(flow, spec)
       end
     end
   end
+  for _, body in ipairs(flow.moving and flow.moving.list or {}) do
+    local forecast = { name = "the motion of " .. body.label, settles = drivers.path_forecast(flow, body) }
+    self.forecasts[#self.forecasts + 1] = body.path.is_timed and forecast or nil
+  end
   self.due = setmetatable(self, Rule):interval()
   return function(state) return self:is_met(state) end
 end

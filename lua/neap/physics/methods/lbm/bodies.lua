@@ -3,6 +3,7 @@
 -- The set keeps its own populations too. From the grid it then reads only what streams in, as deep time tiles need.
 local links = require "neap.physics.methods.lbm.links"
 local neap = require "neap"
+local rigid = require "neap.physics.bodies.rigid"
 
 local where, lt, vec = neap.where, neap.lt, neap.vec
 
@@ -80,6 +81,7 @@ end
 ---@field collide function To call before the pass over the grid.
 ---@field store function And after it.
 ---@field force fun(body: neap.Body, gauge: number): neap.Value
+---@field torque fun(body: neap.Body, gauge: number, about: neap.Value): neap.Value
 
 ---@param lbm neap.Lbm
 ---@param collide fun(lbm: neap.Lbm, c: neap.Cell, f: neap.Value): table
@@ -107,6 +109,9 @@ return function(lbm, collide)
   end)
   local load = cells:kernel("load_bounced", function(c) return { own_f = c.f } end)
   local momentum = cells:sum("force", function(c) return exchange(lbm, c) end)
+  local moment = neap.kind({ extends = cells.kind, params = rigid.ABOUT }):sum("torque", function(c)
+    return rigid.moment(c, exchange(lbm, c), flow.grid.periodic) -- Each link's momentum lies along it.
+  end)
   local bodies, stored = { cells = cells }, -1
 
   function bodies.collide()
@@ -119,9 +124,9 @@ return function(lbm, collide)
     stored = lbm.state.f.edits
   end
 
-  function bodies.force(body, gauge)
-    local unit = flow.density * flow.grid.dx ^ (flow.grid.dim + 1) / lbm.dt ^ 2
-    return unit * momentum(cells, { body = body.number, gauge = gauge, region = body.region })
-  end
+  local function unit() return flow.density * flow.grid.dx ^ (flow.grid.dim + 1) / lbm.dt ^ 2 end
+  local function call(body, gauge) return { body = body.number, gauge = gauge, region = body.region } end
+  function bodies.force(body, gauge) return unit() * momentum(cells, call(body, gauge)) end
+  function bodies.torque(body, gauge, about) return unit() * moment(cells, rigid.about(call(body, gauge), about)) end
   return bodies
 end

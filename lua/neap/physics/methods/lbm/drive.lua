@@ -145,13 +145,15 @@ end
 ---@return boolean is_known
 function Drive:expected_speed()
   local flow, speed, fall = self.flow, self.fastest(self.flow), 0
-  local length = neap.max(flow.grid.size)
+  local length, moving = neap.max(flow.grid.size), flow.moving
+  if moving then speed = math.max(speed, moving.speed) end
   for _, crossings in ipairs(self.reads.time and HORIZONS or { 0 }) do
     local push = self:measure(crossings * length / flow.speed)
     speed, fall = math.max(speed, push.speed), math.max(fall, math.sqrt(push.force * length + 2 * push.outlets))
   end
-  local is_known = speed > 0 and fall == 0 and not (self.reads.parameter or self.reads.field)
-  return math.max(flow.geometry.has_bodies and 2 * speed or speed, fall), is_known -- Fluid speeds up to pass a body.
+  local is_known = speed > 0 and fall == 0 and not (self.reads.parameter or self.reads.field or moving)
+  if flow.geometry.has_bodies or moving then speed = 2 * speed end -- Fluid speeds up to pass a body.
+  return math.max(speed, fall), is_known
 end
 
 return Drive

@@ -57,7 +57,7 @@ return function(lbm)
   local flow, state, kernels = lbm.flow, lbm.state, make_kernels(lbm)
   local observed, populations = { flow.u, flow.p }, {}
   -- Inlets, and interpolation at obstacles, leak a little mass. With no outlet to fix the pressure, its mean is held.
-  local leaks = flow.geometry.has_bodies and lbm.interpolates or sides.count(flow.sides, "inlet") > 0
+  local leaks = flow.moving or flow.geometry.has_bodies and lbm.interpolates or sides.count(flow.sides, "inlet") > 0
   local drifts = leaks and sides.count(flow.sides, "outlet") == 0
 
   local function observe()

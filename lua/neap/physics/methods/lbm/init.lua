@@ -7,6 +7,8 @@ local bounce_back = require "neap.physics.methods.lbm.bodies"
 local fields = require "neap.physics.methods.lbm.fields"
 local guards = require "neap.physics.methods.lbm.guards"
 local links = require "neap.physics.methods.lbm.links"
+local moving = require "neap.physics.methods.lbm.moving"
+local moving_start = require "neap.physics.methods.lbm.moving_start"
 local neap = require "neap"
 local outlets = require "neap.physics.methods.lbm.outlets"
 local relaxation = require "neap.physics.methods.lbm.relaxation"
@@ -37,10 +39,12 @@ return function(flow, defaults)
   end)
   local populations, pace, let_sound_out = fields(lbm), Pace.new(lbm), outlets.absorber(lbm)
   local bodies, notes = flow.geometry.has_bodies and bounce_back(lbm, collide) or nil, {}
+  local move_bodies = flow.moving and moving(lbm)
 
   local function step(t, dt)
     if let_sound_out then let_sound_out() end
     populations.defer() -- Lends the memory of u and p to the pass, unless that reads them.
+    if move_bodies then move_bodies(t, dt) end
     neap.set_time(t + dt)
     if bodies then bodies.collide() end
     stream_and_collide(state)
@@ -54,9 +58,10 @@ return function(flow, defaults)
     return lbm.dt
   end
 
+  local prepare = flow.moving and moving_start or balance
   local function load(written)
     if written.is_start then
-      balance(flow)
+      prepare(flow)
       populations.start(pace:first())
       notes[1] = pace:describe()
     else
@@ -73,6 +78,7 @@ return function(flow, defaults)
     variable_viscosity = true,
     eddy_viscosity = true,
     force = bodies and bodies.force,
+    torque = bodies and bodies.torque,
     precision = lbm.storage,
     limits = guards.limits(lbm, bodies and bodies.cells),
     remedy = guards.remedy(lbm),

@@ -106,9 +106,21 @@ function Pace:first()
   return self:longest(self:survey(0))
 end
 
+---Calls for a survey if a body is about to go faster than the units allow for.
+---@param bodies neap.Bodies
+function Pace:watch_bodies(bodies)
+  local lbm = self.lbm
+  local cells = lbm.lattice_speed or LATTICE_SPEED
+  local dt = bodies:longest(lbm.dt, cells, true)
+  if dt < lbm.dt then
+    self.peak, self.due = max(self.peak, 2 * cells * lbm.flow.grid.dx / dt), 0
+  end
+end
+
 ---@return number? dt Nil unless the step must change.
 function Pace:review()
   local lbm, flow, step = self.lbm, self.lbm.flow, self.lbm.state.step
+  if flow.moving then self:watch_bodies(flow.moving) end
   if step < self.due and not lbm.drive:has_changed() then return nil end
   local may_lengthen = step >= self.chance
   if may_lengthen then

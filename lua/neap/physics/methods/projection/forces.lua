@@ -1,6 +1,7 @@
 -- The force on a body: all the momentum that would have gone to its closed faces, and the drag beside them.
 local momentum = require "neap.physics.methods.projection.momentum"
 local neap = require "neap"
+local rigid = require "neap.physics.bodies.rigid"
 
 local where = neap.where
 
@@ -21,27 +22,39 @@ end
 
 ---@param flow neap.Flow
 ---@param fields neap.Staggered
----@return fun(body: neap.Body, gauge: number): neap.Value
+---@return fun(body: neap.Body, gauge: number): neap.Value force
+---@return fun(body: neap.Body, gauge: number, about: neap.Value): neap.Value torque
 return function(flow, fields)
-  local state, masked = fields.state, fields.scratch.faces
+  local state, masked, periodic = fields.state, fields.scratch.faces, flow.grid.periodic
   local mask = state:kernel("mask", function(c) return { u_edit = c.open * c.u } end)
   local function pressure(c) return where(neap.gt(neap.total(c.open), 0), fields.present_pressure(c) - c.gauge, 0) end
-  local exchange = state:sum("force", function(c)
-    local taken = neap.vec(c.dim, function(axis)
+  local function exchange(c, effect)
+    local taken = 0
+    for axis = 1, c.dim do
       local face = c:along(axis, -0.5)
       local closed = (1 - face.open) * momentum.internal(face, fields, pressure)
       local rate = closed + fields:drag(face) * face.u
       if fields.sheets then rate = rate - fields.sheets.across(face, fields:nu(face)) end
-      return where(neap.eq(c.index[axis], 0) & not flow.grid.periodic[axis], 0, rate[axis])
-    end)
-    if flow.acceleration then taken = taken + force_beside_wall(c, flow) end
+      local along = where(neap.eq(c.index[axis], 0) & not periodic[axis], 0, rate[axis])
+      taken = taken + effect(face, along * rigid.unit(c.dim, axis))
+    end
+    if flow.acceleration then taken = taken + effect(c, force_beside_wall(c, flow)) end
     return where(neap.eq(flow.geometry:body(c), c.body_number), taken, 0)
-  end)
-  return function(body, gauge)
+  end
+  local function total(reduce, call)
     fields:update_viscosity()
     mask(state, { u_edit = masked })
-    local sum = exchange(state, { u = masked, body_number = body.number, gauge = gauge })
+    local sum = reduce(state, call)
     masked:discard()
     return flow.density * flow.grid.cell_volume * sum
   end
+  local force = state:sum("force", function(c)
+    return exchange(c, function(_, taken) return taken end)
+  end)
+  local torque = neap.kind({ extends = state.kind, params = rigid.ABOUT }):sum("torque", function(c)
+    return exchange(c, function(at, taken) return rigid.moment(at, taken, periodic) end)
+  end)
+  local function call(body, gauge) return { u = masked, body_number = body.number, gauge = gauge } end
+  return function(body, gauge) return total(force, call(body, gauge)) end,
+    function(body, gauge, about) return total(torque, rigid.about(call(body, gauge), about)) end
 end

@@ -26,6 +26,7 @@ Projection.__index = Projection
 function Projection:try(t, dt)
   local fields, scalars, share = self.fields, self.scalars, self.pace:share(dt)
   fields:prepare(dt, share)
+  if fields.bodies then fields.bodies:place(t, dt, true) end
   scalars:begin(dt, self.pace.rates)
   self.stages(t, dt)
   if self.pace:accepts_stages(dt) then
@@ -76,6 +77,7 @@ local function make_stages(scheme, fields, scalars, can_undo)
     return { u = neap.where(neap.lt(0, near), slowed, new.u) }
   end
   local function after_stage(stage)
+    if fields.bodies then fields.bodies:hold(weights[stage], scheme.shares[stage]) end
     state.stage_weight = weights[stage % #weights + 1]
     if stage < #weights then fields:update_viscosity() end
   end
@@ -90,7 +92,7 @@ local function make_stages(scheme, fields, scalars, can_undo)
       return rates
     end,
     correct = fields.has_obstacles and drag or nil,
-    after_stage = (fields.has_obstacles or fields.viscosity) and after_stage or nil,
+    after_stage = (fields.has_obstacles or fields.viscosity or fields.bodies) and after_stage or nil,
     keep_stages = can_undo,
     check_rounding = { "u" }, -- The scalars here are only predicted.
   }
@@ -100,19 +102,21 @@ end
 ---@param defaults table
 ---@return neap.Solver
 return function(flow, defaults)
-  local scheme = flow.is_steady and schemes.steady or schemes.unsteady
+  local scheme = flow.is_steady and not (flow.moving and flow.moving.moves) and schemes.steady or schemes.unsteady
   local options, notes, remedy = options_of(flow, defaults, scheme)
   local fields = staggered(flow, options)
   local scalars = carrier(flow, fields)
   local stages = make_stages(scheme, fields, scalars, fields.is_driven and not options.dt)
   local self = setmetatable({ fields = fields, stages = stages, scalars = scalars }, Projection)
   self.pace = pace(scheme, options, fields, stages)
+  local force, torque = forces(flow, fields)
   return {
     load = function(written) fields:load(written) end,
     dt = function() return self.pace:choose() end,
     fixed_step = options.dt ~= nil,
     step = function(t, dt) self:step(t, dt) end,
-    force = forces(flow, fields),
+    force = force,
+    torque = torque,
     results = function() return { divergence = fields:divergence_left() } end,
     carries_scalars = true,
     variable_viscosity = true,

@@ -10,6 +10,7 @@ local FORCE_LIMIT = 1.5 -- In any direction.
 local COUPLING_LIMIT = 1.7
 local LEAST_SPEED = 0.01 -- Of `speed`, for a fluid that has not yet moved.
 local OVERRUN = 0.4 -- Cells, beyond a quarter more than `cfl`, that the fluid may cross by a step's end.
+local MOST_BODY_CELLS = 0.25 -- That a body crosses in a step; twice that with a fixed step.
 local MOST_GROWTH = 1.5
 local SHORTEST = 1e-12 -- Of the step that stability allows.
 
@@ -59,6 +60,17 @@ end
 
 ---@return number dt
 function Pace:choose()
+  local dt, bodies = self:for_fluid(), self.flow.moving
+  if not bodies then return dt end
+  local allowed = bodies:longest(dt, MOST_BODY_CELLS, self.fixed ~= false)
+  if self.fixed and allowed < dt / 2 then
+    neap.fail("at t = %.4g a body moves too fast for dt=%g; lower dt, or leave it out", self.flow.state.t, dt)
+  end
+  return self.fixed or allowed
+end
+
+---@return number dt
+function Pace:for_fluid()
   self:prefetch()
   self.meter:prefetch()
   local flow, fields, now = self.flow, self.fields, self.measure()
@@ -168,11 +180,13 @@ end
 ---@return function
 local function estimator(fields, stages)
   local kept = stages.stages --[[@as table]]
-  local state = neap.state(fields.state, { stage_start = kept[0].u, stage_half = kept[#kept - 1].u })
+  local grip = fields.bodies and fields.bodies.state.body_grip or nil
+  local state = neap.state(fields.state, { stage_start = kept[0].u, stage_half = kept[#kept - 1].u, body_grip = grip })
   local estimate = state:max("step_error", function(c)
     local error = vec(c.dim, function(axis)
       local face = c:along(axis, -0.5)
       local difference = (face.u - face.stage_half) - (face.stage_half - face.stage_start)
+      if grip then difference = neap.where(neap.lt(0, face.body_grip), 0, difference) end
       return (abs(difference) / (1 + c.try_dt * fields:drag(face)))[axis]
     end)
     return { error = neap.max(error), speed = neap.max(abs(c.u)), crossing = neap.total(abs(c.u) / c.spacing) }

@@ -3,6 +3,7 @@
 ---@class neap.StageScheme
 ---@field tableau string|table
 ---@field weights number[] Of each stage's own rate, as `neap.runge_kutta` applies it.
+---@field shares number[] Of a change to each stage, that is left at the step's end.
 ---@field advective number It is stable out to this multiple of 1 / dt along the imaginary axis,
 ---@field viscous number and to this along the real one.
 ---@field cfl number The default. A step is stable with this much advection,
@@ -15,6 +16,7 @@ return {
   unsteady = {
     tableau = "ssp3",
     weights = { 1, 1 / 4, 2 / 3 },
+    shares = { 1 / 6, 2 / 3, 1 },
     advective = 1.7,
     viscous = 2.5,
     cfl = 0.4,
@@ -26,6 +28,7 @@ return {
   steady = {
     tableau = { a = { {}, { 1 / 10 }, { 0, 1 / 5 }, { 0, 0, 1 / 3 }, { 0, 0, 0, 1 / 2 } }, b = { 0, 0, 0, 0, 1 } },
     weights = { 1 / 10, 1 / 5, 1 / 3, 1 / 2, 1 },
+    shares = { 0, 0, 0, 0, 1 },
     advective = 2.9,
     viscous = 4.45,
     cfl = 2.85,

@@ -1,4 +1,5 @@
 -- The method's own velocity on faces and its pressure: their projection, and how they follow the flow's centred ones.
+local Immersed = require "neap.physics.methods.immersed"
 local gradient = require("neap.physics.flow.viscosity").gradient
 local guess = require "neap.physics.methods.projection.guess"
 local momentum = require "neap.physics.methods.projection.momentum"
@@ -16,6 +17,7 @@ local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves u
 ---@field flow neap.Flow
 ---@field state neap.State
 ---@field has_obstacles boolean
+---@field bodies neap.Immersed|false Those that move.
 ---@field reads_scalars boolean The force or the viscosity does.
 ---@field keeps_corners boolean Not if the faces of a solid cell would read its scalars, which it does not have.
 ---@field sheets { parted: neap.Field, across: function }|false If there are thin walls.
@@ -46,9 +48,28 @@ function Staggered:project(dt, share, look_ahead)
     self.correct()
     look_ahead()
   end
-  self.divergence()
+  if self.bodies and self.bodies.bodies.jolted > 0 then
+    self:solve(dt, share, self.last_dt and Immersed.ROUGHLY or Immersed.CLOSELY)
+    return correct()
+  end
+  self:find_divergence(dt)
   if self.guess then self.guess:make(dt) end
   self.poisson(dt, share, self.speed, correct, self.take_back)
+end
+
+---@param dt number
+function Staggered:find_divergence(dt)
+  self.divergence()
+  if self.bodies then self.bodies:spare_interior(dt) end
+end
+
+---@param dt number
+---@param share number
+---@param slip number The share of the slip through moving bodies that may be left.
+function Staggered:solve(dt, share, slip)
+  self:find_divergence(dt)
+  self.poisson(dt, share, self.speed)
+  if self.bodies then self.bodies:tighten(dt, slip, self.speed) end
 end
 
 function Staggered:restore_pressure() self.kernels.add_pressure(self.state, { p_lead = -1 }) end
@@ -59,8 +80,11 @@ function Staggered:restore_pressure() self.kernels.add_pressure(self.state, { p_
 function Staggered:clean(dt, share)
   self.state.try_dt = dt
   self.state.p_change:set(0)
-  self.divergence()
-  self.poisson(dt, share, self.speed)
+  if self.bodies then
+    self.bodies:grip(0)
+    self.bodies:hold(1, 1)
+  end
+  self:solve(dt, share, Immersed.CLOSELY)
   self.kernels.clean(self.state)
   self.state.p_change:set(0)
   self.needs_cleaning = false
@@ -92,6 +116,7 @@ end
 ---@param dt number
 function Staggered:close_step(dt)
   self.state.p_lead, self.last_dt = dt / (dt + (self.last_dt or math.huge)), dt
+  if self.bodies then self.bodies:finish(dt) end
 end
 
 function Staggered:update_viscosity()
@@ -103,6 +128,7 @@ function Staggered:load(written)
   local state, kernels, edit = self.state, self.kernels, self.scratch.centres
   self.needs_cleaning = self.needs_cleaning or written.u
   if written.is_start then
+    if self.bodies then self.bodies:begin(true) end
     kernels.stagger(state)
     self:clean(1, 1) -- The first step's length depends on the speed that this gives.
   elseif written.u then
@@ -193,6 +219,9 @@ end
 ---@return boolean
 local function is_driven(flow)
   local count = 0
+  for _, body in ipairs(flow.moving and flow.moving.list or {}) do
+    if body.surface and neap.reads(flow, body.surface)[1] then return true end
+  end
   for _, side in ipairs(flow.sides) do
     if type(side.value) == "function" then return true end
     count = count + (side.kind == "outlet" and 1 or 0)
@@ -258,8 +287,9 @@ return function(flow, options)
   local _, state = flow:extend(own)
   self.state, self.viscosity = state, own.cell_viscosity and viscosity(flow, state) or false
   self.kernels = self:make_kernels()
+  self.bodies = flow.moving and Immersed.new(flow, options, state)
   local poisson, solve = pressure.solver(flow, options, { phi = own.p_change, b = own.u_divergence, open = own.open })
-  self.poisson, self.guess = poisson, not options.sweeps and guess(own.p_change, solve)
+  self.poisson, self.guess = poisson, not (options.sweeps or flow.moving) and guess(own.p_change, solve)
   self.divergence, self.correct = self.kernels.divergence:bind(state), self.kernels.project:bind(state)
   self.take_back = self.kernels.project:bind(state, { q_sign = -1 })
   self.observe = function() self.kernels.observe(state) end

@@ -15,12 +15,14 @@ local STEPS = {}
 -- Here only the net acceleration is diffused, as in Popinet (2003).
 function STEPS.grid(u, t, dt)
   u:advect()
+  u:move_bodies(t, dt)
   u:find_acceleration(t + dt / 2)
   neap.set_time(t + dt)
   u:accelerate(1)
   u:diffuse(dt)
   u:accelerate(-1)
   u:project(dt)
+  if u.bodies then u.bodies.immersed:finish(dt) end
 end
 
 function STEPS.grid_paper(u, t, dt)
@@ -69,6 +71,7 @@ return function(flow, defaults)
     load = function(written) u:load(written) end,
     dt = function()
       wanted = next_step()
+      if u.bodies then wanted = u.bodies.longest(wanted) end
       return wanted
     end,
     step = function(t, dt)
@@ -77,5 +80,6 @@ return function(flow, defaults)
       if carry then carry(t, dt) end
     end,
     force = function(body, gauge) return u:force(body, gauge) end,
+    torque = function(body, gauge, about) return u:torque(body, gauge, about) end,
   }
 end

@@ -1,6 +1,7 @@
 -- The passes of stable fluids. The velocity lies at centres. The force and the pressure's gradient meet on the faces,
 -- where they can balance exactly, and a centre takes the mean of its two.
 local neap = require "neap"
+local rigid = require "neap.physics.bodies.rigid"
 
 local vec, where = neap.vec, neap.where
 local kernels = {}
@@ -99,6 +100,9 @@ function kernels.define(flow, kind, is_game)
     end),
     empty_solids = kind:kernel("empty_solids", function(c) return { u = fluid(c) * c.u, p = fluid(c) * c.p } end),
     traction = kind:sum("force", function(c) return traction(flow, c) end),
+    moment = neap
+      .kind({ extends = kind, params = rigid.ABOUT })
+      :sum("torque", function(c) return rigid.moment(c, traction(flow, c), flow.grid.periodic) end),
   }
 end
 

@@ -2,8 +2,10 @@
 local diffusion = require "neap.physics.methods.stam.diffusion"
 local fourier = require "neap.physics.methods.stam.fourier"
 local kernels = require "neap.physics.methods.stam.kernels"
+local moving = require "neap.physics.methods.stam.bodies"
 local neap = require "neap"
 local pressure = require "neap.physics.methods.pressure"
+local rigid = require "neap.physics.bodies.rigid"
 
 -- A force that reads u is taken at the middle of the step, by these stages (Jameson 1981). A rotation then keeps its
 -- speed to fifth order.
@@ -14,6 +16,7 @@ local STAGES = { 1 / 4, 1 / 3, 1 / 2 }
 ---@field options table
 ---@field state neap.State
 ---@field kernels table<string, any>
+---@field bodies neap.StamBodies|false Those that move.
 ---@field stages number[]
 ---@field is_balanced boolean
 ---@field is_written boolean Something else has written u since the last step.
@@ -29,6 +32,14 @@ function Operators:advect() self.kernels.advect(self.state, { u_forced = self.fl
 function Operators:advect_forced()
   if not self.flow.acceleration then return self:advect() end
   self.kernels.advect(self.state)
+end
+
+---@param t number
+---@param dt number
+function Operators:move_bodies(t, dt)
+  if not self.bodies then return end
+  self.bodies.immersed:place(t, dt, false)
+  self.bodies.hold_centres()
 end
 
 ---The velocity at the middle of the step, as far as the force needs it.
@@ -76,9 +87,13 @@ function Operators:diffuse_and_project() fourier(self.flow, self.state) end
 function Operators:project_faces(dt, velocity, offset)
   local state = self.state
   self.kernels.to_faces(state, { stage_share = velocity, offset_share = offset })
+  local bodies = velocity == 1 and self.bodies
+  if bodies then bodies.immersed:hold(1, 1) end
   self.kernels.divergence(state)
+  if bodies then bodies.immersed:spare_interior(dt) end
   state.p_change:set(0)
   self.solve(dt, self.share)
+  if bodies then bodies.tighten(dt) end
   self.kernels.project_faces(state)
 end
 
@@ -102,6 +117,7 @@ end
 ---@param written neap.Written
 function Operators:load(written)
   if self.flow.geometry.has_bodies then self.kernels.empty_solids(self.state) end
+  if self.bodies and written.is_start then self.bodies.immersed:begin(true) end
   self.is_written, self.is_start = self.is_written or written.u, self.is_start or written.is_start
 end
 
@@ -120,6 +136,7 @@ function Operators:begin(dt, share)
   end
   if self.is_balanced and self.is_written then
     state.u_rate:set(0)
+    if self.bodies then self.bodies.immersed:grip(0) end
     self:project_faces(dt, 1, 0)
     self:accelerate(1)
   end
@@ -136,6 +153,15 @@ end
 function Operators:force(body, gauge)
   local sum = self.kernels.traction(self.state, { body_number = body.number, gauge = gauge, region = body.region })
   return self.flow.grid.cell_volume * sum
+end
+
+---@param body neap.Body
+---@param gauge number
+---@param about neap.Value
+---@return neap.Value
+function Operators:torque(body, gauge, about)
+  local call = rigid.about({ body_number = body.number, gauge = gauge, region = body.region }, about)
+  return self.flow.grid.cell_volume * self.kernels.moment(self.state, call)
 end
 
 ---@param flow neap.Flow
@@ -174,5 +200,6 @@ return function(flow, options)
     self.solve = pressure.solver(flow, options, problem)
     self.spread = diffusion.of(flow, options, flow.u, flow.viscosity, "dirichlet")
   end
+  self.bodies = flow.moving and moving(flow, options, state)
   return setmetatable(self, Operators)
 end

@@ -16,7 +16,7 @@ return function(flow, defaults)
   }, defaults, "stam")
   local options = setmetatable({ is_paper = given.form == "paper" }, { __index = given })
   local fits = not flow.sides[1]
-    and not flow.geometry.has_bodies
+    and not (flow.geometry.has_bodies or flow.moving)
     and not (given.solver or given.sweeps)
     and given.diffusion == "implicit"
   options.version = given.version or fits and "fourier" or "grid"

@@ -1,0 +1,268 @@
+-- A free body: (mass) a = fluid's load + weight - buoyancy - springs, in each way that it is free.
+-- The fluid sees a motion that is extrapolated from the last acceleration, and answers with a load that resists it.
+-- Taken as it is, that would throw a light body back harder in each step. So an estimate of the fluid's answer to the
+-- error in that motion moves to the left side. It changes only how the error decays:
+--   (mass + added + shell) a = load + added (the acceleration that the fluid saw) + shell (the last a).
+-- `added` is twice the added mass, and costs an error of second order. `shell` stands for the wall's friction and for a
+-- lattice's sound. Its error is of first order, so it has only what the other masses lack.
+local neap = require "neap"
+local rigid = require "neap.physics.bodies.rigid"
+local spec = require "neap.physics.bodies.spec"
+
+local check, vec = neap.check, neap.vec
+
+---@class neap.Free
+---@field body neap.MovingBody
+---@field density number
+---@field fluid_density number
+---@field ways neap.Value[] The motions in which it is free: orthogonal, and of unit length.
+---@field turns boolean
+---@field gravity neap.Value
+---@field spring neap.Value For each of the six.
+---@field damping neap.Value
+---@field first_motion neap.Value
+---@field added neap.Value[] At the fluid's density, as are the next two.
+---@field shell neap.Value[]
+---@field layer neap.Value[] Of one cell on its surface.
+---@field speed number
+---@field acceleration neap.Value
+---@field seen neap.Value The motion that the fluid last saw.
+---@field swings integer How many times running the acceleration's change has turned round and grown.
+---@field change neap.Value
+local Free = neap.class "free body"
+
+local ADDED = 2
+local SHELL = 2 -- In cells: the layer of fluid whose mass the left side must have at least.
+local MOST_SWINGS = 6
+local MOST_THICKENED = 0.1
+
+---@param given table
+---@param body neap.MovingBody
+---@param dim integer
+---@return string[]
+local function read_ways(given, body, dim)
+  local all, names = { table.unpack(neap.axis_names, 1, dim) }, {}
+  table.insert(all, "angle")
+  if given.free ~= nil then check.list(given.free, "free") end
+  for _, name in ipairs(given.free or all) do
+    local is_timed = spec.is_timed(name == "angle" and given.angle or name ~= "angle" and given.position or nil)
+    check.choice(name, all, "way to be free")
+    if (given.free or not is_timed) and not check.find(names, name) then table.insert(names, name) end
+  end
+  if check.find(names, "angle") and spec.is_timed(given.angle) then
+    neap.refuse("the angle of %s is both free and a function of time", body.label)
+  end
+  if not names[1] then neap.refuse("%s has a density, but is free in no way; list some in `free`", body.label) end
+  return names
+end
+
+---@param given any
+---@param key string
+---@param names string[]
+---@return neap.Value
+local function read_constants(given, key, names)
+  check.keys(given or {}, names, ("a body's %s, for each way that it is free"):format(key))
+  return vec(6, function(n)
+    local value = (given or {})[neap.axis_names[n] or "angle"] or 0
+    check.that(check.is_finite(value) and value >= 0, key, "a number from 0", value)
+    return value
+  end)
+end
+
+---@param given table
+---@param body neap.MovingBody
+---@param flow neap.Flow
+---@return neap.Free
+function Free.new(given, body, flow)
+  local dim, axis = flow.grid.dim, body.path.axis
+  if body.form.thickened > MOST_THICKENED then
+    neap.refuse("%s is too thin for these cells to give it its mass; it needs two across", body.label)
+  end
+  local names, ways = read_ways(given, body, dim), {}
+  for _, name in ipairs(names) do
+    if name ~= "angle" then
+      table.insert(ways, rigid.unit(6, check.find(neap.axis_names, name)))
+    elseif dim == 2 or given.axis or check.find(body.form.endless, true) then
+      table.insert(ways, rigid.join(rigid.NONE, axis))
+    else
+      table.move({ rigid.unit(6, 4), rigid.unit(6, 5), rigid.unit(6, 6) }, 1, 3, #ways + 1, ways)
+    end
+  end
+  local spin, none = given.spin or 0, rigid.first(rigid.NONE, dim)
+  spin = check.is_finite(spin) and spin * axis or spec.vector(spin, "spin", 3)
+  local self = setmetatable({
+    body = body,
+    density = given.density,
+    fluid_density = flow.density,
+    ways = ways,
+    turns = check.find(names, "angle") ~= nil,
+    gravity = spec.vector(given.gravity or none, "gravity", dim),
+    spring = read_constants(given.spring, "spring", names),
+    damping = read_constants(given.damping, "damping", names),
+    first_motion = rigid.join(spec.vector(given.velocity or none, "velocity", dim), spin),
+    added = {},
+    shell = {},
+    layer = body.form.shell(body.path.pivot),
+    speed = 0,
+    acceleration = vec(6, function() return 0 end),
+    swings = 0,
+  }, Free)
+  if neap.norm(self.first_motion - self:part(self.first_motion)) > 1e-9 * neap.norm(self.first_motion) then
+    neap.refuse("%s has a velocity or a spin in a way that it is not free", body.label)
+  end
+  self.change = self.acceleration
+  return self
+end
+
+---@param motion neap.Value
+---@return neap.Value part In the ways that it is free.
+function Free:part(motion)
+  local part = 0
+  for _, way in ipairs(self.ways) do
+    part = part + neap.dot(way, motion) * way
+  end
+  return part
+end
+
+---@param given neap.Pose What its path says.
+---@param own neap.Value A motion, whose free part replaces the path's.
+---@param place neap.Value The same for the centre and the angle.
+---@param turn neap.Value[]
+---@return neap.Pose
+function Free:merged(given, own, place, turn)
+  local motion, stated = rigid.motion(given), rigid.join(given.centre, given.angle)
+  local velocity, spin = rigid.split(motion + self:part(own - motion))
+  local centre, angle = rigid.split(stated + self:part(place - stated))
+  return { centre = centre, angle = angle, turn = self.turns and turn or given.turn, velocity = velocity, spin = spin }
+end
+
+---@param given neap.Pose
+---@return neap.Pose
+function Free:first(given)
+  local pose = self:merged(given, self.first_motion, rigid.join(given.centre, given.angle), given.turn)
+  self.seen = rigid.motion(pose)
+  return pose
+end
+
+---@param pose neap.Pose
+---@param given neap.Pose What its path says at the step's end.
+---@param dt number
+---@return neap.Pose
+function Free:predict(pose, given, dt)
+  local motion = rigid.motion(pose)
+  local moved = dt * (motion + dt / 2 * self.acceleration)
+  local turn = rigid.turn(select(2, rigid.split(moved)), pose.turn)
+  return self:merged(given, motion + dt * self.acceleration, rigid.join(pose.centre, pose.angle) + moved, turn)
+end
+
+---Weight less buoyancy, springs and dampers.
+---@param pose neap.Pose
+---@param last neap.Pose
+---@return neap.Value
+function Free:own_load(pose, last)
+  local body = self.body
+  local arm = body.form.centroid - body.path.pivot
+  arm = (rigid.times(pose.turn, arm) + rigid.times(last.turn, arm)) / 2
+  local weight = (self.density - self.fluid_density) * body.form.volume * rigid.load(arm, self.gravity)
+  local stretch = rigid.join((pose.centre + last.centre) / 2 - body.path.pivot, (pose.angle + last.angle) / 2)
+  return weight - self.spring * stretch - self.damping * (rigid.motion(pose) + rigid.motion(last)) / 2
+end
+
+---@param unbalanced neap.Value A load.
+---@param respond fun(way: neap.Value): neap.Value The load that balances a unit acceleration.
+---@return neap.Value acceleration
+function Free:solve(unbalanced, respond)
+  local columns, rows = {}, {}
+  for n, way in ipairs(self.ways) do
+    columns[n] = respond(way)
+  end
+  for n, way in ipairs(self.ways) do
+    rows[n] = rigid.times(columns, way)
+  end
+  local sum = 0
+  for n, amount in ipairs(rigid.solve(rows, rigid.times(self.ways, unbalanced))) do
+    sum = sum + amount * self.ways[n]
+  end
+  return sum
+end
+
+---Finds the first acceleration, as in potential flow.
+---@param added neap.Value[] The added mass at unit density.
+---@param pull neap.Value The integral of the flow's force over the body.
+---@param is_incompressible boolean The method answers within a step.
+---@param speed number The flow's.
+function Free:begin(added, pull, is_incompressible, speed)
+  local pose, inertia = self.body.pose, self.body.inertia
+  local load = self:own_load(pose, pose) + (self.density - self.fluid_density) * pull
+  self.acceleration = self:solve(load, function(way)
+    return self.density * rigid.times(inertia, way) + self.fluid_density * rigid.times(added, way)
+  end)
+  local lack = vec(6, function(n)
+    self.added[n] = (is_incompressible and ADDED or 0) * added[n]
+    local mass = self.density / self.fluid_density * inertia[n][n] + self.added[n][n] / ADDED
+    return self.layer[n][n] > 0 and math.sqrt(math.max(SHELL - mass / self.layer[n][n], 0)) or 0
+  end)
+  for n, row in ipairs(self.layer) do
+    self.shell[n] = lack[n] * lack * row
+  end
+  self.speed = speed
+end
+
+---In a narrowing gap the added mass outgrows its estimate, which shows as swings that grow.
+---@param change neap.Value
+function Free:watch(change)
+  local weighted, body = rigid.times(self.layer, self.change), self.body
+  self.swings = neap.dot(change, weighted) < -neap.dot(self.change, weighted) and self.swings + 1 or 0
+  self.change = change
+  if self.swings < MOST_SWINGS or body:sweep(change) < self.speed ^ 2 / (4 * body.form.radius) then return end
+  for n = 1, 6 do
+    self.added[n], self.shell[n] = 2 * self.added[n], self.shell[n] + self.layer[n]
+  end
+  self.swings = 0
+end
+
+---@param last neap.Pose
+---@param pose neap.Pose As predicted, which the fluid has seen.
+---@param load neap.Value The fluid's, with the flow's force on the body's own mass.
+---@param dt number
+---@return neap.Pose
+function Free:correct(last, pose, load, dt)
+  local inertia, turn, motion = self.body.inertia, pose.turn, rigid.motion(pose)
+  local tried, seen = (motion - rigid.motion(last)) / dt, (motion - self.seen) / dt
+  local unbalanced = load
+    + self:own_load(pose, last)
+    - self.density * (rigid.effort(inertia, last, tried) + rigid.effort(inertia, pose, tried)) / 2
+    + self.fluid_density * rigid.turned_times(self.added, turn, seen - tried)
+  local whole = {}
+  for n = 1, 6 do
+    whole[n] = self.density * inertia[n] + self.fluid_density * (self.added[n] + self.shell[n])
+  end
+  local change = self:solve(
+    unbalanced,
+    function(way) return rigid.turned_times(whole, turn, way) + dt / 2 * self.damping * way end
+  )
+  self:watch(change)
+  self.acceleration, self.seen = self:part(tried) + change, motion
+  local velocity, spin = rigid.split(motion + dt * change)
+  return { centre = pose.centre, turn = turn, angle = pose.angle, velocity = velocity, spin = spin }
+end
+
+---@return number frequency In radians, of its stiffest spring.
+function Free:frequency()
+  local most = 0
+  for _, way in ipairs(neap.max(self.spring) > 0 and self.ways or {}) do
+    local mass = self.density * rigid.times(self.body.inertia, way)
+      + self.fluid_density / ADDED * rigid.times(self.added, way)
+    most = math.max(most, neap.dot(self.spring * way, way) / neap.dot(mass, way))
+  end
+  return math.sqrt(most)
+end
+
+---A fall through its own size, or its first motion.
+---@return number
+function Free:expected_speed()
+  local net = math.abs(self.density - self.fluid_density) / self.fluid_density * neap.norm(self.gravity)
+  return math.max(math.sqrt(2 * net * self.body.form.radius), self.body:sweep(self.first_motion))
+end
+
+return Free

@@ -1,0 +1,277 @@
+-- A flow's moving bodies, for any method. In each step the method calls `place`, holds the fluid to what that has
+-- written on the grid, and gives its loads to `finish`. docs/bodies.md describes them.
+local Body = require "neap.physics.bodies.body"
+local Contact = require "neap.physics.bodies.contact"
+local Path = require "neap.physics.bodies.path"
+local cover_of = require "neap.physics.bodies.cover"
+local extension = require "neap.physics.bodies.extension"
+local interior = require "neap.physics.bodies.interior"
+local neap = require "neap"
+local regions = require "neap.physics.bodies.regions"
+local rigid = require "neap.physics.bodies.rigid"
+
+local check = neap.check
+
+---@class neap.Bodies
+---@field flow neap.Flow
+---@field list neap.MovingBody[]
+---@field interiors neap.Interior[]
+---@field cell number The finest spacing.
+---@field horizon number The time over which motions are sampled.
+---@field moves boolean Some body may leave its place.
+---@field slides boolean Some surface does.
+---@field cover neap.Cover|false
+---@field contact neap.Contact
+---@field region table Holds the cells near any of them.
+---@field ending string|false Why the run cannot go on.
+---@field longest_so_far number
+---@field speed number The greatest that a surface is expected to reach.
+---@field fastest number So far.
+---@field jolted integer The steps for which the last pressure is still a poor guess.
+local Bodies = neap.class "moving bodies"
+
+local MOST_BODIES = 254
+local SAMPLES = 499 -- Of a path, until the end time or else for a viscous time.
+local SOON = 1e-5 -- Of that time.
+local MOST_TURN = 0.2 -- Radians in a step, of a spring's or a path's oscillation.
+local SHORTEST = 1e-7 -- Of the longest step so far.
+local JOLT, JOLTED_STEPS = 0.05, 3 -- A change of velocity in one step, in the greatest so far; and how long it tells.
+
+---@param flow neap.Flow
+---@param stated table By name.
+---@param end_time? number
+---@return neap.Bodies|false
+function Bodies.new(flow, stated, end_time)
+  local list, interiors, moves, slides = {}, {}, false, false
+  for name, value in pairs(stated) do
+    local number = #flow.bodies + #list + 1
+    if number > MOST_BODIES then neap.refuse("a flow has at most %d obstacles and bodies", MOST_BODIES) end
+    local body = Body.new(value.given, name, number, flow)
+    list[#list + 1], interiors[#list + 1] = body, interior(flow, body)
+    moves, slides = moves or not body.surface, slides or body.surface ~= false
+  end
+  if not list[1] then return false end
+  flow.geometry.shares_solid = true
+  local self = setmetatable({
+    flow = flow,
+    list = list,
+    interiors = interiors,
+    cell = neap.min(flow.grid.spacing),
+    horizon = check.is_finite(end_time) and end_time > 0 and end_time or flow.width ^ 2 / flow.viscosity,
+    moves = moves,
+    slides = slides,
+    cover = false,
+    ending = false,
+    longest_so_far = 0,
+    fastest = 0,
+    jolted = JOLTED_STEPS,
+  }, Bodies)
+  for _, body in ipairs(list) do
+    local soon = SOON * self.horizon
+    while body:sweep(body.path:at(soon)) > self.cell / 100 and soon > SHORTEST * SOON * self.horizon do
+      soon = soon / 10
+    end
+    local later, pose = body.path:pose(0, soon), body.path:pose(soon, -soon)
+    body.acceleration = (rigid.motion(later) - rigid.motion(pose)) / soon
+    body.pose = body.free and body.free:first(pose) or pose
+    body:place(body.pose)
+  end
+  self.speed = self:survey()
+  return self
+end
+
+---A path may be a table that ends with the run, so it is no error if it has no value further on.
+---@param body neap.MovingBody
+---@param t number
+---@return neap.Value?
+local function peek(body, t)
+  local is_known, place = pcall(body.path.at, body.path, t)
+  return is_known and place or nil
+end
+
+---Samples the motions, and checks them.
+---@return number speed The greatest that any surface is expected to reach.
+function Bodies:survey()
+  local speed = 0
+  for n, body in ipairs(self.list) do
+    speed = math.max(speed, body.free and body.free:expected_speed() or 0, self.interiors[n].survey(self.horizon))
+    local dt = SOON * self.horizon / 100
+    for sample = 0, body.path.is_timed and SAMPLES - 1 or -1 do
+      local t = self.horizon * (sample / SAMPLES) ^ 2
+      local from, to = peek(body, t), peek(body, t + dt)
+      local moved = from and to and body:sweep(to - from) or 0
+      if moved < self.cell then speed = math.max(speed, moved / dt) end
+    end
+  end
+  return speed
+end
+
+---A method calls this as it is built.
+---@param on_faces boolean
+---@return table<string, neap.Field> names
+function Bodies:attach(on_faces)
+  local is_first, cover = not self.cover, cover_of(self.flow, self.list, on_faces)
+  self.cover = cover
+  self:put_back()
+  if not is_first then return cover.names end
+  self.contact = Contact.new(self.flow, self.list, cover)
+  local body, other = self.contact:find(0)
+  if body then neap.refuse("%s starts within a cell of %s; it needs fluid all round it", body.label, other) end
+  return cover.names
+end
+
+---Follows `Body:place`.
+function Bodies:paint()
+  self.cover.paint()
+  self.region = regions.hull(self.flow.grid, self.list)
+end
+
+---Puts the bodies on the grid as they are now.
+function Bodies:put_back()
+  for _, body in ipairs(self.list) do
+    body:place(body.pose)
+  end
+  self:paint()
+end
+
+---Binds a kernel or a reduction to the cells near the bodies, wherever those are.
+---@param pass any
+---@param state neap.State
+---@return function
+function Bodies:near(pass, state) return regions.follow(self, pass, state) end
+
+---Gives the free bodies their first accelerations.
+---@param added neap.Value[][] Each one's added mass, at unit density.
+---@param is_incompressible boolean
+function Bodies:begin(added, is_incompressible)
+  for n, body in ipairs(self.list) do
+    self.interiors[n].begin()
+    if body.free then
+      body.free:begin(added[n], self.interiors[n].pull(), is_incompressible, self.flow.speed)
+      body.acceleration = body.acceleration + body.free:part(body.free.acceleration - body.acceleration)
+    end
+  end
+end
+
+---@param body neap.MovingBody
+---@param t number
+---@param dt number
+---@param most number A length.
+---@param halvings integer How many a bend in the path may ask for. A corner is never smooth.
+---@return number dt
+function Bodies:follow_path(body, t, dt, most, halvings)
+  local start = body.path.reached
+  while true do
+    local middle, last = peek(body, t + dt / 2), peek(body, t + dt)
+    if not (middle and last) then return dt end
+    local moved = body:sweep(middle - start) + body:sweep(last - middle)
+    local bend = 2 * body:sweep((last - middle) - (middle - start))
+    local is_smooth = halvings <= 0 or bend <= MOST_TURN / 2 * math.max(moved, self.fastest * dt, 0.01 * most)
+    if moved <= most and is_smooth then return dt end
+    dt, halvings = dt * (moved > most and neap.clamp(0.9 * most / moved, 0.5, 0.9) or 0.5), halvings - 1
+    if dt < SHORTEST * self.longest_so_far then
+      local message = "at t = %.6g %s jumps by %.3g, which no step can follow; make its position and angle continuous"
+      neap.fail(message, t, body.label, moved)
+    end
+  end
+end
+
+---@param dt number What the method would take.
+---@param cells number The most that a body may cross.
+---@param is_fixed? boolean The step cannot be lengthened again.
+---@return number dt
+function Bodies:longest(dt, cells, is_fixed)
+  local most = cells * self.cell
+  self.longest_so_far = math.max(self.longest_so_far, dt)
+  for _, body in ipairs(self.list) do
+    if body.free then
+      local speed, acceleration = body:sweep(rigid.motion(body.pose)), body:sweep(body.free.acceleration)
+      dt = math.min(dt, most / speed, math.sqrt(MOST_TURN * most / acceleration), MOST_TURN / body.free:frequency())
+    end
+    if body.goal then
+      local heading = Path.heading(body.pose, body.goal, self.flow.speed, self.cell)
+      dt = math.min(dt, most / math.max(neap.norm(heading), neap.norm(body.pose.velocity)))
+    end
+    if body.path.is_timed then dt = self:follow_path(body, self.flow.state.t, dt, most, is_fixed and 0 or 3) end
+  end
+  return dt
+end
+
+---Puts the bodies where they will be at the end of a step. It may be called again for a shorter one.
+---@param t number
+---@param dt number
+function Bodies:place(t, dt)
+  if self.ending then neap.fail("%s", self.ending) end
+  for _, body in ipairs(self.list) do
+    local pose = body.goal and Path.steered(body.pose, body.goal, dt, self.flow.speed, self.cell)
+      or body.path:pose(t, dt)
+    body:place(body.free and body.free:predict(body.pose, pose, dt) or pose)
+    local change = body:sweep(rigid.motion(body.placed) - rigid.motion(body.pose))
+    if body.free or change > JOLT * math.max(self.fastest, self.flow.speed / 10) then self.jolted = JOLTED_STEPS end
+  end
+  neap.set_time(t + dt)
+  self:paint()
+  neap.set_time(t)
+end
+
+---@param moved number
+---@param before neap.Pose[]
+function Bodies:check_contact(moved, before)
+  local body, other = self.contact:find(moved)
+  if not body then return end
+  local is_steered = false
+  for n, each in ipairs(self.list) do
+    if each.goal and neap.norm(each.pose.velocity) > 0 then -- It halts where it was.
+      each.pose.centre, each.pose.velocity, each.goal = before[n].centre, rigid.NONE, before[n].centre
+      is_steered = true
+    end
+  end
+  if is_steered then return end
+  self.ending = ("%s has met %s"):format(body.label, other)
+  neap.note("at t = %.6g %s, so the run ends there", self.flow.state.t, self.ending)
+end
+
+---Ends a step.
+---@param dt number
+---@param load_on fun(n: integer, interior: fun(): neap.Value): neap.Value The fluid's mean load on a body in the step.
+function Bodies:finish(dt, load_on)
+  local before, moved = {}, 0
+  self.jolted = math.max(self.jolted - 1, 0)
+  for n, body in ipairs(self.list) do
+    local last, pose, inside = body.pose, body.placed, self.interiors[n]
+    inside.measure()
+    body.load = load_on(n, function() return inside.load(dt) end)
+    if body.free then pose = body.free:correct(last, pose, body.load + body.free.density * inside.pull(), dt) end
+    before[n], body.pose, body.acceleration = last, pose, (rigid.motion(pose) - rigid.motion(last)) / dt
+    local step = body:sweep(rigid.join(pose.centre - last.centre, pose.angle - last.angle))
+    moved, self.fastest = math.max(moved, step), math.max(self.fastest, step / dt)
+  end
+  if moved > 0 then self:check_contact(math.min(#self.list, 2) * moved, before) end
+end
+
+---Gives a function that draws the scalars into the bodies, which insulates them.
+---@return fun()
+function Bodies:insulator()
+  local passes = {}
+  for n, scalar in ipairs(self.flow.scalars) do
+    passes[n] = extension(self.flow, scalar.field, function(c) return neap.lt(c.body_distance, 0) end)
+  end
+  return function()
+    for _, pass in ipairs(passes) do
+      pass()
+    end
+  end
+end
+
+---@param name any
+---@return neap.MovingBody
+function Bodies:named(name)
+  local names = {}
+  for n, body in ipairs(self.list) do
+    if body.name == name or name == nil and not self.list[2] then return body end
+    names[n] = body.name
+  end
+  return neap.refuse("%s", name == nil and "name one of the moving bodies" or check.unknown("moving body", name, names))
+end
+
+return Bodies

@@ -1,0 +1,178 @@
+-- The algebra of rigid motion. Vectors have three components in 2-D too, and a matrix is a list of rows.
+-- A motion or a load has six: along x, y and z, and then about them.
+local neap = require "neap"
+
+local vec = neap.vec
+local rigid = {}
+
+---@class neap.Pose
+---@field centre neap.Value Where the pivot is.
+---@field turn neap.Value[] Since the start.
+---@field angle neap.Value The integral of the spin.
+---@field velocity neap.Value Of the pivot.
+---@field spin neap.Value
+
+rigid.NONE = vec(0, 0, 0)
+local UPRIGHT = { vec(1, 0, 0), vec(0, 1, 0), vec(0, 0, 1) }
+
+---@param values neap.Value Two or three.
+---@return neap.Value
+function rigid.triple(values) return vec(values[1], values[2], #values == 3 and values[3] or 0) end
+
+---@param values neap.Value
+---@param dim integer
+---@return neap.Value
+function rigid.first(values, dim) return vec(table.unpack(values, 1, dim)) end
+
+---@param along neap.Value
+---@param about neap.Value
+---@return neap.Value
+function rigid.join(along, about) return vec(along[1], along[2], along[3], about[1], about[2], about[3]) end
+
+---@param six neap.Value
+---@return neap.Value along
+---@return neap.Value about
+function rigid.split(six) return vec(six[1], six[2], six[3]), vec(six[4], six[5], six[6]) end
+
+---@param count integer
+---@param which integer
+---@return neap.Value
+function rigid.unit(count, which)
+  return vec(count, function(n) return n == which and 1 or 0 end)
+end
+
+---@param a neap.Value
+---@param b neap.Value
+---@return neap.Value
+function rigid.cross(a, b)
+  return vec(a[2] * b[3] - a[3] * b[2], a[3] * b[1] - a[1] * b[3], a[1] * b[2] - a[2] * b[1])
+end
+
+---A force at the end of an arm, with its moment.
+---@param arm neap.Value
+---@param force neap.Value
+---@return neap.Value
+function rigid.load(arm, force)
+  force = rigid.triple(force)
+  return rigid.join(force, rigid.cross(rigid.triple(arm), force))
+end
+
+---@param matrix neap.Value[]
+---@param vector neap.Value
+---@return neap.Value
+function rigid.times(matrix, vector)
+  local product = {}
+  for n, row in ipairs(matrix) do
+    local sum = 0
+    for m = 1, #row do
+      sum = sum + row[m] * vector[m]
+    end
+    product[n] = sum
+  end
+  return vec(product)
+end
+
+---The same for the transpose.
+---@param matrix neap.Value[]
+---@param vector neap.Value
+---@return neap.Value
+function rigid.back(matrix, vector)
+  local a, b, c = table.unpack(matrix)
+  local x, y, z = table.unpack(vector)
+  return vec(x * a[1] + y * b[1] + z * c[1], x * a[2] + y * b[2] + z * c[2], x * a[3] + y * b[3] + z * c[3])
+end
+
+---Rodrigues's formula.
+---@param angle neap.Value In radians, along the axis.
+---@param before? neap.Value[] A turn that this one follows.
+---@return neap.Value[]
+function rigid.turn(angle, before)
+  local size = math.sqrt(angle[1] ^ 2 + angle[2] ^ 2 + angle[3] ^ 2)
+  if size == 0 then return before or UPRIGHT end
+  local x, y, z = table.unpack(angle / size)
+  local cos, sin = math.cos(size), math.sin(size)
+  local k = 1 - cos
+  local turn = {
+    vec(cos + k * x * x, k * x * y - sin * z, k * x * z + sin * y),
+    vec(k * x * y + sin * z, cos + k * y * y, k * y * z - sin * x),
+    vec(k * x * z - sin * y, k * y * z + sin * x, cos + k * z * z),
+  }
+  for n, row in ipairs(before and turn or {}) do
+    turn[n] = rigid.back(before --[[@as table]], row)
+  end
+  return turn
+end
+
+---Applies a six by six matrix that has turned with its body.
+---@param matrix neap.Value[]
+---@param turn neap.Value[]
+---@param six neap.Value
+---@return neap.Value
+function rigid.turned_times(matrix, turn, six)
+  local along, about = rigid.split(six)
+  along, about = rigid.split(rigid.times(matrix, rigid.join(rigid.back(turn, along), rigid.back(turn, about))))
+  return rigid.join(rigid.times(turn, along), rigid.times(turn, about))
+end
+
+---The load that gives a body of unit density an acceleration, by Newton's and Euler's laws about the pivot.
+---@param inertia neap.Value[] Six by six, at the start.
+---@param pose neap.Pose
+---@param acceleration neap.Value
+---@return neap.Value
+function rigid.effort(inertia, pose, acceleration)
+  local swing, swirl = rigid.split(rigid.turned_times(inertia, pose.turn, rigid.join(rigid.NONE, pose.spin)))
+  local turning = rigid.join(rigid.cross(pose.spin, swing), rigid.cross(pose.spin, swirl))
+  return rigid.turned_times(inertia, pose.turn, acceleration) + turning
+end
+
+---@param pose neap.Pose
+---@return neap.Value
+function rigid.motion(pose) return rigid.join(pose.velocity, pose.spin) end
+
+---Gauss and Jordan's elimination, which needs no pivots for a matrix near a positive definite one.
+---@param a neap.Value[] Its rows, which are overwritten.
+---@param b neap.Value
+---@return neap.Value
+function rigid.solve(a, b)
+  for i = 1, #b do
+    for j = 1, #b do
+      local factor = j ~= i and a[j][i] / a[i][i] or 0
+      a[j], b[j] = a[j] - factor * a[i], b[j] - factor * b[i]
+    end
+  end
+  return vec(#b, function(i) return b[i] / a[i][i] end)
+end
+
+---From a point to a cell, by the shortest way round the periodic axes.
+---@param c neap.Cell
+---@param point neap.Value
+---@param periodic boolean[]
+---@return neap.Value
+function rigid.offset(c, point, periodic)
+  return vec(3, function(axis)
+    if axis > c.dim then return 0 end
+    local offset, length = c.position[axis] - point[axis], c.cells[axis] * c.spacing[axis]
+    return periodic[axis] and offset - length * neap.floor(offset / length + 0.5) or offset
+  end)
+end
+
+---The moment of a force on a cell or a face, about the point that the parameters `about1` to `about3` give.
+---@param c neap.Cell
+---@param force neap.Value
+---@param periodic boolean[]
+---@return neap.Value
+function rigid.moment(c, force, periodic)
+  return rigid.cross(rigid.offset(c, { c.about1, c.about2, c.about3 }, periodic), rigid.triple(force))
+end
+
+rigid.ABOUT = { "about1", "about2", "about3" }
+
+---@param call table Of a reduction that takes a moment.
+---@param point neap.Value
+---@return table call
+function rigid.about(call, point)
+  call.about1, call.about2, call.about3 = table.unpack(point)
+  return call
+end
+
+return rigid

@@ -1,0 +1,188 @@
+-- Bodies that move. validation/ holds them to published figures.
+local neap = require "neap"
+local small = require "small_flows"
+local t = require "harness"
+
+local pi, test = math.pi, small.test
+local DISC = neap.shapes.circle { centre = { 0.5, 0.5 }, radius = 0.15 }
+local AREA = pi * 0.15 ^ 2
+
+local function flow(spec, method)
+  spec.grid = spec.grid or { cells = { 40, 40 }, size = { 1, 1 } }
+  spec.viscosity, spec.stop = spec.viscosity or 0.005, spec.stop or { steps = 1 }
+  return small.run(spec, { method = method })
+end
+
+local function disc(spec)
+  spec.shape = spec.shape or DISC
+  return neap.body(spec)
+end
+
+local function along_x(fn)
+  return function(time) return { fn(time), 0 } end
+end
+
+for _, method in ipairs { "projection", "lbm" } do
+  test(method .. ": a body floats in fluid of its own density, and feels its buoyancy", function()
+    local floating = { force = { 0, -1 }, density = 3, speed = 1, stop = { time = 0.2 } }
+    floating.obstacles = disc { density = 3 }
+    local run <close> = flow(floating, method)
+    t.near(run.flow:body().velocity, { 0, 0 }, 2e-3, "the velocity") -- Free fall would give 0.2.
+    t.near(run.flow:force().y / (3 * AREA), 1, 0.01, "the force over the weight displaced")
+    t.near(run.flow:torque(nil, { 0, 0 }) / (0.5 * 3 * AREA), 1, 0.01, "its moment")
+  end)
+
+  test(method .. ": a body that darts off shortens the step, and one that jumps is named", function()
+    local furthest, last = 0, 0
+    local function watch(f)
+      furthest, last = math.max(furthest, f:body().position.x - last), f:body().position.x
+    end
+    local darting = disc { position = along_x(function(s) return 0.1 * neap.clamp(50 * (s - 0.05), 0, 1) ^ 2 end) }
+    local run <close> = flow({ obstacles = darting, speed = 1, stop = { time = 0.069 }, after_step = watch }, method)
+    t.near(last, 0.1 * (50 * (run.time - 0.05)) ^ 2, 1e-12, "the position")
+    assert(furthest <= 0.25 / 40 * (1 + 1e-9), furthest)
+    local jumping = { flea = disc { position = along_x(function(time) return time < 0.02 and 0 or 0.2 end) } }
+    local function jump() flow({ obstacles = jumping, speed = 1, stop = { time = 1 } }, method) end
+    t.fails(1, jump, "'flea' jumps by 0.2")
+  end)
+end
+
+-- The fluid's impulse is twice the displaced fluid's, in a lattice of cylinders less by their share (Rayleigh 1892).
+local ADDED = 2 / (1 + AREA) - 1
+
+test("a body on a spring carries its added mass", function()
+  local frequency = math.sqrt(40 / ((2 + ADDED) * AREA))
+  local run <close> = flow {
+    grid = { cells = { 60, 60 }, size = { 1, 1 }, periodic = true },
+    viscosity = 1e-6,
+    speed = 1,
+    obstacles = disc { density = 2, free = { "y" }, spring = { y = 40 }, velocity = { 0, 0.002 } },
+    stop = { time = 3.2 * 2 * pi / frequency },
+    series = function(f) return { y = f:body().position.y, x = f:body().position.x } end,
+    series_every = 1,
+  }
+  local swing = neap.oscillation(run.series.time, run.series.y, 0)
+  t.near(swing.period * frequency / (2 * pi), 1, 0.01, "the period over the theory's")
+  t.near(swing.max * frequency / 0.002, 1, 0.03, "the amplitude over the theory's")
+  t.equal(neap.max(neap.abs(run.series.x)), 0, "the motion in a way that is not free")
+end)
+
+test("a heavy body on a hinge swings as a pendulum", function()
+  local frequency = math.sqrt(10 * 0.1 / (0.1 ^ 2 + 0.15 ^ 2 / 2))
+  local hinged = disc { density = 1e4, about = { 0.5, 0.6 }, angle = 5, free = { "angle" }, gravity = { 0, -10 } }
+  local run <close> = flow { obstacles = hinged, speed = 1, stop = { time = pi / frequency } }
+  t.near(run.flow:body().angle, -5, 0.03, "the angle after half a period")
+  t.near(run.flow:body().centre, { 0.5, 0.6 }, 1e-12, "the hinge")
+end)
+
+test("a heavy box that tumbles in 3-D follows Euler's equations", function()
+  local box = neap.shapes.box { centre = { 0.5, 0.5, 0.5 }, size = { 0.3, 0.3, 0.6 } }
+  local run <close> = flow {
+    grid = { cells = { 20, 20, 20 }, size = { 1, 1, 1 }, periodic = true },
+    obstacles = disc { shape = box, density = 1e7, spin = { 0.2, 0, 1 } },
+    speed = 0.5,
+    stop = { time = 1 },
+  }
+  -- The axis and the spin turn about the angular momentum, at its size over the moment across the axis.
+  local across, along = 0.3 ^ 2 + 0.6 ^ 2, 2 * 0.3 ^ 2
+  local momentum = neap.vec(0.2 * across, 0, along)
+  local axis, angle, first = momentum / neap.norm(momentum), neap.norm(momentum) / across, neap.vec(0.2, 0, 1)
+  local kept = neap.dot(first, axis) * axis
+  local sideways = neap.vec(0, axis.z * first.x - axis.x * first.z, 0)
+  t.near(run.flow:body().spin, kept + math.cos(angle) * (first - kept) + math.sin(angle) * sideways, 0.005, "the spin")
+end)
+
+test("a body that meets a side, an obstacle or another body ends the run with both names", function()
+  local function ending(others)
+    others.puck = disc { position = along_x(function(time) return time end) }
+    local run <close> = flow { obstacles = others, stop = { time = 1 } }
+    return run.results.contact, run.time
+  end
+  local post = neap.shapes.circle { centre = { 0.85, 0.5 }, radius = 0.08 }
+  for _, case in ipairs {
+    { {}, "the right side", 0.35 },
+    { { post = post }, "the obstacle 'post'", 0.12 },
+    { { wall = disc { shape = post } }, "the body 'wall'", 0.12 },
+  } do
+    local contact, time = ending(case[1])
+    assert(contact:find "the body 'puck'" and contact:find(case[2], 1, true), contact)
+    t.near(time, case[3] - 1 / 40, 0.5 / 40, "the time at which the gap is a cell")
+  end
+end)
+
+test("a plate thinner than a cell still drives the fluid before it", function()
+  local plate = neap.shapes.box { centre = { 0.4, 0.5 }, size = { 0.001, 0.5 } }
+  local pushed = disc { shape = plate, position = along_x(function(time) return time end) }
+  local run <close> = flow { obstacles = pushed, stop = { time = 0.1 } }
+  t.near(run.flow:probe({ 0.5, 0.5 }).u, { 1, 0 }, 0.05, "the velocity at the plate")
+end)
+
+test("a steered body reaches its goal, and halts short of a side", function()
+  local function arrival(goal)
+    local function steer(f) f:steer("ball", goal) end
+    local run <close> =
+      flow({ obstacles = { ball = disc {} }, speed = 1, start = steer, stop = { time = 1 } }, "stam")
+    t.equal(run.time, 1, "the end")
+    return run.flow:body("ball").centre
+  end
+  t.near(arrival { 0.3, 0.6 }, { 0.3, 0.6 }, 1e-3, "the centre")
+  t.near(arrival { 2, 0.5 }, { 1 - 0.15 - 1.25 / 40, 0.5 }, 0.3 / 40, "the centre")
+end)
+
+for _, method in ipairs { "projection", "lbm", "stam" } do
+  test(method .. ": a moving body stirs a scalar, and neither conducts nor keeps it", function()
+    local function total(f)
+      local sums = f.kind:sum("total", function(c) return neap.where(neap.eq(c.solid, 0), neap.vec(c.s, 1), 0) end)(f)
+      return sums[1] / sums[2]
+    end
+    local function start(c) return 0.5 + neap.tanh(10 * (c.x + c.y - 0.9)) / 2 end
+    local first
+    local run <close> = flow({
+      obstacles = disc { position = along_x(function(time) return 0.1 * (1 - math.cos(5 * time)) end) },
+      scalars = { s = { start = start, diffusivity = 0.01 } },
+      start = function(f) first = total(f) end,
+      stop = { time = 0.6 },
+    }, method)
+    t.near(total(run.flow), first, 0.005, "the mean in the fluid")
+    t.near({ neap.min(run.state.s:values()), neap.max(run.state.s:values()) }, { 0.5, 0.5 }, 0.5 + 1e-9, "the range")
+  end)
+end
+
+test("a steady state waits for a body that has yet to turn", function()
+  local late = disc { angle = function(time) return math.deg(math.max(time - 3, 0)) end }
+  local run <close> = flow {
+    grid = { cells = { 20, 20 }, size = { 1, 1 } },
+    viscosity = 0.05,
+    speed = 0.3,
+    obstacles = late,
+    stop = { steady = 0.01 },
+  }
+  assert(run.time > 3 and run.flow:torque() < -4 * pi * 0.05 * 0.15 ^ 2, run.time)
+end)
+
+test("bodies that cannot be run are refused", function()
+  local function refused(spec, phrase, method)
+    t.fails(2, function() flow({ obstacles = { egg = disc(spec) }, speed = 1 }, method) end, phrase)
+  end
+  refused({ gravity = { 0, -1 } }, "`gravity` is for a free body; give the body a density")
+  refused({ density = 0 }, "a body's density")
+  refused({ density = 1, free = { "z" } }, "unknown way to be free 'z'")
+  refused({ density = 1, free = { "x" }, spring = { y = 1 } }, "'y'")
+  refused({ density = 1, free = { "x" }, velocity = { 0, 1 } }, "in a way that it is not free")
+  refused({ density = 1, free = { "angle" }, angle = math.sin }, "both free and a function of time")
+  refused({ position = function() return 1 end }, "the position of the body 'egg' must be 2 finite numbers")
+  refused({ angle = function() return 0 / 0 end }, "the angle of the body 'egg' must be a number of degrees")
+  refused({ position = { 0, -0.34 } }, "the body 'egg' starts within a cell of the bottom side")
+  refused({ shape = neap.shapes.circle { centre = { 0.5, 0.5 }, radius = 0.002 } }, "under two cells across")
+  refused({ shape = neap.shapes.box { centre = { 0.5, 0.5 }, size = { 0.5, 0.01 } }, density = 1 }, "too thin")
+  refused({ surface = { 1, 0 } }, "moves through itself")
+  refused({ surface = { 1, 0 }, density = 1 }, "stays in its place")
+  refused({ density = 1 }, "stable fluids cannot run the body 'egg', which is free", "stam")
+  t.fails(2, function()
+    local function own() return { dt = 1, step = function() end } end
+    small.run { viscosity = 1, speed = 1, obstacles = disc {}, stop = { steps = 1 }, method = own }
+  end, "this method cannot run a moving body")
+  local run <close> = flow { obstacles = { egg = disc { angle = math.sin } }, speed = 1 }
+  t.fails(2, function() run.flow:steer("egg", { 0, 0 }) end, "has a motion of its own")
+  t.fails(2, function() run.flow:body "eg" end, "did you mean 'egg'")
+end)
