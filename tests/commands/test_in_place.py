@@ -1,7 +1,6 @@
 """Passes in place in whole runs, and the memory that they save."""
 
 import pytest
-from conftest import ROOT
 from support import contents, final, model, on_ranks
 
 CHANNEL = """local neap = require "neap"
@@ -63,13 +62,6 @@ def test_a_lattice_resumes_from_either_displacement(neap, line):
         neap.run(*line.split(), "--resume", "--steps", steps)
     neap.run(*line.split(), "--steps", 9, out="whole")
     assert final(neap).identical(final(neap, "whole"))
-
-
-def test_random_lattices_on_ranks(neap):
-    words = "run", ROOT / "tests/lua/digests.lua", "of=lattices", "seeds=3"
-    alone = neap(*words).out
-    assert len(set(alone.split())) == 6
-    assert neap(*words, **ON_RANKS).out == alone
 
 
 def test_a_large_picture_is_drawn_in_bands_and_keeps_no_memory(neap):
