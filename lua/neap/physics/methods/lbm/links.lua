@@ -5,8 +5,6 @@ local outlets = require "neap.physics.methods.lbm.outlets"
 local where, vec = neap.where, neap.vec
 local links = {}
 
-local AT_SIDE, AT_OBSTACLE = 1, 2 -- Values of `marked`.
-
 ---The sides that turn a population back, which a link to `behind` may cross, each with the condition that it does.
 ---@param lbm neap.Lbm
 ---@param c neap.Cell
@@ -85,16 +83,19 @@ function links.meets_obstacle(lbm, c)
   return any
 end
 
----0 in a cell with no cut link.
+---One condition for every special case, so that most cells skip them all. As it finds the sides by the cell's index,
+---Neap can see that no ghost cells are needed there.
 ---@param lbm neap.Lbm
 ---@param c neap.Cell
 ---@return neap.Value
-function links.mark(lbm, c)
+function links.has_cut(lbm, c)
   local any = false
-  for _, direction in ipairs(lbm.lattice.directions) do
-    any = neap.any(any, links.hits_side(lbm, c, direction))
+  for axis = c.dim, 1, -1 do -- What is the same along a row comes first.
+    for _, outward in ipairs { -1, 1 } do
+      any = neap.any(any, links.hits_side(lbm, c, vec(c.dim, function(a) return a == axis and outward or 0 end)))
+    end
   end
-  return where(links.meets_obstacle(lbm, c), AT_OBSTACLE, where(any, AT_SIDE, 0))
+  return neap.any(any, lbm.flow.geometry.has_bodies and neap.gt(c.at_obstacle, 0))
 end
 
 ---The population that arrives along a direction, from the cell behind or back from a side.
@@ -114,13 +115,12 @@ end
 ---@param c neap.Cell
 ---@return neap.Value
 function links.pull(lbm, c)
+  local has_cut = links.has_cut(lbm, c)
   return lbm.lattice:each(function(i, direction)
     local free = c(-direction).f[i]
-    if not lbm.has_cuts then return free end
     local cut = links.past_sides(lbm, c, i, c.f)
-    if lbm.flow.geometry.has_bodies then cut = where(neap.eq(c.marked, AT_OBSTACLE), 0, cut) end
-    -- One condition covers every special case, so most cells skip them all.
-    return where(neap.gt(c.marked, 0), cut, free)
+    if lbm.flow.geometry.has_bodies then cut = where(neap.gt(c.at_obstacle, 0), 0, cut) end
+    return where(has_cut, cut, free)
   end)
 end
 

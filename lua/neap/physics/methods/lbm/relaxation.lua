@@ -1,4 +1,5 @@
 -- The rate omega = 1 / tau at which a cell's stress relaxes, which sets its viscosity.
+local links = require "neap.physics.methods.lbm.links"
 local neap = require "neap"
 local viscosity = require "neap.physics.flow.viscosity"
 
@@ -83,7 +84,7 @@ function relaxation.omega(lbm, c, cell)
   local is_in_corner = lbm.is_central and is_in_sliding_corner(lbm.flow.sides, c)
   if not rawequal(is_in_corner, false) then
     local capped = neap.where(is_in_corner, neap.min(omega, MOST_OMEGA_IN_CORNER), omega)
-    omega = neap.where(neap.gt(c.marked, 0), capped, omega)
+    omega = neap.where(links.has_cut(lbm, c), capped, omega)
   end
   return omega
 end

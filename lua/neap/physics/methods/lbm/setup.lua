@@ -111,7 +111,7 @@ function setup.make_state(lbm, declare)
   f.type = neap.components(lbm.lattice.count) { precision = lbm.storage }
   local values = {
     f = f,
-    marked = lbm.has_cuts and neap.mask or nil,
+    at_obstacle = lbm.flow.geometry.has_bodies and neap.mask or nil,
     lattice_force = lbm.stores_force and neap.vector { precision = neap.arithmetic() } or nil,
     lattice_tau = 1,
     cell_reynolds = 1,
@@ -127,7 +127,8 @@ function setup.make_state(lbm, declare)
     values[name] = field
   end
   local state = neap.state(lbm.flow.state, values, declare)
-  if lbm.has_cuts then state.kind:kernel("mark_cuts", function(c) return { marked = links.mark(lbm, c) } end)(state) end
+  local function mark(c) return { at_obstacle = neap.where(links.meets_obstacle(lbm, c), 1, 0) } end
+  if lbm.flow.geometry.has_bodies then state.kind:kernel("mark_cuts", mark)(state) end
   lbm.state = state
   return state
 end
