@@ -3,16 +3,19 @@
 #include <fftw3.h>
 #include <string.h>
 
-enum { BLOCK = 8, WORK_PER_CELL = 24 };
+enum { BLOCK = 8, HALF = BLOCK / 2, WORK_PER_CELL = 24 };
 
 // One element of each line in a block. Neighbouring lines pair up as complex numbers.
-typedef double Row __attribute__((vector_size(BLOCK * sizeof(double)), aligned(sizeof(double)), may_alias));
+typedef double Row[BLOCK];
+// GCC takes a vector that is wider than the processor's through memory, so a row is handled in halves.
+typedef double Half __attribute__((vector_size(HALF * sizeof(double)), aligned(sizeof(double)), may_alias));
+typedef double Pair __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double)), may_alias));
 typedef double Complex __attribute__((vector_size(2 * sizeof(double)), may_alias));
 
 #ifdef __x86_64__
-#define FOR_WIDEST_VECTORS __attribute__((target_clones("avx512f", "default")))
+#define FOR_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
 #else
-#define FOR_WIDEST_VECTORS
+#define FOR_WIDE_VECTORS
 #endif
 #define SHUFFLE __builtin_shufflevector
 
@@ -58,52 +61,52 @@ static const FourierPlan *plan_for(FourierPlans *plans, Transform transform, int
 
 #define INLINE static inline __attribute__((always_inline))
 
-INLINE void combine(const Term *term, const Row *a, const Row *b, double *to) {
-  const Row signs = {-1, 1, -1, 1, -1, 1, -1, 1}, turned = term->factor[0][1] * *a + term->factor[1][1] * *b;
-  *(Row *)to =
-      term->factor[0][0] * *a + term->factor[1][0] * *b + signs * SHUFFLE(turned, turned, 1, 0, 3, 2, 5, 4, 7, 6);
+INLINE void combine(const Term *term, const Half *a, const Half *b, double *to) {
+  const Half signs = {-1, 1, -1, 1}, turned = term->factor[0][1] * *a + term->factor[1][1] * *b;
+  *(Half *)to = term->factor[0][0] * *a + term->factor[1][0] * *b + signs * SHUFFLE(turned, turned, 1, 0, 3, 2);
 }
 
 // From rows that are `step` doubles apart. No processor foresees those in a slab, so the next block's are asked for.
-FOR_WIDEST_VECTORS static void first_stage(const Term *terms, int length, const double *from, int64_t step, Row *to) {
+FOR_WIDE_VECTORS static void first_stage(const Term *terms, int length, const double *from, int64_t step, Row *to) {
   for (int j = 0; j < length; j++) {
-    const double *a = from + terms[j].from[0] * step;
+    const Term term = terms[j];
+    const double *a = from + term.from[0] * step, *b = from + term.from[1] * step;
     if (step > BLOCK) __builtin_prefetch(a + BLOCK, 0, 2);
-    combine(&terms[j], (const Row *)a, (const Row *)(from + terms[j].from[1] * step), (double *)(to + j));
+    for (int l = 0; l < BLOCK; l += HALF) combine(&term, (const Half *)(a + l), (const Half *)(b + l), to[j] + l);
   }
 }
 
 // From the FFT's results, where each complex line is in one piece, as that is faster for FFTW.
-FOR_WIDEST_VECTORS static void last_stage(const Term *terms, int64_t length, const Complex *from, double *to,
-                                          int64_t step) {
+FOR_WIDE_VECTORS static void last_stage(const Term *terms, int64_t length, const Complex *from, double *to,
+                                        int64_t step) {
   for (int j = 0; j < length; j++) {
-    Row rows[2];
-    for (int n = 0; n < 2; n++) {
-      const Complex *at = from + terms[j].from[n];
-      rows[n] = SHUFFLE(SHUFFLE(at[0], at[length], 0, 1, 2, 3), SHUFFLE(at[2 * length], at[3 * length], 0, 1, 2, 3), 0,
-                        1, 2, 3, 4, 5, 6, 7);
-    }
+    const Term term = terms[j];
     if (step > BLOCK) __builtin_prefetch(to + j * step + BLOCK, 1, 2);
-    combine(&terms[j], &rows[0], &rows[1], to + j * step);
+    for (int l = 0; l < BLOCK; l += HALF) {
+      const Complex *a = from + l / 2 * length + term.from[0], *b = from + l / 2 * length + term.from[1];
+      Half halves[2] = {SHUFFLE(a[0], a[length], 0, 1, 2, 3), SHUFFLE(b[0], b[length], 0, 1, 2, 3)};
+      combine(&term, &halves[0], &halves[1], to + j * step + l);
+    }
+  }
+}
+
+INLINE void transpose_quarter(const double *from, int64_t from_step, double *to, int64_t to_step) {
+  for (int64_t n = 0; n < HALF; n += 2) {
+    const double *at = from + n;
+    Half even = SHUFFLE(*(const Pair *)at, *(const Pair *)(at + 2 * from_step), 0, 1, 2, 3);
+    Half odd = SHUFFLE(*(const Pair *)(at + from_step), *(const Pair *)(at + 3 * from_step), 0, 1, 2, 3);
+    *(Half *)(to + n * to_step) = SHUFFLE(even, odd, 0, 4, 2, 6);
+    *(Half *)(to + (n + 1) * to_step) = SHUFFLE(even, odd, 1, 5, 3, 7);
   }
 }
 
 // Transposes squares of 8 by 8. Each side has a step between its rows, and another to the next square.
-FOR_WIDEST_VECTORS static void transpose(int squares, const double *from, int64_t from_step, int64_t from_next,
-                                         double *to, int64_t to_step, int64_t to_next) {
-  for (; squares > 0; squares--, from += from_next, to += to_next) {
-    Row a[BLOCK], b[BLOCK];
-    for (int n = 0; n < BLOCK; n++) a[n] = *(const Row *)(from + n * from_step);
-#pragma GCC unroll 3
-    for (int round = 0; round < 3; round++) {
-      for (int64_t n = 0; n < BLOCK / 2; n++) {
-        b[2 * n] = SHUFFLE(a[n], a[n + BLOCK / 2], 0, 8, 1, 9, 2, 10, 3, 11);
-        b[2 * n + 1] = SHUFFLE(a[n], a[n + BLOCK / 2], 4, 12, 5, 13, 6, 14, 7, 15);
-      }
-      for (int n = 0; n < BLOCK; n++) a[n] = b[n];
-    }
-    for (int n = 0; n < BLOCK; n++) *(Row *)(to + n * to_step) = a[n];
-  }
+FOR_WIDE_VECTORS static void transpose(int squares, const double *from, int64_t from_step, int64_t from_next,
+                                       double *to, int64_t to_step, int64_t to_next) {
+  for (; squares > 0; squares--, from += from_next, to += to_next)
+    for (int64_t i = 0; i < BLOCK; i += HALF)
+      for (int64_t j = 0; j < BLOCK; j += HALF)
+        transpose_quarter(from + j * from_step + i, from_step, to + i * to_step + j, to_step);
 }
 
 // Up to BLOCK neighbouring lines.
@@ -131,7 +134,7 @@ static void take_block(Block block, const void *slab, Row *rows) {
     }
 }
 
-static void put_block(Block block, const Row *rows, void *slab) {
+static void put_block(Block block, Row *rows, void *slab) {
   int done = squared_length(block);
   if (done)
     transpose(done / BLOCK, (const double *)rows, BLOCK, (int64_t)BLOCK * BLOCK, (double *)slab + block.first,
