@@ -10,6 +10,7 @@ enum {
   BUFFER_BYTES = 96 * 1024,
   LINE_BYTES = 64,
   MOST_STREAMS = 24,
+  NO_ROW = -1000,
   LONG_BODY = 200,
   DEEP_PLANES = 6,
   SCOUTED_STRIP = 4096,
@@ -218,7 +219,6 @@ static void write_fault_search(GenWriter *writer) {
     gen_line(writer, "find_fault(call, %d, sizeof(%s));", i, gen_types[writer->kernel->outputs.items[i].type].name);
 }
 
-// Whether an input is loaded outside the guarded branch.
 // A scout does not touch an input that it would only store back where it is.
 static bool is_passed_on(const GenKernel *kernel, int input) {
   for (int n = 0; n < kernel->outputs.count; n++) {
@@ -228,23 +228,30 @@ static bool is_passed_on(const GenKernel *kernel, int input) {
   return false;
 }
 
-static bool is_scouted(const GenKernel *kernel, int input) {
+// The furthest row of a plane in which an input is loaded, or NO_ROW.
+static int furthest_row(const GenKernel *kernel, int input, int plane, bool skips_guarded) {
+  int row = NO_ROW;
   for (int n = 0; n < kernel->walk.order.count; n++) {
-    const GenNode *node = gen_node(&kernel->graph, kernel->walk.order.items[n]);
-    if (node->op == GEN_LOAD && node->slot == input && !gen_is_guarded(kernel, kernel->walk.order.items[n]))
-      return !is_passed_on(kernel, input);
+    GenValue value = kernel->walk.order.items[n];
+    const GenNode *node = gen_node(&kernel->graph, value);
+    if (node->op != GEN_LOAD || node->slot != input || value.at[2] != plane || value.at[1] <= row) continue;
+    if (!skips_guarded || !gen_is_guarded(kernel, value)) row = value.at[1];
   }
-  return false;
+  return row;
 }
 
 // A long body leaves the processor no view of the next cells, and a strip cuts its own prefetching short.
+// What a guard hides is mostly not wanted, unless a scout has found that it is.
 static void write_prefetches(GenWriter *writer, bool is_scout) {
   const GenKernel *kernel = writer->kernel;
+  const GenPlan *plan = writer->context;
   for (int n = 0; n < kernel->inputs.count; n++) {
     const GenInput *input = &kernel->inputs.items[n];
-    if (input->used && !input->is_gathered && (!is_scout || is_scouted(kernel, n)))
-      gen_line(writer, "__builtin_prefetch(in%d_%s + row_above%d + stride_y + i, 0, 2);", n, input->name.text,
-               input->high[1]);
+    if (!input->used || input->is_gathered || (is_scout && is_passed_on(kernel, n))) continue;
+    int row = furthest_row(kernel, n, input->high[2], is_scout || !plan->is_sparse);
+    if (row != NO_ROW)
+      gen_line(writer, "__builtin_prefetch(in%d_%s + row_above0 + %d * stride_y + %d * stride_z + i, 0, 2);", n,
+               input->name.text, row + 1, input->high[2]);
   }
   for (int n = 0; n < kernel->outputs.count; n++)
     if (!gen_is_rewritten(kernel, &kernel->outputs.items[n]))

@@ -12,7 +12,7 @@ enum {
   MOST_LAG_3D = 13,   // Any deeper, and the planes that one tile leaves to the next outgrow the last cache.
   ASPECT = 256,       // Of a 2-D tile. Processors prefetch well only along long rows.
   HEAVY = 16,         // Operations for each byte that a cell holds, before any are shared.
-  SHARING_ROWS = 30,  // Of a 2-D tile, for each row that it computes again.
+  SHARING_ROWS = 30,  // Of a tile, for each row that it computes again.
   DEEP = 6,           // Other planes that a stencil reads.
   STREAMING_ROWS = 6, // The least in a 2-D tile that streams in place.
   LINE_CELLS = 16,    // Tiles and lags along x keep to whole cache lines.
@@ -164,7 +164,8 @@ static void shape_tiles(Tiling *tiling, const TilingLimits *limits, int64_t cell
   } else {
     tiling->tile[0] = even_tile(cells[0], 512, LINE_CELLS);
     double rows = room / (tiling->tile[0] ? tiling->tile[0] : cells[0]);
-    tiling->tile[1] = even_tile(cells[1], sqrt(8 * rows), 1);
+    double sharing = fmin(SHARING_ROWS * demand.shared_rows, rows * far_room / room / 2);
+    tiling->tile[1] = even_tile(cells[1], fmax(sqrt(8 * rows), sharing), 1);
     tiling->tile[2] = (int)fmin(cells[2], fmax(2, rows / (tiling->tile[1] ? tiling->tile[1] : cells[1])));
   }
 }
