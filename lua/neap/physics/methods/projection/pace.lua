@@ -182,12 +182,19 @@ local function estimator(fields, stages)
   local kept = stages.stages --[[@as table]]
   local grip = fields.bodies and fields.bodies.state.body_grip or nil
   local state = neap.state(fields.state, { stage_start = kept[0].u, stage_half = kept[#kept - 1].u, body_grip = grip })
+  local has_far_outlet = {} -- Whose faces are no cell's low ones.
+  for _, side in ipairs(fields.flow.sides) do
+    if side.outward > 0 then has_far_outlet[side.axis] = side.kind == "outlet" end
+  end
+  local function error_on(face)
+    local difference = (face.u - face.stage_half) - (face.stage_half - face.stage_start)
+    if grip then difference = neap.where(neap.lt(0, face.body_grip), 0, difference) end
+    return abs(difference) / (1 + face.try_dt * fields:drag(face))
+  end
   local estimate = state:max("step_error", function(c)
     local error = vec(c.dim, function(axis)
-      local face = c:along(axis, -0.5)
-      local difference = (face.u - face.stage_half) - (face.stage_half - face.stage_start)
-      if grip then difference = neap.where(neap.lt(0, face.body_grip), 0, difference) end
-      return (abs(difference) / (1 + c.try_dt * fields:drag(face)))[axis]
+      local low = error_on(c:along(axis, -0.5))[axis]
+      return has_far_outlet[axis] and neap.max(low, error_on(c:along(axis, 0.5))[axis]) or low
     end)
     return { error = neap.max(error), speed = neap.max(abs(c.u)), crossing = neap.total(abs(c.u) / c.spacing) }
   end)
