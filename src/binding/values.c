@@ -83,6 +83,9 @@ typedef struct {
   int64_t width, height;
   double *means, least, greatest;
   double *block; // Room for the values of one.
+  // With a mask, only the other cells count: `shares` is their part of each pixel.
+  Component *mask;
+  double *shares, *mask_block;
 } Picture;
 
 static void add_band(lua_State *lua, Picture *picture, Slab slab, Box range) {
@@ -90,9 +93,11 @@ static void add_band(lua_State *lua, Picture *picture, Slab slab, Box range) {
   range = box_with_rows(slab.layout, range,
                         rows_within(box_rows(slab.layout, range), box_rows(slab.layout, layout_own(slab.layout))));
   double least = picture->least, greatest = picture->greatest;
+  Slab mask = picture->mask ? open_slab(lua, picture->mask, false) : slab;
   Error error;
   for (Box block = {0}; layout_next_block(slab.layout, range, &block);) {
     if (!slab_read(slab, block, picture->block, &error)) raise_error(lua, &error);
+    if (picture->mask && !slab_read(mask, block, picture->mask_block, &error)) raise_error(lua, &error);
     const double *value = picture->block;
     for (int64_t j = block.from[1]; j < block.to[1]; j++) {
       // Pixel p covers the cells from ceil(p n / size).
@@ -100,13 +105,16 @@ static void add_band(lua_State *lua, Picture *picture, Slab slab, Box range) {
       for (int64_t i = block.from[0], column = i * width / nx; i < block.to[0]; column++) {
         int64_t end = ((column + 1) * nx + width - 1) / width;
         int64_t covered = rows * (end - (column * nx + width - 1) / width);
-        double weight = 1 / (double)covered, sum = 0;
+        double weight = 1 / (double)covered, sum = 0, share = 0;
         for (; i < end && i < block.to[0]; i++, value++) {
+          if (picture->mask && picture->mask_block[value - picture->block] > 0) continue;
           sum += weight * *value;
+          share += weight;
           least = *value < least ? *value : least;
           greatest = *value > greatest ? *value : greatest;
         }
         picture->means[row * width + column] += sum;
+        if (picture->mask) picture->shares[row * width + column] += share;
       }
     }
   }
@@ -126,7 +134,7 @@ static void compute_band(lua_State *lua, Picture *picture, Component *scratch, B
   if (runtime->slab_bytes > held) storage_release(runtime, scratch);
 }
 
-// native.sample(runtime, component, plane, width, height, compute?) averages one plane down to a picture's size.
+// native.sample(runtime, component, plane, width, height, compute?, mask?) averages one plane down to a picture's size.
 // `compute(first, last)` writes those rows of the plane into the component, a band at a time.
 // Returns the means as 16-bit levels between the least and the greatest value of any cell, then those two.
 static int sample(lua_State *lua) {
@@ -137,8 +145,11 @@ static int sample(lua_State *lua) {
   range.to[2] = range.from[2] + 1;
   int64_t width = luaL_checkinteger(lua, 4), height = luaL_checkinteger(lua, 5);
   bool is_computed = lua_toboolean(lua, 6);
+  Component *mask = lua_toboolean(lua, 7) ? check_handle(lua, 7) : NULL;
   double *means = push_scratch(lua, (size_t)(width * height) * sizeof(double));
-  Picture picture = {width, height, means, INFINITY, -INFINITY, push_block(lua, range)};
+  Picture picture = {width, height, means, INFINITY, -INFINITY, push_block(lua, range), .mask = mask};
+  if (mask) picture.shares = push_scratch(lua, (size_t)(width * height) * sizeof(double));
+  if (mask) picture.mask_block = push_block(lua, range);
   if (!is_computed) add_band(lua, &picture, open_slab(lua, component, false), range);
   for (band = range; is_computed && band.from[1] < range.to[1]; band.from[1] = band.to[1]) {
     band.to[1] = lesser(range.to[1], band.from[1] + greater(1, BAND_CELLS / range.to[0]));
@@ -147,7 +158,10 @@ static int sample(lua_State *lua) {
   double extremes[] = {picture.least, -picture.greatest};
   world_sum(means, (int)(width * height));
   world_least(extremes, 2);
-  double least = extremes[0], greatest = -extremes[1];
+  if (mask) world_sum(picture.shares, (int)(width * height));
+  for (int64_t n = 0; mask && n < width * height; n++) means[n] /= picture.shares[n];
+  bool is_empty = extremes[0] > -extremes[1];
+  double least = is_empty ? 0 : extremes[0], greatest = is_empty ? 0 : -extremes[1];
   uint16_t *levels = push_scratch(lua, (size_t)(width * height) * sizeof *levels);
   for (int64_t n = 0; n < width * height; n++) // Halved against overflow.
     levels[n] = (uint16_t)(UINT16_MAX * fmin(1, fmax(0, (means[n] / 2 - least / 2) / (greatest / 2 - least / 2))));

@@ -124,7 +124,10 @@ function Pictures:sample(picture, pixels)
   local columns = math.min(grid.dim == 1 and CURVE_POINTS or width, grid.cells[1])
   local rows = math.min(height, grid.cells[2] or 1)
   local handle = (picture.field or self.scratch).handles[1]
-  local bytes, low, high = native.sample(grid.run.runtime, handle, plane, columns, rows, picture.compute and compute)
+  local mask = self.mask and self.mask.field ~= picture.field and self.mask.field
+  if mask then mask:before_read() end
+  local bytes, low, high =
+    native.sample(grid.run.runtime, handle, plane, columns, rows, picture.compute and compute, mask and mask.handles[1])
   if picture.compute then self.scratch:discard() end
   return { bytes = bytes, columns = columns, rows = rows, low = low, high = high, title = title }
 end
