@@ -6,8 +6,7 @@ local lt, where = neap.lt, neap.where
 local WIDTH, EDGE, FASTEST, ORDER = 2400, 400, 3000, { order = opt.order }
 local function layers(c) return where(lt(c.y, -1000), FASTEST, where(lt(c.y, -500), 2200, 1500)) end
 
--- With n a multiple of 24, the source and the receivers lie on centres, and interpolation does not blur them.
-local origin = neap.vec(-EDGE, EDGE - WIDTH) - WIDTH / opt.n / 2
+local origin = neap.vec(-EDGE, EDGE - WIDTH)
 local grid = neap.grid { cells = { opt.n, opt.n }, size = { WIDTH, WIDTH }, origin = origin }
 local ground = neap.state(grid, {
   p = { rest = neap.dirichlet(0) },
@@ -35,14 +34,14 @@ local drift = ground:kernel("drift", function(c)
 end)
 local courant = ground:max("courant", function(c) return c.speed * c.dt / c.dx end)
 
-local source = neap.points(ground, { { 800, -100 } }, { frequency = opt.frequency })
+local source = neap.points(ground, { { 800, -100 } }, { frequency = opt.frequency }, ORDER)
 local emit = source:deposit("emit", function(c)
   local phase = (math.pi * (c.frequency * c.t - 1.5)) ^ 2
   return { rate = c.dt * 1500 ^ 2 * (1 - 2 * phase) * neap.exp(-phase) / c.dx ^ 2 }
 end)
 
 local line = { count = opt.receivers, from = { 0, -200 }, to = { 1600, -200 } }
-local receivers = neap.points(ground, line, { heard = neap.scalar })
+local receivers = neap.points(ground, line, { heard = neap.scalar }, ORDER)
 local listen = receivers:kernel("listen", function(c) return { heard = c.p } end)
 
 return neap.model {
@@ -57,7 +56,7 @@ return neap.model {
   limits = { { name = "the Courant number", value = courant, at_most = 0.45, remedy = "shorten dt" } },
   series = function()
     listen(receivers)
-    return { receiver = neap.vec(receivers.heard:values()) }
+    return { receiver = receivers.heard:values() }
   end,
   series_every = 4,
   pictures = { "p", "speed" },

@@ -63,11 +63,12 @@ static Places read_places(lua_State *lua, int index, int axis) {
   lua_getfield(lua, table, "is_periodic");
   bool is_periodic = lua_toboolean(lua, -1);
   return (Places){number_field(lua, table, "first"), number_field(lua, table, "spacing"),
-                  (int)number_field(lua, table, "count"), is_periodic};
+                  (int)number_field(lua, table, "count"), is_periodic,
+                  lesser(MOST_ORDER, (int)number_field(lua, table, "order"))};
 }
 
 // native.list_corners(runtime, columns, positions, first, count, places) lists the cells round some of the points,
-// unless none has moved since the last time. `places` has { first, spacing, count, is_periodic } for each axis.
+// unless none has moved since the last time. `places` has the members of Places for each axis.
 static int list_corners(lua_State *lua) {
   Component *columns[MOST_COLUMNS], *positions[MOST_COLUMNS];
   int column_count = read_components(lua, 2, columns), dim = read_components(lua, 3, positions);

@@ -30,14 +30,33 @@ Grid *list_new(Runtime *runtime, const Grid *grid, Error *error) {
   return list->listing.row_starts || OUT_OF_MEMORY(error) ? list : NULL;
 }
 
-// The one or two places on either side of a coordinate.
+// The places on either side of a coordinate.
 typedef struct {
-  int count, index[2];
-  double share[2];
+  int count, index[MOST_ORDER];
+  double share[MOST_ORDER];
 } Bracket;
+
+// Lagrange's weights. Near a wall the places stay inside it.
+static Bracket polynomial_bracket(Places places, double place) {
+  if (places.is_periodic) place -= places.count * floor(place / places.count);
+  else place = fmax(-0.5, fmin(place, places.count - 0.5));
+  int first = (int)floor(place) + 1 - places.order / 2;
+  if (!places.is_periodic) first = greater(0, lesser(first, places.count - places.order));
+  Bracket found = {0};
+  for (int n = 0; n < places.order; n++) {
+    double share = 1;
+    for (int m = 0; m < places.order; m++)
+      if (m != n) share *= (place - (first + m)) / (n - m);
+    found.index[found.count] = (first + n + MOST_ORDER * (first + n < 0 ? places.count : 0)) % places.count;
+    found.share[found.count] = share;
+    found.count += share != 0;
+  }
+  return found;
+}
 
 static Bracket bracket(Places places, double coordinate) {
   double place = (coordinate - places.first) / places.spacing;
+  if (places.order > 2) return polynomial_bracket(places, place);
   place = places.is_periodic ? fmod(place, places.count) : fmin(place, places.count - 1);
   place = fmax(0, place < 0 && places.is_periodic ? place + places.count : place);
   double share = place - floor(place);

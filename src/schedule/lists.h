@@ -18,12 +18,15 @@ typedef struct {
   double first, spacing;
   int count;
   bool is_periodic;
+  int order; // How many a point reads: even, and above 2 no more than `count`, unless they are periodic.
 } Places;
+
+enum { MOST_ORDER = 12 };
 
 // An empty list of a grid's cells.
 Grid *list_new(Runtime *runtime, const Grid *grid, Error *error);
 
-// Adds the entries that linear interpolation reads at a position. A ghost cell's share goes to the nearest cell.
+// Adds the entries that interpolation reads at a position. A ghost cell's share goes to the nearest cell.
 bool entries_add_point(Entries *entries, const Places places[3], const double position[3], int point);
 // By z, y and x. The entries of one cell keep their order.
 bool entries_sort(Entries *entries, const Places places[3]);

@@ -152,3 +152,23 @@ def test_progress_shows_only_on_a_terminal(neap):
     os.close(theirs)
     assert b"%  step" in os.read(ours, 4096)
     os.close(ours)
+
+
+def test_a_list_in_the_series_is_numbered_columns(neap):
+    neap.run(neap.write("m.lua", model(rest="series = function() return { r = { 4, 5 } } end")))
+    last = list(csv.DictReader((neap.folder / "out/series.csv").read_text().splitlines()))[-1]
+    assert (last["r_1"], last["r_2"]) == ("4", "5")
+
+
+def test_masked_cells_have_no_say_in_the_colours(neap):
+    def draw(hidden, out):
+        is_solid = "neap.lt(c.index.x, 1)"
+        start = (
+            f"u = function(c) return neap.where({is_solid}, {hidden}, 1e5 + c.y) end, "
+            f"solid = function(c) return neap.where({is_solid}, 1, 0) end"
+        )
+        text = model(fields="u = neap.scalar, solid = neap.mask", start=start, rest="mask = 'solid'")
+        neap.run(neap.write("m.lua", text), out=out)
+        return (neap.folder / out / "u.png").read_bytes()
+
+    assert draw(0, "zeros") == draw(100002, "middling")

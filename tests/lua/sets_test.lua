@@ -152,3 +152,36 @@ for seed = 1, tonumber(os.getenv "NEAP_TEST_SEEDS") or 5 do
     if precision == "f64" then t.near(result { backend = "vulkan" }, plain, 1e-9) end
   end)
 end
+
+t.both("points of order 6 read a quintic exactly, and their deposits keep its moments", function()
+  local grid = neap.grid { cells = { 9, 12 }, size = { 3, 2 }, origin = { -1, 0 } }
+  local function quintic(c) return c.x ^ 5 * (1 - c.y) ^ 4 + c.y ^ 5 end
+  local function on_faces(c) return { quintic(c), 2 * quintic(c) } end
+  local state = neap.state(grid, { p = quintic, q = neap.scalar, u = { type = neap.faces, start = on_faces } })
+  local places = { { 0.4, 1.03 }, { -1, 0.01 }, { 1.9, 2 }, { 0.5, 0.25 } }
+  local points = neap.points(state, places, { read = function(c) return c.p + c.u.y - c.u.x end }, { order = 6 })
+  local expected = neap.vec(4, function(n) return quintic { x = places[n][1], y = places[n][2] } end)
+  t.near(points.read:values(), 2 * expected, 1e-11)
+  points:deposit("drop", function(c) return { q = 1 + c.index } end)(points)
+  t.near(state:sum("moment", function(c) return c.q * c.p end)(state), neap.dot(expected, { 1, 2, 3, 4 }), 1e-10)
+end)
+
+t.both("points of order 8 wrap round a periodic axis", function()
+  local state = neap.state(neap.grid { cells = { 16 }, size = { 2 * math.pi }, periodic = true }, {
+    p = function(c) return neap.sin(c.x) end,
+    q = neap.scalar,
+  })
+  local points = neap.points(state, { { 0.1 }, { 6.2 }, { -7 } }, { read = function(c) return c.p end }, { order = 8 })
+  local sines = neap.sin(neap.vec(0.1, 6.2, -7))
+  t.near(points.read:values(), sines, 1e-6) -- The remainder is under dx^8 / 900.
+  points:deposit("drop", function() return { q = 1 } end)(points)
+  t.near(state:sum("moment", function(c) return c.q * c.p end)(state), neap.total(sines), 3e-6)
+end)
+
+t.test("an order that points cannot have, and a list with two meanings, are refused", function()
+  local state, places = sloping(), { { 0, 1 }, { 2, 1 } }
+  t.fails(2, function() neap.points(state, places, {}, { order = 3 }) end, "order must be 2, 4")
+  t.fails(2, function() neap.points(state, places, {}, { order = 8 }) end, "as many cells along y")
+  t.fails(2, function() neap.points(state, places, { a = { 1, -2 } }) end, "'a' could be a number for each")
+  t.equal(neap.points(state, places, { a = { type = neap.scalar, start = { 1, -2 } } }).a:values(), { 1, -2 })
+end)

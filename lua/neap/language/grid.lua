@@ -38,6 +38,7 @@ local grid = {}
 ---@field mask neap.Field|false On the host, above 0 in those cells.
 ---@field implied table<string, neap.Field> What every kernel on the set has, by name.
 ---@field view function|false Reads a name from a point.
+---@field order integer Of the interpolation at its points.
 ---@field id integer
 ---@field run neap.Context
 ---@field handle lightuserdata
@@ -215,7 +216,7 @@ local function new(spec, run)
   self.dx = self.is_square and self.spacing[1] or nil
   self.params = { ["clock t"] = { handle = run.t_handle }, ["clock dt"] = { handle = run.dt_handle } }
   setmetatable(self.params, { __index = run.params })
-  self.host, self.is_list, self.mask, self.implied, self.view = false, false, false, {}, false
+  self.host, self.is_list, self.mask, self.implied, self.view, self.order = false, false, false, {}, false, 2
   attach(self)
   return setmetatable(self, META)
 end

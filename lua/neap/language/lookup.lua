@@ -111,6 +111,59 @@ function lookup.sample(c, name, position)
   end)
 end
 
+---The indices of the `order` values round a coordinate, and Lagrange's weights. Near a wall they stay inside it.
+---@param coordinate neap.Value
+---@param axis integer
+---@param component integer
+---@param order integer
+---@return neap.Value indices
+---@return neap.Value weights
+function Source:polynomial(coordinate, axis, component, order)
+  local count, inset = self:number("cells", axis), self.field:face_axis(component) == axis and 0 or 0.5
+  local place = (coordinate - self:number("origin", axis)) * (1 / self:number("spacing", axis)) - inset
+  local is_periodic = self.field.grid.periodic[axis]
+  if not is_periodic then place = clamp(place, -inset, count - inset) end
+  local first = floor(place) + (1 - order // 2)
+  if not is_periodic then first = clamp(first, 0, count + (1 - 2 * inset - order)) end
+  local function weight(n)
+    local product, scale = 1, 1
+    for m = 1, order do
+      if m ~= n then
+        product, scale = product * ((place - first) - (m - 1)), scale * (n - m)
+      end
+    end
+    return product * (1 / scale)
+  end
+  local function index(n) return self:confine(first + (n - 1), axis, component) end
+  return symbol.vector(order, index), symbol.vector(order, weight)
+end
+
+---As `sample`, by a polynomial through `order` values along each axis.
+---@param c neap.Cell
+---@param name string
+---@param position neap.Value
+---@param order integer
+---@return neap.Value
+function lookup.interpolate(c, name, position, order)
+  local from = source(c, name)
+  return from:each_component(function(component)
+    local indices, weights, at = {}, {}, {}
+    for axis = 1, #position do
+      indices[axis], weights[axis] = from:polynomial(position[axis], axis, component, order)
+    end
+    local function blend(axis)
+      if axis == 0 then return from.trace:gather(name, component, at, 0, 0) end
+      local sum = 0
+      for n = 1, order do
+        at[axis] = indices[axis][n]
+        sum = sum + weights[axis][n] * blend(axis - 1)
+      end
+      return sum
+    end
+    return blend(#position)
+  end)
+end
+
 ---How many fine cells a coarse one spans along each axis: 1 or 2.
 ---@param from neap.Source.Field
 ---@param coarse neap.Grid

@@ -75,14 +75,15 @@ end
 
 ---@param grid neap.Grid
 ---@param face integer
+---@param order integer
 ---@return table[]
-local function stored_places(grid, face)
+local function stored_places(grid, face, order)
   local places = {}
   for axis, spacing in ipairs(grid.spacing) do
     local is_periodic, on_faces = grid.periodic[axis], axis == face
     places[axis] = { first = grid.origin[axis] + (on_faces and 0 or spacing / 2), spacing = spacing }
     places[axis].count = grid.cells[axis] + (on_faces and not is_periodic and 1 or 0)
-    places[axis].is_periodic = is_periodic
+    places[axis].is_periodic, places[axis].order = is_periodic, order
   end
   return places
 end
@@ -94,7 +95,7 @@ end
 ---@return function
 local function adder(scope, recipe, face, precision)
   local grid, position, count = scope.grid.host, Trace.find_field(scope, "position"), scope.grid.cell_count
-  local places, groups, trace = stored_places(grid, face), {}, nil
+  local places, groups, trace = stored_places(grid, face, scope.grid.order), {}, nil
   local range = grid:range()
   range.to[face] = places[face] and places[face].count
   for first = 0, count - 1, GROUP do

@@ -75,6 +75,14 @@ end
 function members.extend(base, given)
   check.that(type(given) == "table" and not given[1], "a set's values", "a table of them by name", given)
   local line, own = base.line --[[@as neap.Grid]], {}
+  for name, value in pairs(given) do
+    local start = type(value) == "table" and not getmetatable(value) and not value.type and (value.start or value)
+    local is_list = type(start) == "table" and not getmetatable(start) and type(start[1]) == "number"
+    if is_list and #start == line.cell_count and #start == line.dim and #start > 1 and not line.is_list then
+      local remedy = "give { type = neap.scalar, start = ... }, or the type neap.vector"
+      errors.refuse("'%s' could be a number for each of the %d points, or one vector; %s", name, #start, remedy)
+    end
+  end
   local kind = values.kind(base.grid, given, base.vocabulary, base)
   local scope, run = members.widen(base, kind), line.run
   for name, value in pairs(given) do

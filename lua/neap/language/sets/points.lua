@@ -10,6 +10,7 @@ local states = require "neap.language.state"
 local symbol = require "neap.language.symbol"
 local view = require "neap.language.sets.view"
 
+local MOST_ORDER = 12 -- As in src/schedule/lists.h.
 local MOST_POINTS = 1 << 30
 
 ---@param point any
@@ -80,15 +81,32 @@ local function check_inside(position, grid)
   end
 end
 
+---@param options any
+---@param grid neap.Grid
+---@return integer
+local function read_order(options, grid)
+  check.keys(options, { "order" }, "the options of neap.points")
+  local order = options.order == nil and 2 or check.integer(options.order) or 0
+  check.that(order % 2 == 0 and order >= 2 and order <= MOST_ORDER, "order", "2, 4, 6, 8, 10 or 12", options.order)
+  for axis, count in ipairs(grid.cells) do
+    if order > math.max(2, count) and not grid.periodic[axis] then
+      errors.refuse("order = %d needs as many cells along %s, and there are %d", order, grids.axis_names[axis], count)
+    end
+  end
+  return order
+end
+
 ---@param on neap.Grid|neap.State
 ---@param places table
 ---@param given? table<string, any>
+---@param options? { order?: integer }
 ---@return neap.State
-return function(on, places, given)
+return function(on, places, given, options)
   local state = members.state_of(on, "neap.points")
   local grid, run, kind = state.grid, state.grid.run, kinds.new { extends = state.kind }
   local count, start = read_places(places, grid.dim)
   local line = grids.line(grid, count, run.runtime:grid(1, { count }, {}))
+  line.order = read_order(options or {}, grid)
   local needs_f64 = Trace.is_far(grid) and run.runtime:describe().has_f64
   local own = {}
   for name, value in pairs(type(given) == "table" and given or {}) do

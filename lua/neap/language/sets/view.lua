@@ -51,6 +51,7 @@ function view.read(c, name)
   if trace:field(name).grid == (trace.scope.list and trace.scope.other or trace.grid) then
     return read_own(trace, name)
   end
+  if trace.grid.order > 2 then return lookup.interpolate(c, name, position(c), trace.grid.order) end
   return lookup.sample(c, name, position(c))
 end
 

@@ -115,6 +115,11 @@ function result_tables.flatten(model, values, key)
         add(name .. "_" .. component_label(value, n), part)
       end
       return
+    elseif key == "series" and type(value) == "table" and rawget(value, 1) and is_sequence(value) then
+      for n, part in ipairs(value) do
+        add(name .. "_" .. n, part)
+      end
+      return
     elseif flat[name] ~= nil then
       errors.refuse_at(place(), "two values in the %s would both be called '%s'", key, name)
     elseif key == "series" and type(value) ~= "number" then
