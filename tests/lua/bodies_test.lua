@@ -182,6 +182,8 @@ test("bodies that cannot be run are refused", function()
     local function own() return { dt = 1, step = function() end } end
     small.run { viscosity = 1, speed = 1, obstacles = disc {}, stop = { steps = 1 }, method = own }
   end, "this method cannot run a moving body")
+  local sand = { sand = { count = 3, response_time = 1 } }
+  t.fails(2, function() flow { obstacles = disc {}, speed = 1, particles = sand } end, "'sand' are heavy")
   local run <close> = flow { obstacles = { egg = disc { angle = math.sin } }, speed = 1 }
   t.fails(2, function() run.flow:steer("egg", { 0, 0 }) end, "has a motion of its own")
   t.fails(2, function() run.flow:body "eg" end, "did you mean 'egg'")

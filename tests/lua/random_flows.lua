@@ -50,6 +50,7 @@ function flows.draw()
   local may_be_free = case.method ~= "stam" and case.body ~= "plate"
   case.motion = case.body and t.pick { false, "path", may_be_free and "free", case.body == "circle" and "spin" }
   case.density, case.pace = 10 ^ between(-1, 1), between(-1, 1)
+  if case.motion then case.particles = false end
   if case.motion then case.shape.y, case.shape.size = (case.shape.y + 1) / 3, math.min(case.shape.size, 0.15) end
   return case
 end

@@ -91,6 +91,11 @@ local function make_particles(flow, given)
   for _, side in ipairs(flow.sides) do
     open[side.name] = side.kind == "inlet" or side.kind == "outlet"
   end
+  for name, set in pairs(flow.moving and type(given) == "table" and given or {}) do
+    if type(set) == "table" and set.response_time then
+      neap.refuse("the particles %s are heavy, and would pass through a moving body", check.show(name))
+    end
+  end
   return particles.make(flow.state, given, { obstacles = flow.geometry }, open)
 end
 
