@@ -36,7 +36,7 @@ return function(case)
   local panel = { title = "Between the cylinders", x = "radius", y = "speed" }
   for _, method in ipairs { "projection", "lbm" } do
     for _, name in ipairs(case.full and { "turning", "sliding" } or { method == "lbm" and "turning" or "sliding" }) do
-      local run <close> = neap.run(between_cylinders(16, MOTIONS[name]), { method = method })
+      local run <close> = neap.run(between_cylinders(12, MOTIONS[name]), { method = method })
       local label, exactly = ("%s, %s"):format(method, name), { near = 1, within = 0.005 }
       case:check(label .. ": torque on the inner, over the exact", -run.results.inner / TORQUE, exactly)
       case:check(label .. ": on the outer", run.results.outer / TORQUE, exactly)

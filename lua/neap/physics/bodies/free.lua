@@ -25,6 +25,7 @@ local check, vec = neap.check, neap.vec
 ---@field shell neap.Value[]
 ---@field layer neap.Value[] Of one cell on its surface.
 ---@field speed number
+---@field solves number The most further projections that it needs in a step.
 ---@field acceleration neap.Value
 ---@field seen neap.Value The motion that the fluid last saw.
 ---@field swings integer How many times running the acceleration's change has turned round and grown.
@@ -33,6 +34,9 @@ local Free = neap.class "free body"
 
 local ADDED = 2
 local SHELL = 2 -- In cells: the layer of fluid whose mass the left side must have at least.
+-- One projection gives only part of the fluid's answer, and the rest comes late. A body with this many times its
+-- added mass is stable even so. With an added mass under this many volumes, a second projection does enough.
+local HEAVY, BLUNT = 10, 1.5
 local MOST_SWINGS = 6
 local MOST_THICKENED = 0.1
 
@@ -104,6 +108,7 @@ function Free.new(given, body, flow)
     shell = {},
     layer = body.form.shell(body.path.pivot),
     speed = 0,
+    solves = 0,
     acceleration = vec(6, function() return 0 end),
     swings = 0,
   }, Free)
@@ -205,7 +210,12 @@ function Free:begin(added, pull, is_incompressible, speed)
   for n, row in ipairs(self.layer) do
     self.shell[n] = lack[n] * lack * row
   end
-  self.speed = speed
+  self.speed, self.solves = speed, 0
+  for _, way in ipairs(self.ways) do
+    local own, more = neap.dot(rigid.times(inertia, way), way), neap.dot(rigid.times(added, way), way)
+    local is_heavy = self.density * own >= HEAVY * self.fluid_density * more
+    self.solves = math.max(self.solves, is_heavy and 0 or more <= BLUNT * own and 1 or math.huge)
+  end
 end
 
 ---In a narrowing gap the added mass outgrows its estimate, which shows as swings that grow.
@@ -218,7 +228,7 @@ function Free:watch(change)
   for n = 1, 6 do
     self.added[n], self.shell[n] = 2 * self.added[n], self.shell[n] + self.layer[n]
   end
-  self.swings = 0
+  self.swings, self.solves = 0, math.huge
 end
 
 ---@param last neap.Pose
@@ -258,11 +268,12 @@ function Free:frequency()
   return math.sqrt(most)
 end
 
----A fall through its own size, or its first motion.
+---Its first motion; or the speed at which drag balances its weight, if a fall through the domain can reach that.
 ---@return number
 function Free:expected_speed()
-  local net = math.abs(self.density - self.fluid_density) / self.fluid_density * neap.norm(self.gravity)
-  return math.max(math.sqrt(2 * net * self.body.form.radius), self.body:sweep(self.first_motion))
+  local body, weight = self.body, math.abs(self.density - self.fluid_density) * neap.norm(self.gravity)
+  local way = math.min(body.form.radius / self.fluid_density, neap.max(body.grid.size) / self.density)
+  return math.max(math.sqrt(2 * weight * way), body:sweep(self.first_motion))
 end
 
 return Free

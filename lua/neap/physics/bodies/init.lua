@@ -207,11 +207,20 @@ function Bodies:place(t, dt)
       or body.path:pose(t, dt)
     body:place(body.free and body.free:predict(body.pose, pose, dt) or pose)
     local change = body:sweep(rigid.motion(body.placed) - rigid.motion(body.pose))
-    if body.free or change > JOLT * math.max(self.fastest, self.flow.speed / 10) then self.jolted = JOLTED_STEPS end
+    if change > JOLT * math.max(self.fastest, self.flow.speed / 10) then self.jolted = JOLTED_STEPS end
   end
   neap.set_time(t + dt)
   self:paint()
   neap.set_time(t)
+end
+
+---@return number solves The most further projections that this step needs, to take the slip out of their surfaces.
+function Bodies:solves()
+  local most = self.jolted > 0 and math.huge or 0
+  for _, body in ipairs(self.list) do
+    most = math.max(most, body.free and body.free.solves or 0)
+  end
+  return most
 end
 
 ---@param moved number

@@ -4,7 +4,7 @@
 -- A pressure must then move the faces by only 1 - w. So they get a further impulse f, which solves
 --   f = w G (u + f),   where G gives the part of a velocity that a projection removes,
 -- by conjugate gradients, with one more projection in each iteration. A smooth motion needs none, as the last step's
--- pressure nearly serves, and its load is smoother without. A start, a jolt and a free body do need them.
+-- pressure nearly serves, and its load is smoother without. A start, a jolt and a light body do need them.
 local extension = require "neap.physics.bodies.extension"
 local kernels = require "neap.physics.methods.immersed.kernels"
 local neap = require "neap"
@@ -13,6 +13,8 @@ local rigid = require "neap.physics.bodies.rigid"
 
 local MOST_ITERATIONS = 60
 local LEAST_SLIP, MOST_SLIP = 1e-6, 0.05 -- Root mean squares, in the flow's speed: needing no work, and wrong.
+
+---@alias neap.Slip { left: number, solves?: number } The share of it that may remain, and the most solves to spend.
 
 ---@class neap.Immersed
 ---@field flow neap.Flow
@@ -112,18 +114,18 @@ end
 
 ---After the solve for `p_change`: adds to that and to u, so that the projection leaves the faces with the bodies.
 ---@param dt number
----@param left number The share of the slip that may remain.
+---@param slip neap.Slip
 ---@param speed number
 ---@param u? neap.Field
-function Immersed:tighten(dt, left, speed, u)
+function Immersed:tighten(dt, slip, speed, u)
   local state, flow = self.state, self.flow
   state.body_dt = dt
   self:near "first_search"
   local square, count = table.unpack(self:near "first_sums")
   local least = math.max(LEAST_SLIP, 100 * neap.rounding[state.body_slip.precision])
-  local goal = math.max(left ^ 2 * square, count * (least * speed) ^ 2)
-  for _ = 1, MOST_ITERATIONS do
-    if square <= goal then return end
+  local goal = math.max(slip.left ^ 2 * square, count * (least * speed) ^ 2)
+  for done = 0, MOST_ITERATIONS do
+    if square <= goal or done == slip.solves then return end
     self:near "search_divergence"
     if flow.geometry.has_bodies then state.body_phi:set(0) end
     self.poisson(flow.density, 0.2, speed)
@@ -157,7 +159,7 @@ function Immersed:settle(u, speed)
   self.poisson(self.flow.density, 1, speed)
   self.kernels.add_change(state)
   state.body_divergence:set(0)
-  self:tighten(1, Immersed.CLOSELY, speed, u)
+  self:tighten(1, { left = Immersed.CLOSELY }, speed, u)
 end
 
 ---Sets the bodies moving in still fluid, which leaves the impulses and `p_change`. Their surfaces do not slide.

@@ -48,8 +48,9 @@ function Staggered:project(dt, share, look_ahead)
     self.correct()
     look_ahead()
   end
-  if self.bodies and self.bodies.bodies.jolted > 0 then
-    self:solve(dt, share, self.last_dt and Immersed.ROUGHLY or Immersed.CLOSELY)
+  local solves = self.flow.moving and self.flow.moving:solves() or 0
+  if solves > 0 then
+    self:solve(dt, share, { left = self.last_dt and Immersed.ROUGHLY or Immersed.CLOSELY, solves = solves })
     return correct()
   end
   self:find_divergence(dt)
@@ -65,7 +66,7 @@ end
 
 ---@param dt number
 ---@param share number
----@param slip number The share of the slip through moving bodies that may be left.
+---@param slip neap.Slip
 function Staggered:solve(dt, share, slip)
   self:find_divergence(dt)
   self.poisson(dt, share, self.speed)
@@ -84,7 +85,7 @@ function Staggered:clean(dt, share)
     self.bodies:grip(0)
     self.bodies:hold(1, 1)
   end
-  self:solve(dt, share, Immersed.CLOSELY)
+  self:solve(dt, share, { left = Immersed.CLOSELY })
   self.kernels.clean(self.state)
   self.state.p_change:set(0)
   self.needs_cleaning = false

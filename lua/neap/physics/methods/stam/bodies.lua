@@ -48,7 +48,7 @@ return function(flow, options, method)
     immersed = immersed,
     hold_centres = hold,
     tighten = function(dt)
-      immersed:tighten(dt, Immersed.ROUGHLY, flow.speed)
+      immersed:tighten(dt, { left = Immersed.ROUGHLY }, flow.speed)
       pass_on()
     end,
     longest = function(dt)
