@@ -16,6 +16,8 @@ local check, vec = neap.check, neap.vec
 ---@field density number
 ---@field fluid_density number
 ---@field ways neap.Value[] The motions in which it is free: orthogonal, and of unit length.
+---@field projector neap.Value[] Onto those.
+---@field whole neap.Value[] The matrix of the left side.
 ---@field turns boolean
 ---@field gravity neap.Value
 ---@field spring neap.Value For each of the six.
@@ -99,6 +101,8 @@ function Free.new(given, body, flow)
     density = given.density,
     fluid_density = flow.density,
     ways = ways,
+    projector = {},
+    whole = {},
     turns = check.find(names, "angle") ~= nil,
     gravity = spec.vector(given.gravity or none, "gravity", dim),
     spring = read_constants(given.spring, "spring", names),
@@ -112,6 +116,12 @@ function Free.new(given, body, flow)
     acceleration = vec(6, function() return 0 end),
     swings = 0,
   }, Free)
+  for n = 1, 6 do
+    self.projector[n] = self.acceleration
+    for _, way in ipairs(ways) do
+      self.projector[n] = self.projector[n] + way[n] * way
+    end
+  end
   if neap.norm(self.first_motion - self:part(self.first_motion)) > 1e-9 * neap.norm(self.first_motion) then
     neap.refuse("%s has a velocity or a spin in a way that it is not free", body.label)
   end
@@ -122,11 +132,7 @@ end
 ---@param motion neap.Value
 ---@return neap.Value part In the ways that it is free.
 function Free:part(motion)
-  local part = 0
-  for _, way in ipairs(self.ways) do
-    part = part + neap.dot(way, motion) * way
-  end
-  return part
+  return rigid.times(self.projector, motion)
 end
 
 ---@param given neap.Pose What its path says.
@@ -191,6 +197,12 @@ function Free:solve(unbalanced, respond)
   return sum
 end
 
+function Free:add_up()
+  for n, row in ipairs(self.body.inertia) do
+    self.whole[n] = self.density * row + self.fluid_density * (self.added[n] + self.shell[n])
+  end
+end
+
 ---Finds the first acceleration, as in potential flow.
 ---@param added neap.Value[] The added mass at unit density.
 ---@param pull neap.Value The integral of the flow's force over the body.
@@ -210,6 +222,7 @@ function Free:begin(added, pull, is_incompressible, speed)
   for n, row in ipairs(self.layer) do
     self.shell[n] = lack[n] * lack * row
   end
+  self:add_up()
   self.speed, self.solves = speed, 0
   for _, way in ipairs(self.ways) do
     local own, more = neap.dot(rigid.times(inertia, way), way), neap.dot(rigid.times(added, way), way)
@@ -228,6 +241,7 @@ function Free:watch(change)
   for n = 1, 6 do
     self.added[n], self.shell[n] = 2 * self.added[n], self.shell[n] + self.layer[n]
   end
+  self:add_up()
   self.swings, self.solves = 0, math.huge
 end
 
@@ -243,13 +257,9 @@ function Free:correct(last, pose, load, dt)
     + self:own_load(pose, last)
     - self.density * (rigid.effort(inertia, last, tried) + rigid.effort(inertia, pose, tried)) / 2
     + self.fluid_density * rigid.turned_times(self.added, turn, seen - tried)
-  local whole = {}
-  for n = 1, 6 do
-    whole[n] = self.density * inertia[n] + self.fluid_density * (self.added[n] + self.shell[n])
-  end
   local change = self:solve(
     unbalanced,
-    function(way) return rigid.turned_times(whole, turn, way) + dt / 2 * self.damping * way end
+    function(way) return rigid.turned_times(self.whole, turn, way) + dt / 2 * self.damping * way end
   )
   self:watch(change)
   self.acceleration, self.seen = self:part(tried) + change, motion

@@ -109,9 +109,17 @@ end
 ---@param six neap.Value
 ---@return neap.Value
 function rigid.turned_times(matrix, turn, six)
-  local along, about = rigid.split(six)
-  along, about = rigid.split(rigid.times(matrix, rigid.join(rigid.back(turn, along), rigid.back(turn, about))))
-  return rigid.join(rigid.times(turn, along), rigid.times(turn, about))
+  local own, result = {}, {}
+  for n = 1, 3 do
+    local a, b, c = turn[1][n], turn[2][n], turn[3][n]
+    own[n], own[n + 3] = a * six[1] + b * six[2] + c * six[3], a * six[4] + b * six[5] + c * six[6]
+  end
+  own = rigid.times(matrix, own)
+  for n, row in ipairs(turn) do
+    local a, b, c = row[1], row[2], row[3]
+    result[n], result[n + 3] = a * own[1] + b * own[2] + c * own[3], a * own[4] + b * own[5] + c * own[6]
+  end
+  return vec(result)
 end
 
 ---The load that gives a body of unit density an acceleration, by Newton's and Euler's laws about the pivot.
