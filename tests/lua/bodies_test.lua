@@ -110,6 +110,24 @@ test("a body that meets a side, an obstacle or another body ends the run with bo
   end
 end)
 
+test("a contact also ends a run that was given another end", function()
+  local puck = disc { position = along_x(function(time) return time end) }
+  local spec = { viscosity = 0.01, obstacles = puck, stop = { time = 0.1 } }
+  local run <close> = small.run(spec, {}, { time = 2 })
+  t.equal(run.results.contact, "the body 1 has met the right side")
+end)
+
+test("a custom shape falls as the same circle does, and a short last step leaves its force", function()
+  local custom = neap.shapes.custom(function(point) return (point.x - 0.5) ^ 2 + (point.y - 0.5) ^ 2 - 0.15 ^ 2 end)
+  local function fall(shape, stop)
+    return flow { obstacles = disc { shape = shape, density = 2, gravity = { 0, -1 } }, stop = stop }
+  end
+  local whole <close> = fall(DISC, { steps = 12 })
+  local more <close> = fall(custom, { time = whole.time * (1 + 0.002 / 12) })
+  t.near(more.flow:body().velocity.y / whole.flow:body().velocity.y, 1, 0.01, "the ratio of speeds")
+  t.near(more.flow:force().y / whole.flow:force().y, 1, 0.05, "the ratio of forces")
+end)
+
 test("a plate thinner than a cell still drives the fluid before it", function()
   local plate = neap.shapes.box { centre = { 0.4, 0.5 }, size = { 0.001, 0.5 } }
   local pushed = disc { shape = plate, position = along_x(function(time) return time end) }

@@ -45,6 +45,7 @@ local model = {}
 ---@field notes? string[]
 ---@field remedy? string
 ---@field reference? neap.Reference[]
+---@field must_end? fun(state: neap.State): any
 ---@field on_drag? fun(state: neap.State, drag: { position: neap.Value, motion: neap.Value })
 ---@field flow? neap.Flow
 ---@field place neap.Place?
@@ -52,7 +53,7 @@ local Model = { __name = "model", __neap = true }
 
 local KEYS = check.words [[
   state dt start step stop limits series series_every results pictures mask fixed_step notes remedy reference on_drag
-  outputs particles
+  outputs particles must_end
 ]]
 
 ---@param value any
@@ -153,7 +154,7 @@ function model.new(spec)
     spec.dt
   )
   check.that(check.is_callable(spec.step), "step", "a function", spec.step)
-  for _, key in ipairs { "start", "series", "results", "on_drag" } do
+  for _, key in ipairs { "start", "series", "results", "on_drag", "must_end" } do
     check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function or a reduction", spec[key])
   end
   local every = spec.series_every

@@ -201,7 +201,8 @@ end
 
 ---@return boolean
 function Clock:is_at_end()
-  local stop = self.stop
+  local stop, must_end = self.stop, self.model.must_end
+  if must_end and must_end(self.model.state) then return true end
   return stop.steps ~= nil and self.run.step >= stop.steps
     or stop.time ~= nil and self.t >= stop.time - (self.is_fixed and self:tolerance(stop.time) or 0)
 end

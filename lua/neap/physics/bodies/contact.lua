@@ -19,10 +19,11 @@ local Contact = neap.class "watch for contact"
 ---@param c neap.Cell
 ---@return table
 local function gaps(flow, body, c)
-  local own, far = body:distance(c), Body.NEAR * neap.max(c.spacing)
+  local cell = neap.max(c.spacing)
+  local own, far = neap.max(body:distance(c), -cell), Body.NEAR * cell -- Deep in a shape, the distance may be wrong.
   local function to(distance, number)
     local counts = neap.ne(number, c.body_number) & (neap.eq(c.body_which, 0) | neap.eq(c.body_which, number))
-    return where(counts & neap.lt(own, far), own + distance, huge)
+    return where(counts & neap.lt(own, far), own + neap.max(distance, -cell), huge)
   end
   local found = { others = neap.min(far, where(neap.lt(0, c.body_nearest), to(c.body_distance, c.body_nearest), far)) }
   if flow.geometry.has_bodies then found.others = neap.min(found.others, to(c.fixed_distance, c.nearest_body)) end

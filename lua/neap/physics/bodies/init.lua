@@ -134,6 +134,26 @@ function Bodies:put_back()
   self:paint()
 end
 
+---The fluid has seen velocities that were predicted, or found over a longer step. The next step's load would have
+---their error over its own length. So before a short one the method takes up these, and counts no load for that.
+---@param t number
+---@param dt number
+function Bodies:align(t, dt)
+  for n, body in ipairs(self.list) do
+    local pose = body.pose
+    local given = body.path.is_timed and body.path:pose(t + dt, -dt) or pose
+    local motion = rigid.motion(given)
+    if body.free then
+      motion = motion + body.free:part(rigid.motion(pose) - motion)
+      body.free.seen = motion
+    end
+    pose.velocity, pose.spin = rigid.split(motion)
+    body:place(pose)
+    self.interiors[n].align()
+  end
+  self:paint()
+end
+
 ---Binds a kernel or a reduction to the cells near the bodies, wherever those are.
 ---@param pass any
 ---@param state neap.State

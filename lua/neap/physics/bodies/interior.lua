@@ -7,6 +7,7 @@ local SAMPLES = 12
 
 ---@class neap.Interior
 ---@field begin fun()
+---@field align fun() Takes the body's velocity as that which the fluid has.
 ---@field measure fun() At the end of a step.
 ---@field pull fun(): neap.Value The integral of the flow's force over the body, with its moment: the step's mean.
 ---@field load fun(dt: number): neap.Value What the displaced fluid has needed in a step, beyond that force.
@@ -74,6 +75,7 @@ return function(flow, body)
     self.measure()
     motion, momentum = rigid.motion(body.placed), sliding and sliding().momentum or none
   end
+  function self.align() motion = rigid.motion(body.placed) end
   function self.load(dt)
     local last_motion, last_momentum = motion, momentum
     if not sliding then

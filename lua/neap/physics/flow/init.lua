@@ -40,12 +40,8 @@ local function stopping_rule(flow, spec)
       has_end = (stop.time or stop.steps) ~= nil,
       is_steered = spec.after_step ~= nil,
     })
-  local bodies = flow.moving and flow.moving.moves and flow.moving
-  local function when(state)
-    return bodies and bodies.ending or is_steady and is_steady(state) or stop.when and stop.when(flow)
-  end
-  local has_end = stop.time or stop.steps
-  return { time = stop.time, steps = stop.steps, when = (is_steady or stop.when or bodies and has_end) and when or nil }
+  local function when(state) return is_steady and is_steady(state) or stop.when and stop.when(flow) end
+  return { time = stop.time, steps = stop.steps, when = (is_steady or stop.when) and when or nil }
 end
 
 ---The method's step together with the scalars', to second order. A lattice takes its force at the end of a step, so
@@ -129,6 +125,7 @@ return function(spec)
     notes = solver.notes,
     remedy = solver.remedy,
     stop = stopping_rule(flow, spec),
+    must_end = flow.moving and function() return flow.moving.ending end or nil,
     series_every = spec.series_every,
     pictures = spec.pictures or default_pictures(flow),
     reference = spec.reference,

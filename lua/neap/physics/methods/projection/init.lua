@@ -25,7 +25,7 @@ Projection.__index = Projection
 ---@return boolean is_taken If not, nothing has changed.
 function Projection:try(t, dt)
   local fields, scalars, share = self.fields, self.scalars, self.pace:share(dt)
-  fields:prepare(dt, share)
+  fields:prepare(t, dt, share)
   if fields.bodies then fields.bodies:place(t, dt, true) end
   scalars:begin(dt, self.pace.rates)
   self.stages(t, dt)

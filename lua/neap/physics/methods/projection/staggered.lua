@@ -104,11 +104,14 @@ function Staggered:balance(dt)
   change:discard()
 end
 
+---@param t number
 ---@param dt number
 ---@param share number
-function Staggered:prepare(dt, share)
+function Staggered:prepare(t, dt, share)
   neap.defer(self.observed, self.observe)
-  if self.needs_cleaning or self.last_dt and dt < self.last_dt / 2 then self:clean(dt, share) end
+  local is_short = self.last_dt and dt < self.last_dt / 2
+  if is_short and self.flow.moving then self.flow.moving:align(t, dt) end
+  if self.needs_cleaning or is_short then self:clean(dt, share) end
   self.state.try_dt = dt
   self:update_viscosity()
   if self.is_driven and not self.last_dt then self:balance(dt) end
