@@ -73,10 +73,23 @@ def test_the_field_is_one_that_evolves_and_is_named(neap):
     table = compare(neap, script, "n=32,64,128", says="difference in w from the finest")
     assert list(table.measured) == ["w"] * 3 and table.order[2] == pytest.approx(1, abs=0.05)
     assert "in w " in json.loads((neap.folder / "out/compare.json").read_text())["measure"]
-    assert "difference in w" in (neap.folder / "out/error.gp").read_text()
+    assert "estimated error in w" in (neap.folder / "out/error.gp").read_text()
     neap.write("s.lua", 'print(require "neap".run("m.lua", { n = { 8, 16, 32 } }, { field = "wide" })[3].order)')
     assert float(neap("run", "s.lua").out) == pytest.approx(2, abs=0.05)
     neap("compare", "m.lua", "n=8,16", "--field", "wid", status=2, says="did you mean 'wide'?")
+
+
+def test_schemes_share_a_reference_and_problems_do_not(neap):
+    """The answer is `level`. The poor scheme has a bias, which its own runs cannot show."""
+    script = model(
+        before='local o = neap.options { n = 8, scheme = "poor", level = 1 }',
+        grid="cells = { o.n, o.n }, size = { 1, 1 }",
+        kernel='u = o.level * (1 + (o.scheme == "poor" and 0.02 + c.dx / 10 or c.dx ^ 2))',
+    )
+    table = compare(neap, script, "scheme=poor,good", "level=1,2", "n=16,32,64")
+    exact = np.where(table.scheme == "poor", 0.02 + 0.1 / table.n, 1 / table.n**2)
+    assert list(table.error) == pytest.approx(list(exact), 0.01)
+    compare(neap, script, "scheme=poor,good", says="do not rank")
 
 
 def test_an_order_is_between_neighbouring_rows(neap):
@@ -138,7 +151,7 @@ def test_a_series_is_compared_up_to_the_asked_time(neap):
 
 def test_runs_with_no_reference_meet_at_the_asked_time(neap):
     table = compare(neap, oscillator(), "dt=0.15,0.07,0.03,0.0145")
-    assert table.error[1] * np.cos(5) == pytest.approx(taylor_error(0.07) - taylor_error(0.0145), 0.01)
+    assert table.error[1] * np.cos(5) == pytest.approx(taylor_error(0.07), 0.01)
     assert table.order[3] == pytest.approx(6, abs=0.15)
     compare(neap, oscillator(), "dt=0.07,0.03", "--steps", 3, says="end at different times")
 

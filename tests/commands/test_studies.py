@@ -34,8 +34,8 @@ def test_with_no_reference_the_finest_run_stands_in(neap):
     neap("compare", "heat", "n=64,16,32", "nu=0.01,0.02", "--out", "out", says="finest")
     table = rows(neap).set_index(["nu", "n"])
     for nu in (0.01, 0.02):
-        assert np.isnan(table.error[nu, 64]) and table.order[nu, 64] == pytest.approx(2, abs=0.25)
-        assert table.error[nu, 16] > 2 * table.error[nu, 32] > 0
+        assert table.order[nu, 64] == pytest.approx(2, abs=0.25)
+        assert table.error[nu, 16] > 3 * table.error[nu, 32] > 9 * table.error[nu, 64] > 0
 
 
 def test_a_failed_run_is_a_row_and_the_rest_go_on(neap):

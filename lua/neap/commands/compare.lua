@@ -7,6 +7,8 @@ local REMARKS = {
   are_means = "The values fit means over cells, and were compared as such.",
   is_missed = "Errors are at the end time that was asked for; results are at each run's end_time, its nearest step.",
   is_still = "No field changes in these runs.",
+  is_unrefined = "No resolution is swept, so these are differences from one run, and do not rank the runs.",
+  lacks_order = "With fewer than three resolutions the finest run's own error is unknown, so errors are too low.",
   sizes_differ = "The domains differ in size, and each was scaled to the same box.",
   times_differ = "The runs end at different times, so unless they are steady, that is part of the error.",
 }

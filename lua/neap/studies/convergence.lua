@@ -6,6 +6,11 @@ local functions = require "neap.language.functions"
 local convergence = {}
 
 local STEP_OPTIONS = { "dt", "cfl", "lam", "lattice_speed" }
+-- These choose how a problem is solved. Any other option may change the problem.
+local SCHEME_OPTIONS = check.words [[
+  method scheme reconstruction riemann limiter advection collision lattice solver backend precision threads
+]]
+local ROUGH_ORDER = 0.75 -- A jump converges at order 1/2 in the L2 norm.
 
 ---@param row neap.SweepRow
 ---@param without string|true|nil
@@ -100,30 +105,86 @@ local function order_of_gaps(coarse_gap, fine_gap, first, second)
   return low
 end
 
----Errors against the finest run would bias the order, so it comes from the differences between neighbours.
+---What a ladder says of itself.
+---@class neap.SelfConvergence
+---@field rows neap.SweepRow[]
+---@field are_means boolean
+---@field last_gap? number Between its two finest runs.
+---@field left? number The estimate of its finest run's error.
+---@field is_rough? boolean Each grid errs in other places, as at a jump. If not, errors have one shape.
+
+---Errors against one run would bias the order, so it comes from the differences between neighbours.
 ---@param sweep neap.Sweep
----@param ladder neap.SweepRow[]
-local function against_finest(sweep, ladder)
-  local field, finest, name, last_gap = sweep.field, ladder[#ladder].stored, sweep.resolution, nil
-  if not (field and ladder[2] and ladder[#ladder - 1].stored.variables[field]) then return end
-  ---@cast finest neap.Stored
-  local are_means = difference.are_means(ladder[#ladder - 1].stored, finest, field)
-  sweep.are_means, ladder[#ladder].field = sweep.are_means or are_means, field
-  for n = 1, #ladder - 1 do
-    local row, finer = ladder[n], ladder[n + 1]
-    row.field, row.error = field, difference.between(row.stored, finest, field, are_means)
-    local gap = row.error
-    if name and finer.stored ~= finest then gap = difference.between(row.stored, finer.stored, field, are_means) end
-    if name and n > 1 then
-      finer.order = order_of_gaps(last_gap, gap, refinement(row, ladder[n - 1], name), refinement(finer, row, name))
+---@param rows neap.SweepRow[]
+---@return neap.SelfConvergence
+local function converge(sweep, rows)
+  local field, name = sweep.field --[[@as string]], sweep.resolution
+  local own = { rows = rows, are_means = false }
+  if rows[2] and rows[#rows - 1].stored.variables[field] then
+    own.are_means = difference.are_means(rows[#rows - 1].stored, rows[#rows].stored, field)
+  end
+  for n = 1, name and #rows - 1 or 0 do
+    local row, finer = rows[n], rows[n + 1]
+    local gap, ratio = difference.between(row.stored, finer.stored, field, own.are_means), refinement(finer, row, name)
+    if n > 1 then finer.order = order_of_gaps(own.last_gap, gap, refinement(row, rows[n - 1], name), ratio) end
+    own.last_gap, own.is_rough = gap, finer.order and finer.order < ROUGH_ORDER
+    own.left = finer.order and gap / (ratio ^ math.max(finer.order, 0) - (own.is_rough and 0 or 1))
+  end
+  return own
+end
+
+---Equal for runs that solve one problem, and hold the field in the same places.
+---@param sweep neap.Sweep
+---@param row neap.SweepRow
+---@return string
+local function problem_of(sweep, row)
+  local parts = { #row.cells, tostring(row.stored.variables[sweep.field][1].face_axis) }
+  for name, value in pairs(row.options) do
+    local is_numerical = name == sweep.resolution or check.find(STEP_OPTIONS, name) or check.find(SCHEME_OPTIONS, name)
+    parts[#parts + 1] = not is_numerical and ("%s=%q"):format(name, value) or nil
+  end
+  return table.concat(parts, ",")
+end
+
+---A row's error is its difference from the best run, together with that run's own error.
+---@param sweep neap.Sweep
+---@param own neap.SelfConvergence
+---@param best neap.SelfConvergence
+local function against_best(sweep, own, best)
+  local field, finest = sweep.field --[[@as string]], best.rows[#best.rows].stored --[[@as neap.Stored]]
+  sweep.are_means, sweep.is_estimate = sweep.are_means or own.are_means, sweep.is_estimate or best.left ~= nil
+  sweep.lacks_order = sweep.lacks_order or sweep.resolution and not best.left
+  for _, row in ipairs(own.rows) do
+    row.field, row.error = field, best.left
+    if row.stored ~= finest then
+      local gap = difference.between(row.stored, finest, field, own.are_means)
+      row.error = gap and (best.is_rough and math.sqrt(gap ^ 2 + best.left ^ 2) or gap + (best.left or 0))
     end
-    last_gap = gap
     sweep.times_differ = sweep.times_differ or math.abs(row.stored.time - finest.time) > 1e-9 * finest.time
     for axis, size in ipairs(finest.size) do
       local is_other = row.cells[axis] ~= finest.cells[axis] and math.abs(row.stored.size[axis] / size - 1) > 1e-9
       sweep.sizes_differ = sweep.sizes_differ or is_other
     end
   end
+end
+
+---A scheme's own finest run shares its faults, and flatters it. So all that solve a problem meet the most accurate run.
+---@param sweep neap.Sweep
+---@param ladders neap.SweepRow[][]
+local function against_finest(sweep, ladders)
+  local function doubt(own) return own.left or own.last_gap or math.huge end
+  local measured, best = {}, {}
+  for _, rows in ipairs(ladders) do
+    if rows[#rows].stored.variables[sweep.field] then
+      local own, problem = converge(sweep, rows), problem_of(sweep, rows[#rows])
+      table.insert(measured, { own, problem })
+      if not best[problem] or doubt(own) < doubt(best[problem]) then best[problem] = own end
+    end
+  end
+  for _, pair in ipairs(measured) do
+    against_best(sweep, pair[1], best[pair[2]])
+  end
+  sweep.is_unrefined = not sweep.resolution and sweep[2] ~= nil
 end
 
 ---The likeliest field that changes in the coarsest run of some ladder, or failing that the likeliest of all.
@@ -149,9 +210,9 @@ function convergence.measure(sweep)
   if sweep.against == "finest" and not sweep.field then
     sweep.field, sweep.is_still = evolving_field(ladders)
   end
+  if sweep.against == "finest" then return against_finest(sweep, ladders) end
   for _, ladder in ipairs(ladders) do
-    if sweep.against == "finest" then against_finest(sweep, ladder) end
-    for n = 2, sweep.against == "reference" and #ladder or 0 do
+    for n = 2, #ladder do
       local row, coarser = ladder[n], ladder[n - 1]
       row.order = order(coarser.error, row.error, refinement(row, coarser, sweep.resolution))
     end

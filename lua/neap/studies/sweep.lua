@@ -43,6 +43,9 @@ local sweep_plots = require "neap.studies.sweep_plots"
 ---@field is_missed? boolean Some run was brought to the asked time by interpolation.
 ---@field is_still? boolean No field changes.
 ---@field are_means? boolean Its values were taken as means over cells.
+---@field is_estimate? boolean The errors include that of the finest run, by Richardson's extrapolation.
+---@field lacks_order? boolean Some do not, for want of an order.
+---@field is_unrefined? boolean No option refines the runs, so none is known to be the best.
 ---@field times_differ? boolean
 ---@field sizes_differ? boolean
 ---@field folder? string
@@ -87,7 +90,10 @@ function Sweep:measure_text()
   if self.against == "reference" then
     return ("the %s, against the model's reference"):format(table.concat(quantities, " or the "))
   end
-  return ("the relative L2 difference in %s from the finest run"):format(self.field or "the fields")
+  local text = "the relative L2 difference in %s from the finest run%s"
+  local more = self.is_estimate and " of the most accurate scheme, with that run's estimated error"
+    or self.resolution and " of the most accurate scheme"
+  return text:format(self.field or "the fields", more or "")
 end
 
 ---Prepares to give a row its error at the asked end time, or else the fields from which that will come.

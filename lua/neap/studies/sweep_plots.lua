@@ -44,13 +44,15 @@ end
 ---@param panel neap.Panel
 ---@param abscissa fun(row: neap.SweepRow): number
 ---@return neap.Panel
+---@return table<neap.Curve, number> orders The last that each curve has.
 local function error_panel(sweep, panel, abscissa)
-  local fields = {}
+  local fields, orders = {}, {}
   for _, row in ipairs(sweep) do
     fields[row.field or "error"] = row.error and true or fields[row.field or "error"]
   end
   local measured = table.concat(check.names(fields), ", ")
-  panel.y = sweep.against == "finest" and ("difference in %s from the finest run"):format(measured)
+  panel.y = sweep.is_estimate and "estimated error in " .. measured
+    or sweep.against == "finest" and ("difference in %s from the finest run"):format(measured)
     or measured == "error" and measured
     or "error in " .. measured
   panel.log = "xy"
@@ -58,24 +60,25 @@ local function error_panel(sweep, panel, abscissa)
     local curve = { x = {}, y = {}, label = label(sweep, ladder[1], sweep.resolution), style = "both" }
     for _, row in ipairs(ladder) do
       if row.error and row.error > 0 then
+        orders[curve] = row.order or orders[curve]
         curve.x[#curve.x + 1], curve.y[#curve.y + 1] = abscissa(row), row.error
       end
     end
     panel[#panel + 1] = curve.x[1] and curve or nil
   end
-  return panel
+  return panel, orders
 end
 
----Adds a line for each whole order, from beside the curve whose own slope is nearest.
+---Adds a line for each whole order, beside the first curve whose measured order rounds to it.
 ---@param panel neap.Panel
+---@param orders table<neap.Curve, number>
 ---@return neap.Panel
-local function with_guides(panel)
+local function with_guides(panel, orders)
   local guides = {}
   for _, curve in ipairs(panel) do
     local last = #curve.x
-    local slope = last > 1 and math.log(curve.y[last] / curve.y[1]) / math.log(curve.x[last] / curve.x[1]) or 0
-    local whole = check.is_finite(slope) and math.floor(slope + 0.5) or 0
-    if whole ~= 0 and not guides[whole] then
+    local whole = math.floor((orders[curve] or 0) + 0.5) * (curve.x[last] > curve.x[1] and -1 or 1)
+    if whole ~= 0 and last > 1 and not guides[whole] then
       local ends = { 0.6 * curve.y[last] * (curve.x[1] / curve.x[last]) ^ whole, 0.6 * curve.y[last] }
       guides[whole] =
         { x = { curve.x[1], curve.x[last] }, y = ends, label = "order " .. math.abs(whole), style = "guide" }
@@ -167,7 +170,7 @@ function sweep_plots.write(sweep, folder)
   local plots, lacks_gnuplot = curves(sweep), false
   plots.fields = images(sweep)
   plots.cost =
-    { error_panel(sweep, { title = "Error against cost", x = "seconds" }, function(row) return row.seconds end) }
+    { (error_panel(sweep, { title = "Error against cost", x = "seconds" }, function(row) return row.seconds end)) }
   if sweep.resolution then
     local panel = { title = "Error against resolution", x = sweep.resolution }
     plots.error =
