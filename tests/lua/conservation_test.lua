@@ -221,6 +221,30 @@ test("a law that cannot be meant is refused, at a line of the script", function(
   t.fails(2, function() run(neap.conservation_law, BURGERS, { precision = "f16" }) end, "use --precision f32")
 end)
 
+test("speeds that do not bound the flux's waves stop the run, and right ones never do", function()
+  local function plain(more) return burgers(with({ reconstruction = "constant" }, more)) end
+  local function slow(q) return q.u / 10 end
+  t.fails(2, function() plain { speeds = slow } end, "`speeds` does not bound", "by 0.9 or more")
+  t.fails(2, function() plain { speeds = function(q) return -q.u, -q.u end } end, "`speeds` does not bound")
+  t.fails(1, function() plain { speeds = slow, fields = { u = 0 }, left = { u = 1 } } end, "`speeds` does not bound")
+  local function sound(speed)
+    return {
+      fields = { p = function(c) return c.x end, v = 0 },
+      flux = function(q) return { p = 4e6 * q.v, v = 1e-6 * q.p } end,
+      speeds = function() return speed end,
+    }
+  end
+  t.fails(2, function() plain(sound(1.5)) end, "`speeds` does not bound", "by 0.5 or more")
+  plain(sound(2))
+  for _, is_moving in ipairs { neap.gt, neap.ge } do -- At a kink, either side's speed will do.
+    plain {
+      fields = { u = 0 },
+      flux = function(q) return { u = where(neap.ge(q.u, 0), q.u, 0) } end,
+      speeds = function(q) return where(is_moving(q.u, 0), 1, 0) end,
+    }
+  end
+end)
+
 test("a source that drains what must stay positive stops the run when it is gone", function()
   local spec = { fields = { u = 1 }, positive = { "u" }, source = function() return { u = -4 } end }
   t.fails(1, function() burgers(with(spec, { reconstruction = "constant" })) end, "'u' falls to zero", "t = 0.25")

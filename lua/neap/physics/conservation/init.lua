@@ -3,6 +3,7 @@
 local describe = require "neap.physics.conservation.describe"
 local neap = require "neap"
 local particles = require "neap.physics.particles"
+local speeds = require "neap.physics.conservation.speeds"
 local stepper = require "neap.physics.conservation.stepper"
 
 local check = neap.check
@@ -12,6 +13,7 @@ local KEYS = check.words [[
   rest reconstruction riemann riemann_fluxes scheme cfl stop average_from averages start after_step series series_every
   results pictures reference on_drag particles
 ]]
+local STEPS_BETWEEN_CHECKS = 64
 
 ---The total of each conserved quantity, and the least value of each that is positive.
 ---@param law neap.Law
@@ -45,7 +47,7 @@ return function(spec)
     check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function", spec[key])
   end
   local law = describe(spec)
-  local stepping, state = stepper(law), law.state
+  local stepping, check_speeds, state = stepper(law), speeds(law), law.state
   local averaged = spec.averages or spec.average_from and law.names
   local means = averaged and neap.means(state, averaged, spec.average_from)
   state = means and means.state or state
@@ -60,8 +62,11 @@ return function(spec)
       if spec.start then spec.start(state) end
       stepping:load()
       stepping:check_inverse()
+      check_speeds(neap.refuse)
     end,
     step = function(t, dt)
+      local step = state.step -- The states that a side or a source brings are checked early, and then now and again.
+      if step > 0 and (step & (step - 1) == 0 or step % STEPS_BETWEEN_CHECKS == 0) then check_speeds(neap.fail) end
       stepping:step(t, dt)
       particles.move(sets)
       if spec.after_step then stepping:load_after(spec.after_step, state, t + dt, dt) end
