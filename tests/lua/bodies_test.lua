@@ -47,6 +47,14 @@ for _, method in ipairs { "projection", "lbm" } do
   end)
 end
 
+for _, method in ipairs { "projection", "lbm", "stam" } do
+  test(method .. ": the buoyancy of a fixed obstacle acts at its centroid", function()
+    local run <close> = flow({ force = { 0, -1 }, speed = 1, obstacles = DISC, stop = { steps = 3 } }, method)
+    t.near(run.flow:torque(nil, { 0.2, 0.9 }) / run.flow:force().y, 0.3, 1e-3, "the arm")
+    t.fails(2, function() run.flow:torque() end, "needs a point")
+  end)
+end
+
 -- The fluid's impulse is twice the displaced fluid's, in a lattice of cylinders less by their share (Rayleigh 1892).
 local ADDED = 2 / (1 + AREA) - 1
 

@@ -12,6 +12,7 @@ local shapes = {}
 ---@class neap.Shape
 ---@field solid neap.Solid
 ---@field move fun(self, by: number[]): neap.Shape
+---@field distances fun(self, grid: neap.Grid): neap.Field?, number?
 local Shape = { __name = "shape", __neap = true }
 local methods = check.all_public({}, "shape:")
 Shape.__index = check.strict_index("method of a shape:", methods)

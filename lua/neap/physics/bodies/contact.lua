@@ -58,12 +58,12 @@ end
 ---@return string
 function Contact:name_other(meter)
   local least, label = huge, ""
-  for _, list in ipairs { self.flow.bodies, self.bodies } do
+  for kind, list in pairs { obstacle = self.flow.bodies, body = self.bodies } do
     for _, other in ipairs(list) do
       self.which:set(other.number)
       local gap = meter().others
       if gap < least then
-        least, label = gap, other.label or "the obstacle " .. neap.check.show(other.name)
+        least, label = gap, ("the %s %s"):format(kind, neap.check.show(other.name))
       end
     end
   end
