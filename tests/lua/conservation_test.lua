@@ -177,6 +177,14 @@ test("a blast at a wall keeps its mass and energy", function()
   end
 end)
 
+test("a shock that a wall reflects leaves the gas behind it calm", function()
+  -- Behind a shock of Mach 2 in gas with rho = p = 1. Its reflection has p = 15, and goes back at u / (6 / rho - 1).
+  local rho, u, p = 8 / 3, 1.25 * math.sqrt(1.4), 4.5
+  local spec = { grid = { cells = { 100 }, size = { 1 } }, rho = rho, u = { u }, p = p, stop = { time = 0.6 } }
+  local behind = run(neap.gas, with(spec, { left = { rho = rho, u = { u }, p = p } })).state.p:values { x = { 40, 90 } }
+  t.near({ neap.min(behind) / 15, neap.max(behind) / 15 }, { 1, 1 }, 1e-3)
+end)
+
 test("in f32 and the units of astronomy, cold streams collide as Noh's solution says", function()
   local function u(c) return { where(lt(c.x, 5e17), 1e7, -1e7) } end
   local spec = { grid = { cells = { 40 }, size = { 1e18 } }, gamma = 5 / 3, rho = 1e-24, u = u, p = 1e-22 }

@@ -4,6 +4,7 @@
 local Law = require "neap.physics.conservation.law"
 local convexity = require "neap.physics.conservation.convexity"
 local correction = require "neap.physics.conservation.correction"
+local flattening = require "neap.physics.conservation.flattening"
 local neap = require "neap"
 local positivity = require "neap.physics.conservation.positivity"
 
@@ -25,6 +26,7 @@ local SMOOTH = 10 -- With this, WENO5 takes a wave of under 3% of the strongest 
 ---@field between neap.LawPoint[] States between those, which may have faster waves.
 ---@field speed neap.Value The greatest of any of them.
 ---@field lax_friedrichs neap.Value The flux of first order between them.
+---@field in_shock? neap.Value From 0 to 1, where a limiter can take over.
 ---@field to? fun(q: table): neap.Value The characteristic variables.
 ---@field from? fun(values: neap.Value): neap.Named
 local Line = neap.class "line of cells"
@@ -78,10 +80,14 @@ function Line:reconstructed(n)
   -- A wave that is all but absent looks rough by its own scale, and would cost WENO its order.
   local strongest = self.to and neap.min(neap.max(neap.abs(variables[1] - variables[0])), 1) or 0
   local function on_face(k)
-    return self.law.reconstruct(function(steps)
+    local function q(steps)
       self.reach = math.max(self.reach, math.abs(steps))
       return variables[n + (1 - 2 * n) * steps][k]
-    end, SMOOTH * strongest)
+    end
+    local value = self.law.reconstruct(q, SMOOTH * strongest)
+    if self.reach < 2 or #variables[n] == 1 then return value end
+    self.in_shock = self.in_shock or flattening(self)
+    return value + self.in_shock * (neap.reconstructions.mc(q) - value)
   end
   return self:state(neap.vec(#variables[n], on_face), self.points[n])
 end
@@ -100,7 +106,7 @@ local function face_flux(law, face, axis)
   local about = { axis = axis, cell = face, left_flux = law:flux(left, axis), right_flux = law:flux(right, axis) }
   about.slowest, about.fastest = law:speeds(axis, left, right, table.unpack(line.between))
   local flux = flatten(Law.shaped(law.riemann(left.q, right.q, about), left.U, "riemann"))
-  if line.reach > 1 then flux = flux + correction(line) end
+  if line.reach > 1 then flux = flux + (1 - (line.in_shock or 0)) * correction(line) end
   if line.reach > 0 and #flux == 1 then flux = convexity.limit(line, flux) end
   if law.positive[1] then flux = positivity.limit(line, flux) end
   -- The last cell's state goes on beyond an open side. Only the first ghost cell, its mirror image, says so.
