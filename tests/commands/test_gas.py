@@ -51,6 +51,13 @@ def test_means_and_spectra_keep_their_bits_across_a_restart_on_ranks(neap):
     assert final(neap).uu_mean.max() > 1
 
 
+def test_pictures_of_means_that_have_not_begun_are_left_out(neap):
+    pictures = 'pictures = { "rho", "rho_mean", stress = function(c) return c.uu_mean end }, stop ='
+    neap.write("blast.lua", BLAST.replace("stop =", pictures))
+    neap("run", "blast.lua", "reconstruction=constant", "--until", 1e-5, "--out", "out", says="left out")
+    assert (neap.folder / "out/rho.png").exists() and not (neap.folder / "out/stress.png").exists()
+
+
 def test_receivers_hear_the_wavelet_of_an_endless_medium(neap):
     """In 2-D, p is the integral of w(t - r cosh(s) / c) ds / (2 pi). Any echo from the edge would show."""
     neap.run("acoustic", "layered=false", "frequency=6", "n=120")

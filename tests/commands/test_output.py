@@ -172,3 +172,9 @@ def test_masked_cells_have_no_say_in_the_colours(neap):
         return (neap.folder / out / "u.png").read_bytes()
 
     assert draw(0, "zeros") == draw(100002, "middling")
+
+
+def test_long_tick_labels_are_few(neap):
+    curve = "{ x = { 500000, 500000.8 }, y = { 3, 4 } }"
+    neap.run(neap.write("m.lua", model(before=f"neap.plot('p.png', {{ {curve} }})")))
+    assert 2 <= (neap.folder / "p.svg").read_text().count(">500000") <= 5

@@ -67,6 +67,7 @@ function field.is_type(value) return getmetatable(value) == FieldType end
 ---@field pending function|false Replaces its start values just before they are first read.
 ---@field deferred function|false Computes its values when they are next needed.
 ---@field was_deferred boolean At any time, so that it may change with no edit.
+---@field mean_from? number It is a running mean, and has no values until this time.
 ---@field edits integer Counts the times that anything but such a function has written it.
 local Field = check.all_public({}, "field:")
 local META = { __name = "field", __neap = true, __index = check.strict_index("property of a field:", Field) }
@@ -130,6 +131,7 @@ function Field:spread(value, place)
   end
   local wanted = self.shape == "scalar" and "a scalar" or ("a vector of %d"):format(count)
   local given = is_list and ("a vector of %d"):format(#value) or check.show(value)
+  if count == 1 and symbol.is_symbol(value) then given = ("a scalar; in 1-D write { %s }"):format(self.name) end
   errors.refuse_at(place or errors.caller(), "the field '%s' takes %s, not %s", self.name, wanted, given)
   return {}
 end

@@ -89,6 +89,7 @@ return function(of, given, from)
   self.later = adder(function(c, name, value) return c[name] + c.mean_weight * (value - c[name]) end)
   for name in pairs(types) do
     table.insert(self.fields, self.state[name])
+    rawset(self.state[name], "mean_from", self.from)
   end
   setmetatable(self, META):add(0)
   return self

@@ -102,7 +102,9 @@ local function make_state(law, spec)
     return 0
   end)
   if has_wall and not has_vector then
-    neap.refuse "a wall turns vectors back, and no field is one; start the velocity as a vector, { u } in 1-D"
+    local remedy = #law.names == 1 and "a scalar law's side takes neap.open() or the state beyond it"
+      or "start the velocity as a vector, { u } in 1-D, or if there is none give the state beyond the side"
+    neap.refuse("a wall turns vectors back, and no field is one; %s", remedy)
   end
   for n, name in ipairs(check.names(stored)) do
     law.conserved_names[n] = name:sub(#Law.STORED + 1)

@@ -32,6 +32,7 @@ local STYLES = {
 local COLOURS = { "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000" }
 local COLUMNS = { "panel", "curve", "x", "y", "value" }
 local MOST_TICKS = 8
+local AXIS_CHARACTERS = 42 -- That fit side by side under the narrowest panel.
 
 ---@param text any
 ---@return string
@@ -100,6 +101,28 @@ local function size_ticks(panel)
   return "(" .. table.concat(ticks, ", ") .. ")"
 end
 
+---gnuplot does not look at how long its labels are, and far from the origin they would run into each other.
+---@param low number
+---@param high number
+---@return string ticks
+---@return integer? longest Of the labels, if they are long.
+local function spaced_ticks(low, high)
+  local span = high - low
+  local decade = 10.0 ^ math.floor(math.log(span / 10, 10))
+  for _, factor in ipairs { 1, 2, 5, 10, 20, 50 } do
+    local step, longest = factor * decade, 0
+    local first, last = math.floor(low / step), math.ceil(high / step)
+    for n = first, last do
+      longest = math.max(longest, #("%.12g"):format(n * step))
+    end
+    if longest <= 4 and last - first <= 10 then break end
+    if (last - first) * (longest + 1) <= AXIS_CHARACTERS or step > span / 4 then
+      return ("%.12g"):format(step), longest
+    end
+  end
+  return "autofreq"
+end
+
 ---@param panel neap.Panel
 ---@param axis "x"|"y"
 ---@return string
@@ -107,6 +130,7 @@ local function axis_commands(panel, axis)
   local is_log = (panel.log or ""):find(axis)
   local low, high = extent(panel, axis, is_log)
   local size, range, ticks = math.max(math.abs(low), math.abs(high)), "*:*", "autofreq"
+  local longest
   if low > high then
     range = "0.1:1"
   elseif is_log and axis == "x" then
@@ -114,8 +138,13 @@ local function axis_commands(panel, axis)
   elseif high - low <= 1e-9 * size then
     local margin = size > 0 and 1e-3 * size or 1 -- Round-off is not worth an axis of its own.
     range = ("%.17g:%.17g"):format(low - margin, high + margin)
+  elseif axis == "x" and high - low > 1e-300 and high - low < math.huge then
+    ticks, longest = spaced_ticks(low, high)
   end
-  return ("set %srange [%s]; set %stics %s; set format %s '%%.12g'"):format(axis, range, axis, ticks, axis)
+  local commands = ("set %srange [%s]; set %stics %s; set format %s '%%.12g'"):format(axis, range, axis, ticks, axis)
+  if axis == "y" then return commands end
+  local overhangs = longest and panel[1].style ~= "image" -- The last label is centred on the panel's edge.
+  return commands .. (overhangs and "; set rmargin " .. longest // 2 + 2 or "; unset rmargin")
 end
 
 ---Height over width, for a panel that shows a plane.

@@ -99,6 +99,16 @@ function Pictures:has_values(picture)
   return true
 end
 
+---@param picture neap.Picture
+---@return neap.Field? mean One that it shows, and that has not begun.
+function Pictures:awaited(picture)
+  local reads = picture.field and { { kind = "field", name = picture.name } }
+  for _, read in ipairs(reads or derivatives.reads(self.state, picture.quantity)) do
+    local field = read.kind == "field" and self.state[read.name]
+    if field and rawget(field, "mean_from") and not field:has_values() then return field end
+  end
+end
+
 ---@return neap.Picture[] # Those that are to be drawn now.
 function Pictures:due()
   local due = {}
@@ -192,7 +202,15 @@ end
 
 ---@param folder neap.Folder
 function Pictures:write(folder)
-  for n, picture in ipairs(self:due()) do
+  local ready = {}
+  for _, picture in ipairs(self:due()) do
+    local mean = self:awaited(picture)
+    ready[#ready + 1] = not mean and picture or nil
+    if mean then
+      errors.note("the picture '%s' is left out, as '%s' begins at t = %g", picture.name, mean.name, mean.mean_from)
+    end
+  end
+  for n, picture in ipairs(ready) do
     local samples = self:take(picture, STILL_PIXELS)
     local painter =
       Painter.new(self.state.grid, STILL_PIXELS, { samples.low, samples.high }, self:layers(picture, STILL_PIXELS))
