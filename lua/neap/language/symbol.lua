@@ -194,13 +194,28 @@ local function on_numbers(operate, a, b)
   return setmetatable(result, Vector)
 end
 
+---A short way for a symbol with a number or another symbol, which is most of what a trace does.
+---@param op string
+---@param a any
+---@param b any
+---@return neap.Symbol? result Nil for any other operands.
+local function on_symbols(op, a, b)
+  local is_a, is_b = getmetatable(a) == Symbol, getmetatable(b) == Symbol
+  if not (is_a and not a.is_condition or type(a) == "number") then return nil end
+  if not (is_b and not b.is_condition or is_a and type(b) == "number") then return nil end
+  local builder = (is_b and b or a).builder
+  if is_a and not rawequal(a.builder, builder) then return nil end
+  local left, right = is_a and a.id or builder:constant(a), is_b and b.id or builder:constant(b)
+  return symbol.new(builder, builder:apply(op, left, right))
+end
+
 ---Applies an operation of the graph to numbers, symbols or, component by component, vectors.
 ---@param op string
 ---@param ... neap.Value
 ---@return neap.Value
 function symbol.apply(op, ...)
-  local plain = ARITHMETIC[op] and on_numbers(ARITHMETIC[op], ...)
-  if plain then return plain end
+  local quick = ARITHMETIC[op] and (on_numbers(ARITHMETIC[op], ...) or on_symbols(op, ...))
+  if quick then return quick end
   local args = table.pack(...)
   local count = vector_length(args)
   if count then
