@@ -194,6 +194,14 @@ test("in f32 and the units of astronomy, cold streams collide as Noh's solution 
   assert(neap.min(result.series.p_min) > 0)
 end)
 
+test("an atmosphere stays at rest between walls, which stay tight", function()
+  local function rho(c) return neap.exp(-c.x) end
+  local result = run(neap.gas, { rho = rho, p = rho, force = { -1 }, stop = { time = 1 } })
+  t.near(neap.max(neap.abs(neap.vec(result.state.u:values()[1]))), 0, 1e-5)
+  local cold = run(neap.gas, { rho = 1, p = 1e-8, force = { -1 }, stop = { time = 1.5 } }) -- It falls, and piles up.
+  t.near(cold.results.total_rho, 1, 1e-13)
+end)
+
 test("a tube along z, under gravity, is the tube on a line", function()
   local function tube(cells, periodic)
     local axis = #cells

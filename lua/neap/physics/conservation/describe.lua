@@ -11,7 +11,7 @@ local DRIVEN_CROSSINGS = 250 -- In the whole run: 500 steps at the default `cfl`
 ---@param law neap.Law
 ---@param spec table
 local function read_equations(law, spec)
-  for _, key in ipairs { "flux", "speeds", "source", "conserved", "primitive", "characteristic" } do
+  for _, key in ipairs { "flux", "speeds", "source", "conserved", "primitive", "characteristic", "beyond_wall" } do
     local is_left_out = spec[key] == nil and key ~= "flux" and key ~= "speeds"
     check.that(is_left_out or type(spec[key]) == "function", key, "a function", spec[key])
     law.equations[key] = spec[key]

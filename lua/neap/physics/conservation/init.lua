@@ -11,7 +11,7 @@ local check = neap.check
 local KEYS = check.words [[
   grid fields params flux speeds source conserved primitive characteristic positive left right bottom top back front
   rest reconstruction riemann riemann_fluxes scheme cfl stop average_from averages start after_step series series_every
-  results pictures reference on_drag particles
+  results pictures reference on_drag particles beyond_wall
 ]]
 local STEPS_BETWEEN_CHECKS = 64
 

@@ -92,6 +92,19 @@ function Line:reconstructed(n)
   return self:state(neap.vec(#variables[n], on_face), self.points[n])
 end
 
+---Only the normal part of a vector has a flux at a wall. A mirror image sees to that, and other ghost cells do not.
+---@param line neap.LawLine
+---@param flux neap.Value
+---@return neap.Value
+local function sealed(line, flux)
+  local named = Law.unflatten(flux, line.mean.U)
+  for name, value in pairs(named) do
+    named[name] = 0 * value
+    if neap.is_vector(value) and #value == line.face.dim then named[name][line.axis] = value[line.axis] end
+  end
+  return flatten(named)
+end
+
 ---@param law neap.Law
 ---@param face neap.Cell
 ---@param axis integer
@@ -111,7 +124,11 @@ local function face_flux(law, face, axis)
   if law.positive[1] then flux = positivity.limit(line, flux) end
   -- The last cell's state goes on beyond an open side. Only the first ghost cell, its mirror image, says so.
   for n, is_beyond in ipairs { neap.lt(face.index[axis], 0), neap.gt(face.index[axis], face.cells[axis] - 1) } do
-    if law.is_open[neap.side_names[2 * axis - 2 + n]] then flux = where(is_beyond, line.lax_friedrichs, flux) end
+    local side = neap.side_names[2 * axis - 2 + n]
+    if law.is_open[side] then flux = where(is_beyond, line.lax_friedrichs, flux) end
+    if law.equations.beyond_wall and law.lets_through[side] == false then
+      flux = where(is_beyond, sealed(line, flux), flux)
+    end
   end
   return flux
 end

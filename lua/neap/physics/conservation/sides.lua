@@ -5,10 +5,11 @@ local check = neap.check
 local sides = {}
 
 ---@param name string
+---@param beyond? fun(c: neap.Cell, wall: table): neap.Named Values that take the place of the mirror cell's.
 ---@return neap.Rule
-local function reflecting(name)
+local function reflecting(name, beyond)
   return neap.boundary(function(c, wall)
-    local value = c[name]
+    local value = beyond and beyond(c, wall)[name] or c[name]
     if not neap.is_vector(value) or #value ~= c.dim then return value end
     return neap.vec(c.dim, function(axis) return (axis == wall.axis and -1 or 1) * value[axis] end)
   end)
@@ -55,7 +56,7 @@ function sides.attach(entries, spec)
     for name, entry in pairs(entries) do
       entry[side.name] = entry[side.name]
         or entry.rest
-        or kind == "wall" and reflecting(name)
+        or kind == "wall" and reflecting(name, spec.beyond_wall)
         or kind == "open" and neap.neumann(0)
         or kind == "state" and prescribed(name, names, spec[key])
         or neap.refuse("the %s side needs neap.wall(), neap.open() or a state, or its axis must be periodic", side.name)

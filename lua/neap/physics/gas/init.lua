@@ -29,6 +29,16 @@ local function with_force(force, source)
   end
 end
 
+---A mirror image would put a kink in the pressure that bears the gas's weight, and stir the cells at the wall.
+---@param gravity neap.Value
+---@return fun(c: neap.Cell, wall: table): neap.Named
+local function hydrostatic(gravity)
+  return function(c, wall)
+    local scale_heights = c.rho * (gravity[wall.axis] or 0) * wall.outward * wall.distance / c.p
+    return { p = c.p * neap.exp(neap.clamp(scale_heights, -1, 1)) }
+  end
+end
+
 ---@param spec table
 ---@return neap.Model
 return function(spec)
@@ -53,6 +63,7 @@ return function(spec)
     p = { type = neap.scalar, start = spec.p },
   }
   law.source = spec.force and with_force(spec.force, spec.source) or spec.source
+  law.beyond_wall = neap.is_vector(spec.force) and hydrostatic(spec.force) or nil
   law.pictures = spec.pictures or { "rho", "u", "p" }
   return conservation_law(law)
 end
