@@ -25,12 +25,14 @@ local check, vec = neap.check, neap.vec
 ---@field pose neap.Pose
 ---@field placed neap.Pose Where the grid has it: in a step, at the step's end.
 ---@field region table The cells near it there.
+---@field surveyed table|false Its centre and angle when that was found.
 ---@field load neap.Value The fluid's force, and its moment about the pivot.
 ---@field acceleration neap.Value
 ---@field goal neap.Value|false Where it is steered to.
 local Body = neap.class "moving body"
 
 Body.NEAR = 2.5 -- In cells. Distances are kept this far out.
+local LEEWAY = 0.25 -- Cells that it may move before its region is found again.
 local UNCHECKED = { check_rounding = false }
 
 local NAMES = {}
@@ -88,6 +90,7 @@ function Body.new(given, name, number, flow)
     acceleration = rigid.join(rigid.NONE, rigid.NONE),
     goal = false,
     told = {},
+    surveyed = false,
   }, Body)
   for axis, is_endless in ipairs(form.endless) do
     local turns = spec.is_timed(given.angle) or given.density and check.find(given.free or { "angle" }, "angle")
@@ -118,7 +121,7 @@ end
 ---@param turn neap.Value[]
 ---@return table
 function Body:window(middle, turn)
-  local form, half, margin = self.form, {}, (Body.NEAR + 1) * math.max(table.unpack(self.grid.spacing))
+  local form, half, margin = self.form, {}, (Body.NEAR + 0.5 + 2 * LEEWAY) * math.max(table.unpack(self.grid.spacing))
   for axis, row in ipairs(turn) do
     local turned = math.abs(row[1]) * form.half[1] + math.abs(row[2]) * form.half[2] + math.abs(row[3]) * form.half[3]
     half[axis] = math.min(turned, form.radius) + margin
@@ -131,7 +134,11 @@ end
 function Body:place(pose)
   local arm = rigid.times(pose.turn, self.form.middle - self.path.pivot)
   local middle = pose.centre + arm
-  self.placed, self.region = pose, self:window(middle, pose.turn)
+  local surveyed = self.surveyed
+  if not surveyed or self:sweep(rigid.between(surveyed, pose)) > LEEWAY * math.min(table.unpack(self.grid.spacing)) then
+    self.surveyed, self.region = { centre = pose.centre, angle = pose.angle }, self:window(middle, pose.turn)
+  end
+  self.placed = pose
   self:set("middle", middle)
   self:set("arm", arm)
   self:set("row1_", pose.turn[1])

@@ -272,7 +272,7 @@ function Bodies:finish(dt, load_on)
     body.load = load_on(n, function() return inside.load(dt) end)
     if body.free then pose = body.free:correct(last, pose, body.load + body.free.density * inside.pull(), dt) end
     before[n], body.pose, body.acceleration = last, pose, (rigid.motion(pose) - rigid.motion(last)) / dt
-    local step = body:sweep(rigid.join(pose.centre - last.centre, pose.angle - last.angle))
+    local step = body:sweep(rigid.between(last, pose))
     moved, self.fastest = math.max(moved, step), math.max(self.fastest, step / dt)
   end
   if moved > 0 then self:check_contact(math.min(#self.list, 2) * moved, before) end

@@ -16,6 +16,7 @@ local check = neap.check
 ---@field is_timed boolean or either.
 ---@field first_position neap.Value
 ---@field first_angle number In radians.
+---@field recent { t: number, place: neap.Value }[] A step asks for each time more than once.
 ---@field reached neap.Value What `at` gave for the last pose.
 ---@field pivot neap.Value At the start.
 local Path = neap.class "path of a body"
@@ -33,6 +34,7 @@ function Path.new(given, label, dim)
   local self = setmetatable({
     label = label,
     dim = dim,
+    recent = {},
     position = given.position or rigid.first(rigid.NONE, dim),
     angle = given.angle or 0,
     axis = axis / neap.norm(axis),
@@ -59,10 +61,15 @@ end
 ---@param t number
 ---@return neap.Value
 function Path:at(t)
+  for _, known in ipairs(self.recent) do
+    if known.t == t then return known.place end
+  end
   local position, angle = self:stated(t)
   local first, axis, turned = self.first_position, self.axis, angle - self.first_angle
   local x, y, z = position[1] - first[1], position[2] - first[2], position[3] - first[3]
-  return neap.vec(x, y, z, turned * axis[1], turned * axis[2], turned * axis[3])
+  local place = neap.vec(x, y, z, turned * axis[1], turned * axis[2], turned * axis[3])
+  self.recent = { { t = t, place = place }, self.recent[1], self.recent[2] }
+  return place
 end
 
 ---The velocity is that of a parabola through the step, so it sees whatever the step does, and nothing beyond it.

@@ -46,13 +46,16 @@ end
 ---@param form? neap.Field
 ---@return function
 function regions.follow(owner, pass, state, form)
-  local bound = {}
+  local bound, last, call = {}, nil, nil
   return function()
     local region = owner.region
-    local x, y, z = region.x, region.y, region.z or region.x
-    local key = ("%d %d %d %d %d %d"):format(x[1], x[2], y[1], y[2], z[1], z[2])
-    bound[key] = bound[key] or pass:bind(state, { body_form = form, region = region })
-    return bound[key]()
+    if region ~= last then
+      local x, y, z = region.x, region.y, region.z or region.x
+      local key = ("%d %d %d %d %d %d"):format(x[1], x[2], y[1], y[2], z[1], z[2])
+      bound[key] = bound[key] or pass:bind(state, { body_form = form, region = region })
+      last, call = region, bound[key]
+    end
+    return call()
   end
 end
 

@@ -137,6 +137,14 @@ end
 ---@return neap.Value
 function rigid.motion(pose) return rigid.join(pose.velocity, pose.spin) end
 
+---@param from neap.Pose
+---@param to neap.Pose
+---@return neap.Value motion
+function rigid.between(from, to)
+  local a, b, c, d = from.centre, to.centre, from.angle, to.angle
+  return vec(b[1] - a[1], b[2] - a[2], b[3] - a[3], d[1] - c[1], d[2] - c[2], d[3] - c[3])
+end
+
 ---Gauss and Jordan's elimination, which needs no pivots for a matrix near a positive definite one.
 ---@param a neap.Value[] Its rows, which are overwritten.
 ---@param b neap.Value

@@ -168,8 +168,8 @@ end
 function Immersed:jolt(motion_of, speed)
   local u = self.state.u:like { name = "u", homogeneous = true }
   for _, body in ipairs(self.bodies.list) do
-    local velocity, spin = rigid.split(motion_of(body))
-    body:place { centre = body.pose.centre, turn = body.pose.turn, velocity = velocity, spin = spin }
+    local pose, velocity, spin = body.pose, rigid.split(motion_of(body))
+    body:place { centre = pose.centre, angle = pose.angle, turn = pose.turn, velocity = velocity, spin = spin }
     body.params.body_slides:set(0)
   end
   self.bodies:paint()

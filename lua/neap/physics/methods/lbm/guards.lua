@@ -34,7 +34,8 @@ function guards.limits(lbm, cut_cells)
     local name, remedy = "the lattice speed", guards.remedy(lbm)
     return { name = name, value = value, state = on, at_most = MOST_SPEED, every = every, remedy = remedy }
   end
-  local limits = { on_speed(speed, state) }
+  -- Moving bodies come first in a step, so the test cannot join the pass over the grid.
+  local limits = { on_speed(speed, state, flow.moving and STEPS_BETWEEN // 5 or nil) }
   if cut_cells then
     local beside = cut_cells:max("speed", function(c) return neap.norm(select(2, lbm:fluid(c))) end)
     limits[2] = on_speed(beside, cut_cells, STEPS_BETWEEN)
