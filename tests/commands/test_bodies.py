@@ -5,24 +5,27 @@ import pytest
 from support import contents, final, on_ranks
 from test_flows import binary_stl, cube
 
-# A light disc, and a flap that crosses the periodic edge, beside a fixed post.
+# A light, hot disc, and a flap that crosses the periodic edge, beside a fixed post.
 BODIES = """local neap = require "neap"
 local shapes = neap.shapes
 return neap.flow {
   grid = neap.grid { cells = { 48, 32 }, size = { 1.5, 1 }, periodic = { "x" } },
-  viscosity = 0.01, stop = { time = 1 }, pictures = {},
+  viscosity = 0.01, stop = { time = 1 }, pictures = {}, scalars = { T = { diffusivity = 0.01 } },
   obstacles = {
     disc = neap.body {
       shape = shapes.circle { centre = { 0.5, 0.45 }, radius = 0.15 },
-      density = 0.3, gravity = { 0.2, -2 }, spring = { x = 1 },
+      density = 0.3, gravity = { 0.2, -2 }, spring = { x = 1 }, scalars = { T = neap.dirichlet(1) },
     },
     flap = neap.body {
       shape = shapes.box { centre = { 1.4, 0.5 }, size = { 0.1, 0.4 } },
       position = function(t) return { t, 0 } end, angle = function(t) return 90 * t end,
     },
-    post = shapes.circle { centre = { 1, 0.2 }, radius = 0.1 },
+    post = neap.body { shape = shapes.circle { centre = { 1, 0.2 }, radius = 0.1 }, scalars = { T = neap.neumann(3) } },
   },
-  series = function(flow) return { rise = flow:body("disc").position.y, torque = flow:torque "flap" } end,
+  series = function(flow)
+    local shear = neap.max(flow:surface("flap").shear)
+    return { rise = flow:body("disc").position.y, torque = flow:torque "flap", heat = flow:flux "T", shear = shear }
+  end,
   series_every = 4,
 }
 """

@@ -131,4 +131,5 @@ t.test("an oscillation's peak and period fall between samples", function()
   end
   local found = neap.oscillation(times, values, 11)
   t.near({ found.min, found.max, found.period }, { -1, 3, 2 * math.pi / 1.7 }, 1e-4)
+  t.near({ found.mean, neap.oscillation({ 0, 1, 4 }, { 0, 2, 8 }).mean }, { 1, 4 }, 1e-4)
 end)

@@ -52,14 +52,16 @@ function flows.draw()
   case.density, case.pace = 10 ^ between(-1, 1), between(-1, 1)
   if case.motion then case.particles = false end
   if case.motion then case.shape.y, case.shape.size = (case.shape.y + 1) / 3, math.min(case.shape.size, 0.15) end
+  case.on_body = case.body and case.scalar and case.diffusivity > 0 and t.pick { false, "dirichlet", "neumann" }
   return case
 end
 
 function flows.describe(case)
   local parts = { case.method, case.layout.name, table.concat(case.cells, "x"), ("Re %.0f"):format(1 / case.viscosity) }
-  for _, part in ipairs { case.body, case.motion, case.scalar, case.has_force and "force", case.particles } do
+  for _, part in ipairs { case.body, case.motion, case.scalar, case.on_body, case.has_force and "force" } do
     parts[#parts + 1] = part or nil
   end
+  parts[#parts + 1] = case.particles or nil
   return table.concat(parts, ", ")
 end
 
@@ -112,6 +114,8 @@ local function side_of(kind, is_upstream)
   return kind and neap[kind]() or nil
 end
 
+local ON_BODY = { dirichlet = start_scalar, neumann = function(c) return ramp(c) * c.kelvin / c.metre end }
+
 local function body_of(case, frame)
   local shapes, shape = neap.shapes, case.shape
   local body = case.body == "circle" and shapes.circle { centre = { 0, 0 }, radius = shape.size }
@@ -120,8 +124,9 @@ local function body_of(case, frame)
   local centre = vec(#case.cells, function(d) return frame.metre * (d == 1 and x or d == 2 and shape.y or 0) end)
     + vec(#case.cells, function(d) return d == 1 and frame.x0 or d == 2 and frame.y0 or 0 end)
   body = body:turn(frame.mirror * shape.angle):scale(frame.metre):move(centre)
-  if not case.motion then return body end
+  if not (case.motion or case.on_body) then return body end
   local spec, pace = { shape = body }, frame.mirror * case.pace
+  spec.scalars = case.on_body and { s = neap[case.on_body](ON_BODY[case.on_body]) } or nil
   if case.motion == "path" then
     local function progress(time) return pace * (1 - cos(4 * time / frame.second)) end
     local along = vec(#case.cells, function(d) return d == 1 and 0.04 * frame.metre or 0 end)
@@ -129,7 +134,7 @@ local function body_of(case, frame)
     function spec.angle(time) return 20 * progress(time) end
   elseif case.motion == "free" then
     spec.density = case.density * frame.density
-  else
+  elseif case.motion then
     function spec.surface(c)
       local along, up = seen(c)
       local across = (along - c.spot) % c.length - c.length / 2
@@ -257,13 +262,14 @@ function flows.run(case, changes, plain)
   if case.body then
     local force = run.flow:force() / (frame.density * unit ^ 2 * frame.metre ^ (#case.cells - 1))
     exact.force = { frame.mirror * force.x, force.y }
+    exact.flux = case.on_body and { run.flow:flux "s" / (frame.kelvin * unit * frame.metre ^ (#case.cells - 1)) } or nil
   end
   local level = case.layout[2] == "outlet" and frame.p0 / (frame.density * unit ^ 2) or 0
   for n, value in ipairs(exact.p) do
     exact.p[n] = value ~= 0 and value - level or 0
   end
   local gain
-  if case.scalar == "dye" and case.layout[2] ~= "outlet" and not case.motion then
+  if case.scalar == "dye" and case.layout[2] ~= "outlet" and not (case.motion or case.on_body) then
     gain = run.flow.kind:mean("gain", function(c) return (c.s - start_scalar(c)) / c.kelvin end)(run.flow)
   end
   return { fields = fields, details = exact, steps = run.steps, gain = gain }
@@ -272,8 +278,8 @@ end
 -- What must hold of any one answer.
 function flows.check(case, answer)
   if answer.gain then t.near(answer.gain, 0, 1e-6, "the gain in dye") end
-  -- A side's value and a source's goal also lie from 0 to 1.
-  for _, value in ipairs(case.scalar and answer.fields.s or {}) do
+  -- A side's value, a body's and a source's goal also lie from 0 to 1.
+  for _, value in ipairs(case.scalar and case.on_body ~= "neumann" and answer.fields.s or {}) do
     t.near(value, 0.5, 0.5 + 1e-9, "a scalar")
   end
 end

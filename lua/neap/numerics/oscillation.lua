@@ -1,4 +1,4 @@
--- The extremes and the period of a signal that has settled into a cycle.
+-- The extremes, the mean and the period of a signal that has settled into a cycle.
 local check = require "neap.check"
 
 ---The top of the parabola through a sample and its neighbours, which are evenly spaced.
@@ -12,10 +12,26 @@ local function peak(values, n)
   return is_turning and here - (after - before) ^ 2 / (8 * curvature) or here
 end
 
+---In time, from a time to the end, by trapezoids.
+---@param times number[]
+---@param values number[]
+---@param from number
+---@return number
+local function mean(times, values, from)
+  local sum, span = 0, times[#times] - from
+  for n = 2, #times do
+    local length = times[n] - math.max(times[n - 1], from)
+    local middle = values[n] - (values[n] - values[n - 1]) * length / (2 * (times[n] - times[n - 1]))
+    sum = sum + (length > 0 and length * middle or 0)
+  end
+  return span > 0 and sum / span or values[#values]
+end
+
+---There is no period without two whole cycles. With one, the mean is over whole cycles.
 ---@param times number[]
 ---@param values number[]
 ---@param from? number Earlier samples are left out.
----@return { min: number, max: number, period?: number } There is no period without two whole cycles.
+---@return { min: number, max: number, mean: number, period?: number }
 return function(times, values, from)
   check.list(times, "the times")
   check.list(values, "the values")
@@ -40,9 +56,11 @@ return function(times, values, from)
       rises[#rises + 1], is_armed = times[n - 1] + share * (times[n] - times[n - 1]), false
     end
   end
+  local period = #rises > 2 and (rises[#rises] - rises[1]) / (#rises - 1) or nil
   return {
     min = peak(values, lowest),
     max = peak(values, highest),
-    period = #rises > 2 and (rises[#rises] - rises[1]) / (#rises - 1) or nil,
+    mean = mean(times, values, times[first] + (period and (times[#times] - times[first]) % period or 0)),
+    period = period,
   }
 end

@@ -3,6 +3,7 @@ local names = {
   body = require "neap.physics.bodies.spec".new,
   flow = require "neap.physics.flow",
   vorticity = require "neap.physics.flow.measures".vorticity,
+  q_criterion = require "neap.physics.flow.measures".q_criterion,
   conservation_law = require "neap.physics.conservation",
   gas = require "neap.physics.gas",
   riemann_problem = require "neap.physics.gas.riemann_problem",

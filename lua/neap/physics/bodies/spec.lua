@@ -1,11 +1,13 @@
--- `neap.body`: what a user states of an obstacle that moves.
+-- `neap.body`: what a user states of an obstacle that moves, or that holds scalars.
 local neap = require "neap"
 
 local check = neap.check
 local spec = {}
 
 local Stated = neap.class("body", {})
-local KEYS = check.words "shape surface position angle about axis density free gravity spring damping velocity spin"
+local KEYS = check.words [[
+  shape scalars surface position angle about axis density free gravity spring damping velocity spin
+]]
 local ONLY_FREE = check.words "free gravity spring damping velocity spin"
 
 ---@param value any
@@ -17,6 +19,8 @@ function spec.is(value) return getmetatable(value) == Stated end
 function spec.new(given)
   check.keys(given, KEYS, "neap.body")
   check.that(neap.shapes.is(given.shape), "a body's shape", "a shape", given.shape)
+  local has_names = given.scalars == nil or type(given.scalars) == "table" and not getmetatable(given.scalars)
+  check.that(has_names, "a body's scalars", "a table such as { T = neap.dirichlet(1) }", given.scalars)
   if given.density ~= nil then check.positive(given.density, "a body's density") end
   for _, key in ipairs(given.density and {} or ONLY_FREE) do
     if given[key] ~= nil then neap.refuse("`%s` is for a free body; give the body a density", key) end
@@ -46,18 +50,22 @@ function spec.vector(value, key, dim)
   return neap.vec(value[1], value[2], dim == 3 and value[3] or 0)
 end
 
----Parts a flow's `obstacles` into shapes and bodies.
+---Parts a flow's `obstacles` into shapes and bodies that move. One with only a shape and scalars is fixed.
 ---@param given any
----@return any fixed Nil if there are only bodies.
+---@return any fixed Nil if all move.
 ---@return table moving
+---@return table scalars Each one's.
 function spec.part(given)
-  if spec.is(given) then return nil, { given } end
-  if type(given) ~= "table" or neap.shapes.is(given) then return given, {} end
-  local fixed, moving = {}, {}
+  if spec.is(given) then given = { given } end
+  if type(given) ~= "table" or neap.shapes.is(given) then return given, {}, {} end
+  local fixed, moving, scalars = {}, {}, {}
   for name, value in pairs(given) do
-    (spec.is(value) and moving or fixed)[name] = value
+    scalars[name] = spec.is(value) and value.given.scalars or nil
+    if scalars[name] and #check.names(value.given) == 2 then value = value.given.shape end
+    local group = spec.is(value) and moving or fixed
+    group[name] = value
   end
-  return (next(fixed) or not next(moving)) and fixed or nil, moving
+  return (next(fixed) or not next(moving)) and fixed or nil, moving, scalars
 end
 
 return spec

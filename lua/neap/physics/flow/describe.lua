@@ -1,5 +1,6 @@
 -- Reads what a user states of a flow into what a method is given: its fields, sides, obstacles and scales.
 local Bodies = require "neap.physics.bodies"
+local conditions = require "neap.physics.surfaces.conditions"
 local measures = require "neap.physics.flow.measures"
 local neap = require "neap"
 local obstacles = require "neap.physics.flow.obstacles"
@@ -33,6 +34,8 @@ local check = neap.check
 ---@field gauge fun(): number|false The pressure from which forces count.
 ---@field is_solid fun(c: any): neap.Value
 ---@field scalars neap.Scalar[]
+---@field conditions neap.SurfaceCondition[] Of the scalars on bodies.
+---@field exchange neap.Exchange|false What holds them to those.
 ---@field extend fun(self, own: table): neap.Kind, neap.State
 ---@field is_steady boolean The model looks for a steady state.
 ---@field means neap.Means|false
@@ -159,12 +162,13 @@ local function describe(spec)
   flow.scalars = scalars.read(spec.scalars or {}, flow)
   flow.acceleration = scalars.with_buoyancy(flow.scalars, flow.acceleration)
   make_state(flow, spec)
-  local fixed, moving = stated_bodies.part(spec.obstacles)
+  local fixed, moving, on_bodies = stated_bodies.part(spec.obstacles)
   local geometry = obstacles.place(flow, fixed)
   flow.geometry, flow.bodies, flow.distance, flow.nearest =
     geometry, geometry.bodies, geometry.distance, geometry.nearest
   flow.is_solid = function(c) return geometry:is_solid(c) end
   flow.moving = Bodies.new(flow, moving, spec.stop.time)
+  flow.conditions, flow.exchange = conditions(flow, on_bodies), false
   flow.gauge = geometry.has_bodies and measures.gauge(flow)
   -- A method is chosen and scaled for the start values, so it must see those of --init.
   neap.own_state(flow.state, spec.obstacles and { mask = "solid", keep = { "solid" } })

@@ -25,9 +25,8 @@ local function diffusivity(scalar, c) return scalar.diffusivity > 0 and c["flow_
 function fluxes.rate(flow, scalar, c, velocity)
   local name, geometry, sum = scalar.name, flow.geometry, 0
   for axis = 1, c.dim do
-    local function jump(face)
-      return geometry:opening(face, axis) * (face:along(axis, 0.5)[name] - face:along(axis, -0.5)[name])
-    end
+    local function opening(face) return geometry:opening(face, axis) end
+    local function jump(face) return opening(face) * (face:along(axis, 0.5)[name] - face:along(axis, -0.5)[name]) end
     local function central(face) return velocity(face, axis) * jump(face) / 2 end
     local function diffusive(face)
       local u, across = velocity(face, axis), jump(face)
@@ -40,7 +39,14 @@ function fluxes.rate(flow, scalar, c, velocity)
       end
       local spread = diffusivity(scalar, face) / c.spacing[axis]
       if flow.moving then spread = where(gt(face.solid, 0), 0, spread) end
-      return abs(u) * upwinding / 2 + spread * across
+      local upwind = abs(u) * upwinding / 2
+      if scalar.is_held and geometry.has_bodies then
+        -- Behind a wall the limiter sees no slope and takes the upwind value, which would thicken a boundary layer.
+        -- Diffusion keeps the range too, so only what it leaves is added, as in the hybrid scheme.
+        local behind = where(is_forward, opening(face:along(axis, -1)), opening(face:along(axis, 1)))
+        upwind = where(gt(behind, 0), upwind, neap.max(abs(u) / 2 - spread, 0) * upwinding)
+      end
+      return upwind + spread * across
     end
     local low, high = c:along(axis, -0.5), c:along(axis, 0.5)
     sum = sum + (diffusive(high) - diffusive(low) - (central(high) + central(low))) / c.spacing[axis]

@@ -52,9 +52,13 @@ end
 local function whole_step(flow, solver)
   local before = solver.fixed_step and not solver.faces and 1 or 0.5
   local carry = flow.scalars[1] and not solver.carries_scalars and transport(flow, solver.faces, before == 1)
+  if flow.conditions[1] and not flow.exchange then
+    neap.refuse "this method moves scalars in a way of its own, and cannot give them a value or a slope on a body"
+  end
   local insulate = flow.moving and flow.moving:insulator()
   return function(t, dt)
     if insulate then insulate() end
+    if flow.exchange then flow.exchange:begin(dt) end
     if solver.prepare then solver.prepare(dt) end
     if carry then
       carry(t, before * dt)

@@ -2,6 +2,7 @@
 local bodies = require "neap.physics.bodies.measures"
 local neap = require "neap"
 local probes = require "neap.physics.flow.probes"
+local surfaces = require "neap.physics.surfaces.measures"
 
 local check, vec, where = neap.check, neap.vec, neap.where
 local measures = {}
@@ -36,8 +37,24 @@ function measures.vorticity(c, about)
   return whole[about]
 end
 
+---Half of the squared rate of rotation less the squared rate of strain (Hunt, Wray and Moin 1988).
+---@param c neap.Cell
+---@return neap.Value
+function measures.q_criterion(c)
+  local sum = 0
+  for i = 1, c.dim do
+    for j = 1, c.dim do
+      sum = sum + velocity_slope(c, i)[j] * velocity_slope(c, j)[i]
+    end
+  end
+  return -sum / 2
+end
+
 ---The methods of a flow.
 measures.methods = { force = bodies.force, torque = bodies.torque, body = bodies.body, steer = bodies.steer }
+for name, method in pairs(surfaces) do
+  measures.methods[name] = method
+end
 
 ---@param flow neap.Flow
 ---@param point number[]

@@ -13,6 +13,7 @@ local method = {}
 ---@field step fun(t: number, dt: number)
 ---@field force fun(body: neap.Body, gauge?: number|false): neap.Value
 ---@field torque? fun(body: neap.Body, gauge: number|false, about: neap.Value): neap.Value
+---@field staggered? fun(): neap.Field Its own velocity, if that is on faces.
 ---@field fixed_step? boolean
 ---@field precision? string The least that it stores the flow in.
 ---@field limits? neap.Limit[]
@@ -31,7 +32,7 @@ for _, name in ipairs { "lbm", "projection", "stam" } do
 end
 local SOLVER_KEYS = check.words [[
   dt load step force fixed_step precision limits notes remedy results prepare faces carries_scalars
-  variable_viscosity eddy_viscosity torque
+  variable_viscosity eddy_viscosity torque staggered
 ]]
 
 ---@param spec table The flow's.

@@ -13,6 +13,7 @@ local scalars = {}
 ---@field dissipation number
 ---@field source fun(c: any): neap.Value
 ---@field has_source boolean
+---@field is_held? boolean To a value, by some body.
 ---@field buoyancy? neap.Value The acceleration for each unit above `reference`.
 ---@field reference number
 ---@field entry table Its start value and boundaries.

@@ -1,5 +1,6 @@
 -- Moves a flow's scalars for a method that has no stages of its own for them. The fluxes take as many two-stage
 -- Runge-Kutta steps as keep each scalar in its range, and the sources act between those (Strang 1968).
+local Exchange = require "neap.physics.surfaces.exchange"
 local carrier = require "neap.physics.flow.carrier"
 local fluxes = require "neap.physics.flow.fluxes"
 local neap = require "neap"
@@ -22,10 +23,13 @@ local function scheme(flow, faces, u)
     if not faces.trend then return face.carrier[axis] end
     return face.carrier[axis] + face.carrier_age * face.carrier_trend[axis]
   end
+  local exchange = flow.conditions[1] and Exchange.new(flow)
+  flow.exchange = exchange or false
   local move = neap.runge_kutta {
     name = "transport",
     state = state,
     scheme = "ssp2",
+    after_stage = exchange and function(stage) exchange:after_stage(stage) end,
     rate = function(c)
       local all = {}
       for _, scalar in ipairs(flow.scalars) do
@@ -41,9 +45,11 @@ local function scheme(flow, faces, u)
       neap.fail("at t = %.4g the scalars would need %.3g steps of their own in one of the flow's", t, count)
     end
     local h = dt / count
+    if exchange then exchange:mark() end
     if react then react(t, h / 2) end
     for n = 1, count do
       if age then state.carrier_age = age + (n - 0.5) * h end
+      if exchange then exchange:prepare(t + (n - 1) * h, h) end
       move(t + (n - 1) * h, h)
       if react then react(t + (n - 0.5) * h, n < count and h or h / 2) end
     end

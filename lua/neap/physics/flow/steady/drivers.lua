@@ -66,6 +66,12 @@ function drivers.list(flow)
   for _, scalar in ipairs(flow.scalars) do
     add(within(flow, "the source of " .. scalar.name, scalar.source, scalar.field))
   end
+  for _, condition in ipairs(flow.conditions) do
+    local name = ("%s on %s"):format(condition.scalar.name, condition.surface.label)
+    local driver = within(flow, name, condition.at, condition.scalar.field)
+    driver.region = condition.surface.holder.region
+    add(driver)
+  end
   return list
 end
 

@@ -42,6 +42,14 @@ function Carrier:begin(dt, rates)
   end
 end
 
+---Adds what bodies give to the predictions.
+---@param weight number Of the stage's own rate.
+function Carrier:after_stage(weight)
+  for n, scalar in ipairs(self.flow.exchange and self.staged or {}) do
+    self.flow.exchange:predict(scalar, weight * self.state.try_dt * self.state[SHARE:format(n)])
+  end
+end
+
 ---@param t number
 ---@param dt number
 function Carrier:finish(t, dt)

@@ -34,6 +34,7 @@ function Projection:try(t, dt)
     scalars:finish(t, dt)
     if self.pace:accepts_scalars(dt, scalars) then return true end
     fields:restore_pressure()
+    if fields.flow.exchange then fields.flow.exchange:undo() end
   end
   self.stages:undo()
   return false
@@ -78,6 +79,7 @@ local function make_stages(scheme, fields, scalars, can_undo)
   end
   local function after_stage(stage)
     if fields.bodies then fields.bodies:hold(weights[stage], scheme.shares[stage]) end
+    scalars:after_stage(weights[stage])
     state.stage_weight = weights[stage % #weights + 1]
     if stage < #weights then fields:update_viscosity() end
   end
@@ -117,6 +119,7 @@ return function(flow, defaults)
     step = function(t, dt) self:step(t, dt) end,
     force = force,
     torque = torque,
+    staggered = function() return fields.state.u end,
     results = function() return { divergence = fields:divergence_left() } end,
     carries_scalars = true,
     variable_viscosity = true,

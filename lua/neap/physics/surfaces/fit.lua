@@ -1,0 +1,131 @@
+-- Values and slopes on a surface, from quadratics that are fitted to the fluid cells on its own side. Their coordinates
+-- are the distance from the surface and the lengths along it, in cells.
+local Body = require "neap.physics.bodies.body"
+local neap = require "neap"
+local rigid = require "neap.physics.bodies.rigid"
+
+local dot, vec = neap.dot, neap.vec
+
+local RADIUS = 2.7 -- Cells. Less is noisier, and more blurs a thin boundary layer.
+local STIFFNESS = 1e-4 -- Holds at zero the terms that the cells leave open, as in a narrow gap.
+local RIDGE = 0.25 -- A distance that is this far from a plane's, on the whole, is not this surface's.
+
+---@class neap.Fit
+---@field samples { cell: any, weight: number, offset: neap.Value, height: number, terms: number[] }[]
+---@field width number Of a cell, along the normal.
+---@field shares table<string, number[]>
+local Fit = neap.class "fit to a surface"
+
+---The cells that open links join to this one, within the radius of a point and before its tangent plane.
+---@param patch neap.Patch
+---@param first any
+---@param point neap.Value
+---@param normal neap.Value
+---@return table[]
+local function gather(patch, first, point, normal)
+  local spacing, samples, is_seen = first.spacing, {}, {}
+  local furthest = patch.surface.body and 0.99 * Body.NEAR * neap.max(spacing) or math.huge
+  local function add(c)
+    local key = table.concat(c.index, " ")
+    if is_seen[key] then return end
+    is_seen[key] = true
+    local offset = c.position - point
+    local nearness = 1 - (neap.norm(offset / spacing) / RADIUS) ^ 2
+    if c == first or nearness > 0 and dot(offset, normal) > 0 and patch.surface.distance(c) < furthest then
+      table.insert(samples, { cell = c, weight = nearness ^ 2, offset = offset })
+    end
+  end
+  add(first)
+  for _, sample in ipairs(samples) do
+    for n = 0, 2 * first.dim - 1 do
+      local axis, step = n // 2 + 1, n % 2 * 2 - 1
+      if patch:is_open(sample.cell, axis, step) then add(sample.cell:along(axis, step)) end
+    end
+  end
+  return samples
+end
+
+---@param normal neap.Value
+---@return neap.Value[]
+local function tangents(normal)
+  if #normal == 2 then return { vec(normal[2], -normal[1]) } end
+  local size = neap.abs(normal)
+  local first = rigid.cross(normal, rigid.unit(3, neap.check.find(size, neap.min(size))))
+  first = first / neap.norm(first)
+  return { first, rigid.cross(normal, first) }
+end
+
+---@param patch neap.Patch
+---@param cell any Its link meets the surface at the point.
+---@param point neap.Value
+---@param normal neap.Value
+---@param steepness number Of the distance.
+---@return neap.Fit
+function Fit.new(patch, cell, point, normal, steepness)
+  local samples, distance, spacing = gather(patch, cell, point, normal), patch.surface.distance, cell.spacing
+  local width, curved, plane = neap.norm(normal * spacing), 0, 0
+  for _, sample in ipairs(samples) do
+    curved = curved + sample.weight * distance(sample.cell) / steepness
+    plane = plane + sample.weight * dot(sample.offset, normal)
+  end
+  local is_true, along = math.abs(curved - plane) < RIDGE * plane, tangents(normal)
+  for _, sample in ipairs(samples) do
+    sample.height = is_true and distance(sample.cell) / steepness or dot(sample.offset, normal)
+    local d = sample.height / width
+    local a, b = table.unpack(vec(#along, function(n)
+      return dot(sample.offset, along[n]) / neap.norm(along[n] * spacing)
+    end))
+    sample.terms = b and { 1, d, a, b, d * d, d * a, d * b, a * a, a * b, b * b } or { 1, d, a, d * d, d * a, a * a }
+  end
+  return setmetatable({ samples = samples, width = width, shares = {} }, Fit)
+end
+
+---Each sample's share in one coefficient of a least-squares fit.
+---@param terms_of fun(terms: number[]): number[]
+---@param which integer
+---@return number[]
+function Fit:solve(terms_of, which)
+  local rows, matrix, shares = {}, {}, {}
+  for n, sample in ipairs(self.samples) do
+    rows[n] = terms_of(sample.terms)
+  end
+  local count = #rows[1]
+  for i = 1, count do
+    matrix[i] = vec(count, function(j)
+      local sum = i ~= j and 0 or i == 1 and 1e-12 or i <= self.samples[1].cell.dim + 1 and 1e-9 or STIFFNESS
+      for n, row in ipairs(rows) do
+        sum = sum + self.samples[n].weight * row[i] * row[j]
+      end
+      return sum
+    end)
+  end
+  local column = rigid.solve(matrix, rigid.unit(count, which))
+  for n, row in ipairs(rows) do
+    shares[n] = self.samples[n].weight * dot(column, row)
+  end
+  return shares
+end
+
+local function unchanged(terms) return terms end
+
+---Those that are zero on the surface.
+local function vanishing(terms)
+  return #terms == 6 and { terms[2], terms[4], terms[5] } or { terms[2], terms[5], terms[6], terms[7] }
+end
+
+local FORMS = { value = { unchanged, 1 }, slope = { unchanged, 2 }, rise = { vanishing, 1 } }
+
+---@param form "value"|"slope"|"rise" The last is the slope of what is zero on the surface.
+---@param read fun(c: any, height: number): neap.Value
+---@return neap.Value
+function Fit:find(form, read)
+  self.shares[form] = self.shares[form] or self:solve(table.unpack(FORMS[form]))
+  -- Differences from the first cell keep an offset out of the result.
+  local level, sum = form == "rise" and 0 or read(self.samples[1].cell, self.samples[1].height), 0
+  for n, sample in ipairs(self.samples) do
+    sum = sum + self.shares[form][n] * (read(sample.cell, sample.height) - level)
+  end
+  return form == "value" and level + sum or sum / self.width
+end
+
+return Fit

@@ -1,0 +1,168 @@
+-- A copy on the host of the cells round a surface. Its cells read as a kernel's do, but give plain numbers.
+local Surface = require "neap.physics.surfaces.surface"
+local neap = require "neap"
+
+local AXES, vec = neap.axis_names, neap.vec
+local MARGIN = 4 -- Cells beyond those that touch the surface.
+
+---@class neap.Patch
+---@field grid neap.Grid
+---@field surface neap.Surface
+---@field first integer[] Along each axis.
+---@field count integer[]
+---@field inner integer[][] The first and last index of the cells that may touch the surface.
+---@field values table<string, any>
+---@field constants table<string, any>
+---@field cell_class table
+---@field slips table<integer, neap.Value> By cell, as they are worked out.
+local Patch = neap.class "patch of cells"
+
+---@param flow neap.Flow
+---@param surface neap.Surface
+---@return table<string, any> What a function of position sees besides.
+local function constants_of(flow, surface)
+  local grid = flow.grid
+  local constants = { dim = grid.dim, spacing = vec(grid.spacing), cells = vec(grid.cells), dx = grid.spacing[1] }
+  constants.t, constants.dt, constants.wall_number = flow.state.t, flow.state.dt, surface.number
+  for name, parameter in pairs(flow.params) do
+    constants[name] = parameter:get()
+  end
+  return setmetatable(constants, {
+    __index = function(_, key)
+      neap.refuse("%s cannot be measured, as a function on it reads '%s' and not only position", surface.label, key)
+    end,
+  })
+end
+
+---@param self neap.Patch
+---@return table
+local function cell_class(self)
+  local grid = self.grid
+  local function along(c, axis, steps)
+    local index = { table.unpack(c.index) }
+    index[axis] = index[axis] + steps
+    return self:cell(index)
+  end
+  local function read(c, key)
+    local values = self.values[key]
+    if values and type(values[1]) == "table" then return vec(#values, function(n) return values[n][c.number] end) end
+    if values then return values[c.number] end
+    if key == "along" then return along end
+    if key == "solid" then return 0 end
+    if key ~= "position" then return self.constants[key] end
+    return vec(grid.dim, function(axis) return grid.origin[axis] + (c.index[axis] + 0.5) * grid.spacing[axis] end)
+  end
+  return {
+    __index = function(c, key)
+      c[key] = read(c, key)
+      return rawget(c, key)
+    end,
+  }
+end
+
+---@param flow neap.Flow
+---@param surface neap.Surface
+---@param layer table<integer, integer> The index along an axis that is fixed.
+---@return neap.Patch
+function Patch.new(flow, surface, layer)
+  local grid, region = flow.grid, {}
+  local self = setmetatable({ grid = grid, surface = surface, first = {}, count = {}, inner = {}, values = {} }, Patch)
+  for axis, cells in ipairs(grid.cells) do
+    local limits = layer[axis] or surface.holder.region[AXES[axis]] or { 0, -1 }
+    self.inner[axis] = type(limits) == "table" and { limits[1] % cells, limits[2] % cells }
+      or { limits % cells, limits % cells }
+    local low, high = self.inner[axis][1] - MARGIN, self.inner[axis][2] + MARGIN
+    local wraps = grid.periodic[axis] and (low < 0 or high >= cells)
+    low, high = wraps and 0 or math.max(low, 0), wraps and cells - 1 or math.min(high, cells - 1)
+    region[AXES[axis]], self.first[axis], self.count[axis] = { low, high }, low, high - low + 1
+  end
+  local fields = Surface.names(flow)
+  fields.u, fields.p, fields.solid = flow.u, flow.p, flow.kind.fields.solid and flow.state.solid
+  fields.wall_reach, fields.nearest_body = flow.geometry.reach or nil, flow.geometry.nearest or nil
+  fields.u_faces = flow.solver.staggered and flow.solver.staggered()
+  for _, scalar in ipairs(flow.scalars) do
+    fields[scalar.name] = scalar.field
+  end
+  for name, field in pairs(fields) do
+    self.values[name] = field:values(region)
+  end
+  self.constants, self.cell_class, self.slips = constants_of(flow, surface), cell_class(self), {}
+  return self
+end
+
+---@param index integer[] It wraps round a periodic axis, and beyond a side the values are the last cell's.
+---@param longer? integer An axis along which the list has one more value.
+---@return integer number In the lists of values.
+function Patch:number(index, longer)
+  local number = 0
+  for axis = #index, 1, -1 do
+    local count, place = self.count[axis] + (axis == longer and 1 or 0), index[axis] - self.first[axis]
+    place = self.grid.periodic[axis] and place % self.grid.cells[axis] or place
+    number = number * count + math.max(0, math.min(place, count - 1))
+  end
+  return number + 1
+end
+
+---@param index integer[]
+---@return any
+function Patch:cell(index) return setmetatable({ index = index, number = self:number(index) }, self.cell_class) end
+
+---@param c any
+---@param axis integer
+---@param step integer
+---@return number velocity Across one of a cell's faces, for a method that has it there.
+function Patch:on_face(c, axis, step)
+  local list = self.values.u_faces[axis]
+  return list[self:number(c:along(axis, (step + 1) // 2).index, #list > #self.values.p and axis or nil)]
+end
+
+---Whether fluid can pass from a fluid cell to the next.
+---@param c any
+---@param axis integer
+---@param step integer
+---@return boolean
+function Patch:is_open(c, axis, step)
+  local beyond, reach = c.index[axis] + step, self.values.wall_reach
+  if not self.grid.periodic[axis] and (beyond < 0 or beyond >= self.grid.cells[axis]) then return false end
+  return not (reach and reach[2 * axis + (step - 1) // 2][c.number] <= 1) and c:along(axis, step).solid == 0
+end
+
+---A quick test, which spares most cells the full one.
+---@param number integer
+---@return boolean
+function Patch:may_touch(number)
+  local values, surface = self.values, self.surface
+  if values.solid and values.solid[number] > 0 then return false end
+  if surface.body then return values.body_distance[number] < 2 * math.max(table.unpack(self.grid.spacing)) end
+  for _, shares in ipairs(surface.side and {} or values.wall_reach) do
+    if shares[number] <= 1 then return true end
+  end
+  return surface.side ~= false
+end
+
+---@alias neap.Link { cell: any, axis: integer, step: integer }
+
+---The links that the surface cuts.
+---@param skipped? integer An axis.
+---@return neap.Link[]
+function Patch:links(skipped)
+  local links, index = {}, {}
+  local function visit(axis)
+    for place = self.inner[axis][1], self.inner[axis][2] do
+      index[axis] = place
+      if axis > 1 then
+        visit(axis - 1)
+      elseif self:may_touch(self:number(index)) then
+        local c = self:cell { table.unpack(index) }
+        for n = 0, 2 * c.dim - 1 do
+          local link = { cell = c, axis = n // 2 + 1, step = n % 2 * 2 - 1 }
+          if link.axis ~= skipped and self.surface:cuts(c, link.axis, link.step) then table.insert(links, link) end
+        end
+      end
+    end
+  end
+  visit(self.grid.dim)
+  return links
+end
+
+return Patch
