@@ -148,11 +148,13 @@ test("the shear on a sliding wall changes sign where the fluid overtakes it", fu
     top = neap.wall { 2, 0 },
     u = function(c) return { 2 + (1 - c.y) * neap.sin(2 * pi * (c.x - 0.2)), 0 } end,
     p = function(c) return c.y end,
+    scalars = { s = { start = 7 } },
     stop = { steps = 0 },
   }).flow
   local wall, places = flow:surface "top", flow:separation "top"
   t.near(largest_error(wall, "shear", function(x) return 0.5 * math.sin(2 * pi * (x - 0.2)) end), 0, 0.02)
   t.near(largest_error(wall, "p", function() return 1 end), 0, 1e-3)
+  t.near({ wall.s[2], wall.s_value[2] }, { 1 / 32, 7 }, 1e-12)
   t.near({ #places, places[1].x, places[2].x }, { 2, 0.2, 0.7 }, 1e-3)
   t.equal({ places[1].kind, places[2].kind }, { "attachment", "separation" })
 end)

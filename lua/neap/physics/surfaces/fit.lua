@@ -4,17 +4,29 @@ local Body = require "neap.physics.bodies.body"
 local neap = require "neap"
 local rigid = require "neap.physics.bodies.rigid"
 
-local dot, vec = neap.dot, neap.vec
+local vec = neap.vec
 
 local RADIUS = 2.7 -- Cells. Less is noisier, and more blurs a thin boundary layer.
 local STIFFNESS = 1e-4 -- Holds at zero the terms that the cells leave open, as in a narrow gap.
 local RIDGE = 0.25 -- A distance that is this far from a plane's, on the whole, is not this surface's.
 
 ---@class neap.Fit
----@field samples { cell: any, weight: number, offset: neap.Value, height: number, terms: number[] }[]
+---@field samples { cell: any, weight: number, offset: number[], distance: number, height: number, terms: number[] }[]
 ---@field width number Of a cell, along the normal.
 ---@field shares table<string, number[]>
 local Fit = neap.class "fit to a surface"
+
+---For plain lists. That of the language also serves kernels, and takes many times as long.
+---@param a number[]
+---@param b number[]
+---@return number
+local function dot(a, b)
+  local sum = 0
+  for n = 1, #a do
+    sum = sum + a[n] * b[n]
+  end
+  return sum
+end
 
 ---The cells that open links join to this one, within the radius of a point and before its tangent plane.
 ---@param patch neap.Patch
@@ -25,21 +37,27 @@ local Fit = neap.class "fit to a surface"
 local function gather(patch, first, point, normal)
   local spacing, samples, is_seen = first.spacing, {}, {}
   local furthest = patch.surface.body and 0.99 * Body.NEAR * neap.max(spacing) or math.huge
-  local function add(c)
-    local key = table.concat(c.index, " ")
-    if is_seen[key] then return end
+  local start = (first.position - point) / spacing
+  local function add(from, axis, step)
+    local key, square, offset = 0, 0, {}
+    for d, place in ipairs(from.index) do
+      local moved = place - first.index[d] + (d == axis and step or 0)
+      key, square, offset[d] = 16 * key + moved, square + (start[d] + moved) ^ 2, (start[d] + moved) * spacing[d]
+    end
+    local nearness = 1 - square / RADIUS ^ 2
+    if axis and (is_seen[key] or nearness <= 0 or dot(offset, normal) <= 0) then return end
+    if axis and not patch:is_open(from, axis, step) then return end
+    local c = axis and from:along(axis, step) or from
+    local distance = patch.surface.distance(c)
     is_seen[key] = true
-    local offset = c.position - point
-    local nearness = 1 - (neap.norm(offset / spacing) / RADIUS) ^ 2
-    if c == first or nearness > 0 and dot(offset, normal) > 0 and patch.surface.distance(c) < furthest then
-      table.insert(samples, { cell = c, weight = nearness ^ 2, offset = offset })
+    if distance < furthest then
+      table.insert(samples, { cell = c, weight = nearness ^ 2, offset = offset, distance = distance })
     end
   end
   add(first)
   for _, sample in ipairs(samples) do
-    for n = 0, 2 * first.dim - 1 do
-      local axis, step = n // 2 + 1, n % 2 * 2 - 1
-      if patch:is_open(sample.cell, axis, step) then add(sample.cell:along(axis, step)) end
+    for n = 0, 2 * #spacing - 1 do
+      add(sample.cell, n // 2 + 1, n % 2 * 2 - 1)
     end
   end
   return samples
@@ -62,19 +80,19 @@ end
 ---@param steepness number Of the distance.
 ---@return neap.Fit
 function Fit.new(patch, cell, point, normal, steepness)
-  local samples, distance, spacing = gather(patch, cell, point, normal), patch.surface.distance, cell.spacing
+  local samples, spacing = gather(patch, cell, point, normal), cell.spacing
   local width, curved, plane = neap.norm(normal * spacing), 0, 0
   for _, sample in ipairs(samples) do
-    curved = curved + sample.weight * distance(sample.cell) / steepness
+    curved = curved + sample.weight * sample.distance / steepness
     plane = plane + sample.weight * dot(sample.offset, normal)
   end
   local is_true, along = math.abs(curved - plane) < RIDGE * plane, tangents(normal)
+  for n, tangent in ipairs(along) do
+    along[n] = tangent / neap.norm(tangent * spacing)
+  end
   for _, sample in ipairs(samples) do
-    sample.height = is_true and distance(sample.cell) / steepness or dot(sample.offset, normal)
-    local d = sample.height / width
-    local a, b = table.unpack(vec(#along, function(n)
-      return dot(sample.offset, along[n]) / neap.norm(along[n] * spacing)
-    end))
+    sample.height = is_true and sample.distance / steepness or dot(sample.offset, normal)
+    local d, a, b = sample.height / width, dot(sample.offset, along[1]), along[2] and dot(sample.offset, along[2])
     sample.terms = b and { 1, d, a, b, d * d, d * a, d * b, a * a, a * b, b * b } or { 1, d, a, d * d, d * a, a * a }
   end
   return setmetatable({ samples = samples, width = width, shares = {} }, Fit)
@@ -89,15 +107,16 @@ function Fit:solve(terms_of, which)
   for n, sample in ipairs(self.samples) do
     rows[n] = terms_of(sample.terms)
   end
-  local count = #rows[1]
+  local count, linear = #rows[1], #self.samples[1].offset + 1
   for i = 1, count do
-    matrix[i] = vec(count, function(j)
-      local sum = i ~= j and 0 or i == 1 and 1e-12 or i <= self.samples[1].cell.dim + 1 and 1e-9 or STIFFNESS
-      for n, row in ipairs(rows) do
-        sum = sum + self.samples[n].weight * row[i] * row[j]
+    local sums = rigid.unit(count, i) * (i == 1 and 1e-12 or i <= linear and 1e-9 or STIFFNESS)
+    for n, row in ipairs(rows) do
+      local factor = self.samples[n].weight * row[i]
+      for j = 1, count do
+        sums[j] = sums[j] + factor * row[j]
       end
-      return sum
-    end)
+    end
+    matrix[i] = sums
   end
   local column = rigid.solve(matrix, rigid.unit(count, which))
   for n, row in ipairs(rows) do

@@ -11,6 +11,7 @@ local methods = {}
 
 local NUDGE = 1e-3 -- Of a cell, for the strain of a surface's own velocity.
 local NO_SHEAR = 1e-6 -- Of the stress that the flow's speed would make across a cell.
+local ALONG_OUTLINE = { "part", "s", "shear" }
 
 local Edge = neap.kind { fields = { value = neap.scalar, open = neap.faces }, params = { "axis", "outward" } }
 
@@ -115,7 +116,7 @@ end
 ---@return number value
 ---@return number slope Into the body.
 local function scalar_on(flow, patch, link, fit, scalar)
-  local function read(c) return c[scalar.name] end
+  local function read(c) return patch.values[scalar.name][c.number] end
   if patch.surface.side then return fit:find("value", read), -fit:find("slope", read) end
   for _, condition in ipairs(flow.conditions) do
     if condition.scalar == scalar and condition.surface.number == patch.surface.number then
@@ -147,7 +148,9 @@ local function measure(flow, patch, link)
   end
   for _, scalar in ipairs(flow.scalars) do
     local value, slope = scalar_on(flow, patch, link, fit, scalar)
-    link.row[scalar.name], link.row[scalar.name .. "_flux"] = value, scalar.diffusivity * slope
+    local is_taken = link.row[scalar.name] or check.find(ALONG_OUTLINE, scalar.name)
+    link.row[scalar.name .. (is_taken and "_value" or "")] = value
+    link.row[scalar.name .. "_flux"] = scalar.diffusivity * slope
   end
 end
 

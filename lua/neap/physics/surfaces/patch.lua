@@ -14,6 +14,7 @@ local MARGIN = 4 -- Cells beyond those that touch the surface.
 ---@field values table<string, any>
 ---@field constants table<string, any>
 ---@field cell_class table
+---@field cells table<string, any> Those that have been used, with what they have read.
 ---@field slips table<integer, neap.Value> By cell, as they are worked out.
 local Patch = neap.class "patch of cells"
 
@@ -39,9 +40,13 @@ end
 local function cell_class(self)
   local grid = self.grid
   local function along(c, axis, steps)
-    local index = { table.unpack(c.index) }
-    index[axis] = index[axis] + steps
-    return self:cell(index)
+    local key = 4 * steps + axis
+    if not rawget(c, key) then
+      local index = { table.unpack(c.index) }
+      index[axis] = index[axis] + steps
+      c[key] = self:cell(index)
+    end
+    return c[key]
   end
   local function read(c, key)
     local values = self.values[key]
@@ -86,7 +91,7 @@ function Patch.new(flow, surface, layer)
   for name, field in pairs(fields) do
     self.values[name] = field:values(region)
   end
-  self.constants, self.cell_class, self.slips = constants_of(flow, surface), cell_class(self), {}
+  self.constants, self.cell_class, self.cells, self.slips = constants_of(flow, surface), cell_class(self), {}, {}
   return self
 end
 
@@ -105,7 +110,11 @@ end
 
 ---@param index integer[]
 ---@return any
-function Patch:cell(index) return setmetatable({ index = index, number = self:number(index) }, self.cell_class) end
+function Patch:cell(index)
+  local key = table.concat(index, " ")
+  self.cells[key] = self.cells[key] or setmetatable({ index = index, number = self:number(index) }, self.cell_class)
+  return self.cells[key]
+end
 
 ---@param c any
 ---@param axis integer
