@@ -15,6 +15,8 @@ neap.check = check.all_public({}, "neap.check.")
 for name, fn in pairs(check) do
   neap.check[name] = fn
 end
-check.all_public(neap.shapes, "neap.shapes.")
+for _, group in ipairs { "shapes", "limiters", "reconstructions" } do
+  check.all_public(neap[group], "neap." .. group .. ".")
+end
 
 return setmetatable(neap, { __index = check.strict_index("name in neap:", {}), __neap = true })

@@ -24,7 +24,8 @@ local AXES = { x = 1, y = 2, z = 3 }
 ---@param order? integer
 ---@return neap.Cell
 function cell.new(trace, at, index, order)
-  return setmetatable({ _trace = trace, _at = at, _index = index or false, _order = order or 2 }, Cell)
+  local self = { _trace = trace, _at = at, _index = index or false, _order = order or 2 }
+  return setmetatable(self, Cell --[[@as table]]) --[[@as neap.Cell]]
 end
 
 ---The same cell, which with its neighbours interpolates at this order.

@@ -4,7 +4,7 @@ local check = require "neap.check"
 local functions = require "neap.language.functions"
 local limiters = require "neap.numerics.limiters"
 
----@alias neap.Reconstruction fun(q: fun(n: integer): neap.Value, least?: neap.Value): neap.Value
+---@alias neap.Reconstruction fun(q: (fun(n: integer): neap.Value), least?: neap.Value): neap.Value
 
 local LEAST_SCALE = 1e-30 -- Its reciprocal fits f32.
 local EPSILON = 1e-5 -- Beside differences of 1. Its sixth power fits f32.
@@ -51,7 +51,7 @@ local function muscl(limiter)
   return scale_free(1, function(q) return limiter(-q(-1), q(1)) / 2 end)
 end
 
-local reconstructions = { constant = function(q) return q(0) end, weno5 = scale_free(2, weno5) }
+local reconstructions = { constant = function(q, _) return q(0) end, weno5 = scale_free(2, weno5) }
 for name, limiter in pairs(limiters) do
   reconstructions[name] = muscl(limiter)
 end

@@ -79,7 +79,7 @@ function carried.attach(model)
   check_names(state, sets)
   rawset(state, "particles", sets)
 
-  local start, step = model.start, model.step
+  local start, step = model.start --[[@as function?]], model.step
   function model.start()
     if start then start(state) end
     for _, mover in ipairs(movers) do

@@ -94,7 +94,8 @@ end
 ---@param precision string
 ---@return function
 local function adder(scope, recipe, face, precision)
-  local grid, position, count = scope.grid.host, Trace.find_field(scope, "position"), scope.grid.cell_count
+  local grid = scope.grid.host --[[@as neap.Grid]]
+  local position, count = Trace.find_field(scope, "position"), scope.grid.cell_count
   local places, groups, trace = stored_places(grid, face, scope.grid.order), {}, nil
   local range = grid:range()
   range.to[face] = places[face] and places[face].count

@@ -125,7 +125,7 @@ local function own_fields(spec, stored)
       if own[name] then neap.refuse("particles use the name '%s' themselves; call yours something else", name) end
       own[name] = value
     elseif spec.response_time then
-      own[name] = { type = stored, start = value }
+      own[name] = { type = stored, start = value } --[[@as any]]
     else
       neap.refuse "a tracer has the fluid's velocity; give a `response_time` to start it with another"
     end

@@ -46,7 +46,8 @@ end
 ---@param form? neap.Field
 ---@return function
 function regions.follow(owner, pass, state, form)
-  local bound, last, call = {}, nil, nil
+  local bound, last = {}, nil
+  local call ---@type function
   return function()
     local region = owner.region
     if region ~= last then

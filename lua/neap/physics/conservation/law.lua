@@ -142,7 +142,7 @@ function Law:source(c)
   local given, U, rates = checked(self.equations.source(c), "source"), self:stored(c), {}
   check.keys(given, self.conserved_names, "what `source` returns")
   for name, value in pairs(U) do
-    rates[name] = given[name] or 0 * value
+    rates[name] = given[name] or (0 * value)
   end
   return Law.shaped(rates, U, "source")
 end
