@@ -132,13 +132,17 @@ local function vanishing(terms)
   return #terms == 6 and { terms[2], terms[4], terms[5] } or { terms[2], terms[5], terms[6], terms[7] }
 end
 
-local FORMS = { value = { unchanged, 1 }, slope = { unchanged, 2 }, rise = { vanishing, 1 } }
+local FORMS = {
+  value = { terms_of = unchanged, which = 1 },
+  slope = { terms_of = unchanged, which = 2 },
+  rise = { terms_of = vanishing, which = 1 },
+}
 
 ---@param form "value"|"slope"|"rise" The last is the slope of what is zero on the surface.
 ---@param read fun(c: any, height: number): neap.Value
 ---@return neap.Value
 function Fit:find(form, read)
-  self.shares[form] = self.shares[form] or self:solve(table.unpack(FORMS[form]))
+  self.shares[form] = self.shares[form] or self:solve(FORMS[form].terms_of, FORMS[form].which)
   -- Differences from the first cell keep an offset out of the result.
   local level, sum = form == "rise" and 0 or read(self.samples[1].cell, self.samples[1].height), 0
   for n, sample in ipairs(self.samples) do

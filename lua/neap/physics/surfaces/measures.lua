@@ -45,7 +45,7 @@ function methods.flux(flow, scalar_name, name)
   if name == nil and not (flow.bodies[1] or flow.moving) then neap.refuse "the flow has no obstacles; name a side" end
   local surface = name ~= nil and Surface.named(flow, name) or nil
   local side = surface and surface.side
-  if not side then return flow.exchange and flow.exchange:flux(scalar, surface and surface.number) or 0 end
+  if not side then return flow.exchange and flow.exchange:flux(scalar, surface and surface.number or nil) or 0 end
   local call = { value = scalar.field, open = open, axis = side.axis, outward = side.outward, region = side.layer }
   return scalar.diffusivity * flow.grid.cell_volume * (open and partly_open or all_open)(call)
 end

@@ -1,6 +1,6 @@
 -- Puts the cut links of a plane in order along their surface, by following it as one would the wall of a maze.
 
----@param link neap.Link
+---@param link { cell: any, axis: integer, step: integer }
 ---@return integer
 local function key_of(link) return 8 * link.cell.number + 2 * link.axis + (link.step - 1) // 2 end
 

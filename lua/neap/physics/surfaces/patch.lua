@@ -149,7 +149,14 @@ function Patch:may_touch(number)
   return surface.side ~= false
 end
 
----@alias neap.Link { cell: any, axis: integer, step: integer }
+---@class neap.Link
+---@field cell any
+---@field axis integer
+---@field step integer
+---@field point neap.Value This and the rest come when it is measured.
+---@field normal neap.Value
+---@field shear neap.Value
+---@field row table<string, number>
 
 ---The links that the surface cuts.
 ---@param skipped? integer An axis.
