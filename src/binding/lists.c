@@ -16,9 +16,9 @@ static int new_list(lua_State *lua) {
 
 static int read_components(lua_State *lua, int index, Component *components[MOST_COLUMNS]) {
   int count = 0;
-  for (; count < MOST_COLUMNS && lua_geti(lua, index, count + 1) != LUA_TNIL; count++)
-    components[count] = check_handle(lua, -1);
-  luaL_argcheck(lua, count > 0, index, "no components");
+  lua_geti(lua, index, 1);
+  do components[count++] = check_handle(lua, -1);
+  while (count < MOST_COLUMNS && lua_geti(lua, index, count + 1) != LUA_TNIL);
   return count;
 }
 

@@ -128,7 +128,7 @@ static bool write_variable(Writer *writer, const FileVariable *source, bool is_f
                            : !cluster_read(source->slab, block, writer->block, false, error))
       return false;
     if (source->mask.layout && !hide_masked(source->mask, block, writer->block, &hidden, error)) return false;
-    for (int64_t n = 0, end = source->unit && !world_rank() ? box_cells(block) : 0; n < end; n++)
+    for (int64_t n = 0, end = source->unit != 0 && !world_rank() ? box_cells(block) : 0; n < end; n++)
       writer->block[n] /= source->unit;
     ATTEMPT(writer, nc_put_vara_double(group, variable, start, count, writer->block));
   }

@@ -9,7 +9,7 @@ bool copies_note(Copies *copies, Share *share, const Pass *pass) {
   for (int n = 0; n < pass_slab_count(pass); n++) {
     void *memory = share->whole->slabs.items[pass->first_slab + n];
     if (!memory || gen_map_get(&copies->by_slab, (uintptr_t)memory) >= 0) continue;
-    Copy copy = {.slab = {share->backend, memory, pass_slab_type(pass, n), pass_slab_layout(pass, n)}};
+    Copy copy = {.slab = {share->backend, memory, pass_slab_type(pass, n), .layout = pass_slab_layout(pass, n)}};
     if (!gen_map_add(&copies->by_slab, (uintptr_t)memory, copies->list.count) || !LIST_ADD(copies->list, copy))
       return OUT_OF_MEMORY(share->error);
   }

@@ -26,10 +26,11 @@ static int64_t floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0); 
 
 static Touch touch_of(const Pass *pass, int n) {
   const GenKernel *kernel = pass->program->kernel;
-  const GenInput *input = n < kernel->inputs.count ? &kernel->inputs.items[n] : NULL;
   const Layout *layout = pass->layout;
-  Touch touch = {.writes = !input};
-  if ((input && input->is_gathered) || pass_slab_layout(pass, n) != layout) return touch;
+  Touch touch = {.writes = n >= kernel->inputs.count};
+  if (pass_slab_layout(pass, n) != layout) return touch;
+  const GenInput *input = touch.writes ? NULL : &kernel->inputs.items[n];
+  if (input && input->is_gathered) return touch;
 
   int size = gen_types[pass_slab_type(pass, n)].size, slowest = layout->dim - 1;
   int64_t corner = layout->origin, first = pass_slab_offset(pass, n) / size;
