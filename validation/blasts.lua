@@ -5,6 +5,7 @@ local lt, where = neap.lt, neap.where
 
 -- By dimension: the energy on one side of the plane, or along unit length of the line, and the shock's place at t = 1.
 local SEDOV = { { energy = 0.0673185, radius = 0.5 }, { energy = 0.311357 / 4, radius = 0.75 } }
+local SHOCK_CELLS = 3 -- Over which a limiter spreads it.
 
 -- All the energy starts in the corner's cell, and the gas round it is as good as cold.
 local function sedov(dim, n)
@@ -48,7 +49,8 @@ local function check_sedov(case, dim, n)
   panel[1] = { x = { radius, radius, 1 }, y = { 6, 1, 1 }, label = "exact shock" }
   for slope, label in pairs { [0] = "along x", dim == 2 and "on the diagonal" or nil } do
     local r, ray = x * math.sqrt(1 + slope), neap.vec(n, function(i) return rho[i + slope * n * (i - 1)] end)
-    case:check(("%s: the shock's place %s"):format(name, label), front(r, ray), { near = radius, within = 1 / n })
+    local limit = { near = radius, within = SHOCK_CELLS / 2 / n }
+    case:check(("%s: the shock's place %s"):format(name, label), front(r, ray), limit)
     panel[#panel + 1] = { x = r, y = ray, label = label, style = "points" }
   end
   return panel
