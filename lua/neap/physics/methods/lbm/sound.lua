@@ -21,6 +21,7 @@ local neap = require "neap"
 local Sound = neap.class "measure of sound"
 
 local MOST_ERROR, MOST_MENDED, AIM = 0.012, 0.05, 0.005
+local MOST_AT_END = 0.025 -- Where no shorter step can mend it.
 local LEAST_SWING = 0.02 -- Of a drive that counts as changing.
 local FORGETTING = 2 -- Of an error, in each crossing.
 local CROSSINGS, WINDOWS, FADING = 4, 3, 0.6 -- After a sudden change, the ringing fades within so many windows.
@@ -98,7 +99,7 @@ end
 function Sound:judge_end(speed)
   if not self.on_planes[1] then return nil end
   local recent = self:measure(speed).recent
-  if (self.window.is_driven or self.was_driven) and recent > MOST_MENDED then self:fail(recent) end
+  if (self.window.is_driven or self.was_driven) and recent > MOST_AT_END then self:fail(recent) end
   return recent
 end
 
