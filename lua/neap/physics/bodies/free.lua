@@ -8,6 +8,7 @@
 local neap = require "neap"
 local rigid = require "neap.physics.bodies.rigid"
 local spec = require "neap.physics.bodies.spec"
+local solve = require "neap.physics.elimination"
 
 local check, vec = neap.check, neap.vec
 
@@ -191,7 +192,7 @@ function Free:solve(unbalanced, respond)
     rows[n] = rigid.times(columns, way)
   end
   local sum = 0
-  for n, amount in ipairs(rigid.solve(rows, rigid.times(self.ways, unbalanced))) do
+  for n, amount in ipairs(solve(rows, rigid.times(self.ways, unbalanced))) do
     sum = sum + amount * self.ways[n]
   end
   return sum

@@ -145,20 +145,6 @@ function rigid.between(from, to)
   return vec(b[1] - a[1], b[2] - a[2], b[3] - a[3], d[1] - c[1], d[2] - c[2], d[3] - c[3])
 end
 
----Gauss and Jordan's elimination, which needs no pivots for a matrix near a positive definite one.
----@param a neap.Value[] Its rows, which are overwritten.
----@param b neap.Value
----@return neap.Value
-function rigid.solve(a, b)
-  for i = 1, #b do
-    for j = 1, #b do
-      local factor = j ~= i and a[j][i] / a[i][i] or 0
-      a[j], b[j] = a[j] - factor * a[i], b[j] - factor * b[i]
-    end
-  end
-  return vec(#b, function(i) return b[i] / a[i][i] end)
-end
-
 ---From a point to a cell, by the shortest way round the periodic axes.
 ---@param c neap.Cell
 ---@param point neap.Value

@@ -3,6 +3,7 @@
 local Body = require "neap.physics.bodies.body"
 local neap = require "neap"
 local rigid = require "neap.physics.bodies.rigid"
+local solve = require "neap.physics.elimination"
 
 local vec = neap.vec
 
@@ -118,7 +119,7 @@ function Fit:solve(terms_of, which)
     end
     matrix[i] = sums
   end
-  local column = rigid.solve(matrix, rigid.unit(count, which))
+  local column = solve(matrix, rigid.unit(count, which))
   for n, row in ipairs(rows) do
     shares[n] = self.samples[n].weight * dot(column, row)
   end

@@ -1,5 +1,6 @@
 -- The fluid that a cell's populations stand for, in lattice units, and the force on it.
 local neap = require "neap"
+local solve = require "neap.physics.elimination"
 
 local vec = neap.vec
 
@@ -60,20 +61,6 @@ end
 function Lbm:last_force(c)
   if self.stores_force then return c.lattice_force end
   return self:force(c)
-end
-
----Solves a x = b by Gauss's elimination, for a matrix near the identity.
----@param a neap.Value[] Its rows.
----@param b neap.Value
----@return neap.Value
-local function solve(a, b)
-  for i = 1, #b do
-    for j = 1, #b do
-      local factor = j ~= i and a[j][i] / a[i][i] or 0
-      a[j], b[j] = a[j] - factor * a[i], b[j] - factor * b[i]
-    end
-  end
-  return vec(#b, function(i) return b[i] / a[i][i] end)
 end
 
 ---Of populations that have arrived. u includes half the force, and the force may depend on u: solving the two together,
