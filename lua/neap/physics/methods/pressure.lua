@@ -69,7 +69,7 @@ end
 ---`use` and `undo` are for the solver's `solve_and`.
 ---@param flow neap.Flow
 ---@param options table
----@param spec { phi: neap.Field, b: neap.Field, open?: neap.Field, solid?: neap.Field }
+---@param spec { phi: neap.Field, b: neap.Field, open?: neap.Field, solid?: neap.Field, coefficient?: neap.Field }
 ---@return fun(dt: number, share?: number, speed?: number, use?: function, undo?: function)
 ---@return neap.LinearSolver
 function pressure.solver(flow, options, spec)

@@ -90,22 +90,6 @@ local function make_kernels(state, staged)
   }
 end
 
----The faces on a side keep the mean that a kernel gives them. The rest of the boundary is the flow's.
----@param flow neap.Flow
----@return neap.Field
-local function mean_velocity(flow)
-  local boundaries = {}
-  for _, side in ipairs(flow.sides) do
-    boundaries[side.name] = {}
-    for axis = 1, flow.grid.dim do
-      local is_given = axis ~= side.axis and (side.kind == "wall" or side.kind == "inlet")
-      boundaries[side.name][axis] = is_given and neap.dirichlet(function(c) return side.velocity(c)[axis] end)
-        or neap.neumann(0)
-    end
-  end
-  return flow.u:like { name = "u", faces = true, boundaries = boundaries }
-end
-
 ---@param flow neap.Flow
 ---@param fields neap.Staggered
 ---@return neap.Carrier
@@ -113,7 +97,7 @@ return function(flow, fields)
   local self = setmetatable({ flow = flow, state = fields.state, staged = {}, carry = false, detour = false }, Carrier)
   if not flow.scalars[1] then return self end
   ---@type table<string, any>
-  local own = { stage_mean = mean_velocity(flow) }
+  local own = { stage_mean = fields:make_carrier() }
   self.staged = fields.reads_scalars and flow.scalars or {}
   for n, scalar in ipairs(self.staged) do
     own[SHARE:format(n)], own[OTHER:format(n)] = 1, scalar.field:like { name = scalar.name, boundaries = false }

@@ -5,11 +5,32 @@ local rigid = require "neap.physics.bodies.rigid"
 
 local where = neap.where
 
+---What acts on a fluid, for each unit of volume and of the flow's density.
+---@class neap.ForceTerms
+---@field internal fun(face: neap.Cell, pressure: function): neap.Value Its own stresses and advection.
+---@field viscosity fun(face: neap.Cell): neap.Value
+---@field drag fun(face: neap.Cell): neap.Value Of an obstacle's wall, for each unit of velocity.
+---@field weight (fun(c: neap.Cell): neap.Value)|false
+---@field tension? fun(c: neap.Cell): neap.Value What an interface in the cell exerts on the body.
+
+---@param flow neap.Flow
+---@param fields neap.Staggered
+---@return neap.ForceTerms
+local function of_one_fluid(flow, fields)
+  return {
+    internal = function(face, pressure) return momentum.internal(face, fields, pressure) end,
+    viscosity = function(face) return fields:nu(face) end,
+    drag = function(face) return fields:drag(face) end,
+    weight = flow.acceleration,
+  }
+end
+
 ---The fluid between a centre and the wall has no face of its own, so the force on it goes straight to the body.
 ---@param c neap.Cell
 ---@param flow neap.Flow
+---@param weight neap.Value
 ---@return neap.Value
-local function force_beside_wall(c, flow)
+local function force_beside_wall(c, flow, weight)
   local length = neap.vec(c.dim, function(axis)
     local function part(step)
       local fraction = flow.geometry:fraction(c, axis, step)
@@ -17,14 +38,16 @@ local function force_beside_wall(c, flow)
     end
     return part(-1) + part(1)
   end)
-  return where(flow.geometry:is_solid(c), 0, length * flow.acceleration(c))
+  return where(flow.geometry:is_solid(c), 0, length * weight)
 end
 
 ---@param flow neap.Flow
 ---@param fields neap.Staggered
+---@param terms? neap.ForceTerms
 ---@return fun(body: neap.Body, gauge: number): neap.Value force
 ---@return fun(body: neap.Body, gauge: number, about: neap.Value): neap.Value torque
-return function(flow, fields)
+return function(flow, fields, terms)
+  terms = terms or of_one_fluid(flow, fields)
   local state, masked, periodic = fields.state, fields.scratch.faces, flow.grid.periodic
   local mask = state:kernel("mask", function(c) return { u_edit = c.open * c.u } end)
   local function pressure(c) return where(neap.gt(neap.total(c.open), 0), fields.present_pressure(c) - c.gauge, 0) end
@@ -32,13 +55,14 @@ return function(flow, fields)
     local taken = 0
     for axis = 1, c.dim do
       local face = c:along(axis, -0.5)
-      local closed = (1 - face.open) * momentum.internal(face, fields, pressure)
-      local rate = closed + fields:drag(face) * face.u
-      if fields.sheets then rate = rate - fields.sheets.across(face, fields:nu(face)) end
+      local closed = (1 - face.open) * terms.internal(face, pressure)
+      local rate = closed + terms.drag(face) * face.u
+      if fields.sheets then rate = rate - fields.sheets.across(face, terms.viscosity(face)) end
       local along = where(neap.eq(c.index[axis], 0) & not periodic[axis], 0, rate[axis])
       taken = taken + effect(face, along * rigid.unit(c.dim, axis))
     end
-    if flow.acceleration then taken = taken + effect(c, force_beside_wall(c, flow)) end
+    if terms.weight then taken = taken + effect(c, force_beside_wall(c, flow, terms.weight(c))) end
+    if terms.tension then taken = taken + effect(c, terms.tension(c)) end
     return where(neap.eq(flow.geometry:body(c), c.body_number), taken, 0)
   end
   local function total(reduce, call)

@@ -10,7 +10,7 @@ local momentum = {}
 ---@param c neap.Cell
 ---@param axis integer
 ---@return neap.Value
-local function advection(c, axis)
+function momentum.advection(c, axis)
   local function carried(at) return at.u[axis] * (at:along(axis, 0.5).u - at:along(axis, -0.5).u) end
   return (carried(c:along(axis, -0.5)) + carried(c:along(axis, 0.5))) * (0.5 / c.spacing[axis])
 end
@@ -47,7 +47,7 @@ end
 ---which is exact for layers in shear.
 ---@param c neap.Cell
 ---@return neap.Value
-local function stress_divergence(c)
+function momentum.stress_divergence(c)
   local function slope(at, i, j)
     return neap.derivative(at, function(to) return to.u[i] end, j)
   end
@@ -72,12 +72,12 @@ end
 function momentum.internal(c, fields, p)
   local sum = -neap.gradient(c, p) / c.flow_density
   if fields.viscosity then
-    sum = sum + stress_divergence(c)
+    sum = sum + momentum.stress_divergence(c)
   else
     sum = sum + c.flow_viscosity * neap.laplacian(c, "u")
   end
   for axis = 1, c.dim do
-    sum = sum - advection(c, axis)
+    sum = sum - momentum.advection(c, axis)
   end
   return sum
 end

@@ -22,8 +22,9 @@ end
 ---What the outlets add to u_t. Their faces have half a cell, and take what is carried out from upwind.
 ---@param c neap.Cell
 ---@param flow neap.Flow
+---@param is_upwind? boolean The method's own advection does that.
 ---@return neap.Value
-function outlets.rate(c, flow)
+function outlets.rate(c, flow, is_upwind)
   local rate = neap.vec(c.dim, function() return 0 end)
   for _, side in ipairs(flow.sides) do
     if side.kind == "outlet" then
@@ -32,7 +33,8 @@ function outlets.rate(c, flow)
       local head = neap.max(neap.min(u, 0) ^ 2 - c[FREE:format(side.name)] ^ 2, 0)
       local is_on_side = neap.lt(c.index[axis], 0)
       if outward > 0 then is_on_side = neap.gt(c.index[axis], c.cells[axis] - 1) end
-      local change = (head - neap.max((u + inner) / 2, 0) * (u - inner)) / c.spacing[axis]
+      local carried = is_upwind and 0 or neap.max((u + inner) / 2, 0) * (u - inner)
+      local change = (head - carried) / c.spacing[axis]
       rate[axis] = rate[axis] + where(is_on_side, outward * change, 0)
     end
   end

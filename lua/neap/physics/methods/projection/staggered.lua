@@ -17,6 +17,7 @@ local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves u
 ---@field flow neap.Flow
 ---@field state neap.State
 ---@field has_obstacles boolean
+---@field has_two_densities boolean The state has `density_ratio`: the flow's density over each face's.
 ---@field bodies neap.Immersed|false Those that move.
 ---@field reads_scalars boolean The force or the viscosity does.
 ---@field keeps_corners boolean Not if the faces of a solid cell would read its scalars, which it does not have.
@@ -146,6 +147,21 @@ function Staggered:load(written)
   end
 end
 
+---A velocity whose faces on a side keep what a kernel gives them. The rest of the boundary is the flow's.
+---@return neap.Field
+function Staggered:make_carrier()
+  local flow, boundaries = self.flow, {}
+  for _, side in ipairs(flow.sides) do
+    boundaries[side.name] = {}
+    for axis = 1, flow.grid.dim do
+      local is_given = axis ~= side.axis and (side.kind == "wall" or side.kind == "inlet")
+      boundaries[side.name][axis] = is_given and neap.dirichlet(function(c) return side.velocity(c)[axis] end)
+        or neap.neumann(0)
+    end
+  end
+  return flow.u:like { name = "u", faces = true, boundaries = boundaries }
+end
+
 ---@return number In the units of the tolerance.
 function Staggered:divergence_left()
   return math.sqrt(self.kernels.divergence_left(self.state)) * self.flow.width / self.speed
@@ -194,7 +210,8 @@ function Staggered:make_kernels()
   end
   local function centred(c) return where(geometry:is_solid(c), 0, midpoint(c, "u", self.has_obstacles)) end
   local function corrected(c)
-    return c.u - c.q_sign * c.try_dt / c.flow_density * self:open(c) * neap.gradient(c, "p_change")
+    local mobility = self:open(c) * (self.has_two_densities and c.density_ratio or 1)
+    return c.u - c.q_sign * c.try_dt / c.flow_density * mobility * neap.gradient(c, "p_change")
   end
   local function change(c)
     return self:open(c) * c.try_dt * (momentum.rate(c, self) - self:drag(c) * c.u) / (1 + c.try_dt * self:drag(c))
@@ -251,11 +268,13 @@ end
 
 ---@param flow neap.Flow
 ---@param options table
+---@param density_ratio? neap.Field On faces, if the density varies.
 ---@return neap.Staggered
-return function(flow, options)
+return function(flow, options, density_ratio)
   local self = setmetatable({
     flow = flow,
     has_obstacles = flow.geometry.has_bodies,
+    has_two_densities = density_ratio ~= nil,
     reads_scalars = reads_scalars(flow),
     is_upwind = options.advection == "upwind",
     is_driven = is_driven(flow),
@@ -271,7 +290,7 @@ return function(flow, options)
   }, Staggered)
   self.scratch.centres:discard()
   self.scratch.faces:discard()
-  local own, no_slope = {}, { rest = neap.neumann(0) }
+  local own, no_slope = { density_ratio = density_ratio }, { rest = neap.neumann(0) }
   own.u, own.p = flow.u:like { name = "u", faces = true }, flow.p:like { name = "p" }
   own.p_change = flow.p:like { name = "p", homogeneous = true }
   own.u_divergence = flow.p:like { name = "divergence", boundaries = false }
@@ -281,7 +300,7 @@ return function(flow, options)
   if flow.viscosity_at or flow.eddy_viscosity then
     own.cell_viscosity = flow.p:like { name = "viscosity", boundaries = no_slope }
   end
-  self.keeps_corners = self.has_obstacles and not self.reads_scalars
+  self.keeps_corners = self.has_obstacles and not (self.reads_scalars or density_ratio)
   if self.has_obstacles then
     own.open = own.u:like { name = "open", boundaries = no_slope }
     own.wall_drag = own.u:like { name = "drag", boundaries = false }
@@ -292,7 +311,8 @@ return function(flow, options)
   self.state, self.viscosity = state, own.cell_viscosity and viscosity(flow, state) or false
   self.kernels = self:make_kernels()
   self.bodies = flow.moving and Immersed.new(flow, options, state)
-  local poisson, solve = pressure.solver(flow, options, { phi = own.p_change, b = own.u_divergence, open = own.open })
+  local problem = { phi = own.p_change, b = own.u_divergence, open = own.open, coefficient = density_ratio }
+  local poisson, solve = pressure.solver(flow, options, problem)
   self.poisson, self.guess = poisson, not (options.sweeps or flow.moving) and guess(own.p_change, solve)
   self.divergence, self.correct = self.kernels.divergence:bind(state), self.kernels.project:bind(state)
   self.take_back = self.kernels.project:bind(state, { q_sign = -1 })
