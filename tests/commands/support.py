@@ -60,6 +60,7 @@ SMALL = {
     "taylor_green": "n=23", "thacker": "n=23", "wave": "n=23", "acoustic": "n=37", "kelvin_helmholtz": "n=13 reconstruction=mc",
     "shock_tube": "n=37", "flapping_foil": "n=8", "open_cylinder": "n=3 spin=1", "oscillating_cylinder": "n=6 width=4",
     "settling_sphere": "n=3", "sphere": "n=3", "channel": "n=9",
+    "rising_bubble": "n=13", "capillary_wave": "n=9", "water_column": "n=5 length=3", "rayleigh_taylor": "n=9",
 }
 OTHER_FORMS = [
     "cylinder n=10 method=lbm",

@@ -5,6 +5,7 @@ local forms = require "neap.numerics.geometry.forms"
 local level_set = require "neap.numerics.geometry.level_set"
 local neap = require "neap"
 local placement = require "neap.numerics.geometry.placement"
+local shares = require "neap.numerics.geometry.shares"
 
 local check, vec = neap.check, neap.vec
 local shapes = {}
@@ -12,6 +13,7 @@ local shapes = {}
 ---@class neap.Shape
 ---@field solid neap.Solid
 ---@field move fun(self, by: number[]): neap.Shape
+---@field shares fun(self, field: neap.Field)
 ---@field distances fun(self, grid: neap.Grid): neap.Field?, number?
 local Shape = { __name = "shape", __neap = true }
 local methods = check.all_public({}, "shape:")
@@ -59,6 +61,7 @@ local function round(form, what)
   end
 end
 
+shapes.planes = require "neap.numerics.planes"
 shapes.sphere = round(forms.ball, "a sphere")
 shapes.circle = round(forms.rod, "a circle") -- In 3-D, a cylinder along z.
 
@@ -176,6 +179,14 @@ function methods:fill(field)
   local sampler = Sampler.new(field.grid, field.precision, 0)
   sampler:distance(self.solid, field)
   sampler:release()
+end
+
+---Writes the share of each cell that lies inside the shape, or inside its images round a periodic axis.
+---@param field neap.Field
+function methods:shares(field)
+  local is_valid = neap.is_field(field) and field.shape == "scalar" and field.grid.dim > 1
+  check.that(is_valid, "what takes a shape's shares", "a scalar field on a 2-D or 3-D grid", field)
+  shares(self.solid, field)
 end
 
 ---The signed distance on a small grid of its own, to be carried through another. Thin parts grow to a cell's diagonal.

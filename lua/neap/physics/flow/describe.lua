@@ -1,6 +1,8 @@
 -- Reads what a user states of a flow into what a method is given: its fields, sides, obstacles and scales.
 local Bodies = require "neap.physics.bodies"
 local conditions = require "neap.physics.surfaces.conditions"
+local fluid_measures = require "neap.physics.flow.fluids.measures"
+local fluids = require "neap.physics.flow.fluids"
 local measures = require "neap.physics.flow.measures"
 local neap = require "neap"
 local obstacles = require "neap.physics.flow.obstacles"
@@ -18,10 +20,12 @@ local check = neap.check
 ---@field params table<string, neap.Parameter>
 ---@field u neap.Field
 ---@field p neap.Field
----@field viscosity number Where that is a function, its mean at the start.
+---@field fluids neap.Fluids|false
+---@field phase neap.Field|false
+---@field viscosity number Where that is a function, its mean at the start; of two fluids, the greater.
 ---@field viscosity_at (fun(c: any): neap.Value)|false
 ---@field eddy_viscosity (fun(gradient: neap.Value[], c: any): neap.Value)|false
----@field density number
+---@field density number Of two fluids, the greater.
 ---@field speed number The largest that is expected.
 ---@field width number The domain's least, between walls if it has any.
 ---@field sides neap.Side[]
@@ -54,6 +58,9 @@ local function make_state(flow, spec)
   u.type, u.start = neap.vector(stored), spec.u
   p.type, p.start = neap.scalar(stored), spec.p or sides.outlet_pressure(flow.sides, flow.grid)
   local values = { u = u, p = p, solid = spec.obstacles and { type = neap.mask, rest = neap.neumann(0) } }
+  if flow.fluids then
+    values.phase, flow.fluids.entry.type = flow.fluids.entry, p.type
+  end
   for _, scalar in ipairs(flow.scalars) do
     scalar.entry.type, values[scalar.name] = p.type, scalar.entry
   end
@@ -73,7 +80,7 @@ local function make_state(flow, spec)
     flow.state = flow.means.state
   end
   flow.kind = flow.state.kind
-  flow.u, flow.p = flow.state.u, flow.state.p
+  flow.u, flow.p, flow.phase = flow.state.u, flow.state.p, flow.fluids and flow.state.phase
   for _, scalar in ipairs(flow.scalars) do
     scalar.field = flow.state[scalar.name]
   end
@@ -81,7 +88,7 @@ end
 
 ---A state for a method: the flow's and its geometry's names, `flow_viscosity`, `flow_density`, and more.
 ---@param flow neap.Flow
----@param own table<string, neap.Field|number> These may replace `u` and `p`.
+---@param own table<string, neap.Field|number> These may replace `u`, `p` and two fluids' `phase`.
 ---@return neap.Kind
 ---@return neap.State
 local function extend(flow, own)
@@ -94,7 +101,8 @@ local function extend(flow, own)
     values[name] = field
   end
   for _, name in ipairs(flow.kind.names) do
-    if name ~= "u" and name ~= "p" and name ~= "solid" and (own[name] or values[name]) then
+    local is_standard = name == "u" or name == "p" or name == "solid" or name == "phase" and flow.fluids
+    if not is_standard and (own[name] or values[name]) then
       neap.refuse("the method uses the name '%s' itself; call yours something else", name)
     end
     values[name] = flow.params[name] or flow.state[name]
@@ -118,6 +126,7 @@ local function expected_speed(flow)
       speed = math.max(speed, neap.norm(side.velocity(nil)))
     end
   end
+  if flow.fluids then speed = math.max(speed, fluids.speed(flow)) end
   if not is_known or speed == 0 then neap.refuse "this flow needs `speed`, about the largest that it will reach" end
   return (flow.distance or flow.moving) and 2 * speed or speed -- Fluid speeds up to pass an obstacle.
 end
@@ -144,7 +153,6 @@ local function describe(spec)
   local flow = setmetatable({
     grid = grid,
     sides = sides.read(spec, grid),
-    density = check.positive(spec.density or 1, "density"),
     acceleration = as_acceleration(spec.force, grid.dim),
     params = {},
     means = false,
@@ -152,6 +160,9 @@ local function describe(spec)
     is_steady = spec.stop.steady and true or false,
     width = math.max(table.unpack(grid.size)),
   }, Flow)
+  flow.fluids = fluids.read(spec, grid, flow.sides)
+  flow.density = flow.fluids and math.max(flow.fluids[1].density, flow.fluids[2].density)
+    or check.positive(spec.density or 1, "density")
   viscosity.read(flow, spec)
   for _, side in ipairs(flow.sides) do
     flow.width = math.min(flow.width, grid.size[side.axis])
@@ -167,6 +178,11 @@ local function describe(spec)
   flow.geometry, flow.bodies, flow.distance, flow.nearest =
     geometry, geometry.bodies, geometry.distance, geometry.nearest
   flow.is_solid = function(c) return geometry:is_solid(c) end
+  if flow.fluids then
+    if next(moving or {}) then neap.refuse "two fluids cannot have a moving body" end
+    fluids.read_angles(flow, spec.contact_angle)
+    flow.fluids.meter = fluid_measures.meter(flow)
+  end
   flow.moving = Bodies.new(flow, moving, spec.stop.time)
   flow.conditions, flow.exchange = conditions(flow, on_bodies), false
   flow.gauge = geometry.has_bodies and measures.gauge(flow)

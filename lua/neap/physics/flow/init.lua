@@ -15,7 +15,7 @@ local check = neap.check
 local KEYS = check.words [[
   grid viscosity les density speed force obstacles u p params stop average_from start after_step series series_every
   results pictures method lbm projection stam scalars reference on_drag averages rest left right bottom top back front
-  particles probes
+  particles probes fluids surface_tension gravity contact_angle
 ]]
 local STEADY_TOLERANCE = 1e-6
 -- In these a lattice's fluid crosses about a cell. The number is odd, as some of its errors alternate.
@@ -80,6 +80,7 @@ local function default_pictures(flow)
   for n, scalar in ipairs(flow.scalars) do
     table.insert(pictures, n, scalar.name)
   end
+  if flow.fluids then table.insert(pictures, 1, "phase") end
   return pictures
 end
 

@@ -1,5 +1,6 @@
 -- What can be asked of a flow, whatever its method: probes, profiles, vorticity and forces.
 local bodies = require "neap.physics.bodies.measures"
+local fluids = require "neap.physics.flow.fluids.measures"
 local neap = require "neap"
 local probes = require "neap.physics.flow.probes"
 local surfaces = require "neap.physics.surfaces.measures"
@@ -52,8 +53,19 @@ end
 
 ---The methods of a flow.
 measures.methods = { force = bodies.force, torque = bodies.torque, body = bodies.body, steer = bodies.steer }
+measures.methods.fluid = fluids.fluid
 for name, method in pairs(surfaces) do
   measures.methods[name] = method
+end
+
+---@param flow neap.Flow
+---@return string[] names Of what is probed beside u and p: the scalars, and two fluids' phase.
+function measures.carried(flow)
+  local names = { flow.fluids and "phase" or nil }
+  for _, scalar in ipairs(flow.scalars) do
+    table.insert(names, scalar.name)
+  end
+  return names
 end
 
 ---@param flow neap.Flow
@@ -62,8 +74,8 @@ end
 function measures.methods.probe(flow, point)
   local found = probes.at_point(flow, point)
   local values = { u = found.u, p = found.p }
-  for _, scalar in ipairs(flow.scalars) do
-    values[scalar.name] = probes.at_point(flow, point, scalar.field).p
+  for _, name in ipairs(measures.carried(flow)) do
+    values[name] = probes.at_point(flow, point, flow.state[name]).p
   end
   return values
 end
@@ -92,8 +104,8 @@ function measures.methods.profile(flow, line)
   for axis, column in ipairs(found.u) do
     columns["u_" .. AXES[axis]] = column
   end
-  for _, scalar in ipairs(flow.scalars) do
-    columns[scalar.name] = probes.along_line(flow, fixed, free[1], scalar.field).p
+  for _, name in ipairs(measures.carried(flow)) do
+    columns[name] = probes.along_line(flow, fixed, free[1], flow.state[name]).p
   end
   return columns
 end
@@ -116,7 +128,7 @@ function measures.methods.surface_pressure(flow, point)
 end
 
 ---Gives a function for the pressure from which forces count: the outlets' mean, or else the fluid's. It matters for a
----body that the fluid does not surround.
+---body that the fluid does not surround. Two fluids under gravity count from their pressure at the top.
 ---@param flow neap.Flow
 ---@return fun(): number
 function measures.gauge(flow)
@@ -131,7 +143,9 @@ function measures.gauge(flow)
     local function pressure(c) return side.pressure(c:along(side.axis, side.outward / 2)) end
     parts[#parts + 1] = side.kind == "outlet" and fluid_sum(pressure, side.layer) or nil
   end
-  parts[1] = parts[1] or fluid_sum(function(c) return c.p end)
+  local top = flow.fluids and fluids.top(flow)
+  if top then parts = {} end
+  parts[1] = parts[1] or fluid_sum(function(c) return c.p end, top or nil)
   return function()
     local total = 0
     for _, part in ipairs(parts) do

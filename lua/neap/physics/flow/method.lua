@@ -5,7 +5,7 @@ local viscosity = require "neap.physics.flow.viscosity"
 local check = neap.check
 local method = {}
 
----@alias neap.Written { u: boolean, p: boolean, is_start: boolean }
+---@alias neap.Written { u: boolean, p: boolean, phase: boolean, is_start: boolean }
 
 ---@class neap.Solver
 ---@field dt number|function
@@ -25,14 +25,19 @@ local method = {}
 ---@field carries_scalars? boolean
 ---@field variable_viscosity? boolean It uses the flow's `viscosity_at`.
 ---@field eddy_viscosity? boolean
+---@field two_fluids? boolean
 
+local ONE_FLUID_ONLY = "this method cannot run two fluids; use method=projection"
 local BUILT_IN = {}
 for _, name in ipairs { "lbm", "projection", "stam" } do
-  BUILT_IN[name] = function(...) return require("neap.physics.methods." .. name)(...) end
+  BUILT_IN[name] = function(flow, defaults)
+    if flow.fluids and name ~= "projection" then neap.refuse(ONE_FLUID_ONLY) end
+    return require("neap.physics.methods." .. (flow.fluids and "vof" or name))(flow, defaults)
+  end
 end
 local SOLVER_KEYS = check.words [[
   dt load step force fixed_step precision limits notes remedy results prepare faces carries_scalars
-  variable_viscosity eddy_viscosity torque staggered
+  variable_viscosity eddy_viscosity torque staggered two_fluids
 ]]
 
 ---@param spec table The flow's.
@@ -48,6 +53,7 @@ function method.choose(spec)
     local solver = make(flow, defaults)
     check.keys(solver, SOLVER_KEYS, "what a method returns")
     check.that(check.is_callable(solver.step), "a method's step", "a function", solver.step)
+    if flow.fluids and not solver.two_fluids then neap.refuse(ONE_FLUID_ONLY) end
     viscosity.check_method(flow, solver)
     if flow.moving and not flow.moving.cover then neap.refuse "this method cannot run a moving body" end
     return solver
@@ -60,11 +66,16 @@ end
 ---@param solver neap.Solver
 ---@return neap.Solver
 function method.following(flow, solver)
-  local u, p, load, seen = flow.u, flow.p, solver.load, {}
+  local u, p, phase, load, seen = flow.u, flow.p, flow.phase or { edits = 0 }, solver.load, {}
+  local function see()
+    seen.u, seen.p, seen.phase = u.edits, p.edits, phase.edits
+  end
   local function follow()
-    if seen.u == u.edits and seen.p == p.edits then return false end
-    if load then load { u = seen.u ~= u.edits, p = seen.p ~= p.edits, is_start = not seen.u } end
-    seen.u, seen.p = u.edits, p.edits
+    if seen.u == u.edits and seen.p == p.edits and seen.phase == phase.edits then return false end
+    if load then
+      load { u = seen.u ~= u.edits, p = seen.p ~= p.edits, phase = seen.phase ~= phase.edits, is_start = not seen.u }
+    end
+    see()
     return true
   end
   local following = {}
@@ -72,7 +83,7 @@ function method.following(flow, solver)
     local function after_following(...)
       follow()
       local result = value(...)
-      seen.u, seen.p = u.edits, p.edits
+      see()
       return result
     end
     following[key] = check.is_callable(value) and after_following or value

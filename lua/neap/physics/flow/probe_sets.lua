@@ -21,10 +21,7 @@ end
 ---@param places table
 ---@return fun(): table<string, number[]>
 local function reader(flow, places)
-  local grid, has_bodies, scalars = flow.grid, flow.geometry.has_bodies, { "p" }
-  for _, scalar in ipairs(flow.scalars) do
-    table.insert(scalars, scalar.name)
-  end
+  local grid, has_bodies, scalars = flow.grid, flow.geometry.has_bodies, { "p", table.unpack(measures.carried(flow)) }
   local dim, stored = grid.dim, { precision = neap.arithmetic() }
   local function cell_below(c) return neap.floor((c.position - grid.origin) / c.spacing - 0.5) end
   local set = neap.points(flow, places, {

@@ -7,6 +7,7 @@ local sides = {}
 ---@class neap.Side
 ---@field kind "wall"|"slip"|"inlet"|"outlet"
 ---@field value any As the user gave it.
+---@field fluid any Which of two lies beyond it, or false.
 ---@field name string
 ---@field axis integer
 ---@field outward integer -1 or 1.
@@ -18,8 +19,9 @@ local Side = neap.class "side of a flow"
 
 ---@param kind string
 ---@param value any
+---@param fluid? any
 ---@return neap.Side
-local function new(kind, value)
+local function new(kind, value, fluid)
   local is_list = type(value) == "table" and value[1] ~= nil
   check.that(
     is_list or type(value) == "function" or check.is_finite(value),
@@ -28,14 +30,14 @@ local function new(kind, value)
     value
   )
   if is_list then check.list(value, ("neap.%s's vector"):format(kind)) end
-  return setmetatable({ kind = kind, value = is_list and neap.vec(value) or value }, Side)
+  return setmetatable({ kind = kind, value = is_list and neap.vec(value) or value, fluid = fluid or false }, Side)
 end
 
 sides.constructors = {
   wall = function(velocity) return new("wall", velocity or 0) end,
   slip = function() return new("slip", 0) end,
-  inlet = function(velocity) return new("inlet", velocity) end,
-  outlet = function(pressure) return new("outlet", pressure or 0) end,
+  inlet = function(velocity, fluid) return new("inlet", velocity, fluid) end,
+  outlet = function(pressure, fluid) return new("outlet", pressure or 0, fluid) end,
 }
 
 ---A number, a vector or a function of the cell, as a function of the cell.
@@ -50,7 +52,7 @@ end
 ---@param dim integer
 ---@return neap.Side
 local function place(given, side, dim)
-  side.kind, side.value = given.kind, given.value
+  side.kind, side.value, side.fluid = given.kind, given.value, given.fluid
   side.is_still, side.pressure = side.kind == "wall" and side.value == 0, sides.as_function(side.value)
   if side.kind == "wall" and type(side.value) == "table" and side.value[side.axis] ~= 0 then
     neap.refuse("the %s wall moves across itself; fluid that crosses a side needs neap.inlet", side.name)

@@ -43,9 +43,13 @@ end
 ---@param flow neap.Flow
 ---@param spec table
 function viscosity.read(flow, spec)
-  local given = spec.viscosity
+  local given, two = spec.viscosity, flow.fluids
   local is_function = type(given) == "function"
-  check.that(is_function or check.is_finite(given) and given > 0, "viscosity", "a positive number or a function", given)
+  if two then
+    given = math.max(two[1].mu / two[1].density, two[2].mu / two[2].density)
+  elseif not is_function then
+    check.that(check.is_finite(given) and given > 0, "viscosity", "a positive number or a function", given)
+  end
   flow.viscosity, flow.viscosity_at = is_function and 0 or given, is_function and giving_a_number(given, "viscosity")
   local chosen = neap.options(
     { les = { "none", help = "the eddy viscosity: none, vreman, or a Lua file with your own" } },
@@ -53,6 +57,7 @@ function viscosity.read(flow, spec)
   ).les
   local model = chosen ~= "none" and neap.plugin(chosen, { none = true, vreman = vreman }, "les")
   check.that(chosen == "none" or type(model) == "function", "les", "a function of the velocity's gradient", model)
+  if two and model then neap.refuse "two fluids cannot have an eddy viscosity; use les=none" end
   flow.eddy_viscosity = model and giving_a_number(model, "les")
 end
 

@@ -190,6 +190,8 @@ local function survey(flow, name, plane)
   local surface = Surface.named(flow, name)
   if surface.side and surface.side.kind ~= "wall" then
     neap.refuse("%s is not a wall; flow:profile gives the values along it", surface.label)
+  elseif flow.fluids then
+    neap.refuse "the shear on a surface needs a constant viscosity, and the flow has two fluids"
   elseif flow.viscosity_at then
     neap.refuse "the shear on a surface needs a constant viscosity, and the flow's is a function"
   end

@@ -219,6 +219,7 @@ return function(flow, spec)
   for n, scalar in ipairs(flow.scalars) do
     self.fields[1 + n] = changes(flow, scalar.name)
   end
+  if flow.fluids then table.insert(self.fields, changes(flow, "phase")) end
   for _, driver in ipairs(drivers.list(flow)) do
     for name in pairs(driver.varies_with) do
       if name == "t" then

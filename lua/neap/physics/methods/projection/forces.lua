@@ -8,7 +8,7 @@ local where = neap.where
 ---What acts on a fluid, for each unit of volume and of the flow's density.
 ---@class neap.ForceTerms
 ---@field internal fun(face: neap.Cell, pressure: function): neap.Value Its own stresses and advection.
----@field viscosity fun(face: neap.Cell): neap.Value
+---@field across fun(face: neap.Cell): neap.Value What undoes their reach across a thin wall.
 ---@field drag fun(face: neap.Cell): neap.Value Of an obstacle's wall, for each unit of velocity.
 ---@field weight (fun(c: neap.Cell): neap.Value)|false
 ---@field tension? fun(c: neap.Cell): neap.Value What an interface in the cell exerts on the body.
@@ -19,7 +19,7 @@ local where = neap.where
 local function of_one_fluid(flow, fields)
   return {
     internal = function(face, pressure) return momentum.internal(face, fields, pressure) end,
-    viscosity = function(face) return fields:nu(face) end,
+    across = function(face) return fields.sheets.across(face, fields:nu(face)) end,
     drag = function(face) return fields:drag(face) end,
     weight = flow.acceleration,
   }
@@ -57,7 +57,7 @@ return function(flow, fields, terms)
       local face = c:along(axis, -0.5)
       local closed = (1 - face.open) * terms.internal(face, pressure)
       local rate = closed + terms.drag(face) * face.u
-      if fields.sheets then rate = rate - fields.sheets.across(face, terms.viscosity(face)) end
+      if fields.sheets then rate = rate - terms.across(face) end
       local along = where(neap.eq(c.index[axis], 0) & not periodic[axis], 0, rate[axis])
       taken = taken + effect(face, along * rigid.unit(c.dim, axis))
     end

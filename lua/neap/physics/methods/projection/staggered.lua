@@ -95,9 +95,11 @@ end
 
 ---Finds the pressure that balances the force. Without it the first stages would stir a layered fluid at rest.
 ---@param dt number
-function Staggered:balance(dt)
+---@param accelerate? function Writes the change in u over the step, as `u_edit`, in place of one fluid's.
+function Staggered:balance(dt, accelerate)
   local state, change = self.state, self.scratch.faces
-  self.kernels.accelerate(state, { u_edit = change })
+  accelerate = accelerate or self.kernels.accelerate
+  accelerate(state, { u_edit = change })
   self.kernels.divergence(state, { u = change })
   self.poisson(dt, BALANCE_SHARE, self.speed)
   self.kernels.add_pressure(state, { p_lead = 1 })
@@ -269,14 +271,15 @@ end
 ---@param flow neap.Flow
 ---@param options table
 ---@param density_ratio? neap.Field On faces, if the density varies.
+---@param more? table Other fields and parameters for its state.
 ---@return neap.Staggered
-return function(flow, options, density_ratio)
+return function(flow, options, density_ratio, more)
   local self = setmetatable({
     flow = flow,
     has_obstacles = flow.geometry.has_bodies,
     has_two_densities = density_ratio ~= nil,
     reads_scalars = reads_scalars(flow),
-    is_upwind = options.advection == "upwind",
+    is_upwind = not density_ratio and options.advection == "upwind",
     is_driven = is_driven(flow),
     speed = flow.speed,
     scratch = {
@@ -290,7 +293,8 @@ return function(flow, options, density_ratio)
   }, Staggered)
   self.scratch.centres:discard()
   self.scratch.faces:discard()
-  local own, no_slope = { density_ratio = density_ratio }, { rest = neap.neumann(0) }
+  local own, no_slope = more or {}, { rest = neap.neumann(0) }
+  own.density_ratio = density_ratio
   own.u, own.p = flow.u:like { name = "u", faces = true }, flow.p:like { name = "p" }
   own.p_change = flow.p:like { name = "p", homogeneous = true }
   own.u_divergence = flow.p:like { name = "divergence", boundaries = false }
@@ -308,7 +312,7 @@ return function(flow, options, density_ratio)
     own.parted = self.sheets and self.sheets.parted or nil
   end
   local _, state = flow:extend(own)
-  self.state, self.viscosity = state, own.cell_viscosity and viscosity(flow, state) or false
+  self.state, self.viscosity = state, (flow.viscosity_at or flow.eddy_viscosity) and viscosity(flow, state)
   self.kernels = self:make_kernels()
   self.bodies = flow.moving and Immersed.new(flow, options, state)
   local problem = { phi = own.p_change, b = own.u_divergence, open = own.open, coefficient = density_ratio }

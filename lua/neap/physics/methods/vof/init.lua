@@ -1,0 +1,205 @@
+-- The projection method for two fluids, by geometric volume of fluid (Tryggvason, Scardovelli and Zaleski 2011):
+--   f_t + u . grad f = 0,   rho (u_t + u . grad u) = -grad p + div(2 mu D) + rho g + sigma kappa grad f,   div u = 0.
+-- It is a leapfrog, in which f lies half a step behind u. A step from t:
+--   1. u carries f, and momentum with its mass, from t - dt / 2 to t + dt / 2;
+--   2. there f gives the density, the viscosity and the curvature;
+--   3. the forces and the last pressure accelerate u;
+--   4. div(grad q / rho) = div u / dt;   u <- u - dt grad q / rho;   p <- p + q.
+-- What 1 carries is u - lead, the velocity at the places that f has reached. The lead is half a step of the last
+-- advection. Without it a vortex would lose the square of its turn in each step.
+local advection = require "neap.physics.methods.vof.advection"
+local contact_of = require "neap.physics.methods.vof.contact"
+local curvature = require "neap.physics.methods.vof.curvature"
+local forces = require "neap.physics.methods.projection.forces"
+local momentum = require "neap.physics.methods.vof.momentum"
+local neap = require "neap"
+local pace = require "neap.physics.methods.vof.pace"
+local pressure = require "neap.physics.methods.pressure"
+local staggered = require "neap.physics.methods.projection.staggered"
+
+local vec, where = neap.vec, neap.where
+
+---@class neap.Vof
+---@field flow neap.Flow
+---@field fields neap.Staggered
+---@field state neap.State That of `fields`, whose `phase` is the method's own f.
+---@field carrier neap.Field The velocity of the last projection.
+---@field advection neap.Advection
+---@field pace neap.VofPace
+---@field kernels table<string, any>
+---@field lag number How far f is behind the flow's time.
+---@field observe function
+local Vof = {}
+Vof.__index = Vof
+
+---@param t number
+---@param dt number
+function Vof:step(t, dt)
+  local fields, state, share = self.fields, self.state, self.pace:share(dt)
+  self:prepare(dt)
+  neap.defer(fields.observed, fields.observe)
+  self:drift(dt)
+  neap.set_time(t + dt / 2)
+  if not fields.last_dt then fields:balance(dt, self.kernels.first_change) end
+  self.kernels.accelerate(state)
+  neap.set_time(t + dt)
+  fields:project(dt, share, function() self.pace:prefetch() end)
+  fields.last_dt = dt
+  self:keep_carrier()
+  neap.defer({ self.flow.phase }, self.observe)
+end
+
+---@param dt number
+function Vof:prepare(dt)
+  local fields = self.fields
+  if fields.needs_cleaning or fields.last_dt and dt < fields.last_dt / 2 then
+    fields:clean(dt, self.pace:share(dt))
+    self:keep_carrier()
+  end
+  self.state.try_dt = dt
+end
+
+---@param dt number
+function Vof:drift(dt)
+  local state, time = self.state, self.lag + dt / 2
+  local crossing = self.pace:crossing()
+  self.kernels.take_lead(state)
+  self.advection:advance(time, crossing)
+  self.lag, state.lead_share = dt / 2, dt / (2 * time)
+  self.kernels.give_lead(state)
+  self:follow_phase()
+end
+
+function Vof:follow_phase()
+  for _, kernel in ipairs(self.kernels.of_phase) do
+    kernel(self.state)
+  end
+end
+
+function Vof:keep_carrier()
+  if self.carrier ~= self.state.u then self.carrier:set(self.state.u) end
+end
+
+---@param written neap.Written
+function Vof:load(written)
+  local state = self.state
+  if written.phase then
+    self.kernels.take_phase(state)
+    if written.is_start then self.flow.phase:set(state.phase) end
+    self.advection:move(state.phase, -self.lag, self.lag > 0 and self.pace:crossing() or 0)
+    self:follow_phase()
+  end
+  self.fields:load(written)
+  self:keep_carrier()
+end
+
+---Beside the interface the advection of a face is a jump, which must not be extrapolated.
+---@param c neap.Cell On a face.
+---@return neap.Value
+local function smoothness(c)
+  local least, most = c.phase, c.phase
+  for axis = 1, c.dim do
+    for step = -1, 1, 2 do
+      least, most = neap.min(least, c:along(axis, step).phase), neap.max(most, c:along(axis, step).phase)
+    end
+  end
+  local lighter = neap.min(c.density_1, c.density_2)
+  return lighter / (lighter + (most - least) * neap.abs(c.density_1 - c.density_2))
+end
+
+---@param contact neap.Contact
+---@return table<string, any>
+function Vof:make_kernels(contact)
+  local flow, fields, state, kernels = self.flow, self.fields, self.state, {}
+  local function change(c)
+    local drag = c.density_ratio * momentum.friction(c, fields)
+    local rate = momentum.inviscid(c, flow) + momentum.viscous(c, fields) - drag * c.u
+    return fields:open(c) * c.try_dt * rate / (1 + c.try_dt * drag)
+  end
+  for name, fn in pairs {
+    take_lead = function(c) return { carried = c.u - c.lead } end,
+    give_lead = function(c)
+      local lead = c.lead_share * smoothness(c) * (c.carried - (c.u - c.lead))
+      return { lead = lead, u = c.carried + lead }
+    end,
+    first_change = function(c) return { u_edit = change(c) } end,
+    accelerate = function(c) return { u = c.u + change(c) } end,
+    take_phase = function(c)
+      return { phase = where(flow.geometry:is_solid(c), 0, neap.clamp(c.given_phase, 0, 1)) }
+    end,
+  } do
+    kernels[name] = state:kernel(name, fn)
+  end
+  kernels.of_phase = {
+    state:kernel("properties", function(c)
+      local ratio = vec(c.dim, function() return 1 / momentum.density(c) end)
+      return { density_ratio = ratio, cell_viscosity = momentum.viscosity(c, flow.geometry) }
+    end),
+  }
+  if flow.fluids.surface_tension == 0 then return kernels end
+  for _, name in ipairs { "by_heights", "completed" } do
+    local function find(c) return { curvature = curvature[name](c, contact) } end
+    table.insert(kernels.of_phase, state:kernel("curvature_" .. name, find, { check_rounding = false }))
+  end
+  return kernels
+end
+
+---@param flow neap.Flow
+---@param options table
+---@param contact neap.Contact
+---@return neap.Staggered
+local function make_fields(flow, options, contact)
+  local own, mirror = { lead_share = 0, given_phase = flow.phase }, { rest = neap.neumann(0) } ---@type table, table
+  own.phase, own.carried = flow.phase:like { name = "phase" }, flow.u:like { name = "u", faces = true }
+  own.lead = own.carried:like { name = "lead", boundaries = false }
+  own.cell_viscosity = flow.p:like { name = "viscosity", boundaries = mirror }
+  own.curvature = flow.fluids.surface_tension > 0 and flow.p:like { name = "curvature", boundaries = mirror } or nil
+  momentum.add_parameters(flow, own)
+  for name, field in pairs(contact.names) do
+    own[name] = field
+  end
+  return staggered(flow, options, own.lead:like { name = "density_ratio" }, own)
+end
+
+---A side that is a function changes u's faces with the time, and then what carries needs a field of its own.
+---@param fields neap.Staggered
+---@return neap.Field
+local function carrier_of(fields)
+  for _, side in ipairs(fields.flow.sides) do
+    if type(side.value) == "function" then return fields:make_carrier() end
+  end
+  return fields.state.u
+end
+
+---@param flow neap.Flow
+---@param defaults table
+---@return neap.Solver
+return function(flow, defaults)
+  local cfl = { 0.4, help = "the most cells that fluid crosses along an axis in a step" }
+  local options = pressure.options({ cfl = cfl }, defaults, "projection")
+  neap.check.that(options.cfl <= 0.5, "cfl", "at most 0.5 for two fluids", options.cfl)
+  local contact = contact_of(flow)
+  local fields = make_fields(flow, options, contact)
+  local state, carrier = fields.state, carrier_of(fields)
+  local self = setmetatable({ flow = flow, fields = fields, state = state, carrier = carrier, lag = 0 }, Vof)
+  self.advection = advection(flow, { phase = state.phase, carrier = carrier, carried = state.carried })
+  self.pace, self.kernels = pace(fields, state, options), self:make_kernels(contact)
+  function self.observe()
+    flow.phase:set(state.phase)
+    self.advection:move(flow.phase, self.lag, self.pace:crossing())
+  end
+  local force, torque = forces(flow, fields, momentum.on_bodies(fields, contact))
+  return {
+    load = function(written) self:load(written) end,
+    dt = function() return self.pace:choose() end,
+    fixed_step = options.dt ~= nil,
+    prepare = flow.scalars[1] and function(dt) self:prepare(dt) end or nil,
+    step = function(t, dt) self:step(t, dt) end,
+    faces = { u = carrier },
+    force = force,
+    torque = torque,
+    results = function() return { divergence = fields:divergence_left() } end,
+    two_fluids = true,
+    remedy = options.dt and "lower dt, or leave it out" or "lower cfl",
+  }
+end

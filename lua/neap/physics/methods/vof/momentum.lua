@@ -1,0 +1,139 @@
+-- The forces on two fluids, on the face where a cell is. Densities and viscosities are over the flow's density.
+local curvature = require "neap.physics.methods.vof.curvature"
+local neap = require "neap"
+local one_fluid = require "neap.physics.methods.projection.momentum"
+local outlets = require "neap.physics.methods.projection.outlets"
+local slopes = require "neap.physics.flow.fluids.slopes"
+
+local vec, where = neap.vec, neap.where
+local momentum = {}
+
+local LEAST_VISCOSITY = 1e-30 -- The harmonic mean on an edge divides by it.
+
+---@param flow neap.Flow
+---@param own table Gains the parameters that these functions read.
+function momentum.add_parameters(flow, own)
+  local fluids = flow.fluids --[[@as neap.Fluids]]
+  for number, fluid in ipairs(fluids) do
+    own["density_" .. number] = fluid.density / flow.density
+    own["viscosity_" .. number] = math.max(fluid.mu / flow.density, LEAST_VISCOSITY)
+  end
+  for axis = 1, flow.grid.dim do
+    own["gravity_" .. axis] = fluids.gravity[axis]
+  end
+  own.surface_tension = fluids.surface_tension / flow.density
+end
+
+---@param c neap.Cell
+---@return neap.Value
+function momentum.density(c) return c.density_1 * c.phase + c.density_2 * (1 - c.phase) end
+
+---A solid cell takes the greatest viscosity beside it, for the stress on its wall.
+---@param c neap.Cell At a centre.
+---@param geometry neap.Geometry
+---@return neap.Value
+function momentum.viscosity(c, geometry)
+  local function own(at)
+    return where(geometry:is_solid(at), 0, c.viscosity_1 * at.phase + c.viscosity_2 * (1 - at.phase))
+  end
+  if not geometry.has_bodies then return own(c) end
+  local beside = 0
+  for axis = 1, c.dim do
+    beside = neap.max(beside, own(c:along(axis, -1)), own(c:along(axis, 1)))
+  end
+  return where(geometry:is_solid(c), where(neap.gt(beside, 0), beside, neap.max(c.viscosity_1, c.viscosity_2)), own(c))
+end
+
+---@param c neap.Cell
+---@param flow neap.Flow
+---@return neap.Value
+function momentum.gravity(c, flow)
+  return vec(c.dim, function(axis) return flow.fluids.gravity[axis] ~= 0 and c["gravity_" .. axis] or 0 end)
+end
+
+---Gravity and the flow's own force.
+---@param c neap.Cell
+---@param flow neap.Flow
+---@return neap.Value
+function momentum.acceleration(c, flow)
+  return momentum.gravity(c, flow) + (flow.acceleration and flow.acceleration(c) or 0)
+end
+
+---A cell's pressure balances gravity as the mean of that on its floor and its roof. Where the fluids lie in layers
+---within the cell, the mean over its walls is less by this. Without it a ripple, however low, would drive the thin
+---wedges at its crests with all of g.
+---@param c neap.Cell At a centre.
+---@param flow neap.Flow
+---@param axis integer Of the walls.
+---@return neap.Value
+local function layering(c, flow, axis)
+  local slope = vec(c.dim, function(d) return slopes.central(c, flow.geometry, d) end)
+  local fall = momentum.gravity(c, flow) * c.spacing * slope
+  local across = neap.total(vec(c.dim, function(d) return d == axis and 0 or fall[d] end))
+  return (c.density_1 - c.density_2) * c.phase * (1 - c.phase) / 2 * across / neap.max(neap.max(neap.abs(slope)), 1e-20)
+end
+
+---u_t without viscosity or advection. The pressure and the interface take the same differences, so that they can
+---balance exactly (Francois et al. 2006).
+---@param c neap.Cell
+---@param flow neap.Flow
+---@return neap.Value
+function momentum.inviscid(c, flow)
+  local force = vec(c.dim, function(axis)
+    local sum = neap.derivative(c, function(at) return layering(at, flow, axis) end, axis)
+    if flow.fluids.surface_tension == 0 then return sum end
+    return sum + c.surface_tension * curvature.on_face(c, axis) * neap.derivative(c, "phase", axis)
+  end) - neap.gradient(c, "p") / c.flow_density
+  return c.density_ratio * force + momentum.acceleration(c, flow) + outlets.rate(c, flow, true)
+end
+
+---What keeps viscosity from reaching across a thin wall.
+---@param c neap.Cell
+---@param fields neap.Staggered
+---@return neap.Value
+local function across_sheets(c, fields)
+  return fields.sheets and fields.sheets.across(c, c.cell_viscosity) - fields.sheets.across(c, 0) or 0
+end
+
+---div(2 mu D) / rho, but for the drag of obstacles.
+---@param c neap.Cell
+---@param fields neap.Staggered
+---@return neap.Value
+function momentum.viscous(c, fields)
+  if fields.flow.viscosity == 0 then return 0 end
+  return c.density_ratio * (one_fluid.stress_divergence(c) + across_sheets(c, fields))
+end
+
+---The force with which an obstacle's wall resists the face, for each unit of velocity.
+---@param c neap.Cell
+---@param fields neap.Staggered
+---@return neap.Value
+function momentum.friction(c, fields)
+  if not fields.has_obstacles or fields.flow.viscosity == 0 then return 0 end
+  return c.wall_drag * c.cell_viscosity / c.flow_viscosity
+end
+
+---@param fields neap.Staggered
+---@param contact neap.Contact
+---@return neap.ForceTerms
+function momentum.on_bodies(fields, contact)
+  local flow = fields.flow
+  return {
+    internal = function(face, pressure)
+      local advection = 0
+      for axis = 1, face.dim do
+        advection = advection + one_fluid.advection(face, axis)
+      end
+      local stress = one_fluid.stress_divergence(face) - neap.gradient(face, pressure) / face.flow_density
+      return stress - momentum.density(face) * advection
+    end,
+    across = function(face)
+      return across_sheets(face, fields) + momentum.density(face) * fields.sheets.across(face, 0)
+    end,
+    drag = function(face) return momentum.friction(face, fields) end,
+    weight = function(c) return momentum.density(c) * momentum.acceleration(c, flow) end,
+    tension = flow.fluids.surface_tension > 0 and function(c) return c.surface_tension * contact:pull(c) end or nil,
+  }
+end
+
+return momentum
