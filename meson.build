@@ -68,7 +68,6 @@ gdal = dependency('gdal', version: '>= 3.6', method: 'pkg-config', include_type:
 libraries += gdal.partial_dependency(compile_args: true, includes: true)
 
 mpi = dependency('ompi-c', method: 'pkg-config', include_type: 'system', required: get_option('mpi'))
-libraries += mpi
 
 runtime = static_library('runtime', files(
   'src/backend.c',
@@ -87,7 +86,6 @@ runtime = static_library('runtime', files(
   'src/geometry/stl.c',
   'src/ranks/cluster.c', 'src/ranks/copies.c', 'src/ranks/exchange.c', 'src/ranks/reduce.c', 'src/ranks/share.c',
   'src/ranks/stage.c', 'src/ranks/transform.c', 'src/ranks/windows.c',
-  mpi.found() ? 'src/ranks/world.c' : 'src/ranks/world_alone.c',
   'src/schedule/batch.c', 'src/schedule/halo.c', 'src/schedule/in_place.c', 'src/schedule/queue.c',
   'src/schedule/lists.c', 'src/schedule/runtime.c', 'src/schedule/storage.c',
   'src/twin/twin.c',
@@ -97,24 +95,33 @@ runtime = static_library('runtime', files(
   ), dependencies: libraries)
 core = declare_dependency(link_with: [runtime, gen, vkfft, volk], dependencies: libraries, include_directories: root)
 
+# The program's ranks. The library is always alone, whatever its host does with MPI.
+world = static_library('world', mpi.found() ? 'src/ranks/world.c' : 'src/ranks/world_alone.c', dependencies: mpi)
+ranks = declare_dependency(link_whole: world, dependencies: mpi)
+
 sanitizer_help = get_option('b_sanitize').contains('address') ? files('tests/c/keep_libraries.c') : []
 
 # Only the headers: the library is loaded when a window opens.
 sdl = dependency('sdl2', method: 'pkg-config', include_type: 'system', required: false)
 
-executable('neap', embedded['neap_files'], sanitizer_help, files(
-  'src/main.c', 'src/binding/backends.c', 'src/binding/binding.c', 'src/binding/canvas.c', 'src/binding/geometry.c',
+binding = static_library('binding', embedded['neap_files'], files(
+  'src/binding/arrays.c', 'src/binding/backends.c', 'src/binding/binding.c', 'src/binding/canvas.c', 'src/binding/geometry.c',
   'src/binding/json.c', 'src/binding/kernel.c', 'src/binding/lists.c',
   'src/binding/netcdf.c', 'src/binding/ranks.c', 'src/binding/runtime.c',
   'src/binding/system.c', 'src/binding/raster.c', 'src/binding/tracing.c', 'src/binding/values.c',
   'src/binding/interpolation.c', 'src/binding/checkpoint.c', 'src/binding/window.c', 'src/binding/conditions.c',
   'src/binding/framing.c', 'src/binding/ascii_grid.c', 'src/binding/crs.c',
   ), c_args: '-DNEAP_HAS_SDL=@0@'.format(sdl.found().to_int()),
-  dependencies: [core, sdl.partial_dependency(compile_args: true, includes: true)], link_language: 'cpp', install: true)
+  dependencies: [libraries, sdl.partial_dependency(compile_args: true, includes: true)])
+
+executable('neap', 'src/main.c', sanitizer_help, link_with: binding, dependencies: [core, ranks], link_language: 'cpp',
+  install: true)
+
+subdir('python/neap')
 
 cmocka = dependency('cmocka', required: false)
 if cmocka.found()
   foreach name : ['generator_test', 'machine_test', 'runtime_test', 'waves_test']
-    test(name, executable(name, 'tests/c' / name + '.c', dependencies: [core, cmocka], link_language: 'cpp'))
+    test(name, executable(name, 'tests/c' / name + '.c', dependencies: [core, ranks, cmocka], link_language: 'cpp'))
   endforeach
 endif

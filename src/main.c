@@ -3,17 +3,12 @@
 #include "src/binding/binding.h"
 
 #include <errno.h>
-#include <lualib.h>
 #include <string.h>
 #include <unistd.h>
 
 static int start(lua_State *lua) {
   char **arguments = lua_touserdata(lua, 1);
-  luaL_openlibs(lua);
-  luaL_requiref(lua, "neap.native", open_native, 0);
-  const EmbeddedFile *file = neap_files;
-  while (strcmp(file->path, "lua/neap/main.lua") != 0) file++;
-  if (luaL_loadbuffer(lua, (const char *)file->text, file->size, "@lua/neap/main.lua") != LUA_OK) return lua_error(lua);
+  push_main(lua);
   lua_newtable(lua);
   for (int i = 1; arguments[i]; i++) {
     lua_pushstring(lua, arguments[i]);

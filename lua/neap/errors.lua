@@ -115,6 +115,7 @@ end
 ---Tells the user of something that does not stop the work.
 ---@param format string
 function errors.note(format, ...)
+  if native.tell then return native.tell("note", format:format(...)) end
   if native.rank == 0 then io.stderr:write("neap: ", format:format(...), "\n") end
 end
 

@@ -75,6 +75,10 @@
 ---@field devices fun(): { name: string, kind: string, lacks?: string, has_f64: boolean }[]
 ---@field read_values fun(runtime: any, of: lightuserdata, from: integer[], to: integer[], every?: integer): number[]
 ---@field write_values fun(runtime, of: lightuserdata, values: number[], from: integer[], to: integer[]): integer?
+---@field tell? fun(kind: string, bytes: string) Only in the library, like the three that follow.
+---@field read_array fun(runtime: neap.native.Runtime, of: lightuserdata, counts: integer[], address: integer)
+---@field check_array fun(runtime, of: lightuserdata, counts: integer[], address: integer, mask: any): integer?, number?
+---@field write_array fun(runtime: neap.native.Runtime, of: lightuserdata, counts: integer[], address: integer)
 ---@field sample fun(runtime: neap.native.Runtime, of: lightuserdata, ...: any): string, number, number
 ---@field write_netcdf fun(runtime: neap.native.Runtime, path: string, contents: table)
 ---@field read_netcdf fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, variable: string)

@@ -1,5 +1,8 @@
 #include "src/binding/binding.h"
 
+#include <lualib.h>
+#include <string.h>
+
 int raise_error(lua_State *lua, const Error *error) {
   lua_getfield(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
   lua_getfield(lua, -1, "neap.errors");
@@ -135,4 +138,13 @@ int open_native(lua_State *lua) {
   add_list_functions(lua);
   add_rank_functions(lua);
   return 1;
+}
+
+void push_main(lua_State *lua) {
+  luaL_openlibs(lua);
+  luaL_requiref(lua, "neap.native", open_native, 0);
+  lua_pop(lua, 1);
+  const EmbeddedFile *file = neap_files;
+  while (strcmp(file->path, "lua/neap/main.lua") != 0) file++;
+  if (luaL_loadbuffer(lua, (const char *)file->text, file->size, "@lua/neap/main.lua") != LUA_OK) lua_error(lua);
 }

@@ -10,15 +10,20 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+#define RUNTIME_CLASS "neap.native.runtime"
+
 extern const EmbeddedFile neap_files[];
 
 int open_native(lua_State *lua);
+// Opens Lua's libraries and this module, and pushes the chunk of lua/neap/main.lua.
+void push_main(lua_State *lua);
 
 // Each adds its functions to the table on top of the stack.
 void add_backend_functions(lua_State *lua);
 void add_kernel_functions(lua_State *lua);
 void add_runtime_functions(lua_State *lua);
 void add_value_functions(lua_State *lua);
+void add_array_functions(lua_State *lua);
 void add_tracing_functions(lua_State *lua);
 void add_framing_functions(lua_State *lua);
 void add_system_functions(lua_State *lua);

@@ -7,21 +7,19 @@
 #include "src/schedule/storage.h"
 #include "src/twin/twin.h"
 
-#define RUNTIME "neap.native.runtime"
-
-Runtime *check_runtime(lua_State *lua, int index) { return check_box(lua, index, RUNTIME); }
+Runtime *check_runtime(lua_State *lua, int index) { return check_box(lua, index, RUNTIME_CLASS); }
 
 // native.runtime(backend, threads, device, stress)
 static int new_runtime(lua_State *lua) {
   lua_settop(lua, 4);
-  void **box = push_box(lua, RUNTIME);
+  void **box = push_box(lua, RUNTIME_CLASS);
   Error error;
   *box = runtime_open(open_backend(lua), lua_toboolean(lua, 4), &error);
   return *box ? 1 : raise_error(lua, &error);
 }
 
 static int close_runtime(lua_State *lua) {
-  void **box = luaL_checkudata(lua, 1, RUNTIME);
+  void **box = luaL_checkudata(lua, 1, RUNTIME_CLASS);
   runtime_close(*box);
   *box = NULL;
   return 0;
@@ -293,6 +291,6 @@ void add_runtime_functions(lua_State *lua) {
                                      {"close", close_runtime},
                                      {"__gc", close_runtime},
                                      {NULL, NULL}};
-  define_class(lua, RUNTIME, methods);
+  define_class(lua, RUNTIME_CLASS, methods);
   luaL_setfuncs(lua, (luaL_Reg[]){{"runtime", new_runtime}, {NULL, NULL}}, 0);
 }

@@ -14,7 +14,7 @@ local LUA_LAYERS = {
   { "numerics" },
   { "physics" },
   { "studies" },
-  { "commands" },
+  { "commands", "hosted" },
   { "init", "main" },
 }
 local C_LAYERS = {
@@ -24,7 +24,7 @@ local C_LAYERS = {
   { "cpu", "vulkan", "twin", "ranks", "geometry", "schedule" },
   { "files" },
   { "binding" },
-  { "main" },
+  { "main", "library" },
 }
 local WITH_FIELDS = { backend = "fields", fourier = "fields" }
 local PUBLIC = { "language", "running", "numerics", "physics", "studies" }

@@ -169,11 +169,15 @@ end
 
 ---Steps to the end. From then on the fields are on disk, whatever fails.
 function Loop:run_to_end()
-  local run, clock, keeper = self.run, self.clock, self.keeper
+  local saved = self.keeper and self.run.settings.resume and self.keeper:resume()
+  self:take_steps(saved and self:resume(saved) or not saved and self:start())
+end
+
+---Steps until the clock's rule is met. Given a later one, a loop with no folder can do so again.
+---@param done boolean
+function Loop:take_steps(done)
+  local run, clock, keeper, place = self.run, self.clock, self.keeper, self.place
   local progress <close> = Progress.new(run.name, run.settings.quiet)
-  local saved = keeper and run.settings.resume and keeper:resume()
-  local done = saved and self:resume(saved) or not saved and self:start()
-  local place = self.place
   self.progress, self.began = progress, native.seconds()
   self:start_timing()
   while not done do

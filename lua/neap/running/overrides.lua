@@ -1,5 +1,6 @@
 -- Replaces a model's start values with those of --init, or of neap.run's `start`. Each replacement happens just before
 -- its field is first read, or else just before the model's `start`.
+local arrays = require "neap.running.arrays"
 local check = require "neap.check"
 local errors = require "neap.errors"
 local native = require "neap.native"
@@ -93,12 +94,13 @@ function Overrides:take(state, own)
   self.plans[number] = plan or false
   for name, field in pairs(fields) do
     local value, file = (settings.start or {})[name], own.mask and start_file.unmasked(field)
-    local loader = value and function() field:set(value) end
+    local loader = value and not arrays.is(value) and function() field:set(value) end
       or plan and plan.loaders[name]
       or file and function()
         field:set(0)
         field:set(file)
       end
+    loader = arrays.loader(settings.start or {}, name, field, check.find(own.keep or {}, name) ~= nil, loader)
     if loader and not self.replaced[field.id] then
       field.pending, self.replaced[field.id], self.is_stale = loader, true, self.is_stale or field.was_read
     end
@@ -191,9 +193,7 @@ end
 ---@param state neap.State
 function Overrides:finish(state)
   local fields, plan = state._scope.fields, self.plans[check.find(self.run.made.state, state) or 0]
-  for name in pairs(self.run.settings.start or {}) do
-    check.choice(name, check.names(fields), "field")
-  end
+  arrays.check_names(self.run.settings.start or {}, fields)
   if plan then report(plan, fields) end
   for _, field in pairs(fields) do
     if field.pending then field:before_read() end

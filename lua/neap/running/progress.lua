@@ -1,4 +1,4 @@
--- A progress bar on standard error, only where that is a terminal.
+-- A progress bar on standard error, only where that is a terminal. A host is told the line, and shows it as it likes.
 local native = require "neap.native"
 
 ---@class neap.Progress
@@ -15,10 +15,8 @@ local WIDTH, SECONDS_BETWEEN = 24, 0.1
 ---@param quiet? boolean
 ---@return neap.Progress
 function Progress.new(name, quiet)
-  return setmetatable(
-    { name = name:sub(1, 16), visible = not quiet and native.stderr_is_terminal(), started = native.seconds() },
-    Progress
-  )
+  local visible = native.tell ~= nil or not quiet and native.stderr_is_terminal()
+  return setmetatable({ name = name:sub(1, 16), visible = visible, started = native.seconds() }, Progress)
 end
 
 ---@param fraction number?
@@ -34,11 +32,13 @@ function Progress:show(fraction, step, t)
     bar = (" [%s%s] %3.0f%%"):format(("#"):rep(filled), ("-"):rep(WIDTH - filled), 100 * fraction)
     if fraction > 0 then left = ("  %.0f s left"):format((now - self.started) * (1 - fraction) / fraction) end
   end
-  io.stderr:write("\r\27[K", ("%s%s  step %d  t = %.4g%s"):format(self.name, bar, step, t, left):sub(1, 79))
+  local line = ("%s%s  step %d  t = %.4g%s"):format(self.name, bar, step, t, left):sub(1, 79)
+  if native.tell then return native.tell("progress", line) end
+  io.stderr:write("\r\27[K", line)
 end
 
 function Progress:__close()
-  if self.drawn then io.stderr:write "\r\27[K" end
+  if self.drawn and not native.tell then io.stderr:write "\r\27[K" end
 end
 
 return Progress

@@ -33,6 +33,16 @@ local Result = check.class "result"
 function Result:close() self.run.runtime:close() end
 function Result:__close() self:close() end
 
+---@param problem neap.Error
+---@param model neap.Model
+---@return neap.Error
+function runs.with_remedy(problem, model)
+  if model.remedy and model.state.grid.run.step > 0 and problem.message:find "non%-finite" then
+    problem.message = problem.message .. "; " .. model.remedy
+  end
+  return problem
+end
+
 ---@param wanted any
 ---@param given table<string, any>
 ---@param how neap.Settings
@@ -84,10 +94,7 @@ function runs.execute(wanted, given, how, report, on_start)
     return result
   end, errors.catch)
   if done then return result end
-  local problem = result --[[@as neap.Error]]
-  if model.remedy and run.step > 0 and problem.message:find "non%-finite" then
-    problem.message = problem.message .. "; " .. model.remedy
-  end
+  local problem = runs.with_remedy(result --[[@as neap.Error]], model)
   if recorder and recorder.final_edits then
     local kept = "%s\nThe final fields are in %s%s"
     problem.message = kept:format(problem.message, recorder.folder:place "final.nc", keeper:advice())

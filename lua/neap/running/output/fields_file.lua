@@ -31,7 +31,7 @@ local function add_particles(contents, name, set)
     local field, axis = column.field, column.field == set.position and grid.map and column.component
     field:before_read()
     local variable = { members_axis(name, field.grid), name = column.name, mean_along = 0 }
-    variable.component = field.handles[column.component]
+    variable.component, variable.precision = field.handles[column.component], field.precision
     variable.units, variable.unit = axis and axis_units(grid.map, axis) or nil, axis and grid.map.scale[axis] or nil
     if field:has_values() then table.insert(contents, variable) end
   end
@@ -43,11 +43,12 @@ end
 ---@param suffix string Of its grid's axes.
 ---@param is_centred? boolean Whether to write, of a face field, the means at the cells' centres.
 ---@return table
-local function describe(name, field, component, suffix, is_centred)
+function fields_file.describe(name, field, component, suffix, is_centred)
   local grid = field.grid
   local variable = {
     name = field:component_name(component, name),
     component = field.handles[component],
+    precision = field.precision,
     mean_along = is_centred and field:face_axis(component) or 0,
   }
   if grid.host then variable[1] = members_axis("member" .. suffix, grid) end
@@ -65,21 +66,28 @@ local function describe(name, field, component, suffix, is_centred)
   return variable
 end
 
+---A described variable's length along x, y and z.
+---@param variable table
+---@return integer[]
+function fields_file.counts(variable)
+  local counts = {}
+  for axis, about in ipairs(variable) do
+    counts[axis] = about.length
+  end
+  return counts
+end
+
 ---@param main neap.Grid Its axes are x, y and z. Those of other grids are numbered.
 ---@param fields table<string, neap.Field>
----@param path string
----@param record? { format: integer, bytes: string } Makes it a checkpoint.
----@param how? { is_frame: boolean?, outputs: table<string, neap.Output>?, mask: neap.Field?, particles: table? }
-function fields_file.write(main, fields, path, record, how)
-  how = how or {}
+---@param how { has_means: boolean?, outputs: table<string, neap.Output>?, mask: neap.Field?, particles: table? }
+---@return table
+local function contents_of(main, fields, how)
   local run, suffixes, others = main.run, { [main] = "" }, 0
   local contents = {
     source = "Neap " .. native.version,
     model = native.to_utf8(run.name),
     time = run.t,
     step = run.step,
-    record = record,
-    is_frame = how.is_frame,
     crs = main.map and main.map.crs or nil,
   }
   for name, field in pairs(fields) do
@@ -90,28 +98,50 @@ function fields_file.write(main, fields, path, record, how)
     field:before_read()
     local output = how.outputs and how.outputs[name] or {}
     for component in ipairs(field.handles) do
-      local variable = describe(name, field, component, suffixes[grid])
+      local variable = fields_file.describe(name, field, component, suffixes[grid])
       variable.units, variable.mask = output.units, output.masked and how.mask and how.mask.handles[1] or nil
       table.insert(contents, variable)
-      if field.on_faces and not record then table.insert(contents, describe(name, field, component, "", true)) end
+      if field.on_faces and how.has_means then
+        table.insert(contents, fields_file.describe(name, field, component, "", true))
+      end
     end
   end
   for name, set in pairs(how.particles or {}) do
     add_particles(contents, name, set)
   end
-  native.write_netcdf(run.runtime, path, contents)
+  return contents
+end
+
+---@param main neap.Grid
+---@param fields table<string, neap.Field>
+---@param path string
+---@param record? { format: integer, bytes: string } Makes it a checkpoint.
+function fields_file.write(main, fields, path, record)
+  local contents = contents_of(main, fields, { has_means = not record })
+  contents.record = record
+  native.write_netcdf(main.run.runtime, path, contents)
+end
+
+---What a file of the model's state holds.
+---@param model neap.Model
+---@param has_means? boolean Of face fields, at the cells' centres.
+---@return table
+function fields_file.contents_of(model, has_means)
+  local state, held = model.state, {}
+  for name, field in pairs(state._scope.fields) do
+    held[name] = field:has_values() and field or nil
+  end
+  local how = { has_means = has_means, outputs = model.outputs, mask = held[model.mask], particles = model.particles }
+  return contents_of(state.grid, held, how)
 end
 
 ---@param model neap.Model
 ---@param path string
 ---@param is_frame? boolean
 function fields_file.write_state(model, path, is_frame)
-  local state, held = model.state, {}
-  for name, field in pairs(state._scope.fields) do
-    held[name] = field:has_values() and field or nil
-  end
-  local how = { is_frame = is_frame, outputs = model.outputs, mask = held[model.mask], particles = model.particles }
-  fields_file.write(state.grid, held, path, nil, how)
+  local contents = fields_file.contents_of(model, true)
+  contents.is_frame = is_frame
+  native.write_netcdf(model.state.grid.run.runtime, path, contents)
 end
 
 ---Reads a field back, cell for cell.

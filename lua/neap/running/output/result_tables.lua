@@ -95,6 +95,8 @@ local function lay_out(model, name, result)
   return names, columns
 end
 
+result_tables.lay_out = lay_out
+
 ---Splits vectors into their components, and refuses what is not finite or cannot be saved.
 ---@param model neap.Model
 ---@param values any
