@@ -4,7 +4,6 @@ local neap = require "neap"
 local opt = neap.options { n = { 96, help = "cells between the walls" }, re_tau = 180 }
 
 local pi, sin, cos = math.pi, neap.sin, neap.cos
-local along = 2 * opt.n // 3
 
 -- Reichardt's mean profile, with rolls, waves and noise that break down.
 local function start(c)
@@ -28,7 +27,7 @@ end
 
 return neap.flow {
   grid = neap.grid {
-    cells = { along, opt.n, along },
+    cells = { 2 * opt.n // 3, opt.n, opt.n },
     size = { 2 * pi, 2, pi },
     origin = { 0, -1, 0 },
     periodic = { "x", "z" },
@@ -37,11 +36,15 @@ return neap.flow {
   force = { 1, 0, 0 },
   speed = 20,
   u = start,
-  projection = { advection = "central", cfl = 1.2 },
+  projection = { advection = "central", cfl = 1.6 },
   stop = { time = 40 },
   average_from = 20,
   averages = { square = function(c) return c.u ^ 2 end, uv = function(c) return c.u.x * c.u.y end },
   series = bulk,
   results = statistics,
-  pictures = { "u", q = function(c) return neap.clamp(neap.q_criterion(c), -500, 500) end },
+  pictures = {
+    "u",
+    streaks = { show = "u_x", slice = { y = -1 + math.min(15 / opt.re_tau, 1) } },
+    vortices = { surface = neap.q_criterion, show = "u_x", within = { y = { -1, 0 } }, view = { tilt = 30 } },
+  },
 }

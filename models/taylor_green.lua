@@ -29,5 +29,11 @@ return neap.flow {
   p = pressure,
   speed = 1,
   stop = { time = is_3d and 10 or 2 },
+  pictures = {
+    "u",
+    "p",
+    vorticity = function(c) return neap.vorticity(c, "z") end,
+    vortices = is_3d and { surface = neap.q_criterion, show = "u", view = { up = "z" } } or nil,
+  },
   reference = not is_3d and { field = "u", exact = decayed },
 }

@@ -52,6 +52,8 @@
 ---@field fill fun(self, x: integer, y: integer, width: integer, height: integer, colour: integer)
 ---@field text fun(self, x: integer, y: integer, text: string, points: number, colour: integer, anchor: number): boolean
 ---@field paint fun(self, samples: string, area: table)
+---@field contour fun(self, samples: string, area: table, ink: integer, rim: integer)
+---@field light fun(self, flat: neap.native.Canvas, gains: string, area: table, greys: string, area: table)
 ---@field png fun(self): string
 ---@field gif_header fun(self): string
 ---@field gif_frame fun(self, delay: integer): string
@@ -135,7 +137,7 @@
 ---@field to_utf8 fun(text: string): string
 ---@field from_json fun(text: string): any
 ---@field number_text fun(value: number): string
----@field canvas fun(width: integer, height: integer, palette: string): neap.native.Canvas
+---@field canvas fun(width: integer, height: integer, palette?: string): neap.native.Canvas
 ---@field window? fun(width: integer, height: integer): neap.native.Window
 local native = {}
 

@@ -80,7 +80,9 @@ static int write_values(lua_State *lua) {
 }
 
 typedef struct {
-  int64_t width, height;
+  int fast, slow;                // The plane's axes, in the grid's order.
+  int64_t width, height;         // In pixels, along those.
+  int64_t column_step, row_step; // From one to the next, among the means.
   double *means, least, greatest;
   double *block; // Room for the values of one.
   // With a mask, only the other cells count: `shares` is their part of each pixel.
@@ -89,7 +91,9 @@ typedef struct {
 } Picture;
 
 static void add_band(lua_State *lua, Picture *picture, Slab slab, Box range) {
-  int64_t width = picture->width, height = picture->height, nx = slab.layout->cells[0], ny = slab.layout->cells[1];
+  int fast = picture->fast, slow = picture->slow;
+  int64_t width = picture->width, height = picture->height;
+  int64_t nx = slab.layout->cells[fast], ny = slab.layout->cells[slow];
   range = box_with_rows(slab.layout, range,
                         rows_within(box_rows(slab.layout, range), box_rows(slab.layout, layout_own(slab.layout))));
   double least = picture->least, greatest = picture->greatest;
@@ -99,22 +103,23 @@ static void add_band(lua_State *lua, Picture *picture, Slab slab, Box range) {
     if (!slab_read(slab, block, picture->block, &error)) raise_error(lua, &error);
     if (picture->mask && !slab_read(mask, block, picture->mask_block, &error)) raise_error(lua, &error);
     const double *value = picture->block;
-    for (int64_t j = block.from[1]; j < block.to[1]; j++) {
+    for (int64_t j = block.from[slow]; j < block.to[slow]; j++) {
       // Pixel p covers the cells from ceil(p n / size).
       int64_t row = j * height / ny, rows = ((row + 1) * ny + height - 1) / height - (row * ny + height - 1) / height;
-      for (int64_t i = block.from[0], column = i * width / nx; i < block.to[0]; column++) {
+      for (int64_t i = block.from[fast], column = i * width / nx; i < block.to[fast]; column++) {
         int64_t end = ((column + 1) * nx + width - 1) / width;
         int64_t covered = rows * (end - (column * nx + width - 1) / width);
         double weight = 1 / (double)covered, sum = 0, share = 0;
-        for (; i < end && i < block.to[0]; i++, value++) {
+        for (; i < end && i < block.to[fast]; i++, value++) {
           if (picture->mask && picture->mask_block[value - picture->block] > 0) continue;
           sum += weight * *value;
           share += weight;
           least = *value < least ? *value : least;
           greatest = *value > greatest ? *value : greatest;
         }
-        picture->means[row * width + column] += sum;
-        if (picture->mask) picture->shares[row * width + column] += share;
+        int64_t pixel = row * picture->row_step + column * picture->column_step;
+        picture->means[pixel] += sum;
+        if (picture->mask) picture->shares[pixel] += share;
       }
     }
   }
@@ -127,32 +132,40 @@ static void compute_band(lua_State *lua, Picture *picture, Component *scratch, B
   uint64_t held = runtime->slab_bytes;
   scratch->is_discarded = false;
   lua_pushvalue(lua, 6);
-  lua_pushinteger(lua, band.from[1]);
-  lua_pushinteger(lua, band.to[1] - 1);
+  lua_pushinteger(lua, band.from[picture->slow]);
+  lua_pushinteger(lua, band.to[picture->slow] - 1);
   lua_call(lua, 2, 0);
   add_band(lua, picture, open_slab(lua, scratch, false), band);
   if (runtime->slab_bytes > held) storage_release(runtime, scratch);
 }
 
 // native.sample(runtime, component, plane, width, height, compute?, mask?) averages one plane down to a picture's size.
-// `compute(first, last)` writes those rows of the plane into the component, a band at a time.
+// The plane is { the axis to the right, the axis upward, its cell along the third }, all from 0.
+// `compute(first, last)` writes those cells along the later of its axes into the component, a band at a time.
 // Returns the means as 16-bit levels between the least and the greatest value of any cell, then those two.
 static int sample(lua_State *lua) {
   enum { BAND_CELLS = 1 << 19 };
   Component *component = check_handle(lua, 2);
   Box range = layout_interior(component->layout), band;
-  range.from[2] = (int)luaL_checkinteger(lua, 3);
-  range.to[2] = range.from[2] + 1;
+  int plane[3];
+  read_triple(lua, 3, 0, plane);
+  int fast = lesser(plane[0], plane[1]), slow = greater(plane[0], plane[1]), normal = 3 - fast - slow;
+  luaL_argcheck(lua, fast >= 0 && fast < slow && slow < 3, 3, "not two axes");
+  range.from[normal] = plane[2];
+  range.to[normal] = plane[2] + 1;
   int64_t width = luaL_checkinteger(lua, 4), height = luaL_checkinteger(lua, 5);
   bool is_computed = lua_toboolean(lua, 6);
   Component *mask = lua_toboolean(lua, 7) ? check_handle(lua, 7) : NULL;
   double *means = push_scratch(lua, (size_t)(width * height) * sizeof(double));
-  Picture picture = {width, height, means, INFINITY, -INFINITY, push_block(lua, range), .mask = mask};
+  Picture picture = {fast,        slow, width, height, 1, width, means, INFINITY, -INFINITY, push_block(lua, range),
+                     .mask = mask};
+  if (fast != plane[0])
+    picture.width = height, picture.height = width, picture.column_step = width, picture.row_step = 1;
   if (mask) picture.shares = push_scratch(lua, (size_t)(width * height) * sizeof(double));
   if (mask) picture.mask_block = push_block(lua, range);
   if (!is_computed) add_band(lua, &picture, open_slab(lua, component, false), range);
-  for (band = range; is_computed && band.from[1] < range.to[1]; band.from[1] = band.to[1]) {
-    band.to[1] = lesser(range.to[1], band.from[1] + greater(1, BAND_CELLS / range.to[0]));
+  for (band = range; is_computed && band.from[slow] < range.to[slow]; band.from[slow] = band.to[slow]) {
+    band.to[slow] = lesser(range.to[slow], band.from[slow] + greater(1, BAND_CELLS / range.to[fast]));
     compute_band(lua, &picture, component, band);
   }
   double extremes[] = {picture.least, -picture.greatest};

@@ -69,7 +69,7 @@ static int close_window(lua_State *lua) {
   return 0;
 }
 
-// window:show(canvas, title)
+// window:show(canvas, title). The window is white beyond the canvas.
 static int show(lua_State *lua) {
   Window *window = check_window(lua);
   const gdImage *image = check_canvas(lua, 2);
@@ -80,9 +80,17 @@ static int show(lua_State *lua) {
   for (int n = 0; n < gdMaxColors; n++)
     colours[n] =
         window->SDL_MapRGB(surface->format, (Uint8)image->red[n], (Uint8)image->green[n], (Uint8)image->blue[n]);
-  for (int y = 0; y < SDL_min(image->sy, surface->h); y++) {
+  const SDL_PixelFormat *format = surface->format;
+  for (int y = 0; y < surface->h; y++) {
     Uint32 *row = (Uint32 *)((char *)surface->pixels + (ptrdiff_t)y * surface->pitch);
-    for (int x = 0, width = SDL_min(image->sx, surface->w); x < width; x++) row[x] = colours[image->pixels[y][x]];
+    int width = y < image->sy ? SDL_min(image->sx, surface->w) : 0;
+    for (int x = 0; !image->trueColor && x < width; x++) row[x] = colours[image->pixels[y][x]];
+    for (int x = 0; image->trueColor && x < width; x++) {
+      Uint32 pixel = (Uint32)image->tpixels[y][x];
+      row[x] = gdTrueColorGetRed(pixel) << format->Rshift | gdTrueColorGetGreen(pixel) << format->Gshift |
+               gdTrueColorGetBlue(pixel) << format->Bshift | format->Amask;
+    }
+    memset(row + width, UINT8_MAX, (size_t)(surface->w - width) * sizeof *row);
   }
   window->SDL_SetWindowTitle(window->handle, luaL_checkstring(lua, 3));
   window->SDL_UpdateWindowSurface(window->handle);

@@ -66,6 +66,54 @@ def test_the_slice_of_a_3d_model_moves(neap, display):
     with Window(neap, display, "heat", "dim=3", "n=10") as window:
         window.press("Up", "z = 0.65")
         window.press("Down", "z = 0.55")
+        window.press("x", "x = 0.55")
+        window.press("Up", "x = 0.65")
+
+
+BALL = """local neap = require "neap"
+local grid = neap.grid { cells = { 16, 16, 16 }, size = { 2, 2, 2 }, origin = { -1, -1, -1 } }
+local state = neap.state(grid, { r = function(c) return neap.norm(c.position - { 0.5, 0, 0 }) end })
+return neap.model { state = state, dt = 1, step = function() end, stop = { steps = 1 },
+  pictures = { ball = { surface = "r", level = 0.3, view = { turn = 0, tilt = 0 } } } }
+"""
+
+
+def centre_of(window, is_wanted):
+    """Of the pixels of the 600 by 600 area that are wanted, from its middle, to the right and upward."""
+    area = np.array(ImageGrab.grab(xdisplay=window.display)).astype(int)[36:636, 76:676]
+    rows, columns = np.nonzero(is_wanted(area))
+    return np.array([columns.mean() - 299.5, 299.5 - rows.mean()] if len(rows) else [np.nan, np.nan])
+
+
+def test_keys_and_the_mouse_turn_a_surface(neap, display):
+    def wait_for_view(turn, tilt):
+        turn, tilt = np.radians([turn, tilt])
+        expected = 0.5 * 596 / 12**0.5 * np.array([np.cos(turn), -np.sin(turn) * np.sin(tilt)])
+        window.wait_for(lambda: np.abs(centre_of(window, lambda area: area[..., 2] - area[..., 0] > 30) - expected).max() < 1.5)
+
+    with Window(neap, display, neap.write("ball.lua", BALL)) as window:
+        window.press("space", "paused")
+        wait_for_view(0, 0)
+        window.do("key", "Right", "Right", "Right", "Right", "Up", "Up")
+        wait_for_view(60, 30)
+        window.do("mousemove", 200, 300, "mousedown", 1, "mousemove", 500, 350, "mouseup", 1)
+        wait_for_view(60 - 120, 30 + 20)
+
+
+def test_the_mouse_drags_a_body_through_smoke(neap, display):
+    def ball():
+        return centre_of(window, lambda area: (area == 140).all(axis=2))
+
+    with Window(neap, display, "smoke", "n=48", "movable=true") as window:
+        window.wait_for(lambda: np.abs(ball()).max() < 4)
+        window.do("mousemove", 376, 336, "mousedown", 1, "mousemove", 526, 186)
+        window.wait_for(lambda: np.abs(ball() - 150).max() < 4)
+        # Into the source of the dye, and so against the floor: it halts a cell or two short of that, and the run goes on.
+        window.do("mousemove", 376, 634)
+        window.wait_for(lambda: -252 < ball()[1] < -215 and abs(ball()[0]) < 30)
+        window.do("mousemove", 176, 336)
+        window.wait_for(lambda: np.abs(ball() - (-200, 0)).max() < 4)
+        window.do("mouseup", 1)
 
 
 def test_view_stops_when_told_and_on_a_blow_up(neap, display):

@@ -3,6 +3,7 @@ local carried = require "neap.language.sets.carried"
 local check = require "neap.check"
 local context = require "neap.language.context"
 local errors = require "neap.errors"
+local picture_specs = require "neap.language.picture_specs"
 local state = require "neap.language.state"
 
 local model = {}
@@ -39,6 +40,8 @@ local model = {}
 ---@field results? fun(state: neap.State, series?: table): table
 ---@field pictures? table
 ---@field mask? string A field whose cells above zero are drawn grey.
+---@field contour? neap.ContourSpec Drawn over every slice.
+---@field distance? fun(into: neap.Field) Writes the distance from the solids, negative within them, for 3-D pictures.
 ---@field outputs? table<string, neap.Output> By field.
 ---@field particles? table<string, neap.State> Sets of points to save and draw, and to move if they are particles.
 ---@field fixed_step? boolean
@@ -53,7 +56,7 @@ local Model = { __name = "model", __neap = true }
 
 local KEYS = check.words [[
   state dt start step stop limits series series_every results pictures mask fixed_step notes remedy reference on_drag
-  outputs particles must_end
+  outputs particles must_end contour distance
 ]]
 
 ---@param value any
@@ -94,38 +97,6 @@ local function check_limits(limits)
   end
 end
 
----@param picture any
----@return boolean
-local function is_layered(picture)
-  return type(picture) == "table" and type(picture.show) == "function" and type(picture.over) == "function"
-end
-
----@param pictures any
----@param fields table<string, neap.Field>
-local function check_pictures(pictures, fields)
-  check.that(type(pictures) == "table", "pictures", "a table of field names and functions", pictures)
-  for key, picture in pairs(pictures) do
-    if type(key) == "number" then
-      if not fields[picture] then
-        errors.refuse_at(
-          errors.at_key(errors.caller(), "pictures"),
-          "%s",
-          check.unknown("field", picture, check.names(fields))
-        )
-      end
-    else
-      check.name(key, "picture")
-      check.that(
-        (type(picture) == "function" or is_layered(picture)) and key ~= "series" and key ~= "reference",
-        key,
-        "a function of the cell or { show, over }, not called 'series' or 'reference'",
-        picture
-      )
-      if type(picture) == "table" then check.keys(picture, { "show", "over" }, ("the picture '%s'"):format(key)) end
-    end
-  end
-end
-
 ---@param outputs any
 ---@param fields table<string, neap.Field>
 local function check_outputs(outputs, fields)
@@ -154,7 +125,7 @@ function model.new(spec)
     spec.dt
   )
   check.that(check.is_callable(spec.step), "step", "a function", spec.step)
-  for _, key in ipairs { "start", "series", "results", "on_drag", "must_end" } do
+  for _, key in ipairs { "start", "series", "results", "on_drag", "must_end", "distance" } do
     check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function or a reduction", spec[key])
   end
   local every = spec.series_every
@@ -168,7 +139,7 @@ function model.new(spec)
   check_stop(spec.stop)
   check_outputs(spec.outputs or {}, spec.state._scope.fields)
   check_limits(spec.limits or {})
-  check_pictures(spec.pictures or {}, spec.state._scope.fields)
+  picture_specs.check(spec.pictures or {}, spec.contour, spec.state._scope)
 
   local self = { limits = {}, place = errors.caller() }
   for key, value in pairs(spec) do

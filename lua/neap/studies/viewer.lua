@@ -5,6 +5,7 @@ local Pictures = require "neap.running.output.pictures"
 local errors = require "neap.errors"
 local functions = require "neap.language.functions"
 local native = require "neap.native"
+local slices = require "neap.running.output.slices"
 
 ---@class neap.Viewer
 ---@field run neap.Context
@@ -17,13 +18,15 @@ local native = require "neap.native"
 ---@field is_paused boolean
 ---@field owed integer Single steps that were asked for.
 ---@field pace number The most steps in a frame.
----@field mouse { at?: neap.Value, last?: neap.Value, is_pressed?: boolean, was_clicked?: boolean }
+---@field mouse { at?: neap.Value, last?: neap.Value, is_pressed?: boolean, was_clicked?: boolean, x: any, y: any }
+---@field taken { key?: string, samples: neap.Samples }
 ---@field rates { text: string, since: number, steps: integer, frames: integer }
 ---@field is_over? boolean
 local Viewer = {}
 Viewer.__index = Viewer
 
 local PIXELS, FOOTER, FRAME, SECONDS_TO_THE_END = 600, 44, 1 / 60, 6
+local KEY_TURN, PIXEL_TURN = 15, 0.4 -- Degrees.
 local HELP = "space: pause    n: step    f: field    + -: pace    %sq: quit"
 
 ---@type table<string, fun(self: neap.Viewer)>
@@ -33,32 +36,94 @@ local KEYS = {
     self.is_paused, self.owed = true, self.owed + 1
   end,
   F = function(self)
-    self.shown, self.painter = self.shown % #self.pictures.list + 1, false
+    self.shown, self.painter, self.mouse = self.shown % #self.pictures.list + 1, false, {}
   end,
-  Up = function(self) self:move_slice(1) end,
-  Down = function(self) self:move_slice(-1) end,
+  Up = function(self) return self:picture().scene and self:turn(0, KEY_TURN) or self:move_slice(1) end,
+  Down = function(self) return self:picture().scene and self:turn(0, -KEY_TURN) or self:move_slice(-1) end,
+  Left = function(self) return self:picture().scene and self:turn(-KEY_TURN, 0) end,
+  X = function(self) self:choose_slice(1) end,
+  Y = function(self) self:choose_slice(2) end,
+  Z = function(self) self:choose_slice(3) end,
   ["+"] = function(self) self.pace = 2 * self.pace end,
   ["-"] = function(self) self.pace = math.max(1, math.min(self.pace, 1 << 12) // 2) end,
   Q = function(self) self.is_over = true end,
 }
-KEYS["="], KEYS.Escape, KEYS.Right, KEYS.Tab = KEYS["+"], KEYS.Q, KEYS.N, KEYS.F
+KEYS["="], KEYS.Escape, KEYS.Tab = KEYS["+"], KEYS.Q, KEYS.F
+
+function KEYS.Right(self) return self:picture().scene and self:turn(KEY_TURN, 0) or KEYS.N(self) end
+
+---@return neap.Picture
+function Viewer:picture() return self.pictures.list[self.shown] end
+
+---@return neap.Sheet
+function Viewer:sheet() return self.pictures:sheet(self:picture(), PIXELS, true) end
+
+---Slices that were the same stay so.
+---@param cut neap.Cut
+function Viewer:cut_at(cut)
+  local old = self:picture().cut
+  for _, picture in ipairs(self.pictures.list) do
+    if picture.cut.axis == old.axis and picture.cut.index == old.index then picture.cut = cut end
+  end
+  self.painter = false
+end
 
 ---@param by integer
 function Viewer:move_slice(by)
-  self.pictures.plane, self.painter =
-    functions.clamp(self.pictures.plane + by, 0, (self.model.state.grid.cells[3] or 1) - 1), false
+  local cut = self:picture().cut
+  local last = (self.model.state.grid.cells[cut.axis] or 1) - 1
+  self:cut_at { axis = cut.axis, index = functions.clamp(cut.index + by, 0, last) }
+end
+
+---@param axis integer
+function Viewer:choose_slice(axis)
+  local grid = self.model.state.grid
+  if grid.dim == 3 and not self:picture().scene then self:cut_at { axis = axis, index = grid.cells[axis] // 2 } end
+end
+
+---Moves the eye round a scene, by degrees.
+---@param turn number
+---@param tilt number
+---@return true
+function Viewer:turn(turn, tilt)
+  local view = self:picture().view
+  view.turn, view.tilt, self.painter = view.turn + turn, functions.clamp(view.tilt + tilt, -90, 90), false
+  return true
+end
+
+---@param x integer
+---@param y integer
+---@return neap.Value # The point of the slice under a pixel.
+function Viewer:position(x, y)
+  local sheet, cut, at = self:sheet(), self:picture().cut, {}
+  local grid, shares = sheet.grid, { Painter.shares(sheet, x, y) }
+  for n = 1, math.min(grid.dim, 2) do
+    at[sheet.axes[n]] = grid.origin[sheet.axes[n]] + shares[n] * grid.size[sheet.axes[n]]
+  end
+  if grid.dim == 3 then at[cut.axis] = slices.coordinate(grid, cut) end
+  return functions.vec(at)
+end
+
+---@param x integer
+---@param y integer
+---@param is_pressed boolean
+function Viewer:move_mouse(x, y, is_pressed)
+  local mouse = self.mouse
+  if not self:picture().scene then
+    mouse.at = (is_pressed or mouse.is_pressed) and self:position(x, y) or mouse.at
+    mouse.last = is_pressed and not mouse.is_pressed and mouse.at or mouse.last
+    mouse.was_clicked = mouse.was_clicked or is_pressed
+  elseif mouse.is_pressed then
+    self:turn((mouse.x - x) * PIXEL_TURN, (y - mouse.y) * PIXEL_TURN)
+  end
+  mouse.x, mouse.y, mouse.is_pressed = x, y, is_pressed
 end
 
 ---@param window neap.native.Window
 function Viewer:read_events(window)
   for event, first, y, is_pressed in window.poll, window do
     if event == "mouse" then
-      local grid, mouse = self.model.state.grid, self.mouse
-      local at = Painter.position(grid, PIXELS, first, y)
-      at[3] = grid.cells[3] and grid.origin[3] + (self.pictures.plane + 0.5) * grid.spacing[3]
-      mouse.at = (is_pressed or mouse.is_pressed) and functions.vec(at) or mouse.at
-      mouse.last = is_pressed and not mouse.is_pressed and mouse.at or mouse.last
-      mouse.is_pressed, mouse.was_clicked = is_pressed, mouse.was_clicked or is_pressed
+      self:move_mouse(first, y, is_pressed)
     else
       (event == "quit" and KEYS.Q or KEYS[first] or type)(self)
     end
@@ -67,7 +132,7 @@ end
 
 function Viewer:pass_mouse()
   local mouse = self.mouse
-  if self.model.on_drag and (mouse.is_pressed or mouse.was_clicked) then
+  if self.model.on_drag and mouse.at and (mouse.is_pressed or mouse.was_clicked) then
     self.model.on_drag(self.model.state, { position = mouse.at, motion = mouse.at - mouse.last })
   end
   mouse.last, mouse.was_clicked = mouse.at, false
@@ -75,10 +140,11 @@ end
 
 ---Takes this frame's steps, or as many as fit in it.
 ---@param deadline number
-function Viewer:advance(deadline)
-  local run, count = self.run, self.is_paused and self.owed or self.pace
+---@param frames integer That it stands for.
+function Viewer:advance(deadline, frames)
+  local run, count = self.run, self.is_paused and self.owed or self.pace * (frames + 0.0)
   self.owed = 0
-  for taken = 1, count do
+  for taken = 1, math.floor(math.min(count, 1 << 53)) do
     self.is_over = self.is_over or (run.settings.steps or run.settings.time) and self.clock:is_done()
     if self.is_over then return end
     self.clock:advance()
@@ -102,24 +168,39 @@ end
 
 ---The scale changes only when the values leave it or shrink to a part of it, so that it does not flicker.
 ---@param samples neap.Samples
-function Viewer:fit_scale(samples)
-  local low, high, span = self.range[1], self.range[2], samples.high - samples.low
-  if self.painter and samples.low >= low and samples.high <= high and 2.5 * span >= high - low then return end
+---@param sheet neap.Sheet
+---@return neap.Painter
+function Viewer:fit_scale(samples, sheet)
+  local painter, low, high, span = self.painter, self.range[1], self.range[2], samples.high - samples.low
+  if painter and samples.low >= low and samples.high <= high and 2.5 * span >= high - low then return painter end
   self.range = { samples.low - (samples.low < 0 and 0.1 * span or 0), samples.high + 0.1 * span }
-  local layers = self.pictures:layers(self.pictures.list[self.shown], PIXELS)
-  self.painter = Painter.new(self.model.state.grid, PIXELS, self.range, layers, FOOTER)
-  self.painter:draw_footer(2, HELP:format(self.model.state.grid.dim == 3 and "up down: slice    " or ""))
+  painter = Painter.new(sheet, self.range, self.pictures:look(self:picture(), sheet), FOOTER)
+  local keys = sheet.camera and "arrows: turn    " or sheet.grid.dim == 3 and "x y z, up down: slice    " or ""
+  painter:draw_footer(2, HELP:format(keys))
+  self.painter = painter
+  return painter
+end
+
+---A scene is costly, so one that stands still is taken once, and only then with smooth edges.
+---@param sheet neap.Sheet
+---@return neap.Samples
+function Viewer:take(sheet)
+  local is_hurried = not self.is_paused or self.mouse.is_pressed
+  local key = sheet.camera and ("%d %s"):format(self.run.step, is_hurried)
+  if not (self.painter and key and key == self.taken.key) then
+    self.taken = { key = key, samples = self.pictures:take(self:picture(), sheet, is_hurried) }
+  end
+  return self.taken.samples
 end
 
 ---@param window neap.native.Window
 function Viewer:draw(window)
-  local pictures = self.pictures
-  local samples, status = pictures:take(pictures.list[self.shown], PIXELS), self:status()
-  self:fit_scale(samples)
-  local painter = self.painter --[[@as neap.Painter]]
-  painter:draw(samples)
-  painter:draw_footer(1, status .. (self.model.on_drag and "    drag to stir" or ""))
-  window:show(painter.canvas, ("%s: %s, %s"):format(self.run.name, samples.title, status:gsub("  +", ", ")))
+  local sheet = self:sheet()
+  local samples, status = self:take(sheet), self:status()
+  local painter = self:fit_scale(samples, sheet)
+  local hint = sheet.camera and "    drag to turn" or self.model.on_drag and "    drag to stir" or ""
+  painter:draw_footer(1, status .. hint)
+  window:show(painter:draw(samples), ("%s: %s, %s"):format(self.run.name, samples.title, status:gsub("  +", ", ")))
 end
 
 ---Runs until the window closes, or until --steps or --until say so. The model's own stopping rule is ignored.
@@ -131,7 +212,9 @@ return function(run, model)
     errors.fail "this build has no SDL2, which a window needs; `neap run` writes pictures and a GIF"
   end
   local _ <close> = run:enter()
-  local window <close> = native.window(Painter.size(model.state.grid, PIXELS, FOOTER))
+  local grid = model.state.grid
+  local largest = grid.dim == 3 and { width = PIXELS, height = PIXELS } or slices.sheet(grid, slices.cut(grid), PIXELS)
+  local window <close> = native.window(Painter.size(largest, FOOTER))
   local self = setmetatable({
     run = run,
     model = model,
@@ -143,6 +226,7 @@ return function(run, model)
     is_paused = false,
     owed = 0,
     mouse = {},
+    taken = {},
     rates = { text = "", since = native.seconds(), steps = 0, frames = 0 },
   }, Viewer)
   if not self.pictures.list[1] then errors.refuse "the model has no picture to show" end
@@ -153,11 +237,14 @@ return function(run, model)
 
   local frames, due = 0, native.seconds()
   while not self.is_over do
+    local began = native.seconds()
     self:draw(window)
+    -- The steps get as long as a scene took to draw.
+    local owed = self:picture().scene and math.max(native.seconds() - began, FRAME / 2) or FRAME / 2
     frames, due = frames + 1, math.max(due + FRAME, native.seconds() - FRAME)
     self:read_events(window)
     self:pass_mouse()
-    self:advance(math.max(due, native.seconds() + FRAME / 2))
+    self:advance(math.max(due, native.seconds() + owed), math.ceil(owed / FRAME))
     run.runtime:flush()
     window:wait(due - native.seconds())
   end

@@ -7,6 +7,7 @@ local method = require "neap.physics.flow.method"
 local neap = require "neap"
 local particles = require "neap.physics.particles"
 local probe_sets = require "neap.physics.flow.probe_sets"
+local solids = require "neap.physics.flow.solids"
 local steady = require "neap.physics.flow.steady"
 local transport = require "neap.physics.flow.transport"
 
@@ -15,7 +16,7 @@ local check = neap.check
 local KEYS = check.words [[
   grid viscosity les density speed force obstacles u p params stop average_from start after_step series series_every
   results pictures method lbm projection stam scalars reference on_drag averages rest left right bottom top back front
-  particles probes fluids surface_tension gravity contact_angle
+  particles probes fluids surface_tension gravity contact_angle contour
 ]]
 local STEADY_TOLERANCE = 1e-6
 -- In these a lattice's fluid crosses about a cell. The number is odd, as some of its errors alternate.
@@ -81,6 +82,7 @@ local function default_pictures(flow)
     table.insert(pictures, n, scalar.name)
   end
   if flow.fluids then table.insert(pictures, 1, "phase") end
+  pictures.interface = flow.fluids and flow.grid.dim == 3 and { surface = "phase", level = 0.5 } or nil
   return pictures
 end
 
@@ -136,6 +138,8 @@ return function(spec)
     reference = spec.reference,
     on_drag = spec.on_drag and function(_, drag) spec.on_drag(flow, drag) end,
     mask = spec.obstacles and "solid",
+    distance = spec.obstacles and solids(flow),
+    contour = spec.contour == nil and flow.fluids and { of = "phase", level = 0.5 } or spec.contour,
     start = function()
       if flow.means then flow.means:add(0) end
       if spec.start then spec.start(flow) end

@@ -28,13 +28,14 @@ end
 return function(water)
   if not water.has_bed then return { "h", "hu", "hv" } end
   local ground = shade(water)
-  local function where_wet(depth, show)
-    return { show = function(c) return where(neap.gt(c[depth], c.wet_depth), show(c), 0) end, over = ground }
+  local function where_wet(depth, units, show)
+    local function shown(c) return where(neap.gt(c[depth], c.wet_depth), show(c), 0) end
+    return { show = shown, over = ground, label = water.grid.map and units or nil }
   end
   return {
-    depth = where_wet("h", function(c) return c.h end),
-    speed = where_wet("h", function(c) return neap.norm { c.hu, c.hv } / c.h end),
-    largest_depth = water.has_maps and where_wet("h_max", function(c) return c.h_max end) or nil,
-    time_of_arrival = water.has_maps and where_wet("h_max", function(c) return c.arrival + 1e-3 * c.t end) or nil,
+    depth = where_wet("h", "m", function(c) return c.h end),
+    speed = where_wet("h", "m/s", function(c) return neap.norm { c.hu, c.hv } / c.h end),
+    largest_depth = water.has_maps and where_wet("h_max", "m", function(c) return c.h_max end) or nil,
+    time_of_arrival = water.has_maps and where_wet("h_max", "s", function(c) return c.arrival + 1e-3 * c.t end) or nil,
   }
 end

@@ -35,7 +35,7 @@ function Keeper.new(run, model, recorder, when)
   return setmetatable({
     run = run,
     recorder = recorder,
-    checkpoints = Checkpoints.new(run, model, when, animated and { animated.title, animated.quantity }),
+    checkpoints = Checkpoints.new(run, model, when, animated and animated.identity),
     every = settings.checkpoint_every,
     is_lasting = (settings.resume or settings.checkpoint_every or settings.checkpoint_seconds) and true or false,
     kept_at = native.seconds(),

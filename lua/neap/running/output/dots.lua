@@ -1,4 +1,4 @@
--- Particles in a picture. In 3-D all are seen along z, and in 1-D they lie along the foot of the curve.
+-- Particles in a picture. In 3-D all are seen through the slice, and in 1-D they lie along the foot of the curve.
 local native = require "neap.native"
 
 local dots = {}
@@ -33,16 +33,15 @@ local function scale(set, axis, pixels)
 end
 
 ---@param sets table<string, neap.State>
----@param width integer
----@param height integer
+---@param sheet neap.Sheet
 ---@return neap.Dots[]
-function dots.take(sets, width, height)
-  local taken = {}
+function dots.take(sets, sheet)
+  local taken, width, height, across, up = {}, sheet.width, sheet.height, sheet.axes[1], sheet.axes[2]
   for _, set in pairs(sets) do
     local every, is_flat = (#set * PIXELS_FOR_A_DOT - 1) // (width * height) + 1, set.grid.dim == 1
-    local xs, ys = read(set.position, 1, every), not is_flat and read(set.position, 2, every)
+    local xs, ys = read(set.position, across, every), not is_flat and read(set.position, up, every)
     local has_left = set._scope.mover and read(set.has_left, 1, every)
-    local column, row, places = scale(set, 1, width), not is_flat and scale(set, 2, height), {}
+    local column, row, places = scale(set, across, width), not is_flat and scale(set, up, height), {}
     for n, x in ipairs(xs) do
       if not has_left or has_left[n] == 0 then
         places[#places + 1] = string.pack("I2I2", column(x), height - 1 - (row and ys and row(ys[n]) or FOOT))

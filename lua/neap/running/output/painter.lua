@@ -1,5 +1,6 @@
--- Draws a plane of values with its axes and a colour bar, y upward; or, for a 1-D grid, a curve.
+-- Draws a plane of values or a lit scene, with its axes and a colour bar; or, for a 1-D grid, a curve.
 local dots = require "neap.running.output.dots"
+local grids = require "neap.language.grid"
 local native = require "neap.native"
 local palettes = require "neap.running.output.palettes"
 
@@ -9,16 +10,34 @@ local palettes = require "neap.running.output.palettes"
 ---@field rows integer
 ---@field low number
 ---@field high number
----@field title string
+---@field title? string
 ---@field dots? neap.Dots[]
+---@field mask? neap.Samples Solid where it is above a half.
+---@field contour? neap.Samples A line lies where it is 0.
+---@field gain? neap.Samples Of a scene: what multiplies each pixel's colour.
+---@field grey? neap.Samples And what is then added, from 0 to 1.
 
----Under a picture, darkness from 0 to 1; over it, the mask where that is above a half.
----@alias neap.Layers { backdrop?: neap.Samples, mask?: neap.Samples }
+---The area of a picture, and what is seen in it.
+---@class neap.Sheet
+---@field grid neap.Grid
+---@field width integer In pixels.
+---@field height integer
+---@field axes integer[] Of a plane: to the right, and upward.
+---@field camera? neap.Camera Of a scene.
+
+---What all the frames of a picture share.
+---@class neap.Look
+---@field backdrop? neap.Samples Darkness from 0 to 1, under the picture.
+---@field mask? neap.Samples For frames that have none of their own.
+---@field colours? number[] The values at the ends of the scale.
+---@field label? string Of the scale.
+---@field is_plain? boolean It has one colour, and no scale.
 
 ---@class neap.Painter
----@field layers neap.Layers
+---@field look neap.Look
 ---@field canvas neap.native.Canvas
----@field grid neap.Grid
+---@field lit neap.native.Canvas For a scene, in true colour.
+---@field sheet neap.Sheet
 ---@field width integer Of the field's area, in pixels.
 ---@field height integer
 ---@field low number
@@ -31,7 +50,8 @@ local WHITE, GREY, BLACK, GREYS, COLOURS = 0, 14, 31, 32, 224
 local INK = GREYS + COLOURS // 8 -- Of a curve: every palette is dark there.
 local INKS = { { WHITE, BLACK }, { BLACK, WHITE }, { GREY, BLACK } } -- Of each set's dots, and of their rims.
 local LEFT, TOP, RIGHT, BOTTOM, BAR_GAP, BAR_WIDTH, LEAST_BAR = 76, 36, 124, 48, 16, 16, 160
-local DIGIT_WIDTH = 8
+local DIGIT_WIDTH, LINE = 8, 13
+local AXES = grids.axis_names
 
 ---@param stops integer[]
 ---@return string
@@ -51,41 +71,23 @@ local function palette(stops)
   return table.concat(bytes)
 end
 
----The size in pixels of a grid's plane. It keeps its proportions unless it would be a sliver.
----@param grid neap.Grid
----@param longest integer
----@return integer width
----@return integer height
-function Painter.fit(grid, longest)
-  if grid.dim == 1 then return longest, longest * 5 // 8 end
-  local larger = math.max(grid.size[1], grid.size[2])
-  local function side(axis) return math.max(longest // 8, math.floor(longest * grid.size[axis] / larger + 0.5)) end
-  return side(1), side(2)
-end
-
 ---The size in pixels of the whole picture.
----@param grid neap.Grid
----@param longest integer
+---@param area { width: integer, height: integer }
 ---@param footer? integer Pixels for text below it.
 ---@return integer width
 ---@return integer height
-function Painter.size(grid, longest, footer)
-  local width, height = Painter.fit(grid, longest)
-  return LEFT + width + RIGHT, TOP + math.max(height, LEAST_BAR) + BOTTOM + (footer or 0)
+function Painter.size(area, footer)
+  return LEFT + area.width + RIGHT, TOP + math.max(area.height, LEAST_BAR) + BOTTOM + (footer or 0)
 end
 
----Where a pixel of the picture lies in the grid's plane.
----@param grid neap.Grid
----@param longest integer
+---Where a pixel of the picture lies in its area: from 0 to 1, to the right and upward.
+---@param area { width: integer, height: integer }
 ---@param x integer
 ---@param y integer
----@return number[]
-function Painter.position(grid, longest, x, y)
-  local width, height = Painter.fit(grid, longest)
-  return {
-    grid.origin[1] + (x + 0.5 - LEFT) / width * grid.size[1],
-    grid.origin[2] and grid.origin[2] + (TOP + height - y - 0.5) / height * grid.size[2],
-  }
+---@return number
+---@return number
+function Painter.shares(area, x, y)
+  return (x + 0.5 - LEFT) / area.width, (TOP + area.height - y - 0.5) / area.height
 end
 
 ---The ends of a curve's axis. A level curve lies in the middle.
@@ -100,34 +102,36 @@ local function with_margins(low, high)
 end
 
 ---Draws what stays the same from frame to frame.
----@param grid neap.Grid
----@param longest integer
+---@param sheet neap.Sheet
 ---@param range number[] The least and the greatest value.
----@param layers neap.Layers
+---@param look neap.Look
 ---@param footer? integer
 ---@return neap.Painter
-function Painter.new(grid, longest, range, layers, footer)
-  local stops, low, high = palettes.choose(range[1], range[2])
-  if grid.dim == 1 then
+function Painter.new(sheet, range, look, footer)
+  local grid, width, height = sheet.grid, sheet.width, sheet.height
+  local stops, low, high = palettes.choose(table.unpack(look.colours or range))
+  if look.colours then
+    low, high = look.colours[1], look.colours[2]
+  elseif grid.dim == 1 then
     low, high = with_margins(range[1], range[2])
   end
-  local width, height = Painter.fit(grid, longest)
-  local whole_width, whole_height = Painter.size(grid, longest, footer)
-  local canvas = native.canvas(whole_width, whole_height, palette(layers.backdrop and palettes.water or stops))
+  stops = look.backdrop and palettes.water or look.is_plain and palettes.plain or stops
+  local whole_width, whole_height = Painter.size(sheet, footer)
+  local canvas = native.canvas(whole_width, whole_height, palette(stops))
   local self = {
     canvas = canvas,
-    grid = grid,
+    lit = sheet.camera and native.canvas(whole_width, whole_height),
+    sheet = sheet,
     width = width,
     height = height,
     low = low,
     high = high,
-    layers = layers,
+    look = look,
     has_font = true,
   }
   setmetatable(self, Painter)
-  canvas:fill(LEFT - 1, TOP - 1, width + 2, height + 2, BLACK)
-  self:draw_axes()
-  if grid.dim > 1 then self:draw_bar() end
+  if not sheet.camera then self:draw_axes() end
+  if grid.dim > 1 and not look.is_plain then self:draw_bar() end
   return self
 end
 
@@ -158,35 +162,46 @@ function Painter:label(x, y, text, anchor, points)
   self.has_font = self.canvas:text(math.floor(x), math.floor(y), text, points or 9, BLACK, anchor)
 end
 
----@param samples { bytes: string, columns: integer, rows: integer, low: number, high: number }
----@param how table The colours and the values at their ends, and the area if it is not the field's.
-function Painter:paint(samples, how)
-  local low, high = how.low or self.low, how.high or self.high
+---Where samples lie on the canvas, and their extremes on a scale that is 0 at one value and 1 at another.
+---@param samples neap.Samples
+---@param low number
+---@param high number
+---@return table
+function Painter:area(samples, low, high)
   local function place(value) return (value / 2 - low / 2) / (high / 2 - low / 2) end
-  self.canvas:paint(samples.bytes, {
-    x = how.x or LEFT,
+  return {
+    x = LEFT,
     y = TOP,
-    width = how.width or self.width,
-    height = how.height or self.height,
+    width = self.width,
+    height = self.height,
     columns = samples.columns,
     rows = samples.rows,
     from = place(samples.low),
     to = place(samples.high),
-    first_colour = how.first_colour or GREYS,
-    colours = how.colours or COLOURS,
-    is_overlay = how.is_overlay,
-  })
+  }
+end
+
+---@param samples neap.Samples
+---@param how table The colours and the values at their ends, and the area if it is not the field's.
+function Painter:paint(samples, how)
+  local area = self:area(samples, how.low or self.low, how.high or self.high)
+  area.first_colour, area.colours = GREYS, COLOURS
+  for key, value in next, how do
+    area[key] = value
+  end
+  self.canvas:paint(samples.bytes, area)
 end
 
 function Painter:draw_axes()
-  local grid, canvas, bottom = self.grid, self.canvas, TOP + self.height
+  local grid, axes, canvas, bottom = self.sheet.grid, self.sheet.axes, self.canvas, TOP + self.height
   local function along(axis, most)
     if axis > grid.dim then return ticks(self.low, self.high, most) end
     local origin, spacing = grid:on_map(axis)
     return ticks(origin, origin + (grid.map and grid.cells[axis] * spacing or grid.size[axis]), most)
   end
+  canvas:fill(LEFT - 1, TOP - 1, self.width + 2, self.height + 2, BLACK)
   local free_from = 0
-  for _, tick in ipairs(along(1, math.max(2, self.width // 70))) do
+  for _, tick in ipairs(along(axes[1], math.max(2, self.width // 70))) do
     local x = LEFT + math.floor(tick.at * (self.width - 1) + 0.5)
     canvas:fill(x, bottom, 1, 5, BLACK)
     if x - #tick.text * DIGIT_WIDTH / 2 >= free_from then
@@ -194,13 +209,13 @@ function Painter:draw_axes()
       free_from = x + (#tick.text / 2 + 1) * DIGIT_WIDTH
     end
   end
-  for _, tick in ipairs(along(2, math.max(3, self.height // 50))) do
+  for _, tick in ipairs(along(axes[2], math.max(3, self.height // 50))) do
     local y = bottom - 1 - math.floor(tick.at * (self.height - 1) + 0.5)
     canvas:fill(LEFT - 5, y, 5, 1, BLACK)
     self:label(LEFT - 8, y + 4, tick.text, 1)
   end
-  self:label(LEFT + self.width / 2, bottom + 38, "x", 0.5, 10)
-  if grid.dim > 1 then self:label(2, TOP + self.height / 2 + 4, "y", 0, 10) end
+  self:label(LEFT + self.width / 2, bottom + 38, AXES[axes[1]], 0.5, 10)
+  if grid.dim > 1 then self:label(2, TOP + self.height / 2 + 4, AXES[axes[2]], 0, 10) end
 end
 
 function Painter:draw_bar()
@@ -246,22 +261,69 @@ function Painter:draw_curve(samples)
   end
 end
 
+---Writes each axis's name and round values beside an outer edge of the box that a camera sees.
+---@param camera neap.Camera
+function Painter:draw_edges(camera)
+  local taken = {}
+  local function write(edge, at, gap, text, points)
+    local place, half = edge.from + at * (edge.to - edge.from), #text * DIGIT_WIDTH / 2
+    local x = LEFT + place.x + edge.outward.x * (gap + half)
+    local y = TOP + self.height - place.y - edge.outward.y * (gap + LINE / 2)
+    for _, other in ipairs(taken) do
+      if math.abs(x - other.x) < half + other.half + 2 and math.abs(y - other.y) < LINE then return end
+    end
+    table.insert(taken, { x = x, y = y, half = half })
+    self.lit:text(math.floor(x), math.floor(y + 5), text, points, 0x000000, 0.5)
+  end
+  for _, edge in ipairs(camera:outer_edges()) do
+    local widest = 0
+    for _, tick in ipairs(ticks(edge.low, edge.high, math.max(2, math.floor(edge.length / 70)))) do
+      write(edge, tick.at, 5, tick.text, 9)
+      widest = math.max(widest, #tick.text * DIGIT_WIDTH)
+    end
+    local beyond = widest * edge.outward.x ^ 2 + LINE * edge.outward.y ^ 2
+    write(edge, 0.5, 12 + math.min(beyond, LEFT - 26), AXES[edge.axis], 10)
+  end
+end
+
 ---@param samples neap.Samples
-function Painter:draw(samples)
-  local backdrop, mask = self.layers.backdrop, self.layers.mask
-  self.canvas:fill(0, 0, LEFT + self.width + RIGHT, TOP - 8, WHITE)
-  self:label(LEFT, TOP - 14, samples.title, 0, 11)
+function Painter:draw_plane(samples)
+  local backdrop, line = self.look.backdrop, samples.contour
   if backdrop then self:paint(backdrop, { low = 0, high = 1, first_colour = WHITE, colours = GREYS }) end
-  if self.grid.dim == 1 then
+  if self.sheet.grid.dim == 1 then
     self.canvas:fill(LEFT, TOP, self.width, self.height, WHITE)
     self:draw_curve(samples)
   else
     local shows_backdrop = backdrop and samples.low <= 0 or nil
     self:paint(samples, { low = shows_backdrop and 1e-9 * self.high, is_overlay = shows_backdrop })
   end
-  local solid = backdrop and WHITE or GREY
+  if line then self.canvas:contour(line.bytes, self:area(line, 0, 1), BLACK, WHITE) end
+  local mask, solid = samples.mask or self.look.mask, backdrop and WHITE or GREY
   if mask then self:paint(mask, { low = 0.5, high = 1.5, first_colour = solid, colours = 1, is_overlay = true }) end
   dots.draw(self.canvas, samples.dots or {}, { x = LEFT, y = TOP, width = self.width, height = self.height }, INKS)
+end
+
+---@param samples neap.Samples
+---@return neap.native.Canvas
+function Painter:draw(samples)
+  local camera, gain, grey, label = self.sheet.camera, samples.gain, samples.grey, self.look.label
+  self.canvas:fill(0, 0, LEFT + self.width + RIGHT, TOP - 8, WHITE)
+  self:label(LEFT, TOP - 14, samples.title, 0, 11)
+  if label and self.sheet.grid.dim == 1 then
+    self:label(2, TOP - 14, label, 0, 10)
+  elseif label and not self.look.is_plain then
+    local x, y = LEFT + self.width + BAR_GAP, TOP + math.max(self.height, LEAST_BAR) + 8
+    self.canvas:fill(x, y, RIGHT - BAR_GAP, 22, WHITE)
+    self:label(x, y + 16, label, 0, 10)
+  end
+  if not (camera and gain and grey) then
+    self:draw_plane(samples)
+    return self.canvas
+  end
+  self:paint(samples, {})
+  self.lit:light(self.canvas, gain.bytes, self:area(gain, 0, 1), grey.bytes, self:area(grey, 0, 1))
+  self:draw_edges(camera)
+  return self.lit
 end
 
 return Painter

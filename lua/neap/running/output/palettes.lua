@@ -1,5 +1,6 @@
 -- The colour scales of pictures and plots.
 local palettes = { water = { 0x9fe3ff, 0x3fa7f0, 0x1463c8, 0x0a2a80, 0x070f3d } } -- For what lies over grey ground.
+palettes.plain = { 0x4fa3e3, 0x4fa3e3 } -- For a surface that nothing colours.
 
 -- Points on viridis (van der Walt and Smith, CC0), and a blue-to-red scale for values of both signs.
 local SEQUENTIAL = { 0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725 }

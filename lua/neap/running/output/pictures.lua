@@ -1,111 +1,102 @@
--- A run's pictures: a PNG of each at the end, and a GIF of the first. A 3-D field is cut halfway along z,
--- and a 1-D field is a curve.
+-- A run's pictures: a PNG of each at the end, and a GIF of the first.
 local Painter = require "neap.running.output.painter"
+local Quantities = require "neap.running.output.quantities"
+local Scene = require "neap.running.output.scene"
 local check = require "neap.check"
-local derivatives = require "neap.language.derivatives"
 local dots = require "neap.running.output.dots"
 local errors = require "neap.errors"
-local fields = require "neap.language.field"
-local functions = require "neap.language.functions"
-local kernel = require "neap.language.kernel"
-local native = require "neap.native"
+local slices = require "neap.running.output.slices"
 
 ---@class neap.Picture
 ---@field name string
 ---@field title string
+---@field spec neap.PictureSpec
+---@field identity table All that decides how it looks.
 ---@field quantity neap.Quantity
----@field field? neap.Field
----@field compute? neap.Stencil Puts a derived picture into the scratch field.
+---@field parts table<string, neap.Drawn> By the keys `show`, `over`, `contour` and `surface`.
 ---@field unasked? neap.Field The field that it shows by default, and so only while that is not discarded.
----@field backdrop? neap.Picture Shown in grey where the picture is not above zero.
+---@field cut neap.Cut
+---@field view neap.View
+---@field scene? neap.Scene
 
 ---@class neap.Pictures
----@field state neap.State
+---@field model neap.Model
+---@field grid neap.Grid
+---@field quantities neap.Quantities
 ---@field list neap.Picture[]
----@field particles? table<string, neap.State>
----@field scratch? neap.Field
----@field mask? neap.Picture
+---@field mask? neap.Drawn
 ---@field film { frames: neap.Samples[], offered: integer, stride: integer } Of frames offered, 1 in `stride` stays.
----@field plane integer The cell along z at which a 3-D field is cut.
 local Pictures = {}
 Pictures.__index = Pictures
 
 local STILL_PIXELS, MOVING_PIXELS, MOST_FRAMES = 640, 320, 56
-local CURVE_POINTS = 4096 -- More than it has pixels, so that short waves show as a band and not as their mean.
 local FRAME_DELAY, LAST_DELAY = 8, 100 -- Hundredths of a second.
-local SCRATCH = "picture value" -- No user's name has a space.
+local RAYS_ACROSS = 2 -- A pixel.
+local TURN, TILT = -30, 22 -- Degrees.
 
 ---@param name string
----@param title string
----@param fn fun(c: neap.Cell): neap.Value
+---@param spec neap.PictureSpec
+---@param is_listed? boolean It was asked for by a field's name.
 ---@return neap.Picture
-function Pictures:derived(name, title, fn)
-  local own, scope = self.state._vocabulary, self.state._scope
-  local vocabulary =
-    { fields = { [SCRATCH] = fields.scalar }, params = own.params, names = { SCRATCH, table.unpack(own.names) } }
-  for key, field_type in pairs(own.fields) do
-    vocabulary.fields[key] = field_type
-  end
-  self.scratch = self.scratch
-    or fields.new(
-      name,
-      fields.scalar { precision = scope.grid.run.arithmetic },
-      vocabulary,
-      scope
-    )
-  local compute = kernel.stencil(vocabulary, "picture_" .. name, function(c) return { [SCRATCH] = fn(c) } end)
-  compute.label = ("the picture '%s' (%s)"):format(name, errors.place_text(errors.definition(fn)))
-  return { name = name, title = title, compute = compute, quantity = fn }
+function Pictures:add(name, spec, is_listed)
+  local quantities, contour, view = self.quantities, spec.contour, spec.view or {}
+  if contour == nil and not spec.surface then contour = self.model.contour end
+  local parts = {
+    show = spec.show and quantities:of(name, spec.show),
+    over = spec.over and quantities:of(name, spec.over),
+    surface = spec.surface and quantities:of(name, spec.surface),
+    contour = contour and quantities:of(name, contour.of, contour.level) or nil,
+  }
+  local main = parts.show or parts.surface
+  local title = is_listed and main.title or name
+  local picture = {
+    name = name,
+    title = title,
+    spec = spec,
+    identity = { title, spec, contour or nil },
+    quantity = main.quantity,
+    parts = parts,
+    cut = slices.cut(self.grid, spec.slice),
+    view = { turn = view.turn or TURN, tilt = view.tilt or TILT, up = view.up or "y" },
+  }
+  table.insert(self.list, picture)
+  return picture
 end
 
 ---@param model neap.Model
 ---@return neap.Pictures
 function Pictures.new(model)
-  local self =
-    setmetatable({ state = model.state, list = {}, film = { frames = {}, offered = 0, stride = 1 } }, Pictures)
-  local own = model.state._scope.fields
-  self.particles = model.particles
-  self.plane = (model.state.grid.cells[3] or 1) // 2
-  self.mask = model.mask and { name = model.mask, title = "", field = own[model.mask] }
+  local own, film = model.state._scope.fields, { frames = {}, offered = 0, stride = 1 }
+  local self = { model = model, grid = model.state.grid, quantities = Quantities.new(model), list = {}, film = film }
+  setmetatable(self, Pictures)
+  self.mask = model.mask and self.quantities:of(model.mask, model.mask)
   for key, picture in pairs(model.pictures or check.names(own)) do
     if type(key) == "string" then
-      local layers = type(picture) == "table" and picture or { show = picture } --[[@as table]]
-      table.insert(self.list, self:derived(key, key, layers.show))
-      self.list[#self.list].backdrop = layers.over and self:derived("backdrop", "", layers.over)
-    elseif own[picture].shape == "scalar" then
-      table.insert(self.list, { name = picture, title = picture, field = own[picture], quantity = picture })
-    elseif own[picture].shape == "vector" and model.state.grid.dim == 1 then
-      table.insert(self.list, self:derived(picture, picture, function(c) return c[picture][1] end))
-    elseif own[picture].shape == "vector" or model.pictures then
-      table.insert(
-        self.list,
-        self:derived(picture, "|" .. picture .. "|", function(c) return functions.norm(c[picture]) end)
-      )
+      self:add(key, type(picture) == "table" and picture or { show = picture })
+    elseif model.pictures or own[picture].shape ~= "components" then
+      self:add(picture, { show = picture }, true).unasked = not model.pictures and own[picture] or nil
     end
-  end
-  for _, picture in ipairs(not model.pictures and self.list or {}) do
-    picture.unasked = own[picture.name]
   end
   return self
 end
 
----Whether all that a derived picture reads has values. A time average, for one, gets them only later.
 ---@param picture neap.Picture
----@return boolean
-function Pictures:has_values(picture)
-  for _, read in ipairs(derivatives.reads(self.state, picture.quantity)) do
-    if read.kind == "field" and not self.state[read.name]:has_values() then return false end
+---@return neap.Field[] # Those that it reads, and that have no values. A time average, for one, gets them only later.
+function Pictures:lacking(picture)
+  local lacking = {}
+  for _, part in pairs(picture.parts) do
+    for _, field in ipairs(self.quantities:reads(part)) do
+      lacking[#lacking + 1] = not field:has_values() and field or nil
+    end
   end
-  return true
+  return lacking
 end
 
 ---@param picture neap.Picture
 ---@return neap.Field? mean One that it shows, and that has not begun.
 function Pictures:awaited(picture)
-  local reads = picture.field and { { kind = "field", name = picture.name } }
-  for _, read in ipairs(reads or derivatives.reads(self.state, picture.quantity)) do
-    local field = read.kind == "field" and self.state[read.name]
-    if field and rawget(field, "mean_from") and not field:has_values() then return field end
+  for _, field in ipairs(self:lacking(picture)) do
+    if rawget(field, "mean_from") then return field end
   end
 end
 
@@ -118,61 +109,87 @@ function Pictures:due()
   return due
 end
 
----@param picture neap.Picture
----@param pixels integer
----@return neap.Samples
-function Pictures:sample(picture, pixels)
-  local grid = self.state.grid
-  local plane, title = self.plane, ("%s at t = %.5g"):format(picture.title, grid.run.t)
-  if grid.dim == 3 then title = ("%s, z = %.4g"):format(title, grid.origin[3] + (plane + 0.5) * grid.spacing[3]) end
-  local function compute(first, last)
-    local region = { y = grid.dim > 1 and { first, last } or nil, z = grid.dim == 3 and plane or nil }
-    kernel.enqueue(picture.compute, self.state, { [SCRATCH] = self.scratch, region = region })
+---A mistake in a picture should show at the start, and not after the run.
+function Pictures:rehearse()
+  for _, picture in ipairs(self:due()) do
+    for _, part in pairs(self:lacking(picture)[1] and {} or picture.parts) do
+      if not part.field then slices.sample(part, slices.sheet(self.grid, picture.cut, 8), picture.cut, self.mask) end
+    end
   end
-  if picture.field then picture.field:before_read() end
-  local width, height = Painter.fit(grid, pixels)
-  local columns = math.min(grid.dim == 1 and CURVE_POINTS or width, grid.cells[1])
-  local rows = math.min(height, grid.cells[2] or 1)
-  local handle = (picture.field or self.scratch).handles[1]
-  local mask = self.mask and self.mask.field ~= picture.field and self.mask.field
-  if mask then mask:before_read() end
-  local bytes, low, high =
-    native.sample(grid.run.runtime, handle, plane, columns, rows, picture.compute and compute, mask and mask.handles[1])
-  if picture.compute then self.scratch:discard() end
-  return { bytes = bytes, columns = columns, rows = rows, low = low, high = high, title = title }
 end
 
----A picture's samples, with the particles that lie over it.
+---@param picture neap.Picture
+---@return neap.Scene
+function Pictures:scene(picture)
+  local quantities, parts = self.quantities, picture.parts
+  picture.scene = picture.scene
+    or Scene.new({
+      scratch = quantities:scratch(),
+      surface = parts.surface.write,
+      show = parts.show and parts.show.write,
+      distance = quantities:distance(),
+      mask = self.mask and self.mask.field,
+    }, picture.spec)
+  return picture.scene
+end
+
 ---@param picture neap.Picture
 ---@param pixels integer
+---@param any_view? boolean A scene keeps its size and scale as it is turned.
+---@return neap.Sheet
+function Pictures:sheet(picture, pixels, any_view)
+  if not picture.parts.surface then return slices.sheet(self.grid, picture.cut, pixels) end
+  local camera = self:scene(picture):camera(picture.view, pixels, any_view)
+  return { grid = self.grid, width = camera.width, height = camera.height, axes = {}, camera = camera }
+end
+
+---@param picture neap.Picture
+---@param sheet neap.Sheet
+---@param is_hurried? boolean A scene's edges are not smoothed.
 ---@return neap.Samples
-function Pictures:take(picture, pixels)
-  local samples = self:sample(picture, pixels)
-  samples.dots = self.particles and dots.take(self.particles, Painter.fit(self.state.grid, pixels))
+function Pictures:take(picture, sheet, is_hurried)
+  local grid, parts, cut = self.grid, picture.parts, picture.cut
+  local title = ("%s at t = %.5g"):format(picture.title, grid.run.t)
+  if sheet.camera then
+    local samples, level = self:scene(picture):take(sheet.camera, is_hurried and 1 or RAYS_ACROSS)
+    samples.title = ("%s, level %.12g"):format(title, level)
+    return samples
+  end
+  local samples = slices.sample(parts.show, sheet, cut, self.mask)
+  samples.title = grid.dim < 3 and title or title .. ", " .. slices.describe(grid, cut)
+  samples.contour = parts.contour and slices.sample(parts.contour, sheet, cut)
+  samples.mask = self.mask and slices.sample(self.mask, sheet, cut)
+  samples.dots = self.model.particles and dots.take(self.model.particles, sheet)
   return samples
 end
 
----What lies under and over a picture. These are taken to stay the same through a run.
+---What lies under a picture is taken to stay the same through a run.
 ---@param picture neap.Picture
----@param pixels integer
----@return neap.Layers
-function Pictures:layers(picture, pixels)
+---@param sheet neap.Sheet
+---@return neap.Look
+function Pictures:look(picture, sheet)
+  local spec, parts, is_slice = picture.spec, picture.parts, not sheet.camera
+  local show = parts.show or {}
+  local name = not is_slice and type(spec.show) == "string" and show.title
   return {
-    mask = self.mask and self:sample(self.mask, pixels),
-    backdrop = picture.backdrop and self:sample(picture.backdrop, pixels),
+    backdrop = parts.over and slices.sample(parts.over, sheet, picture.cut, self.mask),
+    mask = is_slice and self.mask and slices.sample(self.mask, sheet, picture.cut) or nil,
+    colours = spec.colours,
+    label = spec.label or name and show.units and ("%s (%s)"):format(name, show.units) or name or show.units,
+    is_plain = not parts.show,
   }
 end
 
 ---Keeps a frame for the animation. When there are too many, every other one goes.
 ---@param is_last? boolean
 function Pictures:snapshot(is_last)
-  if not self.list[1] then return end
-  local film = self.film
+  local film, picture = self.film, self.list[1]
+  if not picture then return end
   if film.offered % film.stride == 0 or is_last then
     -- A picture that is not finite for a while, such as a ratio, costs the film a frame and the run nothing.
-    local runtime = self.state.grid.run.runtime
+    local runtime = self.grid.run.runtime
     runtime:flush()
-    local is_drawn, frame = pcall(self.take, self, self.list[1], MOVING_PIXELS)
+    local is_drawn, frame = pcall(self.take, self, picture, self:sheet(picture, MOVING_PIXELS))
     film.frames[#film.frames + 1] = is_drawn and frame or nil
     if not is_drawn then runtime:recover() end
   end
@@ -187,17 +204,30 @@ end
 
 ---@return string
 function Pictures:animation()
-  local low, high = math.huge, -math.huge
-  for _, frame in ipairs(self.film.frames) do
-    low, high = math.min(low, frame.low), math.max(high, frame.high)
+  local frames, low, high = self.film.frames, math.huge, -math.huge
+  for _, frame in ipairs(frames) do
+    if not frame.gain or frame.gain.high > 0 then
+      low, high = math.min(low, frame.low), math.max(high, frame.high)
+    end
   end
-  local painter = Painter.new(self.state.grid, MOVING_PIXELS, { low, high }, self:layers(self.list[1], MOVING_PIXELS))
-  local parts = { painter.canvas:gif_header() }
-  for n, frame in ipairs(self.film.frames) do
-    painter:draw(frame)
-    parts[n + 1] = painter.canvas:gif_frame(n == #self.film.frames and LAST_DELAY or FRAME_DELAY)
+  local sheet, parts, canvas = self:sheet(self.list[1], MOVING_PIXELS), {}, nil
+  local painter = Painter.new(sheet, low <= high and { low, high } or { 0, 0 }, self:look(self.list[1], sheet))
+  for n, frame in ipairs(frames) do
+    canvas = painter:draw(frame)
+    parts[n] = canvas:gif_frame(n == #frames and LAST_DELAY or FRAME_DELAY)
   end
-  return table.concat(parts) .. painter.canvas:gif_end()
+  return canvas:gif_header() .. table.concat(parts) .. canvas:gif_end()
+end
+
+---@param picture neap.Picture
+---@param pixels? integer
+---@return string png
+---@return boolean has_font
+function Pictures:still(picture, pixels)
+  local sheet = self:sheet(picture, pixels or STILL_PIXELS)
+  local samples = self:take(picture, sheet)
+  local painter = Painter.new(sheet, { samples.low, samples.high }, self:look(picture, sheet))
+  return painter:draw(samples):png(), painter.has_font
 end
 
 ---@param folder neap.Folder
@@ -211,13 +241,10 @@ function Pictures:write(folder)
     end
   end
   for n, picture in ipairs(ready) do
-    local samples = self:take(picture, STILL_PIXELS)
-    local painter =
-      Painter.new(self.state.grid, STILL_PIXELS, { samples.low, samples.high }, self:layers(picture, STILL_PIXELS))
-    painter:draw(samples)
-    folder:write(picture.name .. ".png", painter.canvas:png())
+    local png, has_font = self:still(picture)
+    folder:write(picture.name .. ".png", png)
     if picture == self.list[1] and self.film.frames[1] then folder:write(picture.name .. ".gif", self:animation()) end
-    if n == 1 and not painter.has_font then
+    if n == 1 and not has_font then
       errors.note "no font was found, so pictures have no labels; install fonts-dejavu-core"
     end
   end

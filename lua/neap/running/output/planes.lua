@@ -4,34 +4,20 @@ local errors = require "neap.errors"
 local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
 local kind = require "neap.language.kind"
+local picture_specs = require "neap.language.picture_specs"
 local state = require "neap.language.state"
 
 local planes = {}
 
 local MOST_POINTS = 320 -- Along an axis.
 
----A field, a component such as u_x, or a function of the cell.
----@alias neap.Quantity string|function
-
 ---@param scope neap.Scope
 ---@param what neap.Quantity
 ---@return fun(c: neap.Cell): neap.Value
 function planes.reader(scope, what)
   if type(what) == "function" then return what end
-  local names = {}
-  for name, field in pairs(scope.fields) do
-    if name == what then
-      return function(c) return c[name] end
-    end
-    table.insert(names, name)
-    for n in ipairs(field.shape == "scalar" and {} or field.handles) do
-      if field:component_name(n, name) == what then
-        return function(c) return c[name][n] end
-      end
-      table.insert(names, field:component_name(n, name))
-    end
-  end
-  return errors.refuse("%s", check.unknown("field", what, names))
+  local name, component = picture_specs.find(scope, what)
+  return function(c) return component and c[name][component] or c[name] end
 end
 
 ---A new field at the centres for a quantity, or the length of a vector of several, and a function that fills it.

@@ -98,10 +98,7 @@ end
 
 ---@param has_frames boolean
 function Recorder:begin(has_frames)
-  -- A mistake in a picture should show now, not after the run.
-  for _, picture in ipairs(self.pictures:due()) do
-    if picture.compute and self.pictures:has_values(picture) then self.pictures:sample(picture, 8) end
-  end
+  self.pictures:rehearse()
   self:open_folder()
   self:take_folder()
   self:record(has_frames, true)

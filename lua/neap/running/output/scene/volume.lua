@@ -1,0 +1,174 @@
+-- The values that rays go through: a copy of a part of a field in f32, on a grid with cells of width 1 and a margin.
+-- Beside it, a grid of blocks says how far each is from any place where the values change sign.
+local boundary = require "neap.language.boundary"
+local fields = require "neap.language.field"
+local functions = require "neap.language.functions"
+local grids = require "neap.language.grid"
+local kind = require "neap.language.kind"
+local lookup = require "neap.language.lookup"
+
+local vec, where = functions.vec, functions.where
+
+---@class neap.Volume
+---@field box { low: number[], size: number[] } In the model's coordinates.
+---@field region table Of the model's cells.
+---@field spans neap.Value The box's size, in the volume's cells.
+---@field values neap.Field
+---@field clearance neap.Field In blocks, along any axis; 0 in a block with a change of sign.
+---@field crossings neap.Field[] Their count, by cell and by pair.
+---@field copy neap.Stencil
+local Volume = { MARGIN = 2, BLOCK = 4 }
+Volume.__index = Volume
+
+local MOST_CELLS = 1 << 24 -- A picture cannot show more, and one rank has to hold them.
+local FURTHEST = 12 -- Blocks.
+local F32, UNCHECKED = fields.scalar { precision = "f32" }, { check_rounding = false }
+
+local Values = kind.new { fields = { source = F32, values = F32, count = fields.mask }, params = { "zero", "scale" } }
+local Counts = kind.new { fields = { count = fields.mask, finer = fields.mask, clearance = F32 } }
+
+---@param first integer
+---@param read fun(offset: integer[]): neap.Value
+---@return neap.Value # For each offset from `first` to 1 on every axis.
+local function round(first, read)
+  local found = {}
+  for k = first, 1 do
+    for j = first, 1 do
+      for i = first, 1 do
+        found[#found + 1] = read { i, j, k }
+      end
+    end
+  end
+  return vec(found)
+end
+
+-- Between the centres of this cell and of the next along each axis.
+local mark = Values:kernel("picture_crossings", function(c)
+  local corners = round(0, function(offset) return c(offset).values end)
+  return { count = where(functions.le(functions.min(corners), 0) & functions.gt(functions.max(corners), 0), 1, 0) }
+end, UNCHECKED)
+
+local gather = Counts:kernel("picture_pairs", function(c) return { count = lookup.fine(c, "finer") } end, UNCHECKED)
+
+local begin = Counts:kernel(
+  "picture_blocks",
+  function(c) return { clearance = where(functions.gt(lookup.fine(c, "finer"), 0), 0, FURTHEST) } end,
+  UNCHECKED
+)
+
+local spread = Counts:kernel("picture_clearance", function(c)
+  local nearest = functions.min(round(-1, function(offset) return c(offset).clearance end))
+  return { clearance = functions.min(c.clearance, nearest + 1) }
+end, UNCHECKED)
+
+local blur = Values:kernel("picture_blur", function(c)
+  local function along(at, axis)
+    if axis == 0 then return at.values end
+    return (along(at:along(axis, -1), axis - 1) + along(at:along(axis, 1), axis - 1)) / 4 + along(at, axis - 1) / 2
+  end
+  return { values = along(c, 3) }
+end, UNCHECKED)
+
+---The cells that an interval touches along each axis.
+---@param grid neap.Grid
+---@param within table<string, number[]>
+---@return integer[] first
+---@return integer[] counts
+local function cells_within(grid, within)
+  local first, counts = {}, {}
+  for axis, count in ipairs(grid.cells) do
+    local places = (vec(within[grids.axis_names[axis]] or { -math.huge, math.huge }) - grid.origin[axis])
+      / grid.spacing[axis]
+    first[axis] = math.floor(functions.clamp(places[1] + 1e-6, 0, count - 1))
+    counts[axis] = math.ceil(functions.clamp(places[2] - 1e-6, first[axis] + 1, count)) - first[axis]
+  end
+  return first, counts
+end
+
+---How many of the model's cells each of the volume's spans. The finest axis gives way first.
+---@param grid neap.Grid
+---@param counts integer[]
+---@return neap.Value
+local function strides_for(grid, counts)
+  local strides = { 1, 1, 1 }
+  while counts[1] / strides[1] * counts[2] / strides[2] * counts[3] / strides[3] > MOST_CELLS do
+    local widths = vec(3, function(n) return strides[n] < counts[n] and strides[n] * grid.spacing[n] or math.huge end)
+    local axis = widths[1] == functions.min(widths) and 1 or widths[2] == functions.min(widths) and 2 or 3
+    strides[axis] = strides[axis] + 1
+  end
+  return vec(strides)
+end
+
+---@param first integer[]
+---@param strides neap.Value
+---@return neap.Stencil
+local function copier(first, strides)
+  return kind.new({ extends = Values }):kernel("picture_volume", function(c)
+    local corner, sum, count = (c.index - Volume.MARGIN) * strides + first, 0, strides.x * strides.y * strides.z
+    for n = 0, count - 1 do
+      local offset = { n % strides.x, n // strides.x % strides.y, n // (strides.x * strides.y) }
+      sum = sum + (lookup.fetch(c, "source", corner + offset) - c.zero) * c.scale
+    end
+    return { values = sum / count }
+  end, UNCHECKED)
+end
+
+---A scratch field that no checkpoint holds.
+---@param name string
+---@param field_type neap.FieldType
+---@param grid neap.Grid
+---@param is_mirrored? boolean
+---@return neap.Field
+function Volume.scratch(name, field_type, grid, is_mirrored)
+  local scope = { grid = grid, params = {}, fields = {} }
+  local field = fields.new(name, field_type, kind.new { fields = { [name] = field_type } }, scope)
+  scope.fields[name] = field
+  if is_mirrored then boundary.attach(field, { rest = boundary.neumann(0) }) end
+  return field
+end
+
+---@param grid neap.Grid
+---@param within table<string, number[]>
+---@return neap.Volume
+function Volume.new(grid, within)
+  local first, counts = cells_within(grid, within)
+  local strides, box, region, cells = strides_for(grid, counts), { low = {}, size = {} }, {}, {}
+  for axis, count in ipairs(counts) do
+    box.low[axis], box.size[axis] = grid.origin[axis] + first[axis] * grid.spacing[axis], count * grid.spacing[axis]
+    region[grids.axis_names[axis]] = { first[axis], first[axis] + count - 1 }
+    cells[axis] = math.ceil(count / strides[axis]) + 2 * Volume.MARGIN
+  end
+  local own = grids.new { cells = cells }
+  local paired = own:coarsen()
+  return setmetatable({
+    box = box,
+    region = region,
+    spans = vec(counts) / strides,
+    values = Volume.scratch("values", F32, own, true),
+    crossings = { Volume.scratch("count", fields.mask, own), Volume.scratch("count", fields.mask, paired) },
+    clearance = Volume.scratch("clearance", F32, paired:coarsen(), true),
+    copy = copier(first, strides),
+  }, Volume)
+end
+
+---Takes (source - zero) * scale.
+---@param source neap.Field
+---@param zero number
+---@param scale number
+function Volume:load(source, zero, scale)
+  self.copy { grid = self.values.grid, values = self.values, source = source, zero = zero, scale = scale }
+end
+
+function Volume:find_clearance()
+  local cells, paired = self.crossings[1], self.crossings[2]
+  mark { values = self.values, count = cells }
+  gather { grid = paired.grid, count = paired, finer = cells }
+  begin { grid = self.clearance.grid, clearance = self.clearance, finer = paired }
+  for _ = 2, FURTHEST do
+    spread { clearance = self.clearance }
+  end
+end
+
+function Volume:blur() blur { values = self.values } end
+
+return Volume
