@@ -36,9 +36,9 @@ endforeach
 
 gen = static_library('gen', embedded['gen_preludes'], files(
   'gen/datum.c', 'gen/derivative.c', 'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/emit_list.c',
-  'gen/deciding.c', 'gen/emit_in_place.c', 'gen/emit_tile.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c',
+  'gen/deciding.c', 'gen/emit_in_place.c', 'gen/emit_tile.c', 'gen/factors.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c',
   'gen/guard.c', 'gen/kernel.c', 'gen/list.c', 'gen/map.c', 'gen/ops.c', 'gen/reciprocal.c', 'gen/registers.c',
-  'gen/sharing.c', 'gen/sharing_choice.c', 'gen/streaming.c', 'gen/uniform.c', 'gen/walk.c', 'gen/window.c',
+  'gen/sharing.c', 'gen/sharing_choice.c', 'gen/streaming.c', 'gen/switches.c', 'gen/uniform.c', 'gen/walk.c', 'gen/window.c',
   'gen/writer.c',
   ), dependencies: cc.find_library('m'))
 

@@ -12,7 +12,6 @@ enum {
   MOST_STREAMS = 24,
   NO_ROW = -1000,
   LONG_BODY = 200,
-  DEEP_PLANES = 6,
   SCOUTED_STRIP = 4096,
   LONGEST_CHAIN = 12
 };
@@ -264,7 +263,7 @@ static void write_deep_prefetches(GenWriter *writer) {
   const GenKernel *kernel = writer->kernel;
   bool is_deep = false;
   for (int n = 0; n < kernel->inputs.count; n++)
-    is_deep |= kernel->inputs.items[n].high[2] - kernel->inputs.items[n].low[2] >= DEEP_PLANES;
+    is_deep |= kernel->inputs.items[n].high[2] - kernel->inputs.items[n].low[2] >= GEN_DEEP;
   for (int n = 0; is_deep && n < kernel->inputs.count; n++) {
     const GenInput *input = &kernel->inputs.items[n];
     if (input->used && !input->is_gathered)

@@ -62,6 +62,15 @@ void gen_graph_free(GenGraph *graph) {
   *graph = (GenGraph){0};
 }
 
+void gen_graph_copy(GenGraph *graph, const GenGraph *source) {
+  for (int n = 0; n < source->origins.count; n++)
+    if (!LIST_ADD(graph->origins, source->origins.items[n])) graph->error = "out of memory";
+  for (int n = 1; n < source->nodes.count && !graph->error; n++) {
+    graph->origin = source->nodes.items[n].origin;
+    find_or_add(graph, source->nodes.items[n]);
+  }
+}
+
 void gen_set_origin(GenGraph *graph, const char *file, int line) {
   GenOrigin origin;
   snprintf(origin.text, sizeof origin.text, "%.48s:%d", file, line);

@@ -44,6 +44,8 @@ typedef struct {
 // False when memory runs out.
 bool gen_graph_init(GenGraph *graph);
 void gen_graph_free(GenGraph *graph);
+// Gives a new graph the nodes of another, under the same numbers.
+void gen_graph_copy(GenGraph *graph, const GenGraph *source);
 // Names the source line of the nodes that follow.
 void gen_set_origin(GenGraph *graph, const char *file, int line);
 

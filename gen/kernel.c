@@ -1,5 +1,7 @@
 #include "gen/kernel.h"
 
+#include "gen/switches.h"
+
 #include <stdlib.h>
 
 const GenTypeInfo gen_types[GEN_TYPE_COUNT] = {
@@ -23,6 +25,27 @@ GenKernel *gen_kernel_new(const char *name, int dim) {
   if (gen_graph_init(&kernel->graph)) return kernel;
   gen_kernel_free(kernel);
   return NULL;
+}
+
+GenKernel *gen_kernel_like(const GenKernel *source) {
+  GenKernel *kernel = gen_kernel_new(source->name.text, source->dim);
+  if (!kernel) return NULL;
+  kernel->real = source->real, kernel->reduce = source->reduce, kernel->reduced_axes = source->reduced_axes;
+  kernel->thin = source->thin, kernel->is_listed = source->is_listed, kernel->has_repeats = source->has_repeats;
+  for (int n = 0; n < 3; n++) kernel->axes[n] = source->axes[n];
+  for (int n = 0; n < source->inputs.count; n++) {
+    const GenInput *input = &source->inputs.items[n];
+    if (!LIST_ADD(kernel->inputs, (GenInput){.name = input->name,
+                                             .type = input->type,
+                                             .is_gathered = input->is_gathered,
+                                             .is_foreign = input->is_foreign,
+                                             .is_listed = input->is_listed,
+                                             .dim = input->dim,
+                                             .margin = input->margin}))
+      kernel->graph.error = "out of memory";
+  }
+  for (int n = 0; n < source->params.count; n++) gen_add_param(kernel, source->params.items[n].text);
+  return kernel;
 }
 
 void gen_kernel_free(GenKernel *kernel) {
@@ -129,8 +152,9 @@ const char *gen_finish(GenKernel *kernel) {
   GenGraph *graph = &kernel->graph;
   if (!graph->error && kernel->real == GEN_F32 && gen_split_offsets(kernel) && kernel->is_far) kernel->real = GEN_F64;
   if (!graph->error) gen_share_reciprocals(kernel);
-  if (!graph->error && kernel->real == GEN_F32) gen_fuse_products(kernel);
-  return gen_measure(kernel);
+  if (!graph->error) (kernel->real == GEN_F32 ? gen_fuse_products : gen_hoist_factors)(kernel);
+  const char *error = gen_measure(kernel);
+  return error || gen_find_switches(kernel) ? error : "out of memory";
 }
 
 const char *gen_measure(GenKernel *kernel) {

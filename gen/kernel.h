@@ -12,6 +12,9 @@ typedef enum { GEN_STORE, GEN_SUM, GEN_LEAST, GEN_GREATEST } GenReduce;
 // binary tree, and then those results in another.
 enum { GEN_LANES = 16, GEN_SEGMENT = 4096 };
 
+enum { GEN_MOST_SWITCHES = 4 };
+enum { GEN_DEEP = 6 }; // Other planes that a stencil reads, from which it needs its own tiles and prefetching.
+
 // Overwrites the values.
 double gen_combine_tree(GenReduce reduce, double *values, int64_t count);
 
@@ -91,7 +94,8 @@ typedef struct {
   int rounded_uniforms;
   // The guard: `where`s on one condition, whose true branches are costly enough to skip when it is false.
   LIST(GenValue) choices;
-  GenMap guarded; // The values that only those branches need.
+  GenMap guarded;                                // The values that only those branches need.
+  int switches[GEN_MOST_SWITCHES], switch_count; // The nodes of their conditions; see switches.h.
 } GenKernel;
 
 // A kernel's results are its outputs, and then the values of its limits.
@@ -107,6 +111,8 @@ GenName gen_name(const char *text);
 
 // NULL when memory runs out.
 GenKernel *gen_kernel_new(const char *name, int dim);
+// A kernel with the form, inputs and parameters of another, and an empty graph. NULL when memory runs out.
+GenKernel *gen_kernel_like(const GenKernel *source);
 void gen_kernel_free(GenKernel *kernel);
 
 // These return the new slot. Failures show in the graph's error.
@@ -127,6 +133,7 @@ void gen_rewrite(GenKernel *kernel, GenRule *rule, const void *context);
 
 // Parts of gen_finish, described in their own files.
 void gen_share_reciprocals(GenKernel *kernel);
+void gen_hoist_factors(GenKernel *kernel);
 void gen_fuse_products(GenKernel *kernel);
 // True if a coordinate is still rounded with the origin in it.
 bool gen_split_offsets(GenKernel *kernel);

@@ -64,6 +64,8 @@ static GenValue copy_node(const Copy *copy, const GenNode *node) {
 
 static void add_probe_outputs(const Copy *copy, const int *levels, int probed_level) {
   const GenKernel *source = copy->source;
+  copy->kernel->reduce = GEN_GREATEST, copy->kernel->reduced_axes = 3, copy->kernel->thin = false;
+  for (int n = 0; n < 3; n++) copy->kernel->axes[n] = n;
   GenValue nothing = constant(copy, -INFINITY), most[2][GEN_PROBE_OUTPUTS];
   for (int n = 0; n < 2 * GEN_PROBE_OUTPUTS; n++) most[n / GEN_PROBE_OUTPUTS][n % GEN_PROBE_OUTPUTS] = nothing;
   for (int i = 0; i < source->walk.order.count; i++) {
@@ -83,27 +85,9 @@ static void add_probe_outputs(const Copy *copy, const int *levels, int probed_le
     gen_add_output(copy->kernel, "row", GEN_F64, most[n / GEN_PROBE_OUTPUTS][n % GEN_PROBE_OUTPUTS]);
 }
 
-static void copy_arguments(const GenKernel *source, GenKernel *kernel) {
-  for (int n = 0; n < source->inputs.count; n++) {
-    const GenInput *input = &source->inputs.items[n];
-    if (!LIST_ADD(kernel->inputs, (GenInput){.name = input->name,
-                                             .type = input->type,
-                                             .is_gathered = input->is_gathered,
-                                             .is_foreign = input->is_foreign,
-                                             .is_listed = input->is_listed,
-                                             .dim = input->dim,
-                                             .margin = input->margin}))
-      kernel->graph.error = "out of memory";
-  }
-  for (int n = 0; n < source->params.count + 2 * GEN_WINDOW_PARAMS; n++)
-    gen_add_param(kernel, n < source->params.count ? source->params.items[n].text : "window");
-}
-
-static void copy_form(const Copy *copy) {
+static void copy_results(const Copy *copy) {
   const GenKernel *source = copy->source;
   GenKernel *kernel = copy->kernel;
-  kernel->reduce = source->reduce, kernel->reduced_axes = source->reduced_axes, kernel->thin = source->thin;
-  for (int n = 0; n < 3; n++) kernel->axes[n] = source->axes[n];
   for (int n = 0; n < source->outputs.count; n++) {
     GenOutput output = source->outputs.items[n];
     output.value = copy_of(copy, output.value);
@@ -118,19 +102,16 @@ static void copy_form(const Copy *copy) {
 }
 
 GenKernel *gen_windowed(const GenKernel *kernel, int probed_level) {
-  Copy copy = {kernel, gen_kernel_new(kernel->name.text, kernel->dim),
-               calloc((size_t)kernel->graph.nodes.count, sizeof(GenValue))};
+  Copy copy = {kernel, gen_kernel_like(kernel), calloc((size_t)kernel->graph.nodes.count, sizeof(GenValue))};
   int *levels = find_levels(kernel);
   bool ok = copy.kernel && copy.rebuilt && levels;
   if (ok) {
-    copy.kernel->real = kernel->real, copy.kernel->reduce = GEN_GREATEST, copy.kernel->reduced_axes = 3;
-    copy.kernel->is_listed = kernel->is_listed, copy.kernel->has_repeats = kernel->has_repeats;
-    copy_arguments(kernel, copy.kernel);
+    for (int n = 0; n < 2 * GEN_WINDOW_PARAMS; n++) gen_add_param(copy.kernel, "window");
     for (int i = 0; i < kernel->walk.order.count; i++)
       copy.rebuilt[kernel->walk.order.items[i].node] =
           copy_node(&copy, gen_node(&kernel->graph, kernel->walk.order.items[i]));
     if (probed_level) add_probe_outputs(&copy, levels, probed_level);
-    else copy_form(&copy);
+    else copy_results(&copy);
     ok = !gen_measure(copy.kernel);
   }
   free(levels);

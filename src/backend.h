@@ -10,9 +10,10 @@
 #include <stdlib.h>
 
 // A finished kernel and one back end's code for it.
-typedef struct {
+typedef struct Program {
   GenKernel *kernel;
-  void *code; // NULL until compiled. The back end owns it.
+  void *code;                                       // NULL until compiled. The back end owns it.
+  struct Program *switched[1 << GEN_MOST_SWITCHES]; // For each setting of its switches that has been met.
 } Program;
 
 // One kernel over one range of cells.
@@ -85,6 +86,8 @@ struct Backend {
   bool (*compile)(Backend *backend, Program *const *programs, int count, Error *error);
   // Optional, in place of `compile` before each batch: it compiles only the programs whose work repays that.
   bool (*prepare)(Backend *backend, const Batch *batch, Error *error);
+  // Optional: says that such a pass is likely to come. It reads only the program and the range.
+  bool (*expect)(Backend *backend, const Pass *pass, Error *error);
   void *(*allocate)(Backend *backend, uint64_t bytes, Error *error);
   void (*release)(Backend *backend, void *slab);
   bool (*upload)(Backend *backend, void *slab, uint64_t offset, const void *source, size_t bytes, Error *error);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -32,6 +33,10 @@ bool process_start(Process *process, char *const arguments[], const char *folder
   if (failure) close(ends[0]);
   errno = failure;
   return !failure;
+}
+
+bool process_has_spoken(const Process *process) {
+  return poll(&(struct pollfd){.fd = process->pipe, .events = POLLIN}, 1, 0) > 0;
 }
 
 void process_finish(Process *process) {

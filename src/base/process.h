@@ -15,6 +15,8 @@ typedef struct {
 
 // Looks for the program on PATH. `folder` may be NULL. False, with errno set, when it cannot start.
 bool process_start(Process *process, char *const arguments[], const char *folder);
+// Whether it has written something or ended, after which process_finish seldom has to wait.
+bool process_has_spoken(const Process *process);
 void process_finish(Process *process);
 
 #endif

@@ -94,7 +94,8 @@ static int new_binding(lua_State *lua) {
     if (!binding_name_output(binding, n, luaL_checkstring(lua, -1), &error)) return raise_error(lua, &error);
     lua_pop(lua, 1);
   }
-  return push_handle(lua, in_place_pair(binding, &error) ? binding : NULL, &error);
+  bool ok = in_place_pair(binding, &error) && runtime_expect(check_runtime(lua, 1), binding, &error);
+  return push_handle(lua, ok ? binding : NULL, &error);
 }
 
 // runtime:set_boundary(component, axis, side, binding), counting from 0

@@ -2,7 +2,6 @@
 
 #include "gen/emit.h"
 #include "src/base/machine.h"
-#include "src/base/process.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -28,12 +27,6 @@ static char *const flags[] = {
     "-w",
 };
 enum { FLAG_COUNT = sizeof flags / sizeof *flags };
-
-typedef struct {
-  CpuCode *code;
-  Path library;
-  Process process;
-} Job;
 
 static bool describe_maker(Compiler *compiler, const char *version) {
   static const char *const processor_keys[] = {"model name", "flags", "Features", "CPU part"};
@@ -67,18 +60,6 @@ bool compiler_open(Compiler *compiler, Error *error) {
   return ok || OUT_OF_MEMORY(error);
 }
 
-void compiler_close(Compiler *compiler) {
-  for (int i = 0; i < compiler->codes.count; i++) {
-    CpuCode *code = compiler->codes.items[i];
-    if (code->library) dlclose(code->library);
-    tape_free(&code->tape);
-    free(code->text);
-    free(code);
-  }
-  free(compiler->codes.items);
-  free(compiler->maker);
-}
-
 static bool load(CpuCode *code, const char *path) {
   code->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   void *symbol = code->library ? dlsym(code->library, "neap_kernel") : NULL;
@@ -97,7 +78,7 @@ static bool load_cached(Compiler *compiler, CpuCode *code) {
   return loaded;
 }
 
-static bool start_job(Compiler *compiler, Job *job, Error *error) {
+static bool start_job(Compiler *compiler, CompilerJob *job, Error *error) {
   const char *text = job->code->text;
   Path source;
   if (!cache_scratch(&compiler->cache, job->code->key, ".c", &source, error) ||
@@ -110,7 +91,7 @@ static bool start_job(Compiler *compiler, Job *job, Error *error) {
          FAIL(error, "cannot run the C compiler '%s': %s", compiler->command, strerror(errno));
 }
 
-static bool finish_job(Compiler *compiler, Job *job, Error *error) {
+static bool finish_job(Compiler *compiler, CompilerJob *job, Error *error) {
   process_finish(&job->process);
   size_t size;
   char *library = job->process.status == 0 ? disk_read(job->library.text, &size) : NULL;
@@ -142,39 +123,78 @@ bool compiler_find(Compiler *compiler, Program *program, Error *error) {
   return true;
 }
 
-// The longest first, so that the cores finish together. Another run may have compiled some by now.
-static CpuCode *take_wanted(Compiler *compiler) {
+// The most urgent and then the longest first, so that the cores finish together.
+static bool comes_before(const CpuCode *a, const CpuCode *b) {
+  return a->urgency != b->urgency ? a->urgency > b->urgency : a->kernel->walk.order.count > b->kernel->walk.order.count;
+}
+
+static CpuCode *next_wanted(Compiler *compiler) {
   for (;;) {
-    CpuCode *longest = NULL;
+    CpuCode *first = NULL;
     for (int i = 0; i < compiler->codes.count; i++) {
       CpuCode *code = compiler->codes.items[i];
-      if (code->is_wanted && !code->function &&
-          (!longest || code->kernel->walk.order.count > longest->kernel->walk.order.count))
-        longest = code;
+      if (code->urgency && !code->function && !code->is_compiling && (!first || comes_before(code, first)))
+        first = code;
     }
-    if (longest) longest->is_wanted = false;
-    if (!longest || !load_cached(compiler, longest)) return longest;
+    if (!first || !load_cached(compiler, first)) return first; // Another run may have compiled it by now.
   }
 }
 
-bool compiler_build_wanted(Compiler *compiler, Error *error) {
-  // More jobs than cores, so that one long job does not hold up the short ones behind it.
-  int slots = 2 * machine_cores("") + 2, started = 0, finished = 0;
-  Job *jobs = calloc((size_t)slots, sizeof *jobs);
-  if (!jobs) return OUT_OF_MEMORY(error);
-  bool ok = true;
-  for (CpuCode *next = take_wanted(compiler); (ok && next) || finished < started;) {
-    if (ok && next && started - finished < slots) {
-      jobs[started % slots].code = next;
-      ok = start_job(compiler, &jobs[started % slots], error);
-      started += ok;
-      next = take_wanted(compiler);
-    } else {
-      Error later;
-      ok = finish_job(compiler, &jobs[finished++ % slots], ok ? error : &later) && ok;
-    }
+static bool start_wanted(Compiler *compiler, Error *error) {
+  for (CpuCode *code; (code = next_wanted(compiler));) {
+    // More jobs than cores for what the run waits on, so that one long job does not hold up the short ones behind it.
+    int cores = machine_cores("");
+    if (compiler->jobs.count >= (code->urgency == NEEDED ? 2 * cores + 2 : cores)) break;
+    if (!LIST_ADD(compiler->jobs, (CompilerJob){.code = code})) return OUT_OF_MEMORY(error);
+    code->is_compiling = start_job(compiler, &compiler->jobs.items[compiler->jobs.count - 1], error);
+    if (!code->is_compiling) return compiler->jobs.count--, false;
   }
-  free(jobs);
-  cache_clear_scratch(&compiler->cache); // Now, so that a run that is killed later leaves nothing behind.
-  return ok;
+  return true;
+}
+
+static bool take_job(Compiler *compiler, int n, Error *error) {
+  CompilerJob job = compiler->jobs.items[n];
+  memmove(compiler->jobs.items + n, compiler->jobs.items + n + 1, (size_t)(--compiler->jobs.count - n) * sizeof job);
+  job.code->is_compiling = false;
+  job.code->urgency = NOT_WANTED;
+  return finish_job(compiler, &job, error);
+}
+
+// A job that the run waits on, or whose place such a one must take; or -1.
+static int awaited_job(const Compiler *compiler) {
+  for (int n = 0; n < compiler->jobs.count; n++)
+    if (compiler->jobs.items[n].code->urgency == NEEDED) return n;
+  for (int i = 0; i < compiler->codes.count; i++)
+    if (compiler->codes.items[i]->urgency == NEEDED && !compiler->codes.items[i]->function) return 0;
+  return -1;
+}
+
+bool compiler_advance(Compiler *compiler, Error *error) {
+  for (int awaited = -1;;) {
+    for (int n = compiler->jobs.count - 1; n >= 0; n--)
+      if ((n == awaited || process_has_spoken(&compiler->jobs.items[n].process)) && !take_job(compiler, n, error))
+        return false;
+    if (!start_wanted(compiler, error)) return false;
+    awaited = awaited_job(compiler);
+    if (awaited < 0) break;
+  }
+  // Now, so that a run that is killed later leaves nothing behind.
+  if (!compiler->jobs.count) cache_clear_scratch(&compiler->cache);
+  return true;
+}
+
+void compiler_close(Compiler *compiler) {
+  Error unheard; // What is still compiling serves the next run.
+  while (compiler->jobs.count) take_job(compiler, 0, &unheard);
+  cache_clear_scratch(&compiler->cache);
+  for (int i = 0; i < compiler->codes.count; i++) {
+    CpuCode *code = compiler->codes.items[i];
+    if (code->library) dlclose(code->library);
+    tape_free(&code->tape);
+    free(code->text);
+    free(code);
+  }
+  free(compiler->codes.items);
+  free(compiler->jobs.items);
+  free(compiler->maker);
 }

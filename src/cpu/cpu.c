@@ -65,9 +65,13 @@ static bool compile(Backend *backend, Program *const *programs, int count, Error
   Compiler *compiler = &((Cpu *)backend)->compiler;
   for (int n = 0; n < count; n++) {
     if (!compiler_find(compiler, programs[n], error)) return false;
-    ((CpuCode *)programs[n]->code)->is_wanted = true;
+    ((CpuCode *)programs[n]->code)->urgency = NEEDED;
   }
-  return compiler_build_wanted(compiler, error);
+  return compiler_advance(compiler, error);
+}
+
+static bool expect(Backend *backend, const Pass *pass, Error *error) {
+  return effort_expect(&((Cpu *)backend)->compiler, pass, error);
 }
 
 static bool prepare(Backend *backend, const Batch *batch, Error *error) {
@@ -113,6 +117,6 @@ Backend *cpu_open(BackendOptions options, Error *error) {
     return NULL;
   }
   // A named compiler may be set for another processor, without the fused multiply-add that the interpreter would use.
-  if (!options.stress && !cpu->compiler.is_named) cpu->backend.prepare = prepare;
+  if (!options.stress && !cpu->compiler.is_named) cpu->backend.prepare = prepare, cpu->backend.expect = expect;
   return &cpu->backend;
 }

@@ -10,7 +10,8 @@ enum {
   // A fifth of what compiling costs, as machine code also serves later runs.
   WORTH_A_KERNEL = 25000000,
   WORTH_A_VALUE = 200000,
-  // Kernels that recur, and have come this part of the way, join another's turn on the other cores.
+  LARGE_PASS = 1 << 16, // In cells. It takes more for one pass to repay compiling.
+  // Kernels that recur, and have come this part of the way, start with another's turn and end in the background.
   EARLY_PART = 40,
   EARLY_PASSES = 4,
 };
@@ -25,11 +26,10 @@ static int64_t work_of_cell(const Tape *tape) {
   return work;
 }
 
-static void count_work(CpuCode *code, const Pass *pass) {
+static int64_t work_of_pass(const CpuCode *code, const Pass *pass) {
   int64_t cells = box_cells(pass->range), lines = cells / greater(1, pass_extent(pass, 0));
   if (pass->program->kernel->thin) lines = 0;
-  code->work += PASS_WORK + (cells + LINE_CELLS * lines) * code->cell_work;
-  code->passes++;
+  return PASS_WORK + (cells + LINE_CELLS * lines) * code->cell_work;
 }
 
 static int64_t worth(const CpuCode *code) {
@@ -37,12 +37,31 @@ static int64_t worth(const CpuCode *code) {
   return WORTH_A_KERNEL + WORTH_A_VALUE * (int64_t)code->tape.cells.count;
 }
 
-static bool compile_the_busy(Compiler *compiler, Error *error) {
+// Gives the program machine code or a tape.
+static bool find(Compiler *compiler, Program *program, Error *error) {
+  if (!program->code && !compiler_find(compiler, program, error)) return false;
+  CpuCode *code = program->code;
+  if (code->function || code->cell_work) return true;
+  if (!tape_record(&code->tape, code->kernel)) return OUT_OF_MEMORY(error);
+  code->cell_work = work_of_cell(&code->tape);
+  return true;
+}
+
+static void rank_by_work(Compiler *compiler) {
   for (int n = 0; n < compiler->codes.count; n++) {
     CpuCode *code = compiler->codes.items[n];
-    code->is_wanted = code->passes && code->work >= worth(code) / (code->passes < EARLY_PASSES ? 1 : EARLY_PART);
+    if (!code->passes || code->function) continue;
+    if (code->work >= worth(code)) code->urgency = NEEDED;
+    else if (code->passes >= EARLY_PASSES && code->work >= worth(code) / EARLY_PART) code->urgency = WANTED;
   }
-  return compiler_build_wanted(compiler, error);
+}
+
+bool effort_expect(Compiler *compiler, const Pass *pass, Error *error) {
+  if (box_cells(pass->range) < LARGE_PASS) return true;
+  if (!find(compiler, pass->program, error)) return false;
+  CpuCode *code = pass->program->code;
+  if (!code->function && work_of_pass(code, pass) >= worth(code)) code->urgency = WANTED;
+  return compiler_advance(compiler, error);
 }
 
 bool effort_prepare(Compiler *compiler, const Batch *batch, Error *error) {
@@ -50,15 +69,13 @@ bool effort_prepare(Compiler *compiler, const Batch *batch, Error *error) {
   for (int p = 0; p < batch->passes.count; p++) {
     const Pass *pass = &batch->passes.items[p];
     if (pass->transform.basis) continue;
-    if (!pass->program->code && !compiler_find(compiler, pass->program, error)) return false;
+    if (!find(compiler, pass->program, error)) return false;
     CpuCode *code = pass->program->code;
     if (code->function) continue;
-    if (!code->passes) {
-      if (!tape_record(&code->tape, code->kernel)) return OUT_OF_MEMORY(error);
-      code->cell_work = work_of_cell(&code->tape);
-    }
-    count_work(code, pass);
+    code->work += work_of_pass(code, pass);
+    code->passes++;
     is_due |= code->work >= worth(code);
   }
-  return !is_due || compile_the_busy(compiler, error);
+  if (is_due) rank_by_work(compiler);
+  return (!is_due && !compiler->jobs.count) || compiler_advance(compiler, error);
 }

@@ -4,6 +4,8 @@
 
 #include "src/cpu/compiler.h"
 
+// Starts to compile, in the background, a kernel that would repay that in one pass.
+bool effort_expect(Compiler *compiler, const Pass *pass, Error *error);
 // Leaves each program of the batch with machine code or a tape.
 bool effort_prepare(Compiler *compiler, const Batch *batch, Error *error);
 

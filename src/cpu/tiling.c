@@ -13,7 +13,6 @@ enum {
   ASPECT = 256,       // Of a 2-D tile. Processors prefetch well only along long rows.
   HEAVY = 16,         // Operations for each byte that a cell holds, before any are shared.
   SHARING_ROWS = 30,  // Of a tile, for each row that it computes again.
-  DEEP = 6,           // Other planes that a stencil reads.
   STREAMING_ROWS = 6, // The least in a 2-D tile that streams in place.
   LINE_CELLS = 16,    // Tiles and lags along x keep to whole cache lines.
   ENTRY_COST = 4,     // Of an entry of a list, in cells.
@@ -76,6 +75,42 @@ static int lag_of(Slabs *slabs, const Batch *batch, const Pass *pass, int axis) 
   for (int n = count - 1; n >= 0; n--)
     if (used[n]) lag_note(use_of(slabs, used[n], axis), pass, n, axis, lag);
   return lag;
+}
+
+// The axis along which a pass fills ghosts from nothing but the same slab's cells, or -1.
+static int mirrored_axis(const Batch *batch, const Pass *pass) {
+  const GenKernel *kernel = pass->program->kernel;
+  if (!kernel->thin || kernel->outputs.count != 1 || pass->displacements) return -1;
+  void *const *slabs = batch->slabs.items + pass->first_slab;
+  for (int n = 0; n < kernel->inputs.count; n++) {
+    const GenInput *input = &kernel->inputs.items[n];
+    if (slabs[n] && (slabs[n] != slabs[kernel->inputs.count] || input->reads != 1 || !input->reads_own)) return -1;
+  }
+  for (int axis = 0; axis < 3; axis++) {
+    int source = pass->range.from[axis] + pass->shift[axis];
+    if (pass->shift[axis])
+      return !pass->layout->periodic[axis] && source >= 0 && source < pass->layout->cells[axis] ? axis : -1;
+  }
+  return -1;
+}
+
+static const void *filled_slab(const Batch *batch, const Pass *pass) {
+  return batch->slabs.items[pass->first_slab + pass->program->kernel->inputs.count];
+}
+
+// The layers on both sides of an axis do not depend on each other, so they merge into one step of the plan. Returns
+// how many passes merge, and the one that reads deepest, whose lags serve them all.
+static int merge_fills(const Batch *batch, const Pass *first, const Pass *end, const Pass **deepest) {
+  int axis = mirrored_axis(batch, first), count = 0;
+  *deepest = first;
+  for (int depth = -1; axis >= 0 && first + count < end; count++) {
+    const Pass *pass = first + count;
+    if (mirrored_axis(batch, pass) != axis || filled_slab(batch, pass) != filled_slab(batch, first)) break;
+    bool reads = false;
+    for (int n = 0; n < pass->program->kernel->inputs.count; n++) reads |= pass->program->kernel->inputs.items[n].used;
+    if (reads && mirror_depth(pass, axis) > depth) *deepest = pass, depth = mirror_depth(pass, axis);
+  }
+  return greater(count, 1);
 }
 
 static int length_of(const Tiling *tiling, int axis) { return tiling->span.to[axis] - tiling->span.from[axis]; }
@@ -154,7 +189,7 @@ static void shape_tiles(Tiling *tiling, const TilingLimits *limits, int64_t cell
     double width = tiling->tile[0] ? tiling->tile[0] : cells[0];
     double rows = fmax(room / width, fmin(SHARING_ROWS * demand.shared_rows, far_room / width));
     tiling->tile[1] = (int)fmin(cells[1], fmax(2, rows));
-  } else if (demand.planes >= DEEP) {
+  } else if (demand.planes >= GEN_DEEP) {
     // A flat tile would be mostly halo. So the near cache holds only the planes in use, as a pass climbs a tall one.
     tiling->tile[0] = even_tile(cells[0], 512, LINE_CELLS);
     double width = tiling->tile[0] ? tiling->tile[0] : cells[0];
@@ -242,12 +277,17 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
   if ((wide == 1 || demand.operations > HEAVY * slabs.cell_bytes) && tiling->slowest == 1 && !limits->stress)
     tiling->tile[0] = 0, tiling->tile[1] = rows;
 
-  for (int p = first; ok && p < end; p++) {
-    TiledPass tiled = {.range = stored_range(&passes[p])};
+  for (int p = first; ok && p < end;) {
+    const Pass *deepest;
+    int merged = merge_fills(batch, &passes[p], &passes[end], &deepest);
+    TiledPass tiled = {0};
     for (int axis = 0; axis <= tiling->slowest; axis++)
-      tiled.lag[axis] = tiling->tile[axis] ? lag_of(&slabs, batch, &passes[p], axis) : 0;
+      tiled.lag[axis] = tiling->tile[axis] ? lag_of(&slabs, batch, deepest, axis) : 0;
     if (!lag_fits(tiling, tiled.lag, limits->stress)) break;
-    ok = LIST_ADD(tiling->passes, tiled);
+    for (; ok && merged--; p++) {
+      tiled.range = stored_range(&passes[p]);
+      ok = LIST_ADD(tiling->passes, tiled);
+    }
     for (int axis = 0; axis < 3; axis++) tiling->depth[axis] = greater(tiling->depth[axis], tiled.lag[axis]);
   }
   if (tiling->slowest && tiling->depth[0] <= LINE_CELLS && !limits->stress)

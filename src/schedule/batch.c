@@ -1,6 +1,8 @@
 #include "src/schedule/batch.h"
 
+#include "gen/switches.h"
 #include "src/base/machine.h"
+#include "src/schedule/in_place.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -41,10 +43,29 @@ static bool add_param(Batch *batch, const Parameter *parameter) {
   return LIST_ADD(batch->params, batch->values.count) && LIST_ADD(batch->values, parameter->value);
 }
 
+// The binding's program, without the branches that its parameters switch off.
+static Program *switched_program(Runtime *runtime, const Binding *binding, Error *error) {
+  Program *program = binding->program;
+  const GenKernel *kernel = program->kernel;
+  if (!kernel->switch_count || in_place_streams(binding)) return program;
+  unsigned setting = 0;
+  for (int n = 0; n < kernel->switch_count; n++) {
+    const Parameter *parameter = binding->params[gen_switch_param(kernel, n)];
+    if (parameter->pending >= 0) return program;
+    setting |= (unsigned)gen_switch_is_on(kernel, n, parameter->value) << n;
+  }
+  if (program->switched[setting]) return program->switched[setting];
+  GenKernel *switched = gen_switched(kernel, setting);
+  if (!switched) return (void)OUT_OF_MEMORY(error), NULL;
+  return program->switched[setting] = runtime_program(runtime, switched, error);
+}
+
 bool batch_add(Runtime *runtime, const Binding *binding, Box range, const int shift[3], bool to_spare, Error *error) {
   Batch *batch = &runtime->batch;
-  const GenKernel *kernel = binding->program->kernel;
-  Pass pass = begin_pass(runtime, binding->program, binding->grid, range);
+  Program *program = switched_program(runtime, binding, error);
+  if (!program) return false;
+  const GenKernel *kernel = program->kernel;
+  Pass pass = begin_pass(runtime, program, binding->grid, range);
   memcpy(pass.shift, shift, sizeof pass.shift);
   pass.other = &binding->other->layout;
   if (kernel->is_listed) pass.listed = binding->inputs[0]->layout;

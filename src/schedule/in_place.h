@@ -20,5 +20,7 @@ bool in_place_is_due(const Binding *binding, int output);
 
 // Makes the partner's slab the spare of each such output.
 void in_place_lend(const Binding *binding);
+// Whether any of its outputs trade slabs.
+bool in_place_streams(const Binding *binding);
 
 #endif

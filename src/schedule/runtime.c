@@ -48,8 +48,9 @@ void runtime_close(Runtime *runtime) {
   if (!runtime) return;
   for (int i = 0; i < runtime->bindings.count; i++) free_binding(runtime->bindings.items[i]);
   for (int i = 0; i < runtime->components.count; i++) free_component(runtime->backend, runtime->components.items[i]);
-  for (int i = 0; i < runtime->programs.count; i++) gen_kernel_free(runtime->programs.items[i]->kernel);
   for (int i = 0; i < runtime->grids.count; i++) free_grid(runtime->backend, runtime->grids.items[i]);
+  runtime->backend->close(runtime->backend); // It may still be compiling a kernel.
+  for (int i = 0; i < runtime->programs.count; i++) gen_kernel_free(runtime->programs.items[i]->kernel);
   FREE_ALL(runtime->bindings);
   FREE_ALL(runtime->components);
   FREE_ALL(runtime->programs);
@@ -58,7 +59,6 @@ void runtime_close(Runtime *runtime) {
   FREE_ALL(runtime->displacements);
   batch_free(&runtime->batch);
   free(runtime->awaited.items);
-  runtime->backend->close(runtime->backend);
   free(runtime);
 }
 
@@ -158,6 +158,14 @@ Binding *runtime_binding(Runtime *runtime, Program *program, Grid *grid, const c
   binding->output_names = calloc((size_t)binding_name_count(binding) + 1, sizeof(char *));
   if (binding->label && binding->inputs && binding->outputs && binding->params && binding->output_names) return binding;
   return (void)OUT_OF_MEMORY(error), NULL;
+}
+
+bool runtime_expect(Runtime *runtime, const Binding *binding, Error *error) {
+  Backend *backend = runtime->backend;
+  const GenKernel *kernel = binding->program->kernel;
+  // The range does not show the work of a list, and switches decide which kernel will run.
+  if (!backend->expect || kernel->thin || kernel->is_listed || kernel->switch_count) return true;
+  return backend->expect(backend, &(Pass){.program = binding->program, .range = binding->range}, error);
 }
 
 bool binding_name_output(Binding *binding, int output, const char *name, Error *error) {

@@ -125,6 +125,8 @@ Parameter *runtime_parameter(Runtime *runtime, double value, Error *error);
 Program *runtime_program(Runtime *runtime, GenKernel *kernel, Error *error);
 // The caller fills in the arrays, then the names with binding_name_output.
 Binding *runtime_binding(Runtime *runtime, Program *program, Grid *grid, const char *label, Error *error);
+// Tells the back end of a finished binding, so that it can compile ahead of need.
+bool runtime_expect(Runtime *runtime, const Binding *binding, Error *error);
 bool binding_name_output(Binding *binding, int output, const char *name, Error *error);
 
 // A program that copies its one input.

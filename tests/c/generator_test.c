@@ -2,6 +2,7 @@
 
 #include "gen/emit.h"
 #include "gen/sharing.h"
+#include "gen/switches.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -111,6 +112,33 @@ TEST(products_fuse_only_in_f32_and_never_into_a_decision) {
   }
 }
 
+TEST(halves_merge_only_where_that_saves_work) {
+  for (int is_spread = 0; is_spread < 2; is_spread++) {
+    GenKernel *k = kernel_with_inputs(3);
+    GenValue half = gen_constant(&k->graph, 0.5), a = APPLY(k, GEN_MUL, half, load(k, 0, 0, 0));
+    GenValue b = load(k, 1, 0, 0), c = load(k, 2, 0, 0);
+    finish_with(k, is_spread ? APPLY(k, GEN_ATAN, APPLY(k, GEN_MUL, a, b), APPLY(k, GEN_MUL, a, c))
+                             : APPLY(k, GEN_MUL, half, APPLY(k, GEN_SUB, a, APPLY(k, GEN_MUL, half, b))));
+    assert_int_equal(count_ops(k, GEN_MUL), is_spread ? 3 : 1);
+    gen_kernel_free(k);
+  }
+}
+
+TEST(a_switch_leaves_only_the_branch_that_it_takes) {
+  GenKernel *k = kernel_with_inputs(2);
+  GenValue costly = load(k, 1, 2, 0), level = gen_leaf(&k->graph, GEN_PARAM, gen_add_param(k, "level"), NULL);
+  for (int n = 0; n < 20; n++) costly = APPLY(k, GEN_SQRT, costly);
+  finish_with(k, APPLY(k, GEN_WHERE, APPLY(k, GEN_LT, gen_constant(&k->graph, 3), level), costly, load(k, 0, 0, 0)));
+  assert_true(k->switch_count == 1 && !gen_switch_is_on(k, 0, 3) && gen_switch_is_on(k, 0, 4));
+  for (unsigned is_on = 0; is_on < 2; is_on++) {
+    GenKernel *switched = gen_switched(k, is_on);
+    assert_int_equal(count_ops(switched, GEN_SQRT), 20 * is_on);
+    assert_true(!count_ops(switched, GEN_WHERE) && switched->inputs.items[1].used == is_on);
+    gen_kernel_free(switched);
+  }
+  gen_kernel_free(k);
+}
+
 TEST(too_large_a_graph_is_an_error) {
   GenKernel *k = kernel_with_inputs(1);
   GenValue value = load(k, 0, 0, 0);
@@ -131,6 +159,8 @@ int main(void) {
       cmocka_unit_test(a_root_that_five_cells_share_is_taken_once),
       cmocka_unit_test(a_costly_branch_is_guarded_but_what_it_shares_is_not),
       cmocka_unit_test(products_fuse_only_in_f32_and_never_into_a_decision),
+      cmocka_unit_test(halves_merge_only_where_that_saves_work),
+      cmocka_unit_test(a_switch_leaves_only_the_branch_that_it_takes),
       cmocka_unit_test(too_large_a_graph_is_an_error),
       cmocka_unit_test(names_are_safe_in_code),
   };

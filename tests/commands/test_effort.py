@@ -1,6 +1,7 @@
 """Kernels are interpreted until their work repays compiling them, with the same results either way."""
 
 import itertools
+import os
 import re
 
 import numpy as np
@@ -37,6 +38,24 @@ def test_only_the_kernel_that_recurs_is_compiled_and_in_mid_run(neap):
     assert compiled(neap) == 1
     neap.run("m.lua", "--steps", 200, env={"NEAP_CC": "cc"})
     assert final(neap, "mixed").equals(final(neap))
+
+
+def test_a_large_kernel_is_compiled_while_the_script_goes_on(neap):
+    """The compiler and the script each wait for the other, before the kernel's first call."""
+    wait = "for n in $(seq 600); do [ -e {0} ] && break; sleep 0.1; done; [ -e {0} ]"
+    handshake = f"touch begun; {wait.format('went_on')} || exit"
+    neap.write("cc", f'#!/bin/sh\nif [ "$1" != --version ]; then {handshake}; fi\nexec gcc "$@"\n')
+    (neap.folder / "cc").chmod(0o755)
+    neap.write(
+        "m.lua",
+        f"""local neap = require "neap"
+        local state = neap.state(neap.grid {{ cells = {{ 1024, 1024 }} }}, {{ u = neap.scalar }})
+        local advance = state:kernel("advance", function(c) return {{ u = neap.cos(c.u) }} end):bind(state)
+        assert(os.execute "{wait.format("begun")} && touch went_on")
+        return neap.model {{ state = state, dt = 1, step = advance, stop = {{ steps = 1 }}, pictures = {{}} }}""",
+    )
+    neap.run("m.lua", env={**cache_of(neap), "PATH": f"{neap.folder}:{os.environ['PATH']}"})
+    assert (final(neap).u == 1).all()
 
 
 @pytest.mark.parametrize("line", ["flood n=23 rain=1e-4 sides=open", "cavity n=12 method=lbm --precision f32"])

@@ -53,6 +53,39 @@ t.test("each queued pass keeps the parameter values of its call, with no new ker
   t.equal({ state.u:at(0, 0), state.p, #run.traces - before }, { 172839, 3, 1 })
 end)
 
+t.both("a parameter switches a costly branch from call to call, also when a reduction sets it", function()
+  local state = Simple:on(neap.grid { cells = { 9, 7 }, periodic = true }, { p = 0, u = ramp, v = 0 })
+  local level = neap.parameter(0)
+  local add = Simple:kernel("add", function(c)
+    local row = 0
+    for i = -4, 4 do
+      row = row + c(i, 1).u
+    end
+    return { v = 2 * c.v + neap.where(neap.gt(c.p, 0), row, c.u) }
+  end)
+  add(state, { p = 1 })
+  add(state, { p = 0 })
+  Simple:max("greatest", function(c) return c.u end)(state, { into = level })
+  add(state, { p = level })
+  local function expected(i, j) return 5 * (36 + 900 * ((j + 1) % 7)) + 2 * (i + 100 * j) end
+  t.equal(state.v:values(), t.tabulate({ 9, 7 }, expected))
+end)
+
+t.both("halves and signs that the generator moves change no bit", function()
+  local function formula(u, v, right, p)
+    local mean, jump = 0.5 * (u + right), 0.25 * (u - right) - 0.25 * v
+    return p * (mean * (2 * v) - neap.max(4 * neap.abs(jump), 0.5 * neap.abs(2 * mean)) * (right - u))
+  end
+  local u, v = {}, {}
+  for n = 1, 11 do
+    u[n], v[n] = math.sin(n), math.exp(n / 7)
+  end
+  local state = Simple:on(neap.grid { cells = { 11, 1 }, periodic = true }, { p = 0.3, u = u, v = v })
+  Simple:kernel("mix", function(c) return { v = formula(c.u, c.v, c(1, 0).u, c.p) } end)(state)
+  local function expected(i) return formula(u[i + 1], v[i + 1], u[(i + 1) % 11 + 1], 0.3) end
+  t.equal(state.v:values(), t.tabulate({ 11, 1 }, expected))
+end)
+
 t.test("a kind extends another, and runs its kernels", function()
   local Wider = neap.kind { extends = Simple, fields = { f = neap.components(4) } }
   local state = Wider:on(neap.grid { cells = { 1, 1 } }, { p = 2, u = 3, f = { 1, 2, 3, 4 } })
