@@ -1,6 +1,7 @@
 -- The terms of the momentum equation, on the face where a cell is.
 local neap = require "neap"
 local outlets = require "neap.physics.methods.projection.outlets"
+local upwind = require "neap.physics.methods.projection.upwind"
 
 local vec = neap.vec
 local momentum = {}
@@ -40,7 +41,7 @@ local function dissipation(c, axis, fields, is_blocked)
     local damped = rate * ((at:along(axis, -1).u - u) + (at:along(axis, 1).u - u))
     return is_blocked and (1 - is_clear(at, axis)) * damped or damped
   end
-  return (bend(c:along(axis, -1)) + bend(c:along(axis, 1))) - 2 * bend(c)
+  return neap.where(upwind.acts(c, axis), (bend(c:along(axis, -1)) + bend(c:along(axis, 1))) - 2 * bend(c), 0)
 end
 
 ---div(2 nu D), without the trace that the stages' divergence gives D. On an edge nu is the harmonic mean of four cells,

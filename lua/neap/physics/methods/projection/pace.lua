@@ -3,6 +3,7 @@
 local neap = require "neap"
 local outlets = require "neap.physics.methods.projection.outlets"
 local rates_of = require "neap.physics.flow.rates"
+local upwind = require "neap.physics.methods.projection.upwind"
 
 local abs, vec = neap.abs, neap.vec
 
@@ -75,6 +76,7 @@ function Pace:for_fluid()
   self.meter:prefetch()
   local flow, fields, now = self.flow, self.fields, self.measure()
   if now.is_bad == 1 then fields.viscosity:fail() end
+  upwind.switch(fields, now)
   local rates, damping = self.meter:measure(), self:damping(now.nu or flow.viscosity, now.crossing) + self.outlets()
   self.rates, self.fastest = rates, math.max(self.fastest, now.speed or now.crossing * self.finest / flow.grid.dim)
   fields.speed = math.max(flow.speed, self.fastest)
@@ -166,6 +168,7 @@ end
 ---@return table<string, neap.Value>
 local function measure(c, fields)
   local found = { crossing = neap.total(abs(c.u) / c.spacing) }
+  upwind.measure(c, fields, found)
   if fields.is_driven then found.speed = neap.max(abs(c.u)) end
   if fields.viscosity then
     found.nu = fields.viscosity:tangent(c) * (2 - 2 / c.dim) -- A stress also resists the stages' divergence.

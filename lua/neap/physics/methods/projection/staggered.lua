@@ -6,6 +6,7 @@ local momentum = require "neap.physics.methods.projection.momentum"
 local neap = require "neap"
 local outlets = require "neap.physics.methods.projection.outlets"
 local pressure = require "neap.physics.methods.pressure"
+local upwind = require "neap.physics.methods.projection.upwind"
 local viscosity = require "neap.physics.methods.projection.viscosity"
 local walls = require "neap.physics.methods.projection.walls"
 
@@ -301,6 +302,7 @@ return function(flow, options, density_ratio, more)
   own.u_centred, own.p_centred, own.u_edit = flow.u, flow.p, flow.u
   own.p_lead, own.q_sign, own.try_dt, own.stage_weight, own.body_number, own.gauge = 0, 1, 0, 1, 0, 0
   outlets.add_parameters(flow, own)
+  upwind.add_parameters(flow, own)
   if flow.viscosity_at or flow.eddy_viscosity then
     own.cell_viscosity = flow.p:like { name = "viscosity", boundaries = no_slope }
   end
