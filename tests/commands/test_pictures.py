@@ -12,7 +12,7 @@ PLAIN_BLUE_LESS_RED = 0xE3 - 0x4F
 # Cells that are not cubes, far from the origin. `r` is the distance from a point beside the centre of the box.
 STILL = """local neap = require "neap"
 local centre = neap.vec(1e6, -20, 3)
-local grid = neap.grid { cells = { 30, 44, 25 }, size = { 4, 3, 2 }, origin = { 1e6 - 2, -21.5, 2 } }
+local grid = neap.grid { cells = { 30, 44, 25 }, size = { 4, 3, 2 }, origin = { 1e6 - 2, -21.5, 2 }, periodic = true }
 local function offset(c) return c.position - centre end
 local state = neap.state(grid, { at = offset, r = function(c) return neap.norm(offset(c) - { 0.5, -0.3, 0.1 }) end })
 return neap.model { state = state, dt = 1, step = print, stop = { steps = 0 }, pictures = { "r", %s } }
@@ -52,20 +52,20 @@ def read_bar(colours, bar, low, high):
 
 
 def test_a_sphere_has_its_outline_light_and_colours(neap, backend):
-    ball = "ball = { surface = 'r', level = 0.8, show = 'at_z', colours = { 0, 1 }, view = { turn = 20, tilt = -15 } }"
+    ball = "ball = { surface = 'r', level = 0.7, show = 'at_z', colours = { 0, 1 }, view = { turn = 20, tilt = -15 } }"
     neap.run(neap.write("m.lua", STILL % ball), *backend)
     area, bar = area_and_bar(neap.folder / "out/ball.png")
     places, axes, pixel = seen(area, SIZE, 20, -15)
-    distance, normal, light = on_ball(places, axes @ BALL, 0.8)
+    distance, normal, light = on_ball(places, axes @ BALL, 0.7)
 
-    # Linear interpolation takes about (dx^2 + dy^2 + dz^2) / 12 r^2 of the radius, which is 0.4%.
+    # Linear interpolation takes about (dx^2 + dy^2 + dz^2) / 12 r^2 of the radius, which is 0.5%.
     is_coloured = np.ptp(area, axis=2) > 4
     assert is_coloured[distance < 0.985].mean() > 0.999 and not is_coloured[distance > 1 + pixel].any()
-    rim = area[np.abs(distance - 0.996) < pixel].min(axis=1)
+    rim = area[np.abs(distance - 0.995) < pixel].min(axis=1)
     assert ((rim > 100) & (rim < 230)).mean() > 0.15, "the edge is not smoothed"
 
     inner = distance < 0.9
-    height = (BALL + 0.8 * normal @ axes)[inner][:, 2]
+    height = (BALL + 0.7 * normal @ axes)[inner][:, 2]
     colour = bar[np.clip(height * len(bar), 0, len(bar) - 1).astype(int)]
     expected = light[inner, None] * colour + 255 * 0.2 * (normal[inner] @ HALFWAY)[:, None] ** 32
     # The box's edges cross a few of these pixels. The others may be two steps of the colour scale out, each up to 3.
@@ -87,6 +87,17 @@ def test_the_default_level_and_a_part_of_the_box(neap):
     # The near side is cut off, so this is the inside of a bowl: bright where a ball would be dark, and shadowed.
     left, right = (blue[(distance < 0.8) & (sign * normal[..., 0] > 0.5)].mean() for sign in (-1, 1))
     assert left + 15 < right < PLAIN_BLUE_LESS_RED
+
+
+def test_a_plane_is_whole_and_flat_and_does_not_wrap(neap):
+    plane = "plane = { surface = 'at_z', level = 0.25, view = { turn = 40, tilt = 30 } }"
+    neap.run(neap.write("m.lua", STILL % plane))
+    area, _ = area_and_bar(neap.folder / "out/plane.png")
+    _, axes, pixel = seen(area, SIZE, 40, 30)
+    blue = (area[..., 2] - area[..., 0]) / PLAIN_BLUE_LESS_RED
+    assert (blue > 0.2).sum() * pixel**2 == pytest.approx(12 * axes[2, 2], rel=0.01)
+    light = 0.35 + 0.7 * axes[:, 2] @ LIGHT
+    assert np.percentile(blue[blue > 0.2], [4, 100]) == pytest.approx(light, abs=0.01)
 
 
 def test_slices_and_a_contour(neap):

@@ -228,7 +228,7 @@ function Painter:draw_bar()
     { bytes = table.concat(ramp), columns = 1, rows = COLOURS, low = self.low, high = self.high },
     { x = x, width = BAR_WIDTH, height = height }
   )
-  for _, tick in ipairs(ticks(self.low, self.high, math.max(4, height // 45))) do
+  for _, tick in ipairs(ticks(self.low, self.high, math.max(5, height // 45))) do
     local y = TOP + height - 1 - math.floor(tick.at * (height - 1) + 0.5)
     self.canvas:fill(x + BAR_WIDTH, y, 5, 1, BLACK)
     self:label(x + BAR_WIDTH + 8, y + 4, tick.text, 0)
@@ -267,7 +267,7 @@ function Painter:draw_edges(camera)
   local taken = {}
   local function write(edge, at, gap, text, points)
     local place, half = edge.from + at * (edge.to - edge.from), #text * DIGIT_WIDTH / 2
-    local x = LEFT + place.x + edge.outward.x * (gap + half)
+    local x = LEFT + math.min(place.x + edge.outward.x * (gap + half), self.width + BAR_GAP - 4 - half)
     local y = TOP + self.height - place.y - edge.outward.y * (gap + LINE / 2)
     for _, other in ipairs(taken) do
       if math.abs(x - other.x) < half + other.half + 2 and math.abs(y - other.y) < LINE then return end

@@ -25,6 +25,7 @@ local slices = require "neap.running.output.slices"
 ---@field quantities neap.Quantities
 ---@field list neap.Picture[]
 ---@field mask? neap.Drawn
+---@field images table<string, neap.Image>
 ---@field film { frames: neap.Samples[], offered: integer, stride: integer } Of frames offered, 1 in `stride` stays.
 local Pictures = {}
 Pictures.__index = Pictures
@@ -68,6 +69,7 @@ end
 function Pictures.new(model)
   local own, film = model.state._scope.fields, { frames = {}, offered = 0, stride = 1 }
   local self = { model = model, grid = model.state.grid, quantities = Quantities.new(model), list = {}, film = film }
+  self.images = {}
   setmetatable(self, Pictures)
   self.mask = model.mask and self.quantities:of(model.mask, model.mask)
   for key, picture in pairs(model.pictures or check.names(own)) do
@@ -129,6 +131,7 @@ function Pictures:scene(picture)
       show = parts.show and parts.show.write,
       distance = quantities:distance(),
       mask = self.mask and self.mask.field,
+      images = self.images,
     }, picture.spec)
   return picture.scene
 end

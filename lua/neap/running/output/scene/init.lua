@@ -18,12 +18,12 @@ local where = functions.where
 ---@field show? fun()
 ---@field distance? fun() From the solids, negative within them.
 ---@field mask? neap.Field
+---@field images table<string, neap.Image> By size. They are large, so a model's scenes share them.
 
 ---@class neap.Scene
 ---@field sources neap.SceneSources
 ---@field level? number
 ---@field volume neap.Volume
----@field images table<string, neap.Image> By size.
 local Scene = {}
 Scene.__index = Scene
 
@@ -52,7 +52,7 @@ local OF_FLUID = statistics(function(c) return functions.le(c.mask, 0) end)
 ---@return neap.Scene
 function Scene.new(sources, spec)
   local volume = Volume.new(sources.scratch.grid, spec.within or {})
-  return setmetatable({ sources = sources, level = spec.level, volume = volume, images = {} }, Scene)
+  return setmetatable({ sources = sources, level = spec.level, volume = volume }, Scene)
 end
 
 ---@param low number
@@ -94,8 +94,8 @@ end
 ---@param rows integer
 ---@return neap.Image
 function Scene:image(columns, rows)
-  local key = columns .. " " .. rows
-  if self.images[key] then return self.images[key] end
+  local key, images = columns .. " " .. rows, self.sources.images
+  if images[key] then return images[key] end
   local grid = grids.new { cells = { columns, rows, 1 } }
   local function make(names)
     local made = {}
@@ -104,12 +104,12 @@ function Scene:image(columns, rows)
     end
     return made
   end
-  self.images[key] = {
+  images[key] = {
     surface = make "depth status normal",
     solid = self.sources.distance and make "depth status normal entry",
     own = make "distance is_uncoloured gain grey shown",
   }
-  return self.images[key]
+  return images[key]
 end
 
 ---@param field neap.Field

@@ -1,5 +1,5 @@
 -- Follows a ray from each point of a picture to where a volume's values first change sign. A ray leaps over blocks that
--- have no such place, and marches through the others in steps of half a cell. `depth` counts those steps.
+-- have no such place, and marches through the others in short steps. `depth` counts those steps.
 local Volume = require "neap.running.output.scene.volume"
 local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
@@ -11,11 +11,12 @@ local eq, gt, lt, vec, where = functions.eq, functions.gt, functions.lt, functio
 local rays = { RISES = 1, FALLS = 2, MISSES = 3 } -- How a ray ends. Until then it is FAR from the surface or NEAR it.
 local FAR, NEAR = -2, -1
 
-local STEP, STEPS_IN_A_PASS = 0.5, 8
+local MOST_CELLS, MOST_PIXELS, STEPS_IN_A_PASS = 0.5, 5, 8 -- In a step. A longer one would fray sharp edges.
+local AGREES, DISAGREES = 0.93, 0.6 -- Cosines between two normals.
 local NUDGE, LEAST_SLOPE = 0.02, 1e-6 -- In steps; and in cells for a step.
 local F32, UNCHECKED = fields.scalar { precision = "f32" }, { check_rounding = false }
 
-local params = { "is_one_sided" }
+local params = { "is_one_sided", "is_blurred" }
 for _, name in ipairs { "start", "across", "upward", "ahead", "spans", "right", "up", "forward" } do
   for axis = 1, 3 do
     table.insert(params, name .. axis)
@@ -62,7 +63,7 @@ end
 local launch = Rays:kernel("picture_launch", function(c)
   local enters, leaves = passage(c)
   local meets_box = lt(enters, leaves)
-  return { depth = where(meets_box, enters, 0), status = where(meets_box, FAR, rays.MISSES) }
+  return { depth = where(meets_box, enters, 0), status = where(meets_box, FAR, rays.MISSES), normal = 0 }
 end, UNCHECKED)
 
 local find_entry = Rays:kernel("picture_entry", function(c)
@@ -108,6 +109,8 @@ local least_status = Rays:min("picture_rays_left", function(c) return c.status e
 ---@return neap.Value
 function rays.has_hit(c) return lt(c.status, rays.MISSES) end
 
+-- It runs on the raw values and then on blurred ones, whose normal does not show the cells. That one is taken unless
+-- the blur has wiped out a small feature.
 local find_normal = Rays:kernel("picture_normal", function(c)
   local at = place(c, c.depth)
   local slope = vec(3, function(axis)
@@ -117,6 +120,9 @@ local find_normal = Rays:kernel("picture_normal", function(c)
   slope = slope * (where(eq(c.status, rays.RISES), -1, 1) / functions.max(functions.max(functions.abs(slope)), 1e-37))
   local function along(name) return functions.dot(slope, triple(c, name)) end
   local normal = vec(along "right", along "up", functions.max(-along "forward", 1e-6))
+  normal = normal / functions.norm(normal)
+  local trust = functions.clamp((functions.dot(normal, c.normal) - DISAGREES) / (AGREES - DISAGREES), 0, 1)
+  normal = where(gt(c.is_blurred, 0), c.normal + trust * (normal - c.normal), normal)
   return { normal = where(rays.has_hit(c), normal / functions.norm(normal), 0) }
 end, UNCHECKED)
 
@@ -145,7 +151,7 @@ Bundle.__index = Bundle
 function rays.new(camera, volume, grid)
   local per_pixel = volume.spans / (camera.size * camera.scale) -- The cells of the volume, along each axis.
   local pitch, forward = camera.width / grid.cells[1], camera.forward * per_pixel
-  local step_pixels = STEP / functions.norm(forward)
+  local step_pixels = math.min(MOST_CELLS / functions.norm(forward), MOST_PIXELS)
   local ahead, sharpness = step_pixels * forward, per_pixel / functions.max(per_pixel)
   local across, upward = pitch * camera.right * per_pixel, pitch * camera.up * per_pixel
   local call = { grid = grid, is_one_sided = 0 }
@@ -183,9 +189,9 @@ end
 ---@param hits neap.Hits
 ---@return number? share Of the rays through the box, those that enter it within the solid.
 function Bundle:cast(hits)
-  local volume, depth, status, entry, share = self.volume, hits.depth, hits.status, hits.entry, nil
+  local volume, depth, status, normal, entry, share = self.volume, hits.depth, hits.status, hits.normal, hits.entry, nil
   volume:find_clearance()
-  self:run(launch, { depth = depth, status = status })
+  self:run(launch, { depth = depth, status = status, normal = normal })
   if entry then
     self:run(find_entry, { depth = depth, status = status, entry = entry, values = volume.values })
     local counts = shares { status = status, entry = entry }
@@ -197,8 +203,9 @@ function Bundle:cast(hits)
       self:run(leap, { depth = depth, status = status, clearance = volume.clearance })
     end
   until least_status { status = status } > 0
-  volume:blur() -- Normals from the raw values would show the cells.
-  self:run(find_normal, { depth = depth, status = status, normal = hits.normal, values = volume.values })
+  self:run(find_normal, { depth = depth, status = status, normal = normal, values = volume.values, is_blurred = 0 })
+  volume:blur()
+  self:run(find_normal, { depth = depth, status = status, normal = normal, values = volume.values, is_blurred = 1 })
   return share
 end
 

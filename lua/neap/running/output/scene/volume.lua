@@ -21,10 +21,13 @@ local Volume = { MARGIN = 2, BLOCK = 4 }
 Volume.__index = Volume
 
 local MOST_CELLS = 1 << 24 -- A picture cannot show more, and one rank has to hold them.
-local FURTHEST = 12 -- Blocks.
+local FURTHEST, BLURS = 12, 2 -- Blocks; passes.
 local F32, UNCHECKED = fields.scalar { precision = "f32" }, { check_rounding = false }
 
-local Values = kind.new { fields = { source = F32, values = F32, count = fields.mask }, params = { "zero", "scale" } }
+local Values = kind.new {
+  fields = { source = F32, values = F32, count = fields.mask },
+  params = { "zero", "scale", "first1", "first2", "first3", "last1", "last2", "last3" },
+}
 local Counts = kind.new { fields = { count = fields.mask, finer = fields.mask, clearance = F32 } }
 
 ---@param first integer
@@ -99,15 +102,16 @@ local function strides_for(grid, counts)
   return vec(strides)
 end
 
----@param first integer[]
+---The margin does not wrap round a periodic axis, as a function of position need not.
 ---@param strides neap.Value
 ---@return neap.Stencil
-local function copier(first, strides)
+local function copier(strides)
   return kind.new({ extends = Values }):kernel("picture_volume", function(c)
-    local corner, sum, count = (c.index - Volume.MARGIN) * strides + first, 0, strides.x * strides.y * strides.z
+    local corner = (c.index - Volume.MARGIN) * strides + { c.first1, c.first2, c.first3 }
+    local last, sum, count = { c.last1, c.last2, c.last3 }, 0, strides.x * strides.y * strides.z
     for n = 0, count - 1 do
       local offset = { n % strides.x, n // strides.x % strides.y, n // (strides.x * strides.y) }
-      sum = sum + (lookup.fetch(c, "source", corner + offset) - c.zero) * c.scale
+      sum = sum + (lookup.fetch(c, "source", functions.clamp(corner + offset, 0, last)) - c.zero) * c.scale
     end
     return { values = sum / count }
   end, UNCHECKED)
@@ -147,7 +151,7 @@ function Volume.new(grid, within)
     values = Volume.scratch("values", F32, own, true),
     crossings = { Volume.scratch("count", fields.mask, own), Volume.scratch("count", fields.mask, paired) },
     clearance = Volume.scratch("clearance", F32, paired:coarsen(), true),
-    copy = copier(first, strides),
+    copy = copier(strides),
   }, Volume)
 end
 
@@ -156,7 +160,11 @@ end
 ---@param zero number
 ---@param scale number
 function Volume:load(source, zero, scale)
-  self.copy { grid = self.values.grid, values = self.values, source = source, zero = zero, scale = scale }
+  local call = { grid = self.values.grid, values = self.values, source = source, zero = zero, scale = scale }
+  for axis, count in ipairs(source.grid.cells) do
+    call["first" .. axis], call["last" .. axis] = self.region[grids.axis_names[axis]][1], count - 1
+  end
+  self.copy(call)
 end
 
 function Volume:find_clearance()
@@ -169,6 +177,10 @@ function Volume:find_clearance()
   end
 end
 
-function Volume:blur() blur { values = self.values } end
+function Volume:blur()
+  for _ = 1, BLURS do
+    blur { values = self.values }
+  end
+end
 
 return Volume
