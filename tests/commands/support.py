@@ -1,5 +1,6 @@
 """What several test files share."""
 import json
+import os
 
 import netCDF4
 import numpy as np
@@ -74,6 +75,16 @@ OTHER_FORMS = [
     "taylor_green method=lbm dim=3 n=9 smagorinsky=0.1 --precision f16",
 ]
 LINES = [f"{name} {options}" for name, options in SMALL.items()] + OTHER_FORMS
+
+FULL = "NEAP_TEST_FULL" in os.environ
+ONE_OF_EACH_KIND = {"mound", "cavity", "flood", "acoustic", "shock_tube", "oscillating_cylinder", "smoke n=21 obstacle=true version=game",
+                    "cylinder n=10 method=lbm", "poisson nx=19 ny=7 solver=multigrid boundary=neumann disc=true", "rising_bubble"}
+
+
+def tried(lines):
+    """All under --full, and otherwise one model of each kind."""
+    kinds = ONE_OF_EACH_KIND | {f"{name} {SMALL[name]}" for name in ONE_OF_EACH_KIND & set(SMALL)}
+    return [line for line in lines if FULL or line in kinds]
 
 
 def on_ranks(count):

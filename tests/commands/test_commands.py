@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from conftest import ROOT
 from PIL import Image
-from support import OTHER_FORMS, SMALL, final, model
+from support import FULL, LINES, OTHER_FORMS, SMALL, final, model, tried
 
 COMMANDS = ["run", "emit", "check", "validate", "bench", "list", "new", "info"]
 MODELS = sorted(path.stem for path in (ROOT / "models").glob("*.lua"))
@@ -65,12 +65,24 @@ def test_new_writes_a_model_that_runs(neap):
     assert neap.run("mine.lua")["results"]["peak"] == pytest.approx(0.01 / (0.01 + 4 * 0.005 * 0.4), 0.03)
 
 
-@pytest.mark.parametrize("name", MODELS)
+def test_every_model_steps(neap):
+    assert sorted(SMALL) == MODELS
+    neap.write("all.lua", f"""local neap = require "neap"
+    for _, line in ipairs {{ {", ".join(map(json.dumps, LINES))} }} do
+      local options = {{}}
+      for name, value in line:gmatch "(%S+)=(%S+)" do options[name] = value end
+      local result <close> = neap.run(line:match "%S+", options, {{ steps = 1, precision = line:match "f%d%d$" }})
+      assert(result.steps == 1, line)
+    end""")
+    neap("run", "all.lua")
+
+
+@pytest.mark.parametrize("name", tried(MODELS))
 def test_check(neap, name):
     neap("check", name, *SMALL[name].split(), *(["--steps", 1] if name == "cylinder" else []), says="The back ends agree")
 
 
-@pytest.mark.parametrize("line", OTHER_FORMS)
+@pytest.mark.parametrize("line", tried(OTHER_FORMS))
 def test_check_other_forms(neap, line):
     neap("check", *line.split(), "--steps", 3, says="The back ends agree")
 
@@ -123,6 +135,7 @@ def test_long_validation(neap):
     assert [page.count(part) for part in ('class="equation"', "<cite>", "<img ", "<code>neap validate ")] == [len(cases)] * 4
 
 
+@pytest.mark.skipif(not FULL, reason="under --full")
 def test_long_figures(neap):
     neap("figure", "--quick", "--out", "out")
     for path in (ROOT / "validation/figures").glob("*.lua"):

@@ -5,11 +5,10 @@ import signal
 import time
 
 from conftest import ROOT
-from support import LINES, contents, final, model, on_ranks
+from support import FULL, LINES, contents, final, model, on_ranks, tried
 
 # Open MPI leaves memory behind.
 MPI = {"ASAN_OPTIONS": "detect_leaks=0:exitcode=99"}
-FULL = "NEAP_TEST_FULL" in os.environ
 
 
 def launch(neap, count, *words, env=(), **options):
@@ -30,7 +29,7 @@ def test_long_random_programs_on_vulkan(neap):
 
 
 def test_long_every_model_has_the_same_bits(neap):
-    lines = LINES + ["poisson n=37 solver=cg boundary=periodic", "poisson n=11 dim=3 boundary=periodic"]
+    lines = tried(LINES) + ["poisson n=37 solver=cg boundary=periodic", "poisson n=11 dim=3 boundary=periodic"]
     neap.write("all.lua", f"""local neap = require "neap"
     local folder = neap.options({{ folder = "" }}).folder
     for n, line in ipairs {{ {", ".join(map(json.dumps, lines))} }} do

@@ -12,7 +12,7 @@ import pytest
 import xarray as xr
 
 from conftest import ROOT
-from support import LINES, contents, final, model, snapshot
+from support import LINES, contents, final, model, snapshot, tried
 
 
 def wait_for(process, path):
@@ -20,7 +20,7 @@ def wait_for(process, path):
         time.sleep(0.001)
 
 
-@pytest.mark.parametrize("line", LINES)
+@pytest.mark.parametrize("line", tried(LINES))
 def test_long_killed_and_resumed(neap, line):
     words, chance = ["run", *line.split(), "--steps", 20, "--every", 2], random.Random(line)
     neap(*words, "--out", "whole")
