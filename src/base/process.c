@@ -22,7 +22,9 @@ bool process_start(Process *process, char *const arguments[], const char *folder
   if (folder) posix_spawn_file_actions_addchdir_np(&actions, folder);
   // A signal to the whole job must not kill a compiler that the step before the checkpoint needs.
   posix_spawnattr_t attributes;
-  sigset_t held = interrupt_held();
+  sigset_t held = interrupt_held(), blocked;
+  pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+  sigorset(&held, &held, &blocked);
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigmask(&attributes, &held);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);

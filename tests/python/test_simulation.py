@@ -49,6 +49,7 @@ def test_a_write_sets_the_next_step_and_enters_the_budget():
             simulation["h"] = depth
             simulation.step()
             times.append(simulation.time)
+            assert simulation.results["volume_added"] == pytest.approx((depth - 0.5) * 2000 * 1000)
     assert times[0] / times[1] == pytest.approx(10)
 
 

@@ -50,13 +50,14 @@ local model = {}
 ---@field reference? neap.Reference[]
 ---@field must_end? fun(state: neap.State): any
 ---@field on_drag? fun(state: neap.State, drag: { position: neap.Value, motion: neap.Value })
+---@field on_write? fun(write: function) Python is about to write a field between steps, by this call.
 ---@field flow? neap.Flow
 ---@field place neap.Place?
 local Model = { __name = "model", __neap = true }
 
 local KEYS = check.words [[
   state dt start step stop limits series series_every results pictures mask fixed_step notes remedy reference on_drag
-  outputs particles must_end contour distance
+  outputs particles must_end on_write contour distance
 ]]
 
 ---@param value any
@@ -125,7 +126,7 @@ function model.new(spec)
     spec.dt
   )
   check.that(check.is_callable(spec.step), "step", "a function", spec.step)
-  for _, key in ipairs { "start", "series", "results", "on_drag", "must_end", "distance" } do
+  for _, key in ipairs { "start", "series", "results", "on_drag", "on_write", "must_end", "distance" } do
     check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function or a reduction", spec[key])
   end
   local every = spec.series_every

@@ -140,6 +140,7 @@ return function(spec)
       if spec.after_step then budget:account_for(spec.after_step, water, t + dt, dt) end
     end,
     on_drag = spec.on_drag and function(...) budget:account_for(spec.on_drag, ...) end,
+    on_write = function(write) budget:account_for(write) end,
     results = function(_, rows)
       local results = merged(budget:results(), series())
       results.h_min, results.h_max = select(2, survey()), deepest(state)
