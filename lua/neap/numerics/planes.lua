@@ -1,11 +1,12 @@
 -- A plane m . x = d through the unit cell about the origin: the share of the cell below it, and the inverse
 -- (Scardovelli and Zaleski 2000). With the sizes of m sorted and summing to 1, and alpha = d + 1/2, the share is the
 -- distribution of a sum of uniform variables. Written as repeated integrals, it keeps its digits as any of m vanishes.
+local check = require "neap.check"
 local functions = require "neap.language.functions"
 
 local abs, clamp, max, min, where, lt = functions.abs, functions.clamp, functions.max, functions.min, functions.where,
   functions.lt
-local planes = {}
+local planes = check.all_public({}, "neap.shapes.planes.")
 
 local TINY = 1e-10 -- No part of the normal is smaller.
 local NEWTON_STEPS = 3
