@@ -132,7 +132,8 @@ test("the automatic step is stable whichever limit binds, and a fixed one past e
   for _, re in ipairs { 0.01, 20, 300, 1e5 } do
     t.near(largest(neap.run("cavity", { re = re, n = 24 }, { steps = 400 }), function(c) return c.u end), 0, 1.2)
   end
-  t.fails(1, function() neap.run("cavity", { re = 1, n = 24, dt = 0.01 }) end, "viscous stability limit", "lower dt")
+  local explicit = { re = 1, n = 24, dt = 0.01, viscous = "explicit" }
+  t.fails(1, function() neap.run("cavity", explicit) end, "viscous stability limit", "lower dt")
   t.fails(1, function() neap.run("taylor_green", { n = 24, dt = 0.6 }) end, "advective stability limit")
 end)
 

@@ -6,6 +6,7 @@ local time_series = require "neap.numerics.time_series"
 local names = {
   poisson = solvers.poisson,
   helmholtz = solvers.helmholtz,
+  v_cycles = require "neap.numerics.solvers.multigrid.bare",
   oscillation = require "neap.numerics.oscillation",
   particles = require "neap.numerics.particles",
   raster = require "neap.numerics.raster",

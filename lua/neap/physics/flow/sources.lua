@@ -158,6 +158,7 @@ end
 ---@param flow neap.Flow
 ---@param u? neap.Field The velocity that they see, if not the flow's.
 ---@return (fun(t: number, dt: number))? # Nil if no scalar has a source or a dissipation.
+---@return neap.Field[]? residues What rounding has kept from the scalars, which belongs with their values.
 return function(flow, u)
   local list, is_exact, meter = classify(flow), true, nil
   if not list[1] then return nil end
@@ -170,7 +171,11 @@ return function(flow, u)
     neap.set_time(t)
     kernels.predict(state)
   end
-  if is_exact then return predict end
+  local residues = {}
+  for n, source in ipairs(list) do
+    residues[#residues + 1] = source.scalar.field.precision ~= "f64" and state[RESIDUE:format(n)] or nil
+  end
+  if is_exact then return predict, residues end
 
   -- Coupled sources are explicit, and stay positive in steps up to this.
   local function longest()
@@ -181,7 +186,7 @@ return function(flow, u)
     return 1 / most
   end
   local wanted = math.huge
-  return function(t, dt)
+  local function advance(t, dt)
     local left, steps = dt, 0
     while left > 0 do
       local bound = longest()
@@ -205,4 +210,5 @@ return function(flow, u)
       end
     end
   end
+  return advance, residues
 end

@@ -3,66 +3,13 @@
 -- slow, it has three and three in reverse order: that is symmetric, so the gradients gain from all earlier steps.
 local Level = require "neap.numerics.solvers.multigrid.level"
 local aggregation = require "neap.numerics.solvers.multigrid.aggregation"
-local coarsest = require "neap.numerics.solvers.multigrid.coarsest"
+local cycle = require "neap.numerics.solvers.multigrid.cycle"
 local flexible_cg = require "neap.numerics.solvers.multigrid.flexible_cg"
 local interpolation = require "neap.numerics.solvers.multigrid.interpolation"
 local neap = require "neap"
-local smoother = require "neap.numerics.solvers.multigrid.smoother"
 
 local PATIENCE, QUICK_CYCLES = 30, 8
 local WIDEST_IN_F32 = 8192 -- In cells. Beyond that, the rounding of a long wave has a residual as large as the wave's.
-
----@class neap.Stage
----@field passes neap.Smoother|{ invert: function, solve: function }
----@field transfer? neap.Transfer To the next.
----@field reach number What a face conducts, for the volume of a cell.
----@field inverted? integer The operator that `passes` have taken in,
----@field coarsened? integer and that `transfer` has.
-
----@alias neap.Transfer { stage: neap.Stage, refresh: function[], restrict: function[], prolong: function[] }
----@alias neap.StageMaker fun(level: neap.Level): neap.Stage
----@alias neap.Coarsening fun(fine: neap.Level, smoother: neap.Smoother, build: neap.StageMaker): neap.Transfer
-
----@param passes function[]
-local function run(passes)
-  for _, pass in ipairs(passes) do
-    pass()
-  end
-end
-
----A stage takes in a changed operator only when a cycle gets to it.
----@param stage neap.Stage
----@param operator { number: integer, least_reach: number }
----@param is_symmetric boolean
-local function cycle(stage, operator, is_symmetric)
-  local passes, transfer = stage.passes, stage.transfer
-  if stage.inverted ~= operator.number then passes.invert() end
-  stage.inverted = operator.number
-  if not transfer then return passes.solve() end
-  passes.before(is_symmetric)
-  if stage.reach > operator.least_reach then -- Where diffusion spans less than a cell, smoothing is a solve.
-    if stage.coarsened ~= operator.number then run(transfer.refresh) end
-    stage.coarsened = operator.number
-    passes.find_left()
-    run(transfer.restrict)
-    cycle(transfer.stage, operator, is_symmetric)
-    run(transfer.prolong)
-  end
-  passes.after(is_symmetric)
-end
-
----@param level neap.Level
----@param coarsening neap.Coarsening
----@return neap.Stage
-local function stages(level, coarsening)
-  if level.grid.cell_count <= coarsest.MOST_CELLS then return { passes = coarsest.new(level), reach = 0 } end
-  local passes = smoother(level)
-  return {
-    passes = passes,
-    transfer = coarsening(level, passes, function(coarse) return stages(coarse, coarsening) end),
-    reach = 2 * neap.total(level.conductances) / level.cell_volume,
-  }
-end
 
 ---@param problem neap.Problem
 ---@param component integer
@@ -110,7 +57,7 @@ return function(problem)
   local levels, finest, assemblers, kernels = {}, {}, {}, {}
   for n = 1, #problem.phi.handles do
     levels[n], assemblers[n] = finest_level(problem, n, scales, kernels)
-    finest[n] = stages(levels[n], problem.has_coefficient and interpolation or aggregation)
+    finest[n] = cycle.stages(levels[n], problem.has_coefficient and interpolation or aggregation)
   end
   local cg, operator, taken = flexible_cg(problem, levels), { number = 0, least_reach = 0, scale = 1 }, 0
   local prepare = problem:per_weight(function(weight)
@@ -118,7 +65,9 @@ return function(problem)
     operator.least_reach = problem.mass / math.abs(weight * problem.greatest)
     scales.diffusion:set(-weight * operator.scale)
     scales.inertia:set(problem.mass * operator.scale)
-    run(assemblers)
+    for _, assemble in ipairs(assemblers) do
+      assemble()
+    end
   end)
   return {
     stride = 1,
@@ -132,7 +81,7 @@ return function(problem)
       for _ = 1, count do
         cg.find_residual(size)
         for _, stage in ipairs(finest) do
-          cycle(stage, operator, problem.has_coefficient or taken >= QUICK_CYCLES)
+          cycle.run(stage, operator, problem.has_coefficient or taken >= QUICK_CYCLES)
         end
         cg.step(operator.scale, taken == 0 or taken == QUICK_CYCLES and not problem.has_coefficient)
         taken = taken + 1

@@ -13,9 +13,10 @@ local STABLE = 2.5 -- The stages' limit, for a rate of damping times dt.
 ---@field flow neap.Flow
 ---@field state neap.State The method's, with what the stages need.
 ---@field staged neap.Scalar[]
+---@field residues { now: neap.Field, before: neap.Field }[]
 ---@field kernels table<string, any>
 ---@field detour fun()|false
----@field carry fun(t: number, dt: number)|false
+---@field carry fun(t: number, dt: number, goes_on?: boolean)|false
 local Carrier = {}
 Carrier.__index = Carrier
 
@@ -35,6 +36,9 @@ end
 ---@param rates neap.Rates
 function Carrier:begin(dt, rates)
   if self.carry then self.kernels.keep(self.state) end
+  for _, residue in ipairs(self.residues) do
+    residue.before:set(residue.now)
+  end
   for n, scalar in ipairs(self.staged) do
     local diffusion = 4 * scalar.diffusivity * neap.total(1 / neap.vec(self.flow.grid.spacing) ^ 2)
     local stiffness = rates.scalars[scalar.name] + scalar.dissipation + diffusion
@@ -58,6 +62,34 @@ function Carrier:finish(t, dt)
   if self.detour then self.detour() end
   self.carry(t, dt)
   neap.set_time(t + dt)
+end
+
+---In an implicit step the staged scalars move to the end of each stage, before it is solved. The second move takes the
+---velocity that makes both together second order, and has no divergence either.
+---@param t number
+---@param dt number
+---@param stage integer
+---@param first number The share of the step that the first stage covers.
+function Carrier:lead(t, dt, stage, first)
+  if not self.staged[1] then return end
+  if stage == 1 then return self.carry(t, first * dt) end
+  self.kernels.lean(self.state, { stage_weight = 1 / (2 * first * (1 - first)) })
+  self.carry(t + first * dt, (1 - first) * dt, true)
+end
+
+---Takes those moves back.
+function Carrier:undo()
+  if not self.staged[1] then return end
+  self.kernels.rewind(self.state)
+  self:forget_move()
+end
+
+---Takes back all that a move has changed but the scalars themselves.
+function Carrier:forget_move()
+  if self.flow.exchange then self.flow.exchange:undo() end
+  for _, residue in ipairs(self.residues) do
+    residue.now:set(residue.before)
+  end
 end
 
 ---The largest difference between each scalar and its prediction, by name.
@@ -84,6 +116,9 @@ local function make_kernels(state, staged)
         new[name], new[other] = c[other], c[name]
       end)
     end),
+    lean = state:kernel("lean", function(c)
+      return { stage_mean = c.stage_mean + c.stage_weight * (c.u - c.stage_mean) }
+    end),
     misses = state:max("misses", function(c)
       return for_staged({}, function(misses, name, other) misses[name] = neap.abs(c[name] - c[other]) end)
     end),
@@ -95,6 +130,7 @@ end
 ---@return neap.Carrier
 return function(flow, fields)
   local self = setmetatable({ flow = flow, state = fields.state, staged = {}, carry = false, detour = false }, Carrier)
+  self.residues = {}
   if not flow.scalars[1] then return self end
   ---@type table<string, any>
   local own = { stage_mean = fields:make_carrier() }
@@ -102,7 +138,11 @@ return function(flow, fields)
   for n, scalar in ipairs(self.staged) do
     own[SHARE:format(n)], own[OTHER:format(n)] = 1, scalar.field:like { name = scalar.name, boundaries = false }
   end
-  self.state, self.carry = neap.state(fields.state, own), transport(flow, { u = own.stage_mean })
+  local carry, residues = transport(flow, { u = own.stage_mean })
+  self.state, self.carry = neap.state(fields.state, own), carry
+  for n, residue in ipairs(self.staged[1] and residues or {}) do
+    self.residues[n] = { now = residue, before = residue:like { name = residue.name } }
+  end
   self.kernels = make_kernels(self.state, self.staged)
   self.detour = fields.keeps_corners and detour(flow, fields.state.open, own.stage_mean)
   return self

@@ -5,6 +5,7 @@
 -- The scalars that the force reads move in the same stages. All scalars end the step by the mean of the old and new u.
 local carrier = require "neap.physics.methods.projection.carrier"
 local forces = require "neap.physics.methods.projection.forces"
+local implicit = require "neap.physics.methods.projection.implicit"
 local momentum = require "neap.physics.methods.projection.momentum"
 local neap = require "neap"
 local options_of = require "neap.physics.methods.projection.options"
@@ -17,6 +18,7 @@ local staggered = require "neap.physics.methods.projection.staggered"
 ---@field stages neap.RungeKutta
 ---@field scalars neap.Carrier
 ---@field pace neap.Pace
+---@field implicit neap.Implicit|false
 local Projection = {}
 Projection.__index = Projection
 
@@ -34,7 +36,7 @@ function Projection:try(t, dt)
     scalars:finish(t, dt)
     if self.pace:accepts_scalars(dt, scalars) then return true end
     fields:restore_pressure()
-    if fields.flow.exchange then fields.flow.exchange:undo() end
+    scalars:forget_move()
   end
   self.stages:undo()
   return false
@@ -43,11 +45,36 @@ end
 ---A step that proves too long for the force is taken again in halves.
 ---@param t number
 ---@param dt number
-function Projection:step(t, dt)
+function Projection:explicit_step(t, dt)
   if self:try(t, dt) then return self.fields:close_step(dt) end
   self.pace:check_progress(t, dt / 2)
-  self:step(t, dt / 2)
-  self:step(t + dt / 2, dt / 2)
+  self:explicit_step(t, dt / 2)
+  self:explicit_step(t + dt / 2, dt / 2)
+end
+
+---@param t number
+---@param dt number
+---@return boolean is_taken If not, nothing has changed.
+function Projection:try_implicit(t, dt)
+  local scalars, long = self.scalars, self.implicit --[[@as neap.Implicit]]
+  long:prepare(dt)
+  scalars:begin(dt, self.pace.rates)
+  if not long:try(t, dt, self.pace.fastest, function(stage, first) scalars:lead(t, dt, stage, first) end) then
+    scalars:undo()
+    return false
+  end
+  if not scalars.staged[1] then scalars:finish(t, dt) end
+  return true
+end
+
+---@return number dt
+function Projection:choose() return self.pace:choose() end
+
+---@param t number
+---@param dt number
+function Projection:step(t, dt)
+  if self.implicit then return self.implicit:step(t, dt, self) end
+  self:explicit_step(t, dt)
 end
 
 ---Marks the cells whose faces feel a body, so that the stages can skip all of that work elsewhere.
@@ -110,11 +137,12 @@ return function(flow, defaults)
   local scalars = carrier(flow, fields)
   local stages = make_stages(scheme, fields, scalars, fields.is_driven and not options.dt)
   local self = setmetatable({ fields = fields, stages = stages, scalars = scalars }, Projection)
-  self.pace = pace(scheme, options, fields, stages)
+  self.implicit = implicit(fields, options, momentum.implicit_terms(fields))
+  self.pace = pace(scheme, options, fields, stages, self.implicit and self.implicit.choice)
   local force, torque = forces(flow, fields)
   return {
     load = function(written) fields:load(written) end,
-    dt = function() return self.pace:choose() end,
+    dt = function() return self:choose() end,
     fixed_step = options.dt ~= nil,
     step = function(t, dt) self:step(t, dt) end,
     force = force,

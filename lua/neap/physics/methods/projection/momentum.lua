@@ -115,6 +115,20 @@ end
 ---@return neap.Value
 function momentum.rate(c, fields) return momentum.free_rate(c, fields) + momentum.beside_bodies(c, fields) end
 
+---The equation as an implicit step takes it.
+---@param fields neap.Staggered
+---@return neap.StokesTerms
+function momentum.implicit_terms(fields)
+  return {
+    rate = function(c) return fields:open(c) * (momentum.rate(c, fields) - fields:drag(c) * c.u) end,
+    viscosity = function(c) return c.flow_density * fields:nu(c) end,
+    density = function(c) return c.flow_density end,
+    drag = function(c, axis) return fields.has_obstacles and fields:drag(c)[axis] or 0 end,
+    is_uniform = not fields.viscosity,
+    update = function() fields:update_viscosity() end,
+  }
+end
+
 ---Whether obstacles can change the rate of any of a cell's low faces.
 ---@param c neap.Cell At a centre.
 ---@param fields neap.Staggered

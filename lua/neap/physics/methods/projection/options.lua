@@ -1,6 +1,7 @@
 -- The projection method's options, and what it says of them.
 local neap = require "neap"
 local pressure = require "neap.physics.methods.pressure"
+local problems = require "neap.physics.methods.stokes.problem"
 
 local COARSE = 25 -- A cell Reynolds number.
 
@@ -14,6 +15,7 @@ return function(flow, defaults, scheme)
   local options = pressure.options({
     cfl = { scheme.cfl, help = "the most cells that fluid crosses in a step" },
     advection = { "upwind", choices = { "upwind", "central" }, help = "central damps nothing, and ripples if coarse" },
+    viscous = problems.option(),
   }, defaults, "projection")
   local stable = ("at most %g, or the run would be unstable"):format(scheme.advective)
   neap.check.that(options.cfl <= scheme.advective, "cfl", stable, options.cfl)

@@ -12,6 +12,7 @@ local COUPLING_LIMIT = 1.7
 local LEAST_SPEED = 0.01 -- Of `speed`, for a fluid that has not yet moved.
 local OVERRUN = 0.4 -- Cells, beyond a quarter more than `cfl`, that the fluid may cross by a step's end.
 local MOST_BODY_CELLS = 0.25 -- That a body crosses in a step; twice that with a fixed step.
+local STEADY_REYNOLDS = 16 -- Of the distance that fluid goes in an implicit step of a steady run.
 local MOST_GROWTH = 1.5
 local SHORTEST = 1e-12 -- Of the step that stability allows.
 
@@ -24,6 +25,7 @@ local SHORTEST = 1e-12 -- Of the step that stability allows.
 ---@field laplacian number The sum of 1 / dx^2.
 ---@field cfl number
 ---@field fixed number|false
+---@field choice neap.ViscousChoice|false If viscosity may be implicit.
 ---@field measure function
 ---@field outlets fun(): number
 ---@field prefetch_outlets function
@@ -77,16 +79,35 @@ function Pace:for_fluid()
   local flow, fields, now = self.flow, self.fields, self.measure()
   if now.is_bad == 1 then fields.viscosity:fail() end
   upwind.switch(fields, now)
-  local rates, damping = self.meter:measure(), self:damping(now.nu or flow.viscosity, now.crossing) + self.outlets()
+  local rates, backflow = self.meter:measure(), self.outlets()
+  local damping = self:damping(now.nu or flow.viscosity, now.crossing) + backflow
   self.rates, self.fastest = rates, math.max(self.fastest, now.speed or now.crossing * self.finest / flow.grid.dim)
   fields.speed = math.max(flow.speed, self.fastest)
+  if self.fixed and self.choice then
+    self.choice.explicit = self.scheme.viscous / (damping + rates.u)
+    damping = self:damping(0, now.crossing) + backflow
+  end
   if self.fixed then return self:check_fixed(now.crossing, damping) end
   -- The speed counts even while the fluid is slower, as it may be about to move.
   local crossing = math.max(now.crossing, fields.speed / self.finest)
-  local rate = math.max(crossing / self.cfl, damping / self.scheme.damping) + rates.u / FORCE_LIMIT
-  self.longest = 1 / math.max(rate, rates.coupling)
-  if flow.is_steady or rates.rotation == 0 then return math.min(self.longest, self.accurate) end
-  return math.min(self.longest, self.accurate, turning_step(rates.rotation, flow.state.t))
+  local function longest(carried, damped)
+    local rate = math.max(carried, damped / self.scheme.damping) + rates.u / FORCE_LIMIT
+    return 1 / math.max(rate, rates.coupling)
+  end
+  self.longest = longest(crossing / self.cfl, damping)
+  local turning = (flow.is_steady or rates.rotation == 0) and math.huge or turning_step(rates.rotation, flow.state.t)
+  local explicit = math.min(self.longest, self.accurate, turning)
+  if not self.choice then return explicit end
+  local free = longest(math.min(crossing / self.cfl, self:steady_carrying()), backflow)
+  return self.choice:choose(explicit, math.min(free, turning))
+end
+
+---On the way to a steady state, with nothing else to carry, advection bounds only how well an implicit step converges.
+---@return number rate
+function Pace:steady_carrying()
+  local flow, speed = self.flow, self.fields.speed
+  if not flow.is_steady or flow.scalars[1] or next(flow.particles) then return math.huge end
+  return math.max(speed ^ 2 / (STEADY_REYNOLDS * flow.viscosity), 2 * speed / flow.width)
 end
 
 ---@param crossing number
@@ -208,8 +229,9 @@ end
 ---@param options table
 ---@param fields neap.Staggered
 ---@param stages neap.RungeKutta
+---@param choice neap.ViscousChoice|false
 ---@return neap.Pace
-return function(scheme, options, fields, stages)
+return function(scheme, options, fields, stages, choice)
   local flow, state, fastest = fields.flow, fields.state, 0
   for _, side in ipairs(flow.sides) do
     local slides = side.kind == "wall" and type(side.value) == "table"
@@ -225,6 +247,7 @@ return function(scheme, options, fields, stages)
     laplacian = neap.total(1 / vec(flow.grid.spacing) ^ 2),
     cfl = options.cfl,
     fixed = options.dt or false,
+    choice = choice,
     measure = state:max("pace", function(c) return measure(c, fields) end):bind(state),
     outlets = measure_outlets,
     prefetch_outlets = prefetch_outlets,

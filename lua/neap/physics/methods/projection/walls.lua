@@ -66,9 +66,9 @@ local function measure(c, component, has_sheets)
       -- A closed face may itself lie in the fluid, with the surface beyond it.
       local far = 1 + share(beside, component, axis, step)
       local theta = where(le(near, 1), neap.max(near, NEAREST), where(le(far, 2), far, 1))
-      local is_parted = where(has_sheets and le(near, 1), beside.open[component], 0)
-      sum = sum + (1 - beside.open[component] + is_parted) * (1 / theta - 1) / c.spacing[axis] ^ 2
-      parted = parted + is_parted * 2 ^ (ray(axis, step) - 1)
+      local is_cut = where(has_sheets and le(near, 1), beside.open[component], 0)
+      sum = sum + (1 - beside.open[component] + is_cut) * (1 / theta - 1) / c.spacing[axis] ^ 2
+      parted = parted + is_cut * 2 ^ (ray(axis, step) - 1)
     end
   end
   return c.viscosity * c.open[component] * sum, c.open[component] * parted
@@ -111,6 +111,15 @@ local function make_kernels(state, keeps_corners, has_sheets)
   }
 end
 
+---@param c neap.Cell On a face, with `parted`.
+---@param axis integer
+---@param step integer
+---@return neap.Value 1 for each component that a thin wall parts from its neighbour that way, and otherwise 0.
+local function is_parted(c, axis, step)
+  local bit = 2 ^ (ray(axis, step) - 1)
+  return neap.floor(c.parted / bit) - 2 * neap.floor(c.parted / (2 * bit))
+end
+
 ---What to add to u_t, so that viscosity and advection take nothing from beyond a thin wall.
 ---@param c neap.Cell On a face, with `u` and `parted`.
 ---@param nu neap.Value
@@ -119,10 +128,9 @@ local function across(c, nu)
   local sum = 0
   for axis = 1, c.dim do
     for step = -1, 1, 2 do
-      local bit, dx = 2 ^ (ray(axis, step) - 1), c.spacing[axis]
-      local is_parted = neap.floor(c.parted / bit) - 2 * neap.floor(c.parted / (2 * bit))
+      local dx = c.spacing[axis]
       local weight = step * c:along(axis, step / 2).u[axis] / (2 * dx) - nu / dx ^ 2
-      sum = sum + is_parted * weight * c:along(axis, step).u
+      sum = sum + is_parted(c, axis, step) * weight * c:along(axis, step).u
     end
   end
   return vec(c.dim, function(axis) return where(lt(0, c.parted[axis]), sum[axis], 0) end)
@@ -133,14 +141,14 @@ end
 ---@param open neap.Field
 ---@param drag neap.Field
 ---@param keeps_corners boolean A solid cell keeps the faces that lie in the fluid, which is more accurate.
----@return { parted: neap.Field, across: function }|false sheets If there are thin walls.
+---@return { parted: neap.Field, across: function, is_parted: function }|false sheets If there are thin walls.
 return function(flow, open, drag, keeps_corners)
   local geometry, dim = flow.geometry, flow.grid.dim
   local has_sheets = count_sheets { solid = geometry.solid, open = geometry.open } > 0
   local values = { open = open, drag = drag, viscosity = flow.viscosity }
   values.reach, values.solid = geometry.reach, geometry.solid
   values.open_faces, values.corner = geometry.open, { type = neap.mask, rest = neap.ghost(0) }
-  values.parted = has_sheets and neap.faces { precision = "u8" } or nil
+  values.parted = has_sheets and { type = neap.faces { precision = "u8" }, rest = neap.neumann(0) } or nil
   for axis = 1, dim do
     local rays = { type = neap.components(2 * dim) { precision = "f32" }, rest = neap.neumann(0) } ---@type any
     values["rays" .. axis] = rays
@@ -159,5 +167,5 @@ return function(flow, open, drag, keeps_corners)
       state["rays" .. axis]:discard()
     end
   end)
-  return has_sheets and { parted = state.parted, across = across }
+  return has_sheets and { parted = state.parted, across = across, is_parted = is_parted }
 end

@@ -15,7 +15,9 @@ local momentum = require "neap.physics.methods.vof.momentum"
 local neap = require "neap"
 local pace = require "neap.physics.methods.vof.pace"
 local pressure = require "neap.physics.methods.pressure"
+local problems = require "neap.physics.methods.stokes.problem"
 local staggered = require "neap.physics.methods.projection.staggered"
+local viscous = require "neap.physics.methods.vof.viscous"
 
 local vec, where = neap.vec, neap.where
 
@@ -25,6 +27,7 @@ local vec, where = neap.vec, neap.where
 ---@field state neap.State That of `fields`, whose `phase` is the method's own f.
 ---@field carrier neap.Field The velocity of the last projection.
 ---@field advection neap.Advection
+---@field viscosity neap.VofViscosity
 ---@field pace neap.VofPace
 ---@field kernels table<string, any>
 ---@field lag number How far f is behind the flow's time.
@@ -35,15 +38,14 @@ Vof.__index = Vof
 ---@param t number
 ---@param dt number
 function Vof:step(t, dt)
-  local fields, state, share = self.fields, self.state, self.pace:share(dt)
+  local fields, viscosity = self.fields, self.viscosity
   self:prepare(dt)
   neap.defer(fields.observed, fields.observe)
+  viscosity:begin()
   self:drift(dt)
   neap.set_time(t + dt / 2)
-  if not fields.last_dt then fields:balance(dt, self.kernels.first_change) end
-  self.kernels.accelerate(state)
-  neap.set_time(t + dt)
-  fields:project(dt, share, function() self.pace:prefetch() end)
+  if not fields.last_dt then fields:balance(dt, viscosity.kernels.first_change) end
+  viscosity:step(t, dt, self.pace:share(dt), function() self.pace:prefetch() end)
   fields.last_dt = dt
   self:keep_carrier()
   neap.defer({ self.flow.phase }, self.observe)
@@ -110,20 +112,13 @@ end
 ---@param contact neap.Contact
 ---@return table<string, any>
 function Vof:make_kernels(contact)
-  local flow, fields, state, kernels = self.flow, self.fields, self.state, {}
-  local function change(c)
-    local drag = c.density_ratio * momentum.friction(c, fields)
-    local rate = momentum.inviscid(c, flow) + momentum.viscous(c, fields) - drag * c.u
-    return fields:open(c) * c.try_dt * rate / (1 + c.try_dt * drag)
-  end
+  local flow, state, kernels = self.flow, self.state, {}
   for name, fn in pairs {
     take_lead = function(c) return { carried = c.u - c.lead } end,
     give_lead = function(c)
       local lead = c.lead_share * smoothness(c) * (c.carried - (c.u - c.lead))
       return { lead = lead, u = c.carried + lead }
     end,
-    first_change = function(c) return { u_edit = change(c) } end,
-    accelerate = function(c) return { u = c.u + change(c) } end,
     take_phase = function(c)
       return { phase = where(flow.geometry:is_solid(c), 0, neap.clamp(c.given_phase, 0, 1)) }
     end,
@@ -176,14 +171,15 @@ end
 ---@return neap.Solver
 return function(flow, defaults)
   local cfl = { 0.4, help = "the most cells that fluid crosses along an axis in a step" }
-  local options = pressure.options({ cfl = cfl }, defaults, "projection")
+  local options = pressure.options({ cfl = cfl, viscous = problems.option() }, defaults, "projection")
   neap.check.that(options.cfl <= 0.5, "cfl", "at most 0.5 for two fluids", options.cfl)
   local contact = contact_of(flow)
   local fields = make_fields(flow, options, contact)
   local state, carrier = fields.state, carrier_of(fields)
   local self = setmetatable({ flow = flow, fields = fields, state = state, carrier = carrier, lag = 0 }, Vof)
   self.advection = advection(flow, { phase = state.phase, carrier = carrier, carried = state.carried })
-  self.pace, self.kernels = pace(fields, state, options), self:make_kernels(contact)
+  self.viscosity = viscous(fields, options)
+  self.pace, self.kernels = pace(fields, self.viscosity, options), self:make_kernels(contact)
   function self.observe()
     flow.phase:set(state.phase)
     self.advection:move(flow.phase, self.lag, self.pace:crossing())

@@ -8,13 +8,15 @@ local abs = neap.abs
 
 local MOST_CELLS = 0.5 -- That a fixed step may carry the fluid.
 local FALL = 0.4 -- Of sqrt(dx / g). The shortest gravity wave is stable up to 1.1.
-local VISCOUS = 0.9 -- Of the explicit limit.
+local CAPILLARY_CREEP = 0.5 -- Of (mu1 + mu2) dx / sigma.
+local GRAVITY_CREEP = 0.1 -- Of (mu1 + mu2) / (|rho1 - rho2| g L). The longest wave's rate is then right to 1%.
 local FORCE = 0.5 -- Over the force's rate.
 local MOST_GROWTH = 1.25
 
 ---@class neap.VofPace
 ---@field flow neap.Flow
 ---@field fields neap.Staggered
+---@field viscosity neap.VofViscosity
 ---@field options table
 ---@field finest number
 ---@field least_speed number That counts even while the fluid is slower.
@@ -41,12 +43,26 @@ function Pace:capillary_limit()
   return math.sqrt((fluids[1].density + fluids[2].density) * self.finest ^ 3 / (4 * math.pi * fluids.surface_tension))
 end
 
----A face has at least half the density of each of its cells, so it sees at most twice the greater kinematic viscosity.
----@return number
-function Pace:viscous_limit()
-  local flow, first, second = self.flow, table.unpack(self.flow.fluids --[[@as neap.Fluids]])
-  local nu = math.min(2 * flow.viscosity, math.max(first.mu, second.mu) / math.min(first.density, second.density))
-  return VISCOUS / (2 * nu * neap.total(1 / neap.vec(flow.grid.spacing) ^ 2))
+---A limit on the step. If viscosity is implicit, it slows a wave to a creep (Galusinski and Vigneaux 2008).
+---@alias neap.StepLimit { cause: string, dt: number, slowed?: number }
+
+---@param crossing number
+---@param pull number The greatest acceleration, in cells.
+---@param rates neap.Rates
+---@return neap.StepLimit[]
+function Pace:limits(crossing, pull, rates)
+  local flow, fluids = self.flow, self.flow.fluids --[[@as neap.Fluids]]
+  local mu, contrast = fluids[1].mu + fluids[2].mu, abs(fluids[1].density - fluids[2].density)
+  local weight = contrast * pull * self.finest * neap.max(flow.grid.size)
+  local function wave(cause, dt, stiffness)
+    return { cause = cause, dt = dt, slowed = mu > 0 and math.max(dt, mu / stiffness) or dt }
+  end
+  return {
+    { cause = "advection", dt = (self.options.dt and MOST_CELLS or self.options.cfl) / crossing },
+    wave("capillary waves", self:capillary_limit(), fluids.surface_tension / (CAPILLARY_CREEP * self.finest)),
+    wave("gravity waves", FALL / math.sqrt(pull), weight / GRAVITY_CREEP),
+    { cause = "the force", dt = FORCE / (rates.u + rates.coupling) },
+  }
 end
 
 ---@return number dt
@@ -57,24 +73,35 @@ function Pace:choose()
   self.outlets()
   self.fields.speed = math.max(self.fields.speed, now.crossing * self.finest)
   local crossing = fixed and now.crossing or math.max(now.crossing, self.least_speed / self.finest)
-  local least, cause = math.huge, ""
-  for _, limit in ipairs {
-    { (fixed and MOST_CELLS or self.options.cfl) / crossing, "advection" },
-    { self:capillary_limit(), "capillary waves" },
-    { FALL / math.sqrt(now.pull), "gravity waves" },
-    { self:viscous_limit(), "viscosity" },
-    { FORCE / (rates.u + rates.coupling), "the force" },
-  } do
-    if limit[1] < least then
-      least, cause = limit[1], limit[2]
+  local limits, viscosity = self:limits(crossing, now.pull, rates), self.viscosity
+  local waves, slowed = math.huge, math.huge
+  for _, limit in ipairs(limits) do
+    waves, slowed = math.min(waves, limit.dt), math.min(slowed, limit.slowed or limit.dt)
+  end
+  if fixed then
+    self:check_fixed(fixed, limits, viscosity:fix(fixed, waves))
+  else
+    self.longest = math.min(viscosity:choose(waves, slowed), MOST_GROWTH * self.longest)
+  end
+  return self.longest
+end
+
+---@param dt number
+---@param limits neap.StepLimit[]
+---@param is_implicit boolean
+function Pace:check_fixed(dt, limits, is_implicit)
+  local least, cause = self.viscosity:longest_explicit(), "viscosity"
+  if is_implicit then least = math.huge end
+  for _, limit in ipairs(limits) do
+    local longest = is_implicit and limit.slowed or limit.dt
+    if longest < least then
+      least, cause = longest, limit.cause
     end
   end
-  if fixed and fixed > least then
-    local message = "step %d: dt=%g is past the stability limit of %.4g that %s sets; lower dt, or leave it out"
-    neap.fail(message, self.flow.state.step + 1, fixed, least, cause)
-  end
-  self.longest = fixed or math.min(least, MOST_GROWTH * self.longest)
-  return self.longest
+  self.longest = dt
+  if dt <= least then return end
+  local message = "step %d: dt=%g is past the stability limit of %.4g that %s sets; lower dt, or leave it out"
+  neap.fail(message, self.flow.state.step + 1, dt, least, cause)
 end
 
 ---How much of the solver's tolerance a step may use, for its pressure to be as good as that of a full one.
@@ -94,11 +121,11 @@ local function measure(c, flow)
 end
 
 ---@param fields neap.Staggered
----@param state neap.State
+---@param viscosity neap.VofViscosity
 ---@param options table
 ---@return neap.VofPace
-return function(fields, state, options)
-  local flow, fluids = fields.flow, fields.flow.fluids --[[@as neap.Fluids]]
+return function(fields, viscosity, options)
+  local flow, state, fluids = fields.flow, fields.state, fields.flow.fluids --[[@as neap.Fluids]]
   local has_waves = fluids.surface_tension > 0 or neap.norm(fluids.gravity) > 0
   local least_speed = (fields.is_driven or not has_waves) and flow.speed or 0
   for _, side in ipairs(flow.sides) do
@@ -109,6 +136,7 @@ return function(fields, state, options)
   return setmetatable({
     flow = flow,
     fields = fields,
+    viscosity = viscosity,
     options = options,
     finest = neap.min(flow.grid.spacing),
     least_speed = least_speed,

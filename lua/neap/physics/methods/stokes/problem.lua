@@ -1,0 +1,75 @@
+-- The equation that an implicit step solves, for a fluid on `neap.Staggered` fields, and when it may be used.
+local neap = require "neap"
+
+local problems = {}
+
+---Each function of a face and a component gives that component's value.
+---@class neap.StokesTerms
+---@field rate fun(face: neap.Cell): neap.Value All of u_t, with the pressure's part.
+---@field viscosity fun(centre: neap.Cell): neap.Value The dynamic one, which is positive in solids too.
+---@field density fun(face: neap.Cell, component: integer): neap.Value
+---@field drag fun(face: neap.Cell, component: integer): neap.Value The part of the rate that is -drag u.
+---@field is_uniform boolean The viscosity and the density are constants.
+---@field update function Called when u or the time has changed, before the rate is taken.
+
+---@class neap.StokesProblem: neap.StokesTerms
+---@field flow neap.Flow
+---@field open fun(face: neap.Cell, component: integer): neap.Value
+---@field parted? fun(face: neap.Cell, component: integer, axis: integer, step: integer): neap.Value By a thin wall.
+---@field project fun(h: number) Takes h grad q / rho from u, to leave no divergence, and adds q to p.
+
+---@param fields neap.Staggered
+---@param terms neap.StokesTerms
+---@return neap.StokesProblem
+function problems.new(fields, terms)
+  local problem, sheets = { flow = fields.flow }, fields.sheets
+  function problem.open(face, component) return fields.has_obstacles and face.open[component] or 1 end
+  if sheets then
+    function problem.parted(face, component, axis, step) return sheets.is_parted(face, axis, step)[component] end
+  end
+  function problem.project(h)
+    fields.state.try_dt = h
+    fields.state.p_change:set(0)
+    fields:find_divergence(h)
+    fields.poisson(h, 1, fields.speed)
+    fields.correct()
+    if fields.guess then fields.guess:forget() end
+  end
+  for name, term in pairs(terms) do
+    problem[name] = term
+  end
+  return problem
+end
+
+---@return table The specification of the option `viscous`.
+function problems.option()
+  local help = "how viscosity is stepped; auto is implicit where that is quicker"
+  return { "auto", choices = { "auto", "explicit", "implicit" }, help = help }
+end
+
+---@param flow neap.Flow
+---@param options table
+---@return string? Why the viscosity must stay explicit.
+local function hindrance(flow, options)
+  if flow.moving then return "a body moves" end
+  if options.sweeps then return "`sweeps` leaves the pressure unsolved" end
+  if flow.viscosity == 0 then return "the fluids have no viscosity" end
+  for _, term in ipairs { flow.acceleration, flow.viscosity_at } do
+    for _, read in ipairs(term and neap.reads(flow, term) or {}) do
+      if read.kind == "random" then return "the force or the viscosity is random" end
+    end
+  end
+end
+
+---@param flow neap.Flow
+---@param options table
+---@return boolean
+function problems.is_allowed(flow, options)
+  local why_not = options.viscous ~= "explicit" and hindrance(flow, options)
+  if why_not and options.viscous == "implicit" then
+    neap.refuse("viscous=implicit cannot be used, as %s; leave it out", why_not)
+  end
+  return not why_not and options.viscous ~= "explicit"
+end
+
+return problems

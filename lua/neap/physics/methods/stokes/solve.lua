@@ -1,0 +1,155 @@
+-- Solves (u - base) / h = rate(u, p) with div u = 0, from a guess. A pass is a projection in rotational form
+-- (Timmermans, Minev and van de Vosse 1996), which is Cahouet and Chabard's (1988) preconditioner:
+--   u* = u + (rho / h - div mu grad)^-1 rho (rate - (u - base) / h);   u = u* - h grad q / rho;   p += q - mu div u*.
+-- Passes are repeated until they change little, so the splitting leaves no error. Along a channel or between grains the
+-- walls resist a long wave of pressure as inertia does, so the projection's 1 / h gains a share of their mean drag.
+local anderson = require "neap.physics.methods.stokes.anderson"
+local inverse = require "neap.physics.methods.stokes.inverse"
+local neap = require "neap"
+local sides = require "neap.physics.flow.sides"
+
+local vec = neap.vec
+
+local MOST_PASSES, PATIENCE = 200, 20
+local DRAG_SHARE = 0.5
+local LEAST_LUMP = 4 -- Cells.
+local ROUNDINGS = 10 -- Of the speed: a solve can leave no less,
+local NEAR_ROUNDING = 100 -- and may stall at this many times that.
+local STALE = 1.2 -- A ratio of steps, beyond which the drag and a uniform fluid's cycles are made again.
+local PRESSURE_LENGTH = 0.1 -- Of the flow's width: a pressure counts as the speed that it would drive over this.
+
+---@class neap.StokesSolve
+---@field problem neap.StokesProblem
+---@field state neap.State
+---@field inverse neap.ViscousInverse
+---@field mixer neap.Anderson
+---@field passes table<string, function>
+---@field extremes { mu: number, fluidity: number, rho: number, nu: number }
+---@field fitted number The step for which the drag was found.
+---@field drag number
+---@field count integer Of passes, since `prepare`.
+local Solve = {}
+Solve.__index = Solve
+
+---@param h number
+function Solve:prepare(h)
+  local is_stale = h > STALE * self.fitted or h < self.fitted / STALE
+  self.state.stokes_step, self.count = h, 0
+  if is_stale or not self.problem.is_uniform then
+    self.extremes = self.passes.extremes()
+    self.inverse:refresh(h, self.extremes)
+  end
+  if is_stale then
+    self.fitted, self.drag = h, DRAG_SHARE * (1 / self.inverse:mobility(h) - 1 / h)
+  end
+end
+
+---@param h number
+---@param speed number
+function Solve:pass(h, speed)
+  self.problem.update()
+  self.passes.residual()
+  self.inverse:add(speed)
+  self.passes.expansion()
+  self.problem.project(h)
+  self.passes.rotate()
+  self.count = self.count + 1
+end
+
+---A stiff lump turns freely in a thin fluid, but the cycles take turning for shear. So a pass may show less of the
+---error than there is, by up to this factor.
+---@return number
+function Solve:blindness()
+  local extremes, lump = self.extremes, LEAST_LUMP * neap.min(self.problem.flow.grid.spacing)
+  local stiffness = self.state.stokes_step * extremes.nu / lump ^ 2
+  return (1 + stiffness) / (1 + stiffness / (extremes.mu * extremes.fluidity))
+end
+
+---@param share number Of the change from `stokes_start`, that may be left as error,
+---@param floor number and a speed that may be in any case.
+---@param speed number
+---@return boolean is_solved
+function Solve:run(share, floor, speed)
+  local h, length = 1 / (1 / self.state.stokes_step + self.drag), PRESSURE_LENGTH * self.problem.flow.width
+  local mixer, least, waited, goal = self.mixer, math.huge, 0, nil
+  local noise = ROUNDINGS * neap.rounding[self.state.u.precision] * speed
+  mixer:begin(1 / (self.extremes.mu / length + self.extremes.rho * length / h))
+  for pass = 1, MOST_PASSES do
+    mixer:before()
+    self:pass(h, speed)
+    if pass == 1 then neap.prefetch(self.passes.change) end
+    local left = mixer:after()
+    goal = goal or math.max(math.max(share * math.sqrt(self.passes.change()), floor) / self:blindness(), noise)
+    if left <= goal then return true end
+    least, waited = math.min(least, left), left < 0.9 * least and 0 or waited + 1
+    if waited > PATIENCE or left > 100 * least then return left <= NEAR_ROUNDING * noise end
+  end
+  return false
+end
+
+---Ends a step. With no outlet nothing holds the pressure's level, which mu div u moves if mu varies.
+function Solve:finish()
+  if self.passes.drift then
+    self.passes.drift()
+    self.passes.level()
+  end
+  self.mixer:finish()
+  self.state.stokes_residual:discard()
+  self.state.stokes_expansion:discard()
+end
+
+---@param problem neap.StokesProblem
+---@param shared neap.State With `stokes_base`, and the step's first u and p as `stokes_start` and `stokes_start_p`.
+---@return neap.StokesSolve
+return function(problem, shared)
+  local state = neap.state(shared, {
+    stokes_step = 1,
+    stokes_drift = 0,
+    stokes_cells = 1,
+    stokes_residual = shared.u:like { name = "u", boundaries = false },
+    stokes_expansion = shared.p:like { name = "divergence", boundaries = false },
+  })
+  local function each(fn)
+    return function(face)
+      return vec(face.dim, function(axis) return fn(face, axis) end)
+    end
+  end
+  local open, density = each(problem.open), each(problem.density)
+  local function expansion(c)
+    return neap.divergence(c, function(face) return open(face) * face.u end)
+  end
+  local function pass(name, fn) return state:kernel(name, fn, { check_rounding = false }):bind(state) end
+  local function extremes(c)
+    local rho = vec(c.dim, function(axis) return problem.density(c:along(axis, -0.5), axis) end)
+    local mu = problem.viscosity(c)
+    return { mu = mu, fluidity = 1 / mu, rho = neap.max(rho), nu = mu / neap.min(rho) }
+  end
+  local function change(c)
+    local function on_face(axis) return (c:along(axis, -0.5).u - c:along(axis, -0.5).stokes_start)[axis] ^ 2 end
+    return neap.total(vec(c.dim, on_face))
+  end
+  local passes = {
+    residual = pass("momentum_residual", function(c)
+      return { stokes_residual = open(c) * density(c) * (problem.rate(c) - (c.u - c.stokes_base) / c.stokes_step) }
+    end),
+    expansion = pass("expansion", function(c) return { stokes_expansion = expansion(c) } end),
+    -- What a projection must leave, as when the inlets miss their balance, would add up in the pressure.
+    rotate = pass("viscous_pressure", function(c)
+      return { p = c.p - problem.viscosity(c) * (c.stokes_expansion - expansion(c)) }
+    end),
+    extremes = state:max("fluid_extremes", extremes):bind(state),
+    change = state:mean("stage_change", change):bind(state),
+  }
+  if not problem.is_uniform and sides.count(problem.flow.sides, "outlet") == 0 then
+    local function is_wet(c) return neap.where(neap.gt(neap.total(open(c)), 0), 1, 0) end
+    passes.drift = state
+      :sum("pressure_drift", function(c) return { p = is_wet(c) * (c.p - c.stokes_start_p), cells = is_wet(c) } end)
+      :bind(state, { into = { p = "stokes_drift", cells = "stokes_cells" } })
+    passes.level = pass("pressure_level", function(c)
+      return { p = c.p - is_wet(c) * (c.stokes_drift / neap.max(c.stokes_cells, 1)) }
+    end)
+  end
+  local self = { problem = problem, state = state, passes = passes, fitted = 0, drag = 0, count = 0, extremes = {} }
+  self.inverse, self.mixer = inverse(problem, state), anderson(state)
+  return setmetatable(self, Solve)
+end
