@@ -8,7 +8,7 @@
 local t = require "harness"
 
 local SUBJECTS = { (require "random_flows"), (require "random_floods"), (require "random_gases") }
-local SEEDS, FIRST = tonumber(os.getenv "NEAP_TEST_SEEDS") or 4, tonumber(os.getenv "NEAP_TEST_FIRST_SEED") or 1
+local SEEDS, FIRST = t.seeds(2, 4), tonumber(os.getenv "NEAP_TEST_FIRST_SEED") or 1
 local ROUNDING = 1e-4 -- With what iterative solves leave.
 
 -- The largest root mean square difference between two sets of lists, and which has it.

@@ -1,4 +1,4 @@
--- Runs the Lua tests and prints TAP: neap run tests/lua/run.lua [only=NAME] [skip=NAME,NAME]
+-- Runs the Lua tests and prints TAP: neap run tests/lua/run.lua [only=NAME,NAME] [skip=NAME,NAME]
 local native = require "neap.native"
 local neap = require "neap"
 local opt = neap.options { only = "", skip = "" }
@@ -8,10 +8,16 @@ for name in opt.skip:gmatch "[^,]+" do
   skipped[name .. "_test"] = true
 end
 
+local function is_wanted(name)
+  for part in (opt.only .. ","):gmatch "([^,]*)," do
+    if name:find(part, 1, true) then return not skipped[name] end
+  end
+end
+
 local t = require "harness"
 for _, file in ipairs(native.list_folder(debug.getinfo(1, "S").source:match "^@(.*/)" or ".")) do
   local name = file:match "^(.*_test)%.lua$"
-  if name and name:find(opt.only, 1, true) and not skipped[name] then
+  if name and is_wanted(name) then
     t.suite = name
     require(name)
   end
