@@ -9,10 +9,24 @@ local opt = neap.options {
 
 local diffusivity = 1 / (0.7 * opt.re)
 
+local MEMORY = 5 -- The time over which the far field averages the force.
+
 local function sliding(c) return 2 * c.spin * neap.vec(-c.y, c.x) end
 
 -- A sideways push behind the cylinder starts the shedding.
 local function start(c) return { 1, 0.5 * neap.exp(-((c.x - 1.5) ^ 2 + c.y ^ 2)) } end
+
+-- From afar a body is a source that fills its wake, and a vortex that bears its lift. With those on the sides, the
+-- stream is in effect unbounded.
+local function far_field(c)
+  return { 1, 0 } + (c.mean_cd * c.position + c.mean_cl * neap.vec(c.y, -c.x)) / (4 * math.pi * (c.x ^ 2 + c.y ^ 2))
+end
+
+local function follow_force(flow, t, dt)
+  local state, force, share = flow.state, 2 * flow:force(), math.min(t, 1) * dt / MEMORY
+  state.mean_cd = state.mean_cd + share * (force.x - state.mean_cd)
+  state.mean_cl = state.mean_cl + share * (force.y - state.mean_cl)
+end
 
 local function coefficients(flow)
   local force = 2 * flow:force()
@@ -33,13 +47,12 @@ local function results(flow, series)
 end
 
 return neap.flow {
-  grid = neap.grid { cells = { 26 * opt.n, 32 * opt.n }, size = { 26, 32 }, origin = { -14, -16 } },
+  grid = neap.grid { cells = { 22 * opt.n, 20 * opt.n }, size = { 22, 20 }, origin = { -10, -10 } },
   viscosity = 1 / opt.re,
-  params = { spin = opt.spin },
+  params = { spin = opt.spin, mean_cd = 0, mean_cl = 0 },
   u = start,
-  left = neap.inlet(1),
   right = neap.outlet(0),
-  rest = neap.slip(),
+  rest = neap.inlet(far_field),
   scalars = { T = { diffusivity = diffusivity } },
   obstacles = {
     cylinder = neap.body {
@@ -50,6 +63,7 @@ return neap.flow {
   },
   projection = { cfl = 1.2 },
   stop = { time = 66 },
+  after_step = follow_force,
   series = coefficients,
   series_every = opt.n // 4 + 1,
   results = results,
