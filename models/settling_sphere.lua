@@ -22,7 +22,7 @@ return neap.flow {
     },
   },
   speed = 0.15,
-  stop = { time = 5 },
+  stop = { time = 5, contact = true },
   series = function(flow) return { height = flow:body().centre.y, speed = neap.norm(flow:body().velocity) } end,
   series_every = 1,
   results = function(_, series) return { u_max = neap.max(series.speed) } end,

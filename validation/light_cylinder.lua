@@ -7,8 +7,7 @@ local ADDED = (TANK ^ 2 + RADIUS ^ 2) / (TANK ^ 2 - RADIUS ^ 2)
 local RISE = (1 - DENSITY) * GRAVITY / (DENSITY + ADDED)
 
 local END = 0.08 -- It has then risen by a tenth of a cell. Later, a boundary layer one cell thick holds it back.
--- A lattice drags such a layer from the start, which is an error of first order.
-local WITHIN = { projection = 0.03, lbm = 0.15 }
+local WITHIN = 0.03
 
 local function circle(radius) return neap.shapes.circle { centre = { 2.1, 2.1 }, radius = radius } end
 
@@ -35,15 +34,22 @@ return function(case)
     citation = "Lamb, Hydrodynamics, section 68",
   }
   local panel = { title = "Released from rest", x = "time", y = "speed" }
-  for method, within in pairs(WITHIN) do
-    local run <close> = neap.run(released(30), { method = method })
-    local time, speed, nearly = run.series.time, run.series.speed, { near = 1, within = within }
-    if method == "projection" then
-      case:check("projection: acceleration in the first step, over the theory's", speed[2] / time[2] / RISE, nearly)
-    end
-    case:check(method .. ": mean acceleration, over the theory's", speed[#speed] / run.time / RISE, nearly)
-    table.insert(panel, { x = time, y = speed, label = method })
+  local function mean_acceleration(method, n)
+    local run <close> = neap.run(released(n), { method = method })
+    local time, speed = run.series.time, run.series.speed
+    table.insert(panel, { x = time, y = speed, label = ("%s, %d cells"):format(method, n) })
+    return speed[#speed] / run.time / RISE, speed[2] / time[2] / RISE
   end
+  local function check(quantity, ratio)
+    case:check(quantity .. ", over the theory's", ratio, { near = 1, within = WITHIN })
+  end
+  local mean, first = mean_acceleration("projection", 30)
+  check("projection: acceleration in the first step", first)
+  check("projection: mean acceleration", mean)
+  -- Bounce-back holds a third of a cell of fluid to a wall from the first step, however thin the true layer is. So
+  -- the lattice's error is of first order.
+  local coarse, fine = mean_acceleration("lbm", 30), mean_acceleration("lbm", 60)
+  check("lbm: mean acceleration, extrapolated from 30 and 60 cells", 2 * fine - coarse)
   table.insert(panel, { x = { 0, END }, y = { 0, END * RISE }, label = "potential flow", style = "guide" })
   case:plot("light_cylinder", panel)
 end

@@ -1,5 +1,7 @@
 """Moving bodies in whole runs: the same bits however they run, shapes from files, and what a contact leaves."""
 
+import json
+
 import numpy as np
 import pytest
 from support import contents, final, on_ranks
@@ -22,6 +24,7 @@ return neap.flow {
     },
     post = neap.body { shape = shapes.circle { centre = { 1, 0.2 }, radius = 0.1 }, scalars = { T = neap.neumann(3) } },
   },
+  particles = { grit = { count = 50, response_time = 0.5 } },
   series = function(flow)
     local shear = neap.max(flow:surface("flap").shear)
     return { rise = flow:body("disc").position.y, torque = flow:torque "flap", heat = flow:flux "T", shear = shear }
@@ -35,7 +38,7 @@ local opt = neap.options { stl = false }
 local shape = opt.stl and neap.shapes.stl "a.stl" or neap.shapes.box { centre = { 8, 9, 8 }, size = { 6, 6, 4 } }
 return neap.flow {
   grid = neap.grid { cells = { 16, 16, 16 } },
-  viscosity = 0.1, stop = { time = 100 }, pictures = {},
+  viscosity = 0.1, stop = { time = 100, contact = opt.stl }, pictures = {},
   obstacles = { brick = neap.body { shape = shape, angle = 20, density = 3, gravity = { 0, -1, 0 } } },
   results = function(flow) return { height = flow:body().centre.y, spin = flow:body().spin.z } end,
 }
@@ -62,7 +65,9 @@ def test_moving_bodies_are_the_same_however_they_run(neap, method):
 def test_a_brick_from_an_stl_falls_as_a_box_does_and_keeps_its_results_on_the_floor(neap):
     neap.write("m.lua", CUBE)
     (neap.folder / "a.stl").write_bytes(binary_stl(cube((5, 6, 6), (11, 12, 10))))
-    box, mesh = (neap.run("m.lua", f"stl={flag}", out=flag)["results"] for flag in ("false", "true"))
+    mesh = neap.run("m.lua", "stl=true", out="true")["results"]
+    neap("run", "m.lua", "--out", "false", status=1, says=["'brick' has met the bottom side", "then are in false"])
+    box = json.loads((neap.folder / "false" / "run.json").read_text())["results"]
     assert box["contact"] == "the body 'brick' has met the bottom side"
     assert mesh["height"] == pytest.approx(box["height"], abs=0.02)
     assert mesh["spin"] == pytest.approx(box["spin"], rel=0.05)

@@ -103,7 +103,7 @@ end)
 test("a body that meets a side, an obstacle or another body ends the run with both names", function()
   local function ending(others)
     others.puck = disc { position = along_x(function(time) return time end) }
-    local run <close> = flow { obstacles = others, stop = { time = 1 } }
+    local run <close> = flow { obstacles = others, stop = { contact = true } }
     return run.results.contact, run.time
   end
   local post = neap.shapes.circle { centre = { 0.85, 0.5 }, radius = 0.08 }
@@ -118,11 +118,59 @@ test("a body that meets a side, an obstacle or another body ends the run with bo
   end
 end)
 
-test("a contact also ends a run that was given another end", function()
-  local puck = disc { position = along_x(function(time) return time end) }
-  local spec = { viscosity = 0.01, obstacles = puck, stop = { time = 0.1 } }
-  local run <close> = small.run(spec, {}, { time = 2 })
+test("a contact ends a run that was given another end, and is a failure unless it was expected", function()
+  local function slide(contact)
+    local puck = disc { position = along_x(function(time) return time end) }
+    return small.run({ viscosity = 0.01, obstacles = puck, stop = { time = 0.1, contact = contact } }, {}, { time = 2 })
+  end
+  local run <close> = slide(true)
   t.equal(run.results.contact, "the body 1 has met the right side")
+  t.fails(1, slide, "the body 1 has met the right side")
+  t.fails(2, function() flow { speed = 1, stop = { contact = true } } end, "needs a moving body")
+end)
+
+test("a very light body rises through a lattice with no swing from step to step", function()
+  local run <close> = flow({
+    viscosity = 1e-5,
+    obstacles = disc { density = 1e-3, gravity = { 0, -1 } },
+    stop = { time = 0.1 },
+    series = function(f) return { a = f:body().acceleration.y } end,
+    series_every = 1,
+  }, "lbm")
+  local a = run.series.a
+  t.near(a[#a] / a[#a - 1], 1, 0.2, "the ratio of the last two accelerations")
+end)
+
+for _, method in ipairs { "projection", "lbm" } do
+  test(method .. ": bodies that are far apart each feel what one does in half of the period", function()
+    local function drags(count)
+      local bodies = {}
+      for n = 1, count do
+        bodies[n] = disc { shape = DISC:move { n - 1, 0 }, position = function(s) return { s ^ 2, 0.3 * s } end }
+      end
+      local grid = { cells = { 40 * count, 40 }, size = { count, 1 }, periodic = true }
+      local run <close> = flow({ grid = grid, obstacles = bodies, speed = 1, stop = { time = 0.6 } }, method)
+      return run.flow:force(1), run.flow:force(count)
+    end
+    local alone, first, second = drags(1), drags(2)
+    t.near({ first.x, first.y, second.x, second.y }, { alone.x, alone.y, alone.x, alone.y }, 1e-4, "the forces")
+  end)
+end
+
+test("heavy particles stay out of a body, and a blade drives them before it", function()
+  local blade = neap.shapes.box { centre = { 0.3, 0.5 }, size = { 0.001, 0.5 } }
+  local run <close> = flow {
+    obstacles = { disc { shape = blade, position = along_x(function(time) return 0.5 * time end) } },
+    particles = { shot = { at = { { 0.8, 0.5 } }, response_time = 1e6, fields = { particle_velocity = { -20, 0 } } } },
+    stop = { time = 0.2 },
+  }
+  local shot = run.flow.particles.shot
+  t.near(shot.particle_velocity:at(0), { 0.5, 0 }, 1e-3, "the velocity")
+  t.near(shot.position:at(0), { 0.4 + 0.7 / 40, 0.5 }, 0.2 / 40, "the position") -- The blade is thickened.
+  local dusty <close> =
+    flow { obstacles = disc {}, speed = 1, particles = { dust = { count = 500, response_time = 1 } } }
+  local dust = dusty.flow.particles.dust
+  t.near(dust:min("nearest", function(c) return neap.norm(c.position - 0.5) end)(dust), 0.153, 0.004, "the nearest")
 end)
 
 test("a custom shape falls as the same circle does, and a short last step leaves its force", function()
@@ -208,8 +256,6 @@ test("bodies that cannot be run are refused", function()
     local function own() return { dt = 1, step = function() end } end
     small.run { viscosity = 1, speed = 1, obstacles = disc {}, stop = { steps = 1 }, method = own }
   end, "this method cannot run a moving body")
-  local sand = { sand = { count = 3, response_time = 1 } }
-  t.fails(2, function() flow { obstacles = disc {}, speed = 1, particles = sand } end, "'sand' are heavy")
   local run <close> = flow { obstacles = { egg = disc { angle = math.sin } }, speed = 1 }
   t.fails(2, function() run.flow:steer("egg", { 0, 0 }) end, "has a motion of its own")
   t.fails(2, function() run.flow:body "eg" end, "did you mean 'egg'")

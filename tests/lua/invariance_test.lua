@@ -11,13 +11,14 @@ local SUBJECTS = { (require "random_flows"), (require "random_floods"), (require
 local SEEDS, FIRST = t.seeds(2, 4), tonumber(os.getenv "NEAP_TEST_FIRST_SEED") or 1
 local ROUNDING = 1e-4 -- With what iterative solves leave.
 
--- The largest root mean square difference between two sets of lists, and which has it.
+-- The largest root mean square difference between two sets of lists, and which has it. An entry that is false in
+-- either is left out: the least shift of a body can cover one more cell.
 local function distance(ours, theirs)
   local most, which = 0, nil
   for name, values in pairs(theirs) do
     local sum = 0
     for n, value in ipairs(values) do
-      sum = sum + (ours[name][n] - value) ^ 2
+      sum = sum + (value and ours[name][n] and (ours[name][n] - value) ^ 2 or 0)
     end
     local difference = math.sqrt(sum / #values)
     if difference > most or difference ~= difference then

@@ -50,7 +50,7 @@ function flows.draw()
   local may_be_free = case.method ~= "stam" and case.body ~= "plate"
   case.motion = case.body and t.pick { false, "path", may_be_free and "free", case.body == "circle" and "spin" }
   case.density, case.pace = 10 ^ between(-1, 1), between(-1, 1)
-  if case.motion then case.particles = false end
+  if case.motion and case.particles == "tracers" then case.particles = false end
   if case.motion then case.shape.y, case.shape.size = (case.shape.y + 1) / 3, math.min(case.shape.size, 0.15) end
   case.on_body = case.body and case.scalar and case.diffusivity > 0 and t.pick { false, "dirichlet", "neumann" }
   return case
@@ -206,19 +206,19 @@ local function model_of(case, frame)
     obstacles = case.body and body_of(case, frame) or nil,
     scalars = case.scalar and { s = scalar_of(case, frame) } or nil,
     particles = case.particles and particles_of(case, frame) or nil,
-    stop = { time = END * frame.second },
+    stop = { time = END * frame.second, contact = case.motion and true },
     series = function() return { time_left = 0 } end,
   }
 end
 
--- A field's values in the case's own order and units, without the solid cells.
+-- A field's values in the case's own order and units, with false in the solid cells.
 local function in_case_order(case, frame, values, solid, zero, unit)
   local count, ordered = case.cells[1], {}
   local shift = math.floor(frame.shift * case.cells[2] + 0.5)
   for row = 0, #values - 1, count do
     for i = 0, count - 1 do
       local at = row + 1 + ((frame.mirror > 0 and i or count - 1 - i) + shift) % count
-      ordered[row + 1 + i] = solid and solid[at] > 0 and 0 or (values[at] - zero) / unit
+      ordered[row + 1 + i] = not (solid and solid[at] > 0) and (values[at] - zero) / unit
     end
   end
   return ordered
@@ -257,6 +257,10 @@ function flows.run(case, changes, plain)
     u_y = in_case_order(case, frame, u[2], solid, 0, unit),
     s = case.scalar and in_case_order(case, frame, run.state.s:values(), solid, frame.s0, frame.kelvin) or nil,
   }
+  if case.motion == "free" then
+    local moved = run.flow:body().position / frame.metre
+    fields.position = { frame.mirror * moved.x, moved.y }
+  end
   local exact = { p = in_case_order(case, frame, run.state.p:values(), solid, 0, frame.density * unit ^ 2) }
   exact.dust = case.particles and places_of(case, frame, run.flow.particles.dust) or nil
   if case.body then
@@ -266,7 +270,7 @@ function flows.run(case, changes, plain)
   end
   local level = case.layout[2] == "outlet" and frame.p0 / (frame.density * unit ^ 2) or 0
   for n, value in ipairs(exact.p) do
-    exact.p[n] = value ~= 0 and value - level or 0
+    exact.p[n] = value and value - level
   end
   local gain
   if case.scalar == "dye" and case.layout[2] ~= "outlet" and not (case.motion or case.on_body) then
@@ -280,7 +284,7 @@ function flows.check(case, answer)
   if answer.gain then t.near(answer.gain, 0, 1e-6, "the gain in dye") end
   -- A side's value, a body's and a source's goal also lie from 0 to 1.
   for _, value in ipairs(case.scalar and case.on_body ~= "neumann" and answer.fields.s or {}) do
-    t.near(value, 0.5, 0.5 + 1e-9, "a scalar")
+    t.near(value or 0, 0.5, 0.5 + 1e-9, "a scalar")
   end
 end
 

@@ -4,12 +4,15 @@ local neap = require "neap"
 local check = neap.check
 local particles = {}
 
+local function is_fluid(c) return neap.lt(c.solid, 0.5) end -- It is interpolated.
+
 ---@param state neap.State
 ---@param given? table<string, table>
 ---@param defaults table The velocity and the obstacles.
 ---@param open table<string, boolean> The sides by which fluid passes.
+---@param deflector? function|false Keeps heavy ones out of what moves, whose cells the field `solid` marks.
 ---@return table<string, neap.State>?
-function particles.make(state, given, defaults, open)
+function particles.make(state, given, defaults, open, deflector)
   if given == nil then return nil end
   local example = "a table of sets by name, such as { smoke = { count = 1000 } }"
   check.that(type(given) == "table" and not given[1], "particles", example, given)
@@ -24,6 +27,10 @@ function particles.make(state, given, defaults, open)
       for key, value in pairs(keys) do
         spec[key] = value
       end
+    end
+    if deflector and spec.response_time and own.obstacles == nil then
+      spec.deflector = spec.deflector or deflector
+      if not (spec.at or spec.from or spec.region) then spec.region = is_fluid end
     end
     sets[name] = neap.particles(state, spec)
   end

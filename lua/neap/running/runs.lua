@@ -43,6 +43,18 @@ function runs.with_remedy(problem, model)
   return problem
 end
 
+---A run that could not reach its end has failed, though it has all its files.
+---@param result neap.Result
+---@return neap.Result
+local function unless_cut_short(result)
+  local must_end = result.model.must_end
+  local reason = must_end and must_end(result.state)
+  if type(reason) ~= "string" then return result end
+  result:close()
+  local kept = result.folder and "\nThe results up to then are in " .. result.folder or ""
+  return errors.fail("at t = %.6g %s%s", result.time, reason, kept)
+end
+
 ---@param wanted any
 ---@param given table<string, any>
 ---@param how neap.Settings
@@ -93,7 +105,7 @@ function runs.execute(wanted, given, how, report, on_start)
     if recorder and keeper then result.folder = recorder:finish(result, keeper.is_lasting) end
     return result
   end, errors.catch)
-  if done then return result end
+  if done then return unless_cut_short(result) end
   local problem = runs.with_remedy(result --[[@as neap.Error]], model)
   if recorder and recorder.final_edits then
     local kept = "%s\nThe final fields are in %s%s"

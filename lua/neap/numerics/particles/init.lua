@@ -12,7 +12,7 @@ local placing = require "neap.numerics.particles.placing"
 local check = neap.check
 
 local KEYS = check.words [[
-  at count from to region velocity response_time gravity density_ratio obstacles exits fields after_move
+  at count from to region velocity response_time gravity density_ratio obstacles exits fields after_move deflector
   left right bottom top back front rest
 ]]
 -- The cells that a particle may cross along an axis in one substep.
@@ -31,6 +31,7 @@ local COARSEST_POSITION = 1e-3 -- Of a cell.
 ---@field knows_obstacles boolean It has been told of some, or that there are none.
 ---@field place neap.Place?
 ---@field after_move? neap.Stencil
+---@field deflect? fun()
 ---@field moved_in? integer The step. Nil until the model has started.
 ---@field edits? integer Of the positions, when the method last wrote them.
 local Mover = { __neap = true }
@@ -72,7 +73,7 @@ function Mover:count_substeps(dt, rate)
     end
     rate = math.max(rate, most.coasting) + most.falling
   end
-  local count = math.ceil(dt * rate / (self.rules.walls and MOST_CELLS_AMONG_WALLS or MOST_CELLS))
+  local count = math.ceil(dt * rate / ((self.rules.walls or self.deflect) and MOST_CELLS_AMONG_WALLS or MOST_CELLS))
   if count > MOST_SUBSTEPS then
     neap.fail("step %d: particles could cross %.3g cells in one step; shorten dt", self.set.step, dt * rate)
   end
@@ -95,6 +96,7 @@ function Mover:move()
   for n = 1, count do
     local call = with_carrier(self, { particle_dt = dt / count, particle_share = n / count })
     self.kernels[n < count and "substep" or "step"](self.work, call)
+    if self.deflect then self.deflect() end
   end
   self.edits, self.moved_in = set.position.edits, set.step
   if self.after_move then self.after_move(set) end
@@ -145,6 +147,10 @@ local function define_kernels(self, spec)
   if rules.response_time and not (spec.fields or {}).particle_velocity then
     local function with_fluid(c) return { particle_velocity = c.particle_fluid_velocity } end
     kernels.start_velocity = work:kernel("start_particles", with_fluid, unchecked)
+  end
+  if spec.deflector then
+    check.that(check.is_callable(spec.deflector), "deflector", "a function of the set", spec.deflector)
+    self.deflect = spec.deflector(self.set)
   end
   if spec.after_move then
     check.that(type(spec.after_move) == "function", "after_move", "a function of the particle", spec.after_move)

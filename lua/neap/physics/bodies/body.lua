@@ -131,7 +131,8 @@ end
 
 ---Tells the kernels.
 ---@param pose neap.Pose
-function Body:place(pose)
+---@param last? neap.Pose They are then told the mean velocity since this one.
+function Body:place(pose, last)
   local arm = rigid.times(pose.turn, self.form.middle - self.path.pivot)
   local middle = pose.centre + arm
   local surveyed = self.surveyed
@@ -144,8 +145,8 @@ function Body:place(pose)
   self:set("row1_", pose.turn[1])
   self:set("row2_", pose.turn[2])
   self:set("row3_", pose.turn[3])
-  self:set("velocity", pose.velocity)
-  self:set("spin", pose.spin)
+  self:set("velocity", last and (last.velocity + pose.velocity) / 2 or pose.velocity)
+  self:set("spin", last and (last.spin + pose.spin) / 2 or pose.spin)
   self.params.body_slides:set(1)
 end
 
@@ -189,6 +190,9 @@ function Body:near(base, what, name, fn)
   local pass = kind[what](kind, name, fn, what == "kernel" and UNCHECKED or nil)
   return regions.follow(self, pass, state, self.form.distance)
 end
+
+---@return boolean
+function Body:can_be_steered() return not (self.free or self.surface or self.path.is_timed) end
 
 ---@return table What `flow:body` gives.
 function Body:describe()

@@ -3,8 +3,11 @@
 -- Taken as it is, that would throw a light body back harder in each step. So an estimate of the fluid's answer to the
 -- error in that motion moves to the left side. It changes only how the error decays:
 --   (mass + added + shell) a = load + added (the acceleration that the fluid saw) + shell (the last a).
--- `added` is twice the added mass, and costs an error of second order. `shell` stands for the wall's friction and for a
--- lattice's sound. Its error is of first order, so it has only what the other masses lack.
+-- `added` is twice the added mass, and costs an error of second order. `shell` stands for the wall's friction. Its
+-- error is of first order, so it has only what the other masses lack. A lag would feed a spring's oscillation, so the
+-- last a is first given the change that the body's own loads make.
+-- In one step a lattice answers only through the links that the body cuts. There `shell` is that answer, which makes
+-- this the trapezoidal rule, as the lattice is then given the corrected motion.
 local neap = require "neap"
 local rigid = require "neap.physics.bodies.rigid"
 local spec = require "neap.physics.bodies.spec"
@@ -31,11 +34,14 @@ local check, vec = neap.check, neap.vec
 ---@field solves number The most further projections that it needs in a step.
 ---@field acceleration neap.Value
 ---@field seen neap.Value The motion that the fluid last saw.
+---@field own neap.Value The last load of its weight and springs.
+---@field lags boolean Its `shell` is only there for stability.
 ---@field swings integer How many times running the acceleration's change has turned round and grown.
 ---@field change neap.Value
 local Free = neap.class "free body"
 
 local ADDED = 2
+local RESISTANCE = 1.25 -- A lattice's changes as the body crosses cells, and too low an estimate is unstable.
 local SHELL = 2 -- In cells: the layer of fluid whose mass the left side must have at least.
 -- One projection gives only part of the fluid's answer, and the rest comes late. A body with this many times its
 -- added mass is stable even so. With an added mass under this many volumes, a second projection does enough.
@@ -167,7 +173,7 @@ function Free:predict(pose, given, dt)
   return self:merged(given, motion + dt * self.acceleration, rigid.join(pose.centre, pose.angle) + moved, turn)
 end
 
----Weight less buoyancy, springs and dampers.
+---Weight less buoyancy, and springs.
 ---@param pose neap.Pose
 ---@param last neap.Pose
 ---@return neap.Value
@@ -177,7 +183,7 @@ function Free:own_load(pose, last)
   arm = (rigid.times(pose.turn, arm) + rigid.times(last.turn, arm)) / 2
   local weight = (self.density - self.fluid_density) * body.form.volume * rigid.load(arm, self.gravity)
   local stretch = rigid.join((pose.centre + last.centre) / 2 - body.path.pivot, (pose.angle + last.angle) / 2)
-  return weight - self.spring * stretch - self.damping * (rigid.motion(pose) + rigid.motion(last)) / 2
+  return weight - self.spring * stretch
 end
 
 ---@param unbalanced neap.Value A load.
@@ -207,23 +213,25 @@ end
 ---Finds the first acceleration, as in potential flow.
 ---@param added neap.Value[] The added mass at unit density.
 ---@param pull neap.Value The integral of the flow's force over the body.
----@param is_incompressible boolean The method answers within a step.
+---@param resistance? neap.Value[] A lattice's: the momentum that a unit of velocity gives it in a step.
 ---@param speed number The flow's.
-function Free:begin(added, pull, is_incompressible, speed)
+function Free:begin(added, pull, resistance, speed)
   local pose, inertia = self.body.pose, self.body.inertia
-  local load = self:own_load(pose, pose) + (self.density - self.fluid_density) * pull
+  self.own = self:own_load(pose, pose)
+  local load = self.own - self.damping * rigid.motion(pose) + (self.density - self.fluid_density) * pull
   self.acceleration = self:solve(load, function(way)
     return self.density * rigid.times(inertia, way) + self.fluid_density * rigid.times(added, way)
   end)
   local lack = vec(6, function(n)
-    self.added[n] = (is_incompressible and ADDED or 0) * added[n]
+    self.added[n] = (resistance and 0 or ADDED) * added[n]
     local mass = self.density / self.fluid_density * inertia[n][n] + self.added[n][n] / ADDED
     return self.layer[n][n] > 0 and math.sqrt(math.max(SHELL - mass / self.layer[n][n], 0)) or 0
   end)
   for n, row in ipairs(self.layer) do
-    self.shell[n] = lack[n] * lack * row
+    self.shell[n] = resistance and RESISTANCE / 2 * resistance[n] or lack[n] * lack * row
   end
   self:add_up()
+  self.lags = not resistance and neap.norm(self:part(lack)) > 0
   self.speed, self.solves = speed, 0
   for _, way in ipairs(self.ways) do
     local own, more = neap.dot(rigid.times(inertia, way), way), neap.dot(rigid.times(added, way), way)
@@ -246,26 +254,42 @@ function Free:watch(change)
   self.swings, self.solves = 0, math.huge
 end
 
+---@param own neap.Value The load of its weight and springs in this step.
+---@param turn neap.Value[]
+---@return neap.Value change In its acceleration, that this makes.
+function Free:foreseen(own, turn)
+  local change = own - self.own
+  self.own = own
+  if neap.norm(change) == 0 then return change end
+  return self:solve(change, function(way)
+    return self.density * rigid.turned_times(self.body.inertia, turn, way)
+      + self.fluid_density / ADDED * rigid.turned_times(self.added, turn, way)
+  end)
+end
+
 ---@param last neap.Pose
 ---@param pose neap.Pose As predicted, which the fluid has seen.
----@param load neap.Value The fluid's, with the flow's force on the body's own mass.
+---@param load neap.Value The fluid's.
+---@param pull neap.Value The integral of the flow's force over the body.
 ---@param dt number
 ---@return neap.Pose
-function Free:correct(last, pose, load, dt)
-  local inertia, turn, motion = self.body.inertia, pose.turn, rigid.motion(pose)
-  local tried, seen = (motion - rigid.motion(last)) / dt, (motion - self.seen) / dt
-  local unbalanced = load
-    + self:own_load(pose, last)
-    - self.density * (rigid.effort(inertia, last, tried) + rigid.effort(inertia, pose, tried)) / 2
-    + self.fluid_density * rigid.turned_times(self.added, turn, seen - tried)
+---@return neap.Value load The fluid's, as estimated for the corrected motion. It is what has moved the body.
+function Free:correct(last, pose, load, pull, dt)
+  local inertia, turn, motion, before = self.body.inertia, pose.turn, rigid.motion(pose), rigid.motion(last)
+  local tried, seen, own = (motion - before) / dt, (motion - self.seen) / dt, self:own_load(pose, last)
+  local answer = rigid.turned_times(self.added, turn, seen - tried)
+  if self.lags then answer = answer + rigid.turned_times(self.shell, turn, self:foreseen(own, turn)) end
+  load = load + self.fluid_density * answer
+  local effort = (rigid.effort(inertia, last, tried) + rigid.effort(inertia, pose, tried)) / 2
   local change = self:solve(
-    unbalanced,
+    load + own - self.damping * (motion + before) / 2 + self.density * (pull - effort),
     function(way) return rigid.turned_times(self.whole, turn, way) + dt / 2 * self.damping * way end
   )
+  load = load - rigid.turned_times(self.whole, turn, change) + self.density * rigid.turned_times(inertia, turn, change)
   self:watch(change)
   self.acceleration, self.seen = self:part(tried) + change, motion
   local velocity, spin = rigid.split(motion + dt * change)
-  return { centre = pose.centre, turn = turn, angle = pose.angle, velocity = velocity, spin = spin }
+  return { centre = pose.centre, turn = turn, angle = pose.angle, velocity = velocity, spin = spin }, load
 end
 
 ---@return number frequency In radians, of its stiffest spring.

@@ -22,11 +22,12 @@ local check = neap.check
 ---@field slides boolean Some surface does.
 ---@field cover neap.Cover|false
 ---@field contact neap.Contact
----@field region table Holds the cells near any of them.
+---@field regions table[] They hold the cells near any of them, each once.
 ---@field ending string|false Why the run cannot go on.
 ---@field longest_so_far number
 ---@field speed number The greatest that a surface is expected to reach.
 ---@field fastest number So far.
+---@field load_on fun(body: neap.MovingBody): neap.Value For a measure. A method may replace it.
 ---@field jolted integer The steps for which the last pressure is still a poor guess.
 local Bodies = neap.class "moving bodies"
 
@@ -65,6 +66,7 @@ function Bodies.new(flow, stated, end_time)
     longest_so_far = 0,
     fastest = 0,
     jolted = JOLTED_STEPS,
+    load_on = function(body) return body.load end,
   }, Bodies)
   for _, body in ipairs(list) do
     local soon = SOON * self.horizon
@@ -123,7 +125,7 @@ end
 ---Follows `Body:place`.
 function Bodies:paint()
   self.cover.paint()
-  self.region = regions.hull(self.flow.grid, self.list)
+  self.regions = regions.apart(self.list)
 end
 
 ---Puts the bodies on the grid as they are now.
@@ -154,20 +156,35 @@ function Bodies:align(t, dt)
   self:paint()
 end
 
----Binds a kernel or a reduction to the cells near the bodies, wherever those are.
+---Binds a kernel or a sum to the cells near the bodies, wherever those are.
 ---@param pass any
 ---@param state neap.State
 ---@return function
-function Bodies:near(pass, state) return regions.follow(self, pass, state) end
+function Bodies:near(pass, state)
+  local parts = {}
+  for n = 1, #self.list do
+    parts[n] = {}
+    parts[n].call = regions.follow(parts[n], pass, state)
+  end
+  return function()
+    local total
+    for n, region in ipairs(self.regions) do
+      parts[n].region = region
+      local sum = parts[n].call()
+      total = total and total + sum or sum
+    end
+    return total
+  end
+end
 
 ---Gives the free bodies their first accelerations.
 ---@param added neap.Value[][] Each one's added mass, at unit density.
----@param is_incompressible boolean
-function Bodies:begin(added, is_incompressible)
+---@param resistances? neap.Value[][] On a lattice.
+function Bodies:begin(added, resistances)
   for n, body in ipairs(self.list) do
     self.interiors[n].begin()
     if body.free then
-      body.free:begin(added[n], self.interiors[n].pull(), is_incompressible, self.flow.speed)
+      body.free:begin(added[n], self.interiors[n].pull(), resistances and resistances[n], self.flow.speed)
       body.acceleration = body.acceleration + body.free:part(body.free.acceleration - body.acceleration)
     end
   end
@@ -202,6 +219,9 @@ end
 ---@return number dt
 function Bodies:longest(dt, cells, is_fixed)
   local most = cells * self.cell
+  if self.moves and self.flow.state.step > 0 and self.longest_so_far == 0 then
+    neap.fail "the stored fields do not say where the bodies are; resume with the version of Neap that began the run"
+  end
   self.longest_so_far = math.max(self.longest_so_far, dt)
   for _, body in ipairs(self.list) do
     if body.free then
@@ -220,16 +240,17 @@ end
 ---Puts the bodies where they will be at the end of a step. It may be called again for a shorter one.
 ---@param t number
 ---@param dt number
-function Bodies:place(t, dt)
+---@param is_midway? boolean Their surfaces have the velocities of its middle.
+function Bodies:place(t, dt, is_midway)
   if self.ending then neap.fail("%s", self.ending) end
   for _, body in ipairs(self.list) do
     local pose = body.goal and Path.steered(body.pose, body.goal, dt, self.flow.speed, self.cell)
       or body.path:pose(t, dt)
-    body:place(body.free and body.free:predict(body.pose, pose, dt) or pose)
+    body:place(body.free and body.free:predict(body.pose, pose, dt) or pose, is_midway and body.pose or nil)
     local change = body:sweep(rigid.motion(body.placed) - rigid.motion(body.pose))
     if change > JOLT * math.max(self.fastest, self.flow.speed / 10) then self.jolted = JOLTED_STEPS end
   end
-  neap.set_time(t + dt)
+  neap.set_time(t + (is_midway and dt / 2 or dt))
   self:paint()
   neap.set_time(t)
 end
@@ -257,20 +278,21 @@ function Bodies:check_contact(moved, before)
   end
   if is_steered then return end
   self.ending = ("%s has met %s"):format(body.label, other)
-  neap.note("at t = %.6g %s, so the run ends there", self.flow.state.t, self.ending)
 end
 
 ---Ends a step.
 ---@param dt number
----@param load_on fun(n: integer, interior: fun(): neap.Value): neap.Value The fluid's mean load on a body in the step.
+---@param load_on? fun(n: integer, interior: fun(): neap.Value): neap.Value The fluid's mean load on a body in the step.
 function Bodies:finish(dt, load_on)
   local before, moved = {}, 0
   self.jolted = math.max(self.jolted - 1, 0)
   for n, body in ipairs(self.list) do
     local last, pose, inside = body.pose, body.placed, self.interiors[n]
-    inside.measure()
-    body.load = load_on(n, function() return inside.load(dt) end)
-    if body.free then pose = body.free:correct(last, pose, body.load + body.free.density * inside.pull(), dt) end
+    if load_on then
+      inside.measure()
+      body.load = load_on(n, function() return inside.load(dt) end)
+    end
+    if body.free then pose, body.load = body.free:correct(last, pose, body.load, inside.pull(), dt) end
     before[n], body.pose, body.acceleration = last, pose, (rigid.motion(pose) - rigid.motion(last)) / dt
     local step = body:sweep(rigid.between(last, pose))
     moved, self.fastest = math.max(moved, step), math.max(self.fastest, step / dt)

@@ -32,7 +32,7 @@ function methods.force(flow, name)
     flow,
     name,
     function(body) return flow.solver.force(body, gauge) end,
-    function(body) return rigid.first(body.load, flow.grid.dim) end
+    function(body) return rigid.first(flow.moving.load_on(body), flow.grid.dim) end
   )
 end
 
@@ -48,7 +48,7 @@ function methods.torque(flow, name, point)
     if not about then neap.refuse "the torque on a fixed obstacle needs a point, as in flow:torque(name, { 0, 0 })" end
     return flow.solver.torque(body, gauge, about)
   end, function(body)
-    local force, moment = rigid.split(body.load)
+    local force, moment = rigid.split(flow.moving.load_on(body))
     return about and moment + rigid.cross(body.pose.centre - about, force) or moment
   end)
   return flow.grid.dim == 2 and torque.z or torque
@@ -73,9 +73,7 @@ function methods.body(flow, name) return named(flow, name):describe() end
 ---@param point number[]
 function methods.steer(flow, name, point)
   local body = named(flow, name)
-  if body.free or body.surface or body.path.is_timed then
-    neap.refuse("%s has a motion of its own, so it cannot be steered", body.label)
-  end
+  if not body:can_be_steered() then neap.refuse("%s has a motion of its own, so it cannot be steered", body.label) end
   body.goal = spec.vector(point, "a point to steer to", flow.grid.dim)
 end
 

@@ -3,8 +3,8 @@ local neap = require "neap"
 
 local regions = {}
 
-local BLOCK = 8 -- Cells.
-local HULL_BLOCKS = 8 -- Along each axis.
+local BLOCK = 4 -- Cells.
+local MOST_BOUND = 64 -- Regions that a pass remembers.
 
 ---@param grid neap.Grid
 ---@param middle number[]
@@ -23,20 +23,33 @@ function regions.round(grid, middle, half)
   return region
 end
 
----@param grid neap.Grid
----@param list { region: table }[]
----@return table region One that holds them all.
-function regions.hull(grid, list)
-  if not list[2] then return list[1].region end
-  local region = {}
-  for axis, count in ipairs(grid.cells) do
-    local name, block, first, last = neap.axis_names[axis], math.ceil(count / HULL_BLOCKS), count, 0
-    for _, item in ipairs(list) do
-      first, last = math.min(first, item.region[name][1]), math.max(last, item.region[name][2])
-    end
-    region[name] = { first // block * block, math.min((last // block + 1) * block, count) - 1 }
+---@param a table
+---@param b table
+---@return table? region One that holds both, if they share a cell.
+local function joined(a, b)
+  local both = {}
+  for name, own in pairs(a) do
+    local other = b[name]
+    if own[1] > other[2] or other[1] > own[2] then return nil end
+    both[name] = { math.min(own[1], other[1]), math.max(own[2], other[2]) }
   end
-  return region
+  return both
+end
+
+---@param owners { region: table }[]
+---@return table[] regions They hold the owners', and share no cell.
+function regions.apart(owners)
+  local list = {}
+  for _, owner in ipairs(owners) do
+    local region, n = owner.region, 1
+    while list[n] do
+      local both = joined(region, list[n])
+      if both then table.remove(list, n) end
+      region, n = both or region, both and 1 or n + 1
+    end
+    table.insert(list, region)
+  end
+  return list
 end
 
 ---Gives a function that calls a kernel or a reduction in the region that its owner then has.
@@ -46,14 +59,17 @@ end
 ---@param form? neap.Field
 ---@return function
 function regions.follow(owner, pass, state, form)
-  local bound, last = {}, nil
+  local bound, count, last = {}, 0, nil
   local call ---@type function
   return function()
     local region = owner.region
     if region ~= last then
       local x, y, z = region.x, region.y, region.z or region.x
       local key = ("%d %d %d %d %d %d"):format(x[1], x[2], y[1], y[2], z[1], z[2])
-      bound[key] = bound[key] or pass:bind(state, { body_form = form, region = region })
+      if not bound[key] then
+        bound, count = count < MOST_BOUND and bound or {}, count % MOST_BOUND + 1
+        bound[key] = pass:bind(state, { body_form = form, region = region })
+      end
       last, call = region, bound[key]
     end
     return call()

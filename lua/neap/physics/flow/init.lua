@@ -1,6 +1,7 @@
 -- An incompressible flow, stated once in physical units, for any method to run:
 --   u_t + u . grad u = -grad p / density + viscosity lap u + force,   div u = 0.
 -- docs/flows.md describes it, and the protocol that a method follows.
+local deflection = require "neap.physics.bodies.deflection"
 local describe = require "neap.physics.flow.describe"
 local measures = require "neap.physics.flow.measures"
 local method = require "neap.physics.flow.method"
@@ -42,7 +43,7 @@ local function stopping_rule(flow, spec)
       is_steered = spec.after_step ~= nil,
     })
   local function when(state) return is_steady and is_steady(state) or stop.when and stop.when(flow) end
-  return { time = stop.time, steps = stop.steps, when = (is_steady or stop.when) and when or nil }
+  return { time = stop.time, steps = stop.steps, when = (is_steady or stop.when or stop.contact) and when or nil }
 end
 
 ---The method's step together with the scalars', to second order. A lattice takes its force at the end of a step, so
@@ -94,19 +95,27 @@ local function make_particles(flow, given)
   for _, side in ipairs(flow.sides) do
     open[side.name] = side.kind == "inlet" or side.kind == "outlet"
   end
-  for name, set in pairs(flow.moving and type(given) == "table" and given or {}) do
-    if type(set) == "table" and set.response_time then
-      neap.refuse("the particles %s are heavy, and would pass through a moving body", check.show(name))
-    end
-  end
-  return particles.make(flow.state, given, { obstacles = flow.geometry }, open)
+  return particles.make(flow.state, given, { obstacles = flow.geometry }, open, flow.moving and deflection(flow.moving))
+end
+
+---Contact is a failure, unless the script's `stop` expects it.
+---@param flow neap.Flow
+---@param is_expected? boolean
+---@return function?
+local function end_at_contact(flow, is_expected)
+  check.that(is_expected == nil or type(is_expected) == "boolean", "contact", "true or false", is_expected)
+  if is_expected and not flow.moving then neap.refuse "`contact` in `stop` needs a moving body" end
+  return flow.moving and function()
+    local ending = flow.moving.ending
+    return ending and (is_expected or ending .. "; if the run is meant to end so, put `contact = true` in its `stop`")
+  end or nil
 end
 
 ---@param spec table
 ---@return neap.Model
 return function(spec)
   check.keys(spec, KEYS, "neap.flow")
-  check.keys(spec.stop, { "time", "steps", "steady", "when" }, "stop")
+  check.keys(spec.stop, { "time", "steps", "steady", "when", "contact" }, "stop")
   for _, key in ipairs { "start", "after_step", "series", "results", "on_drag" } do
     check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function", spec[key])
   end
@@ -132,7 +141,7 @@ return function(spec)
     notes = solver.notes,
     remedy = solver.remedy,
     stop = stopping_rule(flow, spec),
-    must_end = flow.moving and function() return flow.moving.ending end or nil,
+    must_end = end_at_contact(flow, spec.stop.contact),
     series_every = spec.series_every,
     pictures = spec.pictures or default_pictures(flow),
     reference = spec.reference,

@@ -76,9 +76,18 @@ end
 ---@param u? neap.Field In place of the method's.
 ---@return any
 function Immersed:near(name, u)
-  if u then return self.kernels[name](self.state, { region = self.bodies.region, u = u }) end
+  if u then return self:near_with(name, { u = u }) end
   self.passes[name] = self.passes[name] or self.bodies:near(self.kernels[name], self.state)
   return self.passes[name]()
+end
+
+---@param name string
+---@param call table Fields and parameters, in place of the state's.
+function Immersed:near_with(name, call)
+  for _, region in ipairs(self.bodies.regions) do
+    call.region = region
+    self.kernels[name](self.state, call)
+  end
 end
 
 ---@param dt number 0 grips only the faces within the bodies.
@@ -151,8 +160,7 @@ function Immersed:settle(u, speed)
   self.kernels.divergence(state, { u = u })
   state.body_dt, state.body_length = 1, 1
   if self.bodies.slides then
-    local call = { u_divergence = state.body_divergence, flow_density = 1, region = self.bodies.region }
-    self.kernels.spare_interior(state, call)
+    self:near_with("spare_interior", { u_divergence = state.body_divergence, flow_density = 1 })
   end
   state.body_phi:set(0)
   state.p_change:set(0)
@@ -178,8 +186,8 @@ function Immersed:jolt(motion_of, speed)
 end
 
 ---Finds the free bodies' added masses, and so their first accelerations.
----@param is_incompressible boolean
-function Immersed:begin(is_incompressible)
+---@param resistances? neap.Value[][] On a lattice.
+function Immersed:begin(resistances)
   local bodies, flow, added = self.bodies, self.flow, {}
   for n, body in ipairs(bodies.list) do
     added[n] = {}
@@ -194,7 +202,7 @@ function Immersed:begin(is_incompressible)
   end
   self.state.p_change:set(0)
   bodies:put_back()
-  bodies:begin(added, is_incompressible)
+  bodies:begin(added, resistances)
 end
 
 ---Gives back the memory of all but the flow's fields.

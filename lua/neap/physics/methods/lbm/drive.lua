@@ -151,7 +151,7 @@ function Drive:expected_speed()
     local push = self:measure(crossings * length / flow.speed)
     speed, fall = math.max(speed, push.speed), math.max(fall, math.sqrt(push.force * length + 2 * push.outlets))
   end
-  local is_known = speed > 0 and fall == 0 and not (self.reads.parameter or self.reads.field or moving)
+  local is_known = speed > 0 and fall == 0 and not (self.reads.parameter or self.reads.field)
   if flow.geometry.has_bodies or moving then speed = 2 * speed end -- Fluid speeds up to pass a body.
   return math.max(speed, fall), is_known
 end

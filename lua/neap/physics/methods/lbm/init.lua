@@ -58,10 +58,13 @@ return function(flow, defaults)
     return lbm.dt
   end
 
-  local prepare = flow.moving and moving_start or balance
   local function load(written)
     if written.is_start then
-      prepare(flow)
+      if flow.moving then
+        moving_start(lbm)
+      else
+        balance(flow)
+      end
       populations.start(pace:first())
       notes[1] = pace:describe()
     else

@@ -2,10 +2,12 @@
 -- the potential flow and the pressure with which an incompressible fluid answers.
 local Immersed = require "neap.physics.methods.immersed"
 local balance = require "neap.physics.methods.lbm.balance"
+local exchange = require "neap.physics.methods.lbm.exchange"
 local neap = require "neap"
 
----@param flow neap.Flow
-return function(flow)
+---@param lbm neap.Lbm
+return function(lbm)
+  local flow, resistances = lbm.flow, exchange.resistances(lbm)
   local bodies, geometry = flow.moving, flow.geometry
   ---@cast bodies neap.Bodies
   local cover = bodies.cover
@@ -17,7 +19,7 @@ return function(flow)
     u_centred = flow.u,
   }
   local immersed = Immersed.new(flow, {}, state)
-  immersed:begin(false)
+  immersed:begin(resistances)
   kind:kernel("stagger", function(c) return { u = geometry:opening(c) * c.u_centred } end)(state)
   immersed:settle(state.u, flow.speed)
   kind:kernel("body_start", function(c)

@@ -10,6 +10,7 @@ local check = neap.check
 local setup = {}
 
 local MOST_LATTICE_SPEED = 0.2
+local WORST_FALL = 4 -- The fastest fluid beside a free body, in the speed that a bluff one would reach.
 
 ---@param defaults table The model's.
 ---@param dim integer
@@ -66,6 +67,10 @@ local function choose_lattice(flow, drive, is_central)
   if not is_central then return "D3Q19" end
   local speed, is_known = drive:expected_speed()
   if not is_known then speed = math.max(speed, Drive.WORST_GUESS * flow.speed) end
+  for _, body in ipairs(flow.moving and flow.moving.list or {}) do
+    if body.free then speed = math.max(speed, WORST_FALL * body.free:expected_speed()) end
+    if body:can_be_steered() then speed = math.max(speed, flow.speed) end
+  end
   return Lattice.new("D3Q19"):carries(speed * flow.grid.dx / flow.viscosity) and "D3Q19" or "D3Q27"
 end
 

@@ -136,7 +136,7 @@ function Staggered:load(written)
   local state, kernels, edit = self.state, self.kernels, self.scratch.centres
   self.needs_cleaning = self.needs_cleaning or written.u
   if written.is_start then
-    if self.bodies then self.bodies:begin(true) end
+    if self.bodies then self.bodies:begin() end
     kernels.stagger(state)
     self:clean(1, 1) -- The first step's length depends on the speed that this gives.
   elseif written.u then

@@ -117,7 +117,7 @@ end
 ---@param written neap.Written
 function Operators:load(written)
   if self.flow.geometry.has_bodies then self.kernels.empty_solids(self.state) end
-  if self.bodies and written.is_start then self.bodies.immersed:begin(true) end
+  if self.bodies and written.is_start then self.bodies.immersed:begin() end
   self.is_written, self.is_start = self.is_written or written.u, self.is_start or written.is_start
 end
 
