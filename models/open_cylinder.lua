@@ -49,6 +49,7 @@ end
 return neap.flow {
   grid = neap.grid { cells = { 22 * opt.n, 20 * opt.n }, size = { 22, 20 }, origin = { -10, -10 } },
   viscosity = 1 / opt.re,
+  speed = 2 * math.max(1, math.abs(opt.spin)),
   params = { spin = opt.spin, mean_cd = 0, mean_cl = 0 },
   u = start,
   right = neap.outlet(0),
