@@ -5,7 +5,7 @@ local above = neap.shapes.custom(function(point) return opt.amplitude * neap.cos
 
 -- The interface's height is the sum of `phase` up a column, so this is its first Fourier coefficient.
 local amplitude = neap.kind({ fields = { phase = neap.scalar } }):mean("amplitude", function(c)
-  return { amplitude = 4 * c.phase * neap.cos(2 * math.pi * c.x) }
+  return { amplitude = 4 * c.phase * neap.cos(2 * math.pi * c.x), volume = 2 * c.phase }
 end)
 
 return neap.flow {

@@ -100,7 +100,9 @@ function fluid_sides.read(fluids, flow_sides, phase)
   for _, side in ipairs(flow_sides) do
     if side.kind == "inlet" then
       beyond[side.name] = stated(fluids, side)
-      boundaries[side.name] = neap.ghost(beyond[side.name])
+      boundaries[side.name] = neap.ghost(function(c) -- Where nothing enters, the side is a wall.
+        return where(neap.lt(side.outward * side.velocity(c)[side.axis], 0), beyond[side.name](c), c.phase)
+      end)
     elseif side.kind == "outlet" then
       local weight
       beyond[side.name], weight = layers(fluids, side, phase, gravity)

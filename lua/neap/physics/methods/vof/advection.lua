@@ -88,6 +88,7 @@ end
 local function density(c, share) return c.density_2 + (c.density_1 - c.density_2) * share end
 
 ---A face's velocity after a sweep. Its mass is half that of each of its cells, and so are the fluxes of that mass.
+---What the sweep's dilation adds has the mean of the old and the new velocity, which makes it second order.
 ---@param c neap.Cell On the face.
 ---@param component integer
 ---@param axis integer
@@ -112,7 +113,7 @@ local function carried(c, component, axis)
     return density(c, cell.is_full) * (w(cell:along(axis, 0.5), axis) - w(cell:along(axis, -0.5), axis))
   end)
   local inflow = neap.max(mass_flux(low), 0) + neap.max(-mass_flux(high), 0)
-  local mass = density(c, c.phase) + (mass_flux(low) - mass_flux(high)) + dilation
+  local mass = density(c, c.phase) + (mass_flux(low) - mass_flux(high)) + dilation / 2
   local gain = mass_flux(low) * (upwind(low) - u(c)) - mass_flux(high) * (upwind(high) - u(c))
   local behind, ahead = u(c:along(axis, -1)), u(c:along(axis, 1))
   local new = u(c) + gain / neap.max(mass, inflow, neap.min(c.density_1, c.density_2))
