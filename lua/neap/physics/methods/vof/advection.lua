@@ -116,7 +116,7 @@ local function carried(c, component, axis)
   local mass = density(c, c.phase) + (mass_flux(low) - mass_flux(high)) + dilation / 2
   local gain = mass_flux(low) * (upwind(low) - u(c)) - mass_flux(high) * (upwind(high) - u(c))
   local behind, ahead = u(c:along(axis, -1)), u(c:along(axis, 1))
-  local new = u(c) + gain / neap.max(mass, inflow, neap.min(c.density_1, c.density_2))
+  local new = u(c) + gain / neap.max(mass, inflow, neap.min(c.density_1, c.density_2) / 2)
   return neap.clamp(new, neap.min(behind, u(c), ahead), neap.max(behind, u(c), ahead))
 end
 

@@ -1,9 +1,10 @@
 -- The forces on two fluids, on the face where a cell is. Densities and viscosities are over the flow's density.
-local curvature = require "neap.physics.methods.vof.curvature"
+local force = require "neap.physics.methods.vof.force"
+local gravity = require "neap.physics.methods.vof.gravity"
+local heights = require "neap.physics.methods.vof.heights"
 local neap = require "neap"
 local one_fluid = require "neap.physics.methods.projection.momentum"
 local outlets = require "neap.physics.methods.projection.outlets"
-local slopes = require "neap.physics.flow.fluids.slopes"
 
 local vec, where = neap.vec, neap.where
 local momentum = {}
@@ -44,33 +45,12 @@ function momentum.viscosity(c, geometry)
   return where(geometry:is_solid(c), where(neap.gt(beside, 0), beside, neap.max(c.viscosity_1, c.viscosity_2)), own(c))
 end
 
----@param c neap.Cell
----@param flow neap.Flow
----@return neap.Value
-function momentum.gravity(c, flow)
-  return vec(c.dim, function(axis) return flow.fluids.gravity[axis] ~= 0 and c["gravity_" .. axis] or 0 end)
-end
-
 ---Gravity and the flow's own force.
 ---@param c neap.Cell
 ---@param flow neap.Flow
 ---@return neap.Value
 function momentum.acceleration(c, flow)
-  return momentum.gravity(c, flow) + (flow.acceleration and flow.acceleration(c) or 0)
-end
-
----A cell's pressure balances gravity as the mean of that on its floor and its roof. Where the fluids lie in layers
----within the cell, the mean over its walls is less by this. Without it a ripple, however low, would drive the thin
----wedges at its crests with all of g.
----@param c neap.Cell At a centre.
----@param flow neap.Flow
----@param axis integer Of the walls.
----@return neap.Value
-local function layering(c, flow, axis)
-  local slope = vec(c.dim, function(d) return slopes.central(c, flow.geometry, d) end)
-  local fall = momentum.gravity(c, flow) * c.spacing * slope
-  local across = neap.total(vec(c.dim, function(d) return d == axis and 0 or fall[d] end))
-  return (c.density_1 - c.density_2) * c.phase * (1 - c.phase) / 2 * across / neap.max(neap.max(neap.abs(slope)), 1e-20)
+  return gravity.acceleration(c, flow) + (flow.acceleration and flow.acceleration(c) or 0)
 end
 
 ---u_t without viscosity or advection. The pressure and the interface take the same differences, so that they can
@@ -79,12 +59,13 @@ end
 ---@param flow neap.Flow
 ---@return neap.Value
 function momentum.inviscid(c, flow)
-  local force = vec(c.dim, function(axis)
-    local sum = neap.derivative(c, function(at) return layering(at, flow, axis) end, axis)
+  local push = vec(c.dim, function(axis)
+    local sum = gravity.parts_the_fluids(flow) and gravity.layering(c, flow, axis) or 0
     if flow.fluids.surface_tension == 0 then return sum end
-    return sum + c.surface_tension * curvature.on_face(c, axis) * neap.derivative(c, "phase", axis)
+    return sum + c.surface_tension * heights.on_face(c, axis, "curvature") * neap.derivative(c, "phase", axis)
   end) - neap.gradient(c, "p") / c.flow_density
-  return c.density_ratio * force + momentum.acceleration(c, flow) + outlets.rate(c, flow, true)
+  local pull = gravity.acceleration(c, flow) + force.at_middle(c, flow)
+  return c.density_ratio * push + pull + outlets.rate(c, flow, true)
 end
 
 ---What keeps viscosity from reaching across a thin wall.

@@ -1,0 +1,287 @@
+-- Two fluids: their start, waves, sides and walls, what they carry, and what is refused.
+local neap = require "neap"
+local t = require "harness"
+
+local shapes, vec, sin, cos, pi = neap.shapes, neap.vec, neap.sin, neap.cos, math.pi
+local G = 9.81
+
+local function test(name, fn, precision) t.test(name, fn, { stress = false, precision = precision }) end
+
+local function run(grid, spec, options, settings)
+  return neap.run(function()
+    local whole = { grid = neap.grid(grid) }
+    for key, value in pairs(spec) do
+      whole[key] = value
+    end
+    return neap.flow(whole)
+  end, options, settings)
+end
+
+local function water(shape) return { name = "water", density = 998, viscosity = 1e-6, shape = shape } end
+local function air(shape) return { name = "air", density = 1.2, viscosity = 1.5e-5, shape = shape } end
+local function above(level)
+  return shapes.custom(function(point) return level - point.y end)
+end
+
+local Fluids = neap.kind { fields = { u = neap.vector, phase = neap.scalar } }
+local fastest = Fluids:max("fastest", function(c) return neap.norm(c.u) end)
+local function watch(flow) return { speed = fastest(flow), volume = flow:fluid(1).volume } end
+local function keeps_volume(result) t.near(neap.max(result.series.volume) / neap.min(result.series.volume), 1, 1e-6) end
+
+local BOX = { cells = { 16, 16 }, size = { 1, 1 } }
+
+test("a plane cuts off the share that inclusion and exclusion give, and is found again from it", function()
+  for _ = 1, 400 do
+    local dim = math.random(2, 3)
+    local normal = vec(dim, function() return t.pick { -1, 1 } * (0.05 + math.random()) end)
+    local sizes, offset, sum, divisor = neap.abs(normal), 2 * math.random() - 1, 0, 1
+    for corner = 0, (1 << dim) - 1 do
+      local is_far = vec(dim, function(axis) return corner >> (axis - 1) & 1 end)
+      sum = sum + (-1) ^ neap.total(is_far) * math.max(offset - neap.dot(is_far - 0.5, sizes), 0) ^ dim
+    end
+    for axis = 1, dim do
+      divisor = divisor * axis * sizes[axis]
+    end
+    t.near(shapes.planes.share(normal, offset), sum / divisor, 1e-11)
+    normal = vec(dim, function(axis) return axis == 2 and 1 or t.pick { 0, 1e-12, 1e-6, 1e-3, 1, 1 } * normal[axis] end)
+    local share = t.pick { 1, 1, 1e-3, 1e-8 } * math.random()
+    t.near(shapes.planes.share(normal, shapes.planes.offset(normal, share)), share, 1e-7 * share + 1e-15)
+  end
+end)
+
+local function shares(grid, shape)
+  local state = neap.state(neap.grid(grid), { share = neap.scalar })
+  shape:shares(state.share)
+  return state:sum("volume", function(c) return c.share end)(state) * state.grid.cell_volume, state.share
+end
+
+t.both("a shape's shares add up to its volume, far from the origin and round a periodic edge", function()
+  local far = { cells = { 20, 12 }, size = { 1, 1 }, origin = { 5e5, 9e6 }, periodic = { "x" } }
+  t.near(shares(far, shapes.circle { centre = { 5e5 + 0.9, 9e6 + 0.5 }, radius = 0.3 }) / (pi * 0.09), 1, 2e-4)
+  local ball = shapes.sphere { centre = { 0.5, 0.45, 0.52 }, radius = 0.4 }
+  t.near(shares({ cells = { 10, 10, 10 }, size = { 1, 1, 1 } }, ball) / (4 / 3 * pi * 0.4 ^ 3), 1, 2e-3)
+  local _, layers = shares(BOX, shapes.custom(function(point) return 1e6 * (point.y - 0.3) end))
+  t.near(layers:values(), t.tabulate(BOX.cells, function(_, j) return neap.clamp(4.8 - j, 0, 1) end), 1e-5)
+end, "f32")
+
+test("a drop across a periodic corner is measured whole, and an interface on the faces has its length", function()
+  local drop = shapes.circle { centre = { 0.9, 0.05 }, radius = 0.25 }
+  local spec = { fluids = { water(drop), air() }, u = { 2, -1 }, stop = { steps = 0 } }
+  local found = run({ cells = { 40, 32 }, size = { 1, 1 }, periodic = true }, spec).flow:fluid "water"
+  t.near({ found.volume, found.centroid, found.velocity }, { pi / 16, { 0.9, 0.05 }, { 2, -1 } }, 1e-4)
+  t.near(found.area / (pi / 2), 1, 0.005)
+  found = run(BOX, { fluids = { water(), air(above(0.25)) }, speed = 1, stop = { steps = 0 } }).flow:fluid(2)
+  t.near({ found.volume, found.centroid, found.area }, { 0.75, { 0.5, 0.625 }, 1 }, 1e-12)
+end)
+
+local function ripple(up, origin)
+  local along, depth, amplitude = 3 - up, 0.51, 1e-3
+  local omega = math.sqrt(G * pi * (998 - 1.2) / (998 / neap.tanh(pi * depth) + 1.2 / neap.tanh(pi * (1 - depth))))
+  local function wave(point) return cos(pi * (point[along] - origin)) end
+  local lifted = shapes.custom(function(point) return depth + amplitude * wave(point) - (point[up] - origin) end)
+  local mode = Fluids:mean("mode", function(c) return 2 * c.phase * wave(c.position) / amplitude end)
+  local result = run({ cells = { 20, 28 }, size = { 1, 1 }, origin = { origin, origin } }, {
+    fluids = { water(), air(lifted) },
+    gravity = vec(2, function(axis) return axis == up and -G or 0 end),
+    rest = neap.slip(),
+    stop = { time = 3 * 2 * pi / omega },
+    series = function(flow) return { mode = mode(flow), speed = fastest(flow), volume = flow:fluid(1).volume } end,
+    series_every = 2,
+  })
+  t.near(neap.oscillation(result.series.time, result.series.mode).period * omega / (2 * pi), 1, 0.005)
+  t.near(result.results.mode, 1, 0.02)
+  assert(neap.max(result.series.speed) < 2 * amplitude * omega, "the air moves faster than the wave")
+  keeps_volume(result)
+end
+
+test("a ripple a fiftieth of a cell high has its period, and stirs the air no more than it should", function()
+  ripple(2, 0)
+end)
+
+test("so it has in f32, far from the origin, with gravity along x", function() ripple(1, 5e5) end, "f32")
+
+test("water stays at rest under gravity that slopes across the grid, and between outlets", function()
+  local g = G * vec(sin(0.5), -cos(0.5))
+  local sky = shapes.custom(function(point) return g.x * (point.x - 0.5) + g.y * (point.y - 0.46) end)
+  local spec = { fluids = { water(), air(sky) }, gravity = g, stop = { time = 1 }, series = watch }
+  t.near(neap.max(run(BOX, spec).series.speed), 0, 1e-6)
+  spec.fluids, spec.gravity = { air(above(0.4)), water() }, { 0, -G }
+  spec.right, spec.top = neap.outlet(101325), neap.outlet(101325)
+  local result = run(BOX, spec)
+  t.near(neap.max(result.series.speed), 0, 1e-6)
+  t.near(result.flow:probe({ 0.5, 0.1 }).p, 101325 + G * (1.2 * 0.6 + 998 * 0.3), 1e-3)
+end)
+
+test("a tank drains through its floor as a falling body, and a tap fills one at its own rate", function()
+  local tank = { fluids = { water(), air(above(0.8)) }, gravity = { 0, -G }, rest = neap.slip(), stop = { time = 0.3 } }
+  tank.bottom, tank.top = neap.outlet(0), neap.outlet(0)
+  t.near(run(BOX, tank).flow:fluid("water").volume, 0.8 - G * 0.3 ^ 2 / 2, 0.005)
+  local function tap(c) return neap.where(neap.lt(neap.abs(c.y - 0.5), 0.125), 1 + c.t, 0) end
+  tank.fluids, tank.bottom, tank.left, tank.speed = { air(), water() }, nil, neap.inlet(tap, "water"), 2
+  t.near(run(BOX, tank).flow:fluid("water").volume, 0.25 * (0.3 + 0.3 ^ 2 / 2), 1e-5)
+end)
+
+test("a vortex that a stream carries is second order", function()
+  local function exact(c)
+    return vec(1, 0) + vec(sin(c.x - c.t) * cos(c.y), -cos(c.x - c.t) * sin(c.y)) * neap.exp(-0.004 * c.t)
+  end
+  local error, errors = Fluids:mean("error", function(c) return neap.norm(c.u - exact(c)) end), {}
+  local blob = shapes.circle { centre = { 0, 1 }, radius = 1.5 }
+  local like = { { density = 1, viscosity = 0.002 }, { density = 1, viscosity = 0.002, shape = blob } }
+  for n = 1, 2 do
+    local grid = { cells = { 32 * n, 32 * n }, size = { 2 * pi, 2 * pi }, periodic = true }
+    errors[n] = error(run(grid, { fluids = like, u = exact, stop = { time = 2 } }).flow)
+  end
+  t.near(math.log(errors[1] / errors[2], 2), 2, 0.2)
+end)
+
+test("two layers in shear have the exact profile", function()
+  local layers = { { density = 10, dynamic_viscosity = 5 }, { density = 1, dynamic_viscosity = 1, shape = above(0.5) } }
+  local spec = { fluids = layers, top = neap.wall { 1, 0 }, stop = { steady = 1e-7 } }
+  local profile = run({ cells = { 2, 8 }, size = { 0.25, 1 }, periodic = { "x" } }, spec).flow:profile { x = 0.1 }
+  for n, y in ipairs(profile.y) do
+    t.near({ profile.u_x[n], profile.phase[n] }, y < 0.5 and { y / 3, 1 } or { 1 - (1 - y) * 5 / 3, 0 }, 1e-5)
+  end
+end)
+
+test("a rotation turns both fluids, and gives them no energy", function()
+  local result = run({ cells = { 2, 2 }, size = { 100, 100 }, periodic = true }, {
+    fluids = { water(), air() },
+    u = { 1, 0 },
+    force = function(c) return { c.u.y, -c.u.x } end,
+    speed = 1,
+    stop = { time = 4 * pi },
+  })
+  t.near(result.flow:fluid(1).velocity, { 1, 0 }, 0.02)
+end)
+
+test("a millimetre of water in air rings at Rayleigh's frequency, on cells that are not square", function()
+  local radius = 1e-3
+  local oval = shapes.custom(function(p) return (p.x / 1.03) ^ 2 + (p.y * 1.03) ^ 2 - radius ^ 2 end)
+  local stretch = Fluids:mean("stretch", function(c) return c.phase * (c.x ^ 2 - c.y ^ 2) end)
+  local period = 2 * pi / math.sqrt(6 * 0.072 / ((998 + 1.2) * radius ^ 3))
+  local result = run({ cells = { 18, 24 }, size = { 1.5 * radius, 1.5 * radius } }, {
+    fluids = { water(oval), air() },
+    surface_tension = 0.072,
+    rest = neap.slip(),
+    stop = { time = 2 * period },
+    series = function(flow) return { stretch = stretch(flow), volume = flow:fluid(1).volume } end,
+    series_every = 10,
+  })
+  t.near(neap.oscillation(result.series.time, result.series.stretch).period / period, 1, 0.01)
+  keeps_volume(result)
+end)
+
+test("a square becomes round, and a drop of water six cells across stays whole", function()
+  local square = shapes.box { centre = { 0.5, 0.5 }, size = { 0.5, 0.5 } }
+  local viscous = { { density = 1, viscosity = 0.05, shape = square }, { density = 1e-3, viscosity = 0.05 } }
+  local result = run(BOX, { fluids = viscous, surface_tension = 1, stop = { time = 1 } })
+  t.near(result.flow:fluid(1).area / math.sqrt(pi), 1, 0.015)
+  local drop = shapes.circle { centre = { 2.6e-3, 2.7e-3 }, radius = 1e-3 }
+  result = run({ cells = { 16, 16 }, size = { 16e-3 / 3, 16e-3 / 3 } }, {
+    fluids = { water(drop), air() },
+    surface_tension = 0.072,
+    stop = { time = 0.05 },
+  })
+  t.near(result.flow:fluid(1).area / (2e-3 * pi), 1, 0.04)
+end)
+
+test("water rises in a slot between obstacles by Jurin's law, and hangs on them", function()
+  local function slab(x) return shapes.box { centre = { x, 0.5 }, size = { 0.25, 2 } } end
+  local result = run({ cells = { 16, 24 }, size = { 0.5, 0.75 } }, {
+    fluids = { { density = 1, viscosity = 0.01 }, { density = 1e-3, viscosity = 0.01, shape = above(0.3) } },
+    surface_tension = 0.1,
+    gravity = { 0, -1 },
+    obstacles = { near = slab(0), far = slab(0.5) },
+    contact_angle = { rest = 60 },
+    bottom = neap.outlet(0),
+    top = neap.outlet(0),
+    stop = { steady = 1e-3 },
+  })
+  local pull = 2 * 0.1 * cos(pi / 3)
+  t.near(result.flow:fluid(1).volume * (1 - 1e-3) / pull, 1, 0.02)
+  t.near(result.flow:force().y / pull, -1, 0.02)
+end)
+
+local TANK = { cells = { 30, 15 }, size = { 0.4, 0.2 } }
+local function dam_break(more)
+  local spec = { gravity = { 0, -G }, surface_tension = 0.072, stop = { time = 0.5 }, series = watch }
+  spec.fluids = { water(shapes.box { centre = { 0, 0 }, size = { 0.24, 0.32 } }), air() }
+  spec.obstacles = shapes.circle { centre = { 0.26, 0.01 }, radius = 0.04 }
+  for key, value in pairs(more) do
+    spec[key] = value
+  end
+  return run(TANK, spec)
+end
+
+test("a splash over an obstacle keeps its volume in f32, and a scalar its total and range", function()
+  local result = dam_break {
+    scalars = { dye = { start = function(c) return neap.where(neap.lt(c.x, 0.12), 1, 0) end } },
+    particles = { float = { at = { { 0.05, 0.05 } } } },
+    probes = { floor = { at = { { 0.1, 0.001 } } } },
+  }
+  local flow = result.flow
+  keeps_volume(result)
+  local dye = flow.kind:mean("dye", function(c) return c.dye end)(flow)
+  t.near(dye, 0.3, 1e-4)
+  t.near({ neap.min(flow.phase:values()), neap.max(flow.phase:values()) }, { 0, 1 }, 0)
+  assert(neap.min(flow.state.dye:values()) > -1e-4 and neap.max(flow.state.dye:values()) < 1 + 1e-4)
+  t.near(flow:probes("floor").phase[1], flow:probe({ 0.1, 0.001 }).phase, 1e-6)
+  assert(flow.particles.float.position:values()[1][1] > 0.1, "the tracer stayed behind")
+end, "f32")
+
+test("looking at phase changes no bit, and writing it in every step changes little", function()
+  local stop = { time = 0.1 }
+  local unseen = dam_break { stop = stop, series_every = 1000 }.flow
+  t.equal(dam_break { stop = stop, series_every = 1 }.flow.phase:values(), unseen.phase:values())
+  local same = Fluids:kernel("same", function(c) return { phase = neap.min(c.phase, 1) } end)
+  local written = dam_break { stop = stop, after_step = function(flow) same(flow) end }.flow
+  t.near(written:fluid(1).centroid, unseen:fluid(1).centroid, 1e-4)
+  local function empty(flow, time) return time > 0.05 and flow.phase:set(0) end
+  t.equal(dam_break { stop = stop, after_step = empty }.flow:fluid(1).volume, 0)
+end)
+
+test("a drop that is too small is refused, with the cells that would serve", function()
+  local function with(radius, grid)
+    local drops = shapes.circle { centre = { 0.25, 0.25 }, radius = radius } + above(0.7)
+    return function() run(grid, { fluids = { water(), air(drops) }, surface_tension = 1, stop = { steps = 0 } }) end
+  end
+  t.fails(2, with(0.08, BOX), "fluid 'air'", "2.6 cells across", "cells = { 25, 25 }", "cells = { 100, 100 }")
+  with(0.08, { cells = { 25, 25 }, size = { 1, 1 } })()
+end)
+
+test("mistakes are named", function()
+  local function refuses(changes, phrase, options)
+    local spec = { fluids = { water(), air(above(0.5)) }, gravity = { 0, -G }, stop = { steps = 1 } }
+    for key, value in pairs(changes) do
+      spec[key] = value ~= "none" and value or nil
+    end
+    t.fails(changes.projection and 1 or 2, function() run(BOX, spec, options) end, phrase)
+  end
+  refuses({}, "cannot run two fluids", { method = "lbm" })
+  refuses({}, "cannot run two fluids", { method = "stam" })
+  refuses({ method = function() return { dt = 1, step = function() end } end }, "cannot run two fluids")
+  refuses({ les = "vreman" }, "cannot have an eddy viscosity")
+  refuses({ fluids = { water() } }, "a list of two fluids")
+  refuses({ fluids = { water(), water() } }, "both fluids are called 'water'")
+  refuses({ fluids = { water(above(0.5)), air(above(0.5)) } }, "only one fluid a `shape`")
+  refuses({ fluids = { water(), air(above(2)) } }, "covers no cell")
+  refuses({ fluids = { water(), { density = 1 } } }, "the second fluid needs one of `viscosity`")
+  refuses({ fluids = { water(), { density = 0, viscosity = 1 } } }, "the second fluid's density")
+  refuses({ fluids = { water(), { density = 1, viscosity = -1 } } }, "a number from 0")
+  refuses({ viscosity = 1 }, "has its own `viscosity`")
+  refuses({ gravity = G }, "gravity must be 2 numbers")
+  refuses({ surface_tension = -1 }, "surface_tension must be")
+  refuses({ contact_angle = 60 }, "needs a surface_tension")
+  refuses({ contact_angle = 180, surface_tension = 1 }, "between 0 and 180")
+  refuses({ contact_angle = { botom = 60 }, surface_tension = 1 }, "did you mean 'bottom'")
+  refuses({ contact_angle = 60, surface_tension = 1, rest = neap.slip() }, "name a slip side")
+  refuses({ left = neap.inlet(1), top = neap.outlet() }, "must say which fluid enters")
+  refuses({ left = neap.inlet(1, "oil"), top = neap.outlet() }, "'water' or 'air'")
+  refuses({ scalars = { phase = {} } }, "rename your scalar")
+  refuses({ fluids = "none", viscosity = 1 }, "`gravity` needs two `fluids`")
+  refuses({ fluids = "none", gravity = "none", viscosity = 1, top = neap.outlet(0, 1) }, "has no `fluids`")
+  local ball = neap.body { shape = shapes.circle { centre = { 0.5, 0.5 }, radius = 0.2 }, density = 2 }
+  refuses({ obstacles = ball }, "cannot have a moving body")
+  refuses({ projection = { dt = 0.1 } }, "that gravity waves set")
+end)
