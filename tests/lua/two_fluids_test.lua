@@ -164,7 +164,7 @@ test("a millimetre of water in air rings at Rayleigh's frequency, on cells that 
     fluids = { water(oval), air() },
     surface_tension = 0.072,
     rest = neap.slip(),
-    stop = { time = 2 * period },
+    stop = { time = 3 * period },
     series = function(flow) return { stretch = stretch(flow), volume = flow:fluid(1).volume } end,
     series_every = 10,
   })
@@ -218,7 +218,7 @@ test("a splash over an obstacle keeps its volume in f32, and a scalar its total 
   local result = dam_break {
     scalars = { dye = { start = function(c) return neap.where(neap.lt(c.x, 0.12), 1, 0) end } },
     particles = { float = { at = { { 0.05, 0.05 } } } },
-    probes = { floor = { at = { { 0.1, 0.001 } } } },
+    probes = { floor = { count = 2, from = { 0.1, 0.001 }, to = { 0.2, 0.001 } } },
   }
   local flow = result.flow
   keeps_volume(result)
