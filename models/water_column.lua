@@ -17,7 +17,7 @@ return neap.flow {
   },
   surface_tension = 0.072,
   gravity = { 0, -9.81 },
-  stop = { time = 10 * math.sqrt(a / (2 * 9.81)) },
+  stop = { time = (opt.length + 4) * math.sqrt(a / (2 * 9.81)) },
   series = function(flow) return { front = front(flow), volume = flow:fluid("water").volume } end,
   series_every = 5,
 }

@@ -9,7 +9,7 @@ local function check_volume(case, label, series)
   case:check(label .. ": change in volume", neap.max(series.volume) / neap.min(series.volume) - 1, { below = 1e-6 })
 end
 
----Popinet's (2009) set-up: a corner of a drop between planes of symmetry. It runs for a viscous time, D^2 / nu.
+---Popinet's (2009) set-up: a corner of a drop between planes of symmetry. It runs for a viscous time, R^2 / nu.
 local function at_rest(case, dim, n, laplace)
   local radius, depth, label = 0.4, dim == 3 and 0.5 or nil, ("at rest, %d-D"):format(dim)
   local viscosity = math.sqrt(2 * radius / laplace)
@@ -20,7 +20,7 @@ local function at_rest(case, dim, n, laplace)
       fluids = { { density = 1, viscosity = viscosity, shape = drop }, { density = 1, viscosity = viscosity } },
       surface_tension = 1,
       rest = neap.slip(),
-      stop = { time = (2 * radius) ^ 2 / viscosity / 4 },
+      stop = { time = radius ^ 2 / viscosity },
       series = function(flow) return { volume = flow:fluid(1).volume, currents = viscosity * fastest(flow) } end,
       series_every = 20,
       results = function(flow)
@@ -35,39 +35,37 @@ local function at_rest(case, dim, n, laplace)
   return { x = { table.unpack(run.series.time, 2) }, y = { table.unpack(currents, 2) }, label = dim .. "-D" }
 end
 
----A heavy drop goes once round a periodic box, obliquely, with its gas or through it.
-local function carried(case, label, n, gas_speed)
-  local radius, velocity, first = 0.15, neap.vec(1, 1), nil
-  local drop = neap.shapes.circle { centre = { 0.5, 0.5 }, radius = radius }
+---A heavy drop goes once round a periodic box, along its diagonal: with its gas, or thrown through it. The gas's
+---Weber number is then 0.06, at which it should flatten the drop by under 1%.
+local function carried(case, label, n, is_thrown)
+  local radius, centre = 0.15, neap.vec(0.5, 0.5)
+  local energy = Drop:mean("energy", function(c) return (1 + 999 * c.phase) * neap.dot(c.u, c.u) / 2 end)
+  local function velocity(c)
+    return neap.where(neap.any(not is_thrown, neap.lt(neap.norm(c.position - centre), radius + 3 * c.dx)), { 1, 1 }, 0)
+  end
+  local function circle(place) return neap.shapes.circle { centre = place, radius = radius } end
   local run <close> = neap.run(function()
-    local grid = neap.grid { cells = { n, n }, size = { 1, 1 }, periodic = true }
-    local energy = Drop:mean("energy", function(c) return (1 + 999 * c.phase) * neap.dot(c.u, c.u) / 2 end)
-    local push = Drop:kernel("push", function(c)
-      local is_near = neap.lt(neap.norm(c.position - 0.5), radius + 3 * c.dx)
-      return { u = neap.where(is_near, velocity, gas_speed * velocity) }
-    end)
     return neap.flow {
-      grid = grid,
-      fluids = { { density = 1000, viscosity = 0, shape = drop }, { density = 1, viscosity = 0 } },
-      surface_tension = gas_speed < 1 and 1 or 0,
-      speed = 1,
-      start = push,
+      grid = neap.grid { cells = { n, n }, size = { 1, 1 }, periodic = true },
+      fluids = { { density = 1000, viscosity = 0, shape = circle(centre) }, { density = 1, viscosity = 0 } },
+      surface_tension = is_thrown and 10 or 0,
+      u = velocity,
       stop = { time = 1 },
       series = function(flow) return { volume = flow:fluid(1).volume, energy = energy(flow) } end,
       series_every = 4,
       results = function(flow)
-        local place = flow:fluid(1).centroid
-        local ideal = neap.state(grid, { phase = flow.phase, circle = neap.scalar })
-        neap.shapes.circle({ centre = gas_speed < 1 and place or { 0.5, 0.5 }, radius = radius }):shares(ideal.circle)
-        local miss = ideal:mean("miss", function(c) return neap.abs(c.phase - c.circle) end)(ideal)
-        return { miss = miss / (pi * radius ^ 2) }
+        local ideal = neap.state(flow.grid, { phase = flow.phase, circle = neap.scalar })
+        circle(is_thrown and flow:fluid(1).centroid or centre):shares(ideal.circle)
+        local area = ideal:mean("miss", function(c) return neap.abs(c.phase - c.circle) end)(ideal)
+        return { miss = n * area / (2 * pi * radius) }
       end,
     }
   end)
-  local energies = run.series.energy
-  first = energies[2] -- The start's own values still have divergence.
-  case:check(label .. ": area out of its circle", run.results.miss, { below = gas_speed < 1 and 0.05 or 0.01 })
-  case:check(label .. ": gain in energy", neap.max { table.unpack(energies, 2) } / first - 1, { below = 1e-9 })
+  local energies = { table.unpack(run.series.energy, 2) } -- The start values have divergence.
+  case:check(label .. ": cells from its circle", run.results.miss, { below = 0.1 })
+  local later = neap.max { table.unpack(energies, 2) }
+  case:check(label .. ": gain in energy", later / energies[1] - 1, { below = 1e-9 })
+  case:check(label .. ": loss of energy", 1 - energies[#energies] / energies[1], { below = 0.05 })
   check_volume(case, label, run.series)
 end
 
@@ -102,8 +100,8 @@ return function(case)
   }
   local currents = { title = "A drop at rest", x = "time", y = "μ max |u| / σ", log = "y", at_rest(case, 2, 16, 1200) }
   if case.full then table.insert(currents, at_rest(case, 3, 16, 1200)) end
-  carried(case, "carried at 1000:1", 48, 1)
-  carried(case, "thrown at 1000:1", 48, 0)
+  carried(case, "carried at 1000:1", 48, false)
+  carried(case, "thrown at 1000:1", 48, true)
   local heights = { title = "A drop on a wall", x = "time", y = "height", on_a_wall(case, 60, 24) }
   for _, curve in ipairs { on_a_wall(case, 120, 24) } do
     table.insert(heights, curve)

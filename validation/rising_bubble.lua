@@ -10,7 +10,7 @@ return function(case)
   case:describe {
     title = "Rising bubble",
     equation = "ρ (u_t + u · ∇u) = −∇p + ∇ · (2 μ D) + ρ g + σ κ ∇f,  f_t + u · ∇f = 0",
-    citation = "Hysing, Turek, Kuzmin, Parolini, Burman, Ganesan and Tobiska (2009), Int. J. Numer. Methods Fluids 60, 1259",
+    citation = "Hysing et al. (2009), Int. J. Numer. Methods Fluids 60, 1259",
   }
   local published, n, panels = case:reference "hysing2009.csv", case.full and 128 or 32, {}
   for number = 1, 2 do

@@ -102,7 +102,8 @@ local function from_sphere(c, geometry, rough)
   for_each_height(c, geometry, n, function(point, weight)
     local x = point * (c.spacing / unit)
     local z = neap.dot(n, x)
-    local basis = vec(count, function(i) return i <= c.dim and x[i] - z * n[i] or i < count and 1 or neap.dot(x, x) / 2 end)
+    local across, rest = x - z * n, { 1, neap.dot(x, x) / 2 }
+    local basis = vec(count, function(i) return i <= c.dim and across[i] or rest[i - c.dim] end)
     local weighted = weight * basis
     for i = 1, count do
       matrix[i] = matrix[i] + vec(count, function(j) return weighted[math.min(i, j)] * basis[math.max(i, j)] end)

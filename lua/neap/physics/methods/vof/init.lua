@@ -9,8 +9,9 @@
 -- advection. Without it a vortex would lose the square of its turn in each step.
 local advection = require "neap.physics.methods.vof.advection"
 local contact_of = require "neap.physics.methods.vof.contact"
-local curvature = require "neap.physics.methods.vof.curvature"
+local force = require "neap.physics.methods.vof.force"
 local forces = require "neap.physics.methods.projection.forces"
+local interface = require "neap.physics.methods.vof.interface"
 local momentum = require "neap.physics.methods.vof.momentum"
 local neap = require "neap"
 local pace = require "neap.physics.methods.vof.pace"
@@ -32,6 +33,8 @@ local vec, where = neap.vec, neap.where
 ---@field kernels table<string, any>
 ---@field lag number How far f is behind the flow's time.
 ---@field observe function
+---@field predict? fun(lead: number) These two serve a force that reads u.
+---@field find_force? function
 local Vof = {}
 Vof.__index = Vof
 
@@ -42,8 +45,10 @@ function Vof:step(t, dt)
   self:prepare(dt)
   neap.defer(fields.observed, fields.observe)
   viscosity:begin()
+  if self.predict then self.predict(dt / (2 * (fields.last_dt or math.huge))) end
   self:drift(dt)
   neap.set_time(t + dt / 2)
+  if self.find_force then self.find_force() end
   if not fields.last_dt then fields:balance(dt, viscosity.kernels.first_change) end
   viscosity:step(t, dt, self.pace:share(dt), function() self.pace:prefetch() end)
   fields.last_dt = dt
@@ -130,12 +135,8 @@ function Vof:make_kernels(contact)
       local ratio = vec(c.dim, function() return 1 / momentum.density(c) end)
       return { density_ratio = ratio, cell_viscosity = momentum.viscosity(c, flow.geometry) }
     end),
+    table.unpack(interface.kernels(state, contact)),
   }
-  if flow.fluids.surface_tension == 0 then return kernels end
-  for _, name in ipairs { "by_heights", "completed" } do
-    local function find(c) return { curvature = curvature[name](c, contact) } end
-    table.insert(kernels.of_phase, state:kernel("curvature_" .. name, find, { check_rounding = false }))
-  end
   return kernels
 end
 
@@ -148,7 +149,8 @@ local function make_fields(flow, options, contact)
   own.phase, own.carried = flow.phase:like { name = "phase" }, flow.u:like { name = "u", faces = true }
   own.lead = own.carried:like { name = "lead", boundaries = false }
   own.cell_viscosity = flow.p:like { name = "viscosity", boundaries = mirror }
-  own.curvature = flow.fluids.surface_tension > 0 and flow.p:like { name = "curvature", boundaries = mirror } or nil
+  interface.add_fields(flow, own)
+  force.add_fields(flow, own)
   momentum.add_parameters(flow, own)
   for name, field in pairs(contact.names) do
     own[name] = field
@@ -180,11 +182,12 @@ return function(flow, defaults)
   self.advection = advection(flow, { phase = state.phase, carrier = carrier, carried = state.carried })
   self.viscosity = viscous(fields, options)
   self.pace, self.kernels = pace(fields, self.viscosity, options), self:make_kernels(contact)
+  self.predict, self.find_force = force.stages(flow, state)
   function self.observe()
     flow.phase:set(state.phase)
     self.advection:move(flow.phase, self.lag, self.pace:crossing())
   end
-  local force, torque = forces(flow, fields, momentum.on_bodies(fields, contact))
+  local on_body, torque = forces(flow, fields, momentum.on_bodies(fields, contact))
   return {
     load = function(written) self:load(written) end,
     dt = function() return self.pace:choose() end,
@@ -192,7 +195,7 @@ return function(flow, defaults)
     prepare = flow.scalars[1] and function(dt) self:prepare(dt) end or nil,
     step = function(t, dt) self:step(t, dt) end,
     faces = { u = carrier },
-    force = force,
+    force = on_body,
     torque = torque,
     results = function() return { divergence = fields:divergence_left() } end,
     two_fluids = true,

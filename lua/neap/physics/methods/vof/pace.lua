@@ -11,6 +11,7 @@ local FALL = 0.4 -- Of sqrt(dx / g). The shortest gravity wave is stable up to 1
 local CAPILLARY_CREEP = 0.5 -- Of (mu1 + mu2) dx / sigma.
 local GRAVITY_CREEP = 0.1 -- Of (mu1 + mu2) / (|rho1 - rho2| g L). The longest wave's rate is then right to 1%.
 local FORCE = 0.5 -- Over the force's rate.
+local TURN = 0.1 -- Radians of a rotation. It then gains 0.15% in a turn.
 local MOST_GROWTH = 1.25
 
 ---@class neap.VofPace
@@ -61,7 +62,7 @@ function Pace:limits(crossing, pull, rates)
     { cause = "advection", dt = (self.options.dt and MOST_CELLS or self.options.cfl) / crossing },
     wave("capillary waves", self:capillary_limit(), fluids.surface_tension / (CAPILLARY_CREEP * self.finest)),
     wave("gravity waves", FALL / math.sqrt(pull), weight / GRAVITY_CREEP),
-    { cause = "the force", dt = FORCE / (rates.u + rates.coupling) },
+    { cause = "the force", dt = math.min(FORCE / (rates.u + rates.coupling), TURN / rates.rotation) },
   }
 end
 
