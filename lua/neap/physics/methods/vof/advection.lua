@@ -90,10 +90,11 @@ local function density(c, share) return c.density_2 + (c.density_1 - c.density_2
 ---A face's velocity after a sweep. Its mass is half that of each of its cells, and so are the fluxes of that mass.
 ---What the sweep's dilation adds has the mean of the old and the new velocity, which makes it second order.
 ---@param c neap.Cell On the face.
+---@param geometry neap.Geometry
 ---@param component integer
 ---@param axis integer
 ---@return neap.Value
-local function carried(c, component, axis)
+local function carried(c, geometry, component, axis)
   local function mean(at, fn) return (fn(at:along(component, -0.5)) + fn(at:along(component, 0.5))) / 2 end
   local function u(at) return at.carried[component] end
   local function mass_flux(at)
@@ -103,7 +104,7 @@ local function carried(c, component, axis)
     local is_forward = gt(mass_flux(at), 0)
     local function from(donor, step)
       local slope = neap.limiters.van_leer(u(donor) - u(donor:along(axis, -1)), u(donor:along(axis, 1)) - u(donor))
-      return vec(u(donor), step * slope, density(c, donor.phase))
+      return vec(u(donor), step * slope * geometry:opening(donor, component), density(c, donor.phase))
     end
     local donor = where(is_forward, from(at:along(axis, -0.5), 1), from(at:along(axis, 0.5), -1))
     return donor[1] + donor[2] * neap.max(1 - abs(mass_flux(at)) / donor[3], 0) / 2
@@ -174,7 +175,7 @@ local function make_kernels(state, geometry)
       return {
         phase = f,
         spill = c.spill + ((f - c.phase) + (flux(0.5) - flux(-0.5))),
-        carried = geometry:opening(c) * vec(c.dim, function(component) return carried(c, component, axis) end),
+        carried = geometry:opening(c) * vec(c.dim, function(d) return carried(c, geometry, d, axis) end),
       }
     end
     kernels.slabs[axis] = state:kernel("slab_shares", slabs)

@@ -20,7 +20,7 @@ local problems = require "neap.physics.methods.stokes.problem"
 local staggered = require "neap.physics.methods.projection.staggered"
 local viscous = require "neap.physics.methods.vof.viscous"
 
-local vec, where = neap.vec, neap.where
+local where = neap.where
 
 ---@class neap.Vof
 ---@field flow neap.Flow
@@ -102,12 +102,15 @@ end
 
 ---Beside the interface the advection of a face is a jump, which must not be extrapolated.
 ---@param c neap.Cell On a face.
+---@param fields neap.Staggered
 ---@return neap.Value
-local function smoothness(c)
+local function smoothness(c, fields)
   local least, most = c.phase, c.phase
   for axis = 1, c.dim do
     for step = -1, 1, 2 do
-      least, most = neap.min(least, c:along(axis, step).phase), neap.max(most, c:along(axis, step).phase)
+      local beside = c:along(axis, step)
+      local f = where(neap.gt(fields:open(beside), 0), beside.phase, c.phase)
+      least, most = neap.min(least, f), neap.max(most, f)
     end
   end
   local lighter = neap.min(c.density_1, c.density_2)
@@ -121,7 +124,7 @@ function Vof:make_kernels(contact)
   for name, fn in pairs {
     take_lead = function(c) return { carried = c.u - c.lead } end,
     give_lead = function(c)
-      local lead = c.lead_share * smoothness(c) * (c.carried - (c.u - c.lead))
+      local lead = c.lead_share * smoothness(c, self.fields) * (c.carried - (c.u - c.lead))
       return { lead = lead, u = c.carried + lead }
     end,
     take_phase = function(c)
@@ -132,7 +135,7 @@ function Vof:make_kernels(contact)
   end
   kernels.of_phase = {
     state:kernel("properties", function(c)
-      local ratio = vec(c.dim, function() return 1 / momentum.density(c) end)
+      local ratio = 1 / momentum.face_density(c, flow.geometry)
       return { density_ratio = ratio, cell_viscosity = momentum.viscosity(c, flow.geometry) }
     end),
     table.unpack(interface.kernels(state, contact)),

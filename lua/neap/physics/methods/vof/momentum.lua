@@ -29,6 +29,18 @@ end
 ---@return neap.Value
 function momentum.density(c) return c.density_1 * c.phase + c.density_2 * (1 - c.phase) end
 
+---Beside a solid cell it is that of the other.
+---@param face neap.Cell
+---@param geometry neap.Geometry
+---@return neap.Value
+function momentum.face_density(face, geometry)
+  return vec(face.dim, function(axis)
+    local low, high = face:along(axis, -0.5), face:along(axis, 0.5)
+    local walled = where(geometry:is_solid(low), momentum.density(high), momentum.density(low))
+    return where(neap.any(geometry:is_solid(low), geometry:is_solid(high)), walled, momentum.density(face))
+  end)
+end
+
 ---A solid cell takes the greatest viscosity beside it, for the stress on its wall.
 ---@param c neap.Cell At a centre.
 ---@param geometry neap.Geometry
@@ -106,10 +118,10 @@ function momentum.on_bodies(fields, contact)
         advection = advection + one_fluid.advection(face, axis)
       end
       local stress = one_fluid.stress_divergence(face) - neap.gradient(face, pressure) / face.flow_density
-      return stress - momentum.density(face) * advection
+      return stress - advection / face.density_ratio
     end,
     across = function(face)
-      return across_sheets(face, fields) + momentum.density(face) * fields.sheets.across(face, 0)
+      return across_sheets(face, fields) + fields.sheets.across(face, 0) / face.density_ratio
     end,
     drag = function(face) return momentum.friction(face, fields) end,
     weight = function(c) return momentum.density(c) * momentum.acceleration(c, flow) end,
