@@ -35,7 +35,7 @@ foreach symbol, paths : {'gen_preludes': preludes, 'neap_files': shipped}
 endforeach
 
 gen = static_library('gen', embedded['gen_preludes'], files(
-  'gen/datum.c', 'gen/derivative.c', 'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/emit_list.c',
+  'gen/adjoint.c', 'gen/datum.c', 'gen/derivative.c', 'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/emit_list.c',
   'gen/deciding.c', 'gen/emit_in_place.c', 'gen/emit_tile.c', 'gen/factors.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c',
   'gen/guard.c', 'gen/kernel.c', 'gen/list.c', 'gen/map.c', 'gen/ops.c', 'gen/reciprocal.c', 'gen/registers.c',
   'gen/sharing.c', 'gen/sharing_choice.c', 'gen/streaming.c', 'gen/switches.c', 'gen/uniform.c', 'gen/walk.c', 'gen/window.c',
@@ -87,7 +87,7 @@ runtime = static_library('runtime', files(
   'src/ranks/cluster.c', 'src/ranks/copies.c', 'src/ranks/exchange.c', 'src/ranks/reduce.c', 'src/ranks/share.c',
   'src/ranks/stage.c', 'src/ranks/transform.c', 'src/ranks/windows.c',
   'src/schedule/batch.c', 'src/schedule/halo.c', 'src/schedule/in_place.c', 'src/schedule/queue.c',
-  'src/schedule/lists.c', 'src/schedule/runtime.c', 'src/schedule/storage.c',
+  'src/schedule/lists.c', 'src/schedule/runtime.c', 'src/schedule/scatter.c', 'src/schedule/storage.c',
   'src/twin/twin.c',
   'src/vulkan/device.c', 'src/vulkan/fourier.c', 'src/vulkan/instance.c', 'src/vulkan/pipelines.c', 'src/vulkan/spirv.c',
   'src/vulkan/dispatches.c', 'src/vulkan/faults.c', 'src/vulkan/fills.c', 'src/vulkan/jobs.c',
@@ -110,6 +110,7 @@ binding = static_library('binding', embedded['neap_files'], files(
   'src/binding/netcdf.c', 'src/binding/ranks.c', 'src/binding/runtime.c',
   'src/binding/system.c', 'src/binding/raster.c', 'src/binding/tracing.c', 'src/binding/values.c',
   'src/binding/interpolation.c', 'src/binding/checkpoint.c', 'src/binding/window.c', 'src/binding/conditions.c',
+  'src/binding/adjoint.c', 'src/binding/tracked.c',
   'src/binding/framing.c', 'src/binding/ascii_grid.c', 'src/binding/crs.c',
   ), c_args: '-DNEAP_HAS_SDL=@0@'.format(sdl.found().to_int()),
   dependencies: [libraries, sdl.partial_dependency(compile_args: true, includes: true)])

@@ -17,8 +17,7 @@ static GenValue unless_zero(GenGraph *graph, GenValue tested, GenValue value) {
   return APPLY(WHERE, APPLY(EQ, tested, ZERO), ZERO, value);
 }
 
-// What the change d of argument `index` adds to that of y = op(x[0], x[1]).
-static GenValue chain(GenGraph *graph, GenValue y, const GenValue *x, int index, GenValue d) {
+GenValue gen_chain(GenGraph *graph, GenValue y, const GenValue *x, int index, GenValue d) {
   GenValue one = gen_constant(graph, 1);
   switch (gen_node(graph, y)->op) {
   case GEN_COORDINATE:
@@ -63,7 +62,7 @@ static GenValue change_of(GenGraph *graph, GenValue y, const GenValue *x, const 
   }
   GenValue sum = ZERO;
   for (int i = 0; i < 2; i++)
-    if (d[i].node) sum = APPLY(ADD, sum, chain(graph, y, x, i, d[i]));
+    if (d[i].node) sum = APPLY(ADD, sum, gen_chain(graph, y, x, i, d[i]));
   return sum;
 }
 

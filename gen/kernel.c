@@ -48,6 +48,15 @@ GenKernel *gen_kernel_like(const GenKernel *source) {
   return kernel;
 }
 
+GenKernel *gen_kernel_copy(const GenKernel *source, const char *name) {
+  GenKernel *kernel = gen_kernel_like(source);
+  if (!kernel) return NULL;
+  kernel->name = gen_name(name), kernel->reduced_axes = 0;
+  for (int n = 0; n < 3; n++) kernel->axes[n] = n;
+  gen_graph_copy(&kernel->graph, &source->graph);
+  return kernel;
+}
+
 void gen_kernel_free(GenKernel *kernel) {
   if (!kernel) return;
   gen_graph_free(&kernel->graph);

@@ -113,6 +113,8 @@ GenName gen_name(const char *text);
 GenKernel *gen_kernel_new(const char *name, int dim);
 // A kernel with the form, inputs and parameters of another, and an empty graph. NULL when memory runs out.
 GenKernel *gen_kernel_like(const GenKernel *source);
+// The same, with the graph too, in which the values that were traced still are. It is yet to be finished.
+GenKernel *gen_kernel_copy(const GenKernel *source, const char *name);
 void gen_kernel_free(GenKernel *kernel);
 
 // These return the new slot. Failures show in the graph's error.

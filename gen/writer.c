@@ -170,7 +170,12 @@ static void write_computation(GenWriter *writer, const GenWalk *walk, GenValue v
   } else if (node->op == GEN_GATHER) {
     write_gather(writer, walk, value);
   } else if (node->op == GEN_RANDOM) {
-    fprintf(writer->out, "real_random(draw, %d, i, j, k)", node->slot);
+    fprintf(writer->out, "real_random(draw, %d", node->slot);
+    for (int axis = 0; axis < 3; axis++) {
+      fprintf(writer->out, ", %c", "ijk"[axis]);
+      gen_write_offset(writer, (int16_t[3]){value.at[axis]});
+    }
+    fputc(')', writer->out);
   } else {
     for (const char *c = text_of(writer, value); *c; c++)
       if (*c == '$') fputs(gen_value_name(writer, walk, gen_argument(graph, value, *++c - '0')).text, writer->out);

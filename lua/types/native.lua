@@ -1,7 +1,19 @@
 ---@meta neap.native
 -- The types of the module that src/binding provides. The C files describe each function.
 
+---@class neap.native.Read
+---@field op "load"|"gather"|"param"
+---@field slot integer
+---@field at integer[]
+---@field indices? integer[]
+---@field adjoint integer
+
 ---@class neap.native.Kernel
+---@field copy fun(self, name: string): neap.native.Kernel
+---@field sources fun(self, value: integer): neap.native.Read[]
+---@field pull fun(self, seeds: integer[][], inputs: table, params: table, is_transposed?: boolean): neap.native.Read[]
+---@field size fun(self, values: integer[]): integer
+---@field substitute fun(self, value: integer, leaf: integer, replacement: integer): integer
 ---@field add_input fun(self, name: string, precision: string, ...): integer
 ---@field add_param fun(self, name: string): integer
 ---@field add_output fun(self, name: string, precision: string, value: integer): integer
@@ -34,6 +46,9 @@
 ---@field keep_results fun(self, binding: lightuserdata)
 ---@field discard fun(self, component: lightuserdata)
 ---@field exchange fun(self, a: lightuserdata, b: lightuserdata)
+---@field keep fun(self, component: lightuserdata, heir: lightuserdata, by_next_pass: boolean)
+---@field measure fun(self, component: lightuserdata): integer, integer
+---@field scatter fun(self, target: lightuserdata, parts: table[], from: integer[], to: integer[])
 ---@field result_into fun(self, output: integer, parameter: lightuserdata)
 ---@field results fun(self, outputs: integer): any[]
 ---@field flush fun(self)
@@ -114,6 +129,8 @@
 ---@field list_corners fun(runtime: neap.native.Runtime, columns: table, positions: table, first, count, places: table)
 ---@field trace fun(watcher: neap.Captures, fn: function, ...)
 ---@field end_trace fun()
+---@field is_tracing fun(): boolean
+---@field track fun(class?: table, readers?: table<lightuserdata, boolean|string>)
 ---@field address fun(value: any): lightuserdata
 ---@field prototype fun(fn: function): lightuserdata
 ---@field framed fun(fn: function, refuse?: function, most_arguments?: integer, is_method?: boolean): function

@@ -137,6 +137,8 @@ int open_native(lua_State *lua) {
   add_checkpoint_functions(lua);
   add_list_functions(lua);
   add_rank_functions(lua);
+  add_adjoint_functions(lua);
+  add_tracked_functions(lua);
   return 1;
 }
 

@@ -10,6 +10,7 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+#define KERNEL_CLASS "neap.native.kernel"
 #define RUNTIME_CLASS "neap.native.runtime"
 
 extern const EmbeddedFile neap_files[];
@@ -39,9 +40,13 @@ void add_interpolation_functions(lua_State *lua);
 void add_checkpoint_functions(lua_State *lua);
 void add_list_functions(lua_State *lua);
 void add_rank_functions(lua_State *lua);
+void add_adjoint_functions(lua_State *lua);
+void add_tracked_functions(lua_State *lua);
 
 // Raises the error through neap.errors, which adds the user's line. Does not return.
 int raise_error(lua_State *lua, const Error *error);
+// Refuses, unless the problem is NULL.
+void raise_if(lua_State *lua, const char *problem);
 
 // Makes the metatable for a kind of userdata. It is its own table of methods.
 void define_class(lua_State *lua, const char *name, const luaL_Reg *methods);
@@ -56,13 +61,19 @@ void *check_box(lua_State *lua, int index, const char *class_name);
 
 // From the arguments of native.runtime. Raises if it cannot.
 Backend *open_backend(lua_State *lua);
+// A tape can stand for the runtime that it has as `native`.
 Runtime *check_runtime(lua_State *lua, int index);
 // A grid, component, parameter, program or binding. It is valid while its runtime is open.
 void *check_handle(lua_State *lua, int index);
-// Runs the queue of the runtime that is the first argument, and gives a component's slab.
+// Runs the queue of the runtime that is the first argument, and gives a component's slab. A tape is told of a write.
 Slab open_slab(lua_State *lua, Component *component, bool to_write);
 gdImagePtr check_canvas(lua_State *lua, int index);
 GenType check_type(lua_State *lua, int index);
+// The first argument.
+GenKernel *check_kernel(lua_State *lua);
+GenValue check_value(lua_State *lua, int index, const GenKernel *kernel);
+// Takes over a kernel. Raises if it is NULL.
+void push_kernel(lua_State *lua, GenKernel *kernel);
 // Passes on the ownership of a finished kernel. Its userdata stays valid until the new owner frees it.
 GenKernel *take_kernel(lua_State *lua, int index);
 
@@ -71,6 +82,10 @@ bool pop_is_trace(lua_State *lua);
 // Takes the tracing hook off until the running C function ends, unless it is about to call, at the bottom of its stack,
 // with a table that is watched. Gives the number of values that it has put under those.
 int pause_trace(lua_State *lua);
+// The hook for tracked numbers, which the tracing hook includes.
+void show_tracked_values(lua_State *lua, lua_Debug *frame);
+// Leaves only that hook, if numbers are being tracked, and otherwise none.
+void rest_hook(lua_State *lua);
 // Whether a value is a function that native.framed made.
 bool is_framed(lua_State *lua, int index);
 
@@ -87,5 +102,6 @@ void set_string(lua_State *lua, const char *key, const char *value);
 void set_number(lua_State *lua, const char *key, double value);
 void set_integer(lua_State *lua, const char *key, lua_Integer value);
 void set_boolean(lua_State *lua, const char *key, bool value);
+void set_triple(lua_State *lua, const char *key, const int triple[3]);
 
 #endif

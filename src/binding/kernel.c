@@ -7,17 +7,15 @@
 
 #include <string.h>
 
-#define KERNEL "neap.native.kernel"
+GenKernel *check_kernel(lua_State *lua) { return check_box(lua, 1, KERNEL_CLASS); }
 
-static GenKernel *check_kernel(lua_State *lua) { return check_box(lua, 1, KERNEL); }
-
-static GenValue check_value(lua_State *lua, int index, const GenKernel *kernel) {
+GenValue check_value(lua_State *lua, int index, const GenKernel *kernel) {
   GenValue value = gen_from_key((uint64_t)luaL_checkinteger(lua, index));
   luaL_argcheck(lua, value.node >= 0 && value.node < kernel->graph.nodes.count, index, "not of this kernel");
   return value;
 }
 
-static void raise_if(lua_State *lua, const char *problem) {
+void raise_if(lua_State *lua, const char *problem) {
   if (!problem) return;
   Error error;
   error_set(&error, ERROR_USAGE, "%s", problem);
@@ -57,12 +55,13 @@ static void note_origin(lua_State *lua, GenGraph *graph) {
 // A line is stored as a plane of one row.
 static int check_dim(lua_State *lua, int index) { return luaL_checkinteger(lua, index) > 2 ? 3 : 2; }
 
+void push_kernel(lua_State *lua, GenKernel *kernel) {
+  *push_box(lua, KERNEL_CLASS) = kernel;
+  raise_if(lua, kernel ? kernel->graph.error : "out of memory");
+}
+
 static int new_kernel(lua_State *lua) {
-  const char *name = luaL_checkstring(lua, 1);
-  int dim = check_dim(lua, 2);
-  void **box = push_box(lua, KERNEL);
-  *box = gen_kernel_new(name, dim);
-  raise_if(lua, *box ? NULL : "out of memory");
+  push_kernel(lua, gen_kernel_new(luaL_checkstring(lua, 1), check_dim(lua, 2)));
   return 1;
 }
 
@@ -223,7 +222,7 @@ static int only_streams(lua_State *lua) {
   return 3;
 }
 
-static void set_triple(lua_State *lua, const char *key, const int triple[3]) {
+void set_triple(lua_State *lua, const char *key, const int triple[3]) {
   lua_newtable(lua);
   for (int axis = 0; axis < 3; axis++) {
     lua_pushinteger(lua, triple[axis]);
@@ -270,7 +269,7 @@ static int glsl_text(lua_State *lua) {
 }
 
 static int free_kernel(lua_State *lua) {
-  void **box = luaL_checkudata(lua, 1, KERNEL);
+  void **box = luaL_checkudata(lua, 1, KERNEL_CLASS);
   bool taken = lua_getiuservalue(lua, 1, 1) == LUA_TBOOLEAN;
   if (!taken) gen_kernel_free(*box);
   *box = NULL;
@@ -278,7 +277,7 @@ static int free_kernel(lua_State *lua) {
 }
 
 GenKernel *take_kernel(lua_State *lua, int index) {
-  GenKernel *kernel = check_box(lua, index, KERNEL);
+  GenKernel *kernel = check_box(lua, index, KERNEL_CLASS);
   lua_pushboolean(lua, true);
   lua_setiuservalue(lua, index, 1);
   return kernel;
@@ -313,6 +312,6 @@ void add_kernel_functions(lua_State *lua) {
                                      {"describe_input", describe_input},
                                      {"__gc", free_kernel},
                                      {NULL, NULL}};
-  define_class(lua, KERNEL, methods);
+  define_class(lua, KERNEL_CLASS, methods);
   luaL_setfuncs(lua, (luaL_Reg[]){{"kernel", new_kernel}, {"spirv", compile_spirv}, {NULL, NULL}}, 0);
 }

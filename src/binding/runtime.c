@@ -7,7 +7,13 @@
 #include "src/schedule/storage.h"
 #include "src/twin/twin.h"
 
-Runtime *check_runtime(lua_State *lua, int index) { return check_box(lua, index, RUNTIME_CLASS); }
+Runtime *check_runtime(lua_State *lua, int index) {
+  if (!lua_istable(lua, index)) return check_box(lua, index, RUNTIME_CLASS);
+  lua_getfield(lua, index, "native");
+  Runtime *runtime = check_box(lua, -1, RUNTIME_CLASS);
+  lua_pop(lua, 1);
+  return runtime;
+}
 
 // native.runtime(backend, threads, device, stress)
 static int new_runtime(lua_State *lua) {
@@ -71,7 +77,20 @@ static void *handle_in(lua_State *lua, const char *list, int n) {
   return handle;
 }
 
-// runtime:bind { program, grid, other, next, label, from, to, inputs, params, outputs, names }
+// `filled` has { below, above } for each input.
+static void read_filled(lua_State *lua, Binding *binding) {
+  int inputs = binding->program->kernel->inputs.count, depths[3];
+  binding->filled = calloc((size_t)inputs + 1, sizeof(Reach));
+  raise_if(lua, binding->filled ? NULL : "out of memory");
+  for (int n = 0; n < 2 * inputs; n++, lua_pop(lua, 2)) {
+    lua_geti(lua, -1, n / 2 + 1);
+    lua_geti(lua, -1, n % 2 + 1);
+    read_triple(lua, lua_gettop(lua), 0, depths);
+    for (int axis = 0; axis < 3; axis++) binding->filled[n / 2].beyond[axis][n % 2] = (int8_t)depths[axis];
+  }
+}
+
+// runtime:bind { program, grid, other, next, label, from, to, inputs, params, outputs, names, filled }
 static int new_binding(lua_State *lua) {
   Error error;
   Binding *binding = runtime_binding(check_runtime(lua, 1), handle_field(lua, 2, "program"),
@@ -94,7 +113,9 @@ static int new_binding(lua_State *lua) {
     if (!binding_name_output(binding, n, luaL_checkstring(lua, -1), &error)) return raise_error(lua, &error);
     lua_pop(lua, 1);
   }
-  bool ok = in_place_pair(binding, &error) && runtime_expect(check_runtime(lua, 1), binding, &error);
+  if (lua_getfield(lua, 2, "filled") != LUA_TNIL) read_filled(lua, binding);
+  bool ok = binding->filled ? queue_widen(check_runtime(lua, 1), binding, &error) : in_place_pair(binding, &error);
+  ok = ok && runtime_expect(check_runtime(lua, 1), binding, &error);
   return push_handle(lua, ok ? binding : NULL, &error);
 }
 

@@ -84,6 +84,7 @@ static void hook(lua_State *lua, lua_Debug *frame) {
     note_callback(lua, frame);
   }
   lua_settop(lua, top);
+  show_tracked_values(lua, frame);
 }
 
 static int start_hook(lua_State *lua) {
@@ -108,7 +109,7 @@ int pause_trace(lua_State *lua) {
     lua_pushvalue(lua, n);
     if (pop_holds_watched(lua, 0)) return 0;
   }
-  lua_sethook(lua, NULL, 0, 0);
+  rest_hook(lua);
   lua_rawgetp(lua, LUA_REGISTRYINDEX, &RESUMER);
   lua_insert(lua, 1);
   lua_toclose(lua, 1);
@@ -128,8 +129,13 @@ static int trace(lua_State *lua) {
 }
 
 static int end_trace(lua_State *lua) {
-  lua_sethook(lua, NULL, 0, 0);
+  rest_hook(lua);
   return 0;
+}
+
+static int is_tracing(lua_State *lua) {
+  lua_pushboolean(lua, lua_gethook(lua) == hook);
+  return 1;
 }
 
 bool pop_is_trace(lua_State *lua) {
@@ -158,9 +164,12 @@ void add_tracing_functions(lua_State *lua) {
   lua_setfield(lua, -2, "__close");
   lua_setmetatable(lua, -2);
   lua_rawsetp(lua, LUA_REGISTRYINDEX, &RESUMER);
-  luaL_setfuncs(
-      lua,
-      (luaL_Reg[]){
-          {"trace", trace}, {"end_trace", end_trace}, {"address", address}, {"prototype", prototype}, {NULL, NULL}},
-      0);
+  luaL_setfuncs(lua,
+                (luaL_Reg[]){{"trace", trace},
+                             {"end_trace", end_trace},
+                             {"is_tracing", is_tracing},
+                             {"address", address},
+                             {"prototype", prototype},
+                             {NULL, NULL}},
+                0);
 }

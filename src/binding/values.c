@@ -10,6 +10,12 @@
 Slab open_slab(lua_State *lua, Component *component, bool to_write) {
   Slab slab = {0};
   Error error;
+  if (to_write && lua_istable(lua, 1)) {
+    lua_getfield(lua, 1, "before_upload");
+    lua_pushvalue(lua, 1);
+    lua_pushlightuserdata(lua, component);
+    lua_call(lua, 2, 0);
+  }
   if (!(to_write ? queue_open_to_write : queue_open_to_read)(check_runtime(lua, 1), component, &slab, &error))
     raise_error(lua, &error);
   return slab;

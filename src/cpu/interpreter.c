@@ -61,11 +61,11 @@ static void gather(const Block *block, const GenNode *node, double *result, cons
 static void locate(const Block *block, const Instruction *instruction, double *result) {
   const GenNode *node = instruction->node;
   const int16_t *at = instruction->value.at;
-  int cell[3] = {block->cell[0], block->cell[1], block->cell[2]};
+  int cell[3] = {block->cell[0] + at[0], block->cell[1] + at[1], block->cell[2] + at[2]};
   for (int n = 0; n < block->count; n++, cell[block->axis]++)
-    result[n] = node->op == GEN_INDEX ? cell[node->slot] + at[node->slot]
+    result[n] = node->op == GEN_INDEX ? cell[node->slot]
                 : node->op == GEN_PARITY
-                    ? (cell[0] + cell[1] + cell[2] + at[0] + at[1] + at[2]) & 1
+                    ? (cell[0] + cell[1] + cell[2]) & 1
                     : arithmetic_random(block->tape->kernel->real, block->call->draw, node->slot, cell);
 }
 

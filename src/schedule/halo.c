@@ -186,6 +186,14 @@ bool halo_set_walls(Runtime *runtime, Component *component, Error *error) {
   return true;
 }
 
+static Reach reach_to_fill(const Binding *binding, int input) {
+  Reach reach = in_place_reach(binding, input, halo_reach(binding, input));
+  for (int axis = 0; binding->filled && axis < 3; axis++)
+    for (int side = 0; side < 2; side++)
+      reach.beyond[axis][side] = (int8_t)lesser(reach.beyond[axis][side], binding->filled[input].beyond[axis][side]);
+  return reach;
+}
+
 bool halo_refresh(Runtime *runtime, const Binding *binding, uint64_t *newest, Error *error) {
   Refresh refresh = {.runtime = runtime, .reader = binding, .error = error};
   const GenKernel *kernel = binding->program->kernel;
@@ -194,8 +202,8 @@ bool halo_refresh(Runtime *runtime, const Binding *binding, uint64_t *newest, Er
     Component *input = binding->inputs[i];
     if (!kernel->inputs.items[i].used) continue;
     if (!halo_set_walls(runtime, input, error) ||
-        !refresh_reach(&refresh, input, in_place_reach(binding, i, halo_reach(binding, i)),
-                       kernel->inputs.items[i].diagonal, newest))
+        !refresh_reach(&refresh, input, reach_to_fill(binding, i), kernel->inputs.items[i].diagonal || binding->filled,
+                       newest))
       return false;
     if (input->changed > *newest) *newest = input->changed;
   }

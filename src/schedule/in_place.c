@@ -69,7 +69,9 @@ static Displacement read_at(const Binding *binding, int output) {
 }
 
 bool in_place_is_due(const Binding *binding, int output) {
-  if (!is_paired(binding, output)) return false;
+  if (!is_paired(binding, output) || binding->outputs[output]->heir ||
+      binding->outputs[binding->pairings[output].partner]->heir)
+    return false;
   Displacement own = read_at(binding, output), partner = read_at(binding, binding->pairings[output].partner);
   for (int axis = 0; axis < 3; axis++)
     if (greater(abs(own.by[axis]), abs(partner.by[axis])) > binding->grid->layout.slack) return false;

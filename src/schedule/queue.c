@@ -15,12 +15,12 @@ static bool reads_other_cells(const Binding *binding, const Component *component
   for (int i = 0; i < kernel->inputs.count; i++) {
     const GenInput *read = &kernel->inputs.items[i];
     for (int axis = 0; axis < 3 && binding->inputs[i] == component && read->used; axis++)
-      if (read->is_gathered || read->low[axis] || read->high[axis]) return true;
+      if ((read->is_gathered && !binding->filled) || read->low[axis] || read->high[axis]) return true;
   }
   return false;
 }
 
-static bool widen_halos(Runtime *runtime, const Binding *binding, Error *error) {
+bool queue_widen(Runtime *runtime, const Binding *binding, Error *error) {
   int trades_need = in_place_slack(binding);
   for (int i = 0; i < binding->program->kernel->inputs.count; i++) {
     const Component *input = binding->inputs[i];
@@ -49,7 +49,7 @@ static bool require_values(const Binding *binding, int outputs, Error *error) {
   bool ok = true, is_whole = box_cells(binding->range) == box_cells(layout_interior(&binding->grid->layout));
   for (int i = 0; ok && i < kernel->inputs.count; i++)
     ok = !kernel->inputs.items[i].used || storage_require_values(binding->inputs[i], binding->label, "reads", error);
-  for (int i = 0; ok && i < outputs; i++)
+  for (int i = 0; ok && i < outputs && !binding->filled; i++)
     ok = (kernel->is_listed ? kernel->outputs.items[i].is_listed : is_whole) ||
          storage_require_values(binding->outputs[i], binding->label, "writes only part of", error);
   return ok;
@@ -67,7 +67,8 @@ static bool refuse_races(const Binding *binding, int outputs, Error *error) {
 }
 
 static bool needs_second_slab(const Binding *binding, int output) {
-  return !in_place_is_due(binding, output) && reads_other_cells(binding, binding->outputs[output]);
+  const Component *component = binding->outputs[output];
+  return component->heir || (!in_place_is_due(binding, output) && reads_other_cells(binding, component));
 }
 
 static bool provide_slabs(Runtime *runtime, const Binding *binding, int outputs, Error *error) {
@@ -88,7 +89,8 @@ static bool carry_rest(Runtime *runtime, Component *component, Box range, Error 
   Box left = layout_interior(component->layout);
   for (int axis = 2; axis >= 0; axis--) {
     // The last face goes with the last cell.
-    if (range.to[axis] == component->grid->layout.cells[axis]) range.to[axis] = left.to[axis];
+    if (range.to[axis] >= component->grid->layout.cells[axis]) range.to[axis] = left.to[axis];
+    range.from[axis] = greater(range.from[axis], 0);
     Box below = left, above = left;
     below.to[axis] = left.from[axis] = range.from[axis];
     above.from[axis] = left.to[axis] = range.to[axis];
@@ -99,6 +101,7 @@ static bool carry_rest(Runtime *runtime, Component *component, Box range, Error 
 }
 
 static bool drop_spare(Component *component, Error *error) {
+  component->heir = NULL;
   if (component->is_spare_lent) component->spare = NULL;
   component->is_spare_lent = false;
   component->spare_displacement = (Displacement){0};
@@ -113,6 +116,11 @@ static bool finish_output(Runtime *runtime, Component *component, Box range, Err
   void *written = component->spare;
   component->spare = component->slab;
   component->slab = written;
+  if (component->heir) {
+    component->heir->slab = component->spare, component->heir->displacement = component->displacement;
+    component->heir->is_discarded = false;
+    component->spare = NULL;
+  }
   component->displacement = component->spare_displacement;
   return drop_spare(component, error);
 }
@@ -122,7 +130,7 @@ bool queue_pass(Runtime *runtime, const Binding *binding, Error *error) {
   const GenKernel *kernel = binding->program->kernel;
   int outputs = kernel->reduce == GEN_STORE ? kernel->outputs.count : 0;
   bool ok = refuse_races(binding, outputs, error) && require_values(binding, outputs, error);
-  for (const Binding *part = binding; ok && part; part = part->next) ok = widen_halos(runtime, part, error);
+  for (const Binding *part = binding; ok && part; part = part->next) ok = queue_widen(runtime, part, error);
   ok = ok && provide_slabs(runtime, binding, outputs, error);
   uint64_t newest = 1;
   for (const Binding *part = binding; ok && part; part = part->next) ok = halo_refresh(runtime, part, &newest, error);
@@ -143,6 +151,12 @@ static bool settle(Runtime *runtime, Component *component, Error *error) {
   Box nothing = {0};
   return !is_displaced(component->displacement) ||
          (storage_provide(runtime, component, true, error) && finish_output(runtime, component, nothing, error));
+}
+
+bool queue_keep(Runtime *runtime, Component *component, Component *heir, bool by_next_pass, Error *error) {
+  component->heir = heir;
+  return by_next_pass ||
+         (storage_provide(runtime, component, true, error) && finish_output(runtime, component, (Box){0}, error));
 }
 
 bool queue_transform(Runtime *runtime, Component *from, Component *to, Transform transform, Error *error) {

@@ -7,6 +7,8 @@
 
 // Queues a kernel or a reduction, after the halo fills that it needs.
 bool queue_pass(Runtime *runtime, const Binding *binding, Error *error);
+// Makes the halos of a binding's grids as wide as it needs, as queuing it would. Their ghost cells are then lost.
+bool queue_widen(Runtime *runtime, const Binding *binding, Error *error);
 // Queues a transform along one axis, between components of one grid and precision, or in place.
 bool queue_transform(Runtime *runtime, Component *from, Component *to, Transform transform, Error *error);
 // Keeps the results of the reduction that was queued last. Until its inputs change, queuing it again adds no pass.
@@ -20,6 +22,9 @@ const double *queue_results(Runtime *runtime, int64_t *groups, Error *error);
 bool queue_discard(Runtime *runtime, Component *component, Error *error);
 // Swaps the values of two components of one grid and precision, with no pass.
 void queue_exchange(Runtime *runtime, Component *a, Component *b);
+// Gives a component's present values to one that has no slab. If the next pass writes it and is not listed, that can
+// leave the old slab behind, and nothing is copied.
+bool queue_keep(Runtime *runtime, Component *component, Component *heir, bool by_next_pass, Error *error);
 
 void queue_set(Runtime *runtime, Parameter *parameter, double value);
 bool queue_get(Runtime *runtime, Parameter *parameter, double *value, Error *error);

@@ -21,6 +21,7 @@ static void free_binding(Binding *binding) {
   free(binding->params);
   free(binding->pairings);
   free(binding->prefetched);
+  free(binding->filled);
   free(binding->label);
 }
 

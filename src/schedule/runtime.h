@@ -28,7 +28,7 @@ typedef struct {
 } HaloLayer;
 
 // One array of a field: the whole of a scalar, or one component of a vector.
-typedef struct {
+typedef struct Component {
   Grid *grid;
   GenType type;
   char *name;
@@ -37,8 +37,9 @@ typedef struct {
   void *slab;           // Taken when first needed.
   void *spare; // While a pass that reads its other cells is queued: the slab that it writes, which replaces the other.
   Displacement displacement, spare_displacement;
-  bool is_spare_lent; // It is the slab of another output, which takes this one's in return.
-  bool is_discarded;  // Until it is written whole, its slab would hold some other component's values.
+  bool is_spare_lent;     // It is the slab of another output, which takes this one's in return.
+  bool is_discarded;      // Until it is written whole, its slab would hold some other component's values.
+  struct Component *heir; // It takes the old slab when the next pass has written another.
   uint64_t changed;
   // While `changed` is `rewritten`, every change since `replaced` was a pass that left the ghost cells as they were.
   uint64_t rewritten, replaced;
@@ -82,6 +83,9 @@ struct Binding {
   Pairing *pairings;   // For each output, or NULL.
   char **output_names; // Then each limit's name and remedy.
   Prefetched *prefetched;
+  // Only for the transpose of a pass, whose range may take in ghost cells. It selects among what it reads, so each
+  // input's ghosts are filled only this far, corners included. It gathers no cell that it writes.
+  Reach *filled;
 };
 
 static inline int binding_name_count(const Binding *binding) {

@@ -14,7 +14,8 @@ local commands = {}
 ---@field takes_options? boolean
 ---@field run fun(line: neap.CommandLine): integer?
 
-local NAMES = { "run", "view", "compare", "emit", "check", "validate", "figure", "bench", "list", "new", "info" }
+local NAMES =
+  { "run", "view", "compare", "gradient", "emit", "check", "validate", "figure", "bench", "list", "new", "info" }
 
 local function print_overview()
   print("Neap " .. native.version .. ": fluid simulation from short Lua scripts.\n\nUsage: neap COMMAND ...\n")

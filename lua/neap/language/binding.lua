@@ -65,6 +65,7 @@ function Binding:params(scope)
   for n, name in ipairs(self.trace.params) do
     local foreign = name:match "^other (.*)"
     local parameter = name == "kernel colour" and self.trace.recipe.colour
+      or self.trace.tracked[name]
       or scope.params[name]
       or scope.grid.params[name]
       or foreign and scope.other.params[foreign]
@@ -142,6 +143,7 @@ function Binding.new(trace, scope, range, next_part)
     table.insert(names, text)
   end
   self.handle = run.runtime:bind {
+    trace = trace,
     program = trace.program,
     grid = scope.grid.handle,
     other = (scope.other or scope.grid).handle,

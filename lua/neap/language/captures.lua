@@ -212,7 +212,7 @@ function Captures:changed()
   local names
   for _, entry in ipairs(self.upvalues) do
     local _, now = getupvalue(entry.fn, entry.index)
-    if now ~= entry.value and differs(now, entry.value) then names = (names and names .. ", " or "") .. entry.name end
+    if differs(now, entry.value) then names = (names and names .. ", " or "") .. entry.name end
   end
   for _, reads in ipairs(self.tables) do
     local name = change_in(reads)

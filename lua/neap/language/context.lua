@@ -2,6 +2,7 @@
 local check = require "neap.check"
 local errors = require "neap.errors"
 local native = require "neap.native"
+local tracked = require "neap.language.tracked"
 
 local context = {}
 
@@ -20,6 +21,7 @@ local context = {}
 ---@field settings neap.Settings
 ---@field arithmetic string Its precision, or f32 where that is f16, which is only for storage.
 ---@field runtime neap.native.Runtime
+---@field tape? neap.Tape In a run that is differentiated. It is then also the runtime.
 ---@field given table<string, any> Options from the user.
 ---@field options table<string, neap.Option> Options that the model has declared.
 ---@field t number
@@ -42,6 +44,7 @@ local context = {}
 ---@field readings any[] What its script has read of the time.
 ---@field scripts string[] The text of each file of the user's that has run.
 ---@field overrides? neap.Overrides While a model is built to be run.
+---@field tuning? neap.Tuning Likewise, if anything is to be replaced or differentiated by.
 ---@field on_state? fun(state: neap.State, number: integer)
 ---@field watcher? neap.Watcher
 ---@field traces neap.Trace[] Every kernel that has been bound.
@@ -58,6 +61,7 @@ local context = {}
 ---@field has_bad_option? boolean The last error was about an option's value.
 ---@field trace_seconds number
 ---@field ids integer
+---@field holds table<string, integer> How many values of each kind it has held.
 local Context = { __neap = true }
 Context.__index = Context
 
@@ -70,12 +74,16 @@ local entered = {}
 ---@return neap.Context
 function context.new(name, given, settings)
   local runtime = native.runtime(settings.backend, settings.threads, settings.device, settings.stress)
-  return setmetatable({
+  local tape = settings.new_tape and settings.new_tape(runtime)
+  runtime = tape or runtime
+  local self = setmetatable({
     name = name,
     given = given,
     settings = settings,
     arithmetic = settings.precision == "f64" and "f64" or "f32",
     runtime = runtime,
+    tape = tape,
+    holds = {},
     options = {},
     t = 0.0,
     dt = 0 / 0,
@@ -104,6 +112,8 @@ function context.new(name, given, settings)
     ids = 0,
     trace_seconds = 0,
   }, Context)
+  if tape then tape.run = self end
+  return self
 end
 
 ---@return neap.Context?
@@ -133,6 +143,20 @@ end
 function Context:new_id()
   self.ids = self.ids + 1
   return self.ids
+end
+
+---A value that a gradient takes to be fixed. The runs of a Taylor test get those of the recorded one, in their order.
+---@generic T
+---@param value T
+---@param kind string
+---@return T
+function Context:hold(value, kind)
+  local held = self.settings.held
+  if not held then return value end
+  local n, values = (self.holds[kind] or 0) + 1, held[kind] or {}
+  self.holds[kind], held[kind] = n, values
+  if self.tape or values[n] == nil then values[n] = tracked.plain(value) end
+  return values[n]
 end
 
 ---A clock that stands still while kernels are traced and compiled.

@@ -224,7 +224,7 @@ function Field:read(range, with_last_faces)
   local components = {}
   for n, handle in ipairs(self.handles) do
     local to = with_last_faces and self:range_end(n, range) or range.to
-    components[n] = native.read_values(self.grid.run.runtime, handle, range.from, to)
+    components[n] = (self.grid.run.tape or native).read_values(self.grid.run.runtime, handle, range.from, to)
   end
   return components
 end

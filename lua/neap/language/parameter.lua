@@ -37,6 +37,7 @@ function Parameter:set(value)
     )
   end
   self.edits = self.edits + 1
+  if self.run.tuning then value = self.run.tuning:on_set(self, value) end
   self.run.runtime:set(self.handle, value)
 end
 

@@ -4,6 +4,7 @@ local errors = require "neap.errors"
 local functions = require "neap.language.functions"
 local native = require "neap.native"
 local symbol = require "neap.language.symbol"
+local tracked = require "neap.language.tracked"
 
 local standard = {}
 
@@ -30,7 +31,7 @@ local function sorted_pairs(collection)
     local list = RANKS[type(key)] and keys or others
     list[#list + 1], are_strings = key, are_strings and type(key) == "string"
   end
-  if #others > 1 and debug.gethook() then
+  if #others > 1 and native.is_tracing() then
     errors.refuse "in a kernel, pairs cannot order keys that are tables or functions; use a list"
   end
   table.sort(keys, not are_strings and comes_first or nil)
@@ -46,13 +47,14 @@ end
 ---@param name string
 ---@param on_tables function
 local function extend_math(name, on_tables)
-  local on_numbers = math[name]
+  local on_numbers, class = math[name], name ~= "tointeger" and tracked.class
   rawset(
     math,
     name,
     native.framed(function(...)
       for n = 1, select("#", ...) do
-        if type((select(n, ...))) == "table" then return on_tables(...) end
+        local value = select(n, ...)
+        if type(value) == "table" or getmetatable(value) == class then return on_tables(...) end
       end
       return on_numbers(...)
     end)
@@ -68,7 +70,7 @@ local function refuse_in_kernels(library, name, is_pure_with_arguments)
     _G[library],
     name,
     native.framed(function(...)
-      if debug.gethook() and not (is_pure_with_arguments and select("#", ...) > 0) then
+      if native.is_tracing() and not (is_pure_with_arguments and select("#", ...) > 0) then
         Captures.refuse_unrepeatable(("%s.%s"):format(library, name))
       end
       return plain(...)

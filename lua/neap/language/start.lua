@@ -117,7 +117,7 @@ local function copy_lists(field, lists, range)
     if #lists ~= #field.handles or type(list) ~= "table" or #list ~= count then
       errors.refuse("'%s' needs a list of %d values, one for each %s", name, count, field.on_faces and "face" or "cell")
     end
-    local bad = native.write_values(field.grid.run.runtime, handle, list, range.from, to)
+    local bad = (field.grid.run.tape or native).write_values(field.grid.run.runtime, handle, list, range.from, to)
     if bad then
       errors.refuse(
         "value %d of '%s' must be a finite number that %s can hold, not %s",

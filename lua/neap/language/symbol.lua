@@ -3,6 +3,7 @@
 local check = require "neap.check"
 local errors = require "neap.errors"
 local native = require "neap.native"
+local tracked = require "neap.language.tracked"
 
 local symbol = {}
 
@@ -127,6 +128,14 @@ local function check_operand(value, wants_condition)
   end
 end
 
+---@param builder neap.native.Kernel
+---@param number any
+---@return integer
+local function number_in(builder, number)
+  if getmetatable(number) == tracked.class then return number.tape.run.tracing:tracked_number(number).id end
+  return builder:constant(number)
+end
+
 ---A value's node in a kernel's graph.
 ---@param builder neap.native.Kernel
 ---@param value any
@@ -135,7 +144,7 @@ end
 function symbol.id_in(builder, value, wants_condition)
   check_operand(value, wants_condition)
   if type(value) == "boolean" then return builder:constant(value and 1 or 0) end
-  if type(value) == "number" then return builder:constant(value) end
+  if type(value) == "number" then return number_in(builder, value) end
   if not rawequal(value.builder, builder) then
     errors.refuse "this symbolic value was made in another kernel; compute it again here, or store it in a field"
   end
@@ -205,7 +214,7 @@ local function on_symbols(op, a, b)
   if not (is_b and not b.is_condition or is_a and type(b) == "number") then return nil end
   local builder = (is_b and b or a).builder
   if is_a and not rawequal(a.builder, builder) then return nil end
-  local left, right = is_a and a.id or builder:constant(a), is_b and b.id or builder:constant(b)
+  local left, right = is_a and a.id or number_in(builder, a), is_b and b.id or number_in(builder, b)
   return symbol.new(builder, builder:apply(op, left, right))
 end
 
@@ -242,6 +251,7 @@ function symbol.apply(op, ...)
   end
   if not builder then
     if witness.ways and WAYS[op] then table.insert(witness.ways, tostring(WAYS[op](...))) end
+    if tracked.is(args[1]) or tracked.is(args[2]) then return tracked.apply(op, PLAIN[op], ...) end
     return PLAIN[op](...)
   end
   return symbol.new(builder, builder:apply(op, table.unpack(args, 1, args.n)), COMPARISONS[op] or LOGIC[op])

@@ -48,9 +48,10 @@ local symbol = require "neap.language.symbol"
 ---@field scope neap.Scope
 ---@field grid neap.Grid
 ---@field builder neap.native.Kernel
----@field inputs { field: string, component: integer, is_gathered: boolean }[]
+---@field inputs { field: string, component: integer, is_gathered: boolean, margin?: integer }[]
 ---@field params string[]
----@field outputs { name: string, precision: string, field?: string, component?: integer }[]
+---@field outputs { name: string, precision: string, id: integer, field?: string, component?: integer }[]
+---@field tracked table The names of the tracked numbers that it has read, and their parameters by those.
 ---@field slots table<string, integer>
 ---@field home number[] Where in the cell the function is being evaluated.
 ---@field edges neap.Trace[] The same kernel for the last faces, by axis.
@@ -125,7 +126,7 @@ function Trace:input(name, component, margin)
     -- A boundary's text leaves out the names, so that many fields can share its code.
     local label = self.recipe.form.thin and "field" or field:component_name(component, name)
     self.slots[key] = self.builder:add_input(label, field.precision, margin, field.grid ~= self.grid, #field.grid.cells)
-    table.insert(self.inputs, { field = name, component = component, is_gathered = margin ~= nil })
+    table.insert(self.inputs, { field = name, component = component, is_gathered = margin ~= nil, margin = margin })
   end
   return self.slots[key]
 end
@@ -163,13 +164,24 @@ function Trace:gather(name, component, index, corner, margin)
 end
 
 ---@param name string A parameter of the vocabulary, or one of the grid's built-in ones.
+---@param label? string In the kernel's text, if not the name.
 ---@return neap.Symbol
-function Trace:param(name)
+function Trace:param(name, label)
   if not self.slots[name] then
-    self.slots[name] = self.builder:add_param(name)
+    self.slots[name] = self.builder:add_param(label or name)
     table.insert(self.params, name)
   end
   return symbol.new(self.builder, self.builder:leaf("param", self.slots[name], ORIGIN))
+end
+
+---A tracked number would lose its derivative as a constant, so it becomes a parameter.
+---@param number neap.Tracked
+---@return neap.Symbol
+function Trace:tracked_number(number)
+  local name = self.tracked[number] or ("tracked %d %d %a"):format(#self.params, number.stamp, number.value)
+  self.tracked[name] = self.tracked[name] or { handle = self.grid.run.runtime:parameter(number) }
+  self.tracked[number] = name
+  return self:param(name, "tracked")
 end
 
 ---@param axis integer
@@ -203,13 +215,13 @@ function Trace:random(stream)
   return symbol.new(self.builder, self.builder:leaf("random", stream or -self.streams, ORIGIN))
 end
 
----@param output { name: string, precision?: string, field?: string, component?: integer }
+---@param output { name: string, precision?: string, id?: integer, field?: string, component?: integer }
 ---@param precision string
 ---@param value neap.Value
 function Trace:output(output, precision, value)
   local label = self.recipe.form.thin and "ghost" or output.name
-  self.builder:add_output(label, precision, symbol.id_in(self.builder, value, false))
-  output.precision = precision
+  output.precision, output.id = precision, symbol.id_in(self.builder, value, false)
+  self.builder:add_output(label, precision, output.id)
   table.insert(self.outputs, output)
 end
 
@@ -284,6 +296,7 @@ local function record_once(recipe, scope, captured)
     params = {},
     outputs = {},
     slots = {},
+    tracked = {},
     streams = 0,
     home = ORIGIN,
     edges = {},

@@ -1,5 +1,6 @@
 -- Turns a script into a model that is ready to step.
 local Overrides = require "neap.running.overrides"
+local Tuning = require "neap.running.tuning"
 local check = require "neap.check"
 local context = require "neap.language.context"
 local errors = require "neap.errors"
@@ -29,13 +30,16 @@ end
 ---@param model neap.Model
 local function start(run, model)
   local _ <close> = run:enter()
+  if run.tuning then run.tuning:check_wrt(model.state) end
   run.overrides:finish(model.state)
+  if type(model.dt) == "number" then model.dt = run:hold(model.dt, "dt") end
   local dt = model.dt
   if type(dt) == "number" then run:set_clock(0.0, dt) end
   if model.start then model.start(model.state) end
 end
 
----A script runs once, unless its top level has read a field that turns out to be the model's, and to be replaced.
+---A script runs once, unless its top level has read a field that turns out to be the model's, and to be replaced, or
+---a parameter is to be.
 ---@param wanted any A shipped model's name, a path, or a function that returns a model.
 ---@param given table<string, any> The model's options.
 ---@param how neap.Settings
@@ -44,18 +48,21 @@ end
 function build.prepare(wanted, given, how)
   local script = source.find(wanted, "models", "model")
   local run = context.new(script.name, given, how)
-  run.overrides = Overrides.new(run)
+  local is_tuned = how.start or how.wrt
+  run.overrides, run.tuning = Overrides.new(run), is_tuned and Tuning.new(run)
   local model = build.model(script, run)
   local again = model and run.overrides:settle(model)
-  if again then
+  local chosen = model and run.tuning and run.tuning:settle(model.state)
+  if again or chosen then
     run.runtime:close()
     run = context.new(run.name, run.given, run.settings)
-    run.overrides = again(run)
+    run.overrides, run.tuning = (again or Overrides.new)(run), is_tuned and Tuning.new(run, chosen)
     model = build.model(script, run)
     if model then run.overrides:settle(model) end
+    if model and run.tuning then run.tuning:settle(model.state) end
   end
   if model then start(run, model) end
-  run.is_built, run.overrides = true, nil
+  run.is_built, run.overrides, run.tuning = true, nil, nil
   return run, model
 end
 

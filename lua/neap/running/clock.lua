@@ -64,7 +64,7 @@ end
 function Clock:choose()
   local dt, step = self.model.dt, self.run.step + 1
   self.run.is_choosing_dt = true
-  if type(dt) ~= "number" then dt = dt(self.model.state) end
+  if type(dt) ~= "number" then dt = self.run:hold(dt(self.model.state), "dt") end
   self.run.is_choosing_dt = false
   if dt == math.huge then
     -- A fluid at rest sets no limit, but one step to the end would miss whatever stirs it.
@@ -216,7 +216,7 @@ function Clock:is_done()
   -- A file that only says when to stop is no input of the steps.
   local inputs = run.inputs
   run.inputs = {}
-  self.is_met = self.stop.when(self.model.state) and true or false
+  self.is_met = run:hold(self.stop.when(self.model.state) and true or false, "stop")
   run.inputs = inputs
   return self.is_met
 end

@@ -1,4 +1,5 @@
 -- The public names for running a model, and for what it reads and draws.
+local adjoint = require "neap.running.adjoint"
 local models = require "neap.language.model"
 local planes = require "neap.running.output.planes"
 local references = require "neap.running.reference"
@@ -10,6 +11,10 @@ return {
     return model
   end,
   own_state = require "neap.running.overrides".own_state,
+  tunable = require "neap.running.tuning".tunable,
+  hold = adjoint.hold,
+  is_differentiating = adjoint.is_differentiating,
+  with_adjoint = adjoint.with_adjoint,
   plugin = require "neap.running.source".plugin,
   table = require "neap.running.tables".read,
   image = planes.image,

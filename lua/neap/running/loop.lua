@@ -56,7 +56,7 @@ Loop.__index = Loop
 ---@return neap.Loop
 function Loop.new(run, model, series, recorder)
   local clock = Clock.new(run, model)
-  local keeper = recorder and Keeper.new(run, model, recorder, clock.stop.when)
+  local keeper = recorder and not run.tape and Keeper.new(run, model, recorder, clock.stop.when) or nil
   local self = { run = run, model = model, series = series, recorder = recorder, keeper = keeper, clock = clock }
   self.ending = Ending.new(clock)
   return setmetatable(self, Loop)
@@ -190,7 +190,7 @@ function Loop:take_steps(done)
     place.is_frame_time, place.is_observed = clock:advance(), false
     done = clock:is_done()
   end
-  if keeper then self:pause(function() self.recorder:secure_fields() end) end
+  if self.recorder then self:pause(function() self.recorder:secure_fields() end) end
   clock.limits:finish()
   if keeper and not (self.is_landing or place.is_observed) and keeper:wants_the_end() then self:keep "end" end
   self:observe(true)

@@ -101,6 +101,7 @@ function Overrides:take(state, own)
         field:set(file)
       end
     loader = arrays.loader(settings.start or {}, name, field, check.find(own.keep or {}, name) ~= nil, loader)
+    if self.run.tuning then loader = self.run.tuning:following(name, field, loader) end
     if loader and not self.replaced[field.id] then
       field.pending, self.replaced[field.id], self.is_stale = loader, true, self.is_stale or field.was_read
     end
@@ -193,7 +194,11 @@ end
 ---@param state neap.State
 function Overrides:finish(state)
   local fields, plan = state._scope.fields, self.plans[check.find(self.run.made.state, state) or 0]
-  arrays.check_names(self.run.settings.start or {}, fields)
+  local for_fields = {}
+  for name, value in pairs(self.run.settings.start or {}) do
+    if not (self.run.tuning and self.run.tuning.names[name]) then for_fields[name] = value end
+  end
+  arrays.check_names(for_fields, fields)
   if plan then report(plan, fields) end
   for _, field in pairs(fields) do
     if field.pending then field:before_read() end

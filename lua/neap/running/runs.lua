@@ -101,15 +101,16 @@ function runs.execute(wanted, given, how, report, on_start)
     local worst = reference.worst(result.comparisons)
     result.results.error = result.results.error or worst and worst.error
     run.runtime:flush()
+    if how.finish then how.finish(result, recorder) end
     if report then report(result) end
-    if recorder and keeper then result.folder = recorder:finish(result, keeper.is_lasting) end
+    if recorder then result.folder = recorder:finish(result, keeper and keeper.is_lasting) end
     return result
   end, errors.catch)
   if done then return unless_cut_short(result) end
   local problem = runs.with_remedy(result --[[@as neap.Error]], model)
   if recorder and recorder.final_edits then
     local kept = "%s\nThe final fields are in %s%s"
-    problem.message = kept:format(problem.message, recorder.folder:place "final.nc", keeper:advice())
+    problem.message = kept:format(problem.message, recorder.folder:place "final.nc", keeper and keeper:advice() or "")
   end
   if recorder then ranks.alone(recorder.abandon, recorder, problem) end
   run.runtime:close()

@@ -23,6 +23,11 @@ local settings = {}
 ---@field readings? any[] What the script read of the time in the attempt that is resumed.
 ---@field resume? boolean
 ---@field quiet? boolean
+---@field wrt? string[] What a gradient is taken by. This and the rest are not a user's to give.
+---@field new_tape? fun(runtime: neap.native.Runtime): neap.Tape
+---@field keeps_starts? boolean The tape keeps the start values of those.
+---@field held? table<string, any[]> By kind, the values that the recorded run has held.
+---@field finish? fun(result: neap.Result, recorder?: neap.Recorder) Comes before the final files are written.
 
 local INHERITED = { "backend", "precision", "device", "threads", "stress" }
 local KEYS = {

@@ -108,11 +108,12 @@ local function adder(scope, recipe, face, precision)
     local columns = { point.handles[1], weight.handles[1], table.unpack(line.implied[Trace.INDEX].handles) }
     table.insert(groups, { first = first, columns = columns, binding = Binding.new(trace, own, range) })
   end
+  local lister = grid.run.tape or native
   return function()
     position:before_read()
     for _, group in ipairs(groups) do
       local size = math.min(GROUP, count - group.first)
-      native.list_corners(grid.run.runtime, group.columns, position.handles, group.first, size, places)
+      lister.list_corners(grid.run.runtime, group.columns, position.handles, group.first, size, places)
       group.binding:enqueue()
     end
   end

@@ -36,7 +36,8 @@ end
 ---@param changed neap.Range
 function list.follow_mask(line, changed)
   local columns, mask = line.implied[Trace.INDEX].handles, line.mask --[[@as neap.Field]]
-  line.cell_count = native.list_cells(line.run.runtime, columns, mask.handles[1], changed.from, changed.to)
+  local lister = line.run.tape or native
+  line.cell_count = lister.list_cells(line.run.runtime, columns, mask.handles[1], changed.from, changed.to)
   line.cells[1] = line.cell_count
 end
 

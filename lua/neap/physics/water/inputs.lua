@@ -117,6 +117,13 @@ end
 ---@return boolean
 function Input:is_uniform() return not (self.uses.place or self.uses.state or self.uses.chance) end
 
+---Whether it is stored once, unless a script changes the field that it comes from.
+---@return boolean
+function Input:is_fixed_map()
+  local uses = self.uses
+  return uses.place and not (uses.time or uses.state or uses.chance or uses.params) or false
+end
+
 ---A value that differs between cells is stored, so that those beyond a wall or a periodic edge mirror those within.
 ---@param own table The values of the state that the water is about to make.
 ---@param stored neap.FieldType
@@ -195,7 +202,7 @@ end
 ---@param t number
 ---@param dt number
 function Input:update(t, dt)
-  local water, value, uses, name = self.water, self.value, self.uses, self.name
+  local water, value, name = self.water, self.value, self.name
   if type(value) == "number" then return self:check_least(value) end
   local mean, rule
   if self.is_rate and dt > 0 then mean, rule = self:over(t, dt) end
@@ -205,7 +212,7 @@ function Input:update(t, dt)
   end
   local is_field = neap.is_field(value)
   local version = is_field and value.edits or 0
-  if self.copied == version and not (uses.time or uses.state or uses.chance or uses.params) then return end
+  if self.copied == version and self:is_fixed_map() then return end
   if is_field then
     water.work[name]:set(value)
   else

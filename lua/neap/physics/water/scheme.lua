@@ -60,7 +60,8 @@ end
 ---@return neap.Value condition
 local function is_still(at)
   local water, limiter = at.water, at.water.limiter
-  if water.has_bed or water.rain or water.infiltration then return false end
+  -- A change to still water would spread, so its derivative needs the whole scheme.
+  if water.has_bed or water.rain or water.infiltration or neap.is_differentiating() then return false end
   if limiter and (limiter(0, 1) ~= 0 or limiter(1, 0) ~= 0) then return false end
   local near, unrest = { at }, 0
   for _, axis in ipairs(water.axes) do

@@ -11,6 +11,7 @@ local sides = require "neap.physics.water.sides"
 
 local check, where = neap.check, neap.where
 
+local MAPPED = { "manning", "coriolis", "rain", "infiltration" } -- Each may differ from cell to cell.
 local MAPS = { "h_max", "speed_max", "arrival" }
 
 ---@class neap.Water
@@ -158,8 +159,10 @@ end
 ---@param own table
 ---@param stored neap.FieldType
 local function declare_inputs(water, spec, own, stored)
-  for _, key in ipairs { "manning", "coriolis", "rain", "infiltration" } do
-    local input = (spec[key] or 0) ~= 0 and inputs.new(water, spec[key], key) or nil
+  for _, key in ipairs(MAPPED) do
+    local value = spec[key] or 0
+    local input = value ~= 0 and inputs.new(water, check.is_finite(value) and neap.tunable(key, value) or value, key)
+      or nil
     if input then
       local evaporates = key == "rain" and type(spec.rain) == "function" and not input.is_series
       input.is_rate, input.can_be_negative = key == "rain" or key == "infiltration", key == "coriolis" or evaporates
@@ -227,6 +230,10 @@ local function make_states(water, spec)
   end)
   for name in pairs(water.kind.fields) do
     saved[name] = saved[name] and water.work[name]
+  end
+  for _, key in ipairs(MAPPED) do
+    local input = water.inputs[key]
+    if input and input:is_fixed_map() then neap.tunable(key, water.work[input.name]) end
   end
   water.state, water.flow = neap.state(water.grid, saved), flow:bind(water.work)
 end

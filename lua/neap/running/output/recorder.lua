@@ -21,6 +21,7 @@ local result_tables = require "neap.running.output.result_tables"
 ---@field frames integer
 ---@field series_due number When series.csv is next written.
 ---@field final_edits? integer How often the fields had been written when they were saved at the end.
+---@field more? table Other keys for run.json.
 ---@field results? table As run.json holds them.
 local Recorder = {}
 Recorder.__index = Recorder
@@ -161,7 +162,7 @@ function Recorder:secure_fields()
 end
 
 ---@param result neap.Result
----@param keeps_checkpoint boolean
+---@param keeps_checkpoint? boolean
 ---@return string path
 function Recorder:finish(result, keeps_checkpoint)
   if self.final_edits ~= count_edits(self.model.state) then field_results.write_final(self.model, self.folder) end
@@ -171,6 +172,9 @@ function Recorder:finish(result, keeps_checkpoint)
   record.step_seconds, record.startup_seconds = result.step_seconds, result.startup_seconds
   for name, count in pairs(result.counts or {}) do
     record[name] = count
+  end
+  for key, value in pairs(self.more or {}) do
+    record[key] = value
   end
   self.pictures:write(self.folder)
   -- The numbers are saved, so a plot that cannot be drawn does not undo the run.

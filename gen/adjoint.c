@@ -1,0 +1,187 @@
+#include "gen/adjoint.h"
+
+#include "gen/derivative.h"
+#include "gen/walk.h"
+
+#include <stdlib.h>
+
+#define APPLY(op, ...) gen_apply(graph, GEN_##op, (GenValue[]){__VA_ARGS__})
+
+enum { DEEPEST_CONJUNCTION = 6 };
+
+static const GenValue ZERO = {0}; // Node 0.
+
+// An adjoint is selected and never multiplied by 0, as a branch that is not taken may hold an infinity. The selection
+// waits until terms with different conditions meet, so most products need none.
+typedef struct {
+  GenValue value, where;
+  bool is_selected; // The value is already 0 where the condition is false.
+} Term;
+
+typedef struct {
+  bool is_active; // It changes with something that is wanted.
+  bool is_linear; // And only through sums, with factors that are the same in every cell.
+} Role;
+
+typedef struct {
+  GenGraph *graph;
+  const Role *roles;   // By node.
+  const GenWalk *walk; // Terms go by their place in this; or by node, if it is NULL.
+  Term *terms;
+} Pull;
+
+static bool is_smooth_in(GenOp op, int index) {
+  return !gen_ops[op].is_condition && op != GEN_FLOOR && op != GEN_GATHER && (op != GEN_WHERE || index > 0);
+}
+
+void gen_list_sources(GenGraph *graph, GenValue value, GenValues *sources) {
+  GenWalk walk = {0};
+  gen_walk(&walk, graph, value);
+  bool *is_reached = walk.failed ? NULL : calloc((size_t)walk.order.count, sizeof *is_reached), ok = is_reached;
+  for (int n = walk.order.count - 1; ok && n >= 0; n--) {
+    GenValue y = walk.order.items[n];
+    GenOp op = gen_node(graph, y)->op;
+    if (n < walk.order.count - 1 && !is_reached[n]) continue;
+    if (gen_is_read(graph, y) && op != GEN_RANDOM) ok = LIST_ADD(*sources, y);
+    for (int i = 0; i < gen_ops[op].arity; i++)
+      is_reached[gen_walk_position(&walk, gen_argument(graph, y, i))] |= is_smooth_in(op, i);
+  }
+  if (!ok) graph->error = "out of memory";
+  free(is_reached);
+  gen_walk_free(&walk);
+}
+
+// Whether an operation only scales this argument, by the same factor in every cell.
+static bool scales(const GenGraph *graph, const GenNode *node, int index) {
+  if (node->op == GEN_ADD || node->op == GEN_SUB || node->op == GEN_NEG) return true;
+  return (node->op == GEN_MUL || (node->op == GEN_DIV && !index)) && gen_node(graph, node->args[1 - index])->is_uniform;
+}
+
+static void find_roles(const GenGraph *graph, GenWanted wanted, Role *roles) {
+  for (int n = 0; n < graph->nodes.count; n++) {
+    const GenNode *node = &graph->nodes.items[n];
+    Role role = {.is_linear = true};
+    if (node->op == GEN_LOAD || node->op == GEN_GATHER) role.is_active = wanted.inputs[node->slot];
+    if (node->op == GEN_PARAM) role.is_active = wanted.params[node->slot];
+    for (int i = 0; i < gen_ops[node->op].arity; i++) {
+      Role argument = roles[node->args[i].node];
+      if (!argument.is_active || !is_smooth_in(node->op, i)) continue;
+      role.is_active = true;
+      role.is_linear &= argument.is_linear && scales(graph, node, i);
+    }
+    roles[n] = role;
+  }
+}
+
+static bool are_same(GenValue a, GenValue b) { return gen_key(a) == gen_key(b); }
+
+// Whether the first condition is plainly the second, or a part of it.
+static bool implies(const GenGraph *graph, GenValue narrow, GenValue wide, int depth) {
+  const GenNode *node = gen_node(graph, wide);
+  if (are_same(narrow, wide) || (node->op == GEN_CONSTANT && node->constant != 0)) return true;
+  return depth && gen_node(graph, narrow)->op == GEN_AND &&
+         (implies(graph, gen_argument(graph, narrow, 0), wide, depth - 1) ||
+          implies(graph, gen_argument(graph, narrow, 1), wide, depth - 1));
+}
+
+static Term selected(GenGraph *graph, Term term) {
+  return term.is_selected ? term : (Term){APPLY(WHERE, term.where, term.value, ZERO), term.where, true};
+}
+
+static Term sum_of(GenGraph *graph, Term a, Term b) {
+  if (!a.value.node || !b.value.node) return a.value.node ? a : b;
+  bool a_holds_b = implies(graph, b.where, a.where, DEEPEST_CONJUNCTION);
+  bool b_holds_a = implies(graph, a.where, b.where, DEEPEST_CONJUNCTION);
+  if (!b_holds_a) b = selected(graph, b);
+  if (!a_holds_b) a = selected(graph, a);
+  GenValue sum = APPLY(ADD, a.value, b.value);
+  GenValue where = a_holds_b ? a.where : b_holds_a ? b.where : APPLY(NOT, APPLY(EQ, sum, ZERO));
+  return (Term){sum, where, a.is_selected && b.is_selected};
+}
+
+static void pass_to(const Pull *pull, GenValue value, Term term) {
+  if (!pull->roles[value.node].is_active) return;
+  if (!pull->walk) {
+    int16_t back[3] = {(int16_t)-value.at[0], (int16_t)-value.at[1], (int16_t)-value.at[2]};
+    term.value = gen_shift(pull->graph, term.value, back);
+    term.where = gen_shift(pull->graph, term.where, back);
+  }
+  Term *kept = &pull->terms[pull->walk ? gen_walk_position(pull->walk, value) : value.node];
+  *kept = sum_of(pull->graph, *kept, term);
+}
+
+// Where a choice takes this argument. At a tie, the bound that a value has just reached does not hold it yet.
+static GenValue is_chosen(const Pull *pull, GenOp op, const GenValue *x, int index) {
+  GenGraph *graph = pull->graph;
+  if (op == GEN_WHERE) return index == 1 ? x[0] : APPLY(NOT, x[0]);
+  int moving = pull->roles[x[0].node].is_active ? 0 : 1;
+  GenValue takes = op == GEN_MIN ? APPLY(LE, x[moving], x[1 - moving]) : APPLY(LE, x[1 - moving], x[moving]);
+  return index == moving ? takes : APPLY(NOT, takes);
+}
+
+// A factor that is infinite in every cell can lie only in a branch that no cell takes.
+static GenValue finite_factor(GenGraph *graph, GenOp op, GenValue other) {
+  GenValue factor = op == GEN_DIV ? APPLY(DIV, gen_constant(graph, 1), other) : other;
+  return APPLY(WHERE, APPLY(EQ, APPLY(SUB, factor, factor), ZERO), factor, ZERO);
+}
+
+static void pass_back(const Pull *pull, GenValue y, Term term) {
+  GenGraph *graph = pull->graph;
+  GenNode node = *gen_node(graph, y);
+  GenValue x[3] = {0};
+  for (int i = 0; i < gen_ops[node.op].arity; i++) x[i] = gen_argument(graph, y, i);
+  graph->origin = node.origin;
+  if (pull->roles[y.node].is_linear) term = selected(graph, term); // Once, and not for each point of a stencil.
+  for (int i = 0; i < gen_ops[node.op].arity; i++) {
+    if (!is_smooth_in(node.op, i) || !pull->roles[x[i].node].is_active) continue;
+    Term part = {term.value, term.where, term.is_selected && scales(graph, &node, i)};
+    if (node.op == GEN_WHERE || node.op == GEN_MIN || node.op == GEN_MAX)
+      part.where = APPLY(AND, term.where, is_chosen(pull, node.op, x, i));
+    else if (part.is_selected && (node.op == GEN_MUL || node.op == GEN_DIV))
+      part.value = APPLY(MUL, term.value, finite_factor(graph, node.op, x[1 - i]));
+    else part.value = gen_chain(graph, y, x, i, term.value);
+    pass_to(pull, x[i], part);
+  }
+}
+
+void gen_pull(GenGraph *graph, const GenAdjoints *seeds, GenWanted wanted, bool is_transposed, GenAdjoints *reads) {
+  GenWalk walk = {0};
+  for (int n = 0; !is_transposed && n < seeds->count; n++) gen_walk(&walk, graph, seeds->items[n].of);
+  int count = is_transposed ? graph->nodes.count : walk.order.count;
+  Role *roles = calloc((size_t)graph->nodes.count, sizeof *roles);
+  Pull pull = {graph, roles, is_transposed ? NULL : &walk, calloc((size_t)count + 1, sizeof(Term))};
+  bool ok = roles && pull.terms && !walk.failed;
+  if (ok) find_roles(graph, wanted, roles);
+  for (int n = 0; ok && n < seeds->count; n++)
+    pass_to(&pull, seeds->items[n].of, (Term){seeds->items[n].adjoint, seeds->items[n].where, false});
+  for (int n = count - 1; ok && n >= 0 && !graph->error; n--) {
+    GenValue y = is_transposed ? (GenValue){.node = n} : walk.order.items[n];
+    if (!pull.terms[n].value.node) continue;
+    if (gen_is_read(graph, y)) ok = LIST_ADD(*reads, (GenAdjoint){y, selected(graph, pull.terms[n]).value, ZERO});
+    else pass_back(&pull, y, pull.terms[n]);
+  }
+  if (!ok) graph->error = "out of memory";
+  free(roles);
+  free(pull.terms);
+  gen_walk_free(&walk);
+}
+
+GenValue gen_substitute(GenGraph *graph, GenValue value, GenValue leaf, GenValue replacement) {
+  GenWalk walk = {0};
+  gen_walk(&walk, graph, value);
+  GenValue *rebuilt = walk.failed ? NULL : calloc((size_t)walk.order.count, sizeof *rebuilt);
+  if (!rebuilt) graph->error = "out of memory";
+  for (int n = 0; rebuilt && n < walk.order.count; n++) {
+    GenValue x[3] = {0};
+    GenNode node = *gen_node(graph, value = walk.order.items[n]);
+    for (int i = 0; i < gen_ops[node.op].arity; i++)
+      x[i] = rebuilt[gen_walk_position(&walk, gen_argument(graph, value, i))];
+    if (are_same(value, leaf)) value = replacement;
+    else if (node.op == GEN_GATHER) value = gen_gather(graph, node.slot, (int)node.constant, x);
+    else if (gen_ops[node.op].arity) value = gen_apply(graph, node.op, x);
+    rebuilt[n] = value;
+  }
+  free(rebuilt);
+  gen_walk_free(&walk);
+  return value;
+}

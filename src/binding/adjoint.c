@@ -1,0 +1,165 @@
+// What lua/neap/running/adjoint/ asks of kernels and of the runtime.
+#include "gen/adjoint.h"
+
+#include "src/binding/binding.h"
+#include "src/schedule/queue.h"
+#include "src/schedule/scatter.h"
+
+// kernel:copy(name) has the same graph, inputs and parameters, and no outputs.
+static int copy(lua_State *lua) {
+  const GenKernel *kernel = check_kernel(lua);
+  push_kernel(lua, gen_kernel_copy(kernel, luaL_checkstring(lua, 2)));
+  return 1;
+}
+
+// Pushes { op, slot, at }, where `at` is a load's offset or a gather's corner. A gather also has its `indices`.
+static void push_read(lua_State *lua, const GenGraph *graph, GenValue read) {
+  const GenNode *node = gen_node(graph, read);
+  int at[3];
+  lua_newtable(lua);
+  set_string(lua, "op", gen_ops[node->op].name);
+  set_integer(lua, "slot", node->slot);
+  for (int axis = 0; axis < 3; axis++)
+    at[axis] = node->op == GEN_GATHER ? (int)node->constant >> axis & 1 : read.at[axis];
+  set_triple(lua, "at", at);
+  if (node->op != GEN_GATHER) return;
+  lua_newtable(lua);
+  for (int axis = 0; axis < 3; axis++) {
+    lua_pushinteger(lua, (lua_Integer)gen_key(gen_argument(graph, read, axis)));
+    lua_rawseti(lua, -2, axis + 1);
+  }
+  lua_setfield(lua, -2, "indices");
+}
+
+// kernel:sources(value) lists the reads that it changes smoothly with.
+static int sources(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  GenValues found = {0};
+  gen_list_sources(&kernel->graph, check_value(lua, 2, kernel), &found);
+  lua_newtable(lua);
+  for (int n = 0; n < found.count; n++) {
+    push_read(lua, &kernel->graph, found.items[n]);
+    lua_rawseti(lua, -2, n + 1);
+  }
+  free(found.items);
+  raise_if(lua, kernel->graph.error);
+  return 1;
+}
+
+static const bool *push_flags(lua_State *lua, int index, int count) {
+  bool *flags = push_scratch(lua, (size_t)count + 1);
+  for (int n = 0; n < count; n++) {
+    lua_geti(lua, index, n);
+    flags[n] = lua_toboolean(lua, -1);
+    lua_pop(lua, 1);
+  }
+  return flags;
+}
+
+// kernel:pull(seeds, inputs, params, is_transposed) lists the wanted reads, each with its `adjoint`. A seed is
+// { value, adjoint, condition }. The wanted slots are keys, from 0.
+static int pull(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  bool is_transposed = lua_toboolean(lua, 5);
+  GenWanted wanted = {push_flags(lua, 3, kernel->inputs.count), push_flags(lua, 4, kernel->params.count)};
+  GenAdjoints seeds = {.count = (int)luaL_len(lua, 2)}, reads = {0};
+  seeds.items = push_scratch(lua, (size_t)(seeds.count + 1) * sizeof(GenAdjoint));
+  for (int n = 0; n < seeds.count; n++) {
+    lua_geti(lua, 2, n + 1);
+    for (int part = 1; part <= 3; part++) lua_geti(lua, -part, part);
+    seeds.items[n] =
+        (GenAdjoint){check_value(lua, -3, kernel), check_value(lua, -2, kernel), check_value(lua, -1, kernel)};
+    lua_pop(lua, 4);
+  }
+  gen_pull(&kernel->graph, &seeds, wanted, is_transposed, &reads);
+  lua_newtable(lua);
+  for (int n = 0; n < reads.count; n++) {
+    push_read(lua, &kernel->graph, reads.items[n].of);
+    set_integer(lua, "adjoint", (lua_Integer)gen_key(reads.items[n].adjoint));
+    lua_rawseti(lua, -2, n + 1);
+  }
+  free(reads.items);
+  raise_if(lua, kernel->graph.error);
+  return 1;
+}
+
+// kernel:size(values) counts what they depend on, with each offset of a node apart.
+static int size(lua_State *lua) {
+  const GenKernel *kernel = check_kernel(lua);
+  int count = (int)luaL_len(lua, 2);
+  GenValue *values = push_scratch(lua, (size_t)(count + 1) * sizeof *values);
+  for (int n = 0; n < count; n++, lua_pop(lua, 1)) {
+    lua_geti(lua, 2, n + 1);
+    values[n] = check_value(lua, -1, kernel);
+  }
+  GenWalk walk = {0};
+  for (int n = 0; n < count; n++) gen_walk(&walk, &kernel->graph, values[n]);
+  lua_pushinteger(lua, walk.order.count);
+  gen_walk_free(&walk);
+  return 1;
+}
+
+// kernel:substitute(value, leaf, replacement)
+static int substitute(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  GenValue value = gen_substitute(&kernel->graph, check_value(lua, 2, kernel), check_value(lua, 3, kernel),
+                                  check_value(lua, 4, kernel));
+  raise_if(lua, kernel->graph.error);
+  lua_pushinteger(lua, (lua_Integer)gen_key(value));
+  return 1;
+}
+
+// runtime:keep(component, heir, by_next_pass)
+static int keep(lua_State *lua) {
+  Error error;
+  return queue_keep(check_runtime(lua, 1), check_handle(lua, 2), check_handle(lua, 3), lua_toboolean(lua, 4), &error)
+             ? 0
+             : raise_error(lua, &error);
+}
+
+// runtime:measure(component) gives the bytes of its slab, and its cells along x.
+static int measure(lua_State *lua) {
+  check_runtime(lua, 1);
+  const Component *component = check_handle(lua, 2);
+  lua_pushinteger(lua, component->grid->layout.size * gen_types[component->type].size);
+  lua_pushinteger(lua, component->layout->cells[0]);
+  return 2;
+}
+
+// runtime:scatter(target, parts, from, to), where a part is { amounts, i, j, k, at = offset }
+static int scatter(lua_State *lua) {
+  Box range;
+  read_triple(lua, 4, 0, range.from);
+  read_triple(lua, 5, 1, range.to);
+  int count = (int)luaL_len(lua, 3);
+  Scattered *parts = push_scratch(lua, (size_t)(count + 1) * sizeof *parts);
+  for (int n = 0; n < count; n++, lua_pop(lua, 5)) {
+    lua_geti(lua, 3, n + 1);
+    triple_field(lua, -1, "at", 0, parts[n].offset);
+    for (int item = 1; item <= 4; item++) lua_geti(lua, -item, item);
+    parts[n].amounts = check_handle(lua, -4);
+    for (int axis = 0; axis < 3; axis++) parts[n].indices[axis] = lua_touserdata(lua, axis - 3);
+  }
+  Error error;
+  return !count || scatter_add(check_runtime(lua, 1), check_handle(lua, 2), parts, count, range, &error)
+             ? 0
+             : raise_error(lua, &error);
+}
+
+static void add_methods(lua_State *lua, const char *class_name, const luaL_Reg *methods) {
+  luaL_getmetatable(lua, class_name);
+  luaL_setfuncs(lua, methods, 0);
+  lua_pop(lua, 1);
+}
+
+void add_adjoint_functions(lua_State *lua) {
+  add_methods(lua, KERNEL_CLASS,
+              (luaL_Reg[]){{"copy", copy},
+                           {"sources", sources},
+                           {"pull", pull},
+                           {"size", size},
+                           {"substitute", substitute},
+                           {NULL, NULL}});
+  add_methods(lua, RUNTIME_CLASS,
+              (luaL_Reg[]){{"keep", keep}, {"measure", measure}, {"scatter", scatter}, {NULL, NULL}});
+}

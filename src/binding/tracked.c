@@ -1,0 +1,91 @@
+// Lets a tracked number, which is a table (lua/neap/language/tracked.lua), pass for a plain one. Lua has no metamethod
+// for == against a number, nor for `type`, so a hook puts the value in its place for just that instruction or call.
+#include "src/binding/bytecode.h"
+
+// Their addresses are keys in the registry.
+static const char CLASS, READERS, LENT;
+
+// What a comparison has had replaced.
+typedef struct {
+  lua_Hook hook;
+  int register_number;
+} Loan;
+
+// Pushes the value, if what is at the index is tracked.
+static bool push_value(lua_State *lua, int index) {
+  if (!lua_istable(lua, index) || !lua_getmetatable(lua, index)) return false;
+  lua_rawgetp(lua, LUA_REGISTRYINDEX, &CLASS);
+  bool is_tracked = lua_rawequal(lua, -1, -2);
+  lua_pop(lua, 2);
+  if (is_tracked) lua_getfield(lua, index, "value");
+  return is_tracked;
+}
+
+static void set_hook(lua_State *lua, lua_Hook hook) { lua_sethook(lua, hook, LUA_MASKCOUNT | LUA_MASKCALL, 1); }
+
+// Runs once, at the instruction after the comparison.
+static void give_back(lua_State *lua, lua_Debug *frame) {
+  lua_rawgetp(lua, LUA_REGISTRYINDEX, &LENT);
+  Loan loan = *(Loan *)lua_touserdata(lua, -1);
+  lua_getiuservalue(lua, -1, 1);
+  lua_setlocal(lua, frame, loan.register_number + 1);
+  lua_pop(lua, 1);
+  set_hook(lua, loan.hook);
+  loan.hook(lua, frame);
+}
+
+// Two tables have a metamethod, so at most one side needs this.
+static void lend_value(lua_State *lua, lua_Debug *frame) {
+  Instruction now = decode(*running_instruction(frame));
+  if (now.op != OP_EQ && now.op != OP_EQK && now.op != OP_EQI) return;
+  bool is_first = (frame_register(frame, now.a).type & TYPE_BITS) == LUA_TTABLE;
+  bool is_second = now.op == OP_EQ && (frame_register(frame, now.b).type & TYPE_BITS) == LUA_TTABLE;
+  if (is_first == is_second) return;
+  int number = is_first ? now.a : now.b, top = lua_gettop(lua);
+  push_register(lua, frame, number);
+  if (push_value(lua, top + 1)) {
+    lua_setlocal(lua, frame, number + 1);
+    *(Loan *)lua_newuserdatauv(lua, sizeof(Loan), 1) = (Loan){lua_gethook(lua), number};
+    lua_insert(lua, -2);
+    lua_setiuservalue(lua, -2, 1);
+    lua_rawsetp(lua, LUA_REGISTRYINDEX, &LENT);
+    set_hook(lua, give_back);
+  }
+  lua_settop(lua, top);
+}
+
+static void give_values(lua_State *lua, const lua_Debug *frame) {
+  int arguments = lua_gettop(lua), tables = 0;
+  for (int n = 1; n <= arguments; n++) tables += lua_istable(lua, n);
+  if (!tables || lua_rawgetp(lua, LUA_REGISTRYINDEX, &READERS) != LUA_TTABLE) return lua_settop(lua, arguments);
+  int verdict = lua_rawgetp(lua, -1, frame_register(frame, -1).value);
+  for (int n = 1; verdict != LUA_TNIL && n <= arguments; n++) {
+    if (!push_value(lua, n)) continue;
+    if (verdict == LUA_TSTRING) raise_if(lua, lua_tostring(lua, -2));
+    lua_replace(lua, n);
+  }
+  lua_settop(lua, arguments);
+}
+
+void show_tracked_values(lua_State *lua, lua_Debug *frame) {
+  if (frame->event == LUA_HOOKCOUNT) lend_value(lua, frame);
+  else if (!frame_prototype(frame)) give_values(lua, frame);
+}
+
+void rest_hook(lua_State *lua) {
+  bool is_tracking = lua_rawgetp(lua, LUA_REGISTRYINDEX, &CLASS) != LUA_TNIL;
+  lua_pop(lua, 1);
+  set_hook(lua, is_tracking ? show_tracked_values : NULL);
+}
+
+// native.track(class, readers) begins, and native.track() ends. The readers are C functions, by their addresses, that
+// get the values in place of the numbers. One that has a message instead of `true` is refused.
+static int track(lua_State *lua) {
+  lua_settop(lua, 2);
+  lua_rawsetp(lua, LUA_REGISTRYINDEX, &READERS);
+  lua_rawsetp(lua, LUA_REGISTRYINDEX, &CLASS);
+  rest_hook(lua);
+  return 0;
+}
+
+void add_tracked_functions(lua_State *lua) { luaL_setfuncs(lua, (luaL_Reg[]){{"track", track}, {NULL, NULL}}, 0); }
