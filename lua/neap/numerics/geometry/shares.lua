@@ -1,5 +1,6 @@
 -- The share of each cell that lies in a shape. A cell is split into parts, and each part is cut by the plane that the
--- shape's value and slope give there. The slope is that between the same parts of the cells on each side.
+-- shape's value and slope give there. The slope is that between the same parts of the cells on each side,
+-- limited so that a corner spills nothing.
 local Sampler = require "neap.numerics.geometry.sampler"
 local neap = require "neap"
 local placement = require "neap.numerics.geometry.placement"
@@ -19,7 +20,7 @@ local add_part = Sampled:kernel("add_share", function(c)
     local behind, ahead = c.distance - c:along(axis, -1).distance, c:along(axis, 1).distance - c.distance
     local is_one_sided = neap.eq(behind, 0) & neap.eq(c.index[axis], 0)
       | neap.eq(ahead, 0) & neap.eq(c.index[axis], c.cells[axis] - 1)
-    return (behind + ahead) / where(is_one_sided, parts, 2 * parts)
+    return where(is_one_sided, behind + ahead, neap.limiters.mc(behind, ahead)) / parts
   end)
   local scale = neap.max(neap.max(neap.abs(rise)), 1e-3 * neap.abs(c.distance), 1e-30)
   local inside = planes.share(rise / scale, -c.distance / scale)
