@@ -161,6 +161,7 @@ local function describe(spec)
     width = math.max(table.unpack(grid.size)),
   }, Flow)
   flow.fluids = fluids.read(spec, grid, flow.sides)
+  if flow.fluids and neap.is_differentiating() then neap.refuse "a gradient cannot follow two fluids" end
   flow.density = flow.fluids and math.max(flow.fluids[1].density, flow.fluids[2].density)
     or check.positive(spec.density or 1, "density")
   viscosity.read(flow, spec)
@@ -174,6 +175,7 @@ local function describe(spec)
   flow.acceleration = scalars.with_buoyancy(flow.scalars, flow.acceleration)
   make_state(flow, spec)
   local fixed, moving, on_bodies = stated_bodies.part(spec.obstacles)
+  if next(moving or {}) and neap.is_differentiating() then neap.refuse "a gradient cannot follow a moving body" end
   local geometry = obstacles.place(flow, fixed)
   flow.geometry, flow.bodies, flow.distance, flow.nearest =
     geometry, geometry.bodies, geometry.distance, geometry.nearest

@@ -52,6 +52,7 @@ end
 ---@return string? Why the viscosity must stay explicit.
 local function hindrance(flow, options)
   if flow.moving then return "a body moves" end
+  if neap.is_differentiating() then return "a gradient cannot follow it" end
   if options.sweeps then return "`sweeps` leaves the pressure unsolved" end
   if flow.viscosity == 0 then return "the fluids have no viscosity" end
   for _, term in ipairs { flow.acceleration, flow.viscosity_at } do
