@@ -142,6 +142,19 @@ def test_long_figures(neap):
         assert Image.open(neap.folder / f"out/{path.stem}.png").width > 500 and (ROOT / f"docs/gallery/{path.stem}.png").exists()
 
 
+def test_a_figure_of_many_minutes_keeps_its_run_and_draws_from_it_again(neap):
+    neap.write("slow.lua", """local neap = require "neap"
+return function(case)
+  local run <close> = neap.run("heat", { n = 8 }, case:long_run(20, { steps = 3 }))
+  case:picture("slow", run, "u")
+end""")
+    for out in ("first", "second"):
+        neap("figure", "slow.lua", "--out", out, says="about 20 minutes")
+        assert "data:image/png,%89PNG" in (neap.folder / out / "report.html").read_text()
+    assert (neap.folder / "runs/long-slow/checkpoint.nc").exists()
+    assert (neap.folder / "first/slow.png").read_bytes() == (neap.folder / "second/slow.png").read_bytes()
+
+
 def test_validate_on_vulkan(neap):
     neap("validate", "mound", "--backend", "vulkan", says="8 of 8")
 

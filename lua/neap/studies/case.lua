@@ -1,5 +1,7 @@
 -- What a validation case is given: ways to hold a figure to a limit, and to plot it.
+local Pictures = require "neap.running.output.pictures"
 local check = require "neap.check"
+local errors = require "neap.errors"
 local plot = require "neap.running.output.plot"
 local references = require "neap.running.reference"
 local source = require "neap.running.source"
@@ -19,21 +21,24 @@ local tables = require "neap.running.tables"
 ---@field name string
 ---@field folder neap.Folder
 ---@field full boolean The slow checks are wanted too.
+---@field is_named boolean The command asked for this case, and not for all.
 ---@field command string It repeats the case.
 ---@field on_check fun(row: neap.Check)
 ---@field about { title?: string, equation?: string, citation?: string }
 ---@field checks neap.Check[]
 ---@field plots table<string, string> As SVG, by name.
+---@field pictures table<string, string> As PNG, by name.
 ---@field lacks_plots? boolean gnuplot was not found.
 local Case = {}
 Case.__index = check.all_public(Case, "case:")
 
 local ABOUT = { "title", "equation", "citation" }
+local PICTURE_PIXELS = 900
 
 ---@param spec table
 ---@return neap.Case
 function Case.new(spec)
-  spec.about, spec.checks, spec.plots = {}, {}, {}
+  spec.about, spec.checks, spec.plots, spec.pictures = {}, {}, {}, {}
   return setmetatable(spec, Case)
 end
 
@@ -87,6 +92,39 @@ function Case:plot(name, ...)
   end
   self.plots[name] = plot.write(self.folder, name, { ... })
   self.lacks_plots = not self.plots[name]
+end
+
+---Writes one of a run's pictures as PNG.
+---@param name string
+---@param run neap.Result
+---@param picture string Its name in the model.
+function Case:picture(name, run, picture)
+  check.name(name, "picture")
+  check.that(type(run) == "table" and run.model, "the run", "a result of neap.run", run)
+  local _ <close> = run.run:enter()
+  local pictures, by_name = Pictures.new(run.model), {}
+  for _, each in ipairs(pictures.list) do
+    by_name[each.name] = each
+  end
+  self.pictures[name] = pictures:still(by_name[check.choice(picture, check.names(by_name), "picture")], PICTURE_PIXELS)
+  self.folder:write(name .. ".png", self.pictures[name])
+end
+
+---The settings for a run whose full size takes minutes. It keeps a folder, so that it can be stopped and go on.
+---@param minutes number On one core.
+---@param settings table
+---@return table? settings Nil if the run is not wanted, as the command did not name this case.
+function Case:long_run(minutes, settings)
+  check.positive(minutes, "the minutes")
+  check.that(type(settings) == "table", "the settings", "a table", settings)
+  if not self.full then return settings end
+  if not self.is_named then
+    errors.note("%s takes about %g minutes of one core, so it runs only by name: %s", self.name, minutes, self.command)
+    return nil
+  end
+  settings.out, settings.resume = "runs/long-" .. self.name, true
+  errors.note("%s takes about %g minutes of one core. Its run is kept in %s", self.name, minutes, settings.out)
+  return settings
 end
 
 ---Checks the order of convergence between the two finest grids, and gives a panel that shows it.

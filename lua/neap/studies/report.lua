@@ -30,6 +30,15 @@ end
 ---@return string
 local function verdict(passed) return passed and '<td class="holds">holds</td>' or '<td class="fails">FAILS</td>' end
 
+---@param text string
+---@param format string
+---@param bytes string
+---@return string
+local function image(text, format, bytes)
+  local encoded = bytes:gsub("[^%w ./:=,()+-]", function(byte) return ("%%%02X"):format(byte:byte()) end)
+  return html('<p><img alt="%s" src="data:image/%s,%s"></p>', text, format, encoded)
+end
+
 ---@param case neap.Case
 ---@return integer
 local function count_held(case)
@@ -55,11 +64,11 @@ local function add_section(page, number, case)
     table.insert(page, "<tr>" .. cells .. verdict(row.passed) .. "</tr>")
   end
   if case.checks[1] then table.insert(page, "</table>") end
+  for name, png in pairs(case.pictures) do
+    table.insert(page, image("The picture " .. name, "png", png))
+  end
   for name, svg in pairs(case.plots) do
-    local encoded = svg
-      :gsub("%s+", " ")
-      :gsub("[^%w ./:=,()+-]", function(byte) return ("%%%02X"):format(byte:byte()) end)
-    table.insert(page, html('<p><img alt="%s" src="data:image/svg+xml,%s"></p>', "The plot " .. name, encoded))
+    table.insert(page, image("The plot " .. name, "svg+xml", (svg:gsub("%s+", " "))))
   end
   table.insert(page, html("<p>To repeat it: <code>%s</code></p></section>", case.command))
 end

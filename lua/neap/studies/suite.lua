@@ -44,6 +44,7 @@ return function(line, spec)
       name = script.name,
       folder = folder,
       full = spec.full,
+      is_named = line.words[1] ~= nil,
       on_check = on_check,
       command = command_for(spec.command, script, flags),
     }

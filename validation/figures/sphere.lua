@@ -1,0 +1,19 @@
+-- The wake of a sphere at Re 3700, as an isosurface of Q, and its drag.
+local neap = require "neap"
+
+local CD = 0.394
+
+return function(case)
+  case:describe { title = "The wake of a sphere", citation = "Rodríguez et al. (2011), as others quote it" }
+  local settings = case:long_run(15, { precision = "f32", time = case.full and 40 or 1 })
+  if not settings then return end
+  local run <close> = neap.run("sphere", { re = 3700, n = case.full and 32 or 4, tight = true, cfl = 1.6 }, settings)
+  if case.full then case:check("mean cd", run.results.cd, { near = CD, within = 0.15 * CD }) end
+  case:picture("sphere", run, "wake")
+  case:plot("sphere_drag", {
+    x = "time",
+    y = "drag coefficient",
+    { x = run.series.time, y = run.series.cd, label = "Neap" },
+    { x = { 0, run.time }, y = { CD, CD }, label = "published mean", style = "guide" },
+  })
+end
