@@ -40,7 +40,8 @@ function picture_specs.find(scope, wanted)
       table.insert(names, field:component_name(n, name))
     end
   end
-  return errors.refuse_at(errors.at_key(errors.caller(), "pictures"), "%s", check.unknown("field", wanted, names))
+  errors.refuse_at(errors.at_key(errors.caller(), "pictures"), "%s", check.unknown("field", wanted, names))
+  return wanted
 end
 
 ---@param value any
@@ -86,8 +87,8 @@ local function check_slice(spec, scope)
   if scope.grid.dim < 3 then errors.refuse "only a 3-D grid has a slice" end
   check.keys(spec.slice, grids.axis_names, "slice")
   check.that(#check.names(spec.slice) == 1, "slice", "one coordinate, such as { x = 0.5 }", spec.slice)
-  local name, at = next(spec.slice)
-  local low, high = ends(scope.grid, name)
+  local name = check.names(spec.slice)[1]
+  local at, low, high = spec.slice[name], ends(scope.grid, name)
   local wanted = ("within the grid, from %s = %.10g to %.10g"):format(name, low, high)
   check.that(check.is_finite(at) and at >= low and at <= high, "slice", wanted, at)
 end

@@ -38,9 +38,10 @@ local KEYS = {
   F = function(self)
     self.shown, self.painter, self.mouse = self.shown % #self.pictures.list + 1, false, {}
   end,
-  Up = function(self) return self:picture().scene and self:turn(0, KEY_TURN) or self:move_slice(1) end,
-  Down = function(self) return self:picture().scene and self:turn(0, -KEY_TURN) or self:move_slice(-1) end,
-  Left = function(self) return self:picture().scene and self:turn(-KEY_TURN, 0) end,
+  Up = function(self) self:press_arrow(0, 1) end,
+  Down = function(self) self:press_arrow(0, -1) end,
+  Left = function(self) self:press_arrow(-1, 0) end,
+  Right = function(self) self:press_arrow(1, 0) end,
   X = function(self) self:choose_slice(1) end,
   Y = function(self) self:choose_slice(2) end,
   Z = function(self) self:choose_slice(3) end,
@@ -50,7 +51,17 @@ local KEYS = {
 }
 KEYS["="], KEYS.Escape, KEYS.Tab = KEYS["+"], KEYS.Q, KEYS.F
 
-function KEYS.Right(self) return self:picture().scene and self:turn(KEY_TURN, 0) or KEYS.N(self) end
+---@param right integer
+---@param up integer
+function Viewer:press_arrow(right, up)
+  if self:picture().scene then
+    self:turn(KEY_TURN * right, KEY_TURN * up)
+  elseif right > 0 then
+    KEYS.N(self)
+  else
+    self:move_slice(up)
+  end
+end
 
 ---@return neap.Picture
 function Viewer:picture() return self.pictures.list[self.shown] end
@@ -84,11 +95,9 @@ end
 ---Moves the eye round a scene, by degrees.
 ---@param turn number
 ---@param tilt number
----@return true
 function Viewer:turn(turn, tilt)
   local view = self:picture().view
   view.turn, view.tilt, self.painter = view.turn + turn, functions.clamp(view.tilt + tilt, -90, 90), false
-  return true
 end
 
 ---@param x integer

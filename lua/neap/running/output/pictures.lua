@@ -48,7 +48,7 @@ function Pictures:add(name, spec, is_listed)
     surface = spec.surface and quantities:of(name, spec.surface),
     contour = contour and quantities:of(name, contour.of, contour.level) or nil,
   }
-  local main = parts.show or parts.surface
+  local main = parts.show or parts.surface --[[@as neap.Drawn]]
   local title = is_listed and main.title or name
   local picture = {
     name = name,

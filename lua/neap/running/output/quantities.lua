@@ -54,7 +54,7 @@ function Quantities:of(picture, what, less)
     local name, component = picture_specs.find(self.state._scope, what)
     local field, output = self.state._scope.fields[name], (self.model.outputs or {})[name]
     local is_whole = field.shape ~= "scalar" and not component
-    component = component or is_whole and field.shape == "vector" and #field.handles == 1 and 1
+    component = component or is_whole and field.shape == "vector" and #field.handles == 1 and 1 or nil
     drawn.title, drawn.units = is_whole and not component and "|" .. what .. "|" or what, output and output.units
     drawn.field = field.shape == "scalar" and not less and field or nil
     function read(c) return component and c[name][component] or is_whole and functions.norm(c[name]) or c[name] end

@@ -58,7 +58,8 @@ end
 function slices.sample(drawn, sheet, cut, mask)
   local grid, across, up = sheet.grid, sheet.axes[1], sheet.axes[2]
   local function compute(first, last)
-    local region = { [AXES[math.max(across, up)]] = grid.dim > 1 and { first, last } or nil }
+    local region = {}
+    region[AXES[math.max(across, up)]] = grid.dim > 1 and { first, last } or nil
     region[AXES[cut.axis]] = grid.dim == 3 and cut.index or nil
     drawn.write(region)
   end

@@ -57,7 +57,7 @@ function Camera.new(box, view, pixels, any_view)
 end
 
 ---An edge of the box, in pixels from the lower left of the picture.
----@class neap.Edge
+---@class neap.BoxEdge
 ---@field axis integer
 ---@field low number The coordinates at its ends.
 ---@field high number
@@ -67,7 +67,7 @@ end
 ---@field outward neap.Value A unit vector across it, away from the box.
 
 ---For each axis that is not seen end on, the edge on the outline of the box that is lowest, or else leftmost.
----@return neap.Edge[]
+---@return neap.BoxEdge[]
 function Camera:outer_edges()
   local sides, edges = {}, {}
   for axis = 1, 3 do

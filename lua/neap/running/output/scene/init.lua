@@ -136,7 +136,7 @@ function Scene:camera(view, pixels, any_view) return Camera.new(self.volume.box,
 function Scene:take(camera, rays_across)
   local sources, volume, scratch = self.sources, self.volume, self.sources.scratch
   local image = self:image(rays_across * camera.width, rays_across * camera.height)
-  local bundle, own, enclosed = rays.new(camera, volume, image.own.gain.grid), image.own, 0
+  local bundle, own, enclosed = rays.new(camera, volume, image.own.gain.grid), image.own, 0.0
   if sources.mask then sources.mask:before_read() end
   if sources.distance then
     sources.distance()

@@ -187,9 +187,9 @@ end
 
 ---Finds the surface in the volume, which it leaves blurred. With `hits.entry`, the values above 0 are a solid.
 ---@param hits neap.Hits
----@return number? share Of the rays through the box, those that enter it within the solid.
+---@return number share Of the rays through the box, those that enter it within the solid.
 function Bundle:cast(hits)
-  local volume, depth, status, normal, entry, share = self.volume, hits.depth, hits.status, hits.normal, hits.entry, nil
+  local volume, depth, status, normal, entry, share = self.volume, hits.depth, hits.status, hits.normal, hits.entry, 0.0
   volume:find_clearance()
   self:run(launch, { depth = depth, status = status, normal = normal })
   if entry then

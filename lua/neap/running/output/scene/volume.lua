@@ -34,15 +34,10 @@ local Counts = kind.new { fields = { count = fields.mask, finer = fields.mask, c
 ---@param read fun(offset: integer[]): neap.Value
 ---@return neap.Value # For each offset from `first` to 1 on every axis.
 local function round(first, read)
-  local found = {}
-  for k = first, 1 do
-    for j = first, 1 do
-      for i = first, 1 do
-        found[#found + 1] = read { i, j, k }
-      end
-    end
-  end
-  return vec(found)
+  local side = 2 - first
+  return vec(side * side * side, function(n)
+    return read { first + n % side, first + n // side % side, first + n // (side * side) % side }
+  end)
 end
 
 -- Between the centres of this cell and of the next along each axis.
