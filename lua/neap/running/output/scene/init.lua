@@ -159,8 +159,11 @@ function Scene:take(camera, rays_across)
   scratch:discard()
   shading.light(image, camera, bundle.step_pixels, enclosed > ENCLOSED)
   local samples = by_pixel(sources.show and own.shown or own.is_uncoloured, camera, own.is_uncoloured)
-  samples.low, samples.high = low + samples.low / scale_of(low, high), low + samples.high / scale_of(low, high)
   samples.gain, samples.grey = by_pixel(own.gain, camera), by_pixel(own.grey, camera)
+  if samples.gain.high > 0 then -- Otherwise no surface is seen.
+    low, high = low + samples.low / scale_of(low, high), low + samples.high / scale_of(low, high)
+  end
+  samples.low, samples.high = low, high
   return samples, level
 end
 
