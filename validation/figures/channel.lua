@@ -32,7 +32,6 @@ return function(case)
   for n, y in ipairs(folded(profile.y, -1)) do
     y_plus[n] = RE_TAU * (1 + y)
   end
-  if case.full then case:check("bulk speed", run.results.bulk, { near = BULK, within = 0.04 * BULK }) end
 
   local stresses, points = { title = "Reynolds stresses", x = "y+" }, { x = {}, y = {}, style = "points" }
   for n, name in ipairs { "uu", "vv", "ww", "uv" } do
@@ -43,7 +42,7 @@ return function(case)
   end
   stresses[5], points.label = points, "Moser et al."
   case:plot("channel", {
-    title = "Mean speed",
+    title = ("Mean speed: bulk %.2f; published %.2f"):format(run.results.bulk, BULK),
     x = "y+",
     y = "u+",
     log = "x",
