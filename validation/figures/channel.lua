@@ -25,7 +25,7 @@ end
 
 return function(case)
   case:describe { title = "Turbulence in a channel", citation = "Moser, Kim and Mansour (1999), Phys. Fluids 11, 943" }
-  local settings = case:long_run(15, { precision = "f32", time = not case.full and 21 or nil })
+  local settings = case:long_run(12, { precision = "f32", time = not case.full and 21 or nil })
   if not settings then return end
   local run <close> = neap.run("channel", { n = not case.full and 10 or nil }, settings)
   local profile, published, y_plus = run.results.profile, neap.table "moser1999_re180.csv", {}

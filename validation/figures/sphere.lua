@@ -5,7 +5,7 @@ local CD = 0.394
 
 return function(case)
   case:describe { title = "The wake of a sphere", citation = "Rodríguez et al. (2011), as others quote it" }
-  local settings = case:long_run(15, { precision = "f32", time = case.full and 40 or 1 })
+  local settings = case:long_run(10, { precision = "f32", time = case.full and 40 or 1 })
   if not settings then return end
   local run <close> = neap.run("sphere", { re = 3700, n = case.full and 32 or 4, tight = true, cfl = 1.6 }, settings)
   case:picture("sphere", run, "wake")
