@@ -42,6 +42,7 @@ end
 local height = math.ceil(2 * opt.heave + 4)
 return neap.flow {
   grid = neap.grid { cells = { 8 * opt.n, height * opt.n }, size = { 8, height }, origin = { -2, -height / 2 } },
+  method = "lbm", -- The nose's radius is about a cell. Projection's staircase loses a sixth of the thrust there.
   viscosity = 1 / opt.re,
   u = { 1, 0 },
   left = neap.inlet(1),

@@ -2,8 +2,8 @@
 local neap = require "neap"
 
 local MOST = 1.5
-local SIZES = { { dim = 2, cells = 512, across = 32 }, { dim = 3, cells = 80, across = 16 } }
-local STEPS = { projection = { 30, 12 }, lbm = { 500, 100 }, stam = { 20, 8 } } -- For each size.
+local SIZES = { { dim = 2, cells = 512, across = 32 }, { dim = 3, cells = 64, across = 12 } }
+local STEPS = { projection = { 40, 30 }, lbm = { 300, 100 }, stam = { 15, 8 } } -- For each size.
 
 local function flow(size, motion)
   local width = size.cells / size.across

@@ -20,8 +20,10 @@ local check, vec = neap.check, neap.vec
 ---@field density number
 ---@field fluid_density number
 ---@field ways neap.Value[] The motions in which it is free: orthogonal, and of unit length.
+---@field across neap.Value[] Their transpose.
 ---@field projector neap.Value[] Onto those.
 ---@field whole neap.Value[] The matrix of the left side.
+---@field fluids neap.Value[] The fluid's part of that.
 ---@field turns boolean
 ---@field gravity neap.Value
 ---@field spring neap.Value For each of the six.
@@ -35,6 +37,7 @@ local check, vec = neap.check, neap.vec
 ---@field acceleration neap.Value
 ---@field seen neap.Value The motion that the fluid last saw.
 ---@field own neap.Value The last load of its weight and springs.
+---@field is_implicit boolean The fluid is given the corrected motion.
 ---@field lags boolean Its `shell` is only there for stability.
 ---@field swings integer How many times running the acceleration's change has turned round and grown.
 ---@field change neap.Value
@@ -108,8 +111,10 @@ function Free.new(given, body, flow)
     density = given.density,
     fluid_density = flow.density,
     ways = ways,
+    across = {},
     projector = {},
     whole = {},
+    fluids = {},
     turns = check.find(names, "angle") ~= nil,
     gravity = spec.vector(given.gravity or none, "gravity", dim),
     spring = read_constants(given.spring, "spring", names),
@@ -124,6 +129,7 @@ function Free.new(given, body, flow)
     swings = 0,
   }, Free)
   for n = 1, 6 do
+    self.across[n] = vec(#ways, function(way) return ways[way][n] end)
     self.projector[n] = self.acceleration
     for _, way in ipairs(ways) do
       self.projector[n] = self.projector[n] + way[n] * way
@@ -182,6 +188,7 @@ function Free:own_load(pose, last)
   local arm = body.form.centroid - body.path.pivot
   arm = (rigid.times(pose.turn, arm) + rigid.times(last.turn, arm)) / 2
   local weight = (self.density - self.fluid_density) * body.form.volume * rigid.load(arm, self.gravity)
+  if math.max(table.unpack(self.spring)) == 0 then return weight end
   local stretch = rigid.join((pose.centre + last.centre) / 2 - body.path.pivot, (pose.angle + last.angle) / 2)
   return weight - self.spring * stretch
 end
@@ -197,16 +204,13 @@ function Free:solve(unbalanced, respond)
   for n, way in ipairs(self.ways) do
     rows[n] = rigid.times(columns, way)
   end
-  local sum = 0
-  for n, amount in ipairs(solve(rows, rigid.times(self.ways, unbalanced))) do
-    sum = sum + amount * self.ways[n]
-  end
-  return sum
+  return rigid.times(self.across, solve(rows, rigid.times(self.ways, unbalanced)))
 end
 
 function Free:add_up()
   for n, row in ipairs(self.body.inertia) do
-    self.whole[n] = self.density * row + self.fluid_density * (self.added[n] + self.shell[n])
+    self.fluids[n] = self.fluid_density * (self.added[n] + self.shell[n])
+    self.whole[n] = self.density * row + self.fluids[n]
   end
 end
 
@@ -231,6 +235,7 @@ function Free:begin(added, pull, resistance, speed)
     self.shell[n] = resistance and RESISTANCE / 2 * resistance[n] or lack[n] * lack * row
   end
   self:add_up()
+  self.is_implicit = resistance ~= nil
   self.lags = not resistance and neap.norm(self:part(lack)) > 0
   self.speed, self.solves = speed, 0
   for _, way in ipairs(self.ways) do
@@ -277,16 +282,18 @@ end
 function Free:correct(last, pose, load, pull, dt)
   local inertia, turn, motion, before = self.body.inertia, pose.turn, rigid.motion(pose), rigid.motion(last)
   local tried, seen, own = (motion - before) / dt, (motion - self.seen) / dt, self:own_load(pose, last)
-  local answer = rigid.turned_times(self.added, turn, seen - tried)
-  if self.lags then answer = answer + rigid.turned_times(self.shell, turn, self:foreseen(own, turn)) end
-  load = load + self.fluid_density * answer
+  load = load + self.fluid_density * rigid.turned_times(self.added, turn, seen - tried)
+  if self.lags then
+    load = load + self.fluid_density * rigid.turned_times(self.shell, turn, self:foreseen(own, turn))
+  end
   local effort = (rigid.effort(inertia, last, tried) + rigid.effort(inertia, pose, tried)) / 2
+  local damping = dt / 2 * self.damping
   local change = self:solve(
     load + own - self.damping * (motion + before) / 2 + self.density * (pull - effort),
-    function(way) return rigid.turned_times(self.whole, turn, way) + dt / 2 * self.damping * way end
+    function(way) return rigid.turned_times(self.whole, turn, way) + damping * way end
   )
-  load = load - rigid.turned_times(self.whole, turn, change) + self.density * rigid.turned_times(inertia, turn, change)
-  self:watch(change)
+  load = load - rigid.turned_times(self.fluids, turn, change)
+  if not self.is_implicit then self:watch(change) end
   self.acceleration, self.seen = self:part(tried) + change, motion
   local velocity, spin = rigid.split(motion + dt * change)
   return { centre = pose.centre, turn = turn, angle = pose.angle, velocity = velocity, spin = spin }, load

@@ -69,7 +69,7 @@ function rigid.times(matrix, vector)
     end
     product[n] = sum
   end
-  return vec(product)
+  return vec(table.unpack(product))
 end
 
 ---The same for the transpose.
@@ -109,17 +109,23 @@ end
 ---@param six neap.Value
 ---@return neap.Value
 function rigid.turned_times(matrix, turn, six)
-  local own, result = {}, {}
-  for n = 1, 3 do
-    local a, b, c = turn[1][n], turn[2][n], turn[3][n]
-    own[n], own[n + 3] = a * six[1] + b * six[2] + c * six[3], a * six[4] + b * six[5] + c * six[6]
+  local a, b, c = turn[1], turn[2], turn[3]
+  local x, y, z, p, q, r = table.unpack(six)
+  x, y, z = x * a[1] + y * b[1] + z * c[1], x * a[2] + y * b[2] + z * c[2], x * a[3] + y * b[3] + z * c[3]
+  p, q, r = p * a[1] + q * b[1] + r * c[1], p * a[2] + q * b[2] + r * c[2], p * a[3] + q * b[3] + r * c[3]
+  local own = {}
+  for n, row in ipairs(matrix) do
+    own[n] = row[1] * x + row[2] * y + row[3] * z + row[4] * p + row[5] * q + row[6] * r
   end
-  own = rigid.times(matrix, own)
-  for n, row in ipairs(turn) do
-    local a, b, c = row[1], row[2], row[3]
-    result[n], result[n + 3] = a * own[1] + b * own[2] + c * own[3], a * own[4] + b * own[5] + c * own[6]
-  end
-  return vec(result)
+  x, y, z, p, q, r = table.unpack(own)
+  return vec(
+    a[1] * x + a[2] * y + a[3] * z,
+    b[1] * x + b[2] * y + b[3] * z,
+    c[1] * x + c[2] * y + c[3] * z,
+    a[1] * p + a[2] * q + a[3] * r,
+    b[1] * p + b[2] * q + b[3] * r,
+    c[1] * p + c[2] * q + c[3] * r
+  )
 end
 
 ---The load that gives a body of unit density an acceleration, by Newton's and Euler's laws about the pivot.

@@ -42,7 +42,7 @@ local function coupled(lbm, state, find)
     bodies:finish(dt, function(n) return exchanges[n]() end)
     for n, body in ipairs(bodies.list) do
       earlier[n], means[body.number] = body.load, (body.load + (earlier[n] or body.load)) / 2 -- It alternates.
-      if body.free then body:place(body.pose, before[n]) end
+      if body.free then body:set_motion(body.pose, before[n]) end
     end
     neap.set_time(t + dt / 2)
     bodies:paint()
