@@ -139,21 +139,15 @@ function Body:place(pose, last)
   if not surveyed or self:sweep(rigid.between(surveyed, pose)) > LEEWAY * math.min(table.unpack(self.grid.spacing)) then
     self.surveyed, self.region = { centre = pose.centre, angle = pose.angle }, self:window(middle, pose.turn)
   end
+  self.placed = pose
   self:set("middle", middle)
   self:set("arm", arm)
   self:set("row1_", pose.turn[1])
   self:set("row2_", pose.turn[2])
   self:set("row3_", pose.turn[3])
-  self:set_motion(pose, last)
-  self.params.body_slides:set(1)
-end
-
----@param pose neap.Pose
----@param last? neap.Pose
-function Body:set_motion(pose, last)
-  self.placed = pose
   self:set("velocity", last and (last.velocity + pose.velocity) / 2 or pose.velocity)
   self:set("spin", last and (last.spin + pose.spin) / 2 or pose.spin)
+  self.params.body_slides:set(1)
 end
 
 ---The most that a motion moves any of its points.

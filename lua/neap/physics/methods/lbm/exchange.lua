@@ -72,7 +72,18 @@ function exchange.load(lbm, c)
   return 3 * c.pressure_unit * c.dx ^ (c.dim - 1) * load
 end
 
----The part of that load which answers a body's own motion at once: the momentum that it gives its links in one step.
+---What a solid cell sends along a link for a unit of the wall's velocity in that direction.
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@param i integer
+---@return neap.Value
+function exchange.yield(lbm, c, i)
+  local direction = lbm.lattice.directions[i]
+  local yield = 6 * lbm.lattice.weights[i] / neap.max(2 * share_of(c(direction), direction), 1)
+  return where(neap.eq(c(direction).solid, 0), yield, 0)
+end
+
+---The part of the load which answers a body's own motion at once: the momentum that it gives its links in one step.
 ---@param lbm neap.Lbm
 ---@param c neap.Cell
 ---@param body neap.MovingBody
@@ -80,9 +91,8 @@ end
 local function resistance(lbm, c, body)
   local sum = 0
   for i, direction in ipairs(lbm.lattice.directions) do
-    local fluid, along = c(direction), rigid.load(body:arm(c), direction)
-    local weight = where(neap.eq(fluid.solid, 0), 6 * lbm.lattice.weights[i], 0)
-    local given = weight / neap.max(2 * share_of(fluid, direction), 1) * along
+    local along = rigid.load(body:arm(c), direction)
+    local given = exchange.yield(lbm, c, i) * along
     sum = sum + neap.vec(36, function(n) return given[(n - 1) // 6 + 1] * along[(n - 1) % 6 + 1] end)
   end
   return where(neap.eq(c.solid, c.body_number), sum, 0)

@@ -19,35 +19,40 @@ local function on_pivot(c, body, load)
   return rigid.load(body:arm(c), force) + rigid.join(rigid.NONE, moment)
 end
 
----Free bodies need their loads in each step. The links are then found again, with the velocities that those give.
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@return neap.Value populations That a solid cell sends.
+local function sent(lbm, c)
+  return lbm.lattice:each(function(i, direction) return c(direction).body_f[i] end)
+end
+
+---Free bodies need their loads in each step. What they send is then amended for the change in motion that those make.
 ---@param lbm neap.Lbm
 ---@param state neap.State
----@param find function
 ---@return fun(t: number, dt: number)
-local function coupled(lbm, state, find)
-  local bodies, exchanges, earlier, means = lbm.flow.moving, {}, {}, {}
+local function coupled(lbm, state)
+  local bodies, exchanges, stores, earlier, means = lbm.flow.moving, {}, {}, {}, {}
   ---@cast bodies neap.Bodies
   for n, body in ipairs(bodies.list) do
     exchanges[n] = body:near(state, "sum", "body_exchange", function(c)
       return where(neap.eq(c.solid, c.body_number), on_pivot(c, body, exchange.load(lbm, c)), 0)
     end)
+    stores[n] = body:near(state, "kernel", "fill_body", function(c)
+      local change = (body.free and body:velocity(c) or 0 * c.spacing) / c.speed_unit
+      local more = lbm.lattice:each(function(i, way) return exchange.yield(lbm, c, i) * neap.dot(way, change) end)
+      return { f = where(neap.eq(c.solid, c.body_number), sent(lbm, c) + more, c.f) }
+    end)
   end
   function bodies.load_on(body) return means[body.number] or body.load end
   return function(t, dt)
-    local before = {}
-    for n, body in ipairs(bodies.list) do
-      before[n] = body.pose
-    end
     neap.set_time(t + dt)
     bodies:finish(dt, function(n) return exchanges[n]() end)
     for n, body in ipairs(bodies.list) do
       earlier[n], means[body.number] = body.load, (body.load + (earlier[n] or body.load)) / 2 -- It alternates.
-      if body.free then body:set_motion(body.pose, before[n]) end
+      body:set("velocity", (body.pose.velocity - body.placed.velocity) / 2)
+      body:set("spin", (body.pose.spin - body.placed.spin) / 2)
+      stores[n]()
     end
-    neap.set_time(t + dt / 2)
-    bodies:paint()
-    neap.set_time(t)
-    find()
   end
 end
 
@@ -65,7 +70,10 @@ local function recorded(lbm, base)
     if is_flat then load = neap.vec(load[1], load[2], load[6]) end
     return { body_load = where(lt(c.body_distance, 0), load, 0), body_last_load = c.body_load }
   end, UNCHECKED)
-  keep = bodies:near(keep, state)
+  local store = state:kernel("fill_bodies", function(c)
+    return { f = where(lt(c.body_distance, 0), sent(lbm, c), c.f) }
+  end, UNCHECKED)
+  keep, store = bodies:near(keep, state), bodies:near(store, state)
   for _, body in ipairs(bodies.list) do
     totals[body.number] = body:near(state, "sum", "body_exchange", function(c)
       local both = c.body_load + c.body_last_load
@@ -77,6 +85,7 @@ local function recorded(lbm, base)
   return function(_, dt)
     steps = math.min(steps + 1, 2)
     keep()
+    store()
     bodies:finish(dt)
   end
 end
@@ -98,20 +107,15 @@ return function(lbm)
     local is_near = lt(c.body_distance, LONGEST_LINK * c.dx)
     return { body_f = where(is_near, exchange.returning(lbm, c), 0), body_drho = lattice:moment(c.f) }
   end, UNCHECKED)
-  local store = state:kernel("fill_bodies", function(c)
-    local sent = lattice:each(function(i, direction) return c(direction).body_f[i] end)
-    return { f = where(lt(c.body_distance, 0), sent, c.f) }
-  end, UNCHECKED)
-  find, store = bodies:near(find, state), bodies:near(store, state)
+  find = bodies:near(find, state)
   for _, body in ipairs(bodies.list) do
     has_free = has_free or body.free ~= false
   end
-  local finish = has_free and coupled(lbm, state, find) or recorded(lbm, state)
+  local finish = has_free and coupled(lbm, state) or recorded(lbm, state)
 
   return function(t, dt)
     bodies:place(t, dt, true)
     find()
     finish(t, dt)
-    store()
   end
 end
