@@ -75,6 +75,27 @@ test("a body on a spring carries its added mass", function()
   t.equal(neap.max(neap.abs(run.series.x)), 0, "the motion in a way that is not free")
 end)
 
+test("a light disc on a torsion spring loses energy", function()
+  local run <close> = flow {
+    grid = { cells = { 24, 24 }, size = { 1, 1 } },
+    viscosity = 1e-4,
+    obstacles = disc { density = 0.02, free = { "angle" }, spin = 1, spring = { angle = 3e-3 } },
+    stop = { time = 8 },
+    series = function(f) return { energy = f:body().spin ^ 2 } end,
+    series_every = 1,
+  }
+  local energy = run.series.energy
+  local late = math.max(table.unpack(energy, #energy // 2))
+  assert(late < energy[1] / 2, late / energy[1])
+end)
+
+test("lbm: a light plate rises to the top, and does not hover below it", function()
+  local plate = neap.shapes.box { centre = { 0.5, 0.85 }, size = { 0.5, 0.1 } }
+  local rising = disc { shape = plate, density = 0.1, gravity = { 0, -1 } }
+  local run <close> = flow({ viscosity = 1e-4, obstacles = rising, stop = { time = 1.5, contact = true } }, "lbm")
+  t.equal(run.results.contact, "the body 1 has met the top side")
+end)
+
 test("a heavy body on a hinge swings as a pendulum", function()
   local frequency = math.sqrt(10 * 0.1 / (0.1 ^ 2 + 0.15 ^ 2 / 2))
   local hinged = disc { density = 1e4, about = { 0.5, 0.6 }, angle = 5, free = { "angle" }, gravity = { 0, -10 } }

@@ -20,6 +20,7 @@ local check, vec = neap.check, neap.vec
 ---@field surface (fun(c: neap.Cell): neap.Value)|false
 ---@field inertia neap.Value[] At unit density, about the pivot.
 ---@field reach number From the pivot, of its furthest point.
+---@field clearance number In cells: any less is a contact.
 ---@field params table<string, neap.Parameter> Its number and its placing.
 ---@field told table<string, number> Their values.
 ---@field pose neap.Pose
@@ -88,6 +89,7 @@ function Body.new(given, name, number, flow)
     params = { body_number = neap.parameter(number), body_slides = neap.parameter(1) },
     load = rigid.join(rigid.NONE, rigid.NONE),
     acceleration = rigid.join(rigid.NONE, rigid.NONE),
+    clearance = 1,
     goal = false,
     told = {},
     surveyed = false,

@@ -1,4 +1,4 @@
--- Finds when a moving body comes within a cell of a side, an obstacle or another body. No grid resolves such a gap.
+-- Finds when a moving body comes within a cell or two of a side, an obstacle or another body: no grid resolves that.
 local Body = require "neap.physics.bodies.body"
 local neap = require "neap"
 
@@ -80,13 +80,14 @@ function Contact:find(moved)
   local least = huge
   for n, meter in ipairs(self.meters) do
     for name, gap in pairs(meter()) do
-      if gap < self.cell then
+      gap = gap - self.bodies[n].clearance * self.cell
+      if gap < 0 then
         return self.bodies[n], name == "others" and self:name_other(meter) or ("the %s side"):format(name)
       end
       least = math.min(least, gap)
     end
   end
-  self.slack = least - self.cell
+  self.slack = least
   return nil, nil
 end
 

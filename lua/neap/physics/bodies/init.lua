@@ -118,7 +118,10 @@ function Bodies:attach(on_faces)
   if not is_first then return cover.names end
   self.contact = Contact.new(self.flow, self.list, cover)
   local body, other = self.contact:find(0)
-  if body then neap.refuse("%s starts within a cell of %s; it needs fluid all round it", body.label, other) end
+  if body then
+    local gap = body.clearance == 1 and "a cell" or ("%d cells"):format(body.clearance)
+    neap.refuse("%s starts within %s of %s; it needs fluid all round it", body.label, gap, other)
+  end
   return cover.names
 end
 

@@ -8,6 +8,7 @@ local rigid = require "neap.physics.bodies.rigid"
 local where, lt = neap.where, neap.lt
 
 local LONGEST_LINK = 1.8 -- In cells.
+local FREE_CLEARANCE = 2 -- Cells. A single row lets out far too little fluid, and the body would hover on it.
 local UNCHECKED = { check_rounding = false }
 
 ---@param c neap.Cell
@@ -99,18 +100,21 @@ return function(lbm)
     body_f = { type = neap.components(lattice.count) { precision = lbm.storage }, rest = neap.ghost(0) },
     body_drho = { type = neap.scalar { precision = neap.arithmetic() }, rest = neap.ghost(0) },
   }
+  local has_free = false
+  for _, body in ipairs(bodies.list) do
+    if body.free then
+      has_free, body.clearance = true, FREE_CLEARANCE
+    end
+  end
   for name, field in pairs(bodies:attach(false)) do
     own[name] = field
   end
-  local state, has_free = neap.state(lbm.state, own), false
+  local state = neap.state(lbm.state, own)
   local find = state:kernel("return_from_bodies", function(c)
     local is_near = lt(c.body_distance, LONGEST_LINK * c.dx)
     return { body_f = where(is_near, exchange.returning(lbm, c), 0), body_drho = lattice:moment(c.f) }
   end, UNCHECKED)
   find = bodies:near(find, state)
-  for _, body in ipairs(bodies.list) do
-    has_free = has_free or body.free ~= false
-  end
   local finish = has_free and coupled(lbm, state) or recorded(lbm, state)
 
   return function(t, dt)
