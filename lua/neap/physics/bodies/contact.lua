@@ -4,7 +4,7 @@ local neap = require "neap"
 
 local where, huge = neap.where, math.huge
 
----@class neap.Contact
+---@class neap.BodyContact
 ---@field flow neap.Flow
 ---@field bodies neap.MovingBody[]
 ---@field meters function[]
@@ -38,7 +38,7 @@ end
 ---@param flow neap.Flow
 ---@param bodies neap.MovingBody[]
 ---@param cover neap.Cover
----@return neap.Contact
+---@return neap.BodyContact
 function Contact.new(flow, bodies, cover)
   local self = { flow = flow, bodies = bodies, meters = {}, which = neap.parameter(0), slack = 0 }
   local _, state = flow:extend {

@@ -21,7 +21,7 @@ local check = neap.check
 ---@field moves boolean Some body may leave its place.
 ---@field slides boolean Some surface does.
 ---@field cover neap.Cover|false
----@field contact neap.Contact
+---@field contact neap.BodyContact
 ---@field regions table[] They hold the cells near any of them, each once.
 ---@field ending string|false Why the run cannot go on.
 ---@field longest_so_far number

@@ -107,7 +107,7 @@ function exchange.resistances(lbm)
     local sums = body.free and body:near(state, "sum", "resistance", function(c) return resistance(lbm, c, body) end)()
     matrices[n] = {}
     for row = 1, sums and 6 or 0 do
-      matrices[n][row] = flow.grid.cell_volume * neap.vec(table.unpack(sums, 6 * row - 5, 6 * row))
+      matrices[n][row] = flow.grid.cell_volume * neap.vec(table.unpack(sums --[[@as table]], 6 * row - 5, 6 * row))
     end
   end
   return matrices
