@@ -204,6 +204,44 @@ test("water rises in a slot between obstacles by Jurin's law, and hangs on them"
   t.near(result.flow:force().y / pull, -1, 0.02)
 end)
 
+test("a drop on a wall that slopes across the grid takes about its contact angle", function()
+  local up, base = vec(-sin(pi / 9), cos(pi / 9)), vec(0.5, 0.303)
+  local drop = shapes.circle { centre = base, radius = 0.2 }
+  local found = run({ cells = { 40, 28 }, size = { 1, 0.7 } }, {
+    fluids = { { density = 1, viscosity = 0.02, shape = drop }, { density = 0.1, viscosity = 0.02 } },
+    obstacles = shapes.box({ centre = { 0, -2 }, size = { 8, 4 } }):turn(20):move(base),
+    surface_tension = 1,
+    contact_angle = 60,
+    stop = { time = 0.6 },
+  }).flow:fluid(1)
+  local function centroid(degrees) -- Of a circular cap, above its base.
+    local theta = math.rad(degrees)
+    local area = theta - sin(theta) * cos(theta)
+    return math.sqrt(found.volume / area) * (2 * sin(theta) ^ 3 / (3 * area) - cos(theta))
+  end
+  local height = neap.dot(found.centroid - base, up)
+  assert(height > centroid(48) and height < centroid(72), "the angle is over 12 degrees out")
+end)
+
+if t.is_full then
+  test("a drop in 3-D becomes a spherical cap, on a side and on an obstacle", function()
+    for _, floor in ipairs { 0, 0.125 } do
+      local drop = shapes.sphere { centre = { 0, floor, 0 }, radius = 0.5 }
+      local result = run({ cells = { 16, 16, 16 }, size = { 1, 1, 1 } }, {
+        fluids = { { density = 1, viscosity = 0.05, shape = drop }, { density = 0.1, viscosity = 0.05 } },
+        surface_tension = 1,
+        obstacles = floor > 0 and shapes.box { centre = { 0, 0 }, size = { 4, 2 * floor } } or nil,
+        contact_angle = 60,
+        left = neap.slip(),
+        back = neap.slip(),
+        stop = { time = 2 },
+      })
+      local height = neap.total(result.flow.phase:values { x = 0, z = 0 }) / 16
+      t.near(height / (0.5 * (2 / (2 - 1.5 + 0.125)) ^ (1 / 3) / 2), 1, 0.03)
+    end
+  end)
+end
+
 local TANK = { cells = { 30, 15 }, size = { 0.4, 0.2 } }
 local function dam_break(more)
   local spec = { gravity = { 0, -G }, surface_tension = 0.072, stop = { time = 0.5 }, series = watch }

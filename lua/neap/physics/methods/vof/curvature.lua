@@ -14,19 +14,32 @@ local WANTED = 2 * heights.NONE -- In a cell whose columns have failed.
 local LEEWAY = 0.05 -- Over a cell's width: how far the fit may be out on a smooth interface.
 local PRIOR = 0.01 -- The weight in the fit of what Youngs' gradient gives, beside about 1 for each height.
 
+---On a wall that slopes across the grid, most columns end on its steps. They serve where no others do, but only in a
+---cell that has a wall along them. Elsewhere they would not see the contact angle, and would pin the interface.
+---@param c neap.Cell
+---@param geometry neap.Geometry
+---@param main integer
+---@return neap.Value
+local function cut_preference(c, geometry, main)
+  if not geometry.has_bodies then return 0 end
+  local closed = 1 - c.open_faces
+  return where(gt(neap.total(closed), closed[main]), 1e-3, 0)
+end
+
 ---@param c neap.Cell
 ---@param contact neap.Contact
 ---@param main integer The axis of the columns.
 ---@param is_above neap.Value
 ---@return neap.Value kappa
 ---@return neap.Value greatest Of the heights that it uses.
+---@return neap.Value preference
 local function from_columns(c, contact, main, is_above)
   local geometry = contact.flow.geometry
-  local function h(at) return heights.column(at, geometry, main, is_above) end
-  local kappa, greatest = 0, h(c)
+  local function h(at) return heights.cut_column(at, geometry, main, is_above) end
+  local kappa, greatest, cuts = 0, h(c)
   local function slope(at, axis, step, counts)
-    local open, beyond = geometry:opening(at:along(axis, step / 2), axis), h(at:along(axis, step))
-    greatest = neap.max(greatest, counts * open * beyond)
+    local open, beyond, cut = geometry:opening(at:along(axis, step / 2), axis), h(at:along(axis, step))
+    greatest, cuts = neap.max(greatest, counts * open * beyond), cuts + counts * open * cut
     return open * step * (beyond - h(at)) * (c.spacing[main] / c.spacing[axis])
   end
   for axis = 1, c.dim do
@@ -40,7 +53,7 @@ local function from_columns(c, contact, main, is_above)
       kappa = kappa + step * contact:normal(c, axis, step, n) / c.spacing[axis]
     end
   end
-  return kappa, greatest
+  return kappa, greatest, where(gt(cuts, 0), cut_preference(c, geometry, main), 1)
 end
 
 ---@param c neap.Cell With an interface.

@@ -20,28 +20,40 @@ function heights.has_interface(c, geometry)
   return gt(c.phase, 0) & lt(c.phase, 1) | gt(jump, 1 - PURE)
 end
 
+---A column that may also end on an obstacle.
 ---@param c neap.Cell
 ---@param geometry neap.Geometry
 ---@param axis integer
 ---@param is_above neap.Value The first fluid lies further along the axis than the second.
 ---@return neap.Value height Above the centre, in cells.
-function heights.column(c, geometry, axis, is_above)
+---@return neap.Value cuts How many of its ends do.
+function heights.cut_column(c, geometry, axis, is_above)
   local function lower(k)
     local f = c:along(axis, k).phase
     return where(is_above, 1 - f, f)
   end
-  local total = lower(0) - 0.5
+  local total, cuts = lower(0) - 0.5, 0
   for step = -1, 1, 2 do -- Upward, what is left of the lower fluid; downward, of the upper.
     local function left(k) return step > 0 and lower(k) or 1 - lower(-k) end
-    local sum = where(lt(left(REACH[c.dim]), PURE), 0, step * BROKEN)
+    local sum, cut = where(lt(left(REACH[c.dim]), PURE), 0, step * BROKEN), 0
     for k = REACH[c.dim], 1, -1 do
-      local goes_on = lt(left(k), left(k - 1) + PURE)
-      if geometry.has_bodies then goes_on = goes_on & gt(geometry:opening(c:along(axis, step * (k - 0.5)), axis), 0) end
-      sum = where(lt(left(k - 1), PURE), 0, where(goes_on, left(k) + sum, step * BROKEN))
+      local has_ended, open = lt(left(k - 1), PURE), geometry:opening(c:along(axis, step * (k - 0.5)), axis)
+      sum = where(has_ended, 0, open * where(lt(left(k), left(k - 1) + PURE), left(k) + sum, step * BROKEN))
+      cut = geometry.has_bodies and where(has_ended, 0, neap.max(1 - open, cut)) or 0
     end
-    total = total + step * sum
+    total, cuts = total + step * sum, cuts + cut
   end
-  return total
+  return total, cuts
+end
+
+---@param c neap.Cell
+---@param geometry neap.Geometry
+---@param axis integer
+---@param is_above neap.Value
+---@return neap.Value height
+function heights.column(c, geometry, axis, is_above)
+  local height, cuts = heights.cut_column(c, geometry, axis, is_above)
+  return height + BROKEN * cuts
 end
 
 ---@param height neap.Value
@@ -52,14 +64,16 @@ function heights.is_whole(height) return lt(height, BROKEN / 2) end
 ---@param c neap.Cell
 ---@param geometry neap.Geometry
 ---@param otherwise number
----@param along fun(axis: integer, is_above: neap.Value): neap.Value, neap.Value The value, and its greatest height.
+---@param along fun(axis: integer, is_above: neap.Value): neap.Value, neap.Value, neap.Value? The value, its greatest
+---height, and a factor on the preference for it.
 ---@return neap.Value
 function heights.best(c, geometry, otherwise, along)
   local gradient, value, steepest = slopes.youngs(c, geometry), otherwise, 0
   for axis = 1, c.dim do
-    local found, greatest = along(axis, gt(gradient[axis], 0))
-    local is_better = heights.is_whole(greatest) & gt(abs(gradient[axis]), steepest)
-    value, steepest = where(is_better, found, value), where(is_better, abs(gradient[axis]), steepest)
+    local found, greatest, factor = along(axis, gt(gradient[axis], 0))
+    local preference = (factor or 1) * abs(gradient[axis])
+    local is_better = heights.is_whole(greatest) & gt(preference, steepest)
+    value, steepest = where(is_better, found, value), where(is_better, preference, steepest)
   end
   return value
 end
