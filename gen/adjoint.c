@@ -1,6 +1,7 @@
 #include "gen/adjoint.h"
 
 #include "gen/derivative.h"
+#include "gen/integers.h"
 #include "gen/walk.h"
 
 #include <stdlib.h>
@@ -34,21 +35,32 @@ static bool is_smooth_in(GenOp op, int index) {
   return !gen_ops[op].is_condition && op != GEN_FLOOR && op != GEN_GATHER && (op != GEN_WHERE || index > 0);
 }
 
-void gen_list_sources(GenGraph *graph, GenValue value, GenValues *sources) {
+// Lists all that some values change smoothly with, each before its arguments. False when memory runs out.
+static bool list_smooth(const GenGraph *graph, const GenValue *values, int count, GenValues *found) {
   GenWalk walk = {0};
-  gen_walk(&walk, graph, value);
-  bool *is_reached = walk.failed ? NULL : calloc((size_t)walk.order.count, sizeof *is_reached), ok = is_reached;
+  for (int n = 0; n < count; n++) gen_walk(&walk, graph, values[n]);
+  bool *is_reached = walk.failed ? NULL : calloc((size_t)walk.order.count + 1, sizeof *is_reached), ok = is_reached;
+  for (int n = 0; ok && n < count; n++) is_reached[gen_walk_position(&walk, values[n])] = true;
   for (int n = walk.order.count - 1; ok && n >= 0; n--) {
     GenValue y = walk.order.items[n];
     GenOp op = gen_node(graph, y)->op;
-    if (n < walk.order.count - 1 && !is_reached[n]) continue;
-    if (gen_is_read(graph, y) && op != GEN_RANDOM) ok = LIST_ADD(*sources, y);
+    if (!is_reached[n]) continue;
+    ok = LIST_ADD(*found, y);
     for (int i = 0; i < gen_ops[op].arity; i++)
       is_reached[gen_walk_position(&walk, gen_argument(graph, y, i))] |= is_smooth_in(op, i);
   }
-  if (!ok) graph->error = "out of memory";
   free(is_reached);
   gen_walk_free(&walk);
+  return ok;
+}
+
+void gen_list_sources(GenGraph *graph, GenValue value, GenValues *sources) {
+  if (!list_smooth(graph, &value, 1, sources)) graph->error = "out of memory";
+  int count = 0;
+  for (int n = 0; n < sources->count; n++)
+    if (gen_is_read(graph, sources->items[n]) && gen_node(graph, sources->items[n])->op != GEN_RANDOM)
+      sources->items[count++] = sources->items[n];
+  sources->count = count;
 }
 
 // Whether an operation only scales this argument, by the same factor in every cell.
@@ -157,13 +169,63 @@ void gen_pull(GenGraph *graph, const GenAdjoints *seeds, GenWanted wanted, bool 
   for (int n = count - 1; ok && n >= 0 && !graph->error; n--) {
     GenValue y = is_transposed ? (GenValue){.node = n} : walk.order.items[n];
     if (!pull.terms[n].value.node) continue;
-    if (gen_is_read(graph, y)) ok = LIST_ADD(*reads, (GenAdjoint){y, selected(graph, pull.terms[n]).value, ZERO});
+    if (gen_is_read(graph, y) || wanted.stops[y.node])
+      ok = LIST_ADD(*reads, (GenAdjoint){y, selected(graph, pull.terms[n]).value, ZERO});
     else pass_back(&pull, y, pull.terms[n]);
   }
   if (!ok) graph->error = "out of memory";
   free(roles);
   free(pull.terms);
   gen_walk_free(&walk);
+}
+
+// Where a node is used.
+typedef struct {
+  int count, sum[3];
+  int users_count, level; // The least count of any of its users, and the greatest level.
+  GenValue middle;
+} Use;
+
+static int distance_to_middle(const Use *use, GenValue value) {
+  int distance = 0;
+  for (int axis = 0; axis < 3; axis++) distance += abs(use->count * value.at[axis] - use->sum[axis]);
+  return distance;
+}
+
+static void find_uses(const GenValues *all, Use *uses) {
+  for (const GenValue *value = all->items; value < all->items + all->count; value++) {
+    uses[value->node].count++, uses[value->node].middle = *value;
+    for (int axis = 0; axis < 3; axis++) uses[value->node].sum[axis] += value->at[axis];
+  }
+  for (const GenValue *value = all->items; value < all->items + all->count; value++) {
+    Use *use = &uses[value->node];
+    int gain = distance_to_middle(use, use->middle) - distance_to_middle(use, *value);
+    if (gain > 0 || (!gain && gen_key(*value) > gen_key(use->middle))) use->middle = *value;
+  }
+}
+
+void gen_list_joints(GenGraph *graph, const GenValues *values, GenWanted wanted, GenJoints *joints) {
+  GenValues all = {0};
+  Role *roles = calloc((size_t)graph->nodes.count, sizeof *roles);
+  Use *uses = calloc((size_t)graph->nodes.count, sizeof *uses);
+  bool ok = roles && uses && list_smooth(graph, values->items, values->count, &all);
+  if (ok) find_roles(graph, wanted, roles), find_uses(&all, uses);
+  for (int n = graph->nodes.count - 1; ok && n >= 0; n--) {
+    const GenNode *node = &graph->nodes.items[n];
+    Use *use = &uses[n];
+    if (!use->count || !roles[n].is_active || gen_is_read(graph, use->middle)) continue;
+    if (use->count > greater(1, use->users_count)) ok = LIST_ADD(*joints, (GenJoint){use->middle, ++use->level});
+    for (int i = 0; i < gen_ops[node->op].arity; i++) {
+      Use *argument = &uses[node->args[i].node];
+      if (!is_smooth_in(node->op, i)) continue;
+      argument->users_count = argument->users_count ? lesser(argument->users_count, use->count) : use->count;
+      argument->level = greater(argument->level, use->level);
+    }
+  }
+  if (!ok) graph->error = "out of memory";
+  free(all.items);
+  free(roles);
+  free(uses);
 }
 
 GenValue gen_substitute(GenGraph *graph, GenValue value, GenValue leaf, GenValue replacement) {

@@ -2,8 +2,11 @@
 -- The types of the module that src/binding provides. The C files describe each function.
 
 ---@class neap.native.Read
----@field op "load"|"gather"|"param"
+---@field op string
 ---@field slot integer
+---@field node integer
+---@field id integer Of a joint, as is its level.
+---@field level integer
 ---@field at integer[]
 ---@field indices? integer[]
 ---@field adjoint integer
@@ -11,7 +14,8 @@
 ---@class neap.native.Kernel
 ---@field copy fun(self, name: string): neap.native.Kernel
 ---@field sources fun(self, value: integer): neap.native.Read[]
----@field pull fun(self, seeds: integer[][], inputs: table, params: table, is_transposed?: boolean): neap.native.Read[]
+---@field pull fun(self, seeds: integer[][], wanted: neap.Wanted, is_transposed?: boolean): neap.native.Read[]
+---@field joints fun(self, values: integer[], wanted: neap.Wanted): neap.native.Read[]
 ---@field size fun(self, values: integer[]): integer
 ---@field substitute fun(self, value: integer, leaf: integer, replacement: integer): integer
 ---@field add_input fun(self, name: string, precision: string, ...): integer

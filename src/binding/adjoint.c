@@ -12,13 +12,14 @@ static int copy(lua_State *lua) {
   return 1;
 }
 
-// Pushes { op, slot, at }, where `at` is a load's offset or a gather's corner. A gather also has its `indices`.
+// Pushes { op, slot, node, at }, where `at` is a load's offset or a gather's corner. A gather also has its `indices`.
 static void push_read(lua_State *lua, const GenGraph *graph, GenValue read) {
   const GenNode *node = gen_node(graph, read);
   int at[3];
   lua_newtable(lua);
   set_string(lua, "op", gen_ops[node->op].name);
   set_integer(lua, "slot", node->slot);
+  set_integer(lua, "node", read.node);
   for (int axis = 0; axis < 3; axis++)
     at[axis] = node->op == GEN_GATHER ? (int)node->constant >> axis & 1 : read.at[axis];
   set_triple(lua, "at", at);
@@ -46,22 +47,57 @@ static int sources(lua_State *lua) {
   return 1;
 }
 
-static const bool *push_flags(lua_State *lua, int index, int count) {
+static const bool *push_flags(lua_State *lua, int index, const char *key, int count) {
   bool *flags = push_scratch(lua, (size_t)count + 1);
-  for (int n = 0; n < count; n++) {
-    lua_geti(lua, index, n);
+  for (int n = lua_getfield(lua, index, key) == LUA_TNIL ? count : 0; n < count; n++) {
+    lua_geti(lua, -1, n);
     flags[n] = lua_toboolean(lua, -1);
     lua_pop(lua, 1);
   }
   return flags;
 }
 
-// kernel:pull(seeds, inputs, params, is_transposed) lists the wanted reads, each with its `adjoint`. A seed is
-// { value, adjoint, condition }. The wanted slots are keys, from 0.
+// From { inputs, params, stops }, in which the slots and nodes are keys.
+static GenWanted push_wanted(lua_State *lua, int index, const GenKernel *kernel) {
+  return (GenWanted){push_flags(lua, index, "inputs", kernel->inputs.count),
+                     push_flags(lua, index, "params", kernel->params.count),
+                     push_flags(lua, index, "stops", kernel->graph.nodes.count)};
+}
+
+static GenValues push_values(lua_State *lua, int index, const GenKernel *kernel) {
+  GenValues values = {.count = (int)luaL_len(lua, index)};
+  values.items = push_scratch(lua, (size_t)(values.count + 1) * sizeof(GenValue));
+  for (int n = 0; n < values.count; n++, lua_pop(lua, 1)) {
+    lua_geti(lua, index, n + 1);
+    values.items[n] = check_value(lua, -1, kernel);
+  }
+  return values;
+}
+
+// kernel:joints(values, wanted) lists them as reads, each with its `id` and `level`.
+static int joints(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  GenValues values = push_values(lua, 2, kernel);
+  GenJoints found = {0};
+  gen_list_joints(&kernel->graph, &values, push_wanted(lua, 3, kernel), &found);
+  lua_newtable(lua);
+  for (int n = 0; n < found.count; n++) {
+    push_read(lua, &kernel->graph, found.items[n].value);
+    set_integer(lua, "id", (lua_Integer)gen_key(found.items[n].value));
+    set_integer(lua, "level", found.items[n].level);
+    lua_rawseti(lua, -2, n + 1);
+  }
+  free(found.items);
+  raise_if(lua, kernel->graph.error);
+  return 1;
+}
+
+// kernel:pull(seeds, wanted, is_transposed) lists the wanted reads, each with its `adjoint`. A seed is
+// { value, adjoint, condition }.
 static int pull(lua_State *lua) {
   GenKernel *kernel = check_kernel(lua);
-  bool is_transposed = lua_toboolean(lua, 5);
-  GenWanted wanted = {push_flags(lua, 3, kernel->inputs.count), push_flags(lua, 4, kernel->params.count)};
+  bool is_transposed = lua_toboolean(lua, 4);
+  GenWanted wanted = push_wanted(lua, 3, kernel);
   GenAdjoints seeds = {.count = (int)luaL_len(lua, 2)}, reads = {0};
   seeds.items = push_scratch(lua, (size_t)(seeds.count + 1) * sizeof(GenAdjoint));
   for (int n = 0; n < seeds.count; n++) {
@@ -86,14 +122,9 @@ static int pull(lua_State *lua) {
 // kernel:size(values) counts what they depend on, with each offset of a node apart.
 static int size(lua_State *lua) {
   const GenKernel *kernel = check_kernel(lua);
-  int count = (int)luaL_len(lua, 2);
-  GenValue *values = push_scratch(lua, (size_t)(count + 1) * sizeof *values);
-  for (int n = 0; n < count; n++, lua_pop(lua, 1)) {
-    lua_geti(lua, 2, n + 1);
-    values[n] = check_value(lua, -1, kernel);
-  }
+  GenValues values = push_values(lua, 2, kernel);
   GenWalk walk = {0};
-  for (int n = 0; n < count; n++) gen_walk(&walk, &kernel->graph, values[n]);
+  for (int n = 0; n < values.count; n++) gen_walk(&walk, &kernel->graph, values.items[n]);
   lua_pushinteger(lua, walk.order.count);
   gen_walk_free(&walk);
   return 1;
@@ -157,6 +188,7 @@ void add_adjoint_functions(lua_State *lua) {
               (luaL_Reg[]){{"copy", copy},
                            {"sources", sources},
                            {"pull", pull},
+                           {"joints", joints},
                            {"size", size},
                            {"substitute", substitute},
                            {NULL, NULL}});

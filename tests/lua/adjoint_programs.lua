@@ -159,6 +159,34 @@ function KINDS.stencil(cells)
   return function(maker) return maker.state:kernel("stencil", maker:with_tangents(fn), options):bind(maker.state) end
 end
 
+-- Formulas of formulas that neighbours share, as in a scheme with slopes and fluxes. Its adjoint takes several stages.
+function KINDS.fluxes(cells)
+  local dim, name, region = #cells, t.pick { "a", "w" }, chance(0.3) and region_in(cells) or nil
+  local formula = expression(2, stencil_leaf(dim, { "a", "b" }, 0))
+  for _ = 1, 3 do
+    local inner, offset, chain = formula, { 0, 0, 0 }, {}
+    offset[math.random(dim)] = t.pick { -1, 1 }
+    for n = 1, 14 do
+      chain[n] = t.pick(OPERATIONS)
+    end
+    function formula(c, read)
+      local here, there = inner(c, read), inner(c(offset), read)
+      local value = here - there
+      for _, operation in ipairs(chain) do
+        value = 0.5 * (value + operation(value, there, here * read(c, "p")))
+      end
+      return value
+    end
+  end
+  local function fn(c, read)
+    local change = 0.3 * formula(c, read)
+    return { [name] = 0.7 * read(c, name) + change }
+  end
+  return function(maker)
+    return maker.state:kernel("fluxes", maker:with_tangents(fn), { region = region }):bind(maker.state)
+  end
+end
+
 function KINDS.overwrite(cells)
   local name, value = t.pick { "a", "b" }, expression(2, stencil_leaf(#cells, { "a", "b", "v" }, 1))
   local region, is_noisy = chance(0.5) and region_in(cells) or nil, chance(0.5)

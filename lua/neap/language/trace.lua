@@ -51,7 +51,7 @@ local symbol = require "neap.language.symbol"
 ---@field inputs { field: string, component: integer, is_gathered: boolean, margin?: integer }[]
 ---@field params string[]
 ---@field outputs { name: string, precision: string, id: integer, field?: string, component?: integer }[]
----@field tracked table The names of the tracked numbers that it has read, and their parameters by those.
+---@field tracked table<string, { handle: lightuserdata }> The parameters that stand for tracked numbers.
 ---@field slots table<string, integer>
 ---@field home number[] Where in the cell the function is being evaluated.
 ---@field edges neap.Trace[] The same kernel for the last faces, by axis.
@@ -178,9 +178,8 @@ end
 ---@param number neap.Tracked
 ---@return neap.Symbol
 function Trace:tracked_number(number)
-  local name = self.tracked[number] or ("tracked %d %d %a"):format(#self.params, number.stamp, number.value)
+  local name = "tracked " .. number.stamp
   self.tracked[name] = self.tracked[name] or { handle = self.grid.run.runtime:parameter(number) }
-  self.tracked[number] = name
   return self:param(name, "tracked")
 end
 

@@ -9,7 +9,7 @@ local native = require "neap.native"
 ---@field by_a? number
 ---@field b? neap.Tracked
 ---@field by_b? number
----@field stamp integer Counts them; or, if a kernel's function made it, that of the latest that went into it.
+---@field stamp integer Counts them.
 ---@field is_live? boolean The result depends on it.
 ---@field adjoint? number
 local Tracked = { __name = "number", __neap = true }
@@ -54,6 +54,10 @@ function tracked.plain(value) return getmetatable(value) == Tracked and value.va
 
 local is, plain = tracked.is, tracked.plain
 
+---@param operand any
+---@return string
+local function key_of(operand) return is(operand) and tostring(operand.stamp) or ("%a"):format(operand or 0) end
+
 ---@param op string An operation of the graph.
 ---@param operate function The same on plain numbers.
 ---@param a any
@@ -65,7 +69,10 @@ function tracked.apply(op, operate, a, b, ...)
   local y = operate(x, z)
   if not SLOPES[op] then return y end
   local by_a, by_b = SLOPES[op](x, z, y)
-  return tape:track { value = y, a = is(a) and a or nil, by_a = by_a, b = is(b) and b or nil, by_b = by_b }
+  local number = { value = y, a = is(a) and a or nil, by_a = by_a, b = is(b) and b or nil, by_b = by_b }
+  if not tape.run.tracing then return tape:track(number) end
+  -- In a kernel each becomes a parameter, so a formula must give the same one for every cell that it is traced at.
+  return tape:once(("%s %s %s"):format(op, key_of(a), key_of(b)), tape.track, tape, number)
 end
 
 for op, operate in

@@ -15,6 +15,7 @@ local symbol = require "neap.language.symbol"
 ---@field outputs neap.Slot[]
 ---@field names string[]
 ---@field loads table<neap.Slot, integer>
+---@field bounds table<string, neap.Symbol>
 ---@field is_random? boolean
 local Kernel = {}
 Kernel.__index = Kernel
@@ -28,6 +29,7 @@ local ORIGIN = { 0, 0, 0 }
 function Kernel.new(tape, pass, purpose)
   local recipe = pass.trace.recipe
   local self = { tape = tape, pass = pass, is_thin = recipe.form.thin, outputs = {}, names = {}, loads = {} }
+  self.bounds = {}
   self.builder = pass.trace.builder:copy(recipe.name .. "_" .. purpose)
   self.inputs, self.params = { table.unpack(pass.inputs) }, { table.unpack(pass.params) }
   return setmetatable(self, Kernel)
@@ -103,13 +105,14 @@ end
 ---@return neap.Value
 function Kernel:is_in(box, span)
   local condition, beyond = true, boxes.beyond(span, box)
+  local function bound(side, axis)
+    local key = ("%s %d %d"):format(side, axis, box[side][axis])
+    self.bounds[key] = self.bounds[key] or self:number(box[side][axis])
+    return self.bounds[key]
+  end
   for axis = 3, 1, -1 do
-    if beyond[1][axis] > 0 then
-      condition = condition & functions.le(self:number(box.from[axis]), self:index(axis))
-    end
-    if beyond[2][axis] > 0 then
-      condition = condition & functions.lt(self:index(axis), self:number(box.to[axis]))
-    end
+    if beyond[1][axis] > 0 then condition = condition & functions.le(bound("from", axis), self:index(axis)) end
+    if beyond[2][axis] > 0 then condition = condition & functions.lt(self:index(axis), bound("to", axis)) end
   end
   return condition
 end
@@ -119,6 +122,7 @@ end
 ---@class neap.Wanted
 ---@field inputs table<integer, boolean> By their slots in the graph, from 0.
 ---@field params table<integer, boolean>
+---@field stops? table<integer, boolean> By node.
 
 ---@param seeds neap.Seed[]
 ---@param wanted neap.Wanted
@@ -129,7 +133,7 @@ function Kernel:pull(seeds, wanted, is_transposed)
   for n, seed in ipairs(seeds) do
     ids[n] = { seed.of, symbol.id_in(self.builder, seed.adjoint, false), symbol.id_in(self.builder, seed.where, true) }
   end
-  return self.builder:pull(ids, wanted.inputs or {}, wanted.params or {}, is_transposed)
+  return self.builder:pull(ids, wanted, is_transposed)
 end
 
 ---@param reads neap.native.Read[]

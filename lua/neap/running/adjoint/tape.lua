@@ -166,7 +166,6 @@ function Tape:track(number)
   if a or b then self:append(self:once("arithmetic", operations.arithmetic, self), number) end
   self.stamp = self.stamp + 1
   number.tape, number.stamp = self, self.stamp
-  if self.run.tracing then number.stamp = math.max(a and a.stamp or 0, b and b.stamp or 0) end
   return setmetatable(number, tracked.class)
 end
 

@@ -7,10 +7,11 @@ local boxes = require "neap.running.adjoint.boxes"
 local functions = require "neap.language.functions"
 local ghosts = require "neap.running.adjoint.ghosts"
 local slots = require "neap.running.adjoint.slots"
+local stages = require "neap.running.adjoint.stages"
 
 local where = functions.where
 
--- A heavy stencil is transposed in two passes, with a field between them for each read. These are in operations.
+-- A heavy stencil is transposed in stages, with a field for each part that they pass on. These are in operations.
 local WORTH_A_PART, LARGEST_IN_ONE = 60, 2000
 
 ---By output: its adjoint in a kernel, and the condition under which that counts, if there is one.
@@ -34,14 +35,16 @@ Transpose.__index = Transpose
 ---@param span neap.Range The cells at which the kernel takes them.
 ---@return neap.Seed[]
 function Transpose:seeds(kernel, span)
-  local seeds, pass, conditions = {}, self.pass, {}
+  local seeds, pass = {}, self.pass
   for output, seeder in pairs(self.seeders) do
     local range, adjoint, condition = pass:range_of(output), seeder(kernel)
-    local key = table.concat(range.to, " ")
-    conditions[key] = conditions[key] or kernel:is_in(range, span)
     table.insert(
       seeds,
-      { of = pass.trace.outputs[output].id, adjoint = adjoint, where = conditions[key] & (condition or true) }
+      {
+        of = pass.trace.outputs[output].id,
+        adjoint = adjoint,
+        where = kernel:is_in(range, span) & (condition or true),
+      }
     )
   end
   return seeds
@@ -161,18 +164,19 @@ end
 
 ---Works out in each cell what it passes back to each of its reads. Over a list, what was read in the entry's own cell
 ---goes straight there. The rest is stored.
----@param wanted neap.Wanted
----@return { read: neap.native.Read, slot: neap.Slot }[] loads On a grid.
-function Transpose:pull_cells(wanted)
-  local plan, pass, direct, loads, params = self.plan, self.pass, {}, {}, {}
-  local kernel, own = Kernel.new(plan.tape, pass, "parts"), pass.list and self:lasting() or {}
-  local sums = next(wanted.params) and Kernel.new(plan.tape, pass, "parameters")
-  for _, read in ipairs(kernel:pull(self:seeds(kernel, self.range), wanted)) do
+---@param kernel neap.AdjointKernel
+---@param reads neap.native.Read[]
+---@param range neap.Range
+---@return neap.Part[] parts Of a grid's loads, and of joints.
+function Transpose:store_parts(kernel, reads, range)
+  local plan, pass, direct, parts, params = self.plan, self.pass, {}, {}, {}
+  local sums, own = Kernel.new(plan.tape, pass, "parameters"), pass.list and self:lasting() or {}
+  for _, read in ipairs(reads) do
     if read.op == "param" then
       read.adjoint = sums:load(self:store(kernel, kernel:value(read.adjoint))).id
       table.insert(params, read)
-    elseif read.op == "load" and not pass.list then
-      table.insert(loads, { read = read, slot = self:store(kernel, kernel:value(read.adjoint)) })
+    elseif read.op ~= "gather" and not pass.list then
+      table.insert(parts, { read = read, slot = self:store(kernel, kernel:value(read.adjoint)), cells = range })
     elseif read.op == "load" and read.at[1] == 0 and read.at[2] == 0 and read.at[3] == 0 then
       table.insert(direct, read)
       slots.add(own, pass:source_of(read))
@@ -180,27 +184,17 @@ function Transpose:pull_cells(wanted)
       self.scatter:add(kernel, read)
     end
   end
-  self:accumulate(kernel, own, direct, self.range)
-  if kernel.outputs[1] then plan:run(kernel, self.range) end
-  if sums then plan:sum(sums, params, self.range) end
-  return loads
+  self:accumulate(kernel, own, direct, range)
+  if kernel.outputs[1] then plan:run(kernel, range) end
+  plan:sum(sums, params, range)
+  return parts
 end
 
----A stencil that adds up what the cells have stored.
----@param loads { read: neap.native.Read, slot: neap.Slot }[]
----@param box neap.Range
----@return neap.AdjointKernel
----@return neap.native.Read[]
-function Transpose:from_parts(loads, box)
-  local kernel, reads, was_read = Kernel.new(self.plan.tape, self.pass, "adjoint"), {}, {}
-  for n, each in ipairs(loads) do
-    local at = each.read.at
-    local key = table.concat(at, " ")
-    was_read[key] = was_read[key] or kernel:is_in(boxes.moved(self.range, at), box)
-    reads[n] = each.read
-    reads[n].adjoint = where(was_read[key], kernel:load(each.slot, { -at[1], -at[2], -at[3] }), 0).id
-  end
-  return kernel, reads
+---@param wanted neap.Wanted
+---@return neap.Part[]
+function Transpose:pull_cells(wanted)
+  local kernel = Kernel.new(self.plan.tape, self.pass, "parts")
+  return self:store_parts(kernel, kernel:pull(self:seeds(kernel, self.range), wanted), self.range)
 end
 
 function Transpose:pull_grid()
@@ -213,9 +207,14 @@ function Transpose:pull_grid()
   local wanted = self:wanted((kernel or not box) and "gather" or nil)
   if next(wanted.inputs) then
     wanted.params = params
-    local loads = self:pull_cells(wanted)
+    local is_staged = not next(self:wanted("gather").inputs)
+    local parts = is_staged and stages.pull(self, wanted) or self:pull_cells(wanted)
     if box and not kernel then
-      kernel, reads = self:from_parts(loads, box)
+      kernel, reads = Kernel.new(plan.tape, pass, "adjoint"), {}
+      for n, part in ipairs(parts) do
+        reads[n] = part.read
+        reads[n].adjoint = stages.arrived(kernel, part, box).id
+      end
     end
   elseif next(params) then
     local sums = Kernel.new(plan.tape, pass, "parameters")
