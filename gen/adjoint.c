@@ -20,8 +20,10 @@ typedef struct {
 } Term;
 
 typedef struct {
-  bool is_active; // It changes with something that is wanted.
-  bool is_linear; // And only through sums, with factors that are the same in every cell.
+  bool is_active;  // It changes with something that is wanted.
+  bool is_spread;  // That lies in more than one cell.
+  int16_t at[3];   // Otherwise, in this one.
+  bool is_stencil; // It is spread, and only adds values that are not, with factors that are the same in every cell.
 } Role;
 
 typedef struct {
@@ -72,15 +74,22 @@ static bool scales(const GenGraph *graph, const GenNode *node, int index) {
 static void find_roles(const GenGraph *graph, GenWanted wanted, Role *roles) {
   for (int n = 0; n < graph->nodes.count; n++) {
     const GenNode *node = &graph->nodes.items[n];
-    Role role = {.is_linear = true};
+    Role role = {0};
+    bool is_linear = true;
     if (node->op == GEN_LOAD || node->op == GEN_GATHER) role.is_active = wanted.inputs[node->slot];
     if (node->op == GEN_PARAM) role.is_active = wanted.params[node->slot];
     for (int i = 0; i < gen_ops[node->op].arity; i++) {
       Role argument = roles[node->args[i].node];
       if (!argument.is_active || !is_smooth_in(node->op, i)) continue;
+      for (int axis = 0; axis < 3; axis++) {
+        int16_t at = (int16_t)(argument.at[axis] + node->args[i].at[axis]);
+        role.is_spread |= argument.is_spread || (role.is_active && at != role.at[axis]);
+        role.at[axis] = at;
+      }
       role.is_active = true;
-      role.is_linear &= argument.is_linear && scales(graph, node, i);
+      is_linear &= (argument.is_stencil || !argument.is_spread) && scales(graph, node, i);
     }
+    role.is_stencil = role.is_spread && is_linear;
     roles[n] = role;
   }
 }
@@ -111,12 +120,15 @@ static Term sum_of(GenGraph *graph, Term a, Term b) {
   return (Term){sum, where, a.is_selected && b.is_selected};
 }
 
+static GenValue backward(GenValue value) {
+  return (GenValue){value.node, {(int16_t)-value.at[0], (int16_t)-value.at[1], (int16_t)-value.at[2]}};
+}
+
 static void pass_to(const Pull *pull, GenValue value, Term term) {
   if (!pull->roles[value.node].is_active) return;
   if (!pull->walk) {
-    int16_t back[3] = {(int16_t)-value.at[0], (int16_t)-value.at[1], (int16_t)-value.at[2]};
-    term.value = gen_shift(pull->graph, term.value, back);
-    term.where = gen_shift(pull->graph, term.where, back);
+    term.value = gen_shift(pull->graph, term.value, backward(value).at);
+    term.where = gen_shift(pull->graph, term.where, backward(value).at);
   }
   Term *kept = &pull->terms[pull->walk ? gen_walk_position(pull->walk, value) : value.node];
   *kept = sum_of(pull->graph, *kept, term);
@@ -143,7 +155,7 @@ static void pass_back(const Pull *pull, GenValue y, Term term) {
   GenValue x[3] = {0};
   for (int i = 0; i < gen_ops[node.op].arity; i++) x[i] = gen_argument(graph, y, i);
   graph->origin = node.origin;
-  if (pull->roles[y.node].is_linear) term = selected(graph, term); // Once, and not for each point of a stencil.
+  if (pull->roles[y.node].is_stencil) term = selected(graph, term); // Once, and not for each of its points.
   for (int i = 0; i < gen_ops[node.op].arity; i++) {
     if (!is_smooth_in(node.op, i) || !pull->roles[x[i].node].is_active) continue;
     Term part = {term.value, term.where, term.is_selected && scales(graph, &node, i)};
@@ -153,6 +165,53 @@ static void pass_back(const Pull *pull, GenValue y, Term term) {
       part.value = APPLY(MUL, term.value, finite_factor(graph, node.op, x[1 - i]));
     else part.value = gen_chain(graph, y, x, i, term.value);
     pass_to(pull, x[i], part);
+  }
+}
+
+// Lists the points of a linear stencil, each with its weight as its adjoint. False when memory runs out.
+static bool list_points(const Pull *outer, GenValue stencil, GenAdjoints *points) {
+  GenGraph *graph = outer->graph;
+  GenWalk walk = {0};
+  gen_walk(&walk, graph, stencil);
+  Pull pull = {graph, outer->roles, &walk, walk.failed ? NULL : calloc((size_t)walk.order.count, sizeof(Term))};
+  bool ok = pull.terms;
+  if (ok) pass_to(&pull, stencil, (Term){gen_constant(graph, 1), gen_constant(graph, 1), true});
+  for (int n = walk.order.count - 1; ok && n >= 0; n--) {
+    GenValue y = walk.order.items[n];
+    if (!pull.terms[n].value.node) continue;
+    if (pull.roles[y.node].is_stencil) pass_back(&pull, y, pull.terms[n]);
+    else ok = LIST_ADD(*points, (GenAdjoint){y, pull.terms[n].value, ZERO});
+  }
+  free(pull.terms);
+  gen_walk_free(&walk);
+  return ok;
+}
+
+// The most points that are of one node.
+static int width_of(const GenAdjoints *points) {
+  int most = 0;
+  for (int n = 0, count = 0; n < points->count; n++, count = 0) {
+    for (int m = n; m < points->count; m++) count += points->items[m].of.node == points->items[n].of.node;
+    most = greater(most, count);
+  }
+  return most;
+}
+
+// The points of one node that have one weight, or its negative, are added before they are multiplied.
+static void transpose_stencil(const Pull *pull, GenAdjoints *points, GenValue adjoint) {
+  GenGraph *graph = pull->graph;
+  for (GenAdjoint *first = points->items; first < points->items + points->count; first++) {
+    GenValue weight = first->adjoint, sum = ZERO;
+    for (GenAdjoint *point = first; weight.node && point < points->items + points->count; point++) {
+      bool is_same = are_same(point->adjoint, weight);
+      if (point->of.node != first->of.node || !(is_same || are_same(point->adjoint, APPLY(NEG, weight)))) continue;
+      GenValue moved = gen_shift(graph, adjoint, backward(point->of).at);
+      sum = is_same ? APPLY(ADD, sum, moved) : APPLY(SUB, sum, moved);
+      point->adjoint = ZERO;
+    }
+    Term *kept = &pull->terms[first->of.node];
+    GenValue part = APPLY(MUL, weight, sum);
+    *kept = sum_of(graph, *kept, (Term){part, APPLY(NOT, APPLY(EQ, part, ZERO)), true});
   }
 }
 
@@ -169,9 +228,13 @@ void gen_pull(GenGraph *graph, const GenAdjoints *seeds, GenWanted wanted, bool 
   for (int n = count - 1; ok && n >= 0 && !graph->error; n--) {
     GenValue y = is_transposed ? (GenValue){.node = n} : walk.order.items[n];
     if (!pull.terms[n].value.node) continue;
-    if (gen_is_read(graph, y) || wanted.stops[y.node])
+    GenAdjoints points = {0};
+    if (is_transposed && roles[n].is_stencil) ok = list_points(&pull, y, &points);
+    if (gen_is_read(graph, y) || wanted.stops[y.node] || (wanted.most_points && width_of(&points) > wanted.most_points))
       ok = LIST_ADD(*reads, (GenAdjoint){y, selected(graph, pull.terms[n]).value, ZERO});
+    else if (points.count) transpose_stencil(&pull, &points, selected(graph, pull.terms[n]).value);
     else pass_back(&pull, y, pull.terms[n]);
+    free(points.items);
   }
   if (!ok) graph->error = "out of memory";
   free(roles);

@@ -15,6 +15,7 @@ typedef LIST(GenValue) GenValues;
 // What the derivatives are taken by: inputs and parameters by slot, and by node any values at which to stop short.
 typedef struct {
   const bool *inputs, *params, *stops;
+  int most_points; // Unless 0, a transposed adjoint also stops at a linear stencil that has more of one node.
 } GenWanted;
 
 // A value that is used at more offsets than one of its users, as a face's flux is by the cells on either side.

@@ -5,8 +5,8 @@
 ---@field op string
 ---@field slot integer
 ---@field node integer
----@field id integer Of a joint, as is its level.
----@field level integer
+---@field id integer
+---@field level integer Of a joint.
 ---@field at integer[]
 ---@field indices? integer[]
 ---@field adjoint integer

@@ -12,7 +12,8 @@ static int copy(lua_State *lua) {
   return 1;
 }
 
-// Pushes { op, slot, node, at }, where `at` is a load's offset or a gather's corner. A gather also has its `indices`.
+// Pushes { id, op, slot, node, at }, where `at` is a load's offset or a gather's corner. A gather also has its
+// `indices`.
 static void push_read(lua_State *lua, const GenGraph *graph, GenValue read) {
   const GenNode *node = gen_node(graph, read);
   int at[3];
@@ -20,6 +21,7 @@ static void push_read(lua_State *lua, const GenGraph *graph, GenValue read) {
   set_string(lua, "op", gen_ops[node->op].name);
   set_integer(lua, "slot", node->slot);
   set_integer(lua, "node", read.node);
+  set_integer(lua, "id", (lua_Integer)gen_key(read));
   for (int axis = 0; axis < 3; axis++)
     at[axis] = node->op == GEN_GATHER ? (int)node->constant >> axis & 1 : read.at[axis];
   set_triple(lua, "at", at);
@@ -57,11 +59,13 @@ static const bool *push_flags(lua_State *lua, int index, const char *key, int co
   return flags;
 }
 
-// From { inputs, params, stops }, in which the slots and nodes are keys.
+// From { inputs, params, stops, most_points }, in which the slots and nodes are keys.
 static GenWanted push_wanted(lua_State *lua, int index, const GenKernel *kernel) {
+  lua_getfield(lua, index, "most_points");
+  int most_points = (int)lua_tointeger(lua, -1);
   return (GenWanted){push_flags(lua, index, "inputs", kernel->inputs.count),
                      push_flags(lua, index, "params", kernel->params.count),
-                     push_flags(lua, index, "stops", kernel->graph.nodes.count)};
+                     push_flags(lua, index, "stops", kernel->graph.nodes.count), most_points};
 }
 
 static GenValues push_values(lua_State *lua, int index, const GenKernel *kernel) {
@@ -74,7 +78,7 @@ static GenValues push_values(lua_State *lua, int index, const GenKernel *kernel)
   return values;
 }
 
-// kernel:joints(values, wanted) lists them as reads, each with its `id` and `level`.
+// kernel:joints(values, wanted) lists them as reads, each with its `level`.
 static int joints(lua_State *lua) {
   GenKernel *kernel = check_kernel(lua);
   GenValues values = push_values(lua, 2, kernel);
@@ -83,7 +87,6 @@ static int joints(lua_State *lua) {
   lua_newtable(lua);
   for (int n = 0; n < found.count; n++) {
     push_read(lua, &kernel->graph, found.items[n].value);
-    set_integer(lua, "id", (lua_Integer)gen_key(found.items[n].value));
     set_integer(lua, "level", found.items[n].level);
     lua_rawseti(lua, -2, n + 1);
   }

@@ -20,7 +20,20 @@ static bool reads_other_cells(const Binding *binding, const Component *component
   return false;
 }
 
+// For a pass that writes ghost cells.
+static bool hold_range(Runtime *runtime, const Binding *binding, Error *error) {
+  const Layout *layout = &binding->grid->layout;
+  int halo[3] = {0};
+  bool too_narrow = false;
+  for (int axis = 0; axis < layout->axes; axis++) {
+    halo[axis] = greater(-binding->range.from[axis], binding->range.to[axis] - layout->cells[axis]);
+    too_narrow |= halo[axis] > layout->halo[axis];
+  }
+  return !too_narrow || (batch_flush(runtime, error) && storage_regrow(runtime, binding->grid, halo, 0, 0, error));
+}
+
 bool queue_widen(Runtime *runtime, const Binding *binding, Error *error) {
+  if (binding->filled && !hold_range(runtime, binding, error)) return false;
   int trades_need = in_place_slack(binding);
   for (int i = 0; i < binding->program->kernel->inputs.count; i++) {
     const Component *input = binding->inputs[i];

@@ -1,6 +1,7 @@
 -- What a benchmark is given: ways to run Neap and its peers in turn, and to report ratios of medians.
 local errors = require "neap.errors"
 local native = require "neap.native"
+local run_or_sweep = require "neap.studies.sweep".run_or_sweep
 
 ---@class neap.Figure
 ---@field case string
@@ -123,6 +124,23 @@ function Bench.time(_, state, work)
   work()
   run.runtime:flush()
   return run:working_seconds() - started
+end
+
+---The time of a run's steps if each must end before the next begins, so that no tile spans two.
+---@param model any
+---@param options table
+---@param how table
+---@return number
+function Bench.untiled_seconds(_, model, options, how)
+  local function on_start(watched)
+    local step, runtime = watched.model.step, watched.model.state.grid.run.runtime
+    function watched.model.step(t, dt)
+      step(t, dt)
+      runtime:flush()
+    end
+  end
+  local run <close> = assert(run_or_sweep(model, options, how, on_start))
+  return run.step_seconds
 end
 
 ---@param a number?

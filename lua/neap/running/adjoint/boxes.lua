@@ -1,6 +1,8 @@
 -- Ranges along all three axes, which may take in ghost cells.
 local boxes = {}
 
+local LANES = 8
+
 ---How many layers lie beyond the low sides, and beyond the high ones, along each axis.
 ---@alias neap.Reach integer[][]
 
@@ -63,6 +65,14 @@ end
 ---@return neap.Range
 function boxes.grown(box, reach)
   return { from = boxes.moved(box, reach[1], -1).from, to = boxes.moved(box, reach[2]).to }
+end
+
+---Starts rows that begin among the ghost cells on a whole vector.
+---@param box neap.Range
+---@return neap.Range
+function boxes.aligned(box)
+  local first = box.from[1]
+  return first < 0 and boxes.with(box, 1, first - first % LANES, box.to[1]) or box
 end
 
 ---@param reach neap.Reach

@@ -48,6 +48,24 @@ function Kernel.blank(slot, is_thin)
   return pass --[[@as any]]
 end
 
+---Widens the halos as far as a pass's adjoint is likely to need. Later, that would move every snapshot too.
+---@param tape neap.Tape
+---@param pass neap.TapedPass
+function Kernel.make_room(tape, pass)
+  local slot, reach = pass.outputs[1], { 0, 0, 0 }
+  for n in ipairs(pass.inputs) do
+    local read = pass.trace.builder:describe_input(n - 1)
+    for axis = 1, 3 do
+      reach[axis] = math.max(reach[axis], -read.low[axis], read.high[axis])
+    end
+  end
+  if not slot or pass.list or boxes.is_none { reach, reach } then return end
+  local kernel, box = Kernel.new(tape, Kernel.blank(slot, true), "room"), slots.interior(slot)
+  reach = { reach, reach }
+  kernel:output(slot, 0)
+  kernel:bind(boxes.grown(boxes.aligned(boxes.grown(boxes.grown(box, reach), reach)), reach))
+end
+
 ---@param id integer
 ---@return neap.Symbol
 function Kernel:value(id) return symbol.new(self.builder, id) end
@@ -123,6 +141,7 @@ end
 ---@field inputs table<integer, boolean> By their slots in the graph, from 0.
 ---@field params table<integer, boolean>
 ---@field stops? table<integer, boolean> By node.
+---@field most_points? integer Of a linear stencil that is transposed in the same kernel.
 
 ---@param seeds neap.Seed[]
 ---@param wanted neap.Wanted

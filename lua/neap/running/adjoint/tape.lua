@@ -1,6 +1,7 @@
 -- Stands for the runtime of a run that is differentiated, and records what is asked of it from the moment that
 -- anything is active: that is, depends on what the gradient is taken by. The tape can carry its operations out again
 -- with no help from the script, so a snapshot holds nothing but fields.
+local Kernel = require "neap.running.adjoint.kernel"
 local Pass = require "neap.running.adjoint.pass"
 local Store = require "neap.running.adjoint.store"
 local Sums = require "neap.running.adjoint.sums"
@@ -280,6 +281,7 @@ function Tape:case_of(pass)
       or slot and slot.is_active and not pass:writes_whole(n)
       or false
   end
+  if not is_held and slots.any(pass.watched, case.active) then Kernel.make_room(self, pass) end
   case.operation = pass.outputs[1] and operations.pass(self, pass, case, is_held)
     or operations.reduction(self, pass, case)
   return case

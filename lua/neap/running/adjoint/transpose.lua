@@ -13,6 +13,8 @@ local where = functions.where
 
 -- A heavy stencil is transposed in stages, with a field for each part that they pass on. These are in operations.
 local WORTH_A_PART, LARGEST_IN_ONE = 60, 2000
+local FAR = 128 -- Further than any kernel reads.
+local MOST_POINTS = 6 -- Of a linear stencil whose adjoint is not stored.
 
 ---By output: its adjoint in a kernel, and the condition under which that counts, if there is one.
 ---@alias neap.Seeders table<integer, fun(kernel: neap.AdjointKernel): neap.Value, neap.Value?>
@@ -38,14 +40,11 @@ function Transpose:seeds(kernel, span)
   local seeds, pass = {}, self.pass
   for output, seeder in pairs(self.seeders) do
     local range, adjoint, condition = pass:range_of(output), seeder(kernel)
-    table.insert(
-      seeds,
-      {
-        of = pass.trace.outputs[output].id,
-        adjoint = adjoint,
-        where = kernel:is_in(range, span) & (condition or true),
-      }
-    )
+    table.insert(seeds, {
+      of = pass.trace.outputs[output].id,
+      adjoint = adjoint,
+      where = kernel:is_in(range, span) & (condition or true),
+    })
   end
   return seeds
 end
@@ -108,16 +107,21 @@ function Transpose:lasting()
   return lasting
 end
 
----Has a kernel keep a value in each cell until the adjoint is done.
+---A component that lasts until the adjoint is done.
+---@return neap.Slot
+function Transpose:new_part()
+  local pass, scratch = self.pass, self.scratch
+  scratch[#scratch + 1] = self.plan.tape:new_slot(pass.list or pass.grid, "part_" .. #scratch + 1, pass.trace.real)
+  return scratch[#scratch]
+end
+
 ---@param kernel neap.AdjointKernel
 ---@param value neap.Value
 ---@return neap.Slot
 function Transpose:store(kernel, value)
-  local pass = self.pass
-  local slot = self.plan.tape:new_slot(pass.list or pass.grid, "part_" .. #self.scratch + 1, pass.trace.real)
-  kernel:output(slot, value)
-  table.insert(self.scratch, slot)
-  return slot
+  local part = self:new_part()
+  kernel:output(part, value)
+  return part
 end
 
 ---The cells that the loads have read, and all else that the stencil of the adjoint must write.
@@ -141,25 +145,61 @@ function Transpose:survey_loads()
   for _, slot in ipairs(targets) do
     if self.written[slot] then box = boxes.hull(box, pass:range_of(self.written[slot])) end
   end
-  return targets, folds, box and ghosts.cover(box, targets, folds)
+  return targets, folds, box and boxes.aligned(ghosts.cover(box, targets, folds))
 end
 
----The transposed stencil in one kernel, if that does not repeat too much of what the cells round it work out.
+---The transposed stencil, but for any wide linear stencils in it. Their adjoints are among the reads.
+---@param kernel neap.AdjointKernel
 ---@param box neap.Range
----@return neap.AdjointKernel?
----@return neap.native.Read[]?
-function Transpose:in_one_kernel(box)
-  local kernel, trial, span =
-    Kernel.new(self.plan.tape, self.pass, "adjoint"), Kernel.new(self.plan.tape, self.pass, "trial"), nil
+---@return neap.native.Read[]
+function Transpose:pull_transposed(kernel, box)
+  local span, wanted = box, self:wanted "load"
   for _, each in ipairs(self.reads) do
     if each.read.op == "load" then span = boxes.hull(span, boxes.moved(box, each.read.at, -1)) end
   end
+  wanted.most_points = MOST_POINTS
+  return kernel:pull(self:seeds(kernel, span), wanted, true)
+end
+
+---Whether one kernel would repeat too much of what the cells round it work out.
+---@param box neap.Range
+---@return boolean
+function Transpose:is_heavy(box)
+  local trial = Kernel.new(self.plan.tape, self.pass, "trial")
   local parts = trial:pull(self:seeds(trial, self.range), self:wanted "load")
   local size = trial:size(parts)
-  if size > LARGEST_IN_ONE then return nil end
-  local reads = kernel:pull(self:seeds(kernel, span or box), self:wanted "load", true)
-  if kernel:size(reads) - size > WORTH_A_PART * #parts then return nil end
-  return kernel, reads
+  return size > LARGEST_IN_ONE or trial:size(self:pull_transposed(trial, box)) - size > WORTH_A_PART * #parts
+end
+
+---The adjoint of a wide linear stencil is stored first, as it is quicker to load than to remember.
+---@param kernel neap.AdjointKernel
+---@param box neap.Range
+---@return neap.native.Read[] Of the loads.
+function Transpose:pull_in_one(kernel, box)
+  local reads, seeds, stored, cells = {}, {}, {}, nil
+  for _, read in ipairs(self:pull_transposed(kernel, box)) do
+    if read.op == "load" then
+      table.insert(reads, read)
+    else
+      stored[read.node] = self:new_part()
+      table.insert(seeds, { of = read.id, adjoint = kernel:load(stored[read.node]), where = true })
+      for _, point in ipairs(kernel.builder:sources(read.id)) do
+        if point.op == "load" then cells = boxes.hull(cells, boxes.moved(box, point.at, -1)) end
+      end
+    end
+  end
+  if not cells then return reads end
+  local first, dim = Kernel.new(self.plan.tape, self.pass, "stencils"), self.pass.grid.dim
+  local far = { FAR, dim > 1 and FAR or 0, dim > 2 and FAR or 0 }
+  cells = boxes.aligned(cells)
+  for _, read in ipairs(self:pull_transposed(first, boxes.grown(cells, { far, far }))) do
+    if stored[read.node] then first:output(stored[read.node], first:value(read.adjoint)) end
+  end
+  self.plan:run(first, cells)
+  for _, read in ipairs(kernel:pull(seeds, self:wanted "load", true)) do
+    table.insert(reads, read)
+  end
+  return reads
 end
 
 ---Works out in each cell what it passes back to each of its reads. Over a list, what was read in the entry's own cell
@@ -200,27 +240,22 @@ end
 function Transpose:pull_grid()
   local plan, pass, params = self.plan, self.pass, self.params
   local targets, folds, box = self:survey_loads()
-  local kernel, reads
-  if box then
-    kernel, reads = self:in_one_kernel(box)
-  end
-  local wanted = self:wanted((kernel or not box) and "gather" or nil)
+  local is_heavy = box and self:is_heavy(box)
+  local wanted, parts = self:wanted(not is_heavy and "gather" or nil), {}
   if next(wanted.inputs) then
     wanted.params = params
-    local is_staged = not next(self:wanted("gather").inputs)
-    local parts = is_staged and stages.pull(self, wanted) or self:pull_cells(wanted)
-    if box and not kernel then
-      kernel, reads = Kernel.new(plan.tape, pass, "adjoint"), {}
-      for n, part in ipairs(parts) do
-        reads[n] = part.read
-        reads[n].adjoint = stages.arrived(kernel, part, box).id
-      end
-    end
+    parts = next(self:wanted("gather").inputs) and self:pull_cells(wanted) or stages.pull(self, wanted)
   elseif next(params) then
     local sums = Kernel.new(plan.tape, pass, "parameters")
     plan:pull_parameters(sums, self:seeds(sums, self.range), self.range)
   end
-  if not (box and kernel and reads) then return end
+  if not box then return end
+  local kernel = Kernel.new(plan.tape, pass, "adjoint")
+  local reads = is_heavy and {} or self:pull_in_one(kernel, box)
+  for _, part in ipairs(parts) do
+    part.read.adjoint = stages.arrived(kernel, part, box).id
+    table.insert(reads, part.read)
+  end
   self:accumulate(kernel, targets, reads, box)
   if kernel.outputs[1] then plan:run(kernel, box) end
   ghosts.fold(plan, targets, folds, box)
