@@ -57,8 +57,8 @@ static void lend_value(lua_State *lua, lua_Debug *frame) {
 static void give_values(lua_State *lua, const lua_Debug *frame) {
   int arguments = lua_gettop(lua), tables = 0;
   for (int n = 1; n <= arguments; n++) tables += lua_istable(lua, n);
-  if (!tables || lua_rawgetp(lua, LUA_REGISTRYINDEX, &READERS) != LUA_TTABLE) return lua_settop(lua, arguments);
-  int verdict = lua_rawgetp(lua, -1, frame_register(frame, -1).value);
+  bool is_of_note = tables && lua_rawgetp(lua, LUA_REGISTRYINDEX, &READERS) == LUA_TTABLE;
+  int verdict = is_of_note ? lua_rawgetp(lua, -1, frame_register(frame, -1).value) : LUA_TNIL;
   for (int n = 1; verdict != LUA_TNIL && n <= arguments; n++) {
     if (!push_value(lua, n)) continue;
     if (verdict == LUA_TSTRING) raise_if(lua, lua_tostring(lua, -2));
