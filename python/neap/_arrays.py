@@ -68,16 +68,16 @@ def _shape(variable: Mapping[str, Any]) -> list[int]:
     return [axis["length"] for axis in reversed(variable["axes"].values())]
 
 
-def read_fields(session: Session, only: str | None = None) -> xr.Dataset:
-    """What final.nc would hold now."""
-    contents = session.call("describe", only=only)
+def read_fields(session: Session, only: str | None = None, *, of_gradient: bool = False) -> xr.Dataset:
+    """What final.nc would hold now, or gradient.nc."""
+    contents = session.call("describe", only=only, of_gradient=of_gradient)
     variables, status = list(contents["variables"].values()), contents["status"]
     buffers = [
         {part: np.empty(_shape(variable)) for part in ("values", "mask")[: 1 + variable["is_masked"]]}
         for variable in variables
     ]
     into = [{part: array.ctypes.data for part, array in parts.items()} for parts in buffers]
-    session.call("read", only=only, into=into, buffers=buffers)
+    session.call("read", only=only, of_gradient=of_gradient, into=into, buffers=buffers)
 
     data: dict[str, Any] = {}
     coordinates: dict[str, Any] = {"time": status["time"]}

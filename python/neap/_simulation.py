@@ -24,7 +24,7 @@ Precision: TypeAlias = Literal["f64", "f32", "f16"]
 def model_request(model: PathLike, options: Mapping[str, Option], start: Start | None, **settings: object) -> Any:
     """The arguments of a call that builds a model."""
     buffers: list[Doubles] = []
-    settings["start"] = None if start is None else _arrays.start_values(start, buffers)
+    settings["start"] = _arrays.start_values({} if start is None else start, buffers)
     return {"model": model, "options": options, "settings": settings, "buffers": buffers}
 
 
@@ -52,6 +52,22 @@ class Result:
         parts: dict[str, Any] = {"fields": self.fields, "series": self.series, "results": self.results}
         lines = [f"  {title}: {', '.join(map(str, names))}" for title, names in parts.items()]
         return "\n".join([f"<neap.Result of {self.name}: {self.steps} steps to t = {self.time:.6g}>", *lines])
+
+
+def read_result(session: Session, outcome: Mapping[str, Any] | None = None) -> Result:
+    status = session.call("status")
+    return Result(
+        name=status["name"],
+        fields=_arrays.read_fields(session),
+        series=_arrays.frame(session.call("get_series")),
+        results=_arrays.read_results(session),
+        steps=status["steps"],
+        time=status["time"],
+        step_seconds=outcome["step_seconds"] if outcome else 0.0,
+        options=dict(sorted(status["options"].items())),
+        notes=tuple(map(str, status["notes"].values())),
+        folder=Path(outcome["folder"]).absolute() if outcome and "folder" in outcome else None,
+    )
 
 
 def run(
@@ -107,19 +123,7 @@ def run(
         outcome = session.call("run", must_finish=bool(out), **request)
         if outcome is None:  # A study, which only starts runs of its own.
             return Result(Path(model).stem)
-        status = session.call("status")
-        return Result(
-            name=status["name"],
-            fields=_arrays.read_fields(session),
-            series=_arrays.frame(session.call("get_series")),
-            results=_arrays.read_results(session),
-            steps=status["steps"],
-            time=status["time"],
-            step_seconds=outcome["step_seconds"],
-            options=dict(sorted(status["options"].items())),
-            notes=tuple(map(str, status["notes"].values())),
-            folder=Path(outcome["folder"]).absolute() if "folder" in outcome else None,
-        )
+        return read_result(session, outcome)
 
 
 class _Parameters(MutableMapping[str, float]):

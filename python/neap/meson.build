@@ -1,6 +1,6 @@
 # The package, with the library inside it. `ninja python` also puts it together in the build folder, for the tests.
-modules = ['__init__.py', '_arrays.py', '_encoding.py', '_errors.py', '_progress.py', '_session.py', '_simulation.py',
-  'py.typed']
+modules = ['__init__.py', '_arrays.py', '_encoding.py', '_errors.py', '_gradient.py', '_misfit.py', '_progress.py',
+  '_session.py', '_simulation.py', 'py.typed']
 
 is_installed = get_option('python')
 folder = ''

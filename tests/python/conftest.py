@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import re
 import subprocess
 import sys
 import textwrap
@@ -44,6 +45,10 @@ for key, value in pairs {{ {rest} }} do spec[key] = value end
 return neap.model(spec)
 """)
     return name
+
+
+def status(key):
+    return int(re.search(rf"{key}:\s*(\d+)", pathlib.Path("/proc/self/status").read_text())[1])
 
 
 def start_python(code, python=sys.executable, **options):

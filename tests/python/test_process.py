@@ -7,7 +7,6 @@ import multiprocessing
 import os
 import pathlib
 import pty
-import re
 import signal
 import threading
 import time
@@ -15,13 +14,9 @@ import time
 import neap
 import numpy as np
 import pytest
-from conftest import run_python, script, start_python
+from conftest import run_python, script, start_python, status
 
 FOREVER = "stop = { when = function() if state.step == 3 then print 'going' end end }"
-
-
-def status(key):
-    return int(re.search(rf"{key}:\s*(\d+)", pathlib.Path("/proc/self/status").read_text())[1])
 
 
 def test_closing_frees_memory_threads_and_files(backend):

@@ -2,6 +2,7 @@
 -- its reply are tables, encoded as in a checkpoint.
 local Session = require "neap.hosted.session"
 local errors = require "neap.errors"
+local misfit = require "neap.hosted.misfit"
 local native = require "neap.native"
 local serial = require "neap.running.serial"
 
@@ -17,18 +18,39 @@ end
 
 local function refuse_exit() errors.refuse "os.exit would end the program that is running this script; use error" end
 
+---@param session neap.Session
+---@param request table
+---@return table reply
+local function reply_to(session, request)
+  local is_done, outcome = xpcall(Session[request.call], errors.catch, session, request)
+  if is_done then return { value = misfit.plain(outcome) } end
+  local problem = errors.catch(outcome)
+  return { status = problem.status, message = problem.message }
+end
+
+---A gradient runs in a coroutine, so that it can stop to ask the host for its number. Until the answer, requests are
+---served from there.
+---@param session neap.Session
+---@return table answer
+local function ask(session)
+  local request = coroutine.yield { value = { is_asking = true } }
+  while request.call ~= "answer" do
+    request = coroutine.yield(reply_to(session, request))
+  end
+  return request
+end
+
 ---@return fun(request: string): string answer
 function hosted.start()
   rawset(_G, "print", native.framed(print_to_host))
   rawset(os, "exit", native.framed(refuse_exit))
-  require "neap"
-  local session = Session.new()
+  local session, asking = Session.new(ask), nil
   return function(bytes)
     local request = serial.decode(bytes)
-    local is_done, outcome = xpcall(Session[request.call], errors.catch, session, request)
-    if is_done then return serial.encode({ value = outcome }, true) end
-    local problem = errors.catch(outcome)
-    return serial.encode { status = problem.status, message = problem.message }
+    if request.asks then asking = coroutine.create(function(first) return reply_to(session, first) end) end
+    local is_suspended = asking and coroutine.status(asking) == "suspended"
+    local reply = is_suspended and select(2, assert(coroutine.resume(asking, request))) or reply_to(session, request)
+    return serial.encode(reply, true)
   end
 end
 

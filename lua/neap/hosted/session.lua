@@ -6,6 +6,8 @@ local build = require "neap.running.build"
 local check = require "neap.check"
 local errors = require "neap.errors"
 local fields_file = require "neap.running.output.fields_file"
+local gradient = require "neap.studies.gradient"
+local misfit = require "neap.hosted.misfit"
 local native = require "neap.native"
 local result_tables = require "neap.running.output.result_tables"
 local runs = require "neap.running.runs"
@@ -14,28 +16,45 @@ local settings = require "neap.running.settings"
 ---@class neap.Session
 ---@field context neap.Context
 ---@field model neap.Model
----@field series neap.Series
+---@field ask fun(self: neap.Session): table Gives the host's answer, once it has read what it wants.
+---@field series { names: string[], columns: table<string, number[]> }
 ---@field loop neap.Loop Of a model that has been opened.
 ---@field is_chosen? boolean The next step's length has been, and nothing was written since.
 ---@field failure? neap.Error What stopped a step half done.
----@field final_results? table
+---@field result? neap.Result
+---@field slopes? table<string, neap.Field> Of a gradient.
 local Session = {}
 Session.__index = Session
 
+---@param ask function
 ---@return neap.Session
-function Session.new() return setmetatable({}, Session) end
+function Session.new(ask) return setmetatable({ ask = ask }, Session) end
 
 ---@param value any
 ---@return any
 local function start_value(value) return type(value) == "table" and value.address and arrays.new(value) or value end
 
 ---@param request table
----@return neap.Settings
+---@return table
 local function settings_of(request)
-  for name, value in pairs(request.settings.start or {}) do
-    request.settings.start[name] = start_value(value)
+  local how = request.settings
+  for name, value in pairs(how.start) do
+    how.start[name] = start_value(value)
   end
-  return settings.resolve(request.settings)
+  how.start = next(how.start) and how.start or nil
+  return how
+end
+
+---@param result neap.Result
+---@return table outcome
+function Session:take(result)
+  local names = { "step", "time" }
+  for _, name in ipairs(check.names(result.series)) do
+    if name ~= "step" and name ~= "time" then table.insert(names, name) end
+  end
+  self.result, self.context, self.model = result, result.run, result.model
+  self.series = { names = names, columns = result.series }
+  return { folder = result.folder, step_seconds = result.step_seconds }
 end
 
 ---@return table
@@ -50,20 +69,50 @@ end
 ---@param request { model: string, options: table, settings: table }
 ---@return { folder: string?, step_seconds: number }? outcome Nil for a study.
 function Session:run(request)
-  local function keep_series(watched) self.series = watched.series end
-  local result = runs.execute(request.model, request.options, settings_of(request), nil, keep_series)
-  if not result then return nil end
-  self.context, self.model, self.final_results = result.run, result.model, result.results
-  return { folder = result.folder, step_seconds = result.step_seconds }
+  local result = runs.execute(request.model, request.options, settings.resolve(settings_of(request)))
+  return result and self:take(result)
+end
+
+---@param result neap.Result
+---@return number
+function Session:ask_for_number(result)
+  self:take(result)
+  local answer, results = self:ask(), {}
+  if not answer.value then errors.stop(130, "the host gave no number to differentiate") end
+  for name, value in pairs(self:results()) do
+    results[name] = type(value) == "table" and value.columns or value
+  end
+  return misfit.from_answer(answer, result.series, results, result.state)
+end
+
+---@param request { model: string, options: table, settings: table, asks: boolean }
+---@return table outcome With, in the order of `wrt`, each parameter's derivative or the names of a field's components.
+function Session:gradient(request)
+  local how = settings_of(request)
+  how.of = request.asks and function(result) return self:ask_for_number(result) end or how.of
+  local result = gradient.run(request.model, request.options, how)
+  local outcome = self:take(result)
+  outcome.value, outcome.taylor, outcome.gradient, self.slopes = result.value, result.taylor, {}, {}
+  for n, name in ipairs(how.wrt) do
+    local slope = result.gradient[name]
+    outcome.gradient[n] = slope
+    if type(slope) ~= "number" then
+      self.slopes[name], outcome.gradient[n] = slope, {}
+      for component in ipairs(slope.handles) do
+        outcome.gradient[n][component] = slope:component_name(component, name)
+      end
+    end
+  end
+  return outcome
 end
 
 ---@param request { model: string, options: table, settings: table }
 function Session:open(request)
-  local run, model = build.prepare(request.model, request.options, settings_of(request))
+  local run, model = build.prepare(request.model, request.options, settings.resolve(settings_of(request)))
   if not model then return errors.refuse("%s is a study, and has no model to step", run.name) end
   local _ <close> = run:enter()
-  self.context, self.model, self.series = run, model, Series.new(model)
-  self.loop = Loop.new(run, model, self.series)
+  self.context, self.model, self.loop = run, model, Loop.new(run, model, Series.new(model))
+  self.series = self.loop.series
   run.runtime:flush()
 end
 
@@ -108,10 +157,11 @@ function Session:step(request)
 end
 
 ---The variables that a file would hold, in the order in which `read` numbers them.
----@param request { only: string? }
+---@param request { only: string?, of_gradient: boolean? }
 ---@return table
 function Session:variables(request)
   local _ <close> = self.context:enter()
+  if request.of_gradient then return fields_file.contents(self.model.state.grid, self.slopes or {}, {}) end
   local contents, by_name = fields_file.contents_of(self.model), {}
   if not request.only then return contents end
   for _, variable in ipairs(contents) do
@@ -203,7 +253,7 @@ function Session:results()
   local _ <close> = self.context:enter()
   self:begin()
   local results = {}
-  for name, value in pairs(self.final_results or self.series:results()) do
+  for name, value in pairs(self.result and self.result.results or self.loop.series:results()) do
     results[name] = value
     if type(value) ~= "number" and type(value) ~= "string" and type(value) ~= "boolean" then
       local names, columns = result_tables.lay_out(self.model, name, value)

@@ -81,7 +81,7 @@ end
 ---@param fields table<string, neap.Field>
 ---@param how { has_means: boolean?, outputs: table<string, neap.Output>?, mask: neap.Field?, particles: table? }
 ---@return table
-local function contents_of(main, fields, how)
+function fields_file.contents(main, fields, how)
   local run, suffixes, others = main.run, { [main] = "" }, 0
   local contents = {
     source = "Neap " .. native.version,
@@ -117,7 +117,7 @@ end
 ---@param path string
 ---@param record? { format: integer, bytes: string } Makes it a checkpoint.
 function fields_file.write(main, fields, path, record)
-  local contents = contents_of(main, fields, { has_means = not record })
+  local contents = fields_file.contents(main, fields, { has_means = not record })
   contents.record = record
   native.write_netcdf(main.run.runtime, path, contents)
 end
@@ -132,7 +132,7 @@ function fields_file.contents_of(model, has_means)
     held[name] = field:has_values() and field or nil
   end
   local how = { has_means = has_means, outputs = model.outputs, mask = held[model.mask], particles = model.particles }
-  return contents_of(state.grid, held, how)
+  return fields_file.contents(state.grid, held, how)
 end
 
 ---@param model neap.Model
