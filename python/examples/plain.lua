@@ -15,10 +15,10 @@ return neap.water {
   bed = function(c) return 0.002 * (800 - c.x) end,
   h = 0.3,
   manning = neap.state(grid, { n = { start = 0.03 } }).n,
-  left = neap.discharge(function(c) return 0.2 + 0.8 * neap.sin(math.pi * c.t / 600) ^ 2 end),
+  left = neap.discharge(neap.time_series { { 0, 0.2 }, { 300, 1 }, { 600, 0.2 } }),
   right = neap.open(),
   gauges = gauges,
   dt = 0.08 * grid.dx,
-  series_every = 5,
+  series_every = math.ceil(opt.n / 2),
   stop = { time = 600 },
 }

@@ -15,21 +15,22 @@ MODEL = Path(__file__).with_name("plain.lua")
 TRUTH = np.array([[0.03, 0.05, 0.10, 0.04], [0.025, 0.08, 0.03, 0.06]])  # Indexed [y, x].
 
 
-def recover(n: int = 32, noise: float = 0.002) -> pd.DataFrame:
-    zone = np.arange(TRUTH.size).reshape(TRUTH.shape).repeat(n // 2, axis=0).repeat(n // 2, axis=1)  # Of each cell.
-    series = neap.run(MODEL, n=n, start={"manning": TRUTH.ravel()[zone]}).series
+def recover(n: int = 32, truth: Any = TRUTH, order: int = 2, noise: float = 0.002) -> pd.DataFrame:
+    zone = np.arange(truth.size).reshape(truth.shape)
+    zone = zone.repeat(n // truth.shape[0], axis=0).repeat(2 * n // truth.shape[1], axis=1)  # Of each cell.
+    series = neap.run(MODEL, n=n, order=order, start={"manning": truth.ravel()[zone]}).series
     depths = series.filter(like="_depth")
     read = depths + np.random.default_rng(1).normal(0, noise, depths.shape)
     of = neap.misfit(series=read.assign(time=series.time), sigma=0.1)
 
     def fit(logarithms: Any) -> tuple[float, Any]:
         manning = np.exp(logarithms)
-        found = neap.gradient(MODEL, of=of, wrt={"manning": manning[zone]}, n=n)
+        found = neap.gradient(MODEL, of=of, wrt={"manning": manning[zone]}, n=n, order=order)
         return found.value, manning * np.bincount(zone.ravel(), found.flat)
 
-    bounds = [np.log([0.01, 0.2])] * TRUTH.size
-    best = minimize(fit, np.full(TRUTH.size, np.log(0.02)), jac=True, bounds=bounds, options={"ftol": 1e-5})
-    return pd.DataFrame({"truth": TRUTH.ravel(), "found": np.exp(best.x)}).rename_axis("zone")
+    bounds = [np.log([0.01, 0.2])] * truth.size
+    best = minimize(fit, np.full(truth.size, np.log(0.02)), jac=True, bounds=bounds, options={"ftol": 1e-5})
+    return pd.DataFrame({"truth": truth.ravel(), "found": np.exp(best.x)}).rename_axis("zone")
 
 
 if __name__ == "__main__":

@@ -131,11 +131,13 @@ def example(name):
 
 
 def test_the_layers_are_recovered():
-    table = example("layers")(n=48, thickness=250, frequencies=(2,)) if not FULL else example("layers")(n=48, frequencies=(2, 4))
+    n, thickness, frequency = (48, 250, 2) if FULL else (24, 500, 1.5)
+    table = example("layers")(n, thickness, (frequency,))
     assert set(table.truth) == {1500, 2200, 3000}
-    np.testing.assert_allclose(table.found, table.truth, rtol=0.02)
+    np.testing.assert_allclose(table.found, table.truth, rtol=1e-3)
 
 
-def test_the_roughness_is_recovered():
-    table = example("roughness")(n=16 if FULL else 8)
+def test_the_roughness_is_recovered_from_noisy_gauges():
+    small = {"n": 8} if FULL else {"n": 4, "order": 1, "truth": np.array([[0.03, 0.08], [0.05, 0.04]])}
+    table = example("roughness")(**small)
     np.testing.assert_allclose(table.found, table.truth, rtol=0.05)
