@@ -31,7 +31,9 @@ def recover(n: int = 96, thickness: float = 100, frequencies: tuple[float, ...] 
         setup: dict[str, Any] = {"n": n, "frequency": frequency, "until": 1.4 + 2.5 / frequency}
         heard = neap.run("acoustic", **setup).series
         of = neap.misfit(series=heard, sigma=float(np.linalg.norm(heard.filter(like="receiver"))))
-        jumps = minimize(fit, jumps, (setup, of), jac=True, bounds=[(-0.5, 0.5)] * len(tops), options={"gtol": 1e-5, "ftol": 0}).x
+        jumps = minimize(
+            fit, jumps, (setup, of), jac=True, bounds=[(-0.5, 0.5)] * len(tops), options={"gtol": 1e-5, "ftol": 0}
+        ).x
 
     truth = np.bincount(slab, ground.mean("x")) / np.bincount(slab)
     return pd.DataFrame({"truth": truth, "found": speeds(jumps)}, pd.Index(tops, name="depth"))

@@ -31,14 +31,18 @@ def test_by_a_field_and_a_parameter(backend, folder):
 
 
 def test_a_sum_over_the_run_a_taylor_test_and_a_folder():
-    found = neap.gradient(script(rest=SUMS), of="square", summed=True, wrt="a", start={"a": START}, verify=True, out="o")
+    found = neap.gradient(
+        script(rest=SUMS), of="square", summed=True, wrt="a", start={"a": START}, verify=True, out="o"
+    )
     np.testing.assert_array_equal(found.by["a"], 2 * (1 + 4 + 16) * START)
     assert found.taylor["a"]["passed"] and found.taylor["a"]["order"] == pytest.approx(2, abs=0.01)
     np.testing.assert_array_equal(xr.load_dataset("o/gradient.nc").a, found.by["a"])
 
 
 def test_by_a_field_on_faces():
-    model = script("u = neap.faces", kernel="u = c.u * c.gain", rest="series = K:sum('s', function(c) return { s = c.u.x } end)")
+    model = script(
+        "u = neap.faces", kernel="u = c.u * c.gain", rest="series = K:sum('s', function(c) return { s = c.u.x } end)"
+    )
     found = neap.gradient(model, of="s", wrt=["u"], start={"u_x": np.ones((3, 6))})
     np.testing.assert_array_equal(found.by["u_x"], np.tile([2, 4, 4, 4, 4, 2], (3, 1)))
     assert found.by["u_y"].dims == ("y_face", "x") and len(found.flat) == 18 + 20

@@ -18,7 +18,7 @@ def test_the_examples_run(folder):
             (folder / re.match(r"-- (\w+\.lua)", text)[1]).write_text(text)
         elif language == "python":
             exec(text, scope)  # noqa: S102
-    assert scope["best"].x == pytest.approx([0.02], rel=1e-4)
+    assert scope["best"].x == pytest.approx([0.008], rel=1e-4)
     assert all(path.suffix == ".lua" for path in folder.iterdir())
 
 

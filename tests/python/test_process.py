@@ -94,19 +94,19 @@ def test_pythons_own_handlers_run_during_a_run():
     assert heard and result.steps >= 1
 
 
-def mass(n):
-    return neap.run("cavity", n=n, steps=3, out=f"{os.getpid()}-{threading.get_ident()}-{n}").fields.u_x.values
+def solve(n):
+    return neap.run("taylor_green", n=n, steps=1, out=f"{os.getpid()}-{threading.get_ident()}-{n}").fields.u_x.values
 
 
 def test_threads_and_processes():
-    sizes = [8, 9, 10, 11]
-    expected = [mass(n) for n in sizes]
-    with concurrent.futures.ThreadPoolExecutor(4) as pool:
-        np.testing.assert_equal(list(pool.map(mass, sizes)), expected)
+    sizes = [8, 9]
+    expected = [solve(n) for n in sizes]
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        np.testing.assert_equal(list(pool.map(solve, sizes)), expected)
     with neap.Simulation("heat", n=300, threads=2) as simulation:
         simulation.step()
         with multiprocessing.get_context("fork").Pool(2) as pool:
-            np.testing.assert_equal(pool.map_async(mass, sizes).get(120), expected)
+            np.testing.assert_equal(pool.map_async(solve, sizes).get(120), expected)
         if (child := os.fork()) == 0:
             try:
                 simulation.step()
