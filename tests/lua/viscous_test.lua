@@ -178,6 +178,19 @@ test("two creeping layers at a ratio of 1000 shear to their exact profile", func
   assert_few_steps(result, 50)
 end)
 
+test("two creeping fluids follow a wall whose period is less than their explicit steps could cover", function()
+  local function exact(c) return exp(-20 * c.y) * cos(8e5 * c.t - 20 * c.y) end
+  local result = run {
+    grid = column(128),
+    fluids = two_fluids(1000, 1000, shapes.custom(function(point) return point[2] - 0.5 end)),
+    speed = 1,
+    u = function(c) return { exact(c), 0 } end,
+    bottom = neap.wall(function(c) return { exact(c), 0 } end),
+    stop = { time = 1.2e-5 },
+  }
+  t.near(largest(result.flow, function(c) return c.u.x - exact(c) end), 0, 0.02)
+end)
+
 test("a heavy creeping fluid sinks into a light one at Chandrasekhar's rate, in steps of that time scale", function()
   local result = run {
     grid = { cells = { 16, 48 }, size = { 1, 3 }, periodic = { "x" } },

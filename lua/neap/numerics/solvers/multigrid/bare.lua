@@ -9,7 +9,7 @@ local check = neap.check
 ---@class neap.VCycles
 ---@field parts { link: neap.Field, sink: neap.Field, r: neap.Field, e: neap.Field }[]
 ---@field stages neap.Stage[]
----@field operator { number: integer, least_reach: number }
+---@field operator neap.Operator
 local Cycles = {}
 local META = check.class("set of V-cycles", Cycles)
 
@@ -17,7 +17,8 @@ local META = check.class("set of V-cycles", Cycles)
 ---@param spread? number The greatest link dx^2 / sink. Levels whose cells are wider than its root are left out.
 function Cycles:refresh(spread)
   check.that(spread == nil or type(spread) == "number" and spread > 0, "the spread", "a positive number", spread)
-  self.operator.number, self.operator.least_reach = self.operator.number + 1, 1 / (spread or math.huge)
+  local number = self.operator.number + 1
+  self.operator = { number = number, coarsened = number, least_reach = 1 / (spread or math.huge) }
 end
 
 function META:__call()
@@ -34,7 +35,7 @@ return function(spec)
   local grid, count, kernels = spec.grid, spec.count or 1, {}
   check.that(type(grid) == "table" and rawget(grid, "spacing"), "grid", "a grid", grid)
   check.that(check.integer(count) and count >= 1, "count", "a whole number from 1", count)
-  local self = { parts = {}, stages = {}, operator = { number = 0, least_reach = 0 } }
+  local self = { parts = {}, stages = {}, operator = { number = 0, coarsened = 0, least_reach = 0 } }
   for n = 1, count do
     local level = Level.new({
       grid = grid,

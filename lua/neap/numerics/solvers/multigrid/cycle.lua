@@ -12,6 +12,8 @@ local cycle = {}
 ---@field inverted? integer The operator that `passes` have taken in,
 ---@field coarsened? integer and that `transfer` has.
 
+---`number` counts the changes to the finest level, and `coarsened` is that which the others follow.
+---@alias neap.Operator { number: integer, coarsened: integer, least_reach: number }
 ---@alias neap.Transfer { stage: neap.Stage, refresh: function[], restrict: function[], prolong: function[] }
 ---@alias neap.StageMaker fun(level: neap.Level): neap.Stage
 ---@alias neap.Coarsening fun(fine: neap.Level, smoother: neap.Smoother, build: neap.StageMaker): neap.Transfer
@@ -25,20 +27,21 @@ end
 
 ---A stage takes in a changed operator only when a cycle gets to it.
 ---@param stage neap.Stage
----@param operator { number: integer, least_reach: number }
+---@param operator neap.Operator
 ---@param is_symmetric boolean
-function cycle.run(stage, operator, is_symmetric)
-  local passes, transfer = stage.passes, stage.transfer
-  if stage.inverted ~= operator.number then passes.invert() end
-  stage.inverted = operator.number
+---@param is_coarse? boolean
+function cycle.run(stage, operator, is_symmetric, is_coarse)
+  local passes, transfer, number = stage.passes, stage.transfer, is_coarse and operator.coarsened or operator.number
+  if stage.inverted ~= number then passes.invert() end
+  stage.inverted = number
   if not transfer then return passes.solve() end
   passes.before(is_symmetric)
   if stage.reach > operator.least_reach then -- Where diffusion spans less than a cell, smoothing is a solve.
-    if stage.coarsened ~= operator.number then run(transfer.refresh) end
-    stage.coarsened = operator.number
+    if stage.coarsened ~= operator.coarsened then run(transfer.refresh) end
+    stage.coarsened = operator.coarsened
     passes.find_left()
     run(transfer.restrict)
-    cycle.run(transfer.stage, operator, is_symmetric)
+    cycle.run(transfer.stage, operator, is_symmetric, true)
     run(transfer.prolong)
   end
   passes.after(is_symmetric)

@@ -7,7 +7,6 @@ local problems = require "neap.physics.methods.stokes.problem"
 local TOLERANCE = { change = 0.03, speed = 1e-4, solve_change = 1e-3, solve_speed = 1e-7 }
 local STEADY_TOLERANCE = { change = 0.1, speed = 3e-3, solve_change = 3e-2, solve_speed = 1e-10 }
 local LEAST_SPEED = 0.01 -- Of `speed`, for a fluid that has not yet moved.
-local PASS_COST = { fft = 2.5, multigrid = 1.5 } -- Of a pass of the solve, in explicit steps.
 local SHORTEST = 1e-12 -- Of the explicit step.
 
 ---@class neap.ViscousMethod
@@ -94,7 +93,6 @@ end
 return function(fields, options, terms)
   if not problems.is_allowed(fields.flow, options) then return false end
   local self = { fields = fields, terms = terms, is_fixed = options.dt ~= nil, stokes = false }
-  local cost = fields.guess and PASS_COST.multigrid or PASS_COST.fft
-  self.choice = choice(fields.flow, cost, options.viscous == "implicit")
+  self.choice = choice(fields.flow, options.viscous == "implicit")
   return setmetatable(self, Implicit)
 end

@@ -125,6 +125,7 @@ function momentum.implicit_terms(fields)
     density = function(c) return c.flow_density end,
     drag = function(c, axis) return fields.has_obstacles and fields:drag(c)[axis] or 0 end,
     is_uniform = not fields.viscosity,
+    contrast = fields.viscosity and math.huge or 1,
     update = function() fields:update_viscosity() end,
   }
 end

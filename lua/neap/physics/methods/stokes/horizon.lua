@@ -6,7 +6,7 @@ local WATCH = 1 / 60 -- Of the time so far, or at first of a tenth of width^2 / 
 local MOST_SCALAR_STEPS = 1e4
 
 ---@param flow neap.Flow
----@return fun(): number
+---@return fun(): number, boolean The longest step, and whether something that drives the flow may change.
 return function(flow)
   local diffusivity, may_change = 0, nil
   for _, scalar in ipairs(flow.scalars) do
@@ -15,7 +15,7 @@ return function(flow)
   local longest = MOST_SCALAR_STEPS / (2 * diffusivity * neap.total(1 / neap.vec(flow.grid.spacing) ^ 2))
   return function()
     if may_change == nil then may_change = not flow.is_steady and drivers.list(flow)[1] ~= nil end
-    if not may_change then return longest end
-    return math.min(longest, WATCH * math.max(flow.state.t, flow.width ^ 2 / flow.viscosity / 10))
+    if not may_change then return longest, false end
+    return math.min(longest, WATCH * math.max(flow.state.t, flow.width ^ 2 / flow.viscosity / 10)), true
   end
 end

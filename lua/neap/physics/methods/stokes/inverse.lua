@@ -5,7 +5,7 @@ local neap = require "neap"
 local vec, where = neap.vec, neap.where
 
 local LINK, SINK, R, E = "stokes_link_%d", "stokes_sink_%d", "stokes_r_%d", "stokes_e_%d"
-local WIDEST_IN_F32 = 2048 -- Cells.
+local WIDEST_IN_F32 = 4096 -- Cells.
 local LEAST = 1e-17 -- Of a scaled residual, so that its products stay among f32's normal numbers.
 
 ---@class neap.ViscousInverse
@@ -166,7 +166,7 @@ end
 return function(problem, shared)
   local grid, own, sides = problem.flow.grid, { stokes_scale = 1, stokes_unit = 1 }, { {}, {}, {} }
   ---@cast own table
-  local is_narrow = problem.is_uniform and neap.max(grid.cells) <= WIDEST_IN_F32
+  local is_narrow = math.sqrt(problem.contrast) * neap.max(grid.cells) <= WIDEST_IN_F32
   local cycles = neap.v_cycles { grid = grid, count = grid.dim, precision = is_narrow and "f32" or nil }
   for a, part in ipairs(cycles.parts) do
     own[LINK:format(a)], own[SINK:format(a)], own[R:format(a)], own[E:format(a)] = part.link, part.sink, part.r, part.e

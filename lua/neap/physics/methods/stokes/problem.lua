@@ -10,6 +10,8 @@ local problems = {}
 ---@field density fun(face: neap.Cell, component: integer): neap.Value
 ---@field drag fun(face: neap.Cell, component: integer): neap.Value The part of the rate that is -drag u.
 ---@field is_uniform boolean The viscosity and the density are constants.
+---@field contrast number The most that the viscosity could differ, as a ratio.
+---@field slack? number Times the pressure's tolerance.
 ---@field update function Called when u or the time has changed, before the rate is taken.
 
 ---@class neap.StokesProblem: neap.StokesTerms
@@ -31,7 +33,7 @@ function problems.new(fields, terms)
     fields.state.try_dt = h
     fields.state.p_change:set(0)
     fields:find_divergence(h)
-    fields.poisson(h, 1, fields.speed)
+    fields.poisson(h, terms.slack or 1, fields.speed)
     fields.correct()
     if fields.guess then fields.guess:forget() end
   end

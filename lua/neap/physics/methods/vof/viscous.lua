@@ -2,7 +2,7 @@
 -- step it takes several, and the pressure gains -mu div u, with the lesser mu, as a stiff drop could swell freely
 -- (Guermond and Salgado 2011). Where that would cost more than a solve, the step is backward Euler's:
 --   u = u* + dt rate(u, p), with div u = 0.
-local horizon = require "neap.physics.methods.stokes.horizon"
+local horizon_of = require "neap.physics.methods.stokes.horizon"
 local momentum = require "neap.physics.methods.vof.momentum"
 local neap = require "neap"
 local problems = require "neap.physics.methods.stokes.problem"
@@ -11,8 +11,9 @@ local solver = require "neap.physics.methods.stokes.solve"
 local vec = neap.vec
 
 local STABLE = 0.9 -- Of the explicit limit.
-local MOST_PARTS = 24
-local PART_COST, SOLVE_COST = 0.05, 3 -- In steps with no viscosity.
+local MOST_PARTS = 200
+local MOST_SPREAD = 0.005 -- Of nu dt / width^2 in those, as the pressure follows them late.
+local PART_COST, SOLVE_COST = 0.035, 10 -- In steps with no viscosity.
 local SOLVE_CHANGE, SOLVE_SPEED = 1e-2, 1e-6 -- Of each, that a solve may leave.
 -- Errors of a step, over the greatest root mean square speed so far: from the lag of viscosity, and in a wave.
 local LAG, STEADY_LAG, WAVE = 1e-4, 3e-3, 0.05
@@ -24,9 +25,10 @@ local SAFETY = 0.9
 ---@field kernels table<string, any>
 ---@field mode string The option `viscous`.
 ---@field explicit number The longest Euler step.
----@field horizon fun(): number
+---@field slack number Times the pressure's tolerance.
+---@field horizon fun(): number, boolean
 ---@field waves number The longest step that is stable with explicit viscosity,
----@field is_watching boolean and whether an implicit one might pay.
+---@field is_watching boolean and whether the steps' errors matter.
 ---@field solve neap.StokesSolve|false Made when first used.
 ---@field has_slope boolean The last step was watched.
 ---@field fastest number The greatest root mean square speed so far.
@@ -42,11 +44,14 @@ function Viscosity:parts(dt) return math.max(1, math.ceil(dt / self.explicit * (
 ---@return boolean
 function Viscosity:is_implicit(dt)
   if self.mode ~= "auto" then return self.mode == "implicit" end
-  return self:parts(dt) > MOST_PARTS or dt > self.waves
+  return dt > math.min(self:longest_explicit(), self.waves)
 end
 
 ---@return number
-function Viscosity:longest_explicit() return MOST_PARTS * self.explicit end
+function Viscosity:longest_explicit()
+  local flow = self.fields.flow
+  return math.max(self.explicit, math.min(MOST_PARTS * self.explicit, MOST_SPREAD * flow.width ^ 2 / flow.viscosity))
+end
 
 ---Prepares for a step that is given.
 ---@param dt number
@@ -62,12 +67,15 @@ end
 ---@param slowed number and as it does.
 ---@return number dt
 function Viscosity:choose(waves, slowed)
-  local explicit = math.min(waves, self:longest_explicit())
+  local explicit, shortest = math.min(waves, self:longest_explicit()), math.min(waves, self.explicit)
   local paying = self.mode == "implicit" and 0 or explicit * SOLVE_COST / (1 + PART_COST * self:parts(explicit))
-  self.waves, self.is_watching = waves, self.mode ~= "explicit" and slowed > paying
-  if not (self.is_watching and self.has_slope) then return explicit end
-  local dt = math.min(slowed, self.horizon(), self.accurate.lag, math.max(self.accurate.wave, waves))
-  return dt > paying and math.max(dt, math.min(waves, self.explicit)) or explicit
+  local may_pay, horizon, may_change = self.mode ~= "explicit" and slowed > paying, self.horizon()
+  local may_lag = may_change and explicit > shortest -- The parts of a step all see the forces of its middle.
+  self.waves, self.is_watching = waves, may_pay or may_lag
+  if not (self.is_watching and self.has_slope) then return may_lag and shortest or explicit end
+  local dt = math.max(shortest, math.min(slowed, horizon, self.accurate.lag, math.max(self.accurate.wave, waves)))
+  if may_pay and dt > paying then return dt end
+  return may_lag and math.min(dt, explicit) or explicit
 end
 
 ---Before u is carried.
@@ -77,16 +85,16 @@ function Viscosity:begin()
   self.kernels.remember(self.state)
 end
 
----@param t number
 ---@param dt number
-function Viscosity:push(t, dt)
+function Viscosity:push(dt)
   local state, kernels, parts = self.state, self.kernels, self:parts(dt)
   if parts == 1 then return kernels.accelerate(state) end
-  kernels.find_push(state)
-  for part = 1, parts do
-    neap.set_time(t + (part - 0.5) / parts * dt)
-    kernels.accelerate_part(state, { try_dt = dt / parts })
+  state.try_dt = dt / parts
+  kernels.accelerate_first(state)
+  for _ = 2, parts do
+    kernels.accelerate_again(state)
   end
+  state.try_dt = dt
   state.push:discard()
 end
 
@@ -132,9 +140,9 @@ function Viscosity:step(t, dt, share, look_ahead)
   if self.is_watching and self:is_implicit(dt) then
     self:solve_for(t, dt)
   else
-    self:push(t, dt)
+    self:push(dt)
     neap.set_time(t + dt)
-    self.fields:project(dt, share, look_ahead)
+    self.fields:project(dt, self.slack * share, look_ahead)
     if self:parts(dt) > 1 then self.kernels.rotate(self.state) end
   end
   if self.is_watching then self:judge(dt) end
@@ -159,12 +167,15 @@ local function pressure_push(c) return -c.density_ratio * neap.gradient(c, "p") 
 
 ---@return neap.StokesTerms
 function Viscosity:terms()
+  local first, second = self.state.viscosity_1, self.state.viscosity_2
   return {
     rate = function(c) return c.push + pressure_push(c) + momentum.viscous(c, self.fields) - self:drag(c) * c.u end,
     viscosity = function(c) return c.flow_density * c.cell_viscosity end,
     density = function(c, component) return c.flow_density / c.density_ratio[component] end,
     drag = function(c, component) return self:drag(c)[component] end,
     is_uniform = false,
+    contrast = math.max(first / second, second / first),
+    slack = self.slack,
     update = function() end,
   }
 end
@@ -189,10 +200,13 @@ end
 function Viscosity:make_kernels()
   local state, flow, kernels = self.state, self.fields.flow, {}
   for name, fn in pairs {
-    first_change = function(c) return { u_edit = self:change(c, momentum.inviscid(c, flow)) } end,
     accelerate = function(c) return { u = c.u + self:change(c, momentum.inviscid(c, flow)) } end,
     find_push = function(c) return { push = momentum.inviscid(c, flow) - pressure_push(c) } end,
-    accelerate_part = function(c) return { u = c.u + self:change(c, c.push + pressure_push(c)) } end,
+    accelerate_first = function(c)
+      local push = momentum.inviscid(c, flow)
+      return { push = push, u = c.u + self:change(c, push) }
+    end,
+    accelerate_again = function(c) return { u = c.u + self:change(c, c.push) } end,
     rotate = function(c) return { p = c.p - c.try_dt * neap.min(c.viscosity_1, c.viscosity_2) * c.u_divergence } end,
     no_slope = function(c) return { u_slope = 0 * c.u, p_slope = 0 } end,
     remember = function(c) return { stokes_start = c.u, stokes_start_p = c.p } end,
@@ -203,9 +217,11 @@ function Viscosity:make_kernels()
       return { u_slope = (c.u - c.stokes_start) / c.try_dt, p_slope = (c.p - c.stokes_start_p) / c.try_dt }
     end,
   } do
-    kernels[name] = state:kernel(name, fn, { check_rounding = name == "accelerate" or name == "accelerate_part" })
+    kernels[name] = state:kernel(name, fn, { check_rounding = name:find "^accelerate" and { "u" } or false })
   end
   kernels.changes = state:sum("step_changes", function(c) return changes(c, flow.grid.periodic) end)
+  kernels.first_change =
+    state:kernel("first_change", function(c) return { u_edit = self:change(c, momentum.inviscid(c, flow)) } end)
   return kernels
 end
 
@@ -235,7 +251,9 @@ return function(fields, options)
     state = neap.state(fields.state, own),
     mode = problems.is_allowed(flow, options) and options.viscous or "explicit",
     explicit = explicit_limit(flow),
-    horizon = horizon(flow),
+    -- The interface gives back what divergence adds to a volume, so by default that is measured across a cell.
+    slack = (options.tol or flow.scalars[1]) and 1 or flow.width / neap.max(flow.grid.spacing),
+    horizon = horizon_of(flow),
     waves = math.huge,
     is_watching = false,
     solve = false,
