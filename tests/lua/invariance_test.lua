@@ -4,10 +4,9 @@
 --   check(case, answer)          what must hold of any answer;
 --   symmetries(case)             changes that keep the answer but for rounding, and can be made together;
 --   variations(case)             changes that keep it to `within`, a root mean square.
--- NEAP_TEST_SEEDS sets the number of seeds, and NEAP_TEST_FIRST_SEED the first.
+-- NEAP_TEST_SEEDS sets the number of seeds, and NEAP_TEST_FIRST_SEED the first. NEAP_TEST_SUBJECTS names some.
 local t = require "harness"
 
-local SUBJECTS = { (require "random_flows"), (require "random_floods"), (require "random_gases") }
 local SEEDS, FIRST = t.seeds(2, 4), tonumber(os.getenv "NEAP_TEST_FIRST_SEED") or 1
 local ROUNDING = 1e-4 -- With what iterative solves leave.
 
@@ -55,7 +54,8 @@ local function compare_symmetries(subject, case, plain)
   end
 end
 
-for _, subject in ipairs(SUBJECTS) do
+for name in (os.getenv "NEAP_TEST_SUBJECTS" or "flows fluids floods gases"):gmatch "%S+" do
+  local subject = require("random_" .. name)
   for seed = FIRST, FIRST + SEEDS - 1 do
     math.randomseed(seed)
     local case = subject.draw()

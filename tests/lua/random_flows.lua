@@ -53,11 +53,14 @@ function flows.draw()
   if case.motion and case.particles == "tracers" then case.particles = false end
   if case.motion then case.shape.y, case.shape.size = (case.shape.y + 1) / 3, math.min(case.shape.size, 0.15) end
   case.on_body = case.body and case.scalar and case.diffusivity > 0 and t.pick { false, "dirichlet", "neumann" }
+  -- Then viscosity is implicit, after the first few steps.
+  local creeps = case.method == "projection" and not case.motion and math.random(2) == 1
+  if creeps then case.viscosity = 10 ^ between(0, 2) end
   return case
 end
 
 function flows.describe(case)
-  local parts = { case.method, case.layout.name, table.concat(case.cells, "x"), ("Re %.0f"):format(1 / case.viscosity) }
+  local parts = { case.method, case.layout.name, table.concat(case.cells, "x"), ("Re %.2g"):format(1 / case.viscosity) }
   for _, part in ipairs { case.body, case.motion, case.scalar, case.on_body, case.has_force and "force" } do
     parts[#parts + 1] = part or nil
   end
@@ -261,14 +264,15 @@ function flows.run(case, changes, plain)
     local moved = run.flow:body().position / frame.metre
     fields.position = { frame.mirror * moved.x, moved.y }
   end
-  local exact = { p = in_case_order(case, frame, run.state.p:values(), solid, 0, frame.density * unit ^ 2) }
+  local stress = frame.density * unit ^ 2 * math.max(1, 20 * case.viscosity)
+  local exact = { p = in_case_order(case, frame, run.state.p:values(), solid, 0, stress) }
   exact.dust = case.particles and places_of(case, frame, run.flow.particles.dust) or nil
   if case.body then
-    local force = run.flow:force() / (frame.density * unit ^ 2 * frame.metre ^ (#case.cells - 1))
+    local force = run.flow:force() / (stress * frame.metre ^ (#case.cells - 1))
     exact.force = { frame.mirror * force.x, force.y }
     exact.flux = case.on_body and { run.flow:flux "s" / (frame.kelvin * unit * frame.metre ^ (#case.cells - 1)) } or nil
   end
-  local level = case.layout[2] == "outlet" and frame.p0 / (frame.density * unit ^ 2) or 0
+  local level = case.layout[2] == "outlet" and frame.p0 / stress or 0
   for n, value in ipairs(exact.p) do
     exact.p[n] = value and value - level
   end
