@@ -30,7 +30,7 @@ _Tell = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_void_p, ctypes.c_size_t
 
 @functools.cache
 def _library() -> ctypes.CDLL:
-    library = ctypes.CDLL(str(importlib.resources.files(__package__) / "libneap.so"))
+    library = ctypes.CDLL(str(importlib.resources.files("neap") / "libneap.so"))
     library.neap_open.restype = ctypes.c_void_p
     library.neap_call.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t, _Tell, ctypes.c_void_p]
     library.neap_abort.argtypes = library.neap_close.argtypes = [ctypes.c_void_p]
@@ -132,7 +132,7 @@ def _end_workers() -> None:
 def _warn(note: str) -> None:
     """At the line that called the package."""
     level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("neap."):
         level, frame = level + 1, frame.f_back
     warnings.warn(note, Note, stacklevel=level)
 

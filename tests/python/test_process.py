@@ -72,6 +72,9 @@ for keywords in ({}, {"backend": "vulkan"}, {"out": "out"}):
         neap.run("model.lua", **keywords)
 with pytest.raises(KeyboardInterrupt):
     neap.run("stuck.lua")
+for of in ("a", neap.misfit()):
+    with pytest.raises(KeyboardInterrupt):
+        neap.gradient("model.lua", of=of, wrt="a")
 with neap.Simulation("model.lua") as simulation:
     with pytest.raises(KeyboardInterrupt):
         simulation.finish()
