@@ -148,7 +148,7 @@ local function recipe_for(field, component, rule, is_whole, wall, is_on_wall)
     if is_whole then value = field:spread_returned(rule.place, value, more)[component] end
     field.rules[boundary.rule_key(component, wall.axis, wall.outward)] = {
       kind = trace.slots[name .. "/" .. component] and "boundary" or rule.kind,
-      is_zero = type(value) == "number" and value == 0,
+      is_zero = rawequal(value, 0), -- Not one that a gradient is taken by.
       varies_with = varying(trace),
     }
     if rule.kind == "dirichlet" and not is_on_wall then value = 2 * value - trace:load(name, component, { 0, 0, 0 }) end

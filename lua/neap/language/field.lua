@@ -187,6 +187,8 @@ function field.defer(fields, compute)
   end
   check.that(check.is_callable(compute), "neap.defer's second argument", "a function", compute)
   if fields[1].deferred then return end
+  local tape = fields[1].grid.run.tape
+  if tape then compute = tape:as_now(compute) end
   local function catch_up()
     local edits = {}
     for n, each in ipairs(fields) do

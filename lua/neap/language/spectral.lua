@@ -61,7 +61,7 @@ end
 local function is_same(a, b)
   if symbol.is_symbol(a) ~= symbol.is_symbol(b) then return false end
   if symbol.is_symbol(a) then return a.id == b.id end
-  return a == b
+  return rawequal(a, b)
 end
 
 ---Turns a function's values at each mirror image of k into its parts that are odd along each set of axes.
@@ -222,7 +222,7 @@ function Spectral:bind(trace)
     local is_stale = is_random or not seen.once
     for n, handle in ipairs(parameters) do
       local value = runtime:get(handle)
-      is_stale, seen[n] = is_stale or value ~= seen[n], value
+      is_stale, seen[n] = is_stale or not rawequal(value, seen[n]), value
     end
     seen.once = true
     if is_stale then factors:enqueue() end

@@ -14,6 +14,7 @@ return {
   tunable = require "neap.running.tuning".tunable,
   hold = adjoint.hold,
   is_differentiating = adjoint.is_differentiating,
+  is_varied = adjoint.is_varied,
   with_adjoint = adjoint.with_adjoint,
   plugin = require "neap.running.source".plugin,
   table = require "neap.running.tables".read,

@@ -13,6 +13,7 @@ local fields = require "neap.language.field"
 ---@field numbers table<neap.Parameter, integer> That order.
 ---@field count integer
 ---@field own table<string, neap.Parameter|false> The script's, by name, unless several have it.
+---@field scripts table<string, boolean> What the script has named itself.
 ---@field names table<string, boolean> Of all that are known.
 ---@field fields table<string, neap.Field> Those of them that are fields.
 local Tuning = { __neap = true }
@@ -23,7 +24,7 @@ Tuning.__index = Tuning
 ---@return neap.Tuning
 function Tuning.new(run, chosen)
   return setmetatable(
-    { run = run, chosen = chosen or {}, numbers = {}, count = 0, own = {}, names = {}, fields = {} },
+    { run = run, chosen = chosen or {}, numbers = {}, count = 0, own = {}, scripts = {}, names = {}, fields = {} },
     Tuning
   )
 end
@@ -142,6 +143,9 @@ function Tuning.tunable(name, value)
   check.name(name, "parameter")
   check.that(check.is_finite(value) or fields.is(value), name, "a finite number or a field", value)
   local tuning = context.current().tuning
+  if tuning and is_called_by_script() then tuning.scripts[name] = true end
+  -- A name that the script has used stays its own.
+  if tuning and (tuning.scripts[name] or tuning.own[name]) and not is_called_by_script() then return value end
   return tuning and (fields.is(value) and tuning.field or tuning.value)(tuning, name, value) or value
 end
 

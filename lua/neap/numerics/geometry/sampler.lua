@@ -144,7 +144,13 @@ end
 ---@param region? table
 ---@param depth? integer
 function Sampler:distance(solid, into, region, depth)
-  if solid.form then return solid.form.distance(solid, self, into, region) end
+  if solid.form then
+    if not neap.is_varied(solid.stance) then solid.form.distance(solid, self, into, region) end
+    if neap.is_varied { solid.stance, into } then
+      neap.refuse "a gradient cannot follow an obstacle's shape or place; state it as a drag in `force` instead"
+    end
+    return
+  end
   depth = depth or 1
   self:distance(solid.parts[1], into, region, depth)
   for n = 2, #solid.parts do

@@ -1,5 +1,6 @@
 -- Runs an iteration until the true residual is small enough, or says why it cannot be.
 local neap = require "neap"
+local tracked = require "neap.language.tracked"
 
 local check = neap.check
 
@@ -22,6 +23,7 @@ local check = neap.check
 ---@field spec table
 ---@field passes table<string, any>
 ---@field goal? number A root mean square residual that replaces the tolerance. A solve then always iterates.
+---@field spare number The share of the default tolerance, or of `goal`, that it aims for.
 ---@field expected integer The iterations that an eager method starts with.
 ---@field iterations integer Of the last solve, as are the rest.
 ---@field residual number
@@ -31,8 +33,8 @@ Solver.__index = check.all_public(Solver, "solver:")
 Solver.__newindex = check.sealed("a solver", "only `goal` can change once it is made", "goal")
 
 ---Root sums of squares, all in one unit. `source` is of the problem's own b; residuals are shares of `b`. `size` is r
----as a root mean square, in no unit.
----@alias neap.Norms { r: number, size: number, source: number, b: number, goal: number, rounding: number }
+---as a root mean square, in no unit. It aims for `goal`, and fails only above `enough`.
+---@alias neap.Norms table<"r"|"size"|"source"|"b"|"goal"|"enough"|"rounding", number>
 
 local TOLERANCE, MOST_ITERATIONS, LONGEST_STRIDE = 1e-8, 100000, 200
 local BLOWN_UP, NEAR_ROUNDING, LEAST_SQUARE_IN_F32 = 1e8, 100, 1e-16
@@ -100,7 +102,7 @@ function Solver:unmatched(b, unit)
       part / b
     )
   end
-  return part
+  return self.spare == 1 and part or 0
 end
 
 ---What the tolerance is a share of.
@@ -145,12 +147,14 @@ function Solver:measure()
   end
   local b, scale, eps = math.sqrt(sums.b), unit:get(), neap.rounding[problem.phi.precision]
   local yardstick = self:yardstick(b, sums.whole and math.sqrt(sums.whole))
+  local enough = self.goal and scale * self.goal * math.sqrt(unknowns) or (self.spec.tolerance or TOLERANCE) * yardstick
   return {
     source = b,
     b = yardstick,
     r = math.sqrt(sums.r + self:unmatched(b, scale) ^ 2),
-    size = math.sqrt(sums.r / unknowns) / scale,
-    goal = self.goal and scale * self.goal * math.sqrt(unknowns) or (self.spec.tolerance or TOLERANCE) * yardstick,
+    size = tracked.plain(math.sqrt(sums.r / unknowns) / scale),
+    goal = self.spare * enough,
+    enough = enough,
     rounding = 4 * eps * (math.abs(problem.names.diagonal:get()) * math.sqrt(sums.phi) + b),
   }
 end
@@ -183,7 +187,7 @@ function Solver:miss(norms, why)
     problem.phi.name,
     self.iterations,
     norms.r / norms.b,
-    norms.goal / norms.b,
+    norms.enough / norms.b,
     why,
     remedy
   )
@@ -210,13 +214,14 @@ function Solver:gives_up(norms, best)
     best.r, best.iterations = norms.r, done
   end
   local is_stalled = done - best.iterations >= method.patience or norms.r > BLOWN_UP * best.r
+  if norms.r <= norms.enough and (is_stalled or done >= most) then return true end
   if not self.spec.tolerance then
     if is_stalled and norms.r <= NEAR_ROUNDING * norms.rounding then return true end
     if norms.r <= norms.rounding then return not self:has_long_waves(norms) or done >= most end
   end
   if is_stalled or norms.r <= norms.rounding and has_slowed then self:miss(norms, "no longer falls") end
   if done >= most then self:miss(norms, "that is max_iterations") end
-  local needed = done + math.log(norms.r / math.max(norms.goal, norms.rounding)) / rate
+  local needed = done + math.log(norms.r / math.max(norms.enough, norms.rounding)) / rate
   if method.only_slows and done >= 10 * LONGEST_STRIDE and needed > 2 * most then
     self:miss(norms, ("at this rate would need over %.2g, more than max_iterations"):format(needed))
   end
@@ -249,7 +254,6 @@ end
 ---@param weight number
 function Solver:begin(weight)
   local problem, method, names = self.problem, self.method, self.problem.names
-  if problem.medium then problem.medium:update() end
   names.weight:set(weight)
   names.diagonal:set(problem.mass - 2 * weight * problem.greatest * neap.total(problem.conductances))
   names.unit:set(1)
@@ -272,6 +276,12 @@ end
 ---@return boolean
 function Solver:is_eager() return self.method.is_eager and (self.goal or 0) > 0 and not self.spec.sweeps or false end
 
+---Whether it takes a fixed number of sweeps, with no step lengths that depend on b.
+---@return boolean
+function Solver:has_linear_sweeps()
+  return self.spec.sweeps ~= nil and not self.method.solve and self.name ~= "cg" and self.name ~= "multigrid"
+end
+
 ---Looks at the residual, and goes on if that is needed.
 ---@param before_change? function
 ---@return boolean has_changed_phi
@@ -282,9 +292,11 @@ function Solver:finish(before_change)
   local first_goal = self.goal and self.iterations == 0 and 0 or norms.goal
   local is_rounding = not self.spec.tolerance and norms.r <= norms.rounding and not self:has_long_waves(norms)
   local is_short = not sweeps and norms.r > first_goal and not is_rounding
-  local changes_phi = norms.source == 0 or sweeps ~= nil and not method.solve or is_short
+  -- The sweeps' result is zero too, but not its derivative.
+  local is_zero = norms.source == 0 and not (self.spare < 1 and self:has_linear_sweeps())
+  local changes_phi = is_zero or sweeps ~= nil and not method.solve or is_short
   if changes_phi and before_change then before_change() end
-  if norms.source == 0 then
+  if is_zero then
     passes.clear()
   elseif sweeps and not method.solve then
     if method.start then method.start() end
@@ -306,9 +318,18 @@ function Solver:finish(before_change)
 end
 
 ---@param weight number
-function Solver:solve(weight)
+function Solver:iterate(weight)
   self:begin(weight)
   self:finish()
+end
+
+---@param weight number
+function Solver:solve(weight)
+  local medium, tape = self.problem.medium, self.problem.grid.run.tape
+  if medium then medium:update() end
+  if tape and tape.is_recording and not tape.is_held then return self.passes.followed(weight) end
+  if medium and tape and tape.is_held then medium.seen = -1 end -- What it has just made has no derivative.
+  self:iterate(weight)
 end
 
 ---Solves Poisson's equation and calls `use`. Where phi is likely to be final before the look at its residual, `use`
@@ -319,6 +340,11 @@ function Solver:solve_and(use, undo)
   if self.problem.mass ~= 0 then neap.refuse "solve_and is for Poisson's equation" end
   check.that(check.is_callable(use), "solve_and's first argument", "a function", use)
   check.that(check.is_callable(undo), "solve_and's second argument", "a function", undo)
+  if self.passes.followed then
+    self:solve(1)
+    return use()
+  end
+  if self.problem.medium then self.problem.medium:update() end
   self:begin(1)
   local is_likely = self.iterations > 0 and not self.passes.after
   if is_likely then use() end
@@ -340,10 +366,12 @@ end
 ---@param problem neap.Problem
 ---@param method neap.Iteration
 ---@param spec table
+---@param spare number
 ---@return neap.LinearSolver
-function Solver.new(name, problem, method, spec)
+function Solver.new(name, problem, method, spec, spare)
   local passes = common_passes(problem, method.solve ~= nil)
-  local self = { name = name, problem = problem, method = method, spec = spec, passes = passes, expected = 1 }
+  local self = { name = name, problem = problem, method = method, spec = spec, passes = passes }
+  self.expected, self.spare = 1, spare
   return setmetatable(self, Solver)
 end
 

@@ -1,5 +1,6 @@
 -- One interface for Poisson and Helmholtz problems. docs/solvers.md describes it, and a solver's protocol.
 local Solver = require "neap.numerics.solvers.driver"
+local adjoint = require "neap.numerics.solvers.adjoint"
 local neap = require "neap"
 local setup = require "neap.numerics.solvers.setup"
 
@@ -10,6 +11,9 @@ local KEYS = check.words [[
   phi b coefficient solver tolerance sweeps max_iterations omega rank solid open at_solid imbalance
 ]]
 local PROTOCOL = check.words "advance start solve stride patience only_slows is_eager long_waves"
+
+-- What a solve leaves is noise in a result, which would hide a small change from a Taylor test or an optimiser.
+local SPARE_FOR_GRADIENTS = 1e-4
 
 local built_in = {}
 for _, name in ipairs(solvers.names) do
@@ -44,8 +48,11 @@ local function new(given, mass)
   method = method(problem)
   check.keys(method, PROTOCOL, "what a solver returns")
   method.patience = method.patience or (100 + 20 * math.max(table.unpack(problem.grid.cells)))
-  local solver = Solver.new(type(wanted) == "string" and wanted or "custom", problem, method, spec)
+  local run = problem.grid.run
+  local spare = run.settings.held and not spec.tolerance and SPARE_FOR_GRADIENTS or 1
+  local solver = Solver.new(type(wanted) == "string" and wanted or "custom", problem, method, spec, spare)
   solver.passes.before, solver.passes.after = before, after
+  solver.passes.followed = run.tape and adjoint(solver)
   return solver
 end
 

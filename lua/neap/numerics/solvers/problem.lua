@@ -180,7 +180,8 @@ function Problem:per_weight(fn)
   local seen_weight, seen_revision
   return function()
     local weight = self.names.weight:get()
-    if weight == seen_weight and self.revision == seen_revision then return end
+    -- Equal numbers may have different derivatives.
+    if rawequal(weight, seen_weight) and self.revision == seen_revision then return end
     fn(weight)
     seen_weight, seen_revision = weight, self.revision
   end

@@ -9,6 +9,7 @@ local obstacles = require "neap.physics.flow.obstacles"
 local scalars = require "neap.physics.flow.scalars"
 local sides = require "neap.physics.flow.sides"
 local stated_bodies = require "neap.physics.bodies.spec"
+local tunables = require "neap.physics.flow.tunables"
 local viscosity = require "neap.physics.flow.viscosity"
 
 local check = neap.check
@@ -150,6 +151,7 @@ end
 local function describe(spec)
   local grid = spec.grid
   check.that(type(grid) == "table" and rawget(grid, "spacing") and grid.dim > 1, "grid", "a 2-D or 3-D grid", grid)
+  spec = tunables(spec)
   local flow = setmetatable({
     grid = grid,
     sides = sides.read(spec, grid),
@@ -191,7 +193,7 @@ local function describe(spec)
   -- A method is chosen and scaled for the start values, so it must see those of --init.
   neap.own_state(flow.state, spec.obstacles and { mask = "solid", keep = { "solid" } })
   viscosity.find_scale(flow)
-  flow.speed = spec.speed and check.positive(spec.speed, "speed") or expected_speed(flow)
+  flow.speed = neap.hold(spec.speed and check.positive(spec.speed, "speed") or expected_speed(flow))
   return flow
 end
 

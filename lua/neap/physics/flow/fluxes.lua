@@ -14,7 +14,7 @@ local fluxes = {}
 ---@param scalar neap.Scalar
 ---@param c neap.Cell
 ---@return neap.Value
-local function diffusivity(scalar, c) return scalar.diffusivity > 0 and c["flow_diffusivity_" .. scalar.name] or 0 end
+local function diffusivity(scalar, c) return scalar.diffuses and c["flow_diffusivity_" .. scalar.name] or 0 end
 
 ---The rate of change -u . grad s + diffusivity lap s, without the source and the dissipation.
 ---@param flow neap.Flow

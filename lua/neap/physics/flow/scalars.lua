@@ -13,6 +13,7 @@ local scalars = {}
 ---@field dissipation number
 ---@field source fun(c: any): neap.Value
 ---@field has_source boolean
+---@field diffuses boolean
 ---@field is_held? boolean To a value, by some body.
 ---@field buoyancy? neap.Value The acceleration for each unit above `reference`.
 ---@field reference number
@@ -50,7 +51,6 @@ function scalars.read(given, flow)
     check.keys(spec, KEYS, ("the scalar %s"):format(check.show(name)))
     check.that(not check.find({ "u", "p", "solid", "u_mean", "p_mean" }, name), "a scalar's name", "new", name)
     local scalar = { name = name, source = sides.as_function(spec.source or 0), entry = field_entry(spec, flow.sides) }
-    scalar.has_source = (spec.source or 0) ~= 0
     for _, key in ipairs { "diffusivity", "dissipation", "reference" } do
       scalar[key] = spec[key] or 0
       local is_signed = key == "reference"
@@ -61,6 +61,9 @@ function scalars.read(given, flow)
         scalar[key]
       )
     end
+    -- A term that is zero may still have a derivative.
+    scalar.has_source = neap.is_varied { spec.source, spec.dissipation } or (spec.source or 0) ~= 0
+    scalar.diffuses = neap.is_varied(scalar.diffusivity) or scalar.diffusivity > 0
     local lift = spec.buoyancy
     check.that(
       lift == nil or neap.is_vector(lift) and #lift == flow.grid.dim,

@@ -40,6 +40,10 @@ sides.constructors = {
   outlet = function(pressure, fluid) return new("outlet", pressure or 0, fluid) end,
 }
 
+---@param value any
+---@return boolean
+function sides.is(value) return getmetatable(value) == Side end
+
 ---A number, a vector or a function of the cell, as a function of the cell.
 ---@param value any
 ---@return fun(c: any): neap.Value
@@ -79,7 +83,7 @@ function sides.read(spec, grid)
   for n, side in ipairs(grid:sides()) do
     local key = spec[side.name] and side.name or "rest"
     local given = spec[key] or sides.constructors.wall()
-    check.that(getmetatable(given) == Side, key, "neap.wall(), neap.slip(), neap.inlet(...) or neap.outlet(...)", given)
+    check.that(sides.is(given), key, "neap.wall(), neap.slip(), neap.inlet(...) or neap.outlet(...)", given)
     list[n], is_open[side.name] = place(given, side, grid.dim), true
   end
   for _, name in ipairs(neap.side_names) do

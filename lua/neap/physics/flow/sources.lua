@@ -190,7 +190,7 @@ return function(flow, u)
     local left, steps = dt, 0
     while left > 0 do
       local bound = longest()
-      local h = left / math.max(1, math.ceil(left / math.min(wanted, bound)))
+      local h = left / math.max(1, math.ceil(neap.hold(left / math.min(wanted, bound))))
       predict(t + (dt - left), h)
       neap.set_time(t + (dt - left) + h)
       kernels.correct(state)
@@ -199,7 +199,7 @@ return function(flow, u)
       ---@cast share number
       local factor = neap.clamp(0.8 / math.sqrt(share), 0.1, 4)
       wanted = math.max(factor < 1 and 0 or wanted, factor * h, SHORTEST * dt / 2)
-      if share <= 1 or is_forced then
+      if neap.hold(share <= 1) or is_forced then
         left = left - h
       else
         kernels.undo(state)

@@ -41,7 +41,7 @@ local function scheme(flow, faces, u)
   }
   local react, residues = sources(flow, u)
   local function advance(t, dt, rate, age, goes_on)
-    local count = math.max(1, math.ceil(dt * rate))
+    local count = neap.hold(math.max(1, math.ceil(dt * rate)))
     if count > MOST_STEPS then
       neap.fail("at t = %.4g the scalars would need %.3g steps of their own in one of the flow's", t, count)
     end
@@ -70,7 +70,7 @@ local function extrapolating(flow)
     if taken == held or dt ~= last_dt then
       faces.refresh(taken > 0 and taken * last_dt or nil)
       local found = meter:measure()
-      local steps = MOST_HELD_ANGLE / ((found.u + found.coupling) * dt)
+      local steps = neap.hold(MOST_HELD_ANGLE / ((found.u + found.coupling) * dt))
       -- The first hold is short, as it has no trend.
       held, taken = math.floor(neap.clamp(steps, 1, math.min(2 * held + 1, MOST_HELD_STEPS))), 0
       rate = math.max(exchange_rate(0), exchange_rate(held * dt))

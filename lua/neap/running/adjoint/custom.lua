@@ -11,6 +11,7 @@ local slots = require "neap.running.adjoint.slots"
 ---@field outputs? neap.Field[]
 ---@field needs? neap.Field[]
 ---@field back? fun(adjoints: table<neap.Field, neap.Field>)
+---@field is_private? boolean `back` writes only what it has made itself, so nothing is undone.
 
 ---What calls with the same fields share.
 ---@class neap.Custom
@@ -80,6 +81,25 @@ local function opening(tape, self, case)
   }
 end
 
+---What it needs has been put back, and must not be computed again, even if it was deferred when the run ended.
+---@param tape neap.Tape
+---@param spec neap.AdjointSpec
+---@param adjoints table<neap.Field, neap.Field>
+local function call_back(tape, spec, adjoints)
+  local back, deferred = assert(spec.back), {}
+  for n, each in ipairs(spec.needs or NONE) do
+    deferred[n], each.deferred = each.deferred, false
+  end
+  if spec.is_private then
+    back(adjoints)
+  else
+    tape:aside(back, adjoints)
+  end
+  for n, each in ipairs(spec.needs or NONE) do
+    each.deferred = each.deferred or deferred[n]
+  end
+end
+
 ---@param tape neap.Tape
 ---@param self neap.Custom
 ---@return neap.Operation
@@ -94,7 +114,7 @@ local function closing(tape, self)
       end
     end
     slots.add_all(plan.needs, self.needs)
-    plan:add(function(call) tape:aside(call.back, self.adjoints) end)
+    plan:add(function(call) call_back(tape, call.spec, self.adjoints) end)
   end
   local function plan(call)
     for _, slot in ipairs(self.outputs) do
@@ -122,20 +142,20 @@ end
 ---@param fn function
 ---@return any ...
 return function(tape, spec, fn, ...)
-  for _, input in ipairs(spec.inputs or NONE) do
-    input:before_read()
+  for _, key in ipairs { "inputs", "needs" } do
+    for _, each in ipairs(spec[key] or NONE) do
+      each:before_read()
+    end
   end
   local self = tape:once(key_of(spec), describe, tape, spec)
-  local case, call = slots.case_of(self.cases, self.watched, "is_active"), { back = spec.back }
+  local case, call = slots.case_of(self.cases, self.watched, "is_active"), { spec = spec }
   case.active = case.active or slots.now_active(self.watched)
   local is_active = slots.any(self.watched, case.active)
   if is_active then tape:append(tape:once(case, opening, tape, self, case), call) end
   local results = table.pack(tape:holding(fn, ...))
-  if is_active then
-    tape:append(tape:once(self, closing, tape, self), call)
-    for _, slot in ipairs(self.outputs) do
-      slot.is_active = true
-    end
+  if is_active then tape:append(tape:once(self, closing, tape, self), call) end
+  for _, slot in ipairs(self.outputs) do
+    slot.is_active = is_active
   end
   return table.unpack(results, 1, results.n)
 end

@@ -5,6 +5,7 @@ local context = require "neap.language.context"
 local custom = require "neap.running.adjoint.custom"
 local errors = require "neap.errors"
 local field = require "neap.language.field"
+local slots = require "neap.running.adjoint.slots"
 local tracked = require "neap.language.tracked"
 
 local adjoint = {}
@@ -13,13 +14,35 @@ local adjoint = {}
 ---@return boolean
 function adjoint.is_differentiating() return context.current().settings.held ~= nil end
 
----A number with no derivative. In a Taylor test it has the value that it had in the recorded run.
----@param value number
----@return number
+---A number with no derivative, or a condition. In a Taylor test it has the value that it had in the recorded run.
+---@generic T: number|boolean
+---@param value T
+---@return T
 function adjoint.hold(value)
-  check.that(type(value) == "number", "neap.hold's argument", "a number", value)
+  check.that(type(value) == "number" or type(value) == "boolean", "neap.hold's argument", "a number", value)
   local run = context.active()
-  return run and run:hold(value, "script") or value
+  if not run then return value end
+  return run:hold(value, "script")
+end
+
+---@param value any
+---@return boolean
+local function is_active(value)
+  local tape = field.is(value) and value.grid.run.tape
+  if tape then return slots.any(tape:slots_of(value), slots.now_active(tape:slots_of(value))) end
+  if tracked.is(value) then return true end
+  for _, part in next, type(value) == "table" and not field.is(value) and value or {} do
+    if is_active(part) then return true end
+  end
+  return false
+end
+
+---Whether a number, a field or any in a list of them depends on what a gradient is taken by. It is held.
+---@param value any
+---@return boolean
+function adjoint.is_varied(value)
+  local run = context.active()
+  return run ~= nil and run.settings.held ~= nil and run:hold(is_active(value), "varied")
 end
 
 ---Calls a function, whose adjoint is not worked out but given.
@@ -29,7 +52,7 @@ end
 function adjoint.with_adjoint(spec, fn, ...)
   local tape = context.current().tape
   if not tape or not tape.is_recording or tape.is_held then return fn(...) end
-  check.keys(spec, { "inputs", "outputs", "needs", "back" }, "neap.with_adjoint")
+  check.keys(spec, { "inputs", "outputs", "needs", "back", "is_private" }, "neap.with_adjoint")
   for _, key in ipairs { "inputs", "outputs", "needs" } do
     check.list(spec[key] or {}, key)
     for _, each in ipairs(spec[key] or {}) do

@@ -1,5 +1,7 @@
 -- What a tape holds. Each operation can be carried out again, and can plan its own adjoint.
+local Kernel = require "neap.running.adjoint.kernel"
 local Plan = require "neap.running.adjoint.plan"
+local functions = require "neap.language.functions"
 local ghosts = require "neap.running.adjoint.ghosts"
 local native = require "neap.native"
 local seeder_of = require "neap.running.adjoint.reductions"
@@ -178,7 +180,7 @@ function operations.exchange(tape, a, b)
   return { reads = NONE, writes = NONE, swapped = both, run = run, undo = run, plan = plan }
 end
 
----A transform of values that depend on nothing that was asked for.
+---A Fourier transform along one axis. Its modes are orthogonal, so its transpose is its inverse, but for their norms.
 ---@param tape neap.Tape
 ---@param from neap.Slot
 ---@param to neap.Slot
@@ -186,7 +188,32 @@ end
 ---@return neap.Operation
 function operations.transform(tape, from, to, how)
   local function run() tape.native:transform(from.handle, to.handle, table.unpack(how)) end
-  return { reads = { from }, writes = { to }, overwrites = "copy", run = run, plan = forgetting(tape, { to }) }
+  local case, both, axis, basis, inverse = { active = {} }, { from, to }, table.unpack(how)
+  local function scale(plan, into, is_added)
+    local kernel, count = Kernel.new(tape, Kernel.blank(to), "modes"), to.grid.cells[axis + 1]
+    local is_whole = basis == "periodic"
+      or (basis == "even even" or basis == "odd odd") and functions.eq(kernel:index(axis + 1), 0)
+    local norm = kernel:number(inverse and 1 / count or count) * functions.where(is_whole, 1, inverse and 2 or 0.5)
+    kernel:output(into, norm * kernel:load(plan:adjoint(to)) + (is_added and kernel:load(into) or 0))
+    plan:run(kernel, tape:interior(to))
+  end
+  local function make(plan)
+    local adjoint, target = plan:adjoint(to), plan:adjoint(from)
+    local is_added = from ~= to and from.is_live
+    if not inverse then scale(plan, adjoint) end
+    plan:add(function() tape.native:transform(adjoint.handle, adjoint.handle, axis, basis, not inverse) end)
+    if inverse then
+      scale(plan, target, is_added)
+    elseif from ~= to then
+      local kernel = Kernel.new(tape, Kernel.blank(to), "add")
+      kernel:output(target, kernel:load(adjoint) + (is_added and kernel:load(target) or 0))
+      plan:run(kernel, tape:interior(to))
+    end
+    if from ~= to then plan:drop(to) end
+    from.is_live = true
+  end
+  local function plan() return to.is_live and Plan.find(tape, case, both, make) or nil end
+  return { reads = { from }, writes = { to }, overwrites = "copy", run = run, plan = plan }
 end
 
 ---@param tape neap.Tape

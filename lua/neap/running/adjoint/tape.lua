@@ -147,6 +147,19 @@ function Tape:holding(fn, ...)
   return fn(...)
 end
 
+---The same function, followed or held as it would be now, whenever it is called.
+---@param fn function
+---@return function
+function Tape:as_now(fn)
+  local is_held = self.is_held
+  return function()
+    self:holding(function()
+      self.is_held = is_held
+      fn()
+    end)
+  end
+end
+
 ---Calls a library's function in the midst of going backward, and takes back what it has done to the run.
 ---@param fn function
 function Tape:aside(fn, ...)
@@ -163,7 +176,12 @@ end
 ---@return number|neap.Tracked
 function Tape:track(number)
   if not self.is_recording then return number.value end
-  local a, b = number.a, number.b
+  local a, b, trace = number.a, number.b, self.run.tracing
+  if trace and (a or b) then -- In a kernel, the same arithmetic must give the same symbol.
+    local key = ("%p %a %p %a %a"):format(a, number.by_a, b, number.by_b or 0, number.value)
+    if trace.tracked[key] then return trace.tracked[key] end
+    trace.tracked[key] = number
+  end
   if a or b then self:append(self:once("arithmetic", operations.arithmetic, self), number) end
   self.stamp = self.stamp + 1
   number.tape, number.stamp = self, self.stamp
@@ -343,11 +361,8 @@ end
 function Tape:transform(first, second, ...)
   local from, to, how = self.known[first], self.known[second], { ... }
   if not self.is_recording then return self.native:transform(first, second, ...) end
-  if from.is_active and not self.is_held then
-    errors.refuse("a gradient cannot follow this Fourier transform of '%s'", from.name)
-  end
   self:append(self:once(("%p to %p %s %s %s"):format(from, to, ...), operations.transform, self, from, to, how))
-  to.is_active = false
+  to.is_active = from.is_active and not self.is_held
 end
 
 -- What passes between components and Lua, or files. These stand for the functions of neap.native.

@@ -116,11 +116,15 @@ return function(flow)
     return where(flow.is_solid(c), -math.huge, vec(p, -p, neap.abs(c.p), neap.norm(c.u), neap.norm(pull)))
   end)(state)
   local spread = kind:mean("start_divergence", function(c) return neap.abs(divergence_of_u(flow, c)) end)(state)
-  local speed, is_pulled = found[4], found[5] > 0
-  local projects = not flow.is_steady and spread * neap.max(flow.grid.size) > MOST_DIVERGENCE * speed
+  local speed, is_pulled, p_range = found[4], found[5] > 0, found[1] + found[2]
+  local diverges = spread * neap.max(flow.grid.size) > MOST_DIVERGENCE * speed
+  -- Where there is nothing to do, there may still be for the least change.
+  diverges = neap.is_varied(spread) and speed == 0 and p_range == 0 or diverges
+  is_pulled = neap.is_varied(found[5]) and p_range == 0 or is_pulled
+  local projects = neap.hold(not flow.is_steady and diverges)
   -- The pressure of a moving fluid also depends on its viscosity, so one that was given is better than ours.
-  local is_given = found[1] + found[2] > 4 * neap.rounding[flow.p.precision] * found[3] and speed > 0
-  local balances = (is_pulled or projects) and not is_given
+  local is_given = p_range > 4 * neap.rounding[flow.p.precision] * found[3] and speed > 0
+  local balances = neap.hold((is_pulled or projects) and not is_given)
   if not (projects or balances) then return end
   local scratch, solve = make_solver(flow)
   if projects then project_u(flow, scratch, solve) end

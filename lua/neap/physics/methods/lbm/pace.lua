@@ -64,7 +64,7 @@ function Pace:longest(survey)
   -- Sound must also outrun the waves that buoyancy and rotation make.
   local waves = is_steady and 0 or max(sqrt(survey.head), survey.rotation * neap.max(grid.size)) / math.pi
   local viscous = min((most.tau - 0.5) / -survey.nu[2], (MOST.steady.tau - 0.5) / survey.nu[1]) * dx ^ 2 / 3
-  return min(
+  local longest = min(
     (lbm.lattice_speed or LATTICE_SPEED) * dx / max(survey.scale, waves),
     lbm.lattice_speed and math.huge or viscous,
     dx * sqrt(most.drho / (3 * max(neap.total(survey.p) / lbm.flow.density, survey.outlets))),
@@ -72,6 +72,7 @@ function Pace:longest(survey)
     MOST_RATE / survey.rate,
     self.most_dt
   )
+  return neap.hold(longest)
 end
 
 ---Measures the flow, and what will drive it for a time.
@@ -84,8 +85,8 @@ function Pace:survey(span)
   ---@cast survey neap.FlowSurvey
   self.peak = max(self.peak, found.speed, survey.speed)
   survey.p, survey.nu, survey.rate, survey.scale = found.p, found.nu, max(rate.u, rate.coupling), self:speed()
-  self.lbm.state.cell_reynolds = survey.scale * flow.grid.dx / -found.nu[2]
-  self.lbm.state.free_inflow = outlets.free_inflow(flow, survey, self.lbm.drive.first_speed)
+  self.lbm.state.cell_reynolds = neap.hold(survey.scale * flow.grid.dx / -found.nu[2])
+  self.lbm.state.free_inflow = neap.hold(outlets.free_inflow(flow, survey, self.lbm.drive.first_speed))
   return survey
 end
 
@@ -139,7 +140,7 @@ function Pace:review()
     dt = lbm.dt
   end
   local gain = (survey.force + survey.outlets / neap.min(flow.grid.size)) * dt ^ 2 / flow.grid.dx
-  self.interval = math.floor(neap.clamp(MOST_GAIN_BETWEEN / gain, 1, steps))
+  self.interval = neap.hold(math.floor(neap.clamp(MOST_GAIN_BETWEEN / gain, 1, steps)))
   self.due = step + self.interval
   return dt ~= lbm.dt and dt or nil
 end

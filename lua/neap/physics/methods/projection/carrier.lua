@@ -42,7 +42,7 @@ function Carrier:begin(dt, rates)
   for n, scalar in ipairs(self.staged) do
     local diffusion = 4 * scalar.diffusivity * neap.total(1 / neap.vec(self.flow.grid.spacing) ^ 2)
     local stiffness = rates.scalars[scalar.name] + scalar.dissipation + diffusion
-    self.state[SHARE:format(n)] = math.min(1, STABLE / (dt * stiffness))
+    self.state[SHARE:format(n)] = neap.hold(math.min(1, STABLE / (dt * stiffness)))
   end
 end
 

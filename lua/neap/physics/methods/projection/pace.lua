@@ -155,7 +155,7 @@ function Pace:accepts_stages(dt)
   local found = self.estimate()
   local overrun = found.crossing * dt / (1.25 * self.cfl + OVERRUN)
   self.error = math.max(found.error / self:allowed(found.speed), overrun ^ 3)
-  return self.error <= 1
+  return neap.hold(self.error <= 1)
 end
 
 ---The force was worked out from the scalars that the stages predicted. A source that ignites can outrun those.
@@ -169,7 +169,7 @@ function Pace:accepts_scalars(dt, scalars)
     missed = missed + dt / 2 * miss * (self.rates.lift[name] or 0)
   end
   local error = math.max(self.error, missed / self:allowed(0))
-  if error > 1 then return false end
+  if neap.hold(error > 1) then return false end
   -- A step that was cut short, to land on a time, says little about longer ones.
   local proposed = dt * 0.8 * error ^ (-1 / 3)
   self.accurate = math.min(proposed, MOST_GROWTH * math.max(dt, math.min(self.accurate, self.longest)))

@@ -16,7 +16,7 @@ local function paper_form(flow, options)
   local own, spreads, react = {}, {}, sources(flow)
   for n, scalar in ipairs(flow.scalars) do
     own["scalar_in_fluid" .. n] = scalar.field:like { name = scalar.name }
-    if scalar.diffusivity > 0 then
+    if scalar.diffuses then
       table.insert(spreads, diffusion.of(flow, options, scalar.field, scalar.diffusivity, "neumann"))
     end
   end

@@ -70,7 +70,7 @@ return function(flow, defaults)
     limits = { diffusion.limit(flow, options) },
     load = function(written) u:load(written) end,
     dt = function()
-      wanted = next_step()
+      wanted = neap.hold(next_step())
       if u.bodies then wanted = u.bodies.longest(wanted) end
       return wanted
     end,
