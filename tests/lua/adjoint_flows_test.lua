@@ -1,0 +1,129 @@
+-- Gradients of flows: Taylor tests, exact derivatives, differences of plain runs, and a viscosity that is recovered.
+local neap = require "neap"
+local t = require "harness"
+
+local METHODS = { "projection", "lbm" }
+
+local function differentiate(model, options, how)
+  how.stress, how.quiet = false, true
+  return neap.differentiate(model, options, how)
+end
+
+local function check_taylor(model, options, how)
+  how.verify = true
+  local found <close> = differentiate(model, options, how)
+  for name, test in pairs(found.taylor) do
+    local note = ("%s by %s: %s"):format(options.method, name, table.concat(test.remainders, " "))
+    assert(test.passed, note)
+    t.near(test.order or 2, 2, 0.2, note)
+  end
+end
+
+t.test("the cavity passes a Taylor test at second order by both methods", function()
+  for _, method in ipairs(METHODS) do
+    local how = { of = "energy", summed = true, wrt = { "viscosity", "top_u_x", "u" }, time = 1.5 }
+    check_taylor("cavity", { method = method, n = 10 }, how)
+  end
+end)
+
+t.test("the cavity's viscosity is recovered from its centreline", function()
+  for _, method in ipairs(METHODS) do
+    local options = { method = method, n = 10, re = 20, viscous = method == "projection" and "explicit" or nil }
+    local truth <close> = neap.run("cavity", options, { stress = false })
+    local function misfit(run)
+      local sum = 0
+      for n, u in ipairs(run.results.vertical.u_x) do
+        sum = sum + (u - truth.results.vertical.u_x[n]) ^ 2
+      end
+      return sum
+    end
+    -- Newton's method for the root of the misfit's square root.
+    local nu, change, rounds = 0.03, math.huge, 0
+    while math.abs(change) > 0.005 * nu and rounds < 6 do
+      local found <close> = differentiate("cavity", options, { of = misfit, wrt = "viscosity", start = { viscosity = nu } })
+      change = 2 * found.value / found.gradient.viscosity
+      nu, rounds = nu - change, rounds + 1
+    end
+    t.near(nu, 1 / 20, 1e-3 / 20, method)
+  end
+end)
+
+-- u = force y (1 - y) / (2 viscosity) + top y, so its mean is force / (12 viscosity) + top / 2.
+t.test("steady Poiseuille flow has the exact derivatives, also by a wall that is at rest", function()
+  local function mean(run) return neap.total(run.results.profile.u_x) / #run.results.profile.u_x end
+  for _, method in ipairs(METHODS) do
+    local how = { of = mean, wrt = { "viscosity", "force_x", "top_u_x" } }
+    local found <close> = differentiate("poiseuille", { method = method, n = 8 }, how)
+    -- The mean of the centres is high by dy^2 / 2 of itself, and a mirrored wall adds 3 dy^2 / 2.
+    local share = 1 + (method == "lbm" and 0.5 or 2) / 8 ^ 2
+    local exact = { viscosity = -8 / 12 * share, force_x = share / 12, top_u_x = 0.5 }
+    t.near(found.gradient, exact, 1e-6, method)
+  end
+end)
+
+local function past_a_post()
+  return neap.flow {
+    grid = neap.grid { cells = { 20, 10 }, size = { 2, 1 } },
+    viscosity = 0.05,
+    speed = 1.5,
+    left = neap.inlet(function(c) return 4 * c.y * (1 - c.y) end),
+    right = neap.outlet(0),
+    obstacles = neap.shapes.circle { centre = { 0.62, 0.47 }, radius = 0.2 },
+    stop = { time = 0.3 },
+    results = function(flow) return { drag = flow:force().x, behind = flow:probe({ 0.9, 0.52 }).p } end,
+  }
+end
+
+t.test("the drag of a body and a probe beside it pass a Taylor test", function()
+  local function both(run) return run.results.drag + run.results.behind end
+  for n = 1, t.is_full and 2 or 1 do
+    check_taylor(past_a_post, { method = METHODS[n] }, { of = both, wrt = { "viscosity", "left_scale" } })
+  end
+end)
+
+if t.is_full then
+  t.test("a heated cavity passes a Taylor test, also by terms that are zero", function()
+    for _, method in ipairs(METHODS) do
+      local wrt = { "viscosity", "T_diffusivity", "T_buoyancy_y", "left_T", "T_source", "T_dissipation", "T" }
+      check_taylor("heated_cavity", { method = method, n = 8, ra = 1e3 }, { of = "nusselt", wrt = wrt, time = 0.03 })
+    end
+  end)
+end
+
+t.test("a parameter of the script keeps its name", function()
+  local function model()
+    return neap.flow {
+      grid = neap.grid { cells = { 4, 4 }, periodic = { true, true } },
+      viscosity = 2 * neap.tunable("viscosity", 0.01),
+      params = { density = 3 },
+      force = function(c) return neap.vec(c.density, 0) end,
+      speed = 1,
+      stop = { time = 0.5 },
+      results = function(flow) return { J = flow:probe({ 1, 1 }).u.x + flow.viscosity } end,
+    }
+  end
+  local found <close> = differentiate(model, {}, { of = "J", wrt = { "viscosity", "density", "force_scale" } })
+  t.near(found.gradient, { viscosity = 2, density = 0.5, force_scale = 1.5 }, 1e-12)
+end)
+
+t.test("what cannot be followed is refused at its line", function()
+  local function refused(model, options, wrt, ...)
+    t.fails(2, function() differentiate(model, options, { of = "energy", wrt = wrt, steps = 1 }) end, ...)
+  end
+  refused("rising_bubble", { n = 8 }, "u", "rising_bubble.lua:", "cannot follow two fluids")
+  refused("oscillating_cylinder", {}, "u", "oscillating_cylinder.lua:", "cannot follow a moving body")
+  refused("cavity", { n = 8, viscous = "implicit" }, "u", "cavity.lua:", "a gradient cannot follow it")
+  for _, name in ipairs { "radius", "place" } do
+    local function model()
+      local circle = { centre = { neap.tunable("place", 0.5), 0.5 }, radius = neap.tunable("radius", 0.2) }
+      return neap.flow {
+        grid = neap.grid { cells = { 8, 8 }, size = { 1, 1 } },
+        viscosity = 1,
+        top = neap.wall { 1, 0 },
+        obstacles = neap.shapes.circle(circle),
+        stop = { time = 1 },
+      }
+    end
+    refused(model, {}, name, "adjoint_flows_test.lua:", "an obstacle's shape or place")
+  end
+end)
