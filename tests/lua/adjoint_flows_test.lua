@@ -57,7 +57,7 @@ t.test("steady Poiseuille flow has the exact derivatives, also by a wall that is
     -- The mean of the centres is high by dy^2 / 2 of itself, and a mirrored wall adds 3 dy^2 / 2.
     local share = 1 + (method == "lbm" and 0.5 or 2) / 8 ^ 2
     local exact = { viscosity = -8 / 12 * share, force_x = share / 12, top_u_x = 0.5 }
-    t.near(found.gradient, exact, 1e-6, method)
+    t.near(found.gradient, exact, method == "lbm" and 1e-5 or 1e-7, method) -- A lattice has an error of its own in u^2.
   end
 end)
 

@@ -183,5 +183,5 @@ t.test("the energy in a shell has the gradient that Parseval's theorem gives", f
   end
   local found <close> = neap.differentiate(model, {}, { of = "shell", wrt = "u", stress = false })
   t.near(found.value, 1, 1e-13)
-  t.near(found.gradient.u:values(), t.tabulate({ 16 }, function(i) return 2 * math.sin(3 * (i + 0.5) * math.pi / 8) / 16 end), 1e-13)
+  t.near(found.gradient.u:values(), t.tabulate({ 16, 1 }, function(i) return 2 * math.sin(3 * (i + 0.5) * math.pi / 8) / 16 end), 1e-13)
 end)

@@ -193,7 +193,7 @@ local function describe(spec)
   -- A method is chosen and scaled for the start values, so it must see those of --init.
   neap.own_state(flow.state, spec.obstacles and { mask = "solid", keep = { "solid" } })
   viscosity.find_scale(flow)
-  flow.speed = neap.hold(spec.speed and check.positive(spec.speed, "speed") or expected_speed(flow))
+  flow.speed = spec.speed and check.positive(spec.speed, "speed") or expected_speed(flow)
   return flow
 end
 

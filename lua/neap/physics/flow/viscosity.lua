@@ -100,7 +100,7 @@ function viscosity.find_scale(flow)
   viscosity.check(flow, state, at, "viscosity")
   local function in_fluid(c) return neap.where(flow.geometry:is_solid(c), 0, { at(c), 1 }) end
   local sums = kind:sum("viscosity", in_fluid)(state)
-  flow.viscosity = neap.hold(sums[1] / sums[2])
+  flow.viscosity = sums[1] / sums[2]
 end
 
 ---Refuses a method that would leave out part of the viscosity.
