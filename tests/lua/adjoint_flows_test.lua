@@ -61,7 +61,7 @@ t.test("steady Poiseuille flow has the exact derivatives, also by a wall that is
   end
 end)
 
-local function past_a_post()
+local function past_a_post(stop)
   return neap.flow {
     grid = neap.grid { cells = { 20, 10 }, size = { 2, 1 } },
     viscosity = 0.05,
@@ -69,7 +69,7 @@ local function past_a_post()
     left = neap.inlet(function(c) return 4 * c.y * (1 - c.y) end),
     right = neap.outlet(0),
     obstacles = neap.shapes.circle { centre = { 0.62, 0.47 }, radius = 0.2 },
-    stop = { time = 0.3 },
+    stop = stop,
     results = function(flow) return { drag = flow:force().x, behind = flow:probe({ 0.9, 0.52 }).p } end,
   }
 end
@@ -77,11 +77,22 @@ end
 t.test("the drag of a body and a probe beside it pass a Taylor test", function()
   local function both(run) return run.results.drag + run.results.behind end
   for n = 1, t.is_full and 2 or 1 do
-    check_taylor(past_a_post, { method = METHODS[n] }, { of = both, wrt = { "viscosity", "left_scale" } })
+    local function model() return past_a_post { time = 0.3 } end
+    check_taylor(model, { method = METHODS[n] }, { of = both, wrt = { "viscosity", "left_scale" } })
   end
 end)
 
 if t.is_full then
+  -- In a steady flow, doubling the inflow and the viscosity together makes every force four times as great.
+  t.test("a steady drag's derivatives by the viscosity and the inflow obey similarity", function()
+    for _, method in ipairs(METHODS) do
+      local function model() return past_a_post { steady = 1e-6 } end
+      local found <close> = differentiate(model, { method = method }, { of = "drag", wrt = { "viscosity", "left_scale" } })
+      local sum = 0.05 * found.gradient.viscosity + found.gradient.left_scale
+      t.near(sum / found.value, 2, method == "lbm" and 0.02 or 1e-4, method) -- The lattice's units are held.
+    end
+  end)
+
   t.test("a heated cavity passes a Taylor test, also by terms that are zero", function()
     for _, method in ipairs(METHODS) do
       local wrt = { "viscosity", "T_diffusivity", "T_buoyancy_y", "left_T", "T_source", "T_dissipation", "T" }

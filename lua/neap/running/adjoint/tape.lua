@@ -176,12 +176,7 @@ end
 ---@return number|neap.Tracked
 function Tape:track(number)
   if not self.is_recording then return number.value end
-  local a, b, trace = number.a, number.b, self.run.tracing
-  if trace and (a or b) then -- In a kernel, the same arithmetic must give the same symbol.
-    local key = ("%p %a %p %a %a"):format(a, number.by_a, b, number.by_b or 0, number.value)
-    if trace.tracked[key] then return trace.tracked[key] end
-    trace.tracked[key] = number
-  end
+  local a, b = number.a, number.b
   if a or b then self:append(self:once("arithmetic", operations.arithmetic, self), number) end
   self.stamp = self.stamp + 1
   number.tape, number.stamp = self, self.stamp
