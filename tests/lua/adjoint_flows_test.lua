@@ -40,7 +40,8 @@ t.test("the cavity's viscosity is recovered from its centreline", function()
     -- Newton's method for the root of the misfit's square root.
     local nu, change, rounds = 0.03, math.huge, 0
     while math.abs(change) > 0.005 * nu and rounds < 6 do
-      local found <close> = differentiate("cavity", options, { of = misfit, wrt = "viscosity", start = { viscosity = nu } })
+      local how = { of = misfit, wrt = "viscosity", start = { viscosity = nu } }
+      local found <close> = differentiate("cavity", options, how)
       change = 2 * found.value / found.gradient.viscosity
       nu, rounds = nu - change, rounds + 1
     end
@@ -87,7 +88,8 @@ if t.is_full then
   t.test("a steady drag's derivatives by the viscosity and the inflow obey similarity", function()
     for _, method in ipairs(METHODS) do
       local function model() return past_a_post { steady = 1e-6 } end
-      local found <close> = differentiate(model, { method = method }, { of = "drag", wrt = { "viscosity", "left_scale" } })
+      local how = { of = "drag", wrt = { "viscosity", "left_scale" } }
+      local found <close> = differentiate(model, { method = method }, how)
       local sum = 0.05 * found.gradient.viscosity + found.gradient.left_scale
       t.near(sum / found.value, 2, method == "lbm" and 0.02 or 1e-4, method) -- The lattice's units are held.
     end

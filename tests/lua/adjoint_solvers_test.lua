@@ -5,7 +5,8 @@ local t = require "harness"
 local function chance(share) return math.random() < share end
 
 local function rough(seed)
-  return function(c) return neap.sin(seed + neap.dot(c.index * c.index, { table.unpack({ 1.3, 2.9, 0.7 }, 1, c.dim) })) end
+  local weights = { 1.3, 2.9, 0.7 }
+  return function(c) return neap.sin(seed + neap.dot(c.index * c.index, { table.unpack(weights, 1, c.dim) })) end
 end
 
 local function model_of(state, step, result)
@@ -66,7 +67,8 @@ local function solving(case, how)
       phi[side] = neap[kind](case.has_values and function(c) return c.p * (1 + neap.total(c.position)) end or 0)
     end
     local function is_solid(c) return neap.where(neap.eq(c.index[1], 2) & neap.eq(c.index[c.dim], 1), 1, 0) end
-    local state = neap.state(neap.grid { cells = case.cells, periodic = case.periodic, size = 0.2 * neap.vec(case.cells) }, {
+    local grid = neap.grid { cells = case.cells, periodic = case.periodic, size = 0.2 * neap.vec(case.cells) }
+    local state = neap.state(grid, {
       phi = phi,
       b = { type = neap.scalar, start = case.b or rough(2) },
       k = { type = neap.scalar, start = function(c) return 2 + rough(3)(c) end },
@@ -174,14 +176,15 @@ t.test("a spectral function has the right gradient in every basis", function()
 end)
 
 t.test("the energy in a shell has the gradient that Parseval's theorem gives", function()
-  local function wave(c) return neap.sin(3 * c.x) end
+  local function waves(c) return 2 * neap.sin(3 * c.x) + neap.cos(5 * c.x) end
   local function model()
     local grid = neap.grid { cells = { 16 }, size = { 2 * math.pi }, periodic = { true } }
-    local state = neap.state(grid, { u = { type = neap.scalar, start = function(c) return 2 * wave(c) + neap.cos(5 * c.x) end } })
+    local state = neap.state(grid, { u = { type = neap.scalar, start = waves } })
     local function results() return { shell = neap.spectrum(state.u).energy[4] } end
     return neap.model { state = state, dt = 1, step = function() end, stop = { steps = 1 }, results = results }
   end
   local found <close> = neap.differentiate(model, {}, { of = "shell", wrt = "u", stress = false })
   t.near(found.value, 1, 1e-13)
-  t.near(found.gradient.u:values(), t.tabulate({ 16, 1 }, function(i) return 2 * math.sin(3 * (i + 0.5) * math.pi / 8) / 16 end), 1e-13)
+  local exact = t.tabulate({ 16, 1 }, function(i) return 2 * math.sin(3 * (i + 0.5) * math.pi / 8) / 16 end)
+  t.near(found.gradient.u:values(), exact, 1e-13)
 end)

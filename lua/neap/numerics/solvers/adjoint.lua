@@ -1,4 +1,4 @@
--- The derivative of a solve. Where A phi = b, a change in b, in A or in the boundaries' values changes phi by A^-1 times
+-- The derivative of a solve. Where A phi = b, a change in b, in A or in the sides' values changes phi by A^-1 times
 -- the change in the residual b - A phi, with phi held. A is symmetric, so the adjoint is the same solve, and no
 -- iteration is followed (Giles and Pierce 2000). A fixed number of sweeps solves nothing, and is followed as it is.
 local Problem = require "neap.numerics.solvers.problem"
