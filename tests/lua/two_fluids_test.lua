@@ -280,6 +280,13 @@ test("looking at phase changes no bit, and writing it in every step changes litt
   t.equal(dam_break { stop = stop, after_step = empty }.flow:fluid(1).volume, 0)
 end)
 
+test("a last step that is cut short leaves the pressure as it was", function()
+  local whole = dam_break { stop = { steps = 70 } }
+  local step = dam_break({ stop = { steps = 71 } }).time - whole.time
+  local force = whole.flow:force()
+  t.near(dam_break({ stop = { time = whole.time + step / 100 } }).flow:force(), force, 0.15 * neap.norm(force))
+end)
+
 test("a drop that is too small is refused, with the cells that would serve", function()
   local function with(radius, grid)
     local drops = shapes.circle { centre = { 0.25, 0.25 }, radius = radius } + above(0.7)

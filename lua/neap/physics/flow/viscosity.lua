@@ -45,12 +45,10 @@ end
 function viscosity.read(flow, spec)
   local given, two = spec.viscosity, flow.fluids
   local is_function = type(given) == "function"
-  if two then
-    given = math.max(two[1].mu / two[1].density, two[2].mu / two[2].density)
-  elseif not is_function then
-    check.that(check.is_finite(given) and given > 0, "viscosity", "a positive number or a function", given)
-  end
+  local is_valid = two or is_function or check.is_finite(given) and given > 0
+  check.that(is_valid, "viscosity", "a positive number or a function", given)
   flow.viscosity, flow.viscosity_at = is_function and 0 or given, is_function and giving_a_number(given, "viscosity")
+  if two then flow.viscosity = math.max(two[1].mu / two[1].density, two[2].mu / two[2].density) end
   local chosen = neap.options(
     { les = { "none", help = "the eddy viscosity: none, vreman, or a Lua file with your own" } },
     { les = spec.les }

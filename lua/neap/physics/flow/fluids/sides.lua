@@ -19,11 +19,11 @@ end
 
 ---@param fluids neap.Fluids
 ---@param side neap.Side
----@return fun(c: neap.Cell): neap.Value share Of the first fluid.
+---@return fun(c?: neap.Cell): neap.Value share Of the first fluid.
 local function stated(fluids, side)
   local given, what = side.fluid, ("the fluid of the %s %s"):format(side.name, side.kind)
   if given == false then
-    neap.refuse("the %s inlet must say which fluid enters, as in neap.inlet(speed, %s)", side.name, "1")
+    neap.refuse("the %s inlet must say which fluid enters, as in neap.inlet(speed, 1)", side.name)
   elseif type(given) == "function" and side.kind == "inlet" then
     return function(c)
       local share = given(c)

@@ -197,7 +197,7 @@ end
 ---@return neap.Advection
 return function(flow, fields)
   local fluids, stored = flow.fluids --[[@as neap.Fluids]], { precision = fields.phase.precision }
-  local values = { drift_time = 0, all_spill = 0, all_mixed = 0, open_faces = flow.geometry.open or nil }
+  local values = { drift_time = 0, all_spill = 0, all_mixed = 0, open_faces = flow.geometry.open or nil } ---@type table
   values.density_1, values.density_2 = fluids[1].density / flow.density, fluids[2].density / flow.density
   values.phase, values.carrier, values.carried = fields.phase, fields.carrier, fields.carried
   values.spill, values.is_full = neap.scalar(stored), { type = neap.mask, rest = neap.neumann(0) }

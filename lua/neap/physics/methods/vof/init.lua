@@ -22,6 +22,8 @@ local viscous = require "neap.physics.methods.vof.viscous"
 
 local where = neap.where
 
+local SHORT = 0.8 -- Of the last step.
+
 ---@class neap.Vof
 ---@field flow neap.Flow
 ---@field fields neap.Staggered
@@ -46,7 +48,7 @@ function Vof:step(t, dt)
   neap.defer(fields.observed, fields.observe)
   viscosity:begin()
   if self.predict then self.predict(dt / (2 * (fields.last_dt or math.huge))) end
-  self:drift(dt)
+  self:drift(self.lag + dt / 2, dt)
   neap.set_time(t + dt / 2)
   if self.find_force then self.find_force() end
   if not fields.last_dt then fields:balance(dt, viscosity.kernels.first_change) end
@@ -56,20 +58,28 @@ function Vof:step(t, dt)
   neap.defer({ self.flow.phase }, self.observe)
 end
 
+---Before a step that is cut short, f first catches up. Or the pressure would take that advection for the step's own.
 ---@param dt number
 function Vof:prepare(dt)
-  local fields = self.fields
-  if fields.needs_cleaning or fields.last_dt and dt < fields.last_dt / 2 then
-    fields:clean(dt, self.pace:share(dt))
-    self:keep_carrier()
+  if self.fields.needs_cleaning then self:clean(dt) end
+  if dt < SHORT * 2 * self.lag then
+    self:drift(self.lag - dt / 2, dt)
+    self:clean(dt)
   end
   self.state.try_dt = dt
 end
 
 ---@param dt number
-function Vof:drift(dt)
-  local state, time = self.state, self.lag + dt / 2
-  local crossing = self.pace:crossing()
+function Vof:clean(dt)
+  self.fields:clean(dt, self.pace:share(dt))
+  self:keep_carrier()
+end
+
+---Carries f until it is half a step from u.
+---@param time number
+---@param dt number
+function Vof:drift(time, dt)
+  local state, crossing = self.state, self.pace:crossing()
   self.kernels.take_lead(state)
   self.advection:advance(time, crossing)
   self.lag, state.lead_share = dt / 2, dt / (2 * time)
