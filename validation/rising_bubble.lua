@@ -1,8 +1,7 @@
 -- The two bubbles of Hysing et al., at density ratios of 10 and 1000.
 local neap = require "neap"
 
--- Shares of the greatest speed and of the last centroid, at n = 128. The method is second order, and the quick check
--- has a quarter of those cells, so it is allowed the published groups' own spread: 2%.
+-- Shares of the greatest speed and of the last centroid, at n = 128, and in the quick check at n = 32.
 local ALLOWED = { { 0.005, 0.002 }, { 0.01, 0.005 } }
 local COARSE = { 0.02, 0.02 }
 
