@@ -133,6 +133,16 @@ for name, spec in pairs(STEADY) do
   end)
 end
 
+test("the pressure keeps its level through many implicit steps, in f32 and with a viscosity that varies", function()
+  local spec = { viscosity = 1000, top = neap.wall { 1, 0 }, stop = { time = 0.3 } }
+  t.near(difference(run(spec, {}, { precision = "f32" }), run(spec), "p"), 0, 1e-4)
+  spec = { grid = { cells = { 12, 12 }, size = { 1, 1 } }, top = neap.wall { 1, 0 }, stop = { time = 6 } }
+  function spec.viscosity(c) return where(lump(c), 1000, 100) end
+  local long = run(spec)
+  spec.stop = { steady = 1e-7 }
+  t.near(difference(long, run(spec), "p"), 0, 1e-5)
+end)
+
 test("a lump that is ten thousand times as stiff turns as a whole, at half the rate of shear", function()
   local result = run {
     grid = { cells = { 48, 48 }, size = { 1, 1 }, periodic = { "x" } },

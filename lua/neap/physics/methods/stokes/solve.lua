@@ -65,6 +65,16 @@ function Solve:blindness()
   return (1 + stiffness) / (1 + stiffness / (extremes.mu * extremes.fluidity))
 end
 
+---With no outlet nothing holds the pressure's level. mu div u and rounding move it, and guesses would carry that on.
+---@return true
+function Solve:hold_level()
+  if self.passes.drift then
+    self.passes.drift()
+    self.passes.level()
+  end
+  return true
+end
+
 ---@param share number Of the change from `stokes_start`, that may be left as error,
 ---@param floor number and a speed that may be in any case.
 ---@param speed number
@@ -80,19 +90,14 @@ function Solve:run(share, floor, speed)
     if pass == 1 then neap.prefetch(self.passes.change) end
     local left = mixer:after()
     goal = goal or math.max(math.max(share * math.sqrt(self.passes.change()), floor) / self:blindness(), noise)
-    if left <= goal then return true end
+    if left <= goal then return self:hold_level() end
     least, waited = math.min(least, left), left < 0.9 * least and 0 or waited + 1
-    if waited > PATIENCE or left > 100 * least then return left <= NEAR_ROUNDING * noise end
+    if waited > PATIENCE or left > 100 * least then return left <= NEAR_ROUNDING * noise and self:hold_level() end
   end
   return false
 end
 
----Ends a step. With no outlet nothing holds the pressure's level, which mu div u moves if mu varies.
 function Solve:finish()
-  if self.passes.drift then
-    self.passes.drift()
-    self.passes.level()
-  end
   self.mixer:finish()
   self.state.stokes_residual:discard()
   self.state.stokes_expansion:discard()
@@ -140,7 +145,7 @@ return function(problem, shared)
     extremes = state:max("fluid_extremes", extremes):bind(state),
     change = state:mean("stage_change", change):bind(state),
   }
-  if not problem.is_uniform and sides.count(problem.flow.sides, "outlet") == 0 then
+  if sides.count(problem.flow.sides, "outlet") == 0 then
     local function is_wet(c) return neap.where(neap.gt(neap.total(open(c)), 0), 1, 0) end
     passes.drift = state
       :sum("pressure_drift", function(c) return { p = is_wet(c) * (c.p - c.stokes_start_p), cells = is_wet(c) } end)
