@@ -13,7 +13,7 @@ local pace = require "neap.physics.methods.projection.pace"
 local schemes = require "neap.physics.methods.projection.schemes"
 local staggered = require "neap.physics.methods.projection.staggered"
 
----@class neap.Projection
+---@class neap.Projection: neap.ViscousMethod
 ---@field fields neap.Staggered
 ---@field stages neap.RungeKutta
 ---@field scalars neap.Carrier

@@ -22,7 +22,7 @@ local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves u
 ---@field bodies neap.Immersed|false Those that move.
 ---@field reads_scalars boolean The force or the viscosity does.
 ---@field keeps_corners boolean Not if the faces of a solid cell would read its scalars, which it does not have.
----@field sheets { parted: neap.Field, across: function }|false If there are thin walls.
+---@field sheets { parted: neap.Field, across: function, is_parted: function }|false If there are thin walls.
 ---@field is_upwind boolean
 ---@field is_driven boolean Something can speed the fluid up in a way that its present speed does not foretell.
 ---@field viscosity neap.CellViscosity|false If it varies.

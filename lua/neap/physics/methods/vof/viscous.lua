@@ -182,7 +182,7 @@ end
 
 ---@param c neap.Cell
 ---@param periodic boolean[]
----@return table<string, neap.Value> Squares, weighted by the mass, and the dissipation of the step's change.
+---@return table<string, neap.Value> # Squares, weighted by the mass, and the dissipation of the step's change.
 local function changes(c, periodic)
   local function change(at) return at.u - at.stokes_start end
   local function square(value) return neap.dot(value, value) end
