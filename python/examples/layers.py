@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.optimize import minimize
 
 
-def recover(n: int = 96, thickness: float = 100, frequencies: tuple[float, ...] = (2, 4, 8)) -> pd.DataFrame:
+def recover(n: int = 48, thickness: float = 100, frequencies: tuple[float, ...] = (2, 4)) -> pd.DataFrame:
     ground = neap.run("acoustic", n=n, steps=0).fields.speed
     tops = np.arange(0, 1250, thickness)
     slab = np.maximum(np.searchsorted(tops, -ground.y.values) - 1, 0)  # Of each row. The first and last have no end.
@@ -31,9 +31,8 @@ def recover(n: int = 96, thickness: float = 100, frequencies: tuple[float, ...] 
         setup: dict[str, Any] = {"n": n, "frequency": frequency, "until": 1.4 + 2.5 / frequency}
         heard = neap.run("acoustic", **setup).series
         of = neap.misfit(series=heard, sigma=float(np.linalg.norm(heard.filter(like="receiver"))))
-        jumps = minimize(
-            fit, jumps, (setup, of), jac=True, bounds=[(-0.5, 0.5)] * len(tops), options={"gtol": 1e-5, "ftol": 0}
-        ).x
+        options = {"gtol": 1e-5, "ftol": 0, "maxcor": 40, "maxiter": 40}
+        jumps = minimize(fit, jumps, (setup, of), jac=True, bounds=[(-0.5, 0.5)] * len(tops), options=options).x
 
     truth = np.bincount(slab, ground.mean("x")) / np.bincount(slab)
     return pd.DataFrame({"truth": truth, "found": speeds(jumps)}, pd.Index(tops, name="depth"))

@@ -1,6 +1,6 @@
 -- A flood wave runs down a plain of 800 by 400 m, past twelve gauges. Python gives the map of Manning's n.
 local neap = require "neap"
-local opt = neap.options { n = { 32, help = "cells across the plain" } }
+local opt = neap.options { n = { 16, help = "cells across the plain" } }
 
 local grid = neap.grid { cells = { 2 * opt.n, opt.n }, size = { 800, 400 } }
 local gauges = {}

@@ -15,7 +15,7 @@ MODEL = Path(__file__).with_name("plain.lua")
 TRUTH = np.array([[0.03, 0.05, 0.10, 0.04], [0.025, 0.08, 0.03, 0.06]])  # Indexed [y, x].
 
 
-def recover(n: int = 32, truth: Any = TRUTH, order: int = 2, noise: float = 0.002) -> pd.DataFrame:
+def recover(n: int = 16, truth: Any = TRUTH, order: int = 2, noise: float = 0.002) -> pd.DataFrame:
     zone = np.arange(truth.size).reshape(truth.shape)
     zone = zone.repeat(n // truth.shape[0], axis=0).repeat(2 * n // truth.shape[1], axis=1)  # Of each cell.
     series = neap.run(MODEL, n=n, order=order, start={"manning": truth.ravel()[zone]}).series
