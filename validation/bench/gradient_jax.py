@@ -1,9 +1,10 @@
 """The gradients of gradient.lua in JAX. Arguments: the model's name, cells along a side, and steps.
 
-Each is jitted whole, round a scan of the steps. It is timed once it is compiled, both with every intermediate value kept
-and with each step repeated from its state, and the quicker counts.
+Each is jitted whole, round a scan of the steps. It is timed once it is compiled. The first call tries keeping every
+intermediate value, and repeating each step from its state, and later calls take the quicker.
 """
 
+import pathlib
 import sys
 import time
 
@@ -120,5 +121,7 @@ def timed(wrap):
     return time.perf_counter() - began, float(np.linalg.norm(np.asarray(found, dtype=np.float64).ravel()))
 
 
-seconds, size = min(timed(lambda step: step), timed(jax.checkpoint))
+WAYS, CHOSEN = {"keep": lambda step: step, "repeat": jax.checkpoint}, pathlib.Path(MODEL + ".jax")
+(seconds, size), way = min((timed(WAYS[way]), way) for way in ([CHOSEN.read_text()] if CHOSEN.exists() else WAYS))
+CHOSEN.write_text(way)
 print("seconds", seconds, "result", size)

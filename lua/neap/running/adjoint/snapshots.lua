@@ -11,7 +11,7 @@
 local Snapshots = {}
 Snapshots.__index = Snapshots
 
-local STATES_FOR_EACH_DOUBLING = 8 -- With these, up to about 2,000 steps are carried out again only once.
+local STATES_FOR_EACH_DOUBLING = 8 -- With these, up to 1,000 steps are carried out again only once.
 
 ---@param asked? number
 ---@param memory number

@@ -9,7 +9,7 @@ local taylor = {}
 ---@field order? number At which they last fell, unless they were only rounding.
 ---@field passed boolean
 
-local FIRST_STEP, RATIO, MOST_STEPS, LEAST_ORDER = 1e-2, 4, 8, 1.8
+local FIRST_STEP, RATIO, MOST_STEPS, LEAST_ORDER = 1e-2, 4, 10, 1.8
 local NOISE = 200 -- Roundings of J, in which a remainder is lost.
 
 ---Whether a key of `start` names a component of a field that is given whole.
