@@ -17,7 +17,9 @@ local state = neap.state(neap.grid { cells = { opt.n, 4 } }, {
 local fade = state:kernel("fade", function(c) return { u = c.u * (1 - c.k * c.dt) } end)
 return neap.model {
   state = state, dt = 0.1, step = function() fade(state) end, stop = { steps = 10 }, mask = "solid", series_every = 1,
-  series = state:sum("total", function(c) return { total = c.y * c.u + c.w.x, kink = neap.abs(c.w.y - 2) } end),
+  series = state:sum("total", function(c)
+    return { total = c.y * c.u + c.w.x, kink = (c.w.y - 2) * neap.where(neap.gt(c.w.y, 2), 3, 1) }
+  end),
   pictures = { "u", square = function(c) return c.u ^ 2 end },
   results = function(_, series) return { total = series.total[#series.total], rows = { series.total[1] } } end,
 }

@@ -82,7 +82,8 @@ t.test("a parameter that the script has read is followed into start values, boun
     local state = neap.state(settings, { u = { start = cube, rest = neap.ghost(cube * 2) } })
     local add = state:kernel("add", function(c) return { u = c(1).u + c.u * math.sqrt(cube) } end)
     local results = state:sum("total", function(c) return { total = c.u } end)
-    return neap.model { state = state, dt = 1, step = function() add(state) end, stop = { steps = 1 }, results = results }
+    local function step() add(state) end
+    return neap.model { state = state, dt = 1, step = step, stop = { steps = 1 }, results = results }
   end
   -- 4 a^3 + 3 a^4.5
   local run <close> = differentiate(model, { of = "total", wrt = { "a", "u" } })
@@ -148,7 +149,7 @@ end)
 t.test("a wrong adjoint fails the Taylor test", function()
   local function wrong(spec, state, _, fade)
     local own = { inputs = { state.u }, outputs = { state.u }, back = function() end }
-    function spec.step(time) return time < 0.05 and neap.with_adjoint(own, fade, state) or time > 0.05 and fade(state) end
+    function spec.step() neap.with_adjoint(own, fade, state) end
     function spec.results() return { total = state.u:at(0) ^ 2 } end
   end
   local run <close> = differentiate(decay(wrong), { of = "total", wrt = "u", verify = true })

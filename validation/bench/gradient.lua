@@ -2,7 +2,7 @@
 local neap = require "neap"
 
 local STEPS = 400
-local FOR_JAX = { n = 512, steps = 200 } -- It keeps every step.
+local FOR_JAX = { n = 384, steps = 200 } -- It keeps every step.
 
 -- Waves fill the ground from the start, so that nothing is subnormal.
 local function ripple(c) return neap.cos(0.05 * c.x + 0.03 * c.y) end

@@ -61,9 +61,12 @@ function Kernel.make_room(tape, pass)
   end
   if not slot or pass.list or boxes.is_none { reach, reach } then return end
   local kernel, box = Kernel.new(tape, Kernel.blank(slot, true), "room"), slots.interior(slot)
-  reach = { reach, reach }
+  -- The adjoint writes one reach out, from what it has stored in two, from what it has read in three.
+  for _ = 1, 3 do
+    box = boxes.aligned(boxes.grown(box, { reach, reach }))
+  end
   kernel:output(slot, 0)
-  kernel:bind(boxes.grown(boxes.aligned(boxes.grown(boxes.grown(box, reach), reach)), reach))
+  kernel:bind(box)
 end
 
 ---@param id integer
