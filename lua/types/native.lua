@@ -7,6 +7,7 @@
 ---@field node integer
 ---@field id integer
 ---@field level integer Of a joint.
+---@field parts neap.Part[] Those that wait for a joint.
 ---@field at integer[]
 ---@field indices? integer[]
 ---@field adjoint integer

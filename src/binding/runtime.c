@@ -82,7 +82,7 @@ static void read_filled(lua_State *lua, Binding *binding) {
   int inputs = binding->program->kernel->inputs.count, depths[3];
   binding->filled = calloc((size_t)inputs + 1, sizeof(Reach));
   raise_if(lua, binding->filled ? NULL : "out of memory");
-  for (int n = 0; n < 2 * inputs; n++, lua_pop(lua, 2)) {
+  for (int n = 0; binding->filled && n < 2 * inputs; n++, lua_pop(lua, 2)) {
     lua_geti(lua, -1, n / 2 + 1);
     lua_geti(lua, -1, n % 2 + 1);
     read_triple(lua, lua_gettop(lua), 0, depths);

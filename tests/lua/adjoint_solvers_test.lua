@@ -82,9 +82,10 @@ local function solving(case, how)
       spec[key] = value
     end
     local solve = (case.is_helmholtz and neap.helmholtz or neap.poisson)(spec)
-    local feed = state:kernel("feed", function(c)
-      return { b = c.b + 0.3 * neap.sin(c.phi) * c.p, k = c.k + 0.2 * neap.sin(c.phi) }
-    end)
+    local feed = state:kernel(
+      "feed",
+      function(c) return { b = c.b + 0.3 * neap.sin(c.phi) * c.p, k = c.k + 0.2 * neap.sin(c.phi) } end
+    )
     local function step()
       if case.is_helmholtz then
         solve(0.1 + (how.solver == "filter" and not case.varies_a and 0 or state.p ^ 2))

@@ -10,7 +10,8 @@ end
 -- u_t = -k u in each of four cells, from u = 1 + x.
 local function decay(more)
   return function()
-    local state = neap.state(neap.grid { cells = { 4 } }, { k = 0.5, unused = 1, u = function(c) return 1 + c.x end })
+    local u = { start = function(c) return 1 + c.x end, rest = neap.neumann(0) }
+    local state = neap.state(neap.grid { cells = { 4 } }, { k = 0.5, unused = 1, u = u })
     local fade = state:kernel("fade", function(c) return { u = c.u * (1 - c.k * c.dt) } end)
     local total = state:sum("total", function(c) return c.u end)
     local spec = { state = state, dt = 0.1, step = function() fade(state) end, stop = { steps = 10 }, series_every = 1 }
@@ -89,6 +90,22 @@ t.test("a parameter that the script has read is followed into start values, boun
   local run <close> = differentiate(model, { of = "total", wrt = { "a", "u" } })
   t.near(run.gradient.a, 12 * 4 + 13.5 * 2 ^ 3.5, 1e-12)
   t.near(run.gradient.u:values(), { 8 ^ 0.5, 8 ^ 0.5 + 1, 8 ^ 0.5 + 1 }, 1e-14)
+end)
+
+t.both("points that share cells each get their part of a deposit's adjoint", function(outer)
+  local function poured(spec, state)
+    local points = neap.points(state, { { 1.25 }, { 1.25 }, { 1.5 } }, { strength = { start = 1 } })
+    local read = points:kernel("read", function(c) return { strength = c.u } end)
+    local pour = points:deposit("pour", function(c) return { u = c.k * c.strength } end)
+    function spec.step()
+      read(points)
+      pour(points)
+    end
+  end
+  local how = { of = "total", wrt = { "k", "u" }, steps = 1, backend = outer.settings.backend }
+  local run <close> = differentiate(decay(poured), how)
+  t.near(run.gradient.k, 2.25 + 2.25 + 2.5, 1e-14)
+  t.near(run.gradient.u:values(), { 1 + 0.5 * 0.5, 1 + 0.5 * 2.5, 1, 1 }, 1e-14)
 end)
 
 t.test("cells that tie for the greatest value share its derivative", function()

@@ -179,7 +179,7 @@ end
 ---@return neap.Symbol
 function Trace:tracked_number(number)
   local name = "tracked " .. number.stamp
-  self.tracked[name] = self.tracked[name] or { handle = self.grid.run.runtime:parameter(number) }
+  self.tracked[name] = self.tracked[name] or { handle = self.grid.run.runtime:parameter(number --[[@as any]]) }
   return self:param(name, "tracked")
 end
 

@@ -86,11 +86,11 @@ for op, operate in
     pow = function(a, b) return a ^ b end,
   }
 do
-  Tracked["__" .. op] = function(a, b)
+  rawset(Tracked, "__" .. op, function(a, b)
     local theirs = not is(b) and type(b) == "table" and (getmetatable(b) or {})["__" .. op]
     if theirs then return theirs(a, b) end
     return tracked.apply(op, operate, a, b)
-  end
+  end)
 end
 
 local function negative(a) return -a end
@@ -104,6 +104,7 @@ function Tracked.__concat(a, b) return plain(a) .. plain(b) end
 function Tracked.__tostring(a) return tostring(a.value) end
 
 -- These give a word, a whole number or text, so they can take the value.
+---@type table<lightuserdata, string|boolean>
 local READERS = { [native.address(tonumber)] = "tonumber would lose this number's derivative; use the number itself" }
 for _, reader in ipairs { type, math.type, math.tointeger, string.format, io.write, io.stdout.write } do
   READERS[native.address(reader)] = true

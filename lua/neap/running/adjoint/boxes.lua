@@ -4,7 +4,7 @@ local boxes = {}
 local LANES = 8
 
 ---How many layers lie beyond the low sides, and beyond the high ones, along each axis.
----@alias neap.Reach integer[][]
+---@alias neap.Depths integer[][]
 
 ---@param from integer[]
 ---@param to integer[]
@@ -49,8 +49,8 @@ end
 ---How far a box sticks out of another, or as far as an earlier reach.
 ---@param box neap.Range
 ---@param inner neap.Range
----@param earlier? neap.Reach
----@return neap.Reach
+---@param earlier? neap.Depths
+---@return neap.Depths
 function boxes.beyond(box, inner, earlier)
   local reach = { {}, {} }
   for axis = 1, 3 do
@@ -61,7 +61,7 @@ function boxes.beyond(box, inner, earlier)
 end
 
 ---@param box neap.Range
----@param reach neap.Reach
+---@param reach neap.Depths
 ---@return neap.Range
 function boxes.grown(box, reach)
   return { from = boxes.moved(box, reach[1], -1).from, to = boxes.moved(box, reach[2]).to }
@@ -75,7 +75,7 @@ function boxes.aligned(box)
   return first < 0 and boxes.with(box, 1, first - first % LANES, box.to[1]) or box
 end
 
----@param reach neap.Reach
+---@param reach neap.Depths
 ---@return boolean
 function boxes.is_none(reach) return math.max(table.unpack(reach[1])) + math.max(table.unpack(reach[2])) == 0 end
 

@@ -18,7 +18,7 @@ local slots = require "neap.running.adjoint.slots"
 ---@field inputs neap.Slot[]
 ---@field outputs neap.Slot[]
 ---@field needs neap.Slot[]
----@field watched neap.Source.Taped[]
+---@field watched neap.Influence[]
 ---@field adjoints table<neap.Field, neap.Field> What the library's function gets.
 ---@field heirs table<neap.Slot, neap.Slot> Their components.
 ---@field all neap.Slot[] The inputs and the outputs.

@@ -8,7 +8,7 @@ local slots = require "neap.running.adjoint.slots"
 
 ---The components whose adjoints a pass adds to, as an ordered set, with the ghost cells of each that it touches.
 ---@class neap.Targets
----@field reaches table<neap.Slot, neap.Reach>
+---@field reaches table<neap.Slot, neap.Depths>
 ---@field [integer] neap.Slot
 
 local ghosts = {}

@@ -90,7 +90,7 @@ local function keep_end(tape, written)
   end
 end
 
----@param sweep neap.Sweep.Backward
+---@param sweep neap.WayBack
 ---@param what string
 local function go_back(sweep, what)
   local is_done, problem = xpcall(sweep.run, errors.catch, sweep)

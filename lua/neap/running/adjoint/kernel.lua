@@ -202,8 +202,8 @@ end
 
 ---The ghost cells that the pass had, as far as there is a boundary to fill them.
 ---@param slot neap.Slot
----@param reach? neap.Reach
----@return neap.Reach
+---@param reach? neap.Depths
+---@return neap.Depths
 local function to_fill(slot, reach)
   local filled = { { 0, 0, 0 }, { 0, 0, 0 } }
   for side = 1, reach and 2 or 0 do
@@ -218,7 +218,10 @@ end
 ---@return lightuserdata
 function Kernel:program(reduce)
   local pass, builder, programs = self.pass, self.builder, self.tape.programs
-  if pass.list then builder:set_listed(listed(self.inputs, pass.list), listed(self.outputs, pass.list), false) end
+  if pass.list then
+    local has_repeats = pass.trace.recipe.form.has_repeats and not reduce
+    builder:set_listed(listed(self.inputs, pass.list), listed(self.outputs, pass.list), has_repeats)
+  end
   local form = reduce or { thin = self.is_thin }
   builder:finish {
     real = pass.trace.real,
@@ -235,7 +238,7 @@ end
 
 ---@param range neap.Range
 ---@param reduce? table
----@param reaches? neap.Reach[] Of the pass's inputs, if not its own.
+---@param reaches? neap.Depths[] Of the pass's inputs, if not its own.
 ---@return lightuserdata binding
 ---@return neap.Slot[] needs The values of the run that it reads.
 function Kernel:bind(range, reduce, reaches)

@@ -316,7 +316,7 @@ function operations.start(tape, input)
       local slot = own[n]
       plan:move(slot, heir)
       -- The start values may in turn depend on a parameter that was asked for.
-      slot.is_live = input.is_live and case.active[slot]
+      slot.is_live = input.is_live and case.active[slot] or false
       if slot.is_live then plan:add(function() copy(tape, heir, plan:adjoint(slot)) end) end
     end
   end

@@ -15,10 +15,10 @@ local slots = require "neap.running.adjoint.slots"
 ---@field params neap.TapedParameter[]
 ---@field outputs neap.Slot[] None, for a reduction.
 ---@field smooth table<integer, neap.native.Read[]> By output.
----@field reaches? neap.Reach[] By input: the ghost cells that it reads. This and the rest come with `study`.
+---@field reaches? neap.Depths[] By input: the ghost cells that it reads. This and the rest come with `study`.
 ---@field reads neap.Slot[] With those that it writes in part.
----@field depends neap.Source.Taped[][] By output.
----@field watched neap.Source.Taped[] All that can decide what its adjoint is.
+---@field depends neap.Influence[][] By output.
+---@field watched neap.Influence[] All that can decide what its adjoint is.
 ---@field cases table
 local Pass = {}
 Pass.__index = Pass
@@ -68,11 +68,11 @@ function Pass:smooth_reads(output)
 end
 
 ---@param read neap.native.Read
----@return neap.Source.Taped
+---@return neap.Influence
 function Pass:source_of(read) return (read.op == "param" and self.params or self.inputs)[read.slot + 1] end
 
 ---@param output integer
----@return neap.Source.Taped[]
+---@return neap.Influence[]
 function Pass:direct_sources(output)
   local sources = {}
   for _, read in ipairs(self:smooth_reads(output)) do
@@ -100,7 +100,7 @@ function Pass:writes_whole(output)
 end
 
 ---@param input integer
----@return neap.Reach
+---@return neap.Depths
 function Pass:find_reach(input)
   local slot, read, range = self.inputs[input], self.trace.builder:describe_input(input - 1), self:range_of()
   local interior, margin = slots.interior(slot), self.trace.inputs[input].margin
@@ -128,8 +128,9 @@ function Pass:study()
   for n in ipairs(self.trace.outputs) do
     local slot, depends = self.outputs[n], {}
     for _, read in ipairs(not (slot and slot.precision == "u8") and self:smooth_reads(n) or {}) do
-      local source = self:source_of(read)
-      slots.add_all(depends, source.rules and slots.sources(source, self:reads_ghosts(read.slot + 1)) or { source })
+      local input = read.slot + 1
+      local sources = read.op ~= "param" and slots.sources(self.inputs[input], self:reads_ghosts(input))
+      slots.add_all(depends, sources or { self:source_of(read) })
     end
     if slot and not self:writes_whole(n) then slots.add(self.reads, slot) end
     slots.add_all(self.watched, depends)

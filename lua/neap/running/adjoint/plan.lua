@@ -6,7 +6,7 @@ local slots = require "neap.running.adjoint.slots"
 
 ---@class neap.Plan
 ---@field tape neap.Tape
----@field active table<neap.Source.Taped, boolean> Before the operation.
+---@field active table<neap.Influence, boolean> Before the operation.
 ---@field steps fun(argument: any)[]
 ---@field needs neap.Slot[] Their values from before the operation.
 ---@field params neap.TapedParameter[] Those that it adds to the adjoints of.
@@ -56,7 +56,7 @@ end
 ---@param kernel neap.AdjointKernel
 ---@param range neap.Range
 ---@param reduce? table
----@param reaches? neap.Reach[]
+---@param reaches? neap.Depths[]
 function Plan:run(kernel, range, reduce, reaches)
   local native, binding, needs = self.tape.native, kernel:bind(range, reduce, reaches)
   slots.add_all(self.needs, needs)
@@ -82,7 +82,7 @@ end
 ---@param kernel neap.AdjointKernel
 ---@param seeds neap.Seed[]
 ---@param range neap.Range
----@param reaches? neap.Reach[]
+---@param reaches? neap.Depths[]
 function Plan:pull_parameters(kernel, seeds, range, reaches)
   self:sum(kernel, kernel:pull(seeds, { inputs = {}, params = self:active_parameters(kernel.pass) }), range, reaches)
 end
@@ -90,7 +90,7 @@ end
 ---@param kernel neap.AdjointKernel
 ---@param reads neap.native.Read[] Of parameters, with each cell's part of their adjoints.
 ---@param range neap.Range
----@param reaches? neap.Reach[]
+---@param reaches? neap.Depths[]
 function Plan:sum(kernel, reads, range, reaches)
   local params, tape = {}, self.tape
   for n, read in ipairs(reads) do

@@ -31,7 +31,7 @@ local slots = {}
 ---@field value number|neap.Tracked
 ---@field is_active boolean
 
----@alias neap.Source.Taped neap.Slot|neap.TapedParameter
+---@alias neap.Influence neap.Slot|neap.TapedParameter
 
 ---A set that keeps its order, as a list and by key.
 ---@generic T
@@ -62,9 +62,9 @@ end
 
 ---What the rules list, and the boundaries of those in turn.
 ---@param rules table<integer, neap.TapedPass>
----@param list fun(rule: neap.TapedPass): neap.Source.Taped[]
+---@param list fun(rule: neap.TapedPass): neap.Influence[]
 ---@param found table
----@return neap.Source.Taped[]
+---@return neap.Influence[]
 local function behind(rules, list, found)
   for _, rule in pairs(rules) do
     for _, item in ipairs(list(rule)) do
@@ -88,15 +88,15 @@ function slots.ghost_reads(slot) return behind(slot.rules, used, {}) end
 ---What a read of a component changes smoothly with.
 ---@param slot neap.Slot
 ---@param with_ghosts? boolean
----@return neap.Source.Taped[]
+---@return neap.Influence[]
 function slots.sources(slot, with_ghosts)
   if slot.precision == "u8" then return {} end
   local found = behind(slot.walls, smooth, { slot, [slot] = true })
   return with_ghosts and behind(slot.rules, smooth, found) or found
 end
 
----@param sources neap.Source.Taped[]
----@param active table<neap.Source.Taped, boolean>
+---@param sources neap.Influence[]
+---@param active table<neap.Influence, boolean>
 ---@return boolean
 function slots.any(sources, active)
   for _, source in ipairs(sources) do
@@ -113,18 +113,14 @@ end
 function slots.case_of(root, things, flag)
   for n = 1, #things do
     local is_set = things[n][flag] or false
-    local branch = root[is_set]
-    if not branch then
-      branch = {}
-      root[is_set] = branch
-    end
-    root = branch
+    root[is_set] = root[is_set] or {}
+    root = root[is_set]
   end
   return root
 end
 
----@param things neap.Source.Taped[]
----@return table<neap.Source.Taped, boolean>
+---@param things neap.Influence[]
+---@return table<neap.Influence, boolean>
 function slots.now_active(things)
   local active = {}
   for _, thing in ipairs(things) do

@@ -5,7 +5,7 @@ local Snapshots = require "neap.running.adjoint.snapshots"
 local errors = require "neap.errors"
 local slots = require "neap.running.adjoint.slots"
 
----@class neap.Sweep.Backward
+---@class neap.WayBack
 ---@field tape neap.Tape
 ---@field plans (neap.Plan|false)[] By place on the tape.
 ---@field repeats boolean[] Whether each operation has to be carried out again.
@@ -45,16 +45,16 @@ end
 ---@return boolean is_repeated
 ---@return integer kept The bytes that it overwrites and an adjoint needs.
 function Sweep:weigh(operation, plan, demand)
-  local is_read, is_needed, swapped = demand.is_read, demand.is_needed, operation.swapped
+  local is_read, is_needed, swapped = demand.is_read, demand.is_needed, operation.swapped or {}
   local is_repeated, kept = operation.undo ~= nil, 0
   for _, slot in ipairs(operation.writes) do
     is_repeated, is_read[slot], is_needed[slot] = is_repeated or is_read[slot] or false, nil, nil
     demand.bytes[slot] = demand.bytes[slot] or self.tape.native:measure(slot.handle)
   end
-  for _, set in ipairs(swapped and { is_read, is_needed, demand.bytes } or {}) do
+  for _, set in ipairs(swapped[1] and { is_read, is_needed, demand.bytes } or {}) do
     set[swapped[1]], set[swapped[2]] = set[swapped[2]], set[swapped[1]]
   end
-  slots.add_all(self.written, swapped or operation.writes)
+  slots.add_all(self.written, swapped[1] and swapped or operation.writes)
   for _, slot in ipairs(is_repeated and operation.reads or {}) do
     is_read[slot] = true
   end
@@ -188,7 +188,7 @@ function Sweep:run()
 end
 
 ---@param tape neap.Tape
----@return neap.Sweep.Backward
+---@return neap.WayBack
 function Sweep.new(tape)
   local self =
     { tape = tape, plans = {}, repeats = {}, starts = {}, kept = {}, written = {}, state_bytes = 1, repeated = 0 }

@@ -37,7 +37,7 @@ local tracked = require "neap.language.tracked"
 ---@field made table What `once` has made.
 ---@field programs table Those of adjoints, by their text.
 ---@field reduced? { pass: neap.TapedPass, results: table?, step: integer?, draws: integer? } The last reduction.
----@field uploaded? { slot: neap.Slot, values: neap.Slot? } An upload that has yet to be copied.
+---@field uploaded { slot: neap.Slot, values: neap.Slot? }[]|false Uploads that have yet to be copied.
 ---@field step integer
 ---@field stamp integer Counts tracked numbers.
 local Tape = { __neap = true }
@@ -318,8 +318,9 @@ function Tape:results(count)
   local reduced = self.reduced --[[@as table]]
   if reduced.values then return reduced.values end
   reduced.values = self.native:results(count)
-  local case, results = self.is_recording and self:case_of(reduced.pass), {}
-  for n, values in ipairs(case and reduced.values or {}) do
+  if not self.is_recording then return reduced.values end
+  local case, results = self:case_of(reduced.pass), {}
+  for n, values in ipairs(reduced.values) do
     results[n] = case.leaves[n] and {} or nil
     for group, value in ipairs(results[n] and values or {}) do
       results[n][group] = self:track { value = value }
@@ -382,7 +383,7 @@ function Tape:before_upload(handle)
 end
 
 function Tape:finish_upload()
-  for _, upload in ipairs(self.uploaded) do
+  for _, upload in ipairs(self.uploaded or {}) do
     upload.values = self:slot_like(upload.slot)
     self.native:keep(upload.slot.handle, upload.values.handle, false)
   end
@@ -428,7 +429,7 @@ end
 
 function Tape:list_corners(columns, positions, first, count, places)
   local list = self.known[columns[1]].grid
-  list.positions = list.positions or self:slots_of { handles = positions }
+  list.positions = list.positions or self:slots_of({ handles = positions } --[[@as any]])
   list.relist = list.relist or function() native.list_corners(self.native, columns, positions, first, count, places) end
   for _, slot in ipairs(self.is_recording and not self.is_held and list.positions or {}) do
     if slot.is_active then

@@ -129,7 +129,10 @@ end
 ---@return neap.Fold[]
 ---@return neap.Range? box Nil if there are none.
 function Transpose:survey_loads()
-  local pass, targets, box = self.pass, self:lasting(), nil
+  local pass, targets, box =
+    self.pass,
+    self:lasting(), --[[@as neap.Targets]]
+    nil
   targets.reaches = {}
   for _, slot in ipairs(targets) do
     ghosts.touch(targets, slot, slots.interior(slot))
@@ -273,7 +276,7 @@ return function(plan, pass, seeders, is_held)
   setmetatable(self, Transpose)
   for output in pairs(seeders) do
     for _, read in ipairs(not is_held and pass:smooth_reads(output) or {}) do
-      local slot = pass:source_of(read)
+      local slot = pass.inputs[read.slot + 1]
       if read.op ~= "param" and slots.any(slots.sources(slot, pass:reads_ghosts(read.slot + 1)), plan.active) then
         table.insert(self.reads, { read = read, output = output, slot = slot })
       end

@@ -18,7 +18,7 @@ local function draw(result, fields, folder)
     types[name] = field.shape == "components" and neap.components(#field.handles) or neap[field.shape]
   end
   local state = neap.kind({ fields = types }):on(result.state.grid, values)
-  Pictures.new({ state = state, pictures = shown, mask = model.mask } --[[@as neap.Model]]):write(folder)
+  Pictures.new({ state = state, pictures = shown, mask = model.mask } --[[@as any]]):write(folder)
 end
 
 ---@param result neap.Differentiated

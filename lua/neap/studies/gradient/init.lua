@@ -155,6 +155,7 @@ function gradient.run(wanted, given, how, report)
     return Tape.new(runtime, Snapshots.new(question.memory and question.memory * 1e9, runtime:describe().memory))
   end
   function resolved.finish(result, recorder)
+    ---@cast result neap.Differentiated
     differentiate(question, result)
     if question.verify then result.taylor = taylor.test(result, evaluator(wanted, given or {}, resolved, question)) end
     if recorder then files.write(result, question, recorder) end
