@@ -176,7 +176,7 @@ function fluids.variations()
     { name = "a quarter turn", is_turned = true, mirror = -1, within = 0.02 },
     { name = "half the step", cfl = 0.2, within = 0.02 },
     { name = "implicit viscosity", viscous = "implicit", within = 0.02 },
-    os.getenv "NEAP_TEST_FULL" and { name = "Vulkan", backend = "vulkan", within = 1e-4 } or nil,
+    t.is_full and { name = "Vulkan", backend = "vulkan", within = 1e-4 } or nil,
   }
 end
 

@@ -5,6 +5,7 @@ local t = require "harness"
 
 local shapes, sin, cos, exp, pi, where = neap.shapes, neap.sin, neap.cos, neap.exp, math.pi, neap.where
 local test, run = small.test, small.run
+local long_test = t.is_full and test or function() end
 
 local function largest(flow, fn)
   return flow.kind:max("largest", function(c) return neap.max(neap.abs(neap.vec(fn(c)))) end)(flow)
@@ -44,7 +45,7 @@ test("a wall that starts at once drags a creeping fluid as Stokes found, at any 
   end
 end)
 
-test("a wall that oscillates drags it with the right depth and phase", function()
+long_test("a wall that oscillates drags it with the right depth and phase", function()
   local function exact(c) return exp(-12 * c.y) * cos(288e3 * c.t - 12 * c.y) end
   local result = run {
     grid = column(512),
@@ -95,7 +96,7 @@ test("fixed steps far past the explicit limit are second order, with a pressure 
   t.near(math.log(coarse / half, 2), 2, 0.3)
 end)
 
-test("a short pulse after a long calm is not stepped over", function()
+long_test("a short pulse after a long calm is not stepped over", function()
   local function lid(c) return { where(neap.gt(c.t, 1) & neap.lt(c.t, 1.02), 1, 0), 0 } end
   local result = run { grid = column(16), viscosity = 10, speed = 1, top = neap.wall(lid), stop = { time = 1.05 } }
   local miss = largest(result.flow, function(c)
@@ -133,7 +134,7 @@ for name, spec in pairs(STEADY) do
   end)
 end
 
-test("the pressure keeps its level through many implicit steps, in f32 and with a viscosity that varies", function()
+long_test("the pressure keeps its level through many steps, in f32 and with a viscosity that varies", function()
   local spec = { viscosity = 1000, top = neap.wall { 1, 0 }, stop = { time = 0.3 } }
   t.near(difference(run(spec, {}, { precision = "f32" }), run(spec), "p"), 0, 1e-4)
   spec = { grid = { cells = { 12, 12 }, size = { 1, 1 } }, top = neap.wall { 1, 0 }, stop = { time = 6 } }
@@ -143,7 +144,7 @@ test("the pressure keeps its level through many implicit steps, in f32 and with 
   t.near(difference(long, run(spec), "p"), 0, 1e-5)
 end)
 
-test("a lump that is ten thousand times as stiff turns as a whole, at half the rate of shear", function()
+long_test("a lump that is ten thousand times as stiff turns as a whole, at half the rate of shear", function()
   local result = run {
     grid = { cells = { 48, 48 }, size = { 1, 1 }, periodic = { "x" } },
     viscosity = function(c) return where(neap.lt(neap.norm(c.position - { 0.5, 0.5 }), 0.1), 1e7, 1e3) end,
@@ -175,7 +176,7 @@ local function two_fluids(mu_1, mu_2, shape, density_1)
   return { first, { density = 1, dynamic_viscosity = mu_2 } }
 end
 
-test("two creeping layers at a ratio of 1000 shear to their exact profile", function()
+long_test("two creeping layers at a ratio of 1000 shear to their exact profile", function()
   local result = run {
     grid = column(32),
     fluids = two_fluids(1e5, 100, shapes.custom(function(point) return point[2] - 0.5 end), 1000),
