@@ -135,13 +135,25 @@ test("a vortex that a stream carries is second order", function()
   t.near(math.log(errors[1] / errors[2], 2), 2, 0.2)
 end)
 
-test("two layers in shear have the exact profile", function()
-  local layers = { { density = 10, dynamic_viscosity = 5 }, { density = 1, dynamic_viscosity = 1, shape = above(0.5) } }
-  local spec = { fluids = layers, top = neap.wall { 1, 0 }, stop = { steady = 1e-7 } }
-  local profile = run({ cells = { 2, 8 }, size = { 0.25, 1 }, periodic = { "x" } }, spec).flow:profile { x = 0.1 }
-  for n, y in ipairs(profile.y) do
-    t.near({ profile.u_x[n], profile.phase[n] }, y < 0.5 and { y / 3, 1 } or { 1 - (1 - y) * 5 / 3, 0 }, 1e-5)
+test("two layers in shear have the exact profile, wherever the interface lies in its cell", function()
+  for _, level in ipairs { 0.5, 0.4, 0.48 } do
+    local lower, upper = { density = 1, dynamic_viscosity = 0.01 }, { density = 1, dynamic_viscosity = 1 }
+    upper.shape = above(level)
+    local spec = { fluids = { lower, upper }, top = neap.wall { 1, 0 }, stop = { steady = 1e-6 } }
+    local profile = run({ cells = { 2, 8 }, size = { 0.25, 1 }, periodic = { "x" } }, spec).flow:profile { x = 0.1 }
+    local stress = 1 / (level / 0.01 + (1 - level))
+    for n, y in ipairs(profile.y) do
+      local exact = y < level and stress * y / 0.01 or 1 - stress * (1 - y)
+      if profile.phase[n] % 1 == 0 then t.near(profile.u_x[n], exact, 1e-4) end
+    end
   end
+end)
+
+test("a thick film runs down a slope at Nusselt's speed, though its surface lies within a cell", function()
+  local film = { { density = 1000, viscosity = 1 }, { density = 1, viscosity = 1, shape = above(0.52) } }
+  local spec = { fluids = film, gravity = { 1, -G }, top = neap.slip(), stop = { steady = 1e-4 } }
+  local found = run({ cells = { 2, 24 }, size = { 1 / 12, 1 }, periodic = { "x" } }, spec).flow:fluid(1)
+  t.near(found.velocity.x / (0.52 ^ 2 / 3), 1, 0.01)
 end)
 
 test("a rotation turns both fluids, and gives them no energy", function()
@@ -255,14 +267,14 @@ end
 
 test("a splash over an obstacle keeps its volume in f32, and a scalar its total and range", function()
   local result = dam_break {
-    scalars = { dye = { start = function(c) return neap.where(neap.lt(c.x, 0.12), 1, 0) end } },
+    scalars = { dye = { start = function(c) return c.phase end } },
     particles = { float = { at = { { 0.05, 0.05 } } } },
     probes = { floor = { count = 2, from = { 0.1, 0.001 }, to = { 0.2, 0.001 } } },
   }
   local flow = result.flow
   keeps_volume(result)
   local dye = flow.kind:mean("dye", function(c) return c.dye end)(flow)
-  t.near(dye, 0.3, 1e-4)
+  t.near(dye, 0.12 * 0.16 / (0.4 * 0.2), 1e-4)
   t.near({ neap.min(flow.phase:values()), neap.max(flow.phase:values()) }, { 0, 1 }, 0)
   assert(neap.min(flow.state.dye:values()) > -1e-4 and neap.max(flow.state.dye:values()) < 1 + 1e-4)
   t.near(flow:probes("floor").phase[1], flow:probe({ 0.1, 0.001 }).phase, 1e-6)
@@ -319,7 +331,8 @@ test("mistakes are named", function()
   refuses({ gravity = G }, "gravity must be 2 numbers")
   refuses({ surface_tension = -1 }, "surface_tension must be")
   refuses({ contact_angle = 60 }, "needs a surface_tension")
-  refuses({ contact_angle = 180, surface_tension = 1 }, "between 0 and 180")
+  refuses({ contact_angle = pi / 3, surface_tension = 1 }, "in degrees, from 5 to 175")
+  refuses({ fluids = { water(), air(above(-1)) } }, "leaves the other no room")
   refuses({ contact_angle = { botom = 60 }, surface_tension = 1 }, "did you mean 'bottom'")
   refuses({ contact_angle = 60, surface_tension = 1, rest = neap.slip() }, "name a slip side")
   refuses({ left = neap.inlet(1), top = neap.outlet() }, "must say which fluid enters")

@@ -65,12 +65,21 @@ local function make_state(flow, spec)
   for _, scalar in ipairs(flow.scalars) do
     scalar.entry.type, values[scalar.name] = p.type, scalar.entry
   end
+  local later = {} -- With two fluids a start value may read `phase`, and so is a kernel.
+  for name, entry in pairs(flow.fluids and values or {}) do
+    if type(entry.start) == "function" then
+      later[name], entry.start = entry.start, nil
+    end
+  end
   for name, value in pairs(spec.params or {}) do
     if values[name] then neap.refuse("the flow has a field called '%s'; call your parameter something else", name) end
     flow.params[name] = neap.parameter(value)
     values[name] = flow.params[name]
   end
   flow.state = neap.state(flow.grid, values)
+  for name, start in pairs(later) do
+    flow.state:kernel("start_value", function(c) return { [name] = start(c) } end)(flow.state)
+  end
   if spec.average_from or spec.averages then
     local averaged = { "u", "p" }
     check.that(type(spec.averages or {}) == "table", "averages", "field names and functions by name", spec.averages)

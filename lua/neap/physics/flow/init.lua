@@ -3,6 +3,7 @@
 -- docs/flows.md describes it, and the protocol that a method follows.
 local deflection = require "neap.physics.bodies.deflection"
 local describe = require "neap.physics.flow.describe"
+local fluid_pictures = require "neap.physics.flow.fluids.pictures"
 local measures = require "neap.physics.flow.measures"
 local method = require "neap.physics.flow.method"
 local neap = require "neap"
@@ -83,8 +84,7 @@ local function default_pictures(flow)
     table.insert(pictures, n, scalar.name)
   end
   if flow.fluids then table.insert(pictures, 1, "phase") end
-  pictures.interface = flow.fluids and flow.grid.dim == 3 and { surface = "phase", level = 0.5 } or nil
-  return pictures
+  return flow.fluids and flow.grid.dim == 3 and fluid_pictures.in_space(flow, pictures, measures.vorticity) or pictures
 end
 
 ---@param flow neap.Flow
@@ -148,7 +148,7 @@ return function(spec)
     on_drag = spec.on_drag and function(_, drag) spec.on_drag(flow, drag) end,
     mask = spec.obstacles and "solid",
     distance = spec.obstacles and solids(flow),
-    contour = spec.contour == nil and flow.fluids and { of = "phase", level = 0.5 } or spec.contour,
+    contour = spec.contour == nil and flow.fluids and { of = fluid_pictures.phase(flow), level = 0.5 } or spec.contour,
     start = function()
       if flow.means then flow.means:add(0) end
       if spec.start then spec.start(flow) end

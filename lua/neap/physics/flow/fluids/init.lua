@@ -63,6 +63,18 @@ local function check_one_fluid(spec, flow_sides)
   end
 end
 
+---@param self neap.Fluids
+---@param flow_sides neap.Side[]
+---@param phase neap.Field
+local function check_room(self, flow_sides, phase)
+  for _, side in ipairs(flow_sides) do
+    if side.fluid then return end -- The other may come in later.
+  end
+  local state, shaped = neap.state(phase.grid, { phase = phase }), self[1].shape and 1 or 2
+  if state:max("room", function(c) return shaped == 1 and 1 - c.phase or c.phase end)(state) > 0 then return end
+  neap.refuse("the shape of fluid %s fills the domain, and leaves the other no room", check.show(self[shaped].name))
+end
+
 ---@param spec table The flow's.
 ---@param grid neap.Grid
 ---@param flow_sides neap.Side[] Outlets gain the weight of what lies beyond them.
@@ -85,6 +97,7 @@ function fluids.read(spec, grid, flow_sides)
   if self[1].name == self[2].name then neap.refuse("both fluids are called %s", check.show(self[1].name)) end
   if self[1].shape and self[2].shape then neap.refuse "give only one fluid a `shape`: the other fills the rest" end
   local phase = start(self, grid)
+  if self[1].shape or self[2].shape then check_room(self, flow_sides, phase) end
   self.beyond, self.entry = fluid_sides.read(self, flow_sides, phase)
   self.entry.start = phase
   return self
@@ -98,8 +111,8 @@ function fluids.read_angles(flow, given)
   local names, has_wall = { "rest" }, flow.bodies[1] ~= nil
   local function angle(name, is_wall)
     local degrees = by_name[name] or is_wall and by_name.rest or 90
-    local is_valid = check.is_finite(degrees) and degrees > 0 and degrees < 180
-    check.that(is_valid, "a contact angle", "between 0 and 180 degrees", degrees)
+    local is_valid = check.is_finite(degrees) and degrees >= 5 and degrees <= 175
+    check.that(is_valid, "a contact angle", "in degrees, from 5 to 175", degrees)
     table.insert(names, name)
     return degrees ~= 90 and math.rad(degrees) or nil
   end

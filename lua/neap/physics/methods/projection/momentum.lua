@@ -47,16 +47,18 @@ end
 ---div(2 nu D), without the trace that the stages' divergence gives D. On an edge nu is the harmonic mean of four cells,
 ---which is exact for layers in shear.
 ---@param c neap.Cell
+---@param on_edge? fun(cells: neap.Value): neap.Value Another mean of those four.
 ---@return neap.Value
-function momentum.stress_divergence(c)
+function momentum.stress_divergence(c, on_edge)
   local function slope(at, i, j)
     return neap.derivative(at, function(to) return to.u[i] end, j)
   end
   local function stress(at, i, j)
     if i == j then return 2 * at.cell_viscosity * (slope(at, i, i) - neap.divergence(at, "u") / c.dim) end
-    local function fluidity(a, b) return 1 / at:along(i, a):along(j, b).cell_viscosity end
-    local sum = (fluidity(-0.5, -0.5) + fluidity(0.5, 0.5)) + (fluidity(-0.5, 0.5) + fluidity(0.5, -0.5))
-    return 4 / sum * (slope(at, i, j) + slope(at, j, i))
+    local function nu(a, b) return at:along(i, a):along(j, b).cell_viscosity end
+    local cells = vec(nu(-0.5, -0.5), nu(0.5, 0.5), nu(-0.5, 0.5), nu(0.5, -0.5))
+    local sum = (1 / cells[1] + 1 / cells[2]) + (1 / cells[3] + 1 / cells[4])
+    return (on_edge and on_edge(cells) or 4 / sum) * (slope(at, i, j) + slope(at, j, i))
   end
   return vec(c.dim, function(i)
     return neap.total(vec(c.dim, function(j)

@@ -80,6 +80,23 @@ function momentum.inviscid(c, flow)
   return c.density_ratio * push + pull + outlets.rate(c, flow, true)
 end
 
+---div(2 mu D). Layers in shear yield in series, so a mixed cell yields more than its mean viscosity says. The edges
+---toward the thinner fluid take all of the difference: the cell then moves with the thicker, as a film's surface does,
+---and the stress is exact wherever the interface lies.
+---@param c neap.Cell
+---@param flow neap.Flow
+---@return neap.Value
+local function stress_divergence(c, flow)
+  if flow.fluids[1].mu == flow.fluids[2].mu then return one_fluid.stress_divergence(c) end
+  local thin, thick = neap.min(c.viscosity_1, c.viscosity_2), neap.max(c.viscosity_1, c.viscosity_2)
+  local function sum(four) return (four[1] + four[2]) + (four[3] + four[4]) end
+  return one_fluid.stress_divergence(c, function(mu)
+    local toward_thin = neap.clamp(4 * mu - sum(mu), 0, 2 * neap.max(mu - thin, 0))
+    local fluidity, missing = sum(1 / mu), sum(neap.max(1 - mu / thick, 0) * (toward_thin / mu)) / thin
+    return 4 / (fluidity + neap.min(missing, 2 * fluidity))
+  end)
+end
+
 ---What keeps viscosity from reaching across a thin wall.
 ---@param c neap.Cell
 ---@param fields neap.Staggered
@@ -94,7 +111,7 @@ end
 ---@return neap.Value
 function momentum.viscous(c, fields)
   if fields.flow.viscosity == 0 then return 0 end
-  return c.density_ratio * (one_fluid.stress_divergence(c) + across_sheets(c, fields))
+  return c.density_ratio * (stress_divergence(c, fields.flow) + across_sheets(c, fields))
 end
 
 ---The force with which an obstacle's wall resists the face, for each unit of velocity.
@@ -117,7 +134,7 @@ function momentum.on_bodies(fields, contact)
       for axis = 1, face.dim do
         advection = advection + one_fluid.advection(face, axis)
       end
-      local stress = one_fluid.stress_divergence(face) - neap.gradient(face, pressure) / face.flow_density
+      local stress = stress_divergence(face, flow) - neap.gradient(face, pressure) / face.flow_density
       return stress - advection / face.density_ratio
     end,
     across = function(face)
