@@ -48,9 +48,10 @@ function hosted.start()
   return function(bytes)
     local request = serial.decode(bytes)
     if request.asks then asking = coroutine.create(function(first) return reply_to(session, first) end) end
-    local is_suspended = asking and coroutine.status(asking) == "suspended"
-    local reply = is_suspended and select(2, assert(coroutine.resume(asking, request))) or reply_to(session, request)
-    return serial.encode(reply, true)
+    if asking and coroutine.status(asking) == "suspended" then
+      return serial.encode(select(2, assert(coroutine.resume(asking, request))), true)
+    end
+    return serial.encode(reply_to(session, request), true)
   end
 end
 

@@ -171,7 +171,7 @@ function Session:variables(request)
   return { variable, crs = contents.crs, source = contents.source }
 end
 
----@param request { only: string? }
+---@param request { only: string?, of_gradient: boolean? }
 ---@return table
 function Session:describe(request)
   local contents, described = self:variables(request), {}
@@ -188,7 +188,7 @@ function Session:describe(request)
   return { variables = described, crs = contents.crs, source = contents.source, status = self:status() }
 end
 
----@param request { only: string?, into: { values: integer, mask: integer? }[] }
+---@param request { only: string?, of_gradient: boolean?, into: { values: integer, mask: integer? }[] }
 function Session:read(request)
   local runtime = self.context.runtime
   for n, variable in ipairs(self:variables(request)) do
