@@ -75,6 +75,62 @@ test("a body on a spring carries its added mass", function()
   t.equal(neap.max(neap.abs(run.series.x)), 0, "the motion in a way that is not free")
 end)
 
+test("lbm: a cylinder that is shaken in a tank has Stokes' added mass and damping, at any amplitude", function()
+  local radius, viscosity, omega = 0.125, 1e-3, 2 * pi
+  -- Stokes (1851), in a round tank that confines it as the square does.
+  local share, layer = (radius / 0.54) ^ 2, math.sqrt(2 * viscosity / omega) / radius
+  local added = (1 + share) / (1 - share) + 2 * layer / (1 - share) ^ 2
+  local damping = (2 * layer + layer ^ 2) / (1 - share) ^ 2
+  for _, amplitude in ipairs { 0.01, 1e-6 } do
+    local sums, shape = neap.vec(0, 0), neap.shapes.circle { centre = { 0.5, 0.5 }, radius = radius }
+    local function shaken(time) return amplitude * (1 - math.cos(omega * time)) end
+    local run <close> = flow({
+      grid = { cells = { 64, 64 }, size = { 1, 1 } },
+      viscosity = viscosity,
+      obstacles = disc { shape = shape, position = along_x(shaken) },
+      stop = { time = 2 },
+      after_step = function(f, time, dt)
+        local phase = omega * (time - dt)
+        if time > 1 then sums = sums + 2 * dt * f:force().x * neap.vec(math.cos(phase), math.sin(phase)) end
+      end,
+    }, "lbm")
+    sums = sums / (-pi * radius ^ 2 * amplitude * omega ^ 2)
+    t.near({ sums[1] / added, sums[2] / damping }, { 1, 1 }, 0.08, "over the theory's") -- The layer is one cell thick.
+  end
+end)
+
+test("lbm: sound outruns whatever swings a body", function()
+  local omega = 50
+  local function tremor(time) return 1e-5 * (1 - math.cos(omega * time)) end
+  local function tabled(time)
+    local row = math.floor(200 * time)
+    return tremor(row / 200) + (200 * time - row) * (tremor((row + 1) / 200) - tremor(row / 200))
+  end
+  local function phase(body, stop)
+    local run <close> = flow({ obstacles = disc(body), viscosity = 1e-3, speed = 0.2, stop = stop }, "lbm")
+    return omega * 0.15 * math.sqrt(3) * 40 * run.state.dt -- Omega R / c.
+  end
+  local mass = (2 + 1.2) * AREA -- With its added mass in this tank.
+  for name, body in pairs {
+    sine = { position = along_x(tremor) },
+    table = { position = along_x(tabled) },
+    towed = { position = along_x(function(time) return 0.05 * time + tremor(time) end) },
+    sliding = { surface = function(c) return 1e-3 * neap.sin(omega * c.t) * neap.vec(0.5 - c.y, c.x - 0.5) end },
+    spring = { density = 2, free = { "x" }, spring = { x = mass * omega ^ 2 }, velocity = { 1e-4, 0 } },
+  } do
+    t.near(phase(body), 0.09, 0.04, name)
+  end
+  local late = { position = along_x(function(time) return tremor(math.max(time - 15, 0)) end) }
+  assert(phase(late) > 1 and phase(late, { steps = 700 }) < 0.13, "the step is ready for a late start")
+  assert(phase { angle = function(time) return time end } > 1, "a steady turn leaves the step")
+end)
+
+test("lbm: the ringing after a sudden halt stops the run", function()
+  local halting = disc { position = along_x(function(time) return 0.1 * math.min(time, 0.5) end) }
+  local function halt() flow({ obstacles = halting, viscosity = 1e-3, stop = { time = 1.5 } }, "lbm") end
+  t.fails(1, halt, "sound spoils the loads on the moving bodies")
+end)
+
 test("a light disc on a torsion spring loses energy", function()
   local run <close> = flow {
     grid = { cells = { 24, 24 }, size = { 1, 1 } },
@@ -270,6 +326,17 @@ test("bodies that cannot be run are refused", function()
   refused({ position = { 0, -0.34 } }, "the body 'egg' starts within a cell of the bottom side")
   refused({ shape = neap.shapes.circle { centre = { 0.5, 0.5 }, radius = 0.002 } }, "under two cells across")
   refused({ shape = neap.shapes.box { centre = { 0.5, 0.5 }, size = { 0.5, 0.01 } }, density = 1 }, "too thin")
+  refused({ position = function(s) return { 5 + s, 2 } end }, "starts outside the domain. It spans x = 5.35 to 5.65")
+  refused({ position = { -0.62, -0.62 } }, "`position` is how far the shape is moved") -- Its box still has a corner in.
+  refused({ shape = DISC:move { -0.5, -0.5 }:scale(1000) }, "y = -150 to 150, and the domain x = 0 to 1")
+  refused({ shape = DISC:scale(1e-3) }, "if it is in other units, use shape:scale")
+  t.fails(2, function() flow { obstacles = { egg = DISC:scale(1000) }, speed = 1 } end, "It spans x = 350 to 650")
+  refused({ spin = 3 }, "For a steady rotor, give `angle")
+  refused({ density = 1, free = { "y" }, spring = 3 }, "as in { y = 3 }, not 3")
+  for _, method in ipairs { "projection", "lbm" } do
+    local twice = { obstacles = disc { density = 2, gravity = { 0, -9.81 } }, force = { 0, -9.8 }, speed = 1 }
+    t.fails(2, function() flow(twice, method) end, "would feel gravity twice")
+  end
   refused({ surface = { 1, 0 } }, "moves through itself")
   refused({ surface = { 1, 0 }, density = 1 }, "stays in its place")
   refused({ density = 1 }, "stable fluids cannot run the body 'egg', which is free", "stam")

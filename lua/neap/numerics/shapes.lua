@@ -14,6 +14,7 @@ local shapes = {}
 ---@field solid neap.Solid
 ---@field move fun(self, by: number[]): neap.Shape
 ---@field shares fun(self, field: neap.Field)
+---@field bounds fun(self, grid: neap.Grid): neap.Value, neap.Value
 ---@field distances fun(self, grid: neap.Grid): neap.Field?, number?
 local Shape = { __name = "shape", __neap = true }
 local methods = check.all_public({}, "shape:")
@@ -187,6 +188,17 @@ function methods:shares(field)
   local is_valid = neap.is_field(field) and field.shape == "scalar" and field.grid.dim > 1
   check.that(is_valid, "what takes a shape's shares", "a scalar field on a 2-D or 3-D grid", field)
   shares(self.solid, field)
+end
+
+---The corners of a box that holds it. They are very far off where it has no known end.
+---@param grid neap.Grid
+---@return neap.Value low
+---@return neap.Value high
+function methods:bounds(grid)
+  local sampler = Sampler.new(grid, neap.arithmetic(), 0)
+  local low, high = sampler:bounds(self.solid)
+  sampler:release()
+  return low, high
 end
 
 ---The signed distance on a small grid of its own, to be carried through another. Thin parts grow to a cell's diagonal.

@@ -1,6 +1,7 @@
 -- One moving body: where it is, and how kernels see it.
 local Free = require "neap.physics.bodies.free"
 local Path = require "neap.physics.bodies.path"
+local extent = require "neap.physics.flow.extent"
 local form_of = require "neap.physics.bodies.form"
 local neap = require "neap"
 local regions = require "neap.physics.bodies.regions"
@@ -15,6 +16,7 @@ local check, vec = neap.check, neap.vec
 ---@field number integer Its value in the field `solid`.
 ---@field grid neap.Grid
 ---@field form neap.BodyForm
+---@field whereabouts fun(): string
 ---@field path neap.Path
 ---@field free neap.Free|false
 ---@field surface (fun(c: neap.Cell): neap.Value)|false
@@ -29,6 +31,7 @@ local check, vec = neap.check, neap.vec
 ---@field surveyed table|false Its centre and angle when that was found.
 ---@field load neap.Value The fluid's force, and its moment about the pivot.
 ---@field acceleration neap.Value
+---@field seen_to_move table<integer, boolean> By its path, in each of the six ways.
 ---@field goal neap.Value|false Where it is steered to.
 local Body = neap.class "moving body"
 
@@ -58,6 +61,15 @@ local function read_surface(given, dim)
   end
 end
 
+---@param shape neap.Shape As it stands at the start.
+---@param path neap.Path
+---@param grid neap.Grid
+---@return string sentences To follow a refusal.
+local function whereabouts(shape, path, grid)
+  local is_moved = neap.norm(path.first_position) > 0
+  return extent(shape, grid) .. (is_moved and ". `position` is how far the shape is moved, not where it is" or "")
+end
+
 ---@param given table
 ---@param name string|integer
 ---@param number integer
@@ -66,9 +78,11 @@ end
 function Body.new(given, name, number, flow)
   local grid, label = flow.grid, "the body " .. check.show(name)
   local path, about = Path.new(given, label, grid.dim), given.about and spec.vector(given.about, "about", grid.dim)
+  local placed
   local function formed(shape)
-    return form_of(shape:move(path.first_position), grid)
-      or neap.refuse("%s is empty, outside the domain, or under two cells across", label)
+    placed = shape:move(path.first_position)
+    local message = "%s is empty, outside the domain, or under two cells across%s"
+    return form_of(placed, grid) or neap.refuse(message, label, whereabouts(placed, path, grid))
   end
   local form = not (about and path.first_angle ~= 0) and formed(given.shape) or nil
   about = about or form and form.centroid - path.first_position
@@ -82,6 +96,7 @@ function Body.new(given, name, number, flow)
     number = number,
     grid = grid,
     form = form,
+    whereabouts = function() return whereabouts(placed, path, grid) end,
     path = path,
     surface = read_surface(given.surface, grid.dim),
     inertia = form.inertia(path.pivot),
@@ -92,6 +107,7 @@ function Body.new(given, name, number, flow)
     clearance = 1,
     goal = false,
     told = {},
+    seen_to_move = {},
     surveyed = false,
   }, Body)
   for axis, is_endless in ipairs(form.endless) do
@@ -195,6 +211,13 @@ end
 
 ---@return boolean
 function Body:can_be_steered() return not (self.free or self.surface or self.path.is_timed) end
+
+---Whether its path or a spring may move it to and fro in one of the six ways.
+---@param way integer
+---@return boolean
+function Body:swings(way)
+  return self.seen_to_move[way] or self.free and self.free:stiffness(self.free:part(rigid.unit(6, way))) > 0
+end
 
 ---@return table What `flow:body` gives.
 function Body:describe()

@@ -26,6 +26,7 @@ local function gaps(flow, body, c)
     return where(counts & neap.lt(own, far), own + neap.max(distance, -cell), huge)
   end
   local found = { others = neap.min(far, where(neap.lt(0, c.body_nearest), to(c.body_distance, c.body_nearest), far)) }
+  found.nearest_cell = own
   if flow.geometry.has_bodies then found.others = neap.min(found.others, to(c.fixed_distance, c.nearest_body)) end
   for _, side in ipairs(flow.sides) do
     local index = c.index[side.axis] + 0.5
@@ -54,6 +55,14 @@ function Contact.new(flow, bodies, cover)
   return setmetatable(self, Contact)
 end
 
+---@return neap.MovingBody? body One that is nowhere near a cell, and so would never be seen to touch a side.
+function Contact:find_outside()
+  for n, meter in ipairs(self.meters) do
+    if meter().nearest_cell > self.cell then return self.bodies[n] end
+  end
+  return nil
+end
+
 ---@param meter function
 ---@return string
 function Contact:name_other(meter)
@@ -79,7 +88,9 @@ function Contact:find(moved)
   if self.slack > 0 then return nil, nil end
   local least = huge
   for n, meter in ipairs(self.meters) do
-    for name, gap in pairs(meter()) do
+    local found = meter()
+    found.nearest_cell = nil
+    for name, gap in pairs(found) do
       gap = gap - self.bodies[n].clearance * self.cell
       if gap < 0 then
         return self.bodies[n], name == "others" and self:name_other(meter) or ("the %s side"):format(name)

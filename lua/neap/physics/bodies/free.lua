@@ -29,6 +29,8 @@ local check, vec = neap.check, neap.vec
 ---@field spring neap.Value For each of the six.
 ---@field damping neap.Value
 ---@field first_motion neap.Value
+---@field righting number The most torque for a radian that its weight gives, as a pendulum.
+---@field carried neap.Value[] Its added mass.
 ---@field added neap.Value[] At the fluid's density, as are the next two.
 ---@field shell neap.Value[]
 ---@field layer neap.Value[] Of one cell on its surface.
@@ -51,6 +53,7 @@ local SHELL = 2 -- In cells: the layer of fluid whose mass the left side must ha
 local HEAVY, BLUNT = 10, 1.5
 local MOST_SWINGS = 6
 local MOST_THICKENED = 0.1
+local SAME_GRAVITY = 0.25 -- A force on the flow that is this near to a body's gravity is taken for it.
 
 ---@param given table
 ---@param body neap.MovingBody
@@ -77,7 +80,10 @@ end
 ---@param names string[]
 ---@return neap.Value
 local function read_constants(given, key, names)
-  check.keys(given or {}, names, ("a body's %s, for each way that it is free"):format(key))
+  local what = "a body's " .. key
+  local wanted = ("a number for each way that it is free, as in { %s = 3 }"):format(names[1])
+  check.that(given == nil or type(given) == "table" and given[1] == nil, what, wanted, given)
+  check.keys(given or {}, names, what .. ", for each way that it is free")
   return vec(6, function(n)
     local value = (given or {})[neap.axis_names[n] or "angle"] or 0
     check.that(check.is_finite(value) and value >= 0, key, "a number from 0", value)
@@ -120,6 +126,8 @@ function Free.new(given, body, flow)
     spring = read_constants(given.spring, "spring", names),
     damping = read_constants(given.damping, "damping", names),
     first_motion = rigid.join(spec.vector(given.velocity or none, "velocity", dim), spin),
+    righting = 0,
+    carried = {},
     added = {},
     shell = {},
     layer = body.form.shell(body.path.pivot),
@@ -220,8 +228,15 @@ end
 ---@param resistance? neap.Value[] A lattice's: the momentum that a unit of velocity gives it in a step.
 ---@param speed number The flow's.
 function Free:begin(added, pull, resistance, speed)
-  local pose, inertia = self.body.pose, self.body.inertia
-  self.own = self:own_load(pose, pose)
+  local pose, inertia, form = self.body.pose, self.body.inertia, self.body.form
+  local along = neap.dot(rigid.split(pull), self.gravity) / form.volume
+  if math.abs(along - neap.norm(self.gravity) ^ 2) < SAME_GRAVITY * neap.norm(self.gravity) ^ 2 then
+    local message = "%s would feel gravity twice, as the flow's `force` also acts on it; leave out its `gravity`"
+    neap.refuse(message, self.body.label)
+  end
+  self.own, self.carried = self:own_load(pose, pose), added
+  local weight = (self.density - self.fluid_density) * (form.volume * self.gravity + rigid.split(pull))
+  self.righting = neap.norm(weight) * neap.norm(form.centroid - self.body.path.pivot)
   local load = self.own - self.damping * rigid.motion(pose) + (self.density - self.fluid_density) * pull
   self.acceleration = self:solve(load, function(way)
     return self.density * rigid.times(inertia, way) + self.fluid_density * rigid.times(added, way)
@@ -299,13 +314,19 @@ function Free:correct(last, pose, load, pull, dt)
   return { centre = pose.centre, turn = turn, angle = pose.angle, velocity = velocity, spin = spin }, load
 end
 
----@return number frequency In radians, of its stiffest spring.
+---@param way neap.Value
+---@return number
+function Free:stiffness(way)
+  return neap.dot(self.spring * way, way) + self.righting * (way[4] ^ 2 + way[5] ^ 2 + way[6] ^ 2)
+end
+
+---@return number frequency In radians, of its stiffest spring, or as a pendulum.
 function Free:frequency()
   local most = 0
-  for _, way in ipairs(neap.max(self.spring) > 0 and self.ways or {}) do
+  for _, way in ipairs(neap.max(self.spring) + self.righting > 0 and self.ways or {}) do
     local mass = self.density * rigid.times(self.body.inertia, way)
-      + self.fluid_density / ADDED * rigid.times(self.added, way)
-    most = math.max(most, neap.dot(self.spring * way, way) / neap.dot(mass, way))
+      + self.fluid_density * rigid.times(self.carried, way)
+    most = math.max(most, self:stiffness(way) / neap.dot(mass, way))
   end
   return math.sqrt(most)
 end

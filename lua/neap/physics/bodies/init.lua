@@ -9,6 +9,7 @@ local interior = require "neap.physics.bodies.interior"
 local neap = require "neap"
 local regions = require "neap.physics.bodies.regions"
 local rigid = require "neap.physics.bodies.rigid"
+local tempo = require "neap.physics.bodies.tempo"
 
 local check = neap.check
 
@@ -103,9 +104,34 @@ function Bodies:survey()
       local from, to = peek(body, t), peek(body, t + dt)
       local moved = from and to and body:sweep(to - from) or 0
       if moved < self.cell then speed = math.max(speed, moved / dt) end
+      for way, place in ipairs(to or {}) do
+        body.seen_to_move[way] = body.seen_to_move[way] or place ~= 0
+      end
     end
   end
   return speed
+end
+
+---@param span number From the start.
+---@param h number A short time, for differences.
+---@return number frequency In radians: the greatest of any spring, path or sliding surface.
+function Bodies:frequency(span, h)
+  local most = 0
+  for n, body in ipairs(self.list) do
+    local function on_path(t, spacing)
+      local from, to = peek(body, t - spacing / 2), peek(body, t + spacing / 2)
+      return from and to and (to - from) / spacing
+    end
+    local function sweep(motion) return body:sweep(motion) end
+    local sliding = self.interiors[n].sliding_at
+    most = math.max(
+      most,
+      body.free and body.free:frequency() or 0,
+      body.path.is_timed and tempo(on_path, sweep, span, h) or 0,
+      sliding and tempo(sliding, neap.norm, span, h) or 0
+    )
+  end
+  return most
 end
 
 ---A method calls this as it is built.
@@ -117,10 +143,12 @@ function Bodies:attach(on_faces)
   self:put_back()
   if not is_first then return cover.names end
   self.contact = Contact.new(self.flow, self.list, cover)
+  local outside = self.contact:find_outside()
+  if outside then neap.refuse("%s starts outside the domain%s", outside.label, outside.whereabouts()) end
   local body, other = self.contact:find(0)
   if body then
     local gap = body.clearance == 1 and "a cell" or ("%d cells"):format(body.clearance)
-    neap.refuse("%s starts within %s of %s; it needs fluid all round it", body.label, gap, other)
+    neap.refuse("%s starts within %s of %s; it needs fluid all round it%s", body.label, gap, other, body.whereabouts())
   end
   return cover.names
 end

@@ -4,6 +4,7 @@ local rigid = require "neap.physics.bodies.rigid"
 
 local MOST_THROUGH = 0.1 -- Of a sliding surface's speed, along its normal.
 local SAMPLES = 12
+local LOPSIDED = neap.vec(1.3, 0.9, 0.5)
 
 ---@class neap.Interior
 ---@field begin fun()
@@ -12,6 +13,7 @@ local SAMPLES = 12
 ---@field pull fun(): neap.Value The integral of the flow's force over the body, with its moment: the step's mean.
 ---@field load fun(dt: number): neap.Value What the displaced fluid has needed in a step, beyond that force.
 ---@field survey fun(horizon: number): number The greatest speed of a sliding surface, which must lie along it.
+---@field sliding_at? neap.VelocityAt A mean over a sliding surface. It gives nil if that cannot change.
 
 ---@param body neap.MovingBody
 ---@param c neap.Cell
@@ -47,6 +49,28 @@ local function surveyor(flow, body)
   end
 end
 
+---The weights are lopsided, so that no turn or wave of the surface cancels out.
+---@param flow neap.Flow
+---@param body neap.MovingBody
+---@return neap.VelocityAt?
+local function mean_sliding(flow, body)
+  local is_timed = false
+  local measure = body:near(flow.state, "sum", "body_sliding", function(c)
+    local u, weight = body.surface(c), neap.max(1 - neap.abs(body:distance(c)) / neap.max(c.spacing), 0)
+    for _, read in ipairs(neap.reads(c, u)) do
+      is_timed = is_timed or read.kind == "time"
+    end
+    return neap.where(neap.lt(0, weight), weight * neap.exp(neap.dot(body:arm(c), LOPSIDED) / body.reach) * u, 0)
+  end)
+  return function(t)
+    local now = flow.state.t
+    neap.set_time(t)
+    local mean = measure()
+    neap.set_time(now)
+    return is_timed and mean or nil
+  end
+end
+
 ---@param flow neap.Flow
 ---@param body neap.MovingBody
 ---@return neap.Interior
@@ -65,6 +89,7 @@ return function(flow, body)
     end)
 
   local self = { survey = body.surface and surveyor(flow, body) or function() return 0 end }
+  self.sliding_at = body.surface and mean_sliding(flow, body) or nil
   function self.pull() return pull end
   function self.measure()
     if not pulled then return end

@@ -9,6 +9,10 @@ local KEYS = check.words [[
   shape scalars surface position angle about axis density free gravity spring damping velocity spin
 ]]
 local ONLY_FREE = check.words "free gravity spring damping velocity spin"
+local INSTEAD = {
+  spin = ". For a steady rotor, give `angle = function(t) return math.deg(spin * t) end`, or a sliding `surface`",
+  velocity = ". For a steady motion, give `position = function(t) return t * neap.vec(velocity) end`",
+}
 
 ---@param value any
 ---@return boolean
@@ -23,7 +27,9 @@ function spec.new(given)
   check.that(has_names, "a body's scalars", "a table such as { T = neap.dirichlet(1) }", given.scalars)
   if given.density ~= nil then check.positive(given.density, "a body's density") end
   for _, key in ipairs(given.density and {} or ONLY_FREE) do
-    if given[key] ~= nil then neap.refuse("`%s` is for a free body; give the body a density", key) end
+    if given[key] ~= nil then
+      neap.refuse("`%s` is for a free body; give the body a density%s", key, INSTEAD[key] or "")
+    end
   end
   local angle = given.angle or 0
   check.that(check.is_finite(angle) or check.is_callable(angle), "angle", "degrees, or a function of time", angle)

@@ -1,4 +1,5 @@
 -- Puts a flow's obstacles on its grid, and refuses those that the grid cannot represent.
+local extent = require "neap.physics.flow.extent"
 local neap = require "neap"
 
 local check = neap.check
@@ -18,12 +19,14 @@ local open_faces = Counted:sum("open_faces", function(c)
 end)
 
 ---@param geometry neap.Geometry
----@param sides neap.Side[]
-local function check_open(geometry, sides)
+---@param flow neap.Flow
+---@param given any
+local function check_open(geometry, flow, given)
   if fluid_cells { solid = geometry.solid } == 0 then
-    neap.refuse "the obstacles cover every cell, so there is no fluid"
+    local only = neap.shapes.is(given) and given or not geometry.bodies[2] and given[geometry.bodies[1].name]
+    neap.refuse("the obstacles cover every cell, so there is no fluid%s", only and extent(only, flow.grid) or "")
   end
-  for _, side in ipairs(sides) do
+  for _, side in ipairs(flow.sides) do
     local call = { open = geometry.open, axis = side.axis, outward = side.outward, region = side.layer }
     if (side.kind == "inlet" or side.kind == "outlet") and open_faces(call) == 0 then
       neap.refuse("the obstacles block the whole %s, on the %s side", side.kind, side.name)
@@ -43,13 +46,14 @@ function obstacles.place(flow, given)
     if not geometry:is_seen(body) then
       neap.refuse(
         "the obstacle %s covers no cell: it is empty, outside the domain, or so small that it lies between the lines "
-          .. "that join cell centres (%.4g apart)",
+          .. "that join cell centres (%.4g apart)%s",
         check.show(body.name),
-        flow.grid.spacing[1]
+        flow.grid.spacing[1],
+        extent(neap.shapes.is(given) and given or given[body.name], flow.grid)
       )
     end
   end
-  check_open(geometry, flow.sides)
+  check_open(geometry, flow, given)
   flow.u:accompany(geometry.reach) -- So that a user's own kernels get the right vorticity.
   return geometry
 end

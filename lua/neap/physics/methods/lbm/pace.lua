@@ -1,5 +1,6 @@
 -- Chooses the time step, which sets the lattice's speed of sound, and reviews it as the flow goes on. The flow's
 -- `speed` is only the first guess.
+local BodySound = require "neap.physics.methods.lbm.body_sound"
 local Drive = require "neap.physics.methods.lbm.drive"
 local Sound = require "neap.physics.methods.lbm.sound"
 local guards = require "neap.physics.methods.lbm.guards"
@@ -22,6 +23,7 @@ local max, min, sqrt = math.max, math.min, math.sqrt
 ---@field extremes function
 ---@field guard fun(survey: neap.FlowSurvey)
 ---@field sound neap.Sound
+---@field body_sound? neap.BodySound
 ---@field most_dt number That sound allows.
 ---@field guess number The speed that the units allow for, whatever is measured.
 ---@field peak number The greatest speed so far.
@@ -48,7 +50,7 @@ function Pace.new(lbm)
     return { speed = ends(neap.norm(c.u))[1], p = ends(c.p), nu = ends(relaxation.checked_viscosity(flow, c)) }
   end)
   local self = { lbm = lbm, rates = rates(flow), extremes = extremes }
-  self.guard, self.sound = guards.watch(lbm), Sound.new(lbm)
+  self.guard, self.sound, self.body_sound = guards.watch(lbm), Sound.new(lbm), BodySound.new(lbm)
   self.most_dt, self.guess, self.peak, self.earlier_peak = math.huge, flow.speed, 0, 0
   self.chance, self.due, self.interval = math.ceil(neap.max(flow.grid.cells) / LATTICE_SPEED), 0, 1
   return setmetatable(self, Pace)
@@ -72,7 +74,7 @@ function Pace:longest(survey)
     MOST_RATE / survey.rate,
     self.most_dt
   )
-  return neap.hold(longest)
+  return neap.hold(self.body_sound and self.body_sound:longest(longest) or longest)
 end
 
 ---Measures the flow, and what will drive it for a time.
@@ -131,6 +133,7 @@ function Pace:review()
   local steps = flow.acceleration and min(2 * self.interval, MOST_STEPS_BETWEEN) or MOST_STEPS_BETWEEN
   local survey = self:survey(steps * lbm.dt)
   self.guard(survey)
+  if self.body_sound then self.body_sound:watch(survey.scale) end
   self.most_dt = self.sound:watch(survey) or self.most_dt
   local dt = self:longest(survey)
   if may_lengthen and dt > TOO_SHORT * lbm.dt then
@@ -155,6 +158,7 @@ function Pace:mach() return sqrt(3) * self:speed() / self.lbm.state.speed_unit e
 
 ---@return table<string, number>
 function Pace:results()
+  if self.body_sound then self.body_sound:judge_end(self:speed()) end
   return { tau = self.lbm.state.lattice_tau, mach = self:mach(), sound = self.sound:judge_end(self:speed()) }
 end
 
