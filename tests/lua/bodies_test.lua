@@ -84,7 +84,7 @@ test("lbm: a cylinder that is shaken in a tank has Stokes' added mass and dampin
   for _, amplitude in ipairs { 0.01, 1e-6 } do
     local sums, shape = neap.vec(0, 0), neap.shapes.circle { centre = { 0.5, 0.5 }, radius = radius }
     local function shaken(time) return amplitude * (1 - math.cos(omega * time)) end
-    local run <close> = flow({
+    local _ <close> = flow({
       grid = { cells = { 64, 64 }, size = { 1, 1 } },
       viscosity = viscosity,
       obstacles = disc { shape = shape, position = along_x(shaken) },

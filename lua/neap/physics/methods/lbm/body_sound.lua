@@ -139,11 +139,13 @@ function BodySound:watch(speed)
   end
 end
 
----Ringing may fade, but not after the run has ended in it. A contact has a message of its own.
+---Ringing may fade, but not after the run has ended in it. A contact has a message of its own, and until sound has
+---crossed the domain and come back, nothing rings.
 ---@param speed number
 function BodySound:judge_end(speed)
+  if self.bodies.ending or self.lbm.state.step < 2 * self:crossing() then return end
   local share = self:measure(speed).share
-  if share > MOST_SHARE and not self.bodies.ending then self:fail(share) end
+  if share > MOST_SHARE then self:fail(share) end
 end
 
 return BodySound
