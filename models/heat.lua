@@ -24,10 +24,13 @@ local plate = Heat:on(grid, {
   u = { start = 0, left = neap.dirichlet(1), rest = neap.neumann(0) },
 })
 
+local function stability(s) return 2 * opt.dim * s.nu * s.dt / grid.dx ^ 2 end
+
 return neap.model {
   state = plate,
   dt = 0.4 / opt.dim * grid.dx ^ 2 / opt.nu,
   step = function() diffuse(plate) end,
   stop = { time = 10 },
+  limits = { { name = "2 dim nu dt / dx^2", value = stability, at_most = 1, remedy = "give nu as the option" } },
   series = Heat:mean("mean", function(c) return { mean = c.u } end),
 }

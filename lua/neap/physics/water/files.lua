@@ -50,10 +50,13 @@ local function check_map(key, name, field)
   end
 end
 
+---Refuses a number that cannot be meant, in a model that is in metres and seconds.
+---@param spec table
 ---@param key string
----@param value number In metres and seconds.
----@param is_terrain boolean
-local function check_number(key, value, is_terrain)
+---@param value number
+function files.check_number(spec, key, value)
+  local is_terrain = spec.terrain ~= nil
+  if spec.gravity and not is_terrain then return end
   if key == "manning" and value > ROUGHEST then
     neap.refuse("manning = %g cannot be Manning's n; if it is Strickler's k, give 1 / k", value)
   elseif MEASURES[key] == "m/s" and value > (is_terrain and HEAVIEST or HEAVIEST_IN_A_FLUME) then
@@ -123,8 +126,7 @@ function files.read(spec, grid, notes)
       spec[key] = neap.raster(path, grid, options)
     end
     local value = files.in_time(spec[key], key, measures)
-    local is_in_si = spec.terrain or not spec.gravity
-    if type(value) == "number" and is_in_si then check_number(key, value, spec.terrain ~= nil) end
+    if type(value) == "number" then files.check_number(spec, key, value) end
     if (path or key == "manning") and not DRY[key] and neap.is_field(value) and value.shape == "scalar" then
       check_map(key, path or ("the field '%s'"):format(value.name), value)
     end

@@ -161,8 +161,12 @@ end
 local function declare_inputs(water, spec, own, stored)
   for _, key in ipairs(MAPPED) do
     local value = spec[key] or 0
-    local input = value ~= 0 and inputs.new(water, check.is_finite(value) and neap.tunable(key, value) or value, key)
-      or nil
+    local is_given = value ~= 0
+    if is_given and check.is_finite(value) then
+      value = neap.tunable(key, value)
+      files.check_number(spec, key, value)
+    end
+    local input = is_given and inputs.new(water, value, key) or nil
     if input then
       local evaporates = key == "rain" and type(spec.rain) == "function" and not input.is_series
       input.is_rate, input.can_be_negative = key == "rain" or key == "infiltration", key == "coriolis" or evaporates
