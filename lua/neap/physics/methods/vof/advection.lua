@@ -207,7 +207,7 @@ return function(flow, fields)
   end
   for name, parameter in pairs(flow.params) do
     if values[name] then neap.refuse("the method uses the name '%s' itself; call yours something else", name) end
-    values[name] = parameter -- An inlet's fluid may read them.
+    values[name] = parameter --[[@as any]] -- An inlet's fluid may read them.
   end
   local state = neap.state(flow.grid, values)
   local self = { state = state, geometry = flow.geometry, kernels = make_kernels(state, flow.geometry), count = 0 }
