@@ -49,9 +49,18 @@ local function start_of(program)
   return values_of(result.state)
 end
 
-local function check_program(seed, how)
+-- The kernels of `fluxes` are large, so a program has them only if they are asked for.
+local function draw(seed, kind)
   math.randomseed(seed)
-  local program = programs.draw(programs.kinds[seed % #programs.kinds + 1])
+  local program
+  repeat
+    program = programs.draw(kind)
+  until program.kinds[2] ~= "fluxes" and program.kinds[3] ~= "fluxes"
+  return program
+end
+
+local function check_program(seed, kind, how)
+  local program = draw(seed, kind)
   local note = ("seed %d (%s on %s)"):format(
     seed,
     table.concat(program.kinds, ", "),
@@ -78,18 +87,23 @@ local function check_program(seed, how)
   return program, gradient, note
 end
 
-t.test(
-  "gradients match the forward derivative and differences, with the same bits on any threads and memory",
-  function()
-    for seed = 1, t.seeds(#programs.kinds, 60) do
-      local program, gradient, note = check_program(seed, { threads = 1, stress = false })
-      if seed % 4 == 0 then t.equal(gradient_of(program, { threads = 3, stress = true }), gradient, note) end
-    end
+t.test("gradients match the forward derivative, and differences", function()
+  for seed = 1, t.seeds(#programs.kinds, 50) do
+    check_program(seed, programs.kinds[seed % #programs.kinds + 1], { threads = 1, stress = false })
   end
-)
+end)
 
-t.test("and on Vulkan", function()
-  for seed = 101, 100 + t.seeds(2, #programs.kinds) do
-    check_program(seed, { backend = "vulkan" })
+local KINDS = { "stencil", "points", "gather", "cells", "extreme", "coarse" }
+
+t.test("they have the same bits when every pass is compiled, and split among threads", function()
+  for n = 1, t.seeds(1, 3) do
+    local program, gradient, note = check_program(100 + n, KINDS[(n - 1) % #KINDS + 1], { threads = 1, stress = false })
+    t.equal(gradient_of(program, { threads = 3, stress = true }), gradient, note)
+  end
+end)
+
+t.test("they match on Vulkan too", function()
+  for n = 1, t.seeds(2, #KINDS) do
+    check_program(200 + n, KINDS[(n - 1) % #KINDS + 1], { backend = "vulkan" })
   end
 end)

@@ -94,7 +94,8 @@ end)
 
 t.both("points that share cells each get their part of a deposit's adjoint", function(outer)
   local function poured(spec, state)
-    local points = neap.points(state, { { 1.25 }, { 1.25 }, { 1.5 } }, { strength = { start = 1 } })
+    local places = { count = 200, from = { 1.25 }, to = { 1.25 } }
+    local points = neap.points(state, places, { strength = { start = 1 } })
     local read = points:kernel("read", function(c) return { strength = c.u } end)
     local pour = points:deposit("pour", function(c) return { u = c.k * c.strength } end)
     function spec.step()
@@ -104,8 +105,8 @@ t.both("points that share cells each get their part of a deposit's adjoint", fun
   end
   local how = { of = "total", wrt = { "k", "u" }, steps = 1, backend = outer.settings.backend }
   local run <close> = differentiate(decay(poured), how)
-  t.near(run.gradient.k, 2.25 + 2.25 + 2.5, 1e-14)
-  t.near(run.gradient.u:values(), { 1 + 0.5 * 0.5, 1 + 0.5 * 2.5, 1, 1 }, 1e-14)
+  t.near(run.gradient.k, 200 * 2.25, 1e-11)
+  t.near(run.gradient.u:values(), { 1 + 0.5 * 50, 1 + 0.5 * 150, 1, 1 }, 1e-14)
 end)
 
 t.test("cells that tie for the greatest value share its derivative", function()

@@ -219,7 +219,7 @@ end
 function Kernel:program(reduce)
   local pass, builder, programs = self.pass, self.builder, self.tape.programs
   if pass.list then
-    local has_repeats = pass.trace.recipe.form.has_repeats and not reduce
+    local has_repeats = pass.trace.recipe.form.has_repeats
     builder:set_listed(listed(self.inputs, pass.list), listed(self.outputs, pass.list), has_repeats)
   end
   local form = reduce or { thin = self.is_thin }

@@ -2,6 +2,7 @@
 -- One that has none is not live: its adjoint is zero, and takes no memory.
 local Kernel = require "neap.running.adjoint.kernel"
 local errors = require "neap.errors"
+local read_values = require "neap.native".read_values
 local slots = require "neap.running.adjoint.slots"
 
 ---@class neap.Plan
@@ -103,6 +104,22 @@ function Plan:sum(kernel, reads, range, reaches)
   self:add(function()
     for n, parameter in ipairs(params) do
       tape.sums:add_result(n, parameter.value)
+    end
+  end)
+end
+
+---As `sum`, over a list that can have a cell several times, which a reduction cannot.
+---@param parameter neap.TapedParameter
+---@param parts neap.Slot
+function Plan:sum_entries(parameter, parts)
+  slots.add(self.params, parameter)
+  self:add(function()
+    local number, entries =
+      parameter.value, --[[@as neap.Tracked]]
+      self.tape:interior(parts)
+    self.tape.sums:settle()
+    for _, part in ipairs(read_values(self.tape.native, parts.handle, entries.from, entries.to)) do
+      number.adjoint = (number.adjoint or 0) + part
     end
   end)
 end

@@ -212,10 +212,12 @@ end
 ---@param range neap.Range
 ---@return neap.Part[] parts Of a grid's loads, and of joints.
 function Transpose:store_parts(kernel, reads, range)
-  local plan, pass, direct, parts, params = self.plan, self.pass, {}, {}, {}
+  local plan, pass, direct, parts, params, repeated = self.plan, self.pass, {}, {}, {}, {}
   local sums, own = Kernel.new(plan.tape, pass, "parameters"), pass.list and self:lasting() or {}
   for _, read in ipairs(reads) do
-    if read.op == "param" then
+    if read.op == "param" and pass.trace.recipe.form.has_repeats then
+      table.insert(repeated, { pass.params[read.slot + 1], self:store(kernel, kernel:value(read.adjoint)) })
+    elseif read.op == "param" then
       read.adjoint = sums:load(self:store(kernel, kernel:value(read.adjoint))).id
       table.insert(params, read)
     elseif read.op ~= "gather" and not pass.list then
@@ -230,6 +232,9 @@ function Transpose:store_parts(kernel, reads, range)
   self:accumulate(kernel, own, direct, range)
   if kernel.outputs[1] then plan:run(kernel, range) end
   plan:sum(sums, params, range)
+  for _, each in ipairs(repeated) do
+    plan:sum_entries(each[1], each[2])
+  end
   return parts
 end
 
