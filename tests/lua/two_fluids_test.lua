@@ -255,14 +255,14 @@ if t.is_full then
 end
 
 local TANK = { cells = { 30, 15 }, size = { 0.4, 0.2 } }
-local function dam_break(more)
+local function dam_break(more, settings)
   local spec = { gravity = { 0, -G }, surface_tension = 0.072, stop = { time = 0.5 }, series = watch }
   spec.fluids = { water(shapes.box { centre = { 0, 0 }, size = { 0.24, 0.32 } }), air() }
   spec.obstacles = shapes.circle { centre = { 0.26, 0.01 }, radius = 0.04 }
   for key, value in pairs(more) do
     spec[key] = value
   end
-  return run(TANK, spec)
+  return run(TANK, spec, nil, settings)
 end
 
 test("a splash over an obstacle keeps its volume in f32, and a scalar its total and range", function()
@@ -292,11 +292,12 @@ test("looking at phase changes no bit, and writing it in every step changes litt
   t.equal(dam_break { stop = stop, after_step = empty }.flow:fluid(1).volume, 0)
 end)
 
-test("a last step that is cut short leaves the pressure as it was", function()
-  local whole = dam_break { stop = { steps = 70 } }
-  local step = dam_break({ stop = { steps = 71 } }).time - whole.time
-  local force = whole.flow:force()
-  t.near(dam_break({ stop = { time = whole.time + step / 100 } }).flow:force(), force, 0.15 * neap.norm(force))
+test("a step that is cut short, and the next, leave the pressure as it was", function()
+  local whole, later = dam_break { stop = { steps = 70 } }, dam_break { stop = { steps = 71 } }
+  local cut, force = whole.time + (later.time - whole.time) / 100, whole.flow:force()
+  t.near(dam_break({ stop = { time = cut } }).flow:force(), force, 0.15 * neap.norm(force))
+  force = later.flow:force()
+  t.near(dam_break({ stop = { steps = 72 } }, { every_time = cut }).flow:force(), force, 0.05 * neap.norm(force))
 end)
 
 test("a drop that is too small is refused, with the cells that would serve", function()

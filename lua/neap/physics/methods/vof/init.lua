@@ -22,7 +22,7 @@ local viscous = require "neap.physics.methods.vof.viscous"
 
 local where = neap.where
 
-local SHORT = 0.8 -- Of the last step.
+local SHORT, LONG = 0.8, 1.3 -- Of the last step.
 
 ---@class neap.Vof
 ---@field flow neap.Flow
@@ -58,11 +58,12 @@ function Vof:step(t, dt)
   neap.defer({ self.flow.phase }, self.observe)
 end
 
----Before a step that is cut short, f first catches up. Or the pressure would take that advection for the step's own.
+---Before a step that is cut short, f first catches up, and before the next it falls back. Or the pressure would answer
+---to more or less advection than the step's own.
 ---@param dt number
 function Vof:prepare(dt)
   if self.fields.needs_cleaning then self:clean(dt) end
-  if dt < SHORT * 2 * self.lag then
+  if dt < SHORT * 2 * self.lag or self.lag > 0 and dt > LONG * 2 * self.lag then
     self:drift(self.lag - dt / 2, dt)
     self:clean(dt)
   end
