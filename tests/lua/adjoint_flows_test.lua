@@ -62,6 +62,25 @@ t.test("steady Poiseuille flow has the exact derivatives, also by a wall that is
   end
 end)
 
+t.test("a flow that starts near its steady state goes on until the gradient has settled too", function()
+  local function from(share)
+    local function model()
+      return neap.flow {
+        grid = neap.grid { cells = { 4, 8 }, size = { 0.5, 1 }, periodic = { true } },
+        viscosity = 1,
+        top = neap.wall { 1, 0 },
+        u = function(c) return neap.vec(share * c.y, 0) end,
+        stop = { steady = 1e-5 },
+        results = function(flow) return { middle = flow:probe({ 0, 0.5 }).u.x } end,
+      }
+    end
+    local found <close> = differentiate(model, {}, { of = "middle", wrt = "top_u_x" })
+    return found.gradient.top_u_x
+  end
+  t.near(from(1 - 1e-5), 0.5, 1e-4)
+  t.fails(1, function() from(1) end, "steady from the start")
+end)
+
 local function past_a_post(stop)
   return neap.flow {
     grid = neap.grid { cells = { 20, 10 }, size = { 2, 1 } },

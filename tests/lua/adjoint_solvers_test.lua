@@ -140,11 +140,16 @@ t.test("also where b is zero, and where conjugate gradients have nothing left bu
   check_differences(solving(draw(4), { solver = "cg", sweeps = 150 }), { "p", "b" }, {}, 1e-6, "converged")
 end)
 
-t.test("the design of a filter is refused", function()
+t.test("the design of a filter, and the size of the grid, are refused", function()
   local case = draw(12)
   case.varies_a = true
   local model = solving(case, { solver = "filter", sweeps = 4 })
   t.fails(2, function() neap.differentiate(model, {}, { of = "J", wrt = "p" }) end, "design of a filter", "_test.lua:")
+  local function stretched()
+    local grid = neap.grid { cells = { 4 }, size = { neap.tunable("L", 1) } }
+    neap.helmholtz { phi = neap.state(grid, { a = { rest = neap.neumann(0) } }).a }
+  end
+  t.fails(2, function() neap.differentiate(stretched, {}, { of = "J", wrt = "L" }) end, "size of a grid", "_test.lua:")
 end)
 
 local function filtering(sides, periodic)

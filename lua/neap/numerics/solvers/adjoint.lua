@@ -104,6 +104,9 @@ end
 ---@return fun(weight: number)
 return function(solver)
   local problem, spec = solver.problem, solver.spec
+  if tracked.is(neap.total(problem.conductances)) then
+    neap.refuse "a gradient cannot follow the size of a grid through a solver"
+  end
   local self = setmetatable({ solver = solver, r = problem:scratch "residual", needs = {} }, Adjoint)
   local names = { r = self.r, given_phi = spec.phi, given_b = spec.b or spec.phi }
   self.take_b = problem:kernel("given_b", function(c)

@@ -11,6 +11,8 @@ local SLOWEST, GROWTH = 0.999, 1.01 -- Ratios of one change to the last.
 -- In comparisons: the wait for a change to fall by a tenth, the first window, and the waits for an `after_step` to set
 -- a parameter, and to stir a flow in which nothing has happened yet, or to stop steering one.
 local PATIENCE = { noise = 10, window = 30, parameter = 60, stir = 900 }
+-- For a gradient: the change that makes a start far from steady, and the least tolerance and change, in noises.
+local FAR, LEAST_TOLERANCE, LEAST_CHANGE = 0.1, 1e3, 1e5
 local STALLS = 2 -- Windows with no progress that make a flow unsteady.
 
 ---@class neap.SteadyRule
@@ -27,6 +29,9 @@ local STALLS = 2 -- Windows with no progress that make a flow unsteady.
 ---@field count integer Of all comparisons.
 ---@field calm integer Those since a parameter changed, or since a flow that `after_step` writes did.
 ---@field changed string|false The parameter that did so last.
+---@field stated number The tolerance that was asked for.
+---@field travelled number|false For a gradient, the sum of all changes,
+---@field crept number and of those after the first, in which quick transients have died.
 ---@field has_changed boolean The flow has, between two comparisons.
 local Rule = neap.class "rule for a steady state"
 
@@ -70,7 +75,7 @@ end
 function Rule:is_noise()
   local flow, history = self.flow, self.history --[[@as table]]
   if history.waited < PATIENCE.noise or history.rises > 3 then return false end
-  local noise = math.max(NOISE[flow.solver.precision or flow.u.precision], (1 - SLOWEST) * self.spec.tolerance)
+  local noise = math.max(self:noise(), (1 - SLOWEST) * self.spec.tolerance)
   for n, field in ipairs(self.fields) do
     local allowed = noise * (n == 1 and math.max(1, flow.speed / field.scale) or 1)
     if field.change > allowed and not field:is_creeping(self.fields[1].peak * self:interval()) then return false end
@@ -128,6 +133,18 @@ function Rule:may_be_steered()
   return (next(self.parameters) ~= nil or self.flow.state.vars.is_stirred) and self.calm < PATIENCE.parameter
 end
 
+---@return number
+function Rule:noise() return NOISE[self.flow.solver.precision or self.flow.u.precision] end
+
+---A derivative starts from zero, however near to steady the flow does, and settles at the same rate. So the tolerance
+---is a share of how far the flow has come.
+---@param change number
+function Rule:allow_for_gradient(change)
+  self.travelled, self.crept = self.travelled + change, self.crept + (self.count > 0 and change or 0)
+  local wanted = math.max(self.stated * self.crept / FAR, LEAST_TOLERANCE * self:noise())
+  self.spec.tolerance = math.min(self.stated, wanted)
+end
+
 ---Compares the flow with its last state.
 ---@param t number
 ---@return "steady"|"unsteady"|nil
@@ -136,6 +153,7 @@ function Rule:compare(t)
   for _, field in ipairs(self.fields) do
     change = math.max(change, field:measure())
   end
+  if self.travelled then self:allow_for_gradient(change) end
   self:watch_parameters()
   -- The stated speed is only a hint, so the flow's own takes over if they are far apart.
   local pace = math.max(self.fields[1].peak, self.flow.speed / 10)
@@ -193,6 +211,12 @@ end
 ---@return boolean
 function Rule:is_met(state)
   local t = state.t
+  if not self.travelled and self.count == 0 and neap.is_differentiating() then
+    self.travelled = 0
+    for _, field in ipairs(self.fields) do
+      field:remember(false)
+    end
+  end
   -- An even number of steps apart, as some schemes alternate.
   if t < self.due or state.step % 2 == 1 then return false end
   local verdict = self:compare(t)
@@ -206,6 +230,9 @@ function Rule:is_met(state)
     end
   end
   if verdict == "unsteady" then self:give_up(self:unsteadiness(t)) end
+  if verdict == "steady" and self.travelled and self.travelled < math.min(FAR / 2, LEAST_CHANGE * self:noise()) then
+    neap.fail "the flow was steady from the start, so a gradient had no time to settle; start it further away"
+  end
   return verdict == "steady" and t > (self.spec.after or 0)
 end
 
@@ -216,6 +243,7 @@ return function(flow, spec)
   local self = { flow = flow, spec = spec, fields = { changes(flow, "u") }, forecasts = {}, parameters = {} }
   self.pace, self.time, self.history, self.rates_time, self.count = flow.speed, 0, false, 0, 0
   self.calm, self.changed, self.has_changed = 0, false, false
+  self.stated, self.travelled, self.crept = spec.tolerance, false, 0
   for n, scalar in ipairs(flow.scalars) do
     self.fields[1 + n] = changes(flow, scalar.name)
   end
