@@ -26,6 +26,17 @@ t.test("the cavity passes a Taylor test at second order by both methods", functi
   end
 end)
 
+t.test("a lattice's gradient is that of plain runs, where their step is the same", function()
+  local options, h = { method = "lbm", n = 12 }, 1e-6
+  local function energy(nu)
+    local how = { start = { viscosity = nu }, time = 1, stress = false }
+    local run <close> = neap.run("cavity", options, how)
+    return run.series.energy[#run.series.energy]
+  end
+  local found <close> = differentiate("cavity", options, { of = "energy", wrt = "viscosity", time = 1 })
+  t.near(found.gradient.viscosity, (energy(0.01 + h) - energy(0.01 - h)) / (2 * h), 1e-6)
+end)
+
 t.test("the cavity's viscosity is recovered from its centreline", function()
   for _, method in ipairs(METHODS) do
     local options = { method = method, n = 10, re = 20, viscous = method == "projection" and "explicit" or nil }
@@ -104,20 +115,20 @@ end)
 
 if t.is_full then
   -- In a steady flow, doubling the inflow and the viscosity together makes every force four times as great.
+  -- A lattice with its step held does not quite obey that, as its Mach number and tau change.
   t.test("a steady drag's derivatives by the viscosity and the inflow obey similarity", function()
-    for _, method in ipairs(METHODS) do
-      local function model() return past_a_post { steady = 1e-6 } end
-      local how = { of = "drag", wrt = { "viscosity", "left_scale" } }
-      local found <close> = differentiate(model, { method = method }, how)
-      local sum = 0.05 * found.gradient.viscosity + found.gradient.left_scale
-      t.near(sum / found.value, 2, method == "lbm" and 0.02 or 1e-4, method) -- The lattice's units are held.
-    end
+    local function model() return past_a_post { steady = 1e-6 } end
+    local found <close> = differentiate(model, {}, { of = "drag", wrt = { "viscosity", "left_scale" } })
+    t.near((0.05 * found.gradient.viscosity + found.gradient.left_scale) / found.value, 2, 1e-4)
   end)
 
   t.test("a heated cavity passes a Taylor test, also by terms that are zero", function()
+    -- A limiter has a kink where a scalar is level.
+    local function uneven(c) return 1 - c.x + 0.05 * neap.sin(2 * c.x + 5 * c.y) end
     for _, method in ipairs(METHODS) do
       local wrt = { "viscosity", "T_diffusivity", "T_buoyancy_y", "left_T", "T_source", "T_dissipation", "T" }
-      check_taylor("heated_cavity", { method = method, n = 8, ra = 1e3 }, { of = "nusselt", wrt = wrt, time = 0.03 })
+      local how = { of = "nusselt", wrt = wrt, time = 0.01, start = { T = uneven } }
+      check_taylor("heated_cavity", { method = method, n = 8, ra = 1e3 }, how)
     end
   end)
 end

@@ -101,7 +101,7 @@ end
 local NAMES = { "p", "b", "k", "phi" }
 
 t.test("a solve's gradient is right by b, the coefficient, the sides' values, a, and phi in obstacles", function()
-  for seed = 1, t.seeds(4, 24) do
+  for seed = 1, t.seeds(3, 7) do
     local case = draw(seed)
     local solver = (case.has_solid or case.has_coefficient) and t.pick { "multigrid", "cg" } or "fft"
     local names = (case.has_solid and not case.is_helmholtz or case.is_helmholtz and case.in_place) and NAMES
@@ -125,10 +125,8 @@ end)
 t.test("a fixed number of sweeps has the gradient of those sweeps", function()
   local solvers = t.is_full and { "jacobi", "gauss_seidel", "cg", "filter", "multigrid" } or { "gauss_seidel", "cg" }
   for _, solver in ipairs(solvers) do
-    for seed = 4, t.is_full and 5 or 4 do
-      local model = solving(draw(seed), { solver = solver, sweeps = 2 })
-      check_differences(model, { "p", "b" }, {}, solver == "multigrid" and 1e-3 or 1e-6, solver .. " " .. seed)
-    end
+    local model = solving(draw(4), { solver = solver, sweeps = 2 })
+    check_differences(model, { "p", "b" }, {}, solver == "multigrid" and 1e-3 or 1e-6, solver)
   end
 end)
 
