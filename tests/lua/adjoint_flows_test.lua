@@ -27,14 +27,14 @@ t.test("the cavity passes a Taylor test at second order by both methods", functi
 end)
 
 t.test("a lattice's gradient is that of plain runs, where their step is the same", function()
-  local options, h = { method = "lbm", n = 12 }, 1e-6
+  local options, h = { method = "lbm", n = 12, re = 50 }, 1e-6 -- Its third moments relax by the viscosity.
   local function energy(nu)
     local how = { start = { viscosity = nu }, time = 1, stress = false }
     local run <close> = neap.run("cavity", options, how)
     return run.series.energy[#run.series.energy]
   end
   local found <close> = differentiate("cavity", options, { of = "energy", wrt = "viscosity", time = 1 })
-  t.near(found.gradient.viscosity, (energy(0.01 + h) - energy(0.01 - h)) / (2 * h), 1e-6)
+  t.near(found.gradient.viscosity, (energy(0.02 + h) - energy(0.02 - h)) / (2 * h), 1e-6)
 end)
 
 t.test("the cavity's viscosity is recovered from its centreline", function()

@@ -87,8 +87,8 @@ function Pace:survey(span)
   ---@cast survey neap.FlowSurvey
   self.peak = max(self.peak, found.speed, survey.speed)
   survey.p, survey.nu, survey.rate, survey.scale = found.p, found.nu, max(rate.u, rate.coupling), self:speed()
-  self.lbm.state.cell_reynolds = neap.hold(survey.scale * flow.grid.dx / -found.nu[2])
-  self.lbm.state.free_inflow = neap.hold(outlets.free_inflow(flow, survey, self.lbm.drive.first_speed))
+  self.lbm.state.cell_reynolds = survey.scale * flow.grid.dx / -found.nu[2]
+  self.lbm.state.free_inflow = outlets.free_inflow(flow, survey, self.lbm.drive.first_speed)
   return survey
 end
 
