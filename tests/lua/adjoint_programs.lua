@@ -343,6 +343,71 @@ function KINDS.runge_kutta(cells)
   end
 end
 
+-- A state with `phi` and `extra` too, and kernels that fill phi from the other fields and put it back.
+local function round_trip(cells)
+  local value, to, rules = expression(2, stencil_leaf(#cells, programs.FIELDS, 1)), t.pick { "a", "b" }, {}
+  for side = 1, 2 * #cells do
+    rules[side] = t.pick { "dirichlet", "neumann" }
+  end
+  local function fill(c, read) return { phi = value(c, read) } end
+  local function store(c, read) return { [to] = 0.5 * read(c, to) + neap.sin(read(c, "phi")) } end
+  return function(maker, on_sides)
+    local function entry(given)
+      local sides = { type = neap.scalar }
+      for n, side in ipairs(maker.state.grid:sides()) do
+        sides[side.name] = neap[rules[n]](given or 0)
+      end
+      return sides
+    end
+    local d_phi = maker.is_tangent and entry(on_sides and "d_" .. on_sides) or nil
+    local state = neap.state(maker.state, { phi = entry(on_sides), d_phi = d_phi, extra = entry() })
+    return state,
+      state:kernel("fill", maker:with_tangents(fill)):bind(state),
+      state:kernel("store", maker:with_tangents(store)):bind(state)
+  end
+end
+
+function KINDS.solve(cells)
+  local make = round_trip(cells)
+  return function(maker)
+    local state, fill, store = make(maker, "q")
+    local solve = neap.helmholtz { phi = state.phi }
+    local d_solve = maker.is_tangent and neap.helmholtz { phi = state.d_phi }
+    local by_a = state:kernel("by_a", function(c)
+      return { d_phi = c.d_phi + 2 * c.p * c.d_p * neap.laplacian(c, "phi") }
+    end)
+    return function()
+      fill()
+      solve(0.05 + state.p ^ 2)
+      if d_solve then
+        by_a(state)
+        d_solve(0.05 + state.p ^ 2)
+      end
+      store()
+    end
+  end
+end
+
+function KINDS.spectral(cells)
+  local make = round_trip(cells)
+  local function factor(k, c) return 1 / (1 + c.p ^ 2 * neap.dot(k, k)) end
+  local function d_factor(k, c) return c.d_p * neap.partial(factor(k, c), c.p) end
+  return function(maker)
+    local state, fill, store = make(maker)
+    local add = state:kernel("add", function(c) return { d_phi = c.d_phi + c.extra } end)
+    return function()
+      fill()
+      if maker.is_tangent then
+        neap.spectral(state.extra, d_factor, { from = state.phi, state = state })
+        neap.spectral(state.d_phi, factor, { state = state })
+        add(state)
+      end
+      neap.spectral(state.phi, factor, { state = state })
+      store()
+    end
+  end
+end
+
 programs.kinds = neap.check.names(KINDS)
 
 ---Draws a program. Its first operation is of the given kind.
@@ -360,7 +425,9 @@ function programs.draw(first_kind)
     end
   end
   for n = 1, math.random(1, 3) do
-    program.kinds[n] = n == 1 and first_kind or t.pick(programs.kinds)
+    repeat -- Fluxes are slow to compile, so they come only when asked for.
+      program.kinds[n] = n == 1 and first_kind or t.pick(programs.kinds)
+    until n == 1 or program.kinds[n] ~= "fluxes"
     program.parts[n] = KINDS[program.kinds[n]](program.cells)
   end
   program.steps, program.result = math.random(2, 7), expression(1, stencil_leaf(dim, programs.FIELDS, 1))
