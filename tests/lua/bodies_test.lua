@@ -55,6 +55,16 @@ for _, method in ipairs { "projection", "lbm", "stam" } do
   end)
 end
 
+test("a pressure that is 0 in an obstacle, as a stored one is, starts a flow at any gauge", function()
+  local function drag(level)
+    local function stored(c) return neap.where(neap.lt(neap.norm(c.position - 0.5), 0.15), 0, level) end
+    local run <close> =
+      flow { obstacles = DISC, left = neap.inlet(1), right = neap.outlet(level), p = stored, stop = { steps = 5 } }
+    return run.flow:force().x
+  end
+  t.near(drag(101325) / drag(0), 1, 1e-4, "the ratio of the drags")
+end)
+
 -- The fluid's impulse is twice the displaced fluid's, in a lattice of cylinders less by their share (Rayleigh 1892).
 local ADDED = 2 / (1 + AREA) - 1
 

@@ -219,6 +219,19 @@ function Staggered:make_kernels()
   local function change(c)
     return self:open(c) * c.try_dt * (momentum.rate(c, self) - self:drag(c) * c.u) / (1 + c.try_dt * self:drag(c))
   end
+  -- The flow's p is 0 in a solid, but a solid cell with an open face needs the level of the fluid beside it.
+  local function given_p(c)
+    if not self.has_obstacles then return c.p_centred end
+    local sum, count = 0, 0
+    for axis = 1, c.dim do
+      for step = -1, 1, 2 do
+        local beside = c:along(axis, step)
+        local share = where(geometry:is_solid(beside), 0, c:along(axis, step / 2).open[axis])
+        sum, count = sum + share * beside.p_centred, count + share
+      end
+    end
+    return where(geometry:is_solid(c) & neap.eq(c.p_centred, 0), sum / neap.max(count, 1), c.p_centred)
+  end
   for name, fn in pairs {
     divergence = function(c) return { u_divergence = c.flow_density / c.try_dt * divergence(c) } end,
     project = function(c) return { u = corrected(c), p = c.p + c.q_sign * c.p_change } end,
@@ -231,7 +244,7 @@ function Staggered:make_kernels()
     stagger = function(c) return { u = self:open(c) * midpoint(c, "u_centred") } end,
     difference = function(c) return { u_edit = c.u_centred - centred(c) } end,
     amend = function(c) return { u = self:open(c) * (c.u + midpoint(c, "u_edit")) } end,
-    take_pressure = function(c) return { p = where(neap.gt(neap.total(vec(self:open(c))), 0), c.p_centred, 0) } end,
+    take_pressure = function(c) return { p = where(neap.gt(neap.total(vec(self:open(c))), 0), given_p(c), 0) } end,
   } do
     kernels[name] = state:kernel(name, fn)
   end
