@@ -54,6 +54,19 @@ static void lend_value(lua_State *lua, lua_Debug *frame) {
   lua_settop(lua, top);
 }
 
+// As a key it would find nothing that its value does. Its value would find what an equal number had left there, with
+// that one's derivative.
+static void refuse_key(lua_State *lua, const lua_Debug *frame) {
+  Instruction now = decode(*running_instruction(frame));
+  int key = now.op == OP_GETTABLE ? now.c : now.b, top = lua_gettop(lua);
+  if (now.op != OP_GETTABLE && now.op != OP_SETTABLE) return;
+  if ((frame_register(frame, key).type & TYPE_BITS) != LUA_TTABLE || frame_is_in(frame, "@lua/neap/")) return;
+  push_register(lua, frame, key);
+  if (push_value(lua, top + 1))
+    raise_if(lua, "a number that has a derivative cannot be a table's key; write neap.hold(x) or math.floor(x)");
+  lua_settop(lua, top);
+}
+
 static void give_values(lua_State *lua, const lua_Debug *frame) {
   int arguments = lua_gettop(lua), tables = 0;
   for (int n = 1; n <= arguments; n++) tables += lua_istable(lua, n);
@@ -68,7 +81,7 @@ static void give_values(lua_State *lua, const lua_Debug *frame) {
 }
 
 void show_tracked_values(lua_State *lua, lua_Debug *frame) {
-  if (frame->event == LUA_HOOKCOUNT) lend_value(lua, frame);
+  if (frame->event == LUA_HOOKCOUNT) refuse_key(lua, frame), lend_value(lua, frame);
   else if (!frame_prototype(frame)) give_values(lua, frame);
 }
 

@@ -92,6 +92,24 @@ t.test("a parameter that the script has read is followed into start values, boun
   t.near(run.gradient.u:values(), { 8 ^ 0.5, 8 ^ 0.5 + 1, 8 ^ 0.5 + 1 }, 1e-14)
 end)
 
+t.test("one parameter may be computed from another, and `fmod` and `modf` have derivatives", function()
+  local function model()
+    local a = neap.tunable("a", 0.7)
+    local state = neap.state(neap.grid { cells = { 1 } }, { b = a ^ 2, u = neap.scalar })
+    local function results() return { J = 3 * state.b + math.fmod(-5 * a, 1) + select(2, math.modf(7 * a)) } end
+    return neap.model { state = state, dt = 1, step = function() end, stop = { steps = 1 }, results = results }
+  end
+  local run <close> = differentiate(model, { of = "J", wrt = { "a", "b" } })
+  t.near({ run.value, run.gradient.a, run.gradient.b }, { 1.47 - 0.5 + 0.9, 4.2 - 5 + 7, 3 }, 1e-14)
+end)
+
+t.test("a kernel that captures a number of the run can still be called after the gradient", function()
+  local k
+  local run <close> = differentiate(decay(function(_, state) k = state.k end), { of = "total", wrt = "k" })
+  local _ <close> = run.run:enter()
+  t.equal(run.state:sum("k", function(c) return k * c.dx end)(run.state), 2)
+end)
+
 t.both("points that share cells each get their part of a deposit's adjoint", function(outer)
   local function poured(spec, state)
     local places = { count = 200, from = { 1.25 }, to = { 1.25 } }
@@ -201,6 +219,10 @@ t.test("what cannot be followed is an error at its line", function()
     local _ = fade
     function spec.step() state.k = tonumber(total(state) * state.k) end
   end, "tonumber would lose this number's derivative")
+  fails(function(spec, state)
+    local known = { [0.5] = 1 }
+    function spec.step() state.k = known[state.k] or 0 end
+  end, "cannot be a table's key")
   fails(function(spec, state, _, fade)
     local set = neap.cells(state, function(c) return neap.gt(c.u, 2) end)
     local function update() set:update() end

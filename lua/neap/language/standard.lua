@@ -93,8 +93,16 @@ function standard.install()
   end
   extend_math("deg", function(angle) return angle * (180 / math.pi) end)
   extend_math("rad", function(angle) return angle * (math.pi / 180) end)
+  local fmod, modf = math.fmod, math.modf
+  local on_tracked = {
+    fmod = function(a, b) return tracked.apply("mod", fmod, a, b) end,
+    modf = function(a) return modf(a.value), a - modf(a.value) end,
+  }
   for name, instead in pairs { fmod = "%", modf = "neap.floor", tointeger = "neap.floor" } do
-    extend_math(name, function() errors.refuse("math.%s does not take symbolic values; use %s", name, instead) end)
+    extend_math(name, function(a, b)
+      if type(a) == "number" and type(b or 0) == "number" then return on_tracked[name](a, b) end
+      errors.refuse("math.%s does not take symbolic values; use %s", name, instead)
+    end)
   end
   refuse_in_kernels("math", "random")
   refuse_in_kernels("io", "read")

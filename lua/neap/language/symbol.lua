@@ -113,7 +113,7 @@ function symbol.as_vector(list) return setmetatable(list, Vector) end
 ---@param wants_condition boolean
 local function check_operand(value, wants_condition)
   local is_symbol = symbol.is_symbol(value)
-  if not is_symbol and type(value) ~= "number" and type(value) ~= "boolean" then
+  if not is_symbol and type(value) ~= "number" and type(value) ~= "boolean" and not tracked.is(value) then
     errors.refuse(
       "expected a %s, not %s",
       wants_condition and "condition" or "number or a symbolic value",
@@ -144,7 +144,7 @@ end
 function symbol.id_in(builder, value, wants_condition)
   check_operand(value, wants_condition)
   if type(value) == "boolean" then return builder:constant(value and 1 or 0) end
-  if type(value) == "number" then return number_in(builder, value) end
+  if type(value) == "number" or tracked.is(value) then return number_in(builder, value) end
   if not rawequal(value.builder, builder) then
     errors.refuse "this symbolic value was made in another kernel; compute it again here, or store it in a field"
   end

@@ -199,7 +199,9 @@ end
 ---@return neap.Tracked
 function Tape:follow_number(name, value)
   self:begin()
-  self.inputs[name] = self.inputs[name] or { number = self:track { value = value + 0.0 }, start = value }
+  -- It may itself have been computed from another that was asked for.
+  local number = { value = tracked.plain(value) + 0.0, a = tracked.is(value) and value or nil, by_a = 1 }
+  self.inputs[name] = self.inputs[name] or { number = self:track(number), start = number.value }
   return self.inputs[name].number
 end
 

@@ -10,6 +10,7 @@ local slices = require "neap.running.output.slices"
 ---@class neap.Picture
 ---@field name string
 ---@field title string
+---@field caption? string In place of the title and the time.
 ---@field spec neap.PictureSpec
 ---@field identity table All that decides how it looks.
 ---@field quantity neap.Quantity
@@ -152,7 +153,7 @@ end
 ---@return neap.Samples
 function Pictures:take(picture, sheet, is_hurried)
   local grid, parts, cut = self.grid, picture.parts, picture.cut
-  local title = ("%s at t = %.5g"):format(picture.title, grid.run.t)
+  local title = picture.caption or ("%s at t = %.5g"):format(picture.title, grid.run.t)
   if sheet.camera then
     local samples, level = self:scene(picture):take(sheet.camera, is_hurried and 1 or RAYS_ACROSS)
     samples.title = ("%s, level %.12g"):format(title, level)

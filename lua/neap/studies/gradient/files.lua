@@ -7,8 +7,9 @@ local files = {}
 
 ---@param result neap.Differentiated
 ---@param fields table<string, neap.Field>
+---@param of string
 ---@param folder neap.Folder
-local function draw(result, fields, folder)
+local function draw(result, fields, of, folder)
   local model, values, types, shown = result.model, {}, {}, {}
   for name, field in pairs(fields) do
     values["gradient_" .. name], shown[#shown + 1] = field, "gradient_" .. name
@@ -18,22 +19,26 @@ local function draw(result, fields, folder)
     types[name] = field.shape == "components" and neap.components(#field.handles) or neap[field.shape]
   end
   local state = neap.kind({ fields = types }):on(result.state.grid, values)
-  Pictures.new({ state = state, pictures = shown, mask = model.mask } --[[@as any]]):write(folder)
+  local pictures = Pictures.new({ state = state, pictures = shown, mask = model.mask } --[[@as any]])
+  for _, picture in ipairs(pictures.list) do
+    local caption = state[picture.name].shape == "scalar" and "d %s / d %s" or "|d %s / d %s|"
+    picture.caption = caption:format(of, picture.name:match "^gradient_(.*)")
+  end
+  pictures:write(folder)
 end
 
 ---@param result neap.Differentiated
 ---@param question neap.Question
 ---@param recorder neap.Recorder
 function files.write(result, question, recorder)
-  local fields, numbers = {}, {}
-  for name, slope in pairs(result.gradient) do
-    (type(slope) == "number" and numbers or fields)[name] = slope
+  local fields, numbers, name = {}, {}, type(question.of) == "string" and question.of or nil
+  for by, slope in pairs(result.gradient) do
+    (type(slope) == "number" and numbers or fields)[by] = slope
   end
   if next(fields) then
     fields_file.write(result.state.grid, fields, recorder.folder:place "gradient.nc")
-    draw(result, fields, recorder.folder)
+    draw(result, fields, name or "result", recorder.folder)
   end
-  local name = type(question.of) == "string" and question.of or nil
   recorder.more = {
     of = { name = name, summed = question.summed, value = result.value },
     gradient = numbers,

@@ -158,6 +158,7 @@ function gradient.run(wanted, given, how, report)
     ---@cast result neap.Differentiated
     differentiate(question, result)
     if question.verify then result.taylor = taylor.test(result, evaluator(wanted, given or {}, resolved, question)) end
+    tracked.begin() -- The model's pictures may have captured such numbers.
     if recorder then files.write(result, question, recorder) end
   end
   local _ <close> = setmetatable({}, { __close = tracked.finish })

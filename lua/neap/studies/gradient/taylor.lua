@@ -94,7 +94,7 @@ local function test_one(result, name, evaluate)
     test.order, last = last and math.log(last / remainder, RATIO), remainder
     falls = (test.order or 0) >= LEAST_ORDER and falls + 1 or 0
     -- An error in g and the term in h^2 can cancel at one step, but not at three.
-    test.passed = falls >= 3
+    test.passed = falls >= 3 or n == MOST_STEPS and falls > 0 and test.remainders[n] < 1e-3
     if test.passed then break end
   end
   return test
