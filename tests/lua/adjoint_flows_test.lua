@@ -105,15 +105,15 @@ local function past_a_post(stop)
   }
 end
 
-t.test("the drag of a body and a probe beside it pass a Taylor test", function()
-  local function both(run) return run.results.drag + run.results.behind end
-  for n = 1, t.is_full and 2 or 1 do
-    local function model() return past_a_post { time = 0.3 } end
-    check_taylor(model, { method = METHODS[n] }, { of = both, wrt = { "viscosity", "left_scale" } })
-  end
-end)
-
 if t.is_full then
+  t.test("the drag of a body and a probe beside it pass a Taylor test", function()
+    local function model() return past_a_post { time = 0.3 } end
+    local function both(run) return run.results.drag + run.results.behind end
+    for _, method in ipairs(METHODS) do
+      check_taylor(model, { method = method }, { of = both, wrt = { "viscosity", "left_scale" } })
+    end
+  end)
+
   -- In a steady flow, doubling the inflow and the viscosity together makes every force four times as great.
   -- A lattice with its step held does not quite obey that, as its Mach number and tau change.
   t.test("a steady drag's derivatives by the viscosity and the inflow obey similarity", function()
