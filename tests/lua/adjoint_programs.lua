@@ -373,9 +373,10 @@ function KINDS.solve(cells)
     local state, fill, store = make(maker, "q")
     local solve = neap.helmholtz { phi = state.phi }
     local d_solve = maker.is_tangent and neap.helmholtz { phi = state.d_phi }
-    local by_a = state:kernel("by_a", function(c)
-      return { d_phi = c.d_phi + 2 * c.p * c.d_p * neap.laplacian(c, "phi") }
-    end)
+    local by_a = state:kernel(
+      "by_a",
+      function(c) return { d_phi = c.d_phi + 2 * c.p * c.d_p * neap.laplacian(c, "phi") } end
+    )
     return function()
       fill()
       solve(0.05 + state.p ^ 2)

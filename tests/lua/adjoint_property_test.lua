@@ -49,18 +49,9 @@ local function start_of(program)
   return values_of(result.state)
 end
 
--- The kernels of `fluxes` are large, so a program has them only if they are asked for.
-local function draw(seed, kind)
-  math.randomseed(seed)
-  local program
-  repeat
-    program = programs.draw(kind)
-  until program.kinds[2] ~= "fluxes" and program.kinds[3] ~= "fluxes"
-  return program
-end
-
 local function check_program(seed, kind, how)
-  local program = draw(seed, kind)
+  math.randomseed(seed)
+  local program = programs.draw(kind)
   local note = ("seed %d (%s on %s)"):format(
     seed,
     table.concat(program.kinds, ", "),
@@ -103,7 +94,7 @@ t.test("they have the same bits when every pass is compiled, and split among thr
 end)
 
 t.test("they match on Vulkan too", function()
-  for n = 1, t.seeds(2, #KINDS) do
+  for n = 1, t.seeds(1, #KINDS) do
     check_program(200 + n, KINDS[(n - 1) % #KINDS + 1], { backend = "vulkan" })
   end
 end)

@@ -1,8 +1,8 @@
 -- The cost of a gradient, in forward runs, and beside JAX's gradient of the same scheme.
 local neap = require "neap"
 
-local STEPS = 400
-local FOR_JAX = { n = 384, steps = 200 } -- It keeps every step.
+local STEPS, STEPS_FOR_JAX = 400, 200 -- It keeps every step.
+local CELLS_FOR_JAX = { acoustic = 384, lbm_d2q9 = 256 }
 
 -- Waves fill the ground from the start, so that nothing is subnormal.
 local function ripple(c) return neap.cos(0.05 * c.x + 0.03 * c.y) end
@@ -50,11 +50,11 @@ return function(bench)
       return bench:untiled_seconds(case.model, { n = case.n }, how)
     end
     local function jax()
-      local run, absence = bench:peer("gradient_jax.py", { case.model, FOR_JAX.n, FOR_JAX.steps })
+      local run, absence = bench:peer("gradient_jax.py", { case.model, CELLS_FOR_JAX[case.model], STEPS_FOR_JAX })
       return run and run.seconds, run and run.result or absence
     end
     compare(bench, case, "gradient / run", { "gradient", gradient(case, case.n, STEPS) }, { "untiled run", untiled }, 4)
-    local shorter = { "shorter gradient", gradient(case, FOR_JAX.n, FOR_JAX.steps) }
+    local shorter = { "shorter gradient", gradient(case, CELLS_FOR_JAX[case.model], STEPS_FOR_JAX) }
     compare(bench, case, "Neap / JAX", shorter, { "the same by JAX", jax }, 0.333, 1e-4)
   end
 end

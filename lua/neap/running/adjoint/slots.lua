@@ -114,7 +114,7 @@ function slots.case_of(root, things, flag)
   for n = 1, #things do
     local is_set = things[n][flag] or false
     root[is_set] = root[is_set] or {}
-    root = root[is_set]
+    root = root[is_set] --[[@as table]]
   end
   return root
 end

@@ -129,12 +129,8 @@ end
 ---@return neap.Fold[]
 ---@return neap.Range? box Nil if there are none.
 function Transpose:survey_loads()
-  local pass, targets, box =
-    self.pass,
-    self:lasting(), --[[@as neap.Targets]]
-    nil
-  targets.reaches = {}
-  for _, slot in ipairs(targets) do
+  local pass, targets, box = self.pass, { reaches = {} }, nil
+  for _, slot in ipairs(self:lasting()) do
     ghosts.touch(targets, slot, slots.interior(slot))
   end
   for _, each in ipairs(self.reads) do

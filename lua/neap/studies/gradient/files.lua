@@ -37,7 +37,7 @@ function files.write(result, question, recorder)
   end
   if next(fields) then
     fields_file.write(result.state.grid, fields, recorder.folder:place "gradient.nc")
-    draw(result, fields, name or "result", recorder.folder)
+    draw(result, fields, tostring(name or "result"), recorder.folder)
   end
   recorder.more = {
     of = { name = name, summed = question.summed, value = result.value },
