@@ -113,8 +113,8 @@ end
 function slots.case_of(root, things, flag)
   for n = 1, #things do
     local is_set = things[n][flag] or false
-    root[is_set] = root[is_set] or {}
-    root = root[is_set] --[[@as table]]
+    if not rawget(root, is_set) then rawset(root, is_set, {}) end
+    root = rawget(root, is_set)
   end
   return root
 end
