@@ -253,3 +253,25 @@ test("bare V-cycles converge on their own, and refuse what they cannot use", fun
     return neap.model { state = state, dt = 1, step = function() end, stop = { steps = 1 } }
   end)
 end)
+
+long_test("an air bubble rises through a round jar of honey at Stokes' speed", function()
+  local radius, jar = 0.002, 0.005
+  local function model()
+    local bubble = shapes.circle { centre = { 3, 4 - 1e-4 }, radius = radius }
+    return neap.flow {
+      grid = neap.grid { cells = { 42, 42 }, size = { 0.0105, 0.0105 }, origin = { 3 - 0.00525, 4 - 0.00525 } },
+      fluids = {
+        { density = 1420, dynamic_viscosity = 10 },
+        { density = 1.2, dynamic_viscosity = 1.85e-5, shape = bubble },
+      },
+      obstacles = shapes.box { centre = { 3, 4 }, size = { 1, 1 } } - shapes.circle { centre = { 3, 4 }, radius = jar },
+      gravity = { 0, -9.81 },
+      surface_tension = 0.06,
+      stop = { time = 0.1 },
+    }
+  end
+  local b = jar / radius
+  local speed = (1420 - 1.2) * 9.81 * radius ^ 2 / (4 * 10) * (math.log(b) - (b ^ 4 - 1) / (2 * (b ^ 4 + 1)))
+  -- Viscosity at a curved interface is first order, and the gap is 12 cells wide.
+  t.near(neap.run(model).flow:fluid(2).velocity.y, speed, speed / 12)
+end)

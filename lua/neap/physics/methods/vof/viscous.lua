@@ -15,6 +15,7 @@ local MOST_PARTS = 200
 local MOST_SPREAD = 0.005 -- Of nu dt / width^2 in those, as the pressure follows them late.
 local PART_COST, SOLVE_COST = 0.035, 10 -- In steps with no viscosity.
 local SOLVE_CHANGE, SOLVE_SPEED = 1e-2, 1e-6 -- Of each, that a solve may leave.
+local MOST_STARTS = 10 -- At a great contrast a solve can stall on a few slow modes, and a fresh start frees it.
 -- Errors of a step, over the greatest root mean square speed so far: from the lag of viscosity, and in a wave.
 local LAG, STEADY_LAG, WAVE = 1e-4, 3e-3, 0.05
 local SAFETY = 0.9
@@ -108,8 +109,11 @@ function Viscosity:solve_for(t, dt)
   neap.set_time(t + dt)
   self.solve:prepare(dt)
   local speed = math.max(self.fastest, 1e-3 * fields.speed)
-  if not self.solve:run(SOLVE_CHANGE, SOLVE_SPEED * speed, speed) then
-    neap.fail("at t = %.4g the viscous solve does not converge; set a shorter dt, or viscous=explicit", t)
+  for start = 1, MOST_STARTS do
+    if self.solve:run(SOLVE_CHANGE, SOLVE_SPEED * speed, speed) then break end
+    if start == MOST_STARTS then
+      neap.fail("at t = %.4g the viscous solve does not converge; set a shorter dt, or viscous=explicit", t)
+    end
   end
   self.solve:finish()
   state.push:discard()
