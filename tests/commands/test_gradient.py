@@ -1,9 +1,11 @@
 """`neap gradient`: what it prints and writes."""
 
 import json
+import shutil
 
 import numpy as np
 import xarray as xr
+from conftest import ROOT
 from PIL import Image
 
 DECAY = """local neap = require "neap"
@@ -65,3 +67,13 @@ def test_refusals(neap):
     refused("unknown flag '--resume'", "--of", "total", "--wrt", "k", "--resume")
     refused("memory must be a positive number", "--of", "total", "--wrt", "k", "--memory", 0)
     refused("the Taylor test of 'w' failed", "--of", "kink", "--wrt", "w", "--verify", status=1)
+
+
+def test_the_sample_of_format_3(neap):
+    """Never write it again: it stands for the files that users have. Each of its three steps halves u."""
+    shutil.copytree(ROOT / "tests/samples/format-3", neap.folder, dirs_exist_ok=True)
+    record = json.loads((neap.folder / "run/run.json").read_text())
+    assert (record["format"], record["gradient"]) == (3, {"k": -1.5})
+    for name, row in (("final.nc", (np.arange(4) + 0.5) / 8), ("gradient.nc", np.full(4, 1 / 64))):
+        neap.run("decay.lua", "--init", f"run/{name}", "--steps", 0, "--force")
+        assert np.array_equal(xr.load_dataset(neap.folder / "out/final.nc").u, [row, row])

@@ -26,7 +26,7 @@ local result_tables = require "neap.running.output.result_tables"
 local Recorder = {}
 Recorder.__index = Recorder
 
-local FORMAT = 2
+local FORMAT = 3
 local SECONDS_BETWEEN_SAVES, WORK_FOR_EACH_SAVE = 10, 50
 local MOST_PANELS = 12
 
