@@ -2,8 +2,11 @@
 // for == against a number, nor for `type`, so a hook puts the value in its place for just that instruction or call.
 #include "src/binding/bytecode.h"
 
+#include <math.h>
+
 // Their addresses are keys in the registry.
-static const char CLASS, READERS, LENT;
+static const char CLASS, READERS, LENT, PRINTED;
+static const double ROUNDED = 0.05; // Of a number, that printing it may change.
 
 // What a comparison has had replaced.
 typedef struct {
@@ -67,14 +70,29 @@ static void refuse_key(lua_State *lua, const lua_Debug *frame) {
   lua_settop(lua, top);
 }
 
+// Whether a script is reading back the text that the last tracked number was printed as.
+static bool reads_printed(lua_State *lua) {
+  lua_Debug caller;
+  if (lua_type(lua, 1) != LUA_TSTRING || !lua_getstack(lua, 1, &caller) || !frame_prototype(&caller) ||
+      frame_is_in(&caller, "@lua/neap/"))
+    return false;
+  lua_rawgetp(lua, LUA_REGISTRYINDEX, &PRINTED);
+  double printed = lua_tonumber(lua, -1);
+  lua_pop(lua, 1);
+  return fabs(lua_tonumber(lua, 1) - printed) < ROUNDED * fabs(printed);
+}
+
 static void give_values(lua_State *lua, const lua_Debug *frame) {
   int arguments = lua_gettop(lua), tables = 0;
   for (int n = 1; n <= arguments; n++) tables += lua_istable(lua, n);
-  bool is_of_note = tables && lua_rawgetp(lua, LUA_REGISTRYINDEX, &READERS) == LUA_TTABLE;
+  bool is_text = arguments == 1 && reads_printed(lua);
+  bool is_of_note = (tables || is_text) && lua_rawgetp(lua, LUA_REGISTRYINDEX, &READERS) == LUA_TTABLE;
   int verdict = is_of_note ? lua_rawgetp(lua, -1, frame_register(frame, -1).value) : LUA_TNIL;
+  if (is_text && verdict == LUA_TSTRING) raise_if(lua, lua_tostring(lua, -1));
   for (int n = 1; verdict != LUA_TNIL && n <= arguments; n++) {
     if (!push_value(lua, n)) continue;
     if (verdict == LUA_TSTRING) raise_if(lua, lua_tostring(lua, -2));
+    if (verdict == LUA_TNUMBER) lua_pushvalue(lua, -1), lua_rawsetp(lua, LUA_REGISTRYINDEX, &PRINTED);
     lua_replace(lua, n);
   }
   lua_settop(lua, arguments);
@@ -92,11 +110,14 @@ void rest_hook(lua_State *lua) {
 }
 
 // native.track(class, readers) begins, and native.track() ends. The readers are C functions, by their addresses, that
-// get the values in place of the numbers. One that has a message instead of `true` is refused.
+// get the values in place of the numbers. One that has a message instead of `true` is refused, and one that has 1
+// prints them.
 static int track(lua_State *lua) {
   lua_settop(lua, 2);
   lua_rawsetp(lua, LUA_REGISTRYINDEX, &READERS);
   lua_rawsetp(lua, LUA_REGISTRYINDEX, &CLASS);
+  lua_pushnil(lua);
+  lua_rawsetp(lua, LUA_REGISTRYINDEX, &PRINTED);
   rest_hook(lua);
   return 0;
 }

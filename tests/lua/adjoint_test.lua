@@ -223,6 +223,12 @@ t.test("what cannot be followed is an error at its line", function()
     local known = { [0.5] = 1 }
     function spec.step() state.k = known[state.k] or 0 end
   end, "cannot be a table's key")
+  for _, as_text in ipairs { tostring, function(x) return x .. "" end, function(x) return ("%.3g"):format(x) end } do
+    fails(function(spec, state)
+      local function third() return as_text(state.k / 3) end
+      function spec.step() state.k = tonumber(third()) end
+    end, "tonumber would lose")
+  end
   fails(function(spec, state, _, fade)
     local set = neap.cells(state, function(c) return neap.gt(c.u, 2) end)
     local function update() set:update() end

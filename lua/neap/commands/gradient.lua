@@ -61,7 +61,7 @@ return {
     for name, test in pairs(result.taylor or {}) do
       if not test.passed then
         local cause = math.abs((test.order or 0) - 1) < 0.2
-            and "A derivative has been lost, as through text or neap.hold, or the result has a kink at this very point"
+            and "A derivative was lost, as through a file or neap.hold, or the result has a kink at this very point"
           or "The result is not smooth in it, or not to this precision"
         errors.fail("the Taylor test of '%s' failed: %s. %s", name, verdict(test), cause)
       end

@@ -100,16 +100,20 @@ function Tracked.__lt(a, b) return plain(a) < plain(b) end
 function Tracked.__le(a, b) return plain(a) <= plain(b) end
 function Tracked.__eq(a, b) return plain(a) == plain(b) end
 function Tracked.__idiv(a, b) return plain(a) // plain(b) end
-function Tracked.__concat(a, b) return plain(a) .. plain(b) end
-function Tracked.__tostring(a) return tostring(a.value) end
+function Tracked.__tostring(a)
+  local _ = ("%s"):format("", a) -- The hook notes what was printed, so that tonumber can refuse to read it back.
+  return tostring(a.value)
+end
+
+function Tracked.__concat(a, b) return (is(a) and tostring(a) or a) .. (is(b) and tostring(b) or b) end
 
 -- These give a word, a whole number or text, so they can take the value.
----@type table<lightuserdata, string|boolean>
+---@type table<lightuserdata, string|boolean|integer>
 local READERS = { [native.address(tonumber)] = "tonumber would lose this number's derivative; use the number itself" }
-for _, reader in ipairs { type, math.type, math.tointeger, string.format, io.write, io.stdout.write } do
+for _, reader in ipairs { type, math.type, math.tointeger, io.write, io.stdout.write } do
   READERS[native.address(reader)] = true
 end
-READERS[native.address(native.number_text)] = true
+READERS[native.address(native.number_text)], READERS[native.address(string.format)] = true, 1
 
 function tracked.begin() native.track(Tracked, READERS) end
 function tracked.finish() native.track() end
