@@ -1,6 +1,7 @@
 """The library as a guest in Python's process: signals, threads, forks, memory, and the terminal."""
 
 import concurrent.futures
+import ctypes
 import gc
 import json
 import multiprocessing
@@ -34,6 +35,7 @@ def test_closing_frees_memory_threads_and_files(backend):
             if thread.name == "neap":
                 thread.join()
         time.sleep(0.05)  # A thread that has been joined takes a moment to leave the kernel's count.
+        ctypes.CDLL(None).malloc_trim(0)  # Or what a driver has freed would still count.
         return status("Threads"), len(os.listdir("/proc/self/fd")), status("VmRSS")
 
     use()
