@@ -79,7 +79,7 @@ local function check_program(seed, kind, how)
 end
 
 t.test("gradients match the forward derivative, and differences", function()
-  for seed = 1, t.seeds(#programs.kinds, 50) do
+  for seed in t.seeds(#programs.kinds, 50) do
     check_program(seed, programs.kinds[seed % #programs.kinds + 1], { threads = 1, stress = false })
   end
 end)
@@ -87,14 +87,14 @@ end)
 local KINDS = { "stencil", "points", "gather", "cells", "extreme", "coarse" }
 
 t.test("they have the same bits when every pass is compiled, and split among threads", function()
-  for n = 1, t.seeds(1, 3) do
+  for n in t.seeds(1, 3) do
     local program, gradient, note = check_program(100 + n, KINDS[(n - 1) % #KINDS + 1], { threads = 1, stress = false })
     t.equal(gradient_of(program, { threads = 3, stress = true }), gradient, note)
   end
 end)
 
 t.test("they match on Vulkan too", function()
-  for n = 1, t.seeds(1, #KINDS) do
+  for n in t.seeds(1, #KINDS) do
     check_program(200 + n, KINDS[(n - 1) % #KINDS + 1], { backend = "vulkan" })
   end
 end)

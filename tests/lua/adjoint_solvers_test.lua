@@ -101,7 +101,7 @@ end
 local NAMES = { "p", "b", "k", "phi" }
 
 t.test("a solve's gradient is right by b, the coefficient, the sides' values, a, and phi in obstacles", function()
-  for seed = 1, t.seeds(3, 7) do
+  for seed in t.seeds(3, 7) do
     local case = draw(seed)
     local solver = (case.has_solid or case.has_coefficient) and t.pick { "multigrid", "cg" } or "fft"
     local names = (case.has_solid and not case.is_helmholtz or case.is_helmholtz and case.in_place) and NAMES

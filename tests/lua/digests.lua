@@ -4,7 +4,7 @@ local t = require "harness"
 local opt = neap.options { seeds = 40, backend = "cpu", of = "programs" }
 local programs = require(opt.of)
 
-for seed = 1, opt.seeds do
+for seed = t.first_seed, t.first_seed + opt.seeds - 1 do
   local digest, how = 0, { backend = opt.backend, threads = 1 + seed % 2, stress = seed % 4 > 0 }
   for _, list in ipairs(t.inside(how, programs.run, seed, { far = true })) do
     for _, value in ipairs(list) do

@@ -94,7 +94,13 @@ function t.tabulate(cells, fn)
   return values
 end
 
-function t.seeds(usual, full) return tonumber(os.getenv "NEAP_TEST_SEEDS") or t.is_full and full or usual end
+t.first_seed = tonumber(os.getenv "NEAP_TEST_FIRST_SEED") or 1
+
+-- For `for seed in t.seeds(8, 16)`: that many seeds, the second number in a full run, or NEAP_TEST_SEEDS of them.
+function t.seeds(usual, full)
+  local last = t.first_seed - 1 + (tonumber(os.getenv "NEAP_TEST_SEEDS") or t.is_full and full or usual)
+  return function(_, seed) return seed < last and seed + 1 or nil end, nil, t.first_seed - 1
+end
 
 function t.pick(list) return list[math.random(#list)] end
 

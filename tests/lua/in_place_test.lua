@@ -3,7 +3,7 @@ local lattices = require "lattices"
 local neap = require "neap"
 local t = require "harness"
 
-for seed = 1, tonumber(os.getenv "NEAP_TEST_SEEDS") or 10 do
+for seed in t.seeds(10) do
   t.test("random lattice " .. seed, function()
     local precision = seed % 2 == 0 and "f32" or "f64"
     local function run(how, program)

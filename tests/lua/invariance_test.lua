@@ -4,10 +4,9 @@
 --   check(case, answer)          what must hold of any answer;
 --   symmetries(case)             changes that keep the answer but for rounding, and can be made together;
 --   variations(case)             changes that keep it to `within`, a root mean square.
--- NEAP_TEST_SEEDS sets the number of seeds, and NEAP_TEST_FIRST_SEED the first. NEAP_TEST_SUBJECTS names some.
+-- NEAP_TEST_SUBJECTS names the subjects to try.
 local t = require "harness"
 
-local SEEDS, FIRST = t.seeds(2, 4), tonumber(os.getenv "NEAP_TEST_FIRST_SEED") or 1
 local ROUNDING = 1e-4 -- With what iterative solves leave.
 
 -- The largest root mean square difference between two sets of lists, and which has it. An entry that is false in
@@ -56,7 +55,7 @@ end
 
 for name in (os.getenv "NEAP_TEST_SUBJECTS" or "flows fluids floods gases"):gmatch "%S+" do
   local subject = require("random_" .. name)
-  for seed = FIRST, FIRST + SEEDS - 1 do
+  for seed in t.seeds(2, 4) do
     math.randomseed(seed)
     local case = subject.draw()
     local variation = t.pick(subject.variations(case))

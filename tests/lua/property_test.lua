@@ -184,7 +184,7 @@ local function run_neap(run, case)
   }
 end
 
-for seed = 1, t.seeds(8, 16) do
+for seed in t.seeds(8, 16) do
   t.test("random program " .. seed, function()
     math.randomseed(seed)
     local case, precision = random_case(), seed % 4 == 0 and "f32" or "f64"

@@ -57,8 +57,8 @@ end)
 
 t.test("any tableau gives what its definition does, whether or not it keeps its stages", function()
   local function rate(time, y) return neap.sin(3 * time) - y * y end
-  math.randomseed(11)
-  for trial = 1, 12 do
+  for trial in t.seeds(12) do
+    math.randomseed(trial)
     local a, b, k, stages = {}, {}, {}, { [0] = 0.7 }
     local count = 2 + trial % 4
     for i = 1, count do

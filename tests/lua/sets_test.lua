@@ -131,7 +131,7 @@ t.test("misused sets are refused at the script's line", function()
   end
 end)
 
-for seed = 1, tonumber(os.getenv "NEAP_TEST_SEEDS") or 5 do
+for seed in t.seeds(5) do
   t.test("random program on sets " .. seed, function()
     local precision = seed % 4 == 0 and "f32" or "f64"
     local function result(how, one_by_one)

@@ -125,8 +125,8 @@ end)
 t.test("a comment may repeat the header", function() holds("# x u p\n0 0.25 4\n\n# x u p\n1.5 -2 8\n", COLUMNS) end)
 
 t.test("random gaps in columns of fixed width", function()
-  math.randomseed(7)
-  for _ = 1, 100 do
+  for seed in t.seeds(100) do
+    math.randomseed(seed)
     local format = ({ "%9s", "%-9s" })[math.random(2)]
     local lines, expected = { format:rep(3):format("x", "u", "p") }, { x = {}, u = {}, p = {} }
     for row = 1, 6 do

@@ -2,10 +2,8 @@
 local programs = require "programs"
 local t = require "harness"
 
-local SEEDS = t.seeds(30, 60)
-
-t.test(SEEDS .. " random programs", function()
-  for seed = 1, SEEDS do
+t.test("random programs", function()
+  for seed in t.seeds(30, 60) do
     local plain = t.inside({ threads = 1, stress = false }, programs.run, seed, { one_by_one = true })
     for _, threads in ipairs { 1, 2 + seed % 6 } do
       t.equal(

@@ -181,7 +181,7 @@ test("a mirrored or transposed case gives the mirrored or transposed answer, cri
 end)
 
 test("rough dam breaks with no friction keep their water, and their step", function()
-  for seed = 1, 6 do
+  for seed in t.seeds(6) do
     local result = neap.run(function()
       math.randomseed(seed)
       return neap.water {
