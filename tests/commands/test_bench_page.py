@@ -1,4 +1,4 @@
-"""`neap bench --page` writes each benchmark's table into a page."""
+"""`neap bench --page` and `neap validate --page` write their tables into a page."""
 
 import re
 
@@ -54,3 +54,34 @@ def test_a_page_with_no_place_for_a_table_is_refused_before_measuring(neap):
 def test_the_manual_has_a_place_for_every_benchmark():
     places = re.findall(r"^<!-- neap bench (\w+) -->$", (ROOT / "docs/performance.md").read_text(), re.MULTILINE)
     assert sorted(places) == sorted(path.stem for path in (ROOT / "validation/bench").glob("*.lua"))
+
+
+CASE = """return function(case)
+  case:describe { citation = "A|B (1999)" }
+  case:check("n = 8: error", 0.04, { below = 0.1 })
+  case:check("n = 16: error", 0.009, { below = 0.01 })
+  case:check("n = 32: error", 0.002, { below = 0.001 })
+  case:check("tap 1", 1.2345678, { near = 1.234, within = 0.002 })
+  case:check("tap 2", 0, { near = 0, within = 0 })
+  case:check("order", case.full and 2.05 or 0 / 0, { near = 2, within = 0.1 })
+end"""
+
+
+def test_a_page_gets_the_check_of_each_kind_that_is_nearest_its_limit_and_every_failure(neap):
+    cases = neap.write("case.lua", CASE), neap.write("broken.lua", "return function() error 'oops' end")
+    other = "<!-- neap validate vulkan -->\nold\n<!-- end -->\n"
+    page = neap.folder / neap.write("page.md", other)
+    neap("validate", *cases, "--page", "page.md", status=2, says="no place for the table of cpu")
+    page.write_text("<!-- neap validate cpu -->\n<!-- end -->\n" + other)
+    neap("validate", *cases, "--page", "page.md", "--full", status=1)
+    lines = page.read_text().splitlines()
+    assert lines[4:8] == [
+        "| case: A\\|B (1999) | n = 16: error (worst of 2) | 0.009 | under 0.01 |",
+        "|  | FAILS: n = 32: error | 0.002 | under 0.001 |",
+        "|  | tap 1 (worst of 2) | 1.23457 | 1.234 ± 0.002 |",
+        "|  | order | 2.05 | 2 ± 0.1 |",
+    ]
+    assert lines[8].startswith("| broken | FAILS: ") and "oops" in lines[8]
+    assert lines[10].endswith(", with --full: 5 of 7 checks hold.") and page.read_text().endswith(other)
+    neap("validate", "case.lua", "--page", "page.md", status=1)
+    assert "FAILS: order" in page.read_text() and "without --full: 4 of 6" in page.read_text()

@@ -43,7 +43,7 @@ local FLAGS = {
   verify = { help = "check the gradient by a Taylor test, which takes about four more runs for each name" },
   memory = { value = "GB", is_number = true, help = "for snapshots (8 states for each doubling of the steps)" },
   full = { help = "include the slow checks" },
-  page = { value = "FILE.md", help = "rewrite each benchmark's table in this page" },
+  page = { value = "FILE.md", help = "write the figures into this page, as Markdown tables" },
   quick = { help = "use coarse grids" },
   out = { value = "DIR", help = "the folder for the results (a new one under runs/)" },
   force = { help = "replace results that are already in that folder" },
@@ -62,6 +62,11 @@ local FLAGS = {
   resume = { help = "go on from the checkpoint in --out, or start there if it has none yet" },
   quiet = { help = "print nothing but errors" },
 }
+
+---The flags of a command that steps a model, and then its own.
+---@param own string
+---@return string[]
+function arguments.run_flags(own) return check.words("backend device threads precision steps until init " .. own) end
 
 ---@param line neap.CommandLine
 ---@param word string

@@ -2,12 +2,12 @@ local Bench = require "neap.studies.bench"
 local batch = require "neap.studies.batch"
 local csv = require "neap.running.output.csv"
 local native = require "neap.native"
-local page = require "neap.studies.bench_page"
+local page = require "neap.studies.page"
 
----@param machine { device: string, threads: integer, compiler: string }
----@return string
-local function describe(machine)
-  return ("Neap %s on %s, %d threads; %s"):format(native.version, machine.device, machine.threads, machine.compiler)
+---@param figure neap.Figure
+---@return string[]
+local function cells_of(figure)
+  return { figure.quantity, figure.value and ("%.4g"):format(figure.value) or "-", figure.unit, figure.note or "" }
 end
 
 ---@type neap.Command
@@ -18,39 +18,30 @@ return {
   words = { 0, math.maxinteger },
   run = function(line)
     local rows, status, page_path = {}, 0, line.flags.page
+    local machine, footer, table_rows
     local function report(row)
-      rows[#rows + 1] = row
-      print(
-        ("%-12s %-52s %9s %-12s %s"):format(
-          row.case,
-          row.quantity,
-          row.value and ("%.4g"):format(row.value) or "-",
-          row.unit,
-          row.note or ""
-        )
-      )
+      table.insert(rows, row)
+      table.insert(table_rows, cells_of(row))
+      print(("%-12s %-52s %9s %-12s %s"):format(row.case, table.unpack(cells_of(row))))
       io.stdout:flush()
     end
 
-    local machine
     local folder <close> = batch.run(
       line,
       { folder = "validation/bench", what = "benchmark", name = "bench" },
       function(script, _, how)
-        if page_path then page.around(page_path, script.name) end -- Before minutes of measuring.
+        table_rows = { { "Figure", "Value", "Unit", "Range or aim" } }
+        if page_path then page.around(page_path, "bench", script.name) end
         local bench <close> = Bench.new(script.name, how, report)
         if not machine then
-          machine = {
-            backend = how.backend,
-            device = native.runtime(how.backend, nil, how.device):describe().device,
-            threads = bench.threads,
-            compiler = bench:compiler_version(),
-          }
-          print(describe(machine) .. ". Each figure is the median of runs taken in turn.\n")
+          local text, device = page.machine(how)
+          machine = { backend = how.backend, device = device, threads = bench.threads }
+          machine.compiler = bench:compiler_version()
+          footer = ("%s, %d threads; %s"):format(text, machine.threads, machine.compiler)
+          print(footer .. ". Each figure is the median of runs taken in turn.\n")
         end
-        local first = #rows + 1
         script.build()(bench)
-        if page_path then page.write(page_path, script.name, describe(machine), { table.unpack(rows, first) }) end
+        if page_path then page.write(page_path, "bench", script.name, table_rows, footer) end
       end,
       function(script, message)
         status = 1

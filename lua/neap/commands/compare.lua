@@ -1,3 +1,4 @@
+local arguments = require "neap.commands.arguments"
 local check = require "neap.check"
 local errors = require "neap.errors"
 local sweeps = require "neap.studies.sweep"
@@ -71,7 +72,7 @@ end
 return {
   usage = "compare MODEL name=a,b,c ...",
   summary = "run every combination of options, and show error, order and cost as a table and plots",
-  flags = { "backend", "device", "threads", "precision", "steps", "until", "init", "field", "out", "force", "quiet" },
+  flags = arguments.run_flags "field out force quiet",
   words = { 1, 1 },
   takes_options = true,
   run = function(line)

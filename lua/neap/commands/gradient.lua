@@ -1,3 +1,4 @@
+local arguments = require "neap.commands.arguments"
 local errors = require "neap.errors"
 local gradient = require "neap.studies.gradient"
 
@@ -27,25 +28,7 @@ end
 return {
   usage = "gradient MODEL --of NAME --wrt NAME,... [name=value ...]",
   summary = "run a model, and find how one of its results changes with parameters and start fields",
-  flags = {
-    "of",
-    "wrt",
-    "summed",
-    "verify",
-    "memory",
-    "backend",
-    "device",
-    "threads",
-    "precision",
-    "steps",
-    "until",
-    "init",
-    "every",
-    "every-time",
-    "out",
-    "force",
-    "quiet",
-  },
+  flags = arguments.run_flags "of wrt summed verify memory every every-time out force quiet",
   words = { 1, 1 },
   takes_options = true,
   run = function(line)

@@ -1,3 +1,4 @@
+local arguments = require "neap.commands.arguments"
 local runs = require "neap.running.runs"
 local settings = require "neap.running.settings"
 
@@ -29,23 +30,7 @@ end
 return {
   usage = "run MODEL [name=value ...]",
   summary = "run a model, shipped or your own, and write its results",
-  flags = {
-    "backend",
-    "device",
-    "threads",
-    "precision",
-    "steps",
-    "until",
-    "init",
-    "every",
-    "every-time",
-    "out",
-    "force",
-    "checkpoint-every",
-    "checkpoint-seconds",
-    "resume",
-    "quiet",
-  },
+  flags = arguments.run_flags "every every-time out force checkpoint-every checkpoint-seconds resume quiet",
   words = { 1, 1 },
   takes_options = true,
   run = function(line)

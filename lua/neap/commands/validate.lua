@@ -4,7 +4,7 @@ local suite = require "neap.studies.suite"
 return {
   usage = "validate [CASE ...]",
   summary = "hold the models to analytic and published results, with plots and a report",
-  flags = { "backend", "device", "threads", "full", "out", "force", "quiet" },
+  flags = { "backend", "device", "threads", "full", "page", "out", "force", "quiet" },
   words = { 0, math.maxinteger },
   run = function(line)
     return suite(line, {

@@ -1,3 +1,4 @@
+local arguments = require "neap.commands.arguments"
 local errors = require "neap.errors"
 local build = require "neap.running.build"
 local settings = require "neap.running.settings"
@@ -7,7 +8,7 @@ local view = require "neap.studies.viewer"
 return {
   usage = "view MODEL [name=value ...]",
   summary = "watch a model run in a window",
-  flags = { "backend", "device", "threads", "precision", "steps", "until", "init", "quiet" },
+  flags = arguments.run_flags "quiet",
   words = { 1, 1 },
   takes_options = true,
   run = function(line)

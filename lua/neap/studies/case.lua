@@ -17,6 +17,8 @@ local tables = require "neap.running.tables"
 ---@field limit string
 ---@field passed boolean
 
+---@alias neap.CheckLimit { below?: number, near?: number, within?: number }
+
 ---@class neap.Case
 ---@field name string
 ---@field folder neap.Folder
@@ -26,6 +28,7 @@ local tables = require "neap.running.tables"
 ---@field on_check fun(row: neap.Check)
 ---@field about { title?: string, equation?: string, citation?: string }
 ---@field checks neap.Check[]
+---@field limits table<neap.Check, neap.CheckLimit>
 ---@field plots table<string, string> As SVG, by name.
 ---@field pictures table<string, string> As PNG, by name.
 ---@field lacks_plots? boolean gnuplot was not found.
@@ -38,7 +41,7 @@ local PICTURE_PIXELS = 900
 ---@param spec table
 ---@return neap.Case
 function Case.new(spec)
-  spec.about, spec.checks, spec.plots, spec.pictures = {}, {}, {}, {}
+  spec.about, spec.checks, spec.limits, spec.plots, spec.pictures = {}, {}, {}, {}, {}
   return setmetatable(spec, Case)
 end
 
@@ -57,9 +60,10 @@ end
 
 ---@param quantity string
 ---@param value number
----@param limit { below?: number, near?: number, within?: number }
+---@param limit neap.CheckLimit
 function Case:check(quantity, value, limit)
   check.keys(limit, { "below", "near", "within" }, "a limit")
+  check.that(type(quantity) == "string", "a check's name", "a string", quantity)
   check.that(type(value) == "number", "a checked value", "a number", value)
   check.that(
     limit.below and not (limit.near or limit.within) or not limit.below and limit.near and limit.within,
@@ -75,6 +79,7 @@ function Case:check(quantity, value, limit)
     limit = limit.below and ("< %.10g"):format(limit.below) or ("%.10g +- %.3g"):format(limit.near, limit.within),
     passed = limit.below and value < limit.below or not limit.below and math.abs(value - limit.near) <= limit.within,
   }
+  self.limits[self.checks[#self.checks]] = { below = limit.below, near = limit.near, within = limit.within }
 end
 
 ---The columns of a table, shipped or the user's.

@@ -1,9 +1,11 @@
 -- What `neap validate` and `neap figure` share: they run cases, print their checks, and write a report.
 local Case = require "neap.studies.case"
 local batch = require "neap.studies.batch"
+local case_table = require "neap.studies.case_table"
 local csv = require "neap.running.output.csv"
 local errors = require "neap.errors"
 local native = require "neap.native"
+local page = require "neap.studies.page"
 local plot = require "neap.running.output.plot"
 local report = require "neap.studies.report"
 
@@ -35,6 +37,11 @@ end
 ---@return integer status
 return function(line, spec)
   local cases, rows, failures, flags = {}, {}, 0, line.flags
+  local backend, machine = flags.backend or "cpu", nil
+  if flags.page then
+    page.around(flags.page, spec.command, backend)
+    machine = page.machine { backend = backend, device = flags.device }
+  end
   local function on_check(row)
     rows[#rows + 1], failures = row, failures + (row.passed and 0 or 1)
     if not (row.passed and flags.quiet) then print_check(row) end
@@ -59,11 +66,12 @@ return function(line, spec)
 
   local summary = ("%d of %d checks hold"):format(#rows - failures, #rows)
   folder:write(spec.name .. ".csv", csv.format_rows({ "case", "quantity", "value", "limit", "passed" }, rows))
-  folder:write(
-    "report.html",
-    report(spec.title, cases, ("On the %s back end, %s."):format(flags.backend or "cpu", summary))
-  )
-  folder:commit { version = native.version, backend = flags.backend or "cpu", checks = rows }
+  folder:write("report.html", report(spec.title, cases, ("On the %s back end, %s."):format(backend, summary)))
+  folder:commit { version = native.version, backend = backend, checks = rows }
+  if flags.page then
+    local footer = ("%s, %s --full: %s"):format(machine, spec.full and "with" or "without", summary)
+    page.write(flags.page, spec.command, backend, case_table(cases), footer)
+  end
   for _, case in ipairs(cases) do
     if case.lacks_plots then
       errors.note("%s", plot.missing)
