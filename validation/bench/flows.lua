@@ -1,26 +1,12 @@
 -- Projection round a sphere and in the cavity at Re 1000, beside an older Neap; and Stam's smoke at 200 x 200.
 local BASILISK_SECONDS = 8.6 -- For the same cavity, measured once on a 2.6 GHz Ice Lake Xeon.
 local SPHERE_STEPS, SPHERE_CELLS = 60, 192 * 96 * 96
-local SPHERE = [[
-local neap = require "neap"
-return neap.flow {
-  grid = neap.grid { cells = { 192, 96, 96 }, size = { 8, 4, 4 } },
-  viscosity = 0.01,
-  speed = 1,
-  u = { 1, 0, 0 },
-  left = neap.inlet(1),
-  right = neap.outlet(0),
-  obstacles = neap.shapes.sphere { centre = { 2, 2, 2 }, radius = 0.5 },
-  stop = { time = 30 },
-  pictures = {},
-}]]
 
 local function race_sphere(bench)
-  local file <close> = assert(io.open(bench.scratch .. "/sphere.lua", "w"))
-  file:write(SPHERE):flush()
+  local line = { bench:unpack "sphere.lua", "n=96", "--steps", SPHERE_STEPS }
   local function by(run_with)
     return function()
-      local run, absence = run_with(bench, { "sphere.lua", "--steps", SPHERE_STEPS })
+      local run, absence = run_with(bench, line)
       return run and run.step_seconds / run.steps / SPHERE_CELLS * 1e9, absence
     end
   end

@@ -1,17 +1,4 @@
 -- Lattice Boltzmann beside lbmpy: BGK at 4096^2 and 256^3, and the default collision round a sphere.
-local SPHERE = [[
-local neap = require "neap"
-return neap.flow {
-  grid = neap.grid { cells = { 256, 128, 128 }, size = { 8, 4, 4 } },
-  viscosity = 0.01,
-  speed = 1,
-  u = { 1, 0, 0 },
-  left = neap.inlet(1),
-  right = neap.outlet(0),
-  obstacles = neap.shapes.sphere { centre = { 2, 2, 2 }, radius = 0.5 },
-  stop = { time = 30 },
-}]]
-
 local ROWS = {
   {
     label = "D2Q9 BGK f32",
@@ -35,7 +22,7 @@ local ROWS = {
   {
     label = "D3Q19 central f64, round a sphere",
     cells = { 256, 128, 128 },
-    model = { "sphere.lua" },
+    model = { "sphere.lua", "n=128" },
     steps = 100,
     peer_steps = 30,
     aim = 1.3,
@@ -87,8 +74,7 @@ local function measure(bench, row)
 end
 
 return function(bench)
-  local file <close> = assert(io.open(bench.scratch .. "/sphere.lua", "w"))
-  file:write(SPHERE):flush()
+  bench:unpack "sphere.lua"
   for _, row in ipairs(ROWS) do
     measure(bench, row)
   end

@@ -224,13 +224,13 @@ function Bench:compiler_version() return self:execute({ compiler(), "--version" 
 ---@return number
 function Bench:launch_seconds() return self:execute({ native.own_path(), "--version" }).seconds end
 
----@param file string In validation/bench.
+---@param file string In validation/bench, or in its folder of models.
 ---@return string path
 function Bench:unpack(file)
   local path = self.scratch .. "/" .. file
   -- All of them, as peers share code.
   for shipped, text in pairs(native.path_kind(path) and {} or native.files) do
-    local name = shipped:match "^validation/bench/(.*)"
+    local name = shipped:match "^validation/bench/.-([^/]*)$"
     if name then native.write_file(self.scratch .. "/" .. name, text) end
   end
   return path
