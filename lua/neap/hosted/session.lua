@@ -21,6 +21,7 @@ local settings = require "neap.running.settings"
 ---@field loop neap.Loop Of a model that has been opened.
 ---@field is_chosen? boolean The next step's length has been, and nothing was written since.
 ---@field failure? neap.Error What stopped a step half done.
+---@field spares table<neap.Field, neap.Field> For the old values of fields that are written.
 ---@field result? neap.Result
 ---@field slopes? table<string, neap.Field> Of a gradient.
 local Session = {}
@@ -28,7 +29,7 @@ Session.__index = Session
 
 ---@param ask function
 ---@return neap.Session
-function Session.new(ask) return setmetatable({ ask = ask }, Session) end
+function Session.new(ask) return setmetatable({ ask = ask, spares = {} }, Session) end
 
 ---@param value any
 ---@return any
@@ -199,27 +200,39 @@ function Session:read(request)
 end
 
 ---@param model neap.Model
----@param name string
+---@param name string Of a field or a component.
 ---@param value any
-local function write(model, name, value)
+---@return neap.Field
+---@return function write
+local function writer(model, name, value)
   local fields = model.state._scope.fields
   local components = arrays.components(fields)
   if model.flow and name == model.mask then arrays.refuse_kept(name) end
   if not (arrays.is(value) or type(value) == "number" and components[name] and not fields[name]) then
-    fields[check.choice(name, check.names(fields), "field")]:set(value)
-  elseif fields[name] and not components[name] then
-    arrays.refuse_whole(name, fields[name])
-  else
-    local field, component, whole = table.unpack(components[check.choice(name, check.names(components), "field")])
-    arrays.write(field, component, whole, value, fields[model.mask])
+    local field = fields[check.choice(name, check.names(fields), "field")]
+    return field, function() field:set(value) end
   end
+  if fields[name] and not components[name] then arrays.refuse_whole(name, fields[name]) end
+  local field, component, whole = table.unpack(components[check.choice(name, check.names(components), "field")])
+  return field, function() arrays.write(field, component, whole, value, fields[model.mask]) end
 end
 
+---The model's `on_write` may refuse the new values once it has seen them, so the old ones are kept until then.
 ---@param request { name: string, value: any }
 function Session:write(request)
   local _ <close> = self.context:enter()
-  local on_write = self.model.on_write or function(apply) apply() end
-  on_write(function() write(self.model, request.name, start_value(request.value)) end)
+  local on_write, field, write = self.model.on_write, writer(self.model, request.name, start_value(request.value))
+  if on_write and field:has_values() then
+    self.spares[field] = self.spares[field] or field:like { boundaries = false }
+    local spare = self.spares[field]
+    spare:set(field)
+    local is_taken, problem = xpcall(on_write, errors.catch, write)
+    if not is_taken then field:set(spare) end
+    spare:discard()
+    if not is_taken then error(problem) end
+  else
+    (on_write or write)(write)
+  end
   self.is_chosen = false
   self.context.runtime:flush()
 end
