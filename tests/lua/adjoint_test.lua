@@ -61,6 +61,26 @@ t.test("the steps' lengths are held, also in the Taylor test", function()
   assert(run.taylor.k.passed)
 end)
 
+t.test("a run that counts steps whose length varies is refused, and is right at a fixed time", function()
+  local function scaled(spec, state) spec.dt = 0.05 / state.k end
+  local function adapting(spec, state)
+    function spec.dt() return 0.05 / state.k end
+  end
+  for _, more in ipairs { scaled, adapting } do
+    -- Its ten steps give 12 * 0.95^10 for any k.
+    t.fails(2, function() differentiate(decay(more), { of = "total", wrt = "k" }) end, "after 10 steps", "t = 1)")
+    local at_a_time <close> = differentiate(decay(more), { of = "total", wrt = "k", time = 1 })
+    t.near(at_a_time.gradient.k, -12 * 0.95 ^ 9, 1e-13)
+    local by_start <close> = differentiate(decay(more), { of = "total", wrt = "u" })
+    t.near(by_start.gradient.u:at(0), 0.95 ^ 10, 1e-14)
+  end
+  local function cavity(options)
+    return differentiate("cavity", { of = "energy", wrt = "top_u_x", steps = 2 }, options)
+  end
+  t.fails(2, function() cavity { n = 6, method = "lbm" } end, "its end time would move")
+  cavity({ n = 6, dt = 0.01 }):close()
+end)
+
 t.test("a number keeps its derivative through Lua, and passes for a number", function()
   local function of(run)
     local k = run.state.k
@@ -182,15 +202,44 @@ t.test("a library's own adjoint takes the place of the one that would be found",
   t.near(run.value, 12 * 0.95 ^ 10, 1e-13)
 end)
 
-t.test("a wrong adjoint fails the Taylor test", function()
+local function taylor_of(more, name, precision)
+  local run <close> = differentiate(decay(more), { of = "total", wrt = name, verify = true, precision = precision })
+  return run.taylor[name]
+end
+
+t.test("a wrong adjoint fails the Taylor test, and a right one passes, also in f32", function()
   local function wrong(spec, state, _, fade)
     local own = { inputs = { state.u }, outputs = { state.u }, back = function() end }
     function spec.step() neap.with_adjoint(own, fade, state) end
     function spec.results() return { total = state.u:at(0) ^ 2 } end
   end
-  local run <close> = differentiate(decay(wrong), { of = "total", wrt = "u", verify = true })
-  assert(not run.taylor.u.passed)
-  t.near(run.taylor.u.order, 1, 0.01)
+  t.near(taylor_of(wrong, "u").order, 1, 0.01)
+  local function curved(spec, state)
+    function spec.results() return { total = state.u:at(0) ^ 6 } end
+  end
+  for _, precision in ipairs { "f64", "f32" } do
+    local test = taylor_of(wrong, "u", precision)
+    assert(not test.passed and test.cause:find "A derivative was lost", test.cause)
+    assert(taylor_of(curved, "k", precision).passed and taylor_of(nil, "u", precision).passed)
+  end
+end)
+
+t.test("the Taylor test tells a kink from rounding, and goes on past a run that stops", function()
+  local function kinked(spec, state)
+    function spec.results() return { total = state.k > 0.5 and 3 * state.k - 1 or state.k } end
+  end
+  assert(taylor_of(kinked, "k").cause:find "kink at this very point: its slope is 1.5 on one side and 0.5 on the other")
+  local function swamped(spec, state)
+    local add = state:kernel("add", function(c) return { u = c.u + 1e5 + c.k / 100 } end)
+    function spec.step() add(state) end
+  end
+  assert(taylor_of(swamped, "k", "f32").cause:find "Rounding in f32")
+  local function limited(most)
+    local limit = { name = "k", value = function(state) return state.k end, at_most = most, remedy = "" }
+    return function(spec) spec.limits = { limit } end
+  end
+  assert(taylor_of(limited(0.502), "k").passed)
+  assert(taylor_of(limited(0.5), "k").cause:find "The runs with other values stop")
 end)
 
 t.test("names that are unknown, or of no effect, are refused", function()

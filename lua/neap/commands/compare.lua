@@ -1,6 +1,7 @@
 local arguments = require "neap.commands.arguments"
 local check = require "neap.check"
 local errors = require "neap.errors"
+local native = require "neap.native"
 local sweeps = require "neap.studies.sweep"
 
 local FORMATS = { error = "%.3e", order = "%.2f", seconds = "%.3g" }
@@ -63,7 +64,7 @@ end
 ---@param sweep neap.Sweep
 ---@param count integer
 local function show_progress(sweep, count)
-  if require "neap.native".stderr_is_terminal() then
+  if native.stderr_is_terminal() then
     io.stderr:write("\r\27[K", #sweep < count and ("%d of %d runs done"):format(#sweep, count) or "")
   end
 end

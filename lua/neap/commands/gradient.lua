@@ -6,7 +6,8 @@ local gradient = require "neap.studies.gradient"
 ---@return string
 local function verdict(test)
   local last = #test.steps
-  local found = test.order and ("order %.2f"):format(test.order) or "linear to rounding"
+  if last == 0 then return "no run finished" end
+  local found = test.order and ("order %.2f"):format(test.order) or "no order to measure"
   return ("%s, remainder %.2g of the change at a step of %.2g"):format(found, test.remainders[last], test.steps[last])
 end
 
@@ -42,12 +43,7 @@ return {
     local result <close> = gradient.run(line.words[1], line.options, how, not how.quiet and print_report or nil)
     if not how.quiet then print("Results are in " .. result.folder) end
     for name, test in pairs(result.taylor or {}) do
-      if not test.passed then
-        local cause = math.abs((test.order or 0) - 1) < 0.2
-            and "A derivative was lost, as through a file or neap.hold, or the result has a kink at this very point"
-          or "The result is not smooth in it, or not to this precision"
-        errors.fail("the Taylor test of '%s' failed: %s. %s", name, verdict(test), cause)
-      end
+      if not test.passed then errors.fail("the Taylor test of '%s' failed. %s", name, test.cause) end
     end
   end,
 }

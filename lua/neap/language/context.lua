@@ -32,6 +32,7 @@ local context = {}
 ---@field step_from? number The start of the step that is being taken.
 ---@field step_to? number
 ---@field is_choosing_dt? boolean
+---@field has_varied_dt? boolean A step's length was computed from what a gradient is taken by.
 ---@field movers neap.ParticleMover[] Of all the particles that have been made.
 ---@field followers neap.Follower[]
 ---@field params table<string, { handle: lightuserdata }> Theirs, which kernels on any grid can read.
@@ -155,6 +156,7 @@ function Context:hold(value, kind)
   if not held then return value end
   local n, values = (self.holds[kind] or 0) + 1, held[kind] or {}
   self.holds[kind], held[kind] = n, values
+  if kind == "dt" and tracked.is(value) then self.has_varied_dt = true end
   if self.tape or values[n] == nil then values[n] = tracked.plain(value) end
   return values[n]
 end

@@ -7,7 +7,6 @@ local errors = require "neap.errors"
 local models = require "neap.language.model"
 local options = require "neap.language.options"
 local source = require "neap.running.source"
-local tracked = require "neap.language.tracked"
 
 local build = {}
 
@@ -33,9 +32,6 @@ local function start(run, model)
   local _ <close> = run:enter()
   if run.tuning then run.tuning:check_wrt(model.state) end
   run.overrides:finish(model.state)
-  if tracked.is(model.dt) and not run.settings.quiet then
-    errors.note "dt is computed from what the gradient is taken by, and is held: the gradient is at a fixed time"
-  end
   if type(model.dt) == "number" then model.dt = run:hold(model.dt, "dt") end
   local dt = model.dt
   if type(dt) == "number" then run:set_clock(0.0, dt) end

@@ -101,9 +101,23 @@ local function make_plain(values, seen)
   end
 end
 
+---The steps' lengths are held, so a gradient is at a fixed time. A run that counts its steps would end at another.
+---@param result neap.Result
+local function check_end_is_fixed(result)
+  local run, model = result.run, result.model
+  local count = run.settings.steps or not run.settings.time and model.stop.steps
+  local is_flows_choice = model.flow and not (run.options.dt and run.options.dt.value)
+  if count == result.steps and count > 0 and (run.has_varied_dt or is_flows_choice) then
+    local message = "this run stops after %d steps, and their length %s what the gradient is taken by, so its end time "
+      .. "would move too. Stop it at a time instead (it reached t = %.6g), or give it a fixed dt"
+    errors.refuse_at(nil, message, count, run.has_varied_dt and "depends on" or "may depend on", result.time)
+  end
+end
+
 ---@param question neap.Question
 ---@param result neap.Differentiated
 local function differentiate(question, result)
+  check_end_is_fixed(result)
   local value, run = measure(question, result), result.run
   for _, field in pairs(result.state._scope.fields) do
     field:before_read()

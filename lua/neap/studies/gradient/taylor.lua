@@ -1,4 +1,5 @@
 -- The Taylor test. If g is the gradient of J, then J(x + h d) - J(x) - h g . d falls as h^2. If g is wrong, as h.
+local errors = require "neap.errors"
 local neap = require "neap"
 
 local taylor = {}
@@ -8,9 +9,11 @@ local taylor = {}
 ---@field remainders number[] Each as a share of the change.
 ---@field order? number At which they last fell, unless they were only rounding.
 ---@field passed boolean
+---@field cause? string Why it did not.
 
 local FIRST_STEP, RATIO, MOST_STEPS, LEAST_ORDER = 1e-2, 4, 10, 1.8
 local NOISE = 200 -- Roundings of J, in which a remainder is lost.
+local COARSE_AGREEMENT = 1e-2 -- In f32 and f16, rounding leaves too few steps to measure an order.
 
 ---Whether a key of `start` names a component of a field that is given whole.
 ---@param key string
@@ -74,29 +77,72 @@ local function line_from(start, slope)
   return moved, along
 end
 
+---A remainder that falls as h means a wrong gradient or a kink. The slope on the other side tells which.
+---@param rise fun(h: number): number?
+---@param h number
+---@param ahead number The slope that a run has shown over this step.
+---@param slope number The gradient's.
+---@return string
+local function first_order_cause(rise, h, ahead, slope)
+  local behind = rise(-h)
+  behind = behind and -behind / h
+  if behind and math.abs(ahead - behind) > math.abs(ahead - slope) / 4 then
+    local message = "The result has a kink at this very point: its slope is %.6g on one side and %.6g on the other, "
+      .. "and the gradient gives %.6g. A limiter, min or max does that where values are level"
+    return message:format(ahead, behind, slope)
+  end
+  local message = "Other runs have the slope %.6g, not %.6g. A derivative was lost, as through a file%s"
+  return message:format(ahead, slope, behind and "" or ", or the result has a kink where it can move only one way")
+end
+
 ---@param result neap.Differentiated
 ---@param name string
 ---@param evaluate fun(name: string, start: any): number
 ---@return neap.Taylor
 local function test_one(result, name, evaluate)
   local moved, slope = line_from(result.run.tape.inputs[name].start, result.gradient[name])
-  local test, last, falls = { steps = {}, remainders = {}, passed = false }, nil, 0
+  local precision, problem = result.run.settings.precision, nil
+  local noise = NOISE * neap.rounding[precision] * math.max(math.abs(result.value), math.abs(slope))
+  -- A step can be too long for the model, as when it passes a limit of stability.
+  local function rise(h)
+    local has_run, outcome = xpcall(evaluate, errors.catch, name, moved(h))
+    if has_run then return outcome - result.value end
+    problem = errors.catch(outcome)
+    if problem.status > 128 then error(problem) end
+  end
+
+  local test, last, falls, first_order = { steps = {}, remainders = {}, passed = false }, nil, 0, nil
   for n = 1, MOST_STEPS do
     local h = FIRST_STEP / RATIO ^ (n - 1)
-    local value = evaluate(name, moved(h))
-    local remainder, change = math.abs(value - result.value - h * slope), math.abs(value - result.value)
-    local noise = NOISE * neap.rounding[result.run.settings.precision] * math.max(math.abs(value), math.abs(slope))
-    test.steps[n], test.remainders[n] = h, remainder / math.max(math.abs(h * slope), change, 1e-300)
-    if remainder <= noise then
-      test.passed = falls > 0 or n == 1 or test.remainders[n] < 1e-3
-      break
+    local change = rise(h)
+    local remainder = change and math.abs(change - h * slope)
+    if change then
+      local share = remainder / math.max(math.abs(h * slope), math.abs(change), 1e-300)
+      local earlier, is_rounding = test.remainders[#test.remainders], remainder <= noise
+      table.insert(test.steps, h)
+      table.insert(test.remainders, share)
+      if not is_rounding then
+        test.order = last and math.log(last / remainder, RATIO)
+        falls = (test.order or 0) >= LEAST_ORDER and falls + 1 or 0
+        if math.abs((test.order or 0) - 1) < 0.2 then first_order = { h = h, slope = change / h } end
+      end
+      -- An error in g and the term in h^2 can cancel at one step, but not at several.
+      if precision ~= "f64" then
+        test.passed = falls >= 3 or share < COARSE_AGREEMENT and (is_rounding or (earlier or 1) < COARSE_AGREEMENT)
+      elseif is_rounding then
+        test.passed = falls > 0 or n == 1 or share < 1e-3
+      else
+        test.passed = falls >= 3 or n == MOST_STEPS and falls > 0 and share < 1e-3
+      end
+      if test.passed or is_rounding then break end
     end
-    test.order, last = last and math.log(last / remainder, RATIO), remainder
-    falls = (test.order or 0) >= LEAST_ORDER and falls + 1 or 0
-    -- An error in g and the term in h^2 can cancel at one step, but not at three.
-    test.passed = falls >= 3 or n == MOST_STEPS and falls > 0 and test.remainders[n] < 1e-3
-    if test.passed then break end
+    last = remainder
   end
+  if test.passed then return test end
+  test.cause = first_order and first_order_cause(rise, first_order.h, first_order.slope, slope)
+    or not last and problem and "The runs with other values stop: " .. problem.message
+    or precision ~= "f64" and ("Rounding in %s hides the change; verify it in f64"):format(precision)
+    or "The result is not smooth: it jumps, or carries the noise of a loose tolerance or of fields in f32"
   return test
 end
 
