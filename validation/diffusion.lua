@@ -19,22 +19,16 @@ return function(case)
     equation = "u_t = ν u_yy",
     citation = "The exact solution u = sin(π y) exp(−ν π² t)",
   }
-  local panel, exact =
-    { title = "Decay of a shear wave", x = "time", y = "u at the middle" }, { y = {}, label = "exact", style = "guide" }
+  local panel = { title = "Decay of a shear wave", x = "time", y = "u at the middle" }
   local limit = 1 / 64 ^ 2 / VISCOSITY / 4
   for kind, dt in pairs { explicit = 0.9 * limit, implicit = 4 * limit } do
     local run <close> = neap.run(shear, { method = "stam", diffusion = kind, dt = dt })
-    local worst = 0
-    for n, time in ipairs(run.series.time) do
-      exact.y[n] = math.exp(-VISCOSITY * math.pi ^ 2 * time)
-      worst = math.max(worst, math.abs(run.series.middle[n] - exact.y[n]))
-    end
-    exact.x = run.series.time
-    case:check(kind .. ": largest error", worst, { below = 1e-3 })
-    table.insert(panel, { x = run.series.time, y = run.series.middle, label = kind, style = "points" })
+    local time, middle = run.series.time, run.series.middle
+    local exact = neap.exp(-VISCOSITY * math.pi ^ 2 * neap.vec(time))
+    case:check(kind .. ": largest error", neap.max(neap.abs(exact - middle)), { below = 1e-3 })
+    panel[1] = panel[1] or { x = time, y = exact, label = "exact", style = "guide" }
+    table.insert(panel, { x = time, y = middle, label = kind, style = "points" })
   end
-  exact.y = { table.unpack(exact.y, 1, #exact.x) }
-  table.insert(panel, exact)
   local ran, problem = pcall(neap.run, shear, { method = "stam", diffusion = "explicit", dt = 1.01 * limit })
   local is_refused = not ran and tostring(problem):find "diffusion=implicit"
   case:check(

@@ -3,7 +3,6 @@
 local neap = require "neap"
 local sin, cos = neap.sin, neap.cos
 
-local METHODS = { "projection" }
 local LENGTH, CELLS, VISCOSITY, OMEGA, MEAN = 20, 48, 0.01, 2, 1.5
 local K = math.sqrt(OMEGA / (2 * VISCOSITY)) -- One over the thickness of the Stokes layer.
 local PERIOD = 2 * math.pi / OMEGA
@@ -45,18 +44,19 @@ return function(case)
     equation = "u_t = −p_x + ν u_yy",
     citation = "The plane form of Womersley (1955), J. Physiol. 127, 553, at a Womersley number of 7",
   }
-  local panel, exact = { title = "Pressure one width from the inlet", x = "time", y = "p" }, { x = {}, y = {} }
-  for _, method in ipairs(METHODS) do
-    local run <close> = neap.run(build, { method = method })
-    local series, worst = run.series, 0
-    for row, t in ipairs(series.time) do
-      exact.x[row], exact.y[row] = t, pressure(1, t)
-      if t > PERIOD then worst = math.max(worst, math.abs(series.p[row] - pressure(1, t))) end
-    end
-    case:check(method .. ": largest error in u, over the pulse", neap.max(series.error), { below = 0.02 })
-    case:check(method .. ": largest error in p, over its swing", worst / (OMEGA * (LENGTH - 1)), { below = 0.02 })
-    table.insert(panel, { x = series.time, y = series.p, label = method })
+  local run <close> = neap.run(build, { method = "projection" })
+  local series, exact, worst = run.series, {}, 0
+  for row, t in ipairs(series.time) do
+    exact[row] = pressure(1, t)
+    if t > PERIOD then worst = math.max(worst, math.abs(series.p[row] - exact[row])) end
   end
-  table.insert(panel, { x = exact.x, y = exact.y, label = "exact", style = "guide" })
-  case:plot("womersley", panel)
+  case:check("projection: largest error in u, over the pulse", neap.max(series.error), { below = 0.02 })
+  case:check("projection: largest error in p, over its swing", worst / (OMEGA * (LENGTH - 1)), { below = 0.02 })
+  case:plot("womersley", {
+    title = "Pressure one width from the inlet",
+    x = "time",
+    y = "p",
+    { x = series.time, y = series.p, label = "projection" },
+    { x = series.time, y = exact, label = "exact", style = "guide" },
+  })
 end
