@@ -58,12 +58,15 @@ static int list_cells(lua_State *lua) {
 }
 
 static Places read_places(lua_State *lua, int index, int axis) {
-  if (lua_geti(lua, index, axis + 1) == LUA_TNIL) return (Places){.spacing = 1, .count = 1};
+  if (lua_geti(lua, index, axis + 1) == LUA_TNIL) return (Places){.spacing = 1, .count = 1, .order = 1};
   int table = lua_gettop(lua);
   lua_getfield(lua, table, "is_periodic");
   bool is_periodic = lua_toboolean(lua, -1);
-  return (Places){number_field(lua, table, "first"), number_field(lua, table, "spacing"),
-                  (int)number_field(lua, table, "count"), is_periodic,
+  return (Places){number_field(lua, table, "first"),
+                  number_field(lua, table, "spacing"),
+                  number_field(lua, table, "margin"),
+                  (int)number_field(lua, table, "count"),
+                  is_periodic,
                   lesser(MOST_ORDER, (int)number_field(lua, table, "order"))};
 }
 
@@ -77,7 +80,7 @@ static int list_corners(lua_State *lua) {
   if (!is_stale) return 0;
 
   int first = (int)luaL_checkinteger(lua, 4), count = (int)luaL_checkinteger(lua, 5);
-  double *x = push_scratch(lua, 3 * (size_t)count * sizeof *x), *y = x + count, *z = y + count;
+  double *x = push_temporary(lua, 3 * (size_t)count * sizeof *x), *y = x + count, *z = y + count;
   Places places[3] = {read_places(lua, 6, 0), read_places(lua, 6, 1), read_places(lua, 6, 2)};
   Box points = {.from = {first}, .to = {first + count, 1, 1}};
   Error error;

@@ -37,9 +37,10 @@ typedef struct {
 } Bracket;
 
 // Lagrange's weights. Near a wall the places stay inside it.
-static Bracket polynomial_bracket(Places places, double place) {
-  if (places.is_periodic) place -= places.count * floor(place / places.count);
-  else place = fmax(-0.5, fmin(place, places.count - 0.5));
+static Bracket bracket(Places places, double coordinate) {
+  double place = (coordinate - places.first) / places.spacing;
+  place = places.is_periodic ? fmod(place, places.count) : fmin(place, places.count - 1 + places.margin);
+  place = places.is_periodic && place < 0 ? place + places.count : fmax(place, -places.margin);
   int first = (int)floor(place) + 1 - places.order / 2;
   if (!places.is_periodic) first = greater(0, lesser(first, places.count - places.order));
   Bracket found = {0};
@@ -47,21 +48,11 @@ static Bracket polynomial_bracket(Places places, double place) {
     double share = 1;
     for (int m = 0; m < places.order; m++)
       if (m != n) share *= (place - (first + m)) / (n - m);
-    found.index[found.count] = (first + n + MOST_ORDER * (first + n < 0 ? places.count : 0)) % places.count;
+    found.index[found.count] = (int)((first + n + (int64_t)MOST_ORDER * places.count) % places.count);
     found.share[found.count] = share;
     found.count += share != 0;
   }
   return found;
-}
-
-static Bracket bracket(Places places, double coordinate) {
-  double place = (coordinate - places.first) / places.spacing;
-  if (places.order > 2) return polynomial_bracket(places, place);
-  place = places.is_periodic ? fmod(place, places.count) : fmin(place, places.count - 1);
-  place = fmax(0, place < 0 && places.is_periodic ? place + places.count : place);
-  double share = place - floor(place);
-  int low = (int)place % places.count, high = (low + 1) % places.count;
-  return share > 0 && high != low ? (Bracket){2, {low, high}, {1 - share, share}} : (Bracket){1, {low}, {1}};
 }
 
 bool entries_add_point(Entries *entries, const Places places[3], const double position[3], int point) {

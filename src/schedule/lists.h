@@ -16,9 +16,10 @@ typedef LIST(Entry) Entries;
 // Along one axis, the places at which a component is stored.
 typedef struct {
   double first, spacing;
+  double margin; // In spacings. A point that is further than this beyond the first or the last place moves back.
   int count;
   bool is_periodic;
-  int order; // How many a point reads: even, and above 2 no more than `count`, unless they are periodic.
+  int order; // How many a point reads: no more than `count`, unless they are periodic.
 } Places;
 
 enum { MOST_ORDER = 12 };
@@ -26,7 +27,7 @@ enum { MOST_ORDER = 12 };
 // An empty list of a grid's cells.
 Grid *list_new(Runtime *runtime, const Grid *grid, Error *error);
 
-// Adds the entries that interpolation reads at a position. A ghost cell's share goes to the nearest cell.
+// Adds the entries that interpolation reads at a position.
 bool entries_add_point(Entries *entries, const Places places[3], const double position[3], int point);
 // By z, y and x. The entries of one cell keep their order.
 bool entries_sort(Entries *entries, const Places places[3]);

@@ -166,6 +166,15 @@ t.both("points of order 6 read a quintic exactly, and their deposits keep its mo
   t.near(state:sum("moment", function(c) return c.q * c.p end)(state), neap.dot(expected, { 1, 2, 3, 4 }), 1e-10)
 end)
 
+t.both("a point of high order beyond a wall adds on the wall, at centres and on faces", function()
+  local state = neap.state(neap.grid { cells = { 8 } }, { p = neap.scalar, u = neap.faces })
+  local points = neap.points(state, { { 0 }, { 8 } }, {}, { order = 4 })
+  points:kernel("leave", function(c) return { position = 1.1 * c.position - 0.4 } end)(points)
+  points:deposit("drop", function(c) return { p = 16, u = { 1 + c.index } } end)(points)
+  t.near(state.p:values(), { 35, -35, 21, -5, -5, 21, -35, 35 }, 1e-12) -- Lagrange's weights, half a cell out.
+  t.near(state.u:values()[1], { 1, 0, 0, 0, 0, 0, 0, 0, 2 }, 1e-12)
+end)
+
 t.both("points of order 8 wrap round a periodic axis", function()
   local state = neap.state(neap.grid { cells = { 16 }, size = { 2 * math.pi }, periodic = true }, {
     p = function(c) return neap.sin(c.x) end,

@@ -83,7 +83,9 @@ local function stored_places(grid, face, order)
     local is_periodic, on_faces = grid.periodic[axis], axis == face
     places[axis] = { first = grid.origin[axis] + (on_faces and 0 or spacing / 2), spacing = spacing }
     places[axis].count = grid.cells[axis] + (on_faces and not is_periodic and 1 or 0)
-    places[axis].is_periodic, places[axis].order = is_periodic, order
+    places[axis].is_periodic, places[axis].order = is_periodic, places[axis].count > 1 and order or 1
+    -- A polynomial runs on from the last centre to the wall. A line would read a ghost there, whose share stays inside.
+    places[axis].margin = order > 2 and not on_faces and 0.5 or 0
   end
   return places
 end
