@@ -3,6 +3,8 @@
 #include <lualib.h>
 #include <string.h>
 
+#define TEMPORARY_CLASS "neap.native.temporary"
+
 int raise_error(lua_State *lua, const Error *error) {
   lua_getfield(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
   lua_getfield(lua, -1, "neap.errors");
@@ -11,6 +13,13 @@ int raise_error(lua_State *lua, const Error *error) {
   lua_pushstring(lua, error->message);
   lua_call(lua, 2, 0);
   return 0;
+}
+
+void raise_if(lua_State *lua, const char *problem) {
+  if (!problem) return;
+  Error error;
+  error_set(&error, ERROR_USAGE, "%s", problem);
+  raise_error(lua, &error);
 }
 
 void define_class(lua_State *lua, const char *name, const luaL_Reg *methods) {
@@ -26,6 +35,23 @@ void **push_box(lua_State *lua, const char *class_name) {
   *box = NULL;
   luaL_setmetatable(lua, class_name);
   return box;
+}
+
+void *push_scratch(lua_State *lua, size_t bytes) { return memset(lua_newuserdatauv(lua, bytes, 0), 0, bytes); }
+
+static int free_temporary(lua_State *lua) {
+  void **box = lua_touserdata(lua, 1);
+  free(*box);
+  *box = NULL;
+  return 0;
+}
+
+void *push_temporary(lua_State *lua, size_t bytes) {
+  void **box = push_box(lua, TEMPORARY_CLASS);
+  lua_toclose(lua, -1);
+  *box = calloc(1, bytes + 1);
+  if (!*box) raise_error(lua, &(Error){ERROR_FAILED, "out of memory"});
+  return *box;
 }
 
 void *check_box(lua_State *lua, int index, const char *class_name) {
@@ -109,7 +135,17 @@ void set_boolean(lua_State *lua, const char *key, bool value) {
   lua_setfield(lua, -2, key);
 }
 
+void set_triple(lua_State *lua, const char *key, const int triple[3]) {
+  lua_newtable(lua);
+  for (int axis = 0; axis < 3; axis++) {
+    lua_pushinteger(lua, triple[axis]);
+    lua_rawseti(lua, -2, axis + 1);
+  }
+  lua_setfield(lua, -2, key);
+}
+
 int open_native(lua_State *lua) {
+  define_class(lua, TEMPORARY_CLASS, (luaL_Reg[]){{"__close", free_temporary}, {"__gc", free_temporary}, {NULL, NULL}});
   lua_newtable(lua);
   set_string(lua, "version", NEAP_VERSION);
   lua_newtable(lua);

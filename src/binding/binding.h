@@ -54,7 +54,10 @@ void define_class(lua_State *lua, const char *name, const luaL_Reg *methods);
 void **push_box(lua_State *lua, const char *class_name);
 // Pushes zeroed memory that Lua frees, so that an error cannot leak it.
 void *push_scratch(lua_State *lua, size_t bytes);
-// Room for the values of one block of the range.
+// The same for large blocks, which are freed when the C function ends and do not wait for the collector. The slot must
+// stay where it is on the stack.
+void *push_temporary(lua_State *lua, size_t bytes);
+// Temporary room for the values of one block of the range.
 double *push_block(lua_State *lua, Box range);
 // The pointer in such userdata. Raises if it has been closed.
 void *check_box(lua_State *lua, int index, const char *class_name);

@@ -124,7 +124,7 @@ static int contour(lua_State *lua) {
   Area area = check_area(lua, 2);
   int ink = int_at(lua, 4), rim = int_at(lua, 5);
   size_t stride = (size_t)area.width + 1;
-  bool *corners = push_scratch(lua, stride * ((size_t)area.height + 1) * sizeof *corners), *corner = corners;
+  bool *corners = push_temporary(lua, stride * ((size_t)area.height + 1) * sizeof *corners), *corner = corners;
   for (int y = 0; y <= area.height; y++)
     for (int x = 0; x <= area.width; x++) *corner++ = is_above(&area, x, y);
   int bottom = area.top + area.height - 1;

@@ -56,8 +56,8 @@ static void read_axis(lua_State *lua, int index, int axis, Interpolation *plan) 
 static const uint8_t *read_solid(lua_State *lua, Component *mask) {
   Slab slab = open_slab(lua, mask, false);
   Box range = layout_interior(slab.layout);
-  uint8_t *solid = push_scratch(lua, (size_t)box_cells(range)), *next = solid;
-  double *values = push_scratch(lua, LAYOUT_BLOCK * sizeof *values);
+  uint8_t *solid = push_temporary(lua, (size_t)box_cells(range)), *next = solid;
+  double *values = push_block(lua, range);
   Error error;
   for (Box block = {0}; layout_next_block(slab.layout, range, &block);) {
     if (!cluster_read(slab, block, values, true, &error)) raise_error(lua, &error);

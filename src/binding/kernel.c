@@ -15,13 +15,6 @@ GenValue check_value(lua_State *lua, int index, const GenKernel *kernel) {
   return value;
 }
 
-void raise_if(lua_State *lua, const char *problem) {
-  if (!problem) return;
-  Error error;
-  error_set(&error, ERROR_USAGE, "%s", problem);
-  raise_error(lua, &error);
-}
-
 static int push_integer(lua_State *lua, const GenKernel *kernel, lua_Integer value) {
   raise_if(lua, kernel->graph.error);
   lua_pushinteger(lua, value);
@@ -220,15 +213,6 @@ static int only_streams(lua_State *lua) {
   if (!gen_only_streams(kernel, check_input(lua, kernel), walled, at)) return 0;
   for (int axis = 0; axis < 3; axis++) lua_pushinteger(lua, at[axis]);
   return 3;
-}
-
-void set_triple(lua_State *lua, const char *key, const int triple[3]) {
-  lua_newtable(lua);
-  for (int axis = 0; axis < 3; axis++) {
-    lua_pushinteger(lua, triple[axis]);
-    lua_rawseti(lua, -2, axis + 1);
-  }
-  lua_setfield(lua, -2, key);
 }
 
 // Gives the type of an input, and the offsets at which it is read.

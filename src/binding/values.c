@@ -21,11 +21,9 @@ Slab open_slab(lua_State *lua, Component *component, bool to_write) {
   return slab;
 }
 
-void *push_scratch(lua_State *lua, size_t bytes) { return memset(lua_newuserdatauv(lua, bytes, 0), 0, bytes); }
-
 double *push_block(lua_State *lua, Box range) {
   int64_t cells = box_cells(range);
-  return push_scratch(lua, (size_t)(cells < LAYOUT_BLOCK ? cells : LAYOUT_BLOCK) * sizeof(double));
+  return push_temporary(lua, (size_t)(cells < LAYOUT_BLOCK ? cells : LAYOUT_BLOCK) * sizeof(double));
 }
 
 // native.read_values(runtime, component, from, to, every?) gives all the values, or the first of each `every`.
@@ -76,7 +74,7 @@ static int write_values(lua_State *lua) {
       lua_geti(lua, 3, ++taken);
       values[i] = lua_type(lua, -1) == LUA_TNUMBER ? lua_tonumber(lua, -1) : (double)NAN;
       lua_pop(lua, 1);
-      if (slab_can_hold(slab.type, values[i])) continue;
+      if (element_can_hold(slab.type, values[i])) continue;
       lua_pushinteger(lua, taken);
       return 1;
     }
@@ -162,12 +160,12 @@ static int sample(lua_State *lua) {
   int64_t width = luaL_checkinteger(lua, 4), height = luaL_checkinteger(lua, 5);
   bool is_computed = lua_toboolean(lua, 6);
   Component *mask = lua_toboolean(lua, 7) ? check_handle(lua, 7) : NULL;
-  double *means = push_scratch(lua, (size_t)(width * height) * sizeof(double));
+  double *means = push_temporary(lua, (size_t)(width * height) * sizeof(double));
   Picture picture = {fast,        slow, width, height, 1, width, means, INFINITY, -INFINITY, push_block(lua, range),
                      .mask = mask};
   if (fast != plane[0])
     picture.width = height, picture.height = width, picture.column_step = width, picture.row_step = 1;
-  if (mask) picture.shares = push_scratch(lua, (size_t)(width * height) * sizeof(double));
+  if (mask) picture.shares = push_temporary(lua, (size_t)(width * height) * sizeof(double));
   if (mask) picture.mask_block = push_block(lua, range);
   if (!is_computed) add_band(lua, &picture, open_slab(lua, component, false), range);
   for (band = range; is_computed && band.from[slow] < range.to[slow]; band.from[slow] = band.to[slow]) {
@@ -181,7 +179,7 @@ static int sample(lua_State *lua) {
   for (int64_t n = 0; mask && n < width * height; n++) means[n] /= picture.shares[n];
   bool is_empty = extremes[0] > -extremes[1];
   double least = is_empty ? 0 : extremes[0], greatest = is_empty ? 0 : -extremes[1];
-  uint16_t *levels = push_scratch(lua, (size_t)(width * height) * sizeof *levels);
+  uint16_t *levels = push_temporary(lua, (size_t)(width * height) * sizeof *levels);
   for (int64_t n = 0; n < width * height; n++) // Halved against overflow.
     levels[n] = (uint16_t)(UINT16_MAX * fmin(1, fmax(0, (means[n] / 2 - least / 2) / (greatest / 2 - least / 2))));
   lua_pushlstring(lua, (const char *)levels, (size_t)(width * height) * sizeof *levels);
