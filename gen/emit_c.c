@@ -149,8 +149,7 @@ static void write_rows(GenWriter *writer, int early) {
   int low = 0, high = 0;
   for (int n = 0; n < writer->kernel->inputs.count; n++) {
     const GenInput *input = &writer->kernel->inputs.items[n];
-    low = input->low[1] < low ? input->low[1] : low;
-    high = input->high[1] > high ? input->high[1] : high;
+    low = lesser(low, input->low[1]), high = greater(high, input->high[1]);
   }
   for (int y = low; y <= high; y++) {
     GenName row;

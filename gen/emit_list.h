@@ -5,7 +5,7 @@
 
 #include "gen/writer.h"
 
-// GLSL has one too.
+// Writes nothing unless the kernel is listed. The GLSL emitter uses it too.
 void gen_list_write_prelude(GenWriter *writer, const char *file);
 
 // The cells' values are copied lane by lane into arrays, and from there loaded as vectors.

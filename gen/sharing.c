@@ -43,7 +43,7 @@ static bool demand(GenPlan *plan, const GenWalk *walk, GenShared reader) {
       wanted.low[axis] = reader.low[axis] + value.at[axis];
       wanted.high[axis] = reader.high[axis] + value.at[axis];
       if (found < 0) continue;
-      wanted.low[axis] = -greater(-wanted.low[axis], -plan->shared.items[found].low[axis]);
+      wanted.low[axis] = lesser(wanted.low[axis], plan->shared.items[found].low[axis]);
       wanted.high[axis] = greater(wanted.high[axis], plan->shared.items[found].high[axis]);
     }
     if (found >= 0) plan->shared.items[found] = wanted;

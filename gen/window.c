@@ -15,8 +15,7 @@ static int *find_levels(const GenKernel *kernel) {
   for (int i = 0; levels && i < kernel->walk.order.count; i++) {
     const GenNode *node = gen_node(&kernel->graph, kernel->walk.order.items[i]);
     int level = 0;
-    for (int n = 0; n < gen_ops[node->op].arity; n++)
-      if (levels[node->args[n].node] > level) level = levels[node->args[n].node];
+    for (int n = 0; n < gen_ops[node->op].arity; n++) level = greater(level, levels[node->args[n].node]);
     levels[kernel->walk.order.items[i].node] = level + (node->op == GEN_GATHER);
   }
   return levels;
@@ -24,7 +23,7 @@ static int *find_levels(const GenKernel *kernel) {
 
 int gen_gather_levels(const GenKernel *kernel) {
   int *levels = find_levels(kernel), most = levels ? 0 : -1;
-  for (int n = 0; levels && n < kernel->graph.nodes.count; n++) most = levels[n] > most ? levels[n] : most;
+  for (int n = 0; levels && n < kernel->graph.nodes.count; n++) most = greater(most, levels[n]);
   free(levels);
   return most;
 }

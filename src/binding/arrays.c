@@ -41,7 +41,7 @@ static int check_values(lua_State *lua) {
         is_read = true;
         if (marks[n] > 0) values[offset] = held[n];
       }
-      if (slab_can_hold(component->type, values[offset])) continue;
+      if (element_can_hold(component->type, values[offset])) continue;
       lua_pushinteger(lua, offset);
       lua_pushnumber(lua, values[offset]);
       return 2;

@@ -8,10 +8,8 @@
 #define NEAP_REAL_BITS 64
 typedef double f64, scalar;
 #include "gen/prelude/cpu_scalar.h"
-#include "gen/prelude/float_bits.h"
 
 #include "gen/prelude/elementary.h"
-#include "gen/prelude/half.h"
 #include "gen/prelude/random.h"
 
 #define EACH(statement) \
@@ -76,38 +74,4 @@ void arithmetic_round(GenType real, int count, double *values) {
 double arithmetic_random(GenType real, uint64_t draw, int stream, const int cell[3]) {
   double fraction = neap_random(draw, stream, cell[0], cell[1], cell[2]);
   return real == GEN_F32 ? floor(fraction * 0x1p24) / 0x1p24 : fraction;
-}
-
-void arithmetic_load(GenType type, const void *slab, int64_t first, int64_t stride, int count,
-                     double *restrict values) {
-  switch (type) {
-  case GEN_F64: EACH(values[n] = ((const double *)slab)[first + n * stride]);
-  case GEN_F32: EACH(values[n] = ((const float *)slab)[first + n * stride]);
-  case GEN_F16: EACH(values[n] = from_half(((const uint16_t *)slab)[first + n * stride]));
-  default: EACH(values[n] = ((const uint8_t *)slab)[first + n * stride]);
-  }
-}
-
-static uint8_t to_u8(double x) { return x >= 0 && x < UINT8_MAX && x == floor(x) ? (uint8_t)x : UINT8_MAX; }
-
-static bool stays_finite(GenType type, double x) {
-  switch (type) {
-  case GEN_F64: return isfinite(x);
-  case GEN_F32: return isfinite((float)x);
-  case GEN_F16: return isfinite(from_half(to_half((float)x)));
-  default: return to_u8(x) != UINT8_MAX;
-  }
-}
-
-int arithmetic_store(GenType type, void *slab, int64_t first, int64_t stride, int count,
-                     const double *restrict values) {
-  switch (type) {
-  case GEN_F64: EACH(((double *)slab)[first + n * stride] = values[n]);
-  case GEN_F32: EACH(((float *)slab)[first + n * stride] = (float)values[n]);
-  case GEN_F16: EACH(((uint16_t *)slab)[first + n * stride] = (uint16_t)to_half((float)values[n]));
-  default: EACH(((uint8_t *)slab)[first + n * stride] = to_u8(values[n]));
-  }
-  for (int n = 0; n < count; n++)
-    if (!stays_finite(type, values[n])) return n;
-  return -1;
 }

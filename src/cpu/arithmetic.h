@@ -9,9 +9,4 @@ void arithmetic_apply(GenOp op, GenType real, int count, double *result, const d
 void arithmetic_round(GenType real, int count, double *values);
 double arithmetic_random(GenType real, uint64_t draw, int stream, const int cell[3]);
 
-// These two go through elements `first`, `first + stride` and so on of a slab.
-void arithmetic_load(GenType type, const void *slab, int64_t first, int64_t stride, int count, double *values);
-// Returns the position of the first value that is not finite as it was stored, or -1.
-int arithmetic_store(GenType type, void *slab, int64_t first, int64_t stride, int count, const double *values);
-
 #endif

@@ -1,6 +1,7 @@
 #include "src/cpu/interpreter.h"
 
 #include "src/cpu/arithmetic.h"
+#include "src/fields/elements.h"
 
 #include <math.h>
 #include <string.h>
@@ -52,8 +53,8 @@ static void gather(const Block *block, const GenNode *node, double *result, cons
   for (int axis = 0; axis < 3; axis++) corner += ((int)node->constant >> axis & 1) * stride[axis];
   for (int n = 0; n < block->count; n++) {
     double element = at[0][n] + at[1][n] * (double)stride[1] + at[2][n] * (double)stride[2];
-    arithmetic_load(input->type, block->call->inputs[node->slot], corner + (isnan(element) ? 0 : (int64_t)element), 0,
-                    1, result + n);
+    elements_load(input->type, block->call->inputs[node->slot], corner + (isnan(element) ? 0 : (int64_t)element), 0, 1,
+                  result + n);
   }
 }
 
@@ -83,8 +84,8 @@ static void execute(const Block *block, const Instruction *instruction) {
   for (int i = 0; i < 3; i++) args[i] = register_of(block, instruction->args[i]);
   switch (node->op) {
   case GEN_LOAD:
-    arithmetic_load(kernel->inputs.items[node->slot].type, block->call->inputs[node->slot],
-                    element_at(block, instruction->value.at), block->call->stride[block->axis], block->count, result);
+    elements_load(kernel->inputs.items[node->slot].type, block->call->inputs[node->slot],
+                  element_at(block, instruction->value.at), block->call->stride[block->axis], block->count, result);
     break;
   case GEN_GATHER: gather(block, node, result, args); break;
   case GEN_INDEX:
@@ -123,8 +124,10 @@ static void store(const Block *block) {
   const GenKernel *kernel = block->tape->kernel;
   NeapCall *call = block->call;
   for (int n = 0; n < kernel->outputs.count; n++) {
-    int bad = arithmetic_store(kernel->outputs.items[n].type, call->outputs[n], element_at(block, (int16_t[3]){0}),
-                               call->stride[block->axis], block->count, result_of(block, n));
+    GenType type = kernel->outputs.items[n].type;
+    elements_store(type, call->outputs[n], element_at(block, (int16_t[3]){0}), call->stride[block->axis], block->count,
+                   result_of(block, n));
+    int bad = elements_find_fault(type, block->count, result_of(block, n));
     if (bad >= 0 && !call->fault_limit) keep_first_fault(block, bad, n);
   }
   for (int limit = 1; limit <= kernel->limits.count; limit++) test_limit(block, limit);

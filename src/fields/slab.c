@@ -1,12 +1,7 @@
 #include "src/fields/slab.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define FUNCTION static inline
-#include "gen/prelude/float_bits.h"
-#include "gen/prelude/half.h"
 
 void slab_span(Slab slab, Box block, uint64_t *offset, size_t *bytes) {
   int64_t first = layout_index(slab.layout, block.from[0], block.from[1], block.from[2]);
@@ -15,34 +10,15 @@ void slab_span(Slab slab, Box block, uint64_t *offset, size_t *bytes) {
   *bytes = (size_t)((end - first) * gen_types[slab.type].size);
 }
 
-static void decode_row(GenType type, const void *stored, double *values, int count) {
-  if (type == GEN_F64) memcpy(values, stored, (size_t)count * sizeof *values);
-  for (int i = 0; type == GEN_F32 && i < count; i++) values[i] = ((const float *)stored)[i];
-  for (int i = 0; type == GEN_F16 && i < count; i++) values[i] = from_half(((const uint16_t *)stored)[i]);
-  for (int i = 0; type == GEN_U8 && i < count; i++) values[i] = ((const uint8_t *)stored)[i];
-}
-
-static void encode_row(GenType type, const double *values, void *stored, int count) {
-  if (type == GEN_F64) memcpy(stored, values, (size_t)count * sizeof *values);
-  for (int i = 0; type == GEN_F32 && i < count; i++) ((float *)stored)[i] = (float)values[i];
-  for (int i = 0; type == GEN_F16 && i < count; i++) ((uint16_t *)stored)[i] = (uint16_t)to_half((float)values[i]);
-  for (int i = 0; type == GEN_U8 && i < count; i++) ((uint8_t *)stored)[i] = (uint8_t)values[i];
-}
-
-bool slab_can_hold(GenType type, double value) {
-  if (type == GEN_U8) return value >= 0 && value < 255 && value == floor(value);
-  return isfinite(type == GEN_F64 ? value : type == GEN_F32 ? (float)value : from_half(to_half((float)value)));
-}
-
 // Converts between a block's span of bytes and its values: into `read`, or else out of `written`.
-static void convert(Slab slab, Box block, char *span, double *read, const double *written) {
+static void convert(Slab slab, Box block, void *span, double *read, const double *written) {
   int width = block.to[0] - block.from[0];
   int64_t done = 0;
   for (int k = 0; k < block.to[2] - block.from[2]; k++)
     for (int j = 0; j < block.to[1] - block.from[1]; j++, done += width) {
-      char *row = span + (j * slab.layout->stride[1] + k * slab.layout->stride[2]) * gen_types[slab.type].size;
-      if (read) decode_row(slab.type, row, read + done, width);
-      else if (written) encode_row(slab.type, written + done, row, width);
+      int64_t row = j * slab.layout->stride[1] + k * slab.layout->stride[2];
+      if (read) elements_load(slab.type, span, row, 1, width, read + done);
+      else if (written) elements_store(slab.type, span, row, 1, width, written + done);
     }
 }
 

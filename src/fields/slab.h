@@ -3,6 +3,7 @@
 #define NEAP_FIELDS_SLAB_H
 
 #include "src/backend.h"
+#include "src/fields/elements.h"
 
 typedef struct {
   Backend *backend;
@@ -11,8 +12,6 @@ typedef struct {
   const Layout *layout;
   Displacement displacement;
 } Slab;
-
-bool slab_can_hold(GenType type, double value);
 
 // A block comes from layout_next_block, and lies in this rank's rows.
 bool slab_read(Slab slab, Box block, double *values, Error *error);

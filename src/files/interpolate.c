@@ -34,8 +34,7 @@ typedef struct {
 static int wrapped(int index, int count) { return (index % count + count) % count; }
 
 static int confined(int index, int count, bool wraps) {
-  if (wraps) return wrapped(index, count);
-  return index < 0 ? 0 : index >= count ? count - 1 : index;
+  return wraps ? wrapped(index, count) : clamp(index, 0, count - 1);
 }
 
 static bool open_variable(Variable *variable, const Reader *reader, const char *name) {
@@ -260,7 +259,7 @@ static void fill_block(Reader *reader, GenType type, Box block, double *values, 
         stencils[0] = stencil_for(reader, 0, i);
         double value = interpolated(reader, stencils, cell);
         if (isnan(value)) *unreached += 1;
-        else if (slab_can_hold(type, value)) *values = value;
+        else if (element_can_hold(type, value)) *values = value;
         else if (reader->ok)
           reader->ok = REFUSE(reader->error, "%s: '%s' does not fit the field's precision at cell %s",
                               reader->plan->path, reader->plan->name, layout_cell_text(reader->grid, cell).text);

@@ -238,11 +238,11 @@ bool source_read(const Source *source, GenType type, Box block, double *stored, 
           values[-1] = source->gap;
           continue;
         }
-        const char *problem = isnan(value)                  ? "is NaN"
-                              : isinf(value)                ? "is infinite"
-                              : is_missing                  ? "is marked as missing"
-                              : !slab_can_hold(type, value) ? "does not fit the field's precision"
-                                                            : NULL;
+        const char *problem = isnan(value)                     ? "is NaN"
+                              : isinf(value)                   ? "is infinite"
+                              : is_missing                     ? "is marked as missing"
+                              : !element_can_hold(type, value) ? "does not fit the field's precision"
+                                                               : NULL;
         if (problem)
           return REFUSE(error, "%s: '%s' %s at cell %s; a start field must be finite everywhere", source->path,
                         source->name, problem, layout_cell_text(&source->shape, (int[3]){i, j, k}).text);

@@ -96,8 +96,7 @@ static int overhang(const Layout *layout, const Rows *windows) {
     Rows own = layout_rows(layout, rank), window = windows[rank], held = layout_with_ghosts(layout, own);
     if (!rows_count(window)) continue;
     if (!rows_count(own)) return INT32_MAX;
-    if (held.first - window.first > most) most = held.first - window.first;
-    if (window.end - held.end > most) most = window.end - held.end;
+    most = greater(most, greater(held.first - window.first, window.end - held.end));
   }
   return most;
 }

@@ -28,8 +28,8 @@ Reach halo_reach(const Binding *binding, int input) {
     int below = -(binding->range.from[axis] + read->low[axis]);
     int above = binding->range.to[axis] + read->high[axis] - layout->cells[axis];
     if (read->is_gathered) below = above = read->margin;
-    reach.beyond[axis][0] = (int8_t)(below > 0 ? below : 0);
-    reach.beyond[axis][1] = (int8_t)(above > 0 ? above : 0);
+    reach.beyond[axis][0] = (int8_t)(greater(below, 0));
+    reach.beyond[axis][1] = (int8_t)(greater(above, 0));
   }
   return reach;
 }

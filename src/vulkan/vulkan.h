@@ -1,4 +1,4 @@
-// The Vulkan back end. Fields stay in device memory, and a batch is one submission.
+// The Vulkan back end. Fields stay in device memory, and the host waits once for a batch.
 #ifndef NEAP_VULKAN_VULKAN_H
 #define NEAP_VULKAN_VULKAN_H
 
