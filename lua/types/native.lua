@@ -72,6 +72,7 @@
 ---@field fill fun(self, x: integer, y: integer, width: integer, height: integer, colour: integer)
 ---@field text fun(self, x: integer, y: integer, text: string, points: number, colour: integer, anchor: number): boolean
 ---@field paint fun(self, samples: string, area: table)
+---@field cover fun(self, samples: string, area: table, colour: integer)
 ---@field contour fun(self, samples: string, area: table, ink: integer, rim: integer)
 ---@field light fun(self, flat: neap.native.Canvas, gains: string, area: table, greys: string, area: table)
 ---@field png fun(self): string

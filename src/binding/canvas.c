@@ -107,15 +107,26 @@ static int paint(lua_State *lua) {
   return 0;
 }
 
-// Whether the samples are above 0 at the lower left corner of a pixel, by linear interpolation.
-static bool is_above(const Area *area, int x, int y) {
-  double column = fmin(fmax((double)x * area->columns / area->width - 0.5, 0), area->columns - 1);
-  double row = fmin(fmax((double)y * area->rows / area->height - 0.5, 0), area->rows - 1);
+// Whether the samples are above 0 at a place in pixels from the lower left, by linear interpolation.
+static bool is_above(const Area *area, double x, double y) {
+  double column = fmin(fmax(x * area->columns / area->width - 0.5, 0), area->columns - 1);
+  double row = fmin(fmax(y * area->rows / area->height - 0.5, 0), area->rows - 1);
   int i = (int)column, j = (int)row, next_i = i + (column > i), next_j = j + (row > j);
   double below = value_at(area, i, j) + (column - i) * (value_at(area, next_i, j) - value_at(area, i, j));
   double above =
       value_at(area, i, next_j) + (column - i) * (value_at(area, next_i, next_j) - value_at(area, i, next_j));
   return below + (row - j) * (above - below) > 0;
+}
+
+// canvas:cover(samples, { x, y, width, height, columns, rows, from, to }, colour) fills where they are not above 0.
+static int cover(lua_State *lua) {
+  gdImagePtr image = check_canvas(lua, 1);
+  Area area = check_area(lua, 2);
+  int colour = int_at(lua, 4), bottom = area.top + area.height - 1;
+  for (int y = 0; y < area.height; y++)
+    for (int x = 0; x < area.width; x++)
+      if (!is_above(&area, x + 0.5, y + 0.5)) gdImageSetPixel(image, area.left + x, bottom - y, colour);
+  return 0;
 }
 
 // canvas:contour(samples, { x, y, width, height, columns, rows, from, to }, ink, rim) draws the line where they are 0.
@@ -200,17 +211,10 @@ static int gif_end(lua_State *lua) {
 }
 
 void add_canvas_functions(lua_State *lua) {
-  static const luaL_Reg methods[] = {{"fill", fill},
-                                     {"text", text},
-                                     {"paint", paint},
-                                     {"contour", contour},
-                                     {"light", light},
-                                     {"png", png},
-                                     {"gif_header", gif_header},
-                                     {"gif_frame", gif_frame},
-                                     {"gif_end", gif_end},
-                                     {"__gc", free_canvas},
-                                     {NULL, NULL}};
+  static const luaL_Reg methods[] = {
+      {"fill", fill},           {"text", text},       {"paint", paint},      {"cover", cover},
+      {"contour", contour},     {"light", light},     {"png", png},          {"gif_header", gif_header},
+      {"gif_frame", gif_frame}, {"gif_end", gif_end}, {"__gc", free_canvas}, {NULL, NULL}};
   define_class(lua, CANVAS, methods);
   luaL_setfuncs(lua, (luaL_Reg[]){{"canvas", new_canvas}, {NULL, NULL}}, 0);
 }

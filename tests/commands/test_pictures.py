@@ -68,9 +68,9 @@ def test_a_sphere_has_its_outline_light_and_colours(neap, backend):
     height = (BALL + 0.7 * normal @ axes)[inner][:, 2]
     colour = bar[np.clip(height * len(bar), 0, len(bar) - 1).astype(int)]
     expected = light[inner, None] * colour + 255 * 0.2 * (normal[inner] @ HALFWAY)[:, None] ** 32
-    # The box's edges cross a few of these pixels. The others may be two steps of the colour scale out, each up to 3.
+    # A pixel may be two steps of the colour scale out, each up to 3. No edge of the box crosses the ball.
     error = np.abs(area[inner] - np.minimum(expected, 255)).max(axis=1)
-    assert np.median(error) < 1.5 and np.percentile(error, 96) < 6
+    assert np.median(error) < 1.5 and np.percentile(error, 96) < 6 and error.max() < 20
 
 
 def test_the_default_level_and_a_part_of_the_box(neap):
@@ -151,6 +151,26 @@ def test_bodies_stand_before_a_surface_and_move_in_a_film(neap):
     for frame, middle in ((0, 10), (Image.open(neap.folder / "out/p.gif").n_frames - 1, 12)):
         column = area_and_bar(neap.folder / "out/p.gif", frame)[0][:, 60]
         assert (np.flatnonzero((column == 140).all(axis=1)).mean() + 0.5) * 48 / 320 == pytest.approx(middle, abs=0.1)
+
+
+DISC = """local neap = require "neap"
+return neap.flow {
+  method = "stam", grid = neap.grid { cells = { 16, 16 } }, viscosity = 0.1, speed = 1, stop = { steps = 0 },
+  obstacles = { disc = neap.shapes.sphere { centre = { 8.3, 7.6 }, radius = 4.2 } },
+  pictures = { level = { show = function(c) return 3 end, colours = { -1, 5 } } },
+}
+"""
+
+
+def test_a_plane_shows_a_bodys_true_outline_with_fluid_right_up_to_it(neap):
+    neap.run(neap.write("m.lua", DISC))
+    area, bar = area_and_bar(neap.folder / "out/level.png")
+    y, x = (np.indices(area.shape[:2]) + 0.5) / 40
+    outside, is_grey = np.hypot(x - 8.3, y - 7.6) - 4.2, (area == 140).all(axis=2)
+    # Linear interpolation takes at most dx^2 / 8 r, which is 0.03 cells.
+    assert is_grey[outside < -0.04].all() and not is_grey[outside > 0.01].any()
+    assert np.abs(read_bar(np.unique(area[~is_grey], axis=0), bar, -1, 5) - 3).max() < 0.05
+    assert bar.min(axis=1).max() < 200, "a scale with zero off its middle has a white middle"
 
 
 GROWING = """local neap = require "neap"

@@ -3,6 +3,7 @@ local Pictures = require "neap.running.output.pictures"
 local check = require "neap.check"
 local convergence = require "neap.studies.convergence"
 local errors = require "neap.errors"
+local palettes = require "neap.running.output.palettes"
 local planes = require "neap.running.output.planes"
 local plot = require "neap.running.output.plot"
 
@@ -161,6 +162,7 @@ local function images(sweep)
       end
     end
   end
+  scale[1], scale[2] = palettes.ends(scale[1], scale[2])
   return panels
 end
 

@@ -165,13 +165,11 @@ local function shape_commands(panel)
   if not ratio then return "set size noratio; set autoscale; set grid" end
   local commands = ("set size ratio %.4g; set autoscale fix; unset grid"):format(ratio)
   local low, high = extent(panel, "value")
-  if panel.colours then
-    low, high = panel.colours[1], panel.colours[2]
-  end
   if low > high then return commands end
-  local stops, from, to = palettes.choose(low, high)
+  local from, to = table.unpack(panel.colours or { palettes.ends(low, high) })
+  check.that(check.is_finite(from) and check.is_finite(to), "colours", "two numbers", panel.colours)
   local list = {}
-  for n, colour in ipairs(stops) do
+  for n, colour in ipairs(palettes.between(from, to)) do
     list[n] = ("%d '#%06x'"):format(n, colour)
   end
   return ("%s\nset cbrange [%.17g:%.17g]; set palette defined (%s)"):format(

@@ -13,6 +13,7 @@ local palettes = require "neap.running.output.palettes"
 ---@field title? string
 ---@field dots? neap.Dots[]
 ---@field mask? neap.Samples Solid where it is above a half.
+---@field distance? neap.Samples In the place of a mask: solid where it is below 0, between the cells too.
 ---@field contour? neap.Samples A line lies where it is 0.
 ---@field gain? neap.Samples Of a scene: what multiplies each pixel's colour.
 ---@field grey? neap.Samples And what is then added, from 0 to 1.
@@ -109,13 +110,11 @@ end
 ---@return neap.Painter
 function Painter.new(sheet, range, look, footer)
   local grid, width, height = sheet.grid, sheet.width, sheet.height
-  local stops, low, high = palettes.choose(table.unpack(look.colours or range))
-  if look.colours then
-    low, high = look.colours[1], look.colours[2]
-  elseif grid.dim == 1 then
-    low, high = with_margins(range[1], range[2])
-  end
-  stops = look.backdrop and palettes.water or look.is_plain and palettes.plain or stops
+  local ends = grid.dim == 1 and with_margins or palettes.ends
+  local low, high = table.unpack(look.colours or { ends(range[1], range[2]) })
+  local stops = look.backdrop and palettes.water
+    or look.is_plain and palettes.plain
+    or palettes.between(low, high, sheet.camera)
   local whole_width, whole_height = Painter.size(sheet, footer)
   local canvas = native.canvas(whole_width, whole_height, palette(stops))
   local self = {
@@ -299,7 +298,11 @@ function Painter:draw_plane(samples)
   end
   if line then self.canvas:contour(line.bytes, self:area(line, 0, 1), BLACK, WHITE) end
   local mask, solid = samples.mask or self.look.mask, backdrop and WHITE or GREY
-  if mask then self:paint(mask, { low = 0.5, high = 1.5, first_colour = solid, colours = 1, is_overlay = true }) end
+  if samples.distance then
+    self.canvas:cover(samples.distance.bytes, self:area(samples.distance, 0, 1), solid)
+  elseif mask then
+    self:paint(mask, { low = 0.5, high = 1.5, first_colour = solid, colours = 1, is_overlay = true })
+  end
   dots.draw(self.canvas, samples.dots or {}, { x = LEFT, y = TOP, width = self.width, height = self.height }, INKS)
 end
 

@@ -162,7 +162,13 @@ function Pictures:take(picture, sheet, is_hurried)
   local samples = slices.sample(parts.show, sheet, cut, self.mask)
   samples.title = grid.dim < 3 and title or title .. ", " .. slices.describe(grid, cut)
   samples.contour = parts.contour and slices.sample(parts.contour, sheet, cut)
-  samples.mask = self.mask and slices.sample(self.mask, sheet, cut)
+  local distance = self.model.distance
+  if distance and grid.dim > 1 and (samples.columns < sheet.width or samples.rows < sheet.height) then
+    local function write(region) distance(self.quantities:scratch(), region) end
+    samples.distance = slices.sample({ write = write, scratch = parts.show.scratch } --[[@as neap.Drawn]], sheet, cut)
+  else
+    samples.mask = self.mask and slices.sample(self.mask, sheet, cut)
+  end
   samples.dots = self.model.particles and dots.take(self.model.particles, sheet)
   return samples
 end

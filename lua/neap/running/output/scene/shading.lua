@@ -14,7 +14,7 @@ local shading = {}
 local LIGHT = vec(-2, 3, 6) / 7 -- Toward the lamp: over the viewer's left shoulder.
 local HALFWAY = (LIGHT + vec(0, 0, 1)) / functions.norm(LIGHT + vec(0, 0, 1))
 local AMBIENT, DIFFUSE, GLOSS = 0.35, 0.7, 0.2
-local SOLID, LINE_BEHIND, LINE_IN_FRONT = 0.72, 0.75, 0.35 -- Greys.
+local SOLID, LINE = 0.72, 0.55 -- Greys.
 local TAPS, GOLDEN_ANGLE = 12, math.pi * (3 - math.sqrt(5))
 local SHADOW_REACH, SHADOW_DEPTH, LEAST_RISE = 0.04, 1.5, 0.15 -- The first is a share of the picture's longer side.
 local F32, UNCHECKED = fields.scalar { precision = "f32" }, { check_rounding = false }
@@ -115,35 +115,33 @@ local function openness(c)
   return 1 / (1 + SHADOW_DEPTH * hidden / TAPS)
 end
 
----How much of a ray the box's edges cover, which are a pixel wide.
+---How much of a ray the box's edges cover, which are a pixel wide. The three nearest would cross what is seen, and are
+---left out.
 ---@param c neap.Cell
----@return neap.Value in_front
----@return neap.Value behind
+---@return neap.Value
 local function outline(c)
-  local in_front, behind = 0, 0
+  local covered = 0
   for axis = 1, 3 do
     local along, first, second = side(c, axis), axis % 3 + 1, (axis + 1) % 3 + 1
     for corner = 0, 3 do
       local a, b = corner % 2 * 2 - 1, corner // 2 * 2 - 1
       local offset = position(c) - (a * side(c, first) + b * side(c, second))
       offset = offset - along * clamp(dot(offset, along) / max(dot(along, along), 1e-9), -1, 1)
-      local covered = clamp((1 + 1 / c.pitch) / 2 - functions.norm(offset), 0, 1)
-      local faces_viewer = lt(functions.min(a * c["forward" .. first], b * c["forward" .. second]), -1e-9)
-      in_front, behind = max(in_front, where(faces_viewer, covered, 0)), max(behind, covered)
+      local is_near = lt(max(a * c["forward" .. first], b * c["forward" .. second]), -1e-9)
+      covered = max(covered, where(is_near, 0, clamp((1 + 1 / c.pitch) / 2 - functions.norm(offset), 0, 1)))
     end
   end
-  return in_front, behind
+  return covered
 end
 
 local light = Image:kernel("picture_light", function(c)
   local is_seen, open = lt(c.distance, rays.MISSED), openness(c)
   local lit = open * (AMBIENT + DIFFUSE * max(dot(c.normal, LIGHT), 0))
   local gloss = GLOSS * open * (max(dot(c.normal, HALFWAY), 0) ^ 8) ^ 4
-  local gain = where(is_seen, lit * (1 - c.is_uncoloured), 0)
-  local grey = where(is_seen, gloss + SOLID * lit * c.is_uncoloured, 1)
-  local in_front, behind = outline(c)
-  grey = grey + where(lt(c.distance, rays.MISSED / 2), 0, behind) * (LINE_BEHIND - 1)
-  return { gain = gain * (1 - in_front), grey = grey + in_front * (LINE_IN_FRONT - grey) }
+  return {
+    gain = where(is_seen, lit * (1 - c.is_uncoloured), 0),
+    grey = where(is_seen, gloss + SOLID * lit * c.is_uncoloured, 1 + outline(c) * (LINE - 1)),
+  }
 end, UNCHECKED)
 
 ---The fields of a picture, with a cell for each ray.
