@@ -35,13 +35,14 @@ local model = {}
 ---@field step fun(t: number, dt: number)
 ---@field stop neap.Stop
 ---@field limits neap.Limit[]
+---@field has_limits boolean It was given a list of them, if only an empty one.
 ---@field series? fun(state: neap.State): table
 ---@field series_every? integer
 ---@field results? fun(state: neap.State, series?: table): table
 ---@field pictures? table
 ---@field mask? string A field whose cells above zero are drawn grey.
 ---@field contour? neap.ContourSpec Drawn over every slice.
----@field distance? fun(into: neap.Field) Writes the distance from the solids, negative within them, for 3-D pictures.
+---@field distance? fun(into: neap.Field, region?: table) Writes the distance from the solids, negative within them.
 ---@field outputs? table<string, neap.Output> By field.
 ---@field particles? table<string, neap.State> Sets of points to save and draw, and to move if they are particles.
 ---@field fixed_step? boolean
@@ -142,7 +143,7 @@ function model.new(spec)
   check_limits(spec.limits or {})
   picture_specs.check(spec.pictures or {}, spec.contour, spec.state._scope)
 
-  local self = { limits = {}, place = errors.caller() }
+  local self = { limits = {}, has_limits = spec.limits ~= nil, place = errors.caller() }
   for key, value in pairs(spec) do
     self[key] = value
   end

@@ -4,6 +4,7 @@ local Ending = require "neap.running.ending"
 local Keeper = require "neap.running.checkpoint.keeper"
 local Progress = require "neap.running.progress"
 local errors = require "neap.errors"
+local growth = require "neap.running.growth"
 local native = require "neap.native"
 
 local MOST_UNCHECKED_STEPS, SNAPSHOTS = 100, 40
@@ -45,6 +46,7 @@ Loop.__index = Loop
 ---@field last_snapshot integer
 ---@field gap integer
 ---@field roundings? table The run's own.
+---@field peaks neap.Peaks[]
 ---@field is_frame_time boolean
 ---@field is_observed? boolean This step's samples have been taken, and the next step has been chosen.
 ---@field every? integer
@@ -77,8 +79,10 @@ function Loop:start()
     is_frame_time = false,
     is_observed = true,
     roundings = run.roundings,
+    peaks = {},
     every = settings.every,
   }
+  growth.sample(self.model, self.place.peaks)
   return clock:is_at_end()
 end
 
@@ -94,7 +98,7 @@ function Loop:resume(saved)
   end
   clock:restore(saved.clock)
   self.place, self.run.roundings = place, place.roundings or {}
-  place.roundings = self.run.roundings
+  place.roundings, place.peaks = self.run.roundings, place.peaks or {}
   self.recorder:take_folder()
   if clock:is_at_end() then return true end
   if place.is_observed then return false end
@@ -156,6 +160,7 @@ function Loop:observe(done)
     self:pause(function()
       if is_sample then self.series:sample(step, clock.t) end
       if self.recorder then self.recorder:record(is_frame, is_snapshot, done) end
+      if not done then growth.sample(model, place.peaks) end
       self.progress:show(clock:fraction(), step, clock.t)
     end)
   elseif is_sample then
@@ -192,6 +197,7 @@ function Loop:take_steps(done)
   end
   if self.recorder then self:pause(function() self.recorder:secure_fields() end) end
   clock.limits:finish()
+  if place.peaks[1] then self:pause(function() growth.judge(self.model, place.peaks) end) end
   if keeper and not (self.is_landing or place.is_observed) and keeper:wants_the_end() then self:keep "end" end
   self:observe(true)
 end
