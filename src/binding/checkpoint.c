@@ -83,7 +83,7 @@ static int fingerprint(lua_State *lua) {
   return 2;
 }
 
-// native.write_at(path, offset, bytes) returns once they are on the disk.
+// native.write_at(path, offset, bytes) ends the file with them, and returns once they are on the disk.
 static int write_at(lua_State *lua) {
   size_t size;
   const char *path = luaL_checkstring(lua, 1), *bytes = luaL_checklstring(lua, 3, &size);
@@ -93,7 +93,8 @@ static int write_at(lua_State *lua) {
   while (count >= 0 && size && (count = pwrite(file, bytes, size, offset)) > 0)
     bytes += count, offset += count, size -= (size_t)count;
   Error error;
-  bool ok = (count >= 0 && !fsync(file)) || FAIL(&error, "cannot write %s: %s", path, strerror(errno));
+  bool ok = (count >= 0 && !ftruncate(file, offset) && !fsync(file)) ||
+            FAIL(&error, "cannot write %s: %s", path, strerror(errno));
   if (file >= 0) close(file);
   return ok ? 0 : raise_error(lua, &error);
 }

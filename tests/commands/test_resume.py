@@ -167,6 +167,23 @@ def test_a_stopping_rule_with_a_history_and_a_file(neap):
     assert_resumes(neap, "--steps", 5)
 
 
+@pytest.mark.parametrize("opening", ['io.open("log.txt", "w")', 'io.output "log.txt"'])
+def test_a_log_ends_as_an_unbroken_runs(neap, opening):
+    before = f'local log = {opening}; log:write "head\\n"; io.open("note.txt", "w"):write(opt.last):close()'
+    neap.write("m.lua", script(before, 'log:write(count, "\\n"); assert(count < 5 or not os.getenv "DIE")'))
+    neap("run", "m.lua", "--checkpoint-every", 3, "--out", "out", env={"DIE": "1"}, status=2)
+    assert_refused(neap, "gain", "gain=3")
+    neap.run("m.lua", "last=7", "--resume", prefix=on_ranks(2) if "open" in opening else ())
+    assert (neap.folder / "log.txt").read_text().split() == ["head", *"1234567"]
+    assert (neap.folder / "note.txt").read_text() == "7"
+
+
+def test_ranks_share_a_seed_and_the_time(neap):
+    neap.write("m.lua", script("math.randomseed()", "s.b:set(math.random() + os.clock())"))
+    neap.run("m.lua", prefix=on_ranks(2))
+    assert np.ptp(final(neap).b.values) == 0
+
+
 def test_a_seed_from_the_time(neap):
     seeded = "math.randomseed(); local began, noise = os.clock(), math.random()"
     neap.write("m.lua", script(seeded, "s.a = noise + began; s.b:set(s.a)"))

@@ -40,6 +40,7 @@ local context = {}
 ---@field made { field: neap.Field[], parameter: neap.Parameter[], state: neap.State[] } While the model was built.
 ---@field is_built boolean
 ---@field inputs table<string, any> The paths of the files that it has read since it was built.
+---@field logs table<string, file*> By path, the files that its script has opened to write.
 ---@field modules table<string, any> The user's, by name.
 ---@field folder? string Its script's.
 ---@field readings any[] What its script has read of the time.
@@ -54,6 +55,7 @@ local context = {}
 ---@field definitions table<string, { steps: integer, step?: integer }>
 ---@field feeds table<neap.Field, neap.Field[]> The fields that kernels in f32 or f16 write from each.
 ---@field roundings table<string, table> What those kernels have lost to rounding.
+---@field plotted neap.Prepared[] For the quantities that plots were last given.
 ---@field tracing neap.Trace|false
 ---@field hook_tested boolean
 ---@field inner_runs integer How many times its script has called neap.run.
@@ -100,6 +102,7 @@ function context.new(name, given, settings)
     scripts = {},
     readings = {},
     inputs = {},
+    logs = {},
     modules = {},
     traces = {},
     traces_by_form = {},
@@ -107,6 +110,7 @@ function context.new(name, given, settings)
     definitions = {},
     feeds = {},
     roundings = {},
+    plotted = {},
     tracing = false,
     hook_tested = false,
     inner_runs = 0,

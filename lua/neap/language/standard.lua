@@ -82,12 +82,13 @@ end
 local function silence_files()
   local open = io.open
   rawset(io, "open", function(path, mode) return open((mode or "r"):find "[wa+]" and "/dev/null" or path, mode) end)
-  local output = io.output
-  rawset(io, "output", function(file) return output(type(file) == "string" and "/dev/null" or file) end)
 end
 
 function standard.install()
   if native.rank > 0 then silence_files() end
+  -- Through io.open, which ranks and checkpoints have replaced.
+  local output = io.output
+  rawset(io, "output", function(file) return output(type(file) == "string" and assert(io.open(file, "w")) or file) end)
   for name in ("abs acos asin atan ceil cos exp floor log max min sin sqrt tan"):gmatch "%a+" do
     extend_math(name, functions[name])
   end

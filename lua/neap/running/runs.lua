@@ -63,7 +63,7 @@ end
 ---@return neap.Result? result Nil for a study.
 function runs.execute(wanted, given, how, report, on_start)
   local started = native.seconds()
-  if how.resume then how.readings = Keeper.readings(tostring(how.out)) end
+  if how.resume then Keeper.recall(how) end
   local run, model = build.prepare(wanted, given, how)
   if not model then return nil end
 

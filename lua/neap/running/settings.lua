@@ -21,6 +21,7 @@ local settings = {}
 ---@field checkpoint_every? integer
 ---@field checkpoint_seconds? number
 ---@field readings? any[] What the script read of the time in the attempt that is resumed.
+---@field logs? table<string, integer> By path, the lengths of the files that that attempt was writing.
 ---@field resume? boolean
 ---@field quiet? boolean
 ---@field wrt? string[] What a gradient is taken by. This and the rest are not a user's to give.

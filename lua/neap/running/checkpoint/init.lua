@@ -4,6 +4,7 @@ local fields_file = require "neap.running.output.fields_file"
 local identity = require "neap.running.checkpoint.identity"
 local inputs = require "neap.running.checkpoint.inputs"
 local lists = require "neap.language.sets.list"
+local logs = require "neap.running.checkpoint.logs"
 local native = require "neap.native"
 local readings = require "neap.running.checkpoint.readings"
 local restore_format_1 = require "neap.running.checkpoint.format_1"
@@ -26,6 +27,7 @@ local FORMAT = 2
 ---@param picture any What the animation shows.
 ---@return neap.Checkpoints
 function Checkpoints.new(run, model, when, picture)
+  logs.settle(run)
   local own, reach = identity.take(run, model, when, picture)
   return setmetatable({ run = run, model = model, identity = own, reach = reach }, Checkpoints)
 end
@@ -66,7 +68,7 @@ function Checkpoints:take()
   end
   local changes, new, doubt = self.reach:changes()
   local record = { identity = self.identity, changes = changes, doubt = doubt, fields = {}, readings = run.readings }
-  record.inputs = inputs.digests(run.inputs)
+  record.inputs, record.logs = inputs.digests(run.inputs), logs.lengths(run.logs)
   local snapshot = { record = record, fields = {} }
   self:add_fields(snapshot, table.move(new, 1, #new, #nodes + 1, nodes))
   record.step, record.draws, record.random = run.step, run.runtime:describe().draws, readings.random_state()
@@ -177,6 +179,7 @@ function Checkpoints:restore(path)
       .. "methods and defaults"
     errors.note(message, path)
   end
+  logs.cut_back(run.logs, record.logs or {})
   readings.random_state(record.random)
   run.step = record.step
   run.runtime:begin_step(record.step, record.draws)

@@ -44,13 +44,13 @@ function Keeper.new(run, model, recorder, when)
   }, Keeper)
 end
 
----What the script read of the time when the run in this folder began.
----@param out string
----@return any[]?
-function Keeper.readings(out)
-  local path = Folder.find_checkpoint(out)
+---Adds to a resumed run's settings what its script needs to know of the earlier attempt.
+---@param how neap.Settings
+function Keeper.recall(how)
+  local path = Folder.find_checkpoint(tostring(how.out))
   local is_read, record = pcall(Checkpoints.read, path or "")
-  return is_read and record.readings or nil -- What is wrong with it is told once the model is built.
+  if not is_read then return end -- What is wrong with it is told once the model is built.
+  how.readings, how.logs = record.readings, record.logs
 end
 
 ---@return fun(): string

@@ -1,7 +1,8 @@
 -- What a script reads of the time while it is built. A resumed run gets the same readings, so that it builds the same
--- model from a start time or a seed.
+-- model from a start time or a seed. Every rank gets the first one's, so that all do the same.
 local context = require "neap.language.context"
 local native = require "neap.native"
+local ranks = require "neap.running.ranks"
 
 local readings = {}
 
@@ -11,6 +12,7 @@ local randomseed = math.randomseed
 ---@return any
 local function repeatable(read)
   local run = context.active()
+  read = ranks.on_first(read)
   if not run or run.is_built then return read() end
   local n = #run.readings + 1
   run.readings[n] = (run.settings.readings or {})[n] or read()
