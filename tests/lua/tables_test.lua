@@ -122,6 +122,11 @@ t.test("a spreadsheet's cells that wrap", function()
   })
 end)
 
+t.test(
+  "a first row with a date and no value is no title",
+  function() holds("day,q\n2024-01-01,\n2024-01-02,1\n", { day = { "2024-01-01", "2024-01-02" }, q = { NAN, 1 } }) end
+)
+
 t.test("a comment may repeat the header", function() holds("# x u p\n0 0.25 4\n\n# x u p\n1.5 -2 8\n", COLUMNS) end)
 
 t.test("random gaps in columns of fixed width", function()

@@ -97,10 +97,10 @@ end
 local function is_number(cell) return (to_number(cell, ".") or to_number(cell, ",")) ~= nil end
 
 ---Whether a row starts with what may be a date or a time of day. Such a row is data, though that cell is no number.
----@param row string[]
+---@param row neap.TableRow|string[]
 ---@return boolean
 local function is_dated(row)
-  local cell = row[2] and row[1] or ""
+  local cell = (row.count or #row) > 1 and row[1] or ""
   return cell:find "^%d+[-/.: ]%w+[-/.: ]%d[^,;\t]*$" ~= nil or cell:find "^%d+:%d%d$" ~= nil
 end
 

@@ -174,7 +174,8 @@ function tables.read_sheet(name, mark)
     lines[n] = row.number
     local bad = misfit(row, is_numeric)
     if bad then
-      local more = table_text.count_numbers(row) == 0 and "; a file can hold only one table" or ""
+      local is_header = table_text.count_numbers(row) == 0 and not table_text.is_dated(row)
+      local more = is_header and "; a file can hold only one table" or ""
       errors.refuse("%s:%d: %s in column %d is not a number%s", path, row.number, check.show(row[bad]), bad, more)
     end
   end
