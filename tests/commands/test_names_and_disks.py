@@ -100,3 +100,13 @@ def test_latin_1_in_a_report_and_its_plots(neap):
     assert strict_json(next(out.glob("*.json")))
     words = list(xml.etree.ElementTree.parse(next(out.rglob("*.svg"))).getroot().itertext())
     assert "5 °C" in words and "naïve" in words
+
+
+def test_a_pasted_character_is_named(neap):
+    (neap.folder / "m.lua").write_bytes(model(before="local a =\u00a01").encode())
+    neap("run", "m.lua", status=2, says=["m.lua:2:", "no-break space"])
+
+
+def test_a_shipped_model_says_that_it_hides_a_file(neap):
+    neap.write("wave.lua", model())
+    neap.run("wave", "n=8", "--steps", 0, says="write wave.lua")

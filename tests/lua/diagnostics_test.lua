@@ -119,6 +119,7 @@ local CASES = {
   { "K:on(grid) --!", "'nu' needs a value" },
   { "K:on(grid, { nu = 1, h = { tpo = neap.ghost(0) } }) --!", "did you mean 'top'?" },
   { "K:on(grid, { nu = 1, h = { left = neap.ghost(0) } }) --!", "periodic" },
+  { "neap.grid { cells = { 4, 4 }, periodic = { 1, 1 } } --!", "periodic names the x axis twice" },
   { "K:on(grid, { nu = 1, h = { top = 1 } }) --!", "a boundary such as" },
   { "K:on(grid, { nu = 1, h = { top = neap.ghost 'mu' } }) --!", "did you mean 'nu'?" },
   {

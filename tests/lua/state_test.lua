@@ -60,3 +60,29 @@ t.test("mistakes in a table of values are refused", function()
     s:kernel("k", function(c) return { u = c.v } end)(s)
   end, "'u' is a parameter", "{ start = ... }")
 end)
+
+t.test("a call does not take another run's field for the like one of its own", function()
+  local function run(start)
+    return neap.run(function()
+      local s = neap.state(neap.grid { cells = { 4 } }, { u = { start = start } })
+      return neap.model { state = s, dt = 1, step = print, stop = { steps = 0 } }
+    end).state
+  end
+  local a, b = run(1), run(2)
+  local total = a:sum("total", function(c) return c.u end)
+  t.equal(total(a, { u = a.u }), 4)
+  t.fails(2, function() total(a, { u = b.u }) end, "of its own run")
+end)
+
+t.test("every step may take an image, of a field or of a new function", function()
+  local seen = {}
+  neap.run(function()
+    local s = neap.state(neap.grid { cells = { 2, 2 } }, { u = neap.scalar })
+    local function step()
+      s.u:set(s.step)
+      seen = { neap.image(s, "u").value[1], neap.image(s, function(c) return 2 * c.u end).value[1] }
+    end
+    return neap.model { state = s, dt = 1, step = step, stop = { steps = 12 } }
+  end)
+  t.equal(seen, { 12, 24 })
+end)

@@ -164,7 +164,9 @@ local function chosen_axes(given, dim, key)
     if type(axis) == "boolean" then
       chosen[n] = axis
     else
-      chosen[grid.axis(axis, dim)] = true
+      local d = grid.axis(axis, dim)
+      if chosen[d] then errors.refuse("%s names the %s axis twice; list axes, as in { 'x', 'y' }", key, AXES[d]) end
+      chosen[d] = true
     end
   end
   return chosen

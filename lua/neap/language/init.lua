@@ -5,6 +5,7 @@ local context = require "neap.language.context"
 local errors = require "neap.errors"
 local field = require "neap.language.field"
 local grid = require "neap.language.grid"
+local lookup = require "neap.language.lookup"
 local native = require "neap.native"
 
 local names = {
@@ -31,6 +32,10 @@ local names = {
   neumann = boundary.neumann,
   ghost = boundary.ghost,
   boundary = boundary.custom,
+  sample = lookup.sample,
+  fetch = lookup.fetch,
+  coarse = lookup.coarse,
+  fine = lookup.fine,
   spectral = require "neap.language.spectral",
   set_time = context.set_time,
   precision = context.precision,
@@ -44,11 +49,7 @@ local names = {
   version = native.version,
 }
 
-for _, group in ipairs {
-  require "neap.language.derivatives",
-  require "neap.language.functions",
-  (require "neap.language.lookup"),
-} do
+for _, group in ipairs { require "neap.language.derivatives", (require "neap.language.functions") } do
   for name, fn in pairs(group) do
     names[name] = fn
   end

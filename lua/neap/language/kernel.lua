@@ -165,7 +165,7 @@ local function call_key(self, given)
         parts[n] = parts[n] .. axis .. (type(limits) == "table" and table.concat(limits, ":") or tostring(limits))
       end
     elseif type(value) == "table" and name ~= "into" then
-      parts[n], grid = tostring(rawget(value, "id")), grid or field.is(value) and value.grid or nil
+      parts[n], grid = ("%p"):format(value), grid or field.is(value) and value.grid or nil
     end
   end
   for _ in next, given do

@@ -74,6 +74,18 @@ function lookup.fetch(c, name, index)
   end)
 end
 
+---A coordinate in cells from a component's first stored value. Beyond a wall it moves onto the wall.
+---@param coordinate neap.Value
+---@param axis integer
+---@param component integer
+---@return neap.Value
+function Source:place(coordinate, axis, component)
+  local count, inset = self:number("cells", axis), self.field:face_axis(component) == axis and 0 or 0.5
+  local place = (coordinate - self:number("origin", axis)) * (1 / self:number("spacing", axis)) - inset
+  if self.field.grid.periodic[axis] then return place end
+  return clamp(place, -inset, count - inset)
+end
+
 ---The lower of the two values that a coordinate lies between, and the share of the upper.
 ---@param coordinate neap.Value
 ---@param axis integer
@@ -81,11 +93,9 @@ end
 ---@return neap.Value index
 ---@return neap.Value share
 function Source:bracket(coordinate, axis, component)
-  local count, inset = self:number("cells", axis), self.field:face_axis(component) == axis and 0 or 0.5
-  local place = (coordinate - self:number("origin", axis)) * (1 / self:number("spacing", axis)) - inset
+  local place = self:place(coordinate, axis, component)
   if self.field.grid.periodic[axis] then return self:confine(floor(place), axis, component), place - floor(place) end
-  place = clamp(place, -inset, count - inset)
-  local index = functions.min(floor(place), count - 1)
+  local index = functions.min(floor(place), self:number("cells", axis) - 1)
   return index, place - index
 end
 
@@ -119,12 +129,9 @@ end
 ---@return neap.Value indices
 ---@return neap.Value weights
 function Source:polynomial(coordinate, axis, component, order)
-  local count, inset = self:number("cells", axis), self.field:face_axis(component) == axis and 0 or 0.5
-  local place = (coordinate - self:number("origin", axis)) * (1 / self:number("spacing", axis)) - inset
-  local is_periodic = self.field.grid.periodic[axis]
-  if not is_periodic then place = clamp(place, -inset, count - inset) end
+  local place, extra = self:place(coordinate, axis, component), self.field:has_last_face(component, axis) and 1 or 0
   local first = floor(place) + (1 - order // 2)
-  if not is_periodic then first = clamp(first, 0, count + (1 - 2 * inset - order)) end
+  if not self.field.grid.periodic[axis] then first = clamp(first, 0, self:number("cells", axis) + (extra - order)) end
   local function weight(n)
     local product, scale = 1, 1
     for m = 1, order do

@@ -1,6 +1,7 @@
 -- What a model may ask for in `pictures`. docs/pictures.md describes it.
 local check = require "neap.check"
 local errors = require "neap.errors"
+local find_field = require "neap.language.state".find_field
 local grids = require "neap.language.grid"
 
 local picture_specs = {}
@@ -25,30 +26,11 @@ local picture_specs = {}
 local SLICE_KEYS = check.words "show colours label over slice contour"
 local SURFACE_KEYS = check.words "show colours label surface level view within"
 
----The field that a name stands for, and the component if it names one.
----@param scope neap.Scope
----@param wanted string
----@return string name
----@return integer? component
-function picture_specs.find(scope, wanted)
-  local names = {}
-  for name, field in pairs(scope.fields) do
-    if name == wanted then return name end
-    table.insert(names, name)
-    for n in ipairs(field.shape == "scalar" and {} or field.handles) do
-      if field:component_name(n, name) == wanted then return name, n end
-      table.insert(names, field:component_name(n, name))
-    end
-  end
-  errors.refuse_at(errors.at_key(errors.caller(), "pictures"), "%s", check.unknown("field", wanted, names))
-  return wanted
-end
-
 ---@param value any
 ---@param key string
 ---@param scope neap.Scope
 local function check_quantity(value, key, scope)
-  if type(value) == "string" then return picture_specs.find(scope, value) end
+  if type(value) == "string" then return find_field(scope, value, errors.at_key(errors.caller(), "pictures")) end
   check.that(type(value) == "function", key, "a field's name or a function of the cell", value)
 end
 

@@ -291,7 +291,7 @@ return function(target, fn, options)
   check.that(fields.is(target) and fields.is(source), "neap.spectral's first argument, and `from`,", "a field", target)
   check.that(type(fn) == "function", "neap.spectral's second argument", "a function of the wave vector", fn)
   if options and options.state then check.that(scope, "state", "a state", options.state) end
-  local purpose = ("spectral %d %p"):format(source.id, scope)
+  local purpose = ("spectral %p %p"):format(source, scope)
   local prepared = recall.find(target.prepared, fn, purpose) or prepare(target, source, fn, scope, purpose)
   prepared.apply()
 end

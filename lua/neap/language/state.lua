@@ -67,6 +67,26 @@ function state.of(scope)
   return setmetatable({ _scope = scope, _vocabulary = scope.vocabulary, grid = grid, vars = {} }, State)
 end
 
+---The field that a name such as `h`, `u` or `u_x` stands for, and the component if it names one.
+---@param scope neap.Scope
+---@param wanted string
+---@param place? neap.Place For the error if there is none.
+---@return string name
+---@return integer? component
+function state.find_field(scope, wanted, place)
+  local names = {}
+  for name, each in pairs(scope.fields) do
+    if name == wanted then return name end
+    table.insert(names, name)
+    for n in ipairs(each.shape == "scalar" and {} or each.handles) do
+      if each:component_name(n, name) == wanted then return name, n end
+      table.insert(names, each:component_name(n, name))
+    end
+  end
+  errors.refuse_at(place or errors.caller(), "%s", check.unknown("field", wanted, names))
+  return wanted
+end
+
 ---How often a state's fields have been written.
 ---@param self neap.State
 ---@return integer
@@ -159,6 +179,13 @@ local function require_memory(kind, scope, own)
   if runtime:has_room(scope.grid.handle, 2 * bytes) then return end
   local fits, refusal = runtime:has_room(scope.grid.handle, bytes + second_slab_bytes(kind, scope))
   if not fits then errors.refuse("%s", refusal) end
+end
+
+---Whether a field's entry is a table of its `start` and other keys, and not the start value itself.
+---@param entry any
+---@return boolean
+function state.has_keys(entry)
+  return type(entry) == "table" and not getmetatable(entry) and check.names(entry)[1] ~= nil
 end
 
 ---A field's entry is its start value, or a table of that and its boundaries.

@@ -8,6 +8,7 @@ local parameter = require "neap.language.parameter"
 local states = require "neap.language.state"
 local symbol = require "neap.language.symbol"
 
+local has_keys = states.has_keys
 local values = {}
 
 ---What a start function gives. If it fails here it fails again in earnest, with a better message.
@@ -20,12 +21,6 @@ local function try_start(fn, scope)
   function recipe.body(_, c) given = fn(c) end
   pcall(Trace.record, recipe, scope)
   return given
-end
-
----@param entry any
----@return boolean
-local function has_keys(entry)
-  return type(entry) == "table" and not getmetatable(entry) and check.names(entry)[1] ~= nil
 end
 
 ---@param entry any

@@ -86,7 +86,11 @@ end
 ---@return function
 function source.load(path)
   local chunk, problem = loadfile(path, "t")
-  if not chunk then errors.refuse_at(nil, "%s", problem) end
+  if not chunk then
+    local is_foreign = tonumber(tostring(problem):match "'<\\(%d+)>'$" or 0) > 127
+    local hint = "; that is not ASCII, so retype any no-break space, dash or curly quote there, and save as UTF-8"
+    errors.refuse_at(nil, "%s%s", problem, is_foreign and hint or "")
+  end
   return chunk --[[@as function]]
 end
 
@@ -131,6 +135,9 @@ function source.find(wanted, folder, what)
   check.that(type(wanted) == "string", "a " .. what, "a name, a path or a function", wanted)
   local shipped = ("%s/%s.lua"):format(folder, wanted)
   if native.files[shipped] then
+    if not errors.caller() and native.path_kind(wanted .. ".lua") then
+      errors.note("'%s' is the %s that ships with Neap; for your own file, write %s.lua", wanted, what, wanted)
+    end
     return { name = wanted, build = assert(load(native.files[shipped], "@" .. shipped, "t")) }
   end
 

@@ -44,7 +44,7 @@ end
 ---@return any
 local function start_of(entry, name)
   if field.is_type(entry) then return 0 end
-  if type(entry) ~= "table" or getmetatable(entry) or not check.names(entry)[1] then return entry end
+  if not states.has_keys(entry) then return entry end
   check.keys(entry, { "type", "start" }, ("the field '%s'"):format(name))
   return entry.start or 0
 end

@@ -3,8 +3,9 @@ local check = require "neap.check"
 local errors = require "neap.errors"
 local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
+local kernel = require "neap.language.kernel"
 local kind = require "neap.language.kind"
-local picture_specs = require "neap.language.picture_specs"
+local recall = require "neap.language.recall"
 local state = require "neap.language.state"
 
 local planes = {}
@@ -16,7 +17,7 @@ local MOST_POINTS = 320 -- Along an axis.
 ---@return fun(c: neap.Cell): neap.Value
 function planes.reader(scope, what)
   if type(what) == "function" then return what end
-  local name, component = picture_specs.find(scope, what)
+  local name, component = state.find_field(scope, what)
   return function(c) return component and c[name][component] or c[name] end
 end
 
@@ -25,6 +26,7 @@ end
 ---@param what neap.Quantity
 ---@return neap.Field
 ---@return fun(region?: table)
+---@return neap.Stencil
 function planes.computer(of, what)
   local scope = state.scope_of(of)
   check.that(scope, "what is plotted", "a state or a flow", of)
@@ -42,16 +44,25 @@ function planes.computer(of, what)
       if #value == 1 then return { plotted_value = value[1] } end
       return { plotted_value = functions.norm(value) }
     end)
-  return plotted, function(region) compute(of, { plotted_value = plotted, region = region }) end
+  return plotted, function(region) compute(of, { plotted_value = plotted, region = region }) end, compute
 end
 
+---The run keeps the kernel and the field, so that a step may plot as often as it likes.
 ---@param of any
 ---@param what neap.Quantity
 ---@return neap.Field
-function planes.computed(of, what)
-  local field, compute = planes.computer(of, what)
-  compute()
-  return field
+local function computed(of, what)
+  local scope = state.scope_of(of)
+  local purpose = ("%p"):format(scope)
+  local prepared = scope and recall.find(scope.grid.run.plotted, what --[[@as function]], purpose)
+  if prepared then return prepared.apply() end
+  local field, compute, stencil = planes.computer(of, what)
+  local function apply()
+    compute()
+    return field
+  end
+  local trace = kernel.find(stencil, of, { plotted_value = field }).trace
+  return recall.keep(field.grid.run.plotted, { fn = what, purpose = purpose, trace = trace, apply = apply }).apply()
 end
 
 ---@param of any
@@ -59,7 +70,7 @@ end
 ---@param most? integer Points along an axis. Beyond that, cells are skipped.
 ---@return { x: number[], y: number[], [integer]: number[] } By row.
 local function plane(of, what, most)
-  local field = planes.computed(of, what)
+  local field = computed(of, what)
   local grid, result = field.grid, { x = {}, y = {} }
   if grid.dim == 1 then errors.refuse "a 1-D grid has no plane to show; plot field:values() against grid:centres(1)" end
   local xs, ys = grid:centres(1), grid:centres(2)

@@ -4,7 +4,7 @@ local errors = require "neap.errors"
 local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
 local kernel = require "neap.language.kernel"
-local picture_specs = require "neap.language.picture_specs"
+local states = require "neap.language.state"
 
 ---@class neap.Drawn
 ---@field title string
@@ -51,7 +51,7 @@ end
 function Quantities:of(picture, what, less)
   local drawn, read = { title = picture, quantity = what }, what --[[@as any]]
   if type(what) == "string" then
-    local name, component = picture_specs.find(self.state._scope, what)
+    local name, component = states.find_field(self.state._scope, what)
     local field, output = self.state._scope.fields[name], (self.model.outputs or {})[name]
     local is_whole = field.shape ~= "scalar" and not component
     component = component or is_whole and field.shape == "vector" and #field.handles == 1 and 1 or nil

@@ -4,6 +4,7 @@ local functions = require "neap.language.functions"
 local kind = require "neap.language.kind"
 local norms = require "neap.running.reference.norms"
 local planes = require "neap.running.output.planes"
+local states = require "neap.language.state"
 
 local OTHER_TIME = (5 ^ 0.5 - 1) / 2 -- Of the run: no step falls there, and no period ends.
 
@@ -12,12 +13,8 @@ local OTHER_TIME = (5 ^ 0.5 - 1) / 2 -- Of the run: no step falls there, and no 
 ---@param name string A field or a component.
 ---@return integer[]?
 local function face_axes(scope, name)
-  for key, field in pairs(scope.fields) do
-    for axis in ipairs(field.on_faces and field.handles or {}) do
-      if field:component_name(axis, key) == name then return { axis } end
-      if key == name then return { table.unpack({ 1, 2, 3 }, 1, #field.handles) } end
-    end
-  end
+  local whole, axis = states.find_field(scope, name)
+  if scope.fields[whole].on_faces then return axis and { axis } or { table.unpack({ 1, 2, 3 }, 1, scope.grid.dim) } end
 end
 
 ---@param spec neap.Reference

@@ -7,6 +7,7 @@ local kind = require "neap.language.kind"
 local lookup = require "neap.language.lookup"
 local planes = require "neap.running.output.planes"
 local polynomial = require "neap.running.polynomial"
+local states = require "neap.language.state"
 
 local POINTS = 8 -- Along each axis.
 
@@ -14,19 +15,6 @@ local Probed = kind.new { fields = { value = fields.scalar }, params = { "at_x",
 local probe = Probed:sum("probe", function(c)
   return lookup.sample(c, "value", functions.vec(c.dim, function(axis) return c["at_" .. grids.axis_names[axis]] end))
 end)
-
----@param state neap.State
----@param name string
----@return neap.Field?
----@return integer component
-local function find_component(state, name)
-  for key, field in pairs(state._scope.fields) do
-    for n in ipairs(field.handles) do
-      if field:component_name(n, key) == name then return field, n end
-    end
-  end
-  return nil, 1
-end
 
 ---@param field neap.Field
 ---@return boolean
@@ -71,7 +59,8 @@ end
 ---@return fun(points: number[][]): number[]
 return function(model, name)
   local state, mask = model.state, model.mask and model.state[model.mask]
-  local own, component = find_component(state, name)
+  local whole, part = states.find_field(state._scope, name)
+  local own, component = (part or state[whole].shape == "scalar") and state[whole], part or 1
   local bounded, bounded_component, compute = own, component, nil
   if not (own and has_boundaries(own)) then
     bounded_component, bounded, compute = 1, planes.computer(state, name)
