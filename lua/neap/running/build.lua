@@ -18,11 +18,11 @@ function build.model(script, run)
   local _ <close> = run:enter()
   math.randomseed(0)
   local model = script.build()
-  if not run.ignores_unknown then options.check_all_known(run) end
-  if models.is(model) then return model end
-  if model ~= nil or run.inner_runs == 0 then
+  if not models.is(model) and (model ~= nil or run.inner_runs == 0) then
     errors.refuse("%s must end with `return neap.model { ... }`; it returned %s", script.name, check.show(model))
   end
+  if not run.ignores_unknown then options.check_all_known(run) end
+  return model
 end
 
 ---The overrides, then the model's own `start`. What that makes still counts as made with the model.
