@@ -35,7 +35,7 @@ foreach symbol, paths : {'gen_preludes': preludes, 'neap_files': shipped}
 endforeach
 
 gen = static_library('gen', embedded['gen_preludes'], files(
-  'gen/adjoint.c', 'gen/datum.c', 'gen/derivative.c', 'gen/emit_c.c', 'gen/emit_glsl.c', 'gen/emit_list.c',
+  'gen/adjoint.c', 'gen/datum.c', 'gen/derivative.c', 'gen/emit_c.c', 'gen/emit_gather.c', 'gen/emit_glsl.c', 'gen/emit_list.c',
   'gen/deciding.c', 'gen/emit_in_place.c', 'gen/emit_tile.c', 'gen/factors.c', 'gen/fold.c', 'gen/fuse.c', 'gen/graph.c',
   'gen/guard.c', 'gen/kernel.c', 'gen/list.c', 'gen/map.c', 'gen/ops.c', 'gen/reciprocal.c', 'gen/registers.c',
   'gen/sharing.c', 'gen/sharing_choice.c', 'gen/streaming.c', 'gen/switches.c', 'gen/uniform.c', 'gen/walk.c', 'gen/window.c',

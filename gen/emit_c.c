@@ -1,5 +1,6 @@
 // The C emitter: loops along x, on the vector types that GCC and Clang share.
 #include "gen/emit.h"
+#include "gen/emit_gather.h"
 #include "gen/emit_in_place.h"
 #include "gen/emit_list.h"
 #include "gen/sharing.h"
@@ -413,6 +414,7 @@ char *gen_emit_c(const GenKernel *kernel) {
                       .wraps_constants = true,
                       .write_read = write_read,
                       .write_param = write_param,
+                      .write_gathers = gen_gather_write_c,
                       .context = &plan};
   char *text = NULL;
   if (gen_plan(kernel, &plan) && gen_writer_open(&writer)) {

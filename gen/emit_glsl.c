@@ -250,7 +250,6 @@ bool gen_emit_glsl(const GenKernel *source, bool has_f64, GenShader *shader) {
   GenWriter writer = {.kernel = kernel,
                       .real_declaration = "precise real",
                       .f64_suffix = "lf",
-                      .counts_in_ints = true,
                       .is_deciding = is_deciding,
                       .write_read = write_read,
                       .write_param = write_param};

@@ -132,12 +132,13 @@ static void write_in_ints(GenWriter *writer, const GenWalk *walk, GenValue value
   fputc(')', writer->out);
 }
 
+// As GLSL has it.
 static void write_gather(GenWriter *writer, const GenWalk *walk, GenValue value) {
   const GenNode *node = gen_node(&writer->kernel->graph, value);
   const GenInput *input = &writer->kernel->inputs.items[node->slot];
   const char *grid = input->is_foreign ? "other_" : "";
   int corner = (int)node->constant;
-  bool in_ints = writer->counts_in_ints && corner & GEN_WHOLE_INDICES;
+  bool in_ints = corner & GEN_WHOLE_INDICES;
   fprintf(writer->out, "GATHER_AT(%s, in%d_%s, locate%s(", gen_types[input->type].name, node->slot, input->name.text,
           in_ints ? "_ints" : "");
   for (int axis = 0; axis < 3; axis++) {
@@ -200,6 +201,10 @@ static void end_statement(GenWriter *writer, int origin) {
 }
 
 static void declare(GenWriter *writer, const GenWalk *walk, GenValue value, bool is_read) {
+  if (!is_read && writer->write_gathers && gen_node(&writer->kernel->graph, value)->op == GEN_GATHER) {
+    writer->write_gathers(writer, walk, gen_walk_position(walk, value));
+    return;
+  }
   indent(writer);
   fprintf(writer->out, "%s %s = ", gen_declaration(writer, value), gen_value_name(writer, walk, value).text);
   if (is_read) writer->write_read(writer, value);

@@ -11,14 +11,15 @@ struct GenWriter {
   const GenKernel *kernel;
   const char *real_declaration;
   const char *f64_suffix;
-  bool counts_in_ints;     // The indices of a gather, where they are whole.
   bool wraps_constants;    // In to_real(), which spreads a number over a vector.
   const bool *is_deciding; // Optional, by node. Such quotients and roots use prelude/gpu_exact.glsl.
   int values_per_piece;    // Unless 0, END_PIECE follows each run of this many.
   // Writes a value that is read and not computed: a load or a shared node.
   void (*write_read)(GenWriter *writer, GenValue value);
   void (*write_param)(GenWriter *writer, int slot); // As it is given, before any rounding.
-  const void *context;                              // For write_read.
+  // Optional, in place of declaring a gather by itself.
+  void (*write_gathers)(GenWriter *writer, const GenWalk *walk, int position);
+  const void *context; // For those functions.
 
   FILE *out;
   char *text;

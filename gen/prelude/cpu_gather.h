@@ -3,6 +3,7 @@ typedef int64_t offsets VECTOR_OF(int64_t);
 typedef double exact VECTOR_OF(double);
 
 // Lanes that read one short stretch of a row, as transfers between grids do, take two loads and a shuffle.
+// Others are read one lane at a time, as the gather instructions are slower.
 typedef struct {
   offsets at; // Unless it is a stretch.
   int64_t first;
@@ -11,10 +12,12 @@ typedef struct {
 } Places;
 
 #ifdef __clang__
-#define PICK(a, b, lanes) (a) // Clang has no shuffle by a variable.
+#define PICK(type, from, places) to_real(0) // Clang has no shuffle by a variable.
 #define CAN_PICK false
 #else
-#define PICK __builtin_shuffle
+#define PICK(type, from, places) \
+  __builtin_shuffle(load_##type((from) + (places).first), load_##type((from) + (places).first + LANES), \
+                    (places).from_first)
 #define CAN_PICK (LANES > 2)
 #endif
 
@@ -32,21 +35,3 @@ FUNCTION Places locate(real i, real j, real k, int64_t stride_y, int64_t stride_
   exact at = EXACT(i) + shift + EXACT(j) * (double)stride_y + EXACT(k) * (double)stride_z;
   return (Places){.at = (offsets)at - (offsets)shift};
 }
-
-// Otherwise one lane at a time, as the gather instructions are slower.
-#define GATHER_AT(type, slab, places, corner) gather_##type((slab) + (corner), places)
-#define GATHER(type, widen) \
-  FUNCTION real gather_##type(const type *from, Places places) { \
-    const type *first = from + places.first; \
-    if (places.is_stretch) return PICK(load_##type(first), load_##type(first + LANES), places.from_first); \
-    real values; \
-    _Pragma("GCC unroll 16") EACH_LANE values[l] = (scalar)widen(from[places.at[l]]); \
-    return values; \
-  }
-
-GATHER(f64, )
-GATHER(f32, )
-#ifdef NARROW_STORES
-GATHER(f16, from_half)
-GATHER(u8, )
-#endif
