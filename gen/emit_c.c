@@ -16,6 +16,7 @@ enum {
   SCOUTED_STRIP = 4096,
   LONGEST_CHAIN = 12
 };
+enum { FIRST_CACHE = 3, SECOND_CACHE = 2 }; // As __builtin_prefetch numbers them.
 enum { MOST_LOADS = 200, MOST_INVARIANTS = 200, MOST_VALUES = 4000, VALUES_PER_PIECE = 64 };
 
 // A stencil has an index for each row that it reads; a boundary or a reduction has only its own cell's.
@@ -239,7 +240,14 @@ static int furthest_row(const GenKernel *kernel, int input, int plane, bool skip
   return row;
 }
 
-// A long body leaves the processor no view of the next cells, and a strip cuts its own prefetching short.
+static bool is_deep(const GenKernel *kernel) {
+  for (int n = 0; n < kernel->inputs.count; n++)
+    if (kernel->inputs.items[n].high[2] - kernel->inputs.items[n].low[2] >= GEN_DEEP) return true;
+  return false;
+}
+
+// Asks for the next row of each input's furthest plane, where the processor would not: a long body leaves it no view of
+// the next cells, a strip cuts its prefetching short, and a deep stencil has more streams than it follows.
 // What a guard hides is mostly not wanted, unless a scout has found that it is.
 static void write_prefetches(GenWriter *writer, bool is_scout) {
   const GenKernel *kernel = writer->kernel;
@@ -249,27 +257,13 @@ static void write_prefetches(GenWriter *writer, bool is_scout) {
     if (!input->used || input->is_gathered || (is_scout && is_passed_on(kernel, n))) continue;
     int row = furthest_row(kernel, n, input->high[2], is_scout || !plan->is_sparse);
     if (row != NO_ROW)
-      gen_line(writer, "__builtin_prefetch(in%d_%s + row_above0 + %d * stride_y + %d * stride_z + i, 0, 2);", n,
-               input->name.text, row + 1, input->high[2]);
+      gen_line(writer, "__builtin_prefetch(in%d_%s + row_above0 + %d * stride_y + %d * stride_z + i, 0, %d);", n,
+               input->name.text, row + 1, input->high[2], is_deep(kernel) ? FIRST_CACHE : SECOND_CACHE);
   }
   for (int n = 0; n < kernel->outputs.count; n++)
     if (!gen_is_rewritten(kernel, &kernel->outputs.items[n]))
       gen_line(writer, "%s__builtin_prefetch(out%d_%s + row_above0 + stride_y + i, 0, 2);",
-               is_scout ? "if (!stream) " : "", n, kernel->outputs.items[n].name.text);
-}
-
-// A stencil over many planes has more streams than a processor follows. Only each input's furthest plane is new.
-static void write_deep_prefetches(GenWriter *writer) {
-  const GenKernel *kernel = writer->kernel;
-  bool is_deep = false;
-  for (int n = 0; n < kernel->inputs.count; n++)
-    is_deep |= kernel->inputs.items[n].high[2] - kernel->inputs.items[n].low[2] >= GEN_DEEP;
-  for (int n = 0; is_deep && n < kernel->inputs.count; n++) {
-    const GenInput *input = &kernel->inputs.items[n];
-    if (input->used && !input->is_gathered)
-      gen_line(writer, "__builtin_prefetch(in%d_%s + row_above0 + %d * stride_z + stride_y + i);", n, input->name.text,
-               input->high[2]);
-  }
+               is_scout ? "if (!stream) " : "", n, kernel->outputs.items[n].name.text, SECOND_CACHE);
 }
 
 // Goes along a row that lies `early` ahead. Each vector shifts a bit into its word of `scouted`: 1 if the guard holds
@@ -311,8 +305,7 @@ static void write_row(GenWriter *writer, const GenPlan *plan) {
     gen_line(writer, "const uint32_t *busy = scouted + (i - first + early) / LANES;");
     gen_line(writer, "if (!any_word(busy, 1 + early / LANES)) continue;");
   }
-  if (plan->rows && plan->walk.order.count > LONG_BODY) write_prefetches(writer, false);
-  else write_deep_prefetches(writer);
+  if ((plan->rows && plan->walk.order.count > LONG_BODY) || is_deep(writer->kernel)) write_prefetches(writer, false);
   write_body(writer, plan);
   if (plan->is_sparse) gen_line(writer, "if (!(*busy >> %d & 1)) continue;", plan->early[1]);
   write_outputs(writer, &plan->walk);
