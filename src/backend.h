@@ -80,6 +80,7 @@ struct Backend {
   char device[300];
   int threads;
   bool has_f64;
+  bool is_host_memory;           // A slab is the address of its bytes, so they need no upload or download.
   uint64_t memory, largest_slab; // In bytes.
   const QueueCounts *counts;     // NULL where there is no such queue.
 

@@ -97,6 +97,7 @@ Backend *cpu_open(BackendOptions options, Error *error) {
       .name = "cpu",
       .threads = options.threads ? options.threads : machine_threads("", ranks),
       .has_f64 = true,
+      .is_host_memory = true,
       .memory = machine_free_memory() / (uint64_t)ranks,
       .largest_slab = UINT64_MAX,
       .compile = compile,

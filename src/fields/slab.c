@@ -26,6 +26,7 @@ bool slab_read(Slab slab, Box block, double *values, Error *error) {
   uint64_t offset;
   size_t bytes;
   slab_span(slab, block, &offset, &bytes);
+  if (slab.backend->is_host_memory) return convert(slab, block, (char *)slab.memory + offset, values, NULL), true;
   char *span = malloc(bytes);
   if (!span) return OUT_OF_MEMORY(error);
   bool ok = slab.backend->download(slab.backend, slab.memory, offset, span, bytes, error);

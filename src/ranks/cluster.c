@@ -150,6 +150,7 @@ Backend *cluster_open(Backend *inner, Error *error) {
       .name = inner->name,
       .threads = inner->threads,
       .has_f64 = inner->has_f64,
+      .is_host_memory = inner->is_host_memory,
       .memory = (uint64_t)least[0],
       .largest_slab = (uint64_t)least[1],
       .prepare = prepare,

@@ -47,7 +47,7 @@ typedef struct {
   int64_t element; // In bytes.
   int block_rows;
   char *block;  // Some of this rank's rows, as they lie in a slab.
-  char *packed; // All of them, as they lie in each rank's pencil in turn.
+  char *packed; // All of them, as they lie in each other rank's pencil in turn.
   char *lines;  // Its own pencil.
   Message *messages;
 } Transposition;
@@ -63,12 +63,13 @@ static void repack_block(const Transposition *t, Rows rows, bool unpack) {
   for (int rank = 0; rank < layout->split.ranks; rank++) {
     Rows columns = columns_of(layout, rank);
     Layout pencil = pencil_of(layout, rank);
+    bool is_own = rank == layout->split.rank;
     for (int row = rows.first; row < rows.end; row++) {
       char *cells = t->block + bytes_of(t, layout, row - rows.first) + columns.first * column;
-      char *place = packed + bytes_of(t, &pencil, row - t->own.first);
+      char *place = is_own ? t->lines + bytes_of(t, &pencil, row) : packed + bytes_of(t, &pencil, row - t->own.first);
       memcpy(unpack ? cells : place, unpack ? place : cells, (size_t)(rows_count(columns) * column));
     }
-    packed += bytes_of(t, &pencil, rows_count(t->own));
+    if (!is_own) packed += bytes_of(t, &pencil, rows_count(t->own));
   }
 }
 
@@ -89,27 +90,31 @@ static bool trade(const Transposition *t, const Layout *own_pencil, bool is_back
   const Layout *layout = t->layout;
   char *packed = t->packed;
   Message *next = t->messages;
-  for (int rank = 0; rank < layout->split.ranks; rank++, packed += next[0].size, next += 2) {
+  for (int rank = 0; rank < layout->split.ranks; rank++) {
+    if (rank == layout->split.rank) continue;
     Rows theirs = layout_rows(layout, rank);
     Layout pencil = pencil_of(layout, rank);
     next[0] = (Message){rank, !is_back, packed, bytes_of(t, &pencil, rows_count(t->own))};
     next[1] = (Message){rank, is_back, t->lines + bytes_of(t, own_pencil, theirs.first),
                         bytes_of(t, own_pencil, rows_count(theirs))};
-    if (rank != layout->split.rank && next[is_back].size) traffic_count(&t->share->exchange.sent, next[is_back].size);
+    if (next[is_back].size) traffic_count(&t->share->exchange.sent, next[is_back].size);
+    packed += next[0].size, next += 2;
   }
-  return world_trade(t->messages, 2 * layout->split.ranks, t->share->error);
+  return world_trade(t->messages, (int)(next - t->messages), t->share->error);
 }
 
-static bool across_rows(const Transposition *t, Piece piece, const Layout *pencil) {
+static bool across_rows(Transposition *t, Piece piece, const Layout *pencil) {
   Backend *backend = t->share->backend;
   Error *error = t->share->error;
   size_t size = (size_t)(pencil->size * t->element);
   void *from = piece.slabs[0], *to = piece.slabs[1], *lines = share_scratch(t->share, 0, size + 1);
   piece.slabs = (void *[]){lines, lines};
+  bool is_staged = size && !backend->is_host_memory;
+  if (!is_staged) t->lines = lines;
   return lines && share_run(t->share) && repack(t, from, false) && trade(t, pencil, false) &&
-         (!size || (backend->upload(backend, lines, 0, t->lines, size, error) && run_on(t->share, piece, pencil) &&
-                    backend->download(backend, lines, 0, t->lines, size, error))) &&
-         trade(t, pencil, true) && repack(t, to, true);
+         (!is_staged || backend->upload(backend, lines, 0, t->lines, size, error)) && run_on(t->share, piece, pencil) &&
+         (!is_staged || backend->download(backend, lines, 0, t->lines, size, error)) && trade(t, pencil, true) &&
+         repack(t, to, true);
 }
 
 bool share_transform(Share *share, Piece piece) {
@@ -124,10 +129,10 @@ bool share_transform(Share *share, Piece piece) {
   size_t block = bytes_of(&t, layout, t.block_rows), packed = 0;
   for (int rank = 0; rank < layout->split.ranks; rank++) {
     Layout theirs = pencil_of(layout, rank);
-    packed += bytes_of(&t, &theirs, rows_count(t.own));
+    if (rank != layout->split.rank) packed += bytes_of(&t, &theirs, rows_count(t.own));
   }
-  if (!exchange_reserve(&share->exchange, block + packed + (size_t)(pencil.size * t.element)))
-    return OUT_OF_MEMORY(share->error);
+  size_t staged = share->backend->is_host_memory ? 0 : (size_t)(pencil.size * t.element);
+  if (!exchange_reserve(&share->exchange, block + packed + staged)) return OUT_OF_MEMORY(share->error);
   t.block = share->exchange.buffer, t.packed = t.block + block, t.lines = t.packed + packed;
   t.messages = calloc(2 * (size_t)layout->split.ranks, sizeof *t.messages);
   bool ok = t.messages ? across_rows(&t, piece, &pencil) : OUT_OF_MEMORY(share->error);

@@ -40,7 +40,7 @@ static int add_stretch(Slab target, const Addend *addends, int count, Error *err
   int taken = 1;
   for (; taken < count; taken++) {
     int64_t element = addends[taken].element;
-    if (!target.backend->counts && (element < low - NEAR || element > high + NEAR)) break;
+    if (target.backend->is_host_memory && (element < low - NEAR || element > high + NEAR)) break;
     low = element < low ? element : low, high = element > high ? element : high;
   }
   size_t bytes = (size_t)((high - low + 1) * size);
