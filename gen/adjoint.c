@@ -134,13 +134,15 @@ static void pass_to(const Pull *pull, GenValue value, Term term) {
   *kept = sum_of(pull->graph, *kept, term);
 }
 
-// Where a choice takes this argument. At a tie, the bound that a value has just reached does not hold it yet.
-static GenValue is_chosen(const Pull *pull, GenOp op, const GenValue *x, int index) {
+// Where a choice takes this argument.
+static GenValue is_chosen(const Pull *pull, GenValue y, const GenValue *x, int index) {
   GenGraph *graph = pull->graph;
+  GenOp op = gen_node(graph, y)->op;
   if (op == GEN_WHERE) return index == 1 ? x[0] : APPLY(NOT, x[0]);
-  int moving = pull->roles[x[0].node].is_active ? 0 : 1;
-  GenValue takes = op == GEN_MIN ? APPLY(LE, x[moving], x[1 - moving]) : APPLY(LE, x[1 - moving], x[moving]);
-  return index == moving ? takes : APPLY(NOT, takes);
+  int taken =
+      gen_taken_at_tie(graph, y, x, (bool[]){pull->roles[x[0].node].is_active, pull->roles[x[1].node].is_active});
+  GenValue takes = op == GEN_MIN ? APPLY(LE, x[taken], x[1 - taken]) : APPLY(LE, x[1 - taken], x[taken]);
+  return index == taken ? takes : APPLY(NOT, takes);
 }
 
 // A factor that is infinite in every cell can lie only in a branch that no cell takes.
@@ -160,7 +162,7 @@ static void pass_back(const Pull *pull, GenValue y, Term term) {
     if (!is_smooth_in(node.op, i) || !pull->roles[x[i].node].is_active) continue;
     Term part = {term.value, term.where, term.is_selected && scales(graph, &node, i)};
     if (node.op == GEN_WHERE || node.op == GEN_MIN || node.op == GEN_MAX)
-      part.where = APPLY(AND, term.where, is_chosen(pull, node.op, x, i));
+      part.where = APPLY(AND, term.where, is_chosen(pull, y, x, i));
     else if (part.is_selected && (node.op == GEN_MUL || node.op == GEN_DIV))
       part.value = APPLY(MUL, term.value, finite_factor(graph, node.op, x[1 - i]));
     else part.value = gen_chain(graph, y, x, i, term.value);

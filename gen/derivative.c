@@ -51,14 +51,35 @@ GenValue gen_chain(GenGraph *graph, GenValue y, const GenValue *x, int index, Ge
   }
 }
 
+// Whether two pairs of values are the same, apart from a shift of both.
+static bool are_same_pair(const GenGraph *graph, const GenValue *pair, GenValue a, GenValue b) {
+  bool is_same = pair[0].node == a.node && pair[1].node == b.node;
+  for (int axis = 0; is_same && axis < 3 && gen_node(graph, a)->varies && gen_node(graph, b)->varies; axis++)
+    is_same = pair[1].at[axis] - pair[0].at[axis] == b.at[axis] - a.at[axis];
+  return is_same;
+}
+
+int gen_taken_at_tie(GenGraph *graph, GenValue y, const GenValue *x, const bool *is_moving) {
+  GenValue forms[2][2] = {{x[0], x[1]}, {APPLY(NEG, x[0]), APPLY(NEG, x[1])}};
+  for (int n = 0; n <= y.node; n++) {
+    const GenNode *first = &graph->nodes.items[n];
+    for (int form = 0; form < 4 && (first->op == GEN_MIN || first->op == GEN_MAX); form++) {
+      int is_negated = form / 2, lead = form % 2;
+      if (!are_same_pair(graph, first->args, forms[is_negated][lead], forms[is_negated][1 - lead])) continue;
+      int taken = is_moving[lead] ? lead : 1 - lead;
+      return (first->op == gen_node(graph, y)->op) != is_negated ? taken : 1 - taken;
+    }
+  }
+  return 0;
+}
+
 // A choice selects a change and never multiplies it, so that an infinity in the other branch does no harm.
 static GenValue change_of(GenGraph *graph, GenValue y, const GenValue *x, const GenValue *d) {
   GenOp op = gen_node(graph, y)->op;
   if (op == GEN_WHERE) return APPLY(WHERE, x[0], d[1], d[2]);
   if (op == GEN_MIN || op == GEN_MAX) {
-    // At a tie, the bound that the value has just reached does not hold it yet.
-    int moving = d[0].node ? 0 : 1;
-    return APPLY(WHERE, APPLY(EQ, y, x[moving]), d[moving], d[1 - moving]);
+    int taken = gen_taken_at_tie(graph, y, x, (bool[]){d[0].node, d[1].node});
+    return APPLY(WHERE, APPLY(EQ, y, x[taken]), d[taken], d[1 - taken]);
   }
   GenValue sum = ZERO;
   for (int i = 0; i < 2; i++)

@@ -110,6 +110,18 @@ t.test("a solve's gradient is right by b, the coefficient, the sides' values, a,
   end
 end)
 
+t.test("so is that by each cell of a uniform coefficient, where the two cells of every face tie", function()
+  local function layers()
+    local phi = { left = neap.dirichlet(0), right = neap.dirichlet(1) }
+    local state = neap.state(neap.grid { cells = { 4 } }, { phi = phi, b = neap.scalar, k = { start = 1 } })
+    local solve = neap.poisson { phi = state.phi, b = state.b, coefficient = state.k, solver = "cg" }
+    return model_of(state, function() solve() end, function(c) return neap.where(neap.lt(c.x, 1), 4 * c.phi, 0) end)
+  end
+  -- The layers are resistances in series, so J = 1 / (2 k_0) / sum(1 / k_i).
+  local found <close> = neap.differentiate(layers, {}, { of = "J", wrt = "k", stress = false })
+  t.near(found.gradient.k:values(), { 1 / 32 - 1 / 8, 1 / 32, 1 / 32, 1 / 32 }, 1e-9)
+end)
+
 t.test("and on Vulkan, and with the same bits on more threads", function()
   local model = solving(draw(2), { tolerance = 1e-12 })
   local function by_p(how)
