@@ -91,6 +91,14 @@ on_cpu("changes that the precision holds run to the right answer", "f16", functi
   t.near(take_steps(plate(1), 3000, decay).u:at(0, 0), 0, 1e-5)
 end)
 
+on_cpu("a stage of one field is not judged by the size of another", "f32", function()
+  local state = Pair:on(neap.grid { cells = { N, 4 } }, { u = 1.201, v = 101325 })
+  local function rate(c) return { u = -1e-5 * (c.v - 101325), v = 1e5 * (c.u - 1.2) } end
+  local advance = neap.runge_kutta { state = state, rate = rate, keep_stages = true }
+  take_steps(state, 50, function() advance(0, 0.02) end)
+  t.near(state.v:at(0, 0), 101325 + 100 * math.sin(1), 0.2)
+end)
+
 on("a field that has reached its steady state runs on", "f32", function()
   local sides = { left = neap.dirichlet(290), right = neap.dirichlet(291), rest = neap.neumann(0) }
   t.near(take_steps(plate(290, sides), 20000, heating(steady(0), 0.2)).u:at(4, 0), 290 + 4.5 / N, 0.005)

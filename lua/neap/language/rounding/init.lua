@@ -186,6 +186,9 @@ end
 local function add_losses(look, component, stored)
   local account, extent, sums = look.account, look.extent, look.predicted[component]
   local known, rounding, wait = account.components[component], extent.rounding, math.huge
+  local is_copy = look.update.source ~= look.update.output
+  -- A stage's energy flows back to the density that it read, but is no new value of that.
+  if is_copy and sums.change_size > probes.same_quantity * extent.size then return wait end
   local function add(moment, loss, own_damping, allowed)
     local damping = math.max(math.abs(sums.mode_damping / sums.mode_square), math.abs(own_damping))
     local is_adding_up = drift.add(moment, loss, damping, account.last - account.measured) > account.last / 4

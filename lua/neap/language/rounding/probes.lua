@@ -8,9 +8,9 @@ local probes = {}
 
 probes.bits = { f64 = 53, f32 = 24, f16 = 11 }
 probes.least_normal = { f32 = 2 ^ -126, f16 = 2 ^ -14 }
+probes.same_quantity = 0.1 -- A field this close to the source is another stage or time level of it, not a rate.
 
 local HERE = { 0, 0, 0 }
-local SAME_QUANTITY = 0.1 -- A partner this close to the source is an earlier stage or time level of it, not a rate.
 
 ---A kernel's write of `output`, as a change to `source`. The two may be one field.
 ---@class neap.Update
@@ -142,7 +142,7 @@ local function outputs_with(trace, update, alter)
     if not update.partners[fields[name]] then return value end
     if fields[name] == fields[update.source] then return alter(value, component, index) end
     local source = trace:load(update.source, component, HERE)
-    return where(lt(abs(value - source), SAME_QUANTITY * abs(source)), alter(value, component, index), value)
+    return where(lt(abs(value - source), probes.same_quantity * abs(source)), alter(value, component, index), value)
   end
   function altered.load(_, name, component, at)
     return read(name, component, trace:load(name, component, at), function(axis) return trace:index(axis, at[axis]) end)
