@@ -190,6 +190,23 @@ t.test("memory grows as the logarithm of the steps, keeps to a budget, and chang
   t.fails(2, function() cost(200, 2, state_bytes) end, "needs at least", "give more `memory`")
 end)
 
+t.test("arithmetic that feeds only a limit takes no room on the tape, and a long sum is followed", function()
+  local function limited(spec)
+    spec.limits = { { name = "k dt", value = function(s) return 2 * s.k * s.dt end, at_most = 1, remedy = "" } }
+  end
+  local function many_times(run)
+    local sum = 0
+    for _ = 1, 20000 do
+      sum = sum + run.results.total
+    end
+    return sum
+  end
+  local bare <close> = differentiate(decay(), { of = many_times, wrt = "k" })
+  local watched <close> = differentiate(decay(limited), { of = many_times, wrt = "k" })
+  t.equal(watched.run.tape.length, bare.run.tape.length)
+  t.near(watched.gradient.k / 20000, -12 * 0.95 ^ 9, 1e-10)
+end)
+
 t.test("a library's own adjoint takes the place of the one that would be found", function()
   local function doubled(spec, state, _, fade)
     local double = state:kernel("double", function(c) return { u = 2 * c.u } end)

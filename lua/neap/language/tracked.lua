@@ -10,6 +10,7 @@ local native = require "neap.native"
 ---@field b? neap.Tracked
 ---@field by_b? number
 ---@field stamp integer Counts them.
+---@field is_recorded? boolean The tape has its arithmetic, and that of all that it was computed from.
 ---@field is_live? boolean The result depends on it.
 ---@field adjoint? number
 local Tracked = { __name = "number", __neap = true }

@@ -111,6 +111,7 @@ end
 ---@return table<string, number|neap.Field> gradient
 ---@return { snapshot_bytes: integer, repeated_steps: integer } cost
 function adjoint.gradient(tape, result, what)
+  tape:use(result)
   tape:finish()
   for name, input in pairs(tape.inputs) do
     local precision = input.field and (input.field.precision == "f64" and "f64" or "f32")

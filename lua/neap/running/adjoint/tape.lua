@@ -176,11 +176,28 @@ end
 ---@return number|neap.Tracked
 function Tape:track(number)
   if not self.is_recording then return number.value end
-  local a, b = number.a, number.b
-  if a or b then self:append(self:once("arithmetic", operations.arithmetic, self), number) end
   self.stamp = self.stamp + 1
   number.tape, number.stamp = self, self.stamp
   return setmetatable(number, tracked.class)
+end
+
+---Records the arithmetic behind a number that goes into a parameter, a field or the result. Any other, such as that
+---of a limit or a step's length, is never recorded, and so takes no memory.
+---@param value number|neap.Tracked
+function Tape:use(value)
+  local waiting = { self.is_recording and tracked.is(value) and value or nil }
+  while waiting[1] do
+    local number = waiting[#waiting]
+    local a, b = number.a, number.b
+    local operand = a and not a.is_recorded and a or b and not b.is_recorded and b
+    if operand then
+      waiting[#waiting + 1] = operand
+    else
+      local is_new = (a or b) and not number.is_recorded
+      if is_new then self:append(self:once("arithmetic", operations.arithmetic, self), number) end
+      waiting[#waiting], number.is_recorded = nil, true
+    end
+  end
 end
 
 function Tape:begin()
@@ -237,6 +254,7 @@ end
 
 function Tape:parameter(value)
   local handle = self.native:parameter(tracked.plain(value))
+  self:use(value)
   self.known[handle] = { handle = handle, value = value, is_active = tracked.is(value) }
   return handle
 end
@@ -264,6 +282,7 @@ function Tape:set(handle, value)
   parameter.is_active = tracked.is(value)
   parameter.setter = parameter.setter or operations.set(self, parameter)
   if not self.is_recording then return parameter.setter.run { value } end
+  if parameter.is_active then self:use(value) end
   self:append(parameter.setter, { value, parameter.value })
 end
 
@@ -412,6 +431,7 @@ function Tape:write_values(handle, list, from, to)
   for n = 1, #list do
     argument.values[n] = tracked.plain(list[n])
     argument.numbers[n] = not self.is_held and tracked.is(list[n]) and list[n] or nil
+    if argument.numbers[n] then self:use(list[n]) end
   end
   if not self.is_recording then return native.write_values(self.native, handle, argument.values, from, to) end
   local is_whole = boxes.holds(argument.box, self:interior(slot))
