@@ -241,6 +241,13 @@ t.test("a wrong adjoint fails the Taylor test, and a right one passes, also in f
   end
 end)
 
+t.test("the error against a model's reference passes a Taylor test", function()
+  local function compared(spec) spec.reference = { field = "total", value = 10 } end
+  local run <close> = differentiate(decay(compared), { of = "error", wrt = "k", verify = true })
+  t.near(run.gradient.k, 1.2 * 0.95 ^ 9, 1e-13)
+  assert(run.taylor.k.passed)
+end)
+
 t.test("the Taylor test tells a kink from rounding, and goes on past a run that stops", function()
   local function kinked(spec, state)
     function spec.results() return { total = state.k > 0.5 and 3 * state.k - 1 or state.k } end
@@ -289,6 +296,10 @@ t.test("what cannot be followed is an error at its line", function()
     local known = { [0.5] = 1 }
     function spec.step() state.k = known[state.k] or 0 end
   end, "cannot be a table's key")
+  fails(function(spec, state)
+    local form = "d"
+    function spec.step() return form:pack(state.k) end
+  end, "got number with a derivative")
   for _, as_text in ipairs { tostring, function(x) return x .. "" end, function(x) return ("%.3g"):format(x) end } do
     fails(function(spec, state)
       local function third() return as_text(state.k / 3) end

@@ -7,8 +7,8 @@ local gradient = require "neap.studies.gradient"
 local function verdict(test)
   local last = #test.steps
   if last == 0 then return "no run finished" end
-  local found = test.order and ("order %.2f"):format(test.order) or "no order to measure"
-  return ("%s, remainder %.2g of the change at a step of %.2g"):format(found, test.remainders[last], test.steps[last])
+  local found = test.order and ("order %.2f, "):format(test.order) or ""
+  return ("%sremainder %.2g of the change at a step of %.2g"):format(found, test.remainders[last], test.steps[last])
 end
 
 ---@param of string

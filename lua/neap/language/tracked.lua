@@ -13,7 +13,7 @@ local native = require "neap.native"
 ---@field is_recorded? boolean The tape has its arithmetic, and that of all that it was computed from.
 ---@field is_live? boolean The result depends on it.
 ---@field adjoint? number
-local Tracked = { __name = "number", __neap = true }
+local Tracked = { __name = "number with a derivative", __neap = true }
 
 local tracked = { class = Tracked }
 

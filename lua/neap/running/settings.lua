@@ -27,6 +27,7 @@ local settings = {}
 ---@field wrt? string[] What a gradient is taken by. This and the rest are not a user's to give.
 ---@field new_tape? fun(runtime: neap.native.Runtime): neap.Tape
 ---@field keeps_starts? boolean The tape keeps the start values of those.
+---@field keeps_reference? boolean Though `start` is given, as in the runs of a Taylor test.
 ---@field held? table<string, any[]> By kind, the values that the recorded run has held.
 ---@field finish? fun(result: neap.Result, recorder?: neap.Recorder) Comes before the final files are written.
 

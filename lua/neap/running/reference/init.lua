@@ -66,7 +66,9 @@ end
 ---@param model neap.Model
 ---@param how neap.Settings
 ---@return neap.Reference[]
-function reference.of(model, how) return not (how.init or how.start) and model.reference or {} end
+function reference.of(model, how)
+  return (how.keeps_reference or not (how.init or how.start)) and model.reference or {}
+end
 
 ---To be called before a run's first step.
 ---@param list neap.Reference[]

@@ -138,7 +138,7 @@ end
 ---@return fun(name: string, start: any): number
 local function evaluator(wanted, given, how, question)
   return function(name, start)
-    local other = { start = { [name] = start }, quiet = true }
+    local other = { start = { [name] = start }, quiet = true, keeps_reference = not (how.init or how.start) }
     for key, value in pairs(how.start or {}) do
       other.start[key] = other.start[key] or not taylor.is_part(key, name, start) and value or nil
     end
