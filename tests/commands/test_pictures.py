@@ -213,3 +213,14 @@ def test_a_film_grows_and_has_the_same_bits_on_ranks_and_after_a_restart(neap):
 def test_a_bad_picture_is_refused_before_the_run(neap, picture, says):
     neap("run", neap.write("m.lua", STILL % f"bad = {picture}"), "--out", "out", status=2, says=[says, "m.lua:6"])
     assert not (neap.folder / "out").exists()
+
+
+def test_water_that_was_there_at_the_start_has_no_time_of_arrival(neap):
+    dam = """local neap = require "neap"
+    return neap.water { grid = neap.grid { cells = { 40, 10 } }, bed = function(c) return -0.01 * c.x end, order = 1,
+      h = function(c) return neap.where(neap.lt(c.x, 10), 1, 0) end, stop = { time = 2 } }"""
+    neap.run(neap.write("m.lua", dam))
+    area, _ = area_and_bar(neap.folder / "out/time_of_arrival.png")
+    is_coloured = np.ptp(area[80, 8::16], axis=1) > 4
+    # Ritter's front runs at 2 sqrt(g h), and so reaches x = 22.5.
+    assert not is_coloured[:10].any() and is_coloured[10:16].all() and not is_coloured[24:].any()

@@ -32,10 +32,12 @@ return function(water)
     local function shown(c) return where(neap.gt(c[depth], c.wet_depth), show(c), 0) end
     return { show = shown, over = ground, label = water.grid.map and units or nil }
   end
+  -- Only values above 0 are coloured, in 16 bits. Water that was there at the start has not arrived.
+  local function arrival(c) return where(neap.gt(c.arrival, 0), neap.max(c.arrival, 1e-4 * c.t), 0) end
   return {
     depth = where_wet("h", "m", function(c) return c.h end),
     speed = where_wet("h", "m/s", function(c) return neap.norm { c.hu, c.hv } / c.h end),
     largest_depth = water.has_maps and where_wet("h_max", "m", function(c) return c.h_max end) or nil,
-    time_of_arrival = water.has_maps and where_wet("h_max", "s", function(c) return c.arrival + 1e-3 * c.t end) or nil,
+    time_of_arrival = water.has_maps and where_wet("h_max", "s", arrival) or nil,
   }
 end
