@@ -85,3 +85,10 @@ def test_a_page_gets_the_check_of_each_kind_that_is_nearest_its_limit_and_every_
     assert lines[10].endswith(", with --full: 5 of 7 checks hold.") and page.read_text().endswith(other)
     neap("validate", "case.lua", "--page", "page.md", status=1)
     assert "FAILS: order" in page.read_text() and "without --full: 4 of 6" in page.read_text()
+
+
+def test_the_manual_has_a_place_for_each_back_end():
+    assert re.findall(r"^<!-- neap validate (\w+) -->$", (ROOT / "docs/validation.md").read_text(), re.MULTILINE) == [
+        "cpu",
+        "vulkan",
+    ]

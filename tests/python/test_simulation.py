@@ -53,6 +53,16 @@ def test_a_write_sets_the_next_step_and_enters_the_budget():
     assert times[0] / times[1] == pytest.approx(10)
 
 
+def test_a_write_that_the_model_refuses_changes_nothing():
+    rest = 'on_write = function(write) write() if state.a:at(0, 0) < 0 then neap.refuse "too low" end end'
+    with neap.Simulation(script(rest=rest), start={"a": 3}) as simulation:
+        simulation["a"] = 4
+        with pytest.raises(neap.ModelError, match="too low"):
+            simulation["a"] = -np.ones((3, 5))
+        simulation.step()
+        assert (simulation["a"] == 8).all()
+
+
 def test_several_at_once_on_both_back_ends():
     model = script()
     backends = ["vulkan", "cpu", "vulkan"]

@@ -64,9 +64,9 @@ return function(line, spec)
     if not case.checks[1] and spec.command == "validate" then errors.refuse "the case checked nothing" end
   end, function(_, message) cases[#cases]:record { quantity = message, limit = "", passed = false } end)
 
-  local summary = ("%d of %d checks hold"):format(#rows - failures, #rows)
+  local summary = rows[1] and ("%d of %d checks hold"):format(#rows - failures, #rows) or "All drawn"
   folder:write(spec.name .. ".csv", csv.format_rows({ "case", "quantity", "value", "limit", "passed" }, rows))
-  folder:write("report.html", report(spec.title, cases, ("On the %s back end, %s."):format(backend, summary)))
+  folder:write("report.html", report(spec.title, cases, ("%s, on the %s back end."):format(summary, backend)))
   folder:commit { version = native.version, backend = backend, checks = rows }
   if flags.page then
     local footer = ("%s, %s --full: %s"):format(machine, spec.full and "with" or "without", summary)
