@@ -61,6 +61,12 @@ t.test("mistakes in a table of values are refused", function()
   end, "'u' is a parameter", "{ start = ... }")
 end)
 
+t.test("a field that starts as a copy has its source's shape", function()
+  local s = neap.state(neap.grid { cells = { 2, 1 } }, { u = { 1, 2 }, w = { type = neap.faces, start = { 3, 4 } } })
+  local copies = neap.state(s.grid, { u = { start = s.u }, w = { start = s.w } })
+  t.equal({ copies.u:values(), copies.w:values() }, { { { 1, 1 }, { 2, 2 } }, { { 3, 3, 3 }, { 4, 4, 4, 4 } } })
+end)
+
 t.test("a call does not take another run's field for the like one of its own", function()
   local function run(start)
     return neap.run(function()

@@ -81,7 +81,9 @@ local function check_stop(stop)
     "a whole number from 0",
     stop.steps
   )
-  check.that(stop.when == nil or check.is_callable(stop.when), "when", "a function", stop.when)
+  -- A reduction gives a number, and to Lua even 0 is true.
+  local is_rule = check.is_callable(stop.when) and not (type(stop.when) == "table" and rawget(stop.when, "operation"))
+  check.that(stop.when == nil or is_rule, "when", "a function that gives true or false", stop.when)
 end
 
 ---@param limits any
@@ -133,6 +135,8 @@ function model.new(spec)
   local every = spec.series_every
   check.that(every == nil or check.integer(every) and every >= 1, "series_every", "a whole number from 1", every)
   check.that(spec.notes == nil or type(spec.notes) == "table", "notes", "a list of strings", spec.notes)
+  check.that(type(spec.fixed_step or false) == "boolean", "fixed_step", "true or false", spec.fixed_step)
+  check.that(type(spec.remedy or "") == "string", "remedy", "a string", spec.remedy)
   if spec.mask then check.choice(spec.mask, check.names(spec.state._scope.fields), "field") end
   check.list(spec.notes or {}, "notes")
   for _, note in ipairs(spec.notes or {}) do

@@ -2,6 +2,7 @@
 local check = require "neap.check"
 local context = require "neap.language.context"
 local errors = require "neap.errors"
+local grids = require "neap.language.grid"
 
 local parameter = {}
 
@@ -57,6 +58,7 @@ end
 ---@param grid? neap.Grid It belongs to this grid's run, and not to the present one.
 ---@return neap.Parameter
 function parameter.standalone(value, grid)
+  check.that(grid == nil or grids.is(grid), "the second argument of neap.parameter", "a grid", grid)
   return parameter.new(grid and grid.run or context.current(), "parameter", value or 0)
 end
 

@@ -31,7 +31,10 @@ local function type_of(entry, scope)
   if field.is_type(entry) then return entry end
   if has_keys(entry) and entry.type ~= nil then return entry.type end
   if has_keys(entry) then entry = entry.start end
-  if type(entry) == "function" then
+  if field.is(entry) then
+    if entry.shape == "components" then return field.components(#entry.handles) end
+    return entry.on_faces and field.faces or field[entry.shape]
+  elseif type(entry) == "function" then
     entry = try_start(entry, scope)
   elseif symbol.is_list(entry) and not getmetatable(entry) and type(entry[1]) == "number" and #entry ~= grid.dim then
     return field.scalar -- A value for each cell.

@@ -67,7 +67,7 @@ end
 ---@param samples neap.Peaks[]
 function growth.sample(model, samples)
   local run, last = model.state.grid.run, samples[#samples]
-  if model.has_limits or run.tape or last and run.step <= SPACING * last.step then return end
+  if model.has_limits or last and run.step <= SPACING * last.step then return end
   local sizes = measure(model)
   for name, size in pairs(last and last.of or {}) do
     sizes[name] = math.max(sizes[name] or 0, size)

@@ -249,7 +249,8 @@ function Painter:draw_curve(samples)
   for n = 1, samples.columns do
     local value = samples.low + string.unpack("I2", samples.bytes, 2 * n - 1) * per_level
     local x = LEFT + (n - 0.5) / samples.columns * self.width
-    local y = TOP + (self.high / 2 - value / 2) / (self.high / 2 - self.low / 2) * self.height
+    local below_top = (self.high / 2 - value / 2) / (self.high / 2 - self.low / 2)
+    local y = TOP + math.min(math.max(below_top * self.height, 1), self.height - 1) -- Given ends may cut the curve.
     local first, from = last_x or LEFT, last_y or y
     local function height_at(at) return from + (y - from) * math.min(math.max((at - first) / (x - first), 0), 1) end
     for column = math.floor(first), n == samples.columns and LEFT + self.width - 1 or math.floor(x) do
