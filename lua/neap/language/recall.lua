@@ -4,7 +4,7 @@ local Captures = require "neap.language.captures"
 local recall = {}
 
 ---@class neap.Prepared
----@field fn function
+---@field fn function|string Or a field's name.
 ---@field purpose string What else it depends on.
 ---@field trace neap.Trace
 ---@field apply function
@@ -13,7 +13,7 @@ local MOST_KEPT = 16
 
 ---What was prepared for this function, or for one like it, while all that it read is as it was.
 ---@param kept neap.Prepared[]
----@param fn function
+---@param fn function|string
 ---@param purpose string
 ---@return neap.Prepared?
 function recall.find(kept, fn, purpose)

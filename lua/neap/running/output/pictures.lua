@@ -165,7 +165,8 @@ function Pictures:take(picture, sheet, is_hurried)
   local distance = self.model.distance
   if distance and grid.dim > 1 and (samples.columns < sheet.width or samples.rows < sheet.height) then
     local function write(region) distance(self.quantities:scratch(), region) end
-    samples.distance = slices.sample({ write = write, scratch = parts.show.scratch } --[[@as neap.Drawn]], sheet, cut)
+    local drawn = { title = "distance", quantity = distance, write = write, scratch = parts.show.scratch }
+    samples.distance = slices.sample(drawn, sheet, cut)
   else
     samples.mask = self.mask and slices.sample(self.mask, sheet, cut)
   end

@@ -54,7 +54,7 @@ end
 local function computed(of, what)
   local scope = state.scope_of(of)
   local purpose = ("%p"):format(scope)
-  local prepared = scope and recall.find(scope.grid.run.plotted, what --[[@as function]], purpose)
+  local prepared = scope and recall.find(scope.grid.run.plotted, what, purpose)
   if prepared then return prepared.apply() end
   local field, compute, stencil = planes.computer(of, what)
   local function apply()
