@@ -144,12 +144,12 @@ static void compute_band(lua_State *lua, Picture *picture, Component *scratch, B
 }
 
 // A body's true outline leaves parts of its outer cells in sight, so those take the mean of the open pixels round them.
-static void fill_masked(const Picture *picture, int64_t width, int64_t height) {
-  for (int64_t n = 0; n < width * height; n++) {
+static void fill_masked(const Picture *picture, int width, int height) {
+  for (int n = 0; n < width * height; n++) {
     if (picture->shares[n] > 0) continue;
     double mean = 0, count = 0;
-    for (int64_t j = greater(0, n / width - 1); j < lesser(height, n / width + 2); j++)
-      for (int64_t i = greater(0, n % width - 1); i < lesser(width, n % width + 2); i++)
+    for (int j = greater(0, n / width - 1); j < lesser(height, n / width + 2); j++)
+      for (int i = greater(0, n % width - 1); i < lesser(width, n % width + 2); i++)
         if (picture->shares[j * width + i] > 0) count++, mean += picture->means[j * width + i] / 8;
     picture->means[n] = mean / count * 8;
   }
@@ -189,7 +189,7 @@ static int sample(lua_State *lua) {
   world_least(extremes, 2);
   if (mask) world_sum(picture.shares, (int)(width * height));
   for (int64_t n = 0; mask && n < width * height; n++) means[n] /= picture.shares[n];
-  if (mask) fill_masked(&picture, width, height);
+  if (mask) fill_masked(&picture, (int)width, (int)height);
   bool is_empty = extremes[0] > -extremes[1];
   double least = is_empty ? 0 : extremes[0], greatest = is_empty ? 0 : -extremes[1];
   uint16_t *levels = push_temporary(lua, (size_t)(width * height) * sizeof *levels);
