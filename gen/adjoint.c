@@ -139,8 +139,7 @@ static GenValue is_chosen(const Pull *pull, GenValue y, const GenValue *x, int i
   GenGraph *graph = pull->graph;
   GenOp op = gen_node(graph, y)->op;
   if (op == GEN_WHERE) return index == 1 ? x[0] : APPLY(NOT, x[0]);
-  int taken =
-      gen_taken_at_tie(graph, y, x, (bool[]){pull->roles[x[0].node].is_active, pull->roles[x[1].node].is_active});
+  int taken = gen_taken_at_tie(graph, y, pull->roles[x[0].node].is_active);
   GenValue takes = op == GEN_MIN ? APPLY(LE, x[taken], x[1 - taken]) : APPLY(LE, x[1 - taken], x[taken]);
   return index == taken ? takes : APPLY(NOT, takes);
 }

@@ -51,26 +51,28 @@ GenValue gen_chain(GenGraph *graph, GenValue y, const GenValue *x, int index, Ge
   }
 }
 
-// Whether two pairs of values are the same, apart from a shift of both.
-static bool are_same_pair(const GenGraph *graph, const GenValue *pair, GenValue a, GenValue b) {
-  bool is_same = pair[0].node == a.node && pair[1].node == b.node;
-  for (int axis = 0; is_same && axis < 3 && gen_node(graph, a)->varies && gen_node(graph, b)->varies; axis++)
-    is_same = pair[1].at[axis] - pair[0].at[axis] == b.at[axis] - a.at[axis];
-  return is_same;
+// The node of the difference between a choice's arguments, in one order however they were written. Says whether that
+// is the second less the first.
+static int difference_of(GenGraph *graph, GenValue choice, bool *is_reversed) {
+  GenValue difference = APPLY(SUB, gen_argument(graph, choice, 0), gen_argument(graph, choice, 1));
+  *is_reversed = gen_node(graph, difference)->op == GEN_NEG;
+  if (*is_reversed) difference = gen_argument(graph, difference, 0);
+  if (gen_node(graph, difference)->op != GEN_SUB) return difference.node;
+  GenValue a = gen_argument(graph, difference, 0), b = gen_argument(graph, difference, 1);
+  if (gen_key(a) > gen_key(b)) return difference.node;
+  *is_reversed = !*is_reversed;
+  return APPLY(SUB, b, a).node;
 }
 
-int gen_taken_at_tie(GenGraph *graph, GenValue y, const GenValue *x, const bool *is_moving) {
-  GenValue forms[2][2] = {{x[0], x[1]}, {APPLY(NEG, x[0]), APPLY(NEG, x[1])}};
-  for (int n = 0; n <= y.node; n++) {
-    const GenNode *first = &graph->nodes.items[n];
-    for (int form = 0; form < 4 && (first->op == GEN_MIN || first->op == GEN_MAX); form++) {
-      int is_negated = form / 2, lead = form % 2;
-      if (!are_same_pair(graph, first->args, forms[is_negated][lead], forms[is_negated][1 - lead])) continue;
-      int taken = is_moving[lead] ? lead : 1 - lead;
-      return (first->op == gen_node(graph, y)->op) != is_negated ? taken : 1 - taken;
-    }
+int gen_taken_at_tie(GenGraph *graph, GenValue y, bool is_first_moving) {
+  bool is_reversed, unused;
+  int difference = difference_of(graph, y, &is_reversed);
+  for (GenValue other = {0}; other.node < graph->nodes.count; other.node++) {
+    GenOp op = gen_node(graph, other)->op;
+    if ((op == GEN_MIN || op == GEN_MAX) && other.node != y.node && difference_of(graph, other, &unused) == difference)
+      return (gen_node(graph, y)->op == GEN_MIN) != is_reversed;
   }
-  return 0;
+  return is_first_moving ? 0 : 1;
 }
 
 // A choice selects a change and never multiplies it, so that an infinity in the other branch does no harm.
@@ -78,7 +80,7 @@ static GenValue change_of(GenGraph *graph, GenValue y, const GenValue *x, const 
   GenOp op = gen_node(graph, y)->op;
   if (op == GEN_WHERE) return APPLY(WHERE, x[0], d[1], d[2]);
   if (op == GEN_MIN || op == GEN_MAX) {
-    int taken = gen_taken_at_tie(graph, y, x, (bool[]){d[0].node, d[1].node});
+    int taken = gen_taken_at_tie(graph, y, d[0].node);
     return APPLY(WHERE, APPLY(EQ, y, x[taken]), d[taken], d[1 - taken]);
   }
   GenValue sum = ZERO;

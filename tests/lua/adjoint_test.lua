@@ -155,6 +155,28 @@ t.test("cells that tie for the greatest value share its derivative", function()
   t.equal(run.gradient.u:values(), { 0.5, 0.5, 0, 0 })
 end)
 
+t.test("a smooth formula has its true derivative where the choices in it tie", function()
+  local min, max = neap.min, neap.max
+  for _, case in ipairs {
+    { function(a) return max(a - 2, 0) + min(a - 2, 0) end, { 1, 0 } },
+    { function(a, b) return max(a * b - 4, 0) - max(-(a * b - 4), 0) end, { 2, 2 } },
+    { function(a, b) return max(0, a - b) - max(b - a, 0) end, { 1, -1 } },
+    { function(a, b) return min(b, a) + max(a, b) end, { 1, 1 } },
+    { function(a, b) return min(a, b) * max(a, b) end, { 2, 2 } },
+    { function(a, b) return min(a, b) + max(a - b, 0) end, { 1, 0 } },
+  } do
+    local function formula(c) return case[1](c.u, c(1).u) end
+    local expected = case[2]
+    local function of(run) return run.state:sum("formula", formula)(run.state, { region = { x = { 0, 0 } } }) end
+    local run <close> = differentiate(decay(), { of = of, wrt = "u", steps = 0, start = { u = 2 } })
+    t.equal(run.gradient.u:values(), { expected[1], expected[2], 0, 0 })
+    local partials = run.state:max("partials", function(c)
+      return { neap.partial(formula(c), c.u), neap.partial(formula(c), c(1).u) }
+    end)
+    t.equal(partials(run.state), expected)
+  end
+end)
+
 t.test("f32 and f16 give the gradient to their own precision", function()
   for precision, tolerance in pairs { f32 = 1e-5, f16 = 2e-2 } do
     local run <close> = differentiate(decay(), { of = "total", wrt = { "k", "u" }, precision = precision })
