@@ -97,8 +97,7 @@ end)
 
 t.test("a stress written as a force has the rate of the grid's finest mode", function()
   local stress = meter({ force = function(c) return neap.laplacian(c, "u") end }, true)
-  t.equal({ stress:longest_step() }, { 2 / (8 * 64), "the force" })
-  t.equal({ stress:longest_step { viscosity = 3 } }, { 2 / (4 * 8 * 64), "viscosity" })
+  t.equal(stress:measure().u, 8 * 64)
 end)
 
 t.test("a cycle of sources has one rate in any units", function()
@@ -118,6 +117,6 @@ end)
 
 t.test("a force that reads no field sets no limit", function()
   local noisy = meter({ force = function(c) return { c:random(), c.t } end, scalars = { dye = { source = 1 } } }, true)
-  t.equal(noisy:longest_step(), math.huge)
+  t.equal(noisy:measure(), { u = 0, rotation = 0, coupling = 0, scalars = { dye = 0 }, lift = {} })
   t.equal(noisy.state, false)
 end)

@@ -343,5 +343,5 @@ test("mistakes are named", function()
   refuses({ fluids = "none", gravity = "none", viscosity = 1, top = neap.outlet(0, 1) }, "has no `fluids`")
   local ball = neap.body { shape = shapes.circle { centre = { 0.5, 0.5 }, radius = 0.2 }, density = 2 }
   refuses({ obstacles = ball }, "cannot have a moving body")
-  refuses({ projection = { dt = 0.1 } }, "that gravity waves set")
+  refuses({ projection = { dt = 0.1 } }, "past the gravity waves' stability limit")
 end)

@@ -6,6 +6,7 @@ local fluids = require "neap.physics.flow.fluids"
 local measures = require "neap.physics.flow.measures"
 local neap = require "neap"
 local obstacles = require "neap.physics.flow.obstacles"
+local reads = require "neap.physics.flow.reads"
 local scalars = require "neap.physics.flow.scalars"
 local sides = require "neap.physics.flow.sides"
 local stated_bodies = require "neap.physics.bodies.spec"
@@ -31,6 +32,7 @@ local check = neap.check
 ---@field width number The domain's least, between walls if it has any.
 ---@field sides neap.Side[]
 ---@field acceleration fun(c: any): neap.Value|false
+---@field force_reads_u boolean
 ---@field geometry neap.Geometry
 ---@field bodies neap.Body[] This and the next three are the geometry's.
 ---@field distance neap.Field|false From the nearest obstacle.
@@ -187,7 +189,7 @@ local function describe(spec)
   make_state(flow, spec)
   local fixed, moving, on_bodies = stated_bodies.part(spec.obstacles)
   if next(moving or {}) and neap.is_differentiating() then neap.refuse "a gradient cannot follow a moving body" end
-  local geometry = obstacles.place(flow, fixed)
+  local geometry = obstacles(flow, fixed)
   flow.geometry, flow.bodies, flow.distance, flow.nearest =
     geometry, geometry.bodies, geometry.distance, geometry.nearest
   flow.is_solid = function(c) return geometry:is_solid(c) end
@@ -201,6 +203,7 @@ local function describe(spec)
   flow.gauge = geometry.has_bodies and measures.gauge(flow)
   -- A method is chosen and scaled for the start values, so it must see those of --init.
   neap.own_state(flow.state, spec.obstacles and { mask = "solid", keep = { "solid" } })
+  flow.force_reads_u = reads(flow, flow.acceleration).field.u or false
   viscosity.find_scale(flow)
   flow.speed = spec.speed and check.positive(spec.speed, "speed") or expected_speed(flow)
   return flow

@@ -140,7 +140,7 @@ function measures.gauge(flow)
   end
   local parts = {}
   for _, side in ipairs(flow.sides) do
-    local function pressure(c) return side.pressure(c:along(side.axis, side.outward / 2)) end
+    local function pressure(c) return side.pressure(side:face(c)) end
     parts[#parts + 1] = side.kind == "outlet" and fluid_sum(pressure, side.layer) or nil
   end
   local top = flow.fluids and fluids.top(flow)

@@ -3,7 +3,6 @@ local extent = require "neap.physics.flow.extent"
 local neap = require "neap"
 
 local check = neap.check
-local obstacles = {}
 
 local Counted = neap.kind { fields = { solid = neap.mask, open = neap.faces }, params = { "axis", "outward" } }
 
@@ -38,7 +37,7 @@ end
 ---@param flow neap.Flow
 ---@param given any A shape, a table of shapes, or nil.
 ---@return neap.Geometry
-function obstacles.place(flow, given)
+return function(flow, given)
   if not given then return neap.geometry(flow.grid) end
   check.that(type(given) == "table", "obstacles", "a shape, or a table of shapes", given)
   local geometry = neap.geometry(flow.grid, given, flow.state.solid)
@@ -57,5 +56,3 @@ function obstacles.place(flow, given)
   flow.u:accompany(geometry.reach) -- So that a user's own kernels get the right vorticity.
   return geometry
 end
-
-return obstacles

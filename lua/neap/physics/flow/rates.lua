@@ -189,32 +189,6 @@ function Meter:measure()
   return rates
 end
 
----The longest stable step for a scheme of two or more stages. It is infinite if nothing sets a limit.
----@param diffusion? { viscosity?: number, scalars?: boolean } What else the method steps explicitly: a viscosity, and
----the scalars' diffusion and dissipation.
----@return number dt
----@return string cause For a message.
-function Meter:longest_step(diffusion)
-  local rates, explicit = self:measure(), diffusion or {}
-  local laplacian = 4 * neap.total(1 / neap.vec(self.flow.grid.spacing) ^ 2)
-  local dt, cause = 1 / rates.coupling, "the coupling of the force and the scalars"
-  local function bound(own, diffusive, own_name, diffusive_name)
-    if 2 / (own + diffusive) < dt then
-      dt, cause = 2 / (own + diffusive), own >= diffusive and own_name or diffusive_name
-    end
-  end
-  bound(rates.u, laplacian * (explicit.viscosity or 0), "the force", "viscosity")
-  for _, scalar in ipairs(self.flow.scalars) do
-    bound(
-      rates.scalars[scalar.name] + (explicit.scalars and scalar.dissipation or 0),
-      explicit.scalars and laplacian * scalar.diffusivity or 0,
-      "the source of " .. scalar.name,
-      "the diffusion of " .. scalar.name
-    )
-  end
-  return dt, cause
-end
-
 ---@param flow neap.Flow
 ---@param u? neap.Field The method's own velocity, if it is not `flow.u`. It may lie on faces.
 ---@return neap.RateMeter

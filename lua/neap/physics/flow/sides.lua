@@ -17,6 +17,18 @@ local sides = {}
 ---@field pressure fun(c: any): neap.Value Of an outlet.
 local Side = neap.class "side of a flow"
 
+---@param c neap.Cell One that touches the side.
+---@return neap.Cell face
+function Side:face(c) return c:along(self.axis, self.outward / 2) end
+
+---@param face neap.Cell
+---@return neap.Value Whether it is on the side, or beyond it.
+function Side:has(face)
+  local index = face.index[self.axis]
+  if self.outward < 0 then return neap.lt(index, 0) end
+  return neap.gt(index, face.cells[self.axis] - 1)
+end
+
 ---@param kind string
 ---@param value any
 ---@param fluid? any

@@ -42,7 +42,7 @@ local function balance_check(flow)
     for axis, count in ipairs(grid.cells) do
       if axis ~= side.axis then fewest = math.min(fewest, count) end
     end
-    local function fastest(c) return neap.norm(side.velocity(c:along(side.axis, side.outward / 2))) end
+    local function fastest(c) return neap.norm(side.velocity(side:face(c))) end
     if side.kind == "inlet" then
       slack = slack + math.min(0.01, 1 / fewest ^ 2) * grid.cell_count / grid.size[side.axis]
       inlets[side.name] = flow.kind:max("inlet", fastest, { region = side.layer })

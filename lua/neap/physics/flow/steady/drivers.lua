@@ -1,6 +1,7 @@
 -- What drives a flow and can change as it runs: the sides, force, sources and viscosity that read the time or a
 -- parameter. Those that read the time are known ahead, so they can be asked when they will have settled.
 local neap = require "neap"
+local reads = require "neap.physics.flow.reads"
 
 local drivers = {}
 
@@ -20,10 +21,9 @@ local SAMPLES, SPREAD = 16, 0.01 -- The future is sampled this often in such a t
 ---@param like neap.Field
 ---@return neap.Driver
 local function within(flow, name, value, like)
-  local varies_with = {}
-  for _, read in ipairs(neap.reads(flow, value)) do
-    if read.kind == "time" or read.kind == "parameter" then varies_with[read.name or "t"] = true end
-  end
+  local read = reads(flow, value)
+  local varies_with = read.parameter
+  varies_with.t = read.time
   return { name = name, value = value, like = like, varies_with = varies_with }
 end
 
@@ -39,7 +39,7 @@ local function on_side(flow, name, side, key)
       varies_with[read] = true
     end
   end
-  local function value(c) return c:along(side.axis, side.outward / 2)[key] end
+  local function value(c) return side:face(c)[key] end
   return { name = name, value = value, like = field, region = side.layer, varies_with = varies_with }
 end
 

@@ -2,8 +2,9 @@
 -- have divergence, and would keep neither totals nor ranges. So they only predict: after the solve every scalar is
 -- carried from its old value by the mean of the old and the new velocity, which has none.
 local detour = require "neap.physics.methods.projection.detour"
+local fluxes = require "neap.physics.flow.fluxes"
 local neap = require "neap"
-local scalar_rate = require "neap.physics.flow.scalar_rate"
+local scalars = require "neap.physics.flow.scalars"
 local transport = require "neap.physics.flow.transport"
 
 local SHARE, OTHER = "stage_share_%d", "stage_other_%d"
@@ -24,9 +25,11 @@ Carrier.__index = Carrier
 ---@param c neap.Cell
 ---@return table<string, neap.Value>
 function Carrier:rates(c)
-  local rates = {}
+  local flow, rates = self.flow, {}
+  local function velocity(face, axis) return face.u[axis] end
   for n, scalar in ipairs(self.staged) do
-    rates[scalar.name] = c[SHARE:format(n)] * scalar_rate(self.flow, scalar, c, "u")
+    local rate = fluxes.rate(flow, scalar, c, velocity) + scalars.gain(flow, scalar, c)
+    rates[scalar.name] = c[SHARE:format(n)] * rate
   end
   return rates
 end

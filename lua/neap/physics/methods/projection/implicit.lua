@@ -6,13 +6,6 @@ local problems = require "neap.physics.methods.stokes.problem"
 
 local TOLERANCE = { change = 0.03, speed = 1e-4, solve_change = 1e-3, solve_speed = 1e-7 }
 local STEADY_TOLERANCE = { change = 0.1, speed = 3e-3, solve_change = 3e-2, solve_speed = 1e-10 }
-local LEAST_SPEED = 0.01 -- Of `speed`, for a fluid that has not yet moved.
-local SHORTEST = 1e-12 -- Of the explicit step.
-
----@class neap.ViscousMethod
----@field choose fun(self): number The length of the next step.
----@field explicit_step fun(self, t: number, dt: number)
----@field try_implicit fun(self, t: number, dt: number): boolean
 
 ---@class neap.Implicit
 ---@field fields neap.Staggered
@@ -35,12 +28,12 @@ end
 
 ---@param t number
 ---@param dt number
----@param fastest number The fluid's greatest speed so far.
+---@param speed number
 ---@param before_stage? fun(stage: integer, first: number)
 ---@return boolean is_taken If not, u and p have not changed.
-function Implicit:try(t, dt, fastest, before_stage)
-  local fields, flow = self.fields, self.fields.flow
-  local tolerance, speed = flow.is_steady and STEADY_TOLERANCE or TOLERANCE, math.max(fastest, LEAST_SPEED * flow.speed)
+function Implicit:try(t, dt, speed, before_stage)
+  local fields = self.fields
+  local tolerance = fields.flow.is_steady and STEADY_TOLERANCE or TOLERANCE
   local error = self.stokes:try(t, dt, tolerance, speed, before_stage)
   self.choice:judge(dt, error, self.stokes.solve.count)
   if error > 1 and not (self.is_fixed and error < math.huge) then
@@ -63,7 +56,7 @@ function Implicit:takes(dt) return self.choice:is_implicit(dt) or self.is_fixed 
 ---Covers a step by the scheme that suits it, and in shorter parts if it proves too long.
 ---@param t number
 ---@param dt number
----@param method neap.ViscousMethod
+---@param method neap.Projection
 function Implicit:step(t, dt, method)
   local h, left = dt, dt
   local is_explicit = not self:takes(dt) and dt <= self.choice.explicit
@@ -77,12 +70,10 @@ function Implicit:step(t, dt, method)
       if h == left then return end
       t, left = t + h, left - h
     end
-    h = left / math.ceil(left / method:choose())
+    h = left / math.ceil(left / method.pace:choose())
     is_explicit = not self:takes(h)
     if is_explicit then h = left / math.ceil(left / self.choice.explicit) end
-    if t + h == t or h < SHORTEST * self.choice.explicit then
-      neap.fail("at t = %.9g the force or a side changes too abruptly for any step, down to %.3g", t, h)
-    end
+    method.pace:check_progress(t, h)
   end
 end
 

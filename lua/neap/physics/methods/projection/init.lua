@@ -13,7 +13,7 @@ local pace = require "neap.physics.methods.projection.pace"
 local schemes = require "neap.physics.methods.projection.schemes"
 local staggered = require "neap.physics.methods.projection.staggered"
 
----@class neap.Projection: neap.ViscousMethod
+---@class neap.Projection
 ---@field fields neap.Staggered
 ---@field stages neap.RungeKutta
 ---@field scalars neap.Carrier
@@ -32,7 +32,7 @@ function Projection:try(t, dt)
   scalars:begin(dt, self.pace.rates)
   self.stages(t, dt)
   if self.pace:accepts_stages(dt) then
-    fields:project(dt, share, function() self.pace:prefetch() end)
+    fields:project(dt, share, function() self.pace.limits:prefetch() end)
     scalars:finish(t, dt)
     if self.pace:accepts_scalars(dt, scalars) then return true end
     fields:restore_pressure()
@@ -59,16 +59,13 @@ function Projection:try_implicit(t, dt)
   local scalars, long = self.scalars, self.implicit --[[@as neap.Implicit]]
   long:prepare(dt)
   scalars:begin(dt, self.pace.rates)
-  if not long:try(t, dt, self.pace.fastest, function(stage, first) scalars:lead(t, dt, stage, first) end) then
+  if not long:try(t, dt, self.pace:speed(), function(stage, first) scalars:lead(t, dt, stage, first) end) then
     scalars:undo()
     return false
   end
   if not scalars.staged[1] then scalars:finish(t, dt) end
   return true
 end
-
----@return number dt
-function Projection:choose() return self.pace:choose() end
 
 ---@param t number
 ---@param dt number
@@ -142,7 +139,7 @@ return function(flow, defaults)
   local force, torque = forces(flow, fields)
   return {
     load = function(written) fields:load(written) end,
-    dt = function() return self:choose() end,
+    dt = function() return self.pace:choose() end,
     fixed_step = options.dt ~= nil,
     step = function(t, dt) self:step(t, dt) end,
     force = force,

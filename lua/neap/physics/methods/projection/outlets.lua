@@ -3,6 +3,7 @@
 -- channel that a pressure drives. So only the part above a free speed is taken off: that at which fluid leaves by other
 -- sides, or which the outlet's head over another could give it.
 local neap = require "neap"
+local sides = require "neap.physics.flow.sides"
 
 local where = neap.where
 local outlets = {}
@@ -31,11 +32,9 @@ function outlets.rate(c, flow, is_upwind)
       local axis, outward = side.axis, side.outward
       local u, inner = outward * c.u[axis], outward * c:along(axis, -outward).u[axis]
       local head = neap.max(neap.min(u, 0) ^ 2 - c[FREE:format(side.name)] ^ 2, 0)
-      local is_on_side = neap.lt(c.index[axis], 0)
-      if outward > 0 then is_on_side = neap.gt(c.index[axis], c.cells[axis] - 1) end
       local carried = is_upwind and 0 or neap.max((u + inner) / 2, 0) * (u - inner)
       local change = (head - carried) / c.spacing[axis]
-      rate[axis] = rate[axis] + where(is_on_side, outward * change, 0)
+      rate[axis] = rate[axis] + where(side:has(c), outward * change, 0)
     end
   end
   return rate
@@ -48,7 +47,7 @@ local function head_meter(flow, state)
   local grid, force, pressures = flow.grid, flow.acceleration, {}
   local pull = force and state:mean("mean_force", function(c) return where(flow.geometry:is_solid(c), 0, force(c)) end)
   for _, side in ipairs(flow.sides) do
-    local function pressure(c) return side.pressure(c:along(side.axis, side.outward / 2)) end
+    local function pressure(c) return side.pressure(side:face(c)) end
     pressures[side.name] = side.kind == "outlet" and state:mean("outlet", pressure, { region = side.layer }) or nil
   end
   return function()
@@ -73,17 +72,16 @@ end
 ---@return fun(): number
 ---@return function prefetch
 function outlets.meter(flow, state)
-  local speeds, count = {}, 0
+  local speeds = {}
   for _, side in ipairs(flow.sides) do
     local function out_and_in(c)
-      local u = side.outward * c:along(side.axis, side.outward / 2).u[side.axis]
+      local u = side.outward * side:face(c).u[side.axis]
       return { leaving = u, entering = -u }
     end
     local is_open = side.kind == "outlet" or side.kind == "inlet"
     speeds[side.name] = is_open and state:max("through_side", out_and_in, { region = side.layer }) or nil
-    count = count + (side.kind == "outlet" and 1 or 0)
   end
-  local heads = count > 1 and head_meter(flow, state)
+  local heads = sides.count(flow.sides, "outlet") > 1 and head_meter(flow, state)
   local function free_speed(outlet, entering)
     local free = 0
     for name, through in pairs(speeds) do

@@ -1,8 +1,7 @@
 -- The length of a step. Advection, viscosity and the force's rates bound it beforehand. Where something drives the
 -- flow, the stages also show the step's error, which decides whether it is kept, and how long the next one is.
 local neap = require "neap"
-local outlets = require "neap.physics.methods.projection.outlets"
-local rates_of = require "neap.physics.flow.rates"
+local step_limits = require "neap.physics.methods.projection.step_limits"
 local upwind = require "neap.physics.methods.projection.upwind"
 
 local abs, vec = neap.abs, neap.vec
@@ -26,10 +25,7 @@ local SHORTEST = 1e-12 -- Of the step that stability allows.
 ---@field cfl number
 ---@field fixed number|false
 ---@field choice neap.ViscousChoice|false If viscosity may be implicit.
----@field measure function
----@field outlets fun(): number
----@field prefetch_outlets function
----@field meter neap.RateMeter
+---@field limits neap.StepLimits
 ---@field rates neap.Rates
 ---@field estimate function|false
 ---@field fastest number So far.
@@ -55,12 +51,6 @@ function Pace:damping(nu, crossing)
   return self.fields.is_upwind and math.max(all, all - least + crossing) or all
 end
 
----Queues the measures of the velocity that the next step needs, so that they can share a wait.
-function Pace:prefetch()
-  neap.prefetch(self.measure)
-  self.prefetch_outlets()
-end
-
 ---@return number dt
 function Pace:choose()
   local dt, bodies = self:for_fluid(), self.flow.moving
@@ -74,12 +64,9 @@ end
 
 ---@return number dt
 function Pace:for_fluid()
-  self:prefetch()
-  self.meter:prefetch()
-  local flow, fields, now = self.flow, self.fields, self.measure()
+  local flow, fields, now, rates, backflow = self.flow, self.fields, self.limits:measure()
   if now.is_bad == 1 then fields.viscosity:fail() end
   upwind.switch(fields, now)
-  local rates, backflow = self.meter:measure(), self.outlets()
   local damping = self:damping(now.nu or flow.viscosity, now.crossing) + backflow
   self.rates, self.fastest = rates, math.max(self.fastest, now.speed or now.crossing * self.finest / flow.grid.dim)
   fields.speed = math.max(flow.speed, self.fastest)
@@ -115,25 +102,13 @@ end
 ---@return number dt
 function Pace:check_fixed(crossing, damping)
   local rates, scheme, dt = self.rates, self.scheme, self.fixed --[[@as number]]
-  local least, cause = math.huge, ""
-  for _, limit in ipairs {
-    { scheme.advective / crossing, "the advective stability limit" },
-    { scheme.viscous / (damping + rates.u), damping < rates.u and "the force's stability limit" },
-    { scheme.advective / rates.rotation, "the force's stability limit" },
-    { COUPLING_LIMIT / rates.coupling, "the stability limit of buoyancy and sources" },
-  } do
-    if limit[1] < least then
-      least, cause = limit[1], limit[2] or "the viscous stability limit"
-    end
-  end
-  if dt <= least then return dt end
-  neap.fail(
-    "step %d: dt=%g is past %s of %.4g, so the run would be unstable; lower dt, or leave it out",
-    self.flow.state.step + 1,
-    dt,
-    cause,
-    least
-  )
+  local of_force, damped = "the force's stability limit", scheme.viscous / (damping + rates.u)
+  self.limits:check(dt, {
+    { name = "the advective stability limit", dt = scheme.advective / crossing },
+    { name = damping < rates.u and of_force or "the viscous stability limit", dt = damped },
+    { name = of_force, dt = scheme.advective / rates.rotation },
+    { name = "the stability limit of buoyancy and sources", dt = COUPLING_LIMIT / rates.coupling },
+  })
   return dt
 end
 
@@ -142,11 +117,8 @@ end
 ---@return number
 function Pace:share(dt) return math.min(1, dt / self.longest) end
 
----@param speed number
----@return number
-function Pace:allowed(speed)
-  return self.scheme.tolerance * math.max(speed, self.fastest, LEAST_SPEED * self.flow.speed)
-end
+---@return number speed Of which a step's error may be a share.
+function Pace:speed() return math.max(self.fastest, LEAST_SPEED * self.flow.speed) end
 
 ---@param dt number
 ---@return boolean
@@ -154,7 +126,7 @@ function Pace:accepts_stages(dt)
   if not self.estimate then return true end
   local found = self.estimate()
   local overrun = found.crossing * dt / (1.25 * self.cfl + OVERRUN)
-  self.error = math.max(found.error / self:allowed(found.speed), overrun ^ 3)
+  self.error = math.max(found.error / (self.scheme.tolerance * math.max(found.speed, self:speed())), overrun ^ 3)
   return neap.hold(self.error <= 1)
 end
 
@@ -168,7 +140,7 @@ function Pace:accepts_scalars(dt, scalars)
   for name, miss in pairs(scalars:misses()) do
     missed = missed + dt / 2 * miss * (self.rates.lift[name] or 0)
   end
-  local error = math.max(self.error, missed / self:allowed(0))
+  local error = math.max(self.error, missed / (self.scheme.tolerance * self:speed()))
   if neap.hold(error > 1) then return false end
   -- A step that was cut short, to land on a time, says little about longer ones.
   local proposed = dt * 0.8 * error ^ (-1 / 3)
@@ -232,12 +204,7 @@ end
 ---@param choice neap.ViscousChoice|false
 ---@return neap.Pace
 return function(scheme, options, fields, stages, choice)
-  local flow, state, fastest = fields.flow, fields.state, 0
-  for _, side in ipairs(flow.sides) do
-    local slides = side.kind == "wall" and type(side.value) == "table"
-    if slides then fastest = math.max(fastest, neap.max(abs(side.value))) end
-  end
-  local measure_outlets, prefetch_outlets = outlets.meter(flow, state)
+  local flow, limits = fields.flow, step_limits(fields, function(c) return measure(c, fields) end)
   return setmetatable({
     flow = flow,
     scheme = scheme,
@@ -248,12 +215,9 @@ return function(scheme, options, fields, stages, choice)
     cfl = options.cfl,
     fixed = options.dt or false,
     choice = choice,
-    measure = state:max("pace", function(c) return measure(c, fields) end):bind(state),
-    outlets = measure_outlets,
-    prefetch_outlets = prefetch_outlets,
-    meter = rates_of(flow, state.u),
+    limits = limits,
     estimate = stages.stages and estimator(fields, stages),
-    fastest = fastest,
+    fastest = limits.wall_speed,
     longest = options.dt or 0,
     accurate = math.huge,
     error = 0,

@@ -6,6 +6,8 @@ local momentum = require "neap.physics.methods.projection.momentum"
 local neap = require "neap"
 local outlets = require "neap.physics.methods.projection.outlets"
 local pressure = require "neap.physics.methods.pressure"
+local reads = require "neap.physics.flow.reads"
+local sides = require "neap.physics.flow.sides"
 local upwind = require "neap.physics.methods.projection.upwind"
 local viscosity = require "neap.physics.methods.projection.viscosity"
 local walls = require "neap.physics.methods.projection.walls"
@@ -255,15 +257,13 @@ end
 ---@param flow neap.Flow
 ---@return boolean
 local function is_driven(flow)
-  local count = 0
   for _, body in ipairs(flow.moving and flow.moving.list or {}) do
     if body.surface and neap.reads(flow, body.surface)[1] then return true end
   end
   for _, side in ipairs(flow.sides) do
     if type(side.value) == "function" then return true end
-    count = count + (side.kind == "outlet" and 1 or 0)
   end
-  return (count > 1 or flow.acceleration or flow.viscosity_at) and true or false
+  return (sides.count(flow.sides, "outlet") > 1 or flow.acceleration or flow.viscosity_at) and true or false
 end
 
 ---@param flow neap.Flow
@@ -274,10 +274,9 @@ local function reads_scalars(flow)
     local eddy = flow.eddy_viscosity and flow.eddy_viscosity(gradient(c), c) or 0
     return vec(force, eddy, flow.viscosity_at and flow.viscosity_at(c) or 0)
   end
-  for _, read in ipairs(flow.scalars[1] and neap.reads(flow, terms) or {}) do
-    for _, scalar in ipairs(flow.scalars) do
-      if read.name == scalar.name then return true end
-    end
+  local fields = reads(flow, flow.scalars[1] ~= nil and terms).field
+  for _, scalar in ipairs(flow.scalars) do
+    if fields[scalar.name] then return true end
   end
   return false
 end

@@ -62,7 +62,7 @@ return function(flow, defaults)
   local options = read_options(flow, defaults)
   local u, step = operators(flow, options), STEPS[options.version .. (options.is_paper and "_paper" or "")]
   local next_step, carry = pace(flow, options, u.state), dye(flow, options, u)
-  local wanted = 0
+  local longest = 0
   return {
     carries_scalars = true,
     fixed_step = options.dt ~= nil,
@@ -70,12 +70,12 @@ return function(flow, defaults)
     limits = { diffusion.limit(flow, options) },
     load = function(written) u:load(written) end,
     dt = function()
-      wanted = neap.hold(next_step())
-      if u.bodies then wanted = u.bodies.longest(wanted) end
-      return wanted
+      longest = neap.hold(next_step())
+      if u.bodies then longest = u.bodies.longest(longest) end
+      return longest
     end,
     step = function(t, dt)
-      u:begin(dt, dt / wanted)
+      u:begin(dt, dt / longest)
       step(u, t, dt)
       if carry then carry(t, dt) end
     end,

@@ -18,9 +18,7 @@ function kernels.fluid(flow, c) return where(flow.is_solid(c), 0, 1) end
 local function free(flow, face)
   local is_free = vec(face.dim, function() return 1 end)
   for _, side in ipairs(flow.sides) do
-    local index = face.index[side.axis]
-    local is_on_side = neap.lt(side.outward < 0 and index or face.cells[side.axis] - 1 - index, 0)
-    if side.kind ~= "outlet" then is_free[side.axis] = where(is_on_side, 0, is_free[side.axis]) end
+    if side.kind ~= "outlet" then is_free[side.axis] = where(side:has(face), 0, is_free[side.axis]) end
   end
   return flow.geometry:opening(face) * is_free
 end

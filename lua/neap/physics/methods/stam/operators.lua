@@ -21,7 +21,7 @@ local STAGES = { 1 / 4, 1 / 3, 1 / 2 }
 ---@field is_balanced boolean
 ---@field is_written boolean Something else has written u since the last step.
 ---@field is_start boolean
----@field share number This step, over the one that was wanted.
+---@field share number This step, over the longest that was allowed.
 ---@field solve fun(dt: number, share: number)
 ---@field spread fun(dt: number)
 local Operators = neap.class "operators of stable fluids"
@@ -165,15 +165,6 @@ function Operators:torque(body, gauge, about)
 end
 
 ---@param flow neap.Flow
----@return boolean
-local function force_reads_u(flow)
-  for _, read in ipairs(flow.acceleration and neap.reads(flow, flow.acceleration) or {}) do
-    if read.name == "u" then return true end
-  end
-  return false
-end
-
----@param flow neap.Flow
 ---@param options table
 ---@return neap.StamOperators
 return function(flow, options)
@@ -193,7 +184,7 @@ return function(flow, options)
   }
   local self = { flow = flow, options = options, state = state, is_written = false, is_start = false, share = 1 }
   self.kernels = kernels.define(flow, kind, options.version == "game")
-  self.stages = force_reads_u(flow) and not options.is_paper and STAGES or {}
+  self.stages = flow.force_reads_u and not options.is_paper and STAGES or {}
   self.is_balanced = options.version == "grid" and not options.is_paper
   if is_on_grid then
     local problem = { phi = state.p_change, b = state.u_divergence, open = flow.geometry.open or nil }

@@ -2,6 +2,7 @@
 -- step must follow whatever changes.
 local neap = require "neap"
 local rates = require "neap.physics.flow.rates"
+local reads = require "neap.physics.flow.reads"
 
 -- In radians a step: of a force that reads u, of buoyancy, and of a side or a force that reads the time.
 local TURN = { force = 0.2, coupling = 0.3, time = 0.2 }
@@ -15,10 +16,8 @@ local GROWTH, SHRINKING, FIRST = 1.2, 0.01, 0.1 -- Bounds on a step over the las
 ---@param region? table
 ---@return (fun(): number)?
 local function frequency_meter(flow, value, region)
-  local is_timed, steepest = false, 0
-  for _, read in ipairs(neap.reads(flow, value)) do
-    is_timed = is_timed or read.kind == "time"
-  end
+  if not reads(flow, value).time then return nil end
+  local steepest = 0
   local measure = flow.kind:max("frequency", function(c)
     local function size(vector)
       local most = neap.max(neap.abs(vector))
@@ -27,13 +26,11 @@ local function frequency_meter(flow, value, region)
     local slope = neap.partial(neap.vec(value(c)), c.t)
     return { slope = size(slope), bend = size(neap.partial(slope, c.t)) }
   end, { region = region })
-  return is_timed
-      and function()
-        local found = measure(flow)
-        steepest = math.max(steepest, found.slope)
-        return steepest > 0 and found.bend / steepest or 0
-      end
-    or nil
+  return function()
+    local found = measure(flow)
+    steepest = math.max(steepest, found.slope)
+    return steepest > 0 and found.bend / steepest or 0
+  end
 end
 
 ---@param flow neap.Flow
@@ -41,7 +38,7 @@ end
 local function frequency_meters(flow)
   local meters = { flow.acceleration and frequency_meter(flow, flow.acceleration) or nil }
   for _, side in ipairs(flow.sides) do
-    local function value(c) return side.pressure(c:along(side.axis, side.outward / 2)) end
+    local function value(c) return side.pressure(side:face(c)) end
     meters[#meters + 1] = frequency_meter(flow, value, side.layer)
   end
   return meters

@@ -12,7 +12,7 @@ local LEAST = 1e-17 -- Of a scaled residual, so that its products stay among f32
 ---@field problem neap.StokesProblem
 ---@field state neap.State
 ---@field cycles neap.VCycles
----@field sides table<integer, string>[] The kind of each, by axis and then by its outward direction.
+---@field sides table<integer, neap.Side>[] By axis, and then by outward direction.
 ---@field passes table<string, function>
 local Inverse = {}
 Inverse.__index = Inverse
@@ -22,16 +22,20 @@ Inverse.__index = Inverse
 ---@param outward integer
 ---@return neap.Value Whether it is on that side, or beyond it.
 function Inverse:is_on_side(face, axis, outward)
-  if not self.sides[axis][outward] then return false end
-  if outward < 0 then return neap.lt(face.index[axis], 0) end
-  return neap.gt(face.index[axis], face.cells[axis] - 1)
+  local side = self.sides[axis][outward]
+  return side ~= nil and side:has(face)
 end
+
+---@param axis integer
+---@param outward integer
+---@return string? # Nil if the axis is periodic.
+function Inverse:kind(axis, outward) return self.sides[axis][outward] and self.sides[axis][outward].kind end
 
 ---@param face neap.Cell
 ---@param a integer The component.
 ---@return neap.Value 1 if a cell stands for the face and it can move, and otherwise 0.
 function Inverse:is_free(face, a)
-  local is_fixed = self.sides[a][-1] ~= "outlet" and self:is_on_side(face, a, -1)
+  local is_fixed = self:kind(a, -1) ~= "outlet" and self:is_on_side(face, a, -1)
   return where(neap.any(is_fixed, self:is_on_side(face, a, 1)), 0, self.problem.open(face, a))
 end
 
@@ -39,8 +43,8 @@ end
 ---@param a integer
 ---@return neap.Value How many cells' fluid moves with it.
 function Inverse:volume(face, a)
-  local low = self.sides[a][-1] == "outlet" and self:is_on_side(face, a, -1)
-  local high = self.sides[a][1] == "outlet" and self:is_on_side(face:along(a, 1), a, 1)
+  local low = self:kind(a, -1) == "outlet" and self:is_on_side(face, a, -1)
+  local high = self:kind(a, 1) == "outlet" and self:is_on_side(face:along(a, 1), a, 1)
   return 1 + where(high, 0.5, 0) - where(low, 0.5, 0)
 end
 
@@ -63,7 +67,7 @@ end
 ---@return neap.Value joined 1 if the next face that way moves too, and nothing parts them.
 ---@return neap.Value held Otherwise, the number of conductances by which this one is held.
 function Inverse:neighbour(face, a, axis, step)
-  local kind, beyond = self.sides[axis][step], face:along(axis, step)
+  local kind, beyond = self:kind(axis, step), face:along(axis, step)
   local joined = self:is_free(beyond, a)
   if self.problem.parted then joined = joined * (1 - self.problem.parted(face, a, axis, step)) end
   local is_beyond = self:is_on_side(face:along(axis, axis == a and step > 0 and 1 or step / 2), axis, step)
@@ -73,8 +77,8 @@ end
 
 ---@param face neap.Cell
 ---@param a integer
----@return neap.Value
-function Inverse:inertia(face, a)
+---@return neap.Value # Of the operator, without the viscous term's part.
+function Inverse:diagonal(face, a)
   return self.problem.density(face, a) * (1 / face.stokes_step + self.problem.drag(face, a))
 end
 
@@ -84,7 +88,7 @@ function Inverse:assemble(c)
   local new = {}
   for a = 1, c.dim do
     local face = c:along(a, -0.5)
-    local sink = self:volume(face, a) * self:inertia(face, a)
+    local sink = self:volume(face, a) * self:diagonal(face, a)
     for axis = 1, c.dim do
       for step = -1, 1, 2 do
         local _, held = self:neighbour(face, a, axis, step)
@@ -109,7 +113,7 @@ function Inverse:load(c, force)
   for a = 1, c.dim do
     local face, far = c:along(a, -0.5), c:along(a, 0.5)
     local r = where(self:is_on_side(face, a, -1), 0.5, 1) * force(face, a)
-    if self.sides[a][1] == "outlet" then r = r + where(self:is_on_side(far, a, 1), force(far, a) / 2, 0) end
+    if self:kind(a, 1) == "outlet" then r = r + where(self:is_on_side(far, a, 1), force(far, a) / 2, 0) end
     r = self:is_free(face, a) * (c.stokes_scale / c.stokes_unit) * r
     new[R:format(a)] = where(neap.lt(neap.abs(r), LEAST), 0, r)
   end
@@ -121,9 +125,9 @@ end
 ---@return neap.Value
 function Inverse:correction(face, a)
   local function solved(step) return face.stokes_unit * face:along(a, step)[E:format(a)] end
-  if self.sides[a][1] ~= "outlet" then return self:is_free(face, a) * solved(0.5) end
+  if self:kind(a, 1) ~= "outlet" then return self:is_free(face, a) * solved(0.5) end
   local stiffness = 2 * self.problem.viscosity(face:along(a, -0.5)) * neap.total(1 / face.spacing ^ 2)
-  local own = face.stokes_residual[a] / (self:inertia(face, a) + stiffness)
+  local own = face.stokes_residual[a] / (self:diagonal(face, a) + stiffness)
   local far = self.problem.open(face, a) * solved(-0.5) + own
   return where(self:is_on_side(face, a, 1), far, self:is_free(face, a) * solved(0.5))
 end
@@ -172,7 +176,7 @@ return function(problem, shared)
     own[LINK:format(a)], own[SINK:format(a)], own[R:format(a)], own[E:format(a)] = part.link, part.sink, part.r, part.e
   end
   for _, side in ipairs(problem.flow.sides) do
-    sides[side.axis][side.outward] = side.kind
+    sides[side.axis][side.outward] = side
   end
   local state = neap.state(shared, own)
   local self = setmetatable({ problem = problem, state = state, cycles = cycles, sides = sides }, Inverse)

@@ -1,5 +1,6 @@
 -- The equation that an implicit step solves, for a fluid on `neap.Staggered` fields, and when it may be used.
 local neap = require "neap"
+local reads = require "neap.physics.flow.reads"
 
 local problems = {}
 
@@ -57,11 +58,8 @@ local function hindrance(flow, options)
   if neap.is_differentiating() then return "a gradient cannot follow it" end
   if options.sweeps then return "`sweeps` leaves the pressure unsolved" end
   if flow.viscosity == 0 then return "the fluids have no viscosity" end
-  for _, term in ipairs { flow.acceleration, flow.viscosity_at } do
-    for _, read in ipairs(term and neap.reads(flow, term) or {}) do
-      if read.kind == "random" then return "the force or the viscosity is random" end
-    end
-  end
+  if reads(flow, flow.acceleration).random then return "the force is random" end
+  if reads(flow, flow.viscosity_at).random then return "the viscosity is random" end
 end
 
 ---@param flow neap.Flow

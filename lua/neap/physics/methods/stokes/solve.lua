@@ -32,6 +32,18 @@ local Solve = {}
 Solve.__index = Solve
 
 ---@param h number
+---@param speed number
+function Solve:pass(h, speed)
+  self.problem.update()
+  self.passes.residual()
+  self.inverse:add(speed)
+  self.passes.divergence()
+  self.problem.project(h)
+  self.passes.rotate()
+  self.count = self.count + 1
+end
+
+---@param h number
 function Solve:prepare(h)
   local is_stale = h > STALE * self.fitted or h < self.fitted / STALE
   self.state.stokes_step, self.count = h, 0
@@ -44,22 +56,10 @@ function Solve:prepare(h)
   end
 end
 
----@param h number
----@param speed number
-function Solve:pass(h, speed)
-  self.problem.update()
-  self.passes.residual()
-  self.inverse:add(speed)
-  self.passes.expansion()
-  self.problem.project(h)
-  self.passes.rotate()
-  self.count = self.count + 1
-end
-
 ---A stiff lump turns freely in a thin fluid, but the cycles take turning for shear. So a pass may show less of the
 ---error than there is, by up to this factor.
 ---@return number
-function Solve:blindness()
+function Solve:hidden_error()
   local extremes, lump = self.extremes, LEAST_LUMP * neap.min(self.problem.flow.grid.spacing)
   local stiffness = self.state.stokes_step * extremes.nu / lump ^ 2
   return (1 + stiffness) / (1 + stiffness / (extremes.mu * extremes.fluidity))
@@ -89,7 +89,7 @@ function Solve:run(share, floor, speed)
     self:pass(h, speed)
     if pass == 1 then neap.prefetch(self.passes.change) end
     local left = mixer:after()
-    goal = goal or math.max(math.max(share * math.sqrt(self.passes.change()), floor) / self:blindness(), noise)
+    goal = goal or math.max(math.max(share * math.sqrt(self.passes.change()), floor) / self:hidden_error(), noise)
     if left <= goal then return self:hold_level() end
     least, waited = math.min(least, left), left < 0.9 * least and 0 or waited + 1
     if waited > PATIENCE or left > 100 * least then return left <= NEAR_ROUNDING * noise and self:hold_level() end
@@ -100,7 +100,7 @@ end
 function Solve:finish()
   self.mixer:finish()
   self.state.stokes_residual:discard()
-  self.state.stokes_expansion:discard()
+  self.state.stokes_divergence:discard()
 end
 
 ---@param problem neap.StokesProblem
@@ -112,7 +112,7 @@ return function(problem, shared)
     stokes_drift = 0,
     stokes_cells = 1,
     stokes_residual = shared.u:like { name = "u", boundaries = false },
-    stokes_expansion = shared.p:like { name = "divergence", boundaries = false },
+    stokes_divergence = shared.p:like { name = "divergence", boundaries = false },
   })
   local function each(fn)
     return function(face)
@@ -120,7 +120,7 @@ return function(problem, shared)
     end
   end
   local open, density = each(problem.open), each(problem.density)
-  local function expansion(c)
+  local function divergence(c)
     return neap.divergence(c, function(face) return open(face) * face.u end)
   end
   local function pass(name, fn) return state:kernel(name, fn, { check_rounding = false }):bind(state) end
@@ -137,10 +137,10 @@ return function(problem, shared)
     residual = pass("momentum_residual", function(c)
       return { stokes_residual = open(c) * density(c) * (problem.rate(c) - (c.u - c.stokes_base) / c.stokes_step) }
     end),
-    expansion = pass("expansion", function(c) return { stokes_expansion = expansion(c) } end),
+    divergence = pass("divergence_before", function(c) return { stokes_divergence = divergence(c) } end),
     -- What a projection must leave, as when the inlets miss their balance, would add up in the pressure.
     rotate = pass("viscous_pressure", function(c)
-      return { p = c.p - problem.viscosity(c) * (c.stokes_expansion - expansion(c)) }
+      return { p = c.p - problem.viscosity(c) * (c.stokes_divergence - divergence(c)) }
     end),
     extremes = state:max("fluid_extremes", extremes):bind(state),
     change = state:mean("stage_change", change):bind(state),

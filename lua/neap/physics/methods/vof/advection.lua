@@ -22,6 +22,43 @@ local MOST_REPAIR = 0.01 -- Times f (1 - f).
 local Advection = {}
 Advection.__index = Advection
 
+---@param time number
+---@param crossing number The most cells that fluid crosses along an axis in unit time.
+---@param sweeps function[] By axis.
+---@param call? table
+function Advection:sweep(time, crossing, sweeps, call)
+  local state, kernels, dim = self.state, self.kernels, self.state.grid.dim
+  local parts = math.max(1, math.ceil(math.abs(time) * crossing / MOST_CELLS))
+  state.drift_time = time / parts
+  for part = 1, parts do
+    kernels.freeze(state, call)
+    for n = 1, dim do
+      local axis = (self.count + part) % 2 == 0 and n or dim + 1 - n
+      kernels.slabs[axis](state, call)
+      sweeps[axis](state, call)
+    end
+  end
+end
+
+---Moves the method's own f, and the velocity `carried`.
+---@param time number
+---@param crossing number
+function Advection:advance(time, crossing)
+  self:sweep(time, crossing, self.kernels.with_momentum)
+  self.count = self.count + 1
+  if self.count % STEPS_BETWEEN_REPAIRS > 0 then return end
+  self.kernels.totals(self.state, { into = { spill = "all_spill", mixed = "all_mixed" } })
+  self.kernels.repair(self.state)
+end
+
+---Moves another field of shares, forward or back in time.
+---@param phase neap.Field
+---@param time number
+---@param crossing number
+function Advection:move(phase, time, crossing)
+  if time ~= 0 then self:sweep(time, crossing, self.kernels.alone, { phase = phase }) end
+end
+
 ---Youngs' gradient picks the main axis, and centred columns of three cells along it give the rest (Aulisa et al. 2007).
 ---@param c neap.Cell
 ---@param geometry neap.Geometry
@@ -119,43 +156,6 @@ local function carried(c, geometry, component, axis)
   local behind, ahead = u(c:along(axis, -1)), u(c:along(axis, 1))
   local new = u(c) + gain / neap.max(mass, inflow, neap.min(c.density_1, c.density_2) / 2)
   return neap.clamp(new, neap.min(behind, u(c), ahead), neap.max(behind, u(c), ahead))
-end
-
----@param time number
----@param crossing number The most cells that fluid crosses along an axis in unit time.
----@param sweeps function[] By axis.
----@param call? table
-function Advection:sweep(time, crossing, sweeps, call)
-  local state, kernels, dim = self.state, self.kernels, self.state.grid.dim
-  local parts = math.max(1, math.ceil(math.abs(time) * crossing / MOST_CELLS))
-  state.drift_time = time / parts
-  for part = 1, parts do
-    kernels.freeze(state, call)
-    for n = 1, dim do
-      local axis = (self.count + part) % 2 == 0 and n or dim + 1 - n
-      kernels.slabs[axis](state, call)
-      sweeps[axis](state, call)
-    end
-  end
-end
-
----Moves the method's own f, and the velocity `carried`.
----@param time number
----@param crossing number
-function Advection:advance(time, crossing)
-  self:sweep(time, crossing, self.kernels.with_momentum)
-  self.count = self.count + 1
-  if self.count % STEPS_BETWEEN_REPAIRS > 0 then return end
-  self.kernels.totals(self.state, { into = { spill = "all_spill", mixed = "all_mixed" } })
-  self.kernels.repair(self.state)
-end
-
----Moves another field of shares, forward or back in time.
----@param phase neap.Field
----@param time number
----@param crossing number
-function Advection:move(phase, time, crossing)
-  if time ~= 0 then self:sweep(time, crossing, self.kernels.alone, { phase = phase }) end
 end
 
 ---`spill` adds up what each cell has gained other than through its faces: from the divergence that the solver leaves,

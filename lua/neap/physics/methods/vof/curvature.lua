@@ -10,7 +10,7 @@ local slopes = require "neap.physics.flow.fluids.slopes"
 local gt, vec, where = neap.gt, neap.vec, neap.where
 local curvature = {}
 
-local WANTED = 2 * heights.NONE -- In a cell whose columns have failed.
+local FAILED = 2 * heights.NONE -- In a cell whose columns have failed.
 local LEEWAY = 0.05 -- Over a cell's width: how far the fit may be out on a smooth interface.
 local PRIOR = 0.01 -- The weight in the fit of what Youngs' gradient gives, beside about 1 for each height.
 
@@ -60,7 +60,7 @@ end
 ---@param contact neap.Contact
 ---@return neap.Value
 function curvature.by_heights(c, contact)
-  return heights.best(c, contact.flow.geometry, WANTED, function(...) return from_columns(c, contact, ...) end)
+  return heights.best(c, contact.flow.geometry, FAILED, function(...) return from_columns(c, contact, ...) end)
 end
 
 ---@param c neap.Cell

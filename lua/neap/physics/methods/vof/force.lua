@@ -4,19 +4,10 @@ local neap = require "neap"
 
 local force = {}
 
----@param reads table[] As `neap.reads` lists them.
----@return boolean
-local function has_velocity(reads)
-  for _, read in ipairs(reads) do
-    if read.name == "u" then return true end
-  end
-  return false
-end
-
 ---@param flow neap.Flow
 ---@param own table Gains the field `middle_force`, if it is needed.
 function force.add_fields(flow, own)
-  if not (flow.acceleration and has_velocity(neap.reads(flow, flow.acceleration))) then return end
+  if not flow.force_reads_u then return end
   own.middle_force = flow.u:like { name = "force", faces = true, boundaries = false }
 end
 
@@ -25,8 +16,7 @@ end
 ---@return neap.Value
 function force.at_middle(c, flow)
   if not flow.acceleration then return 0 end
-  local now = flow.acceleration(c)
-  return has_velocity(neap.reads(c, now)) and c.middle_force or now
+  return flow.force_reads_u and c.middle_force or flow.acceleration(c)
 end
 
 ---Gives a function to call before u is carried, and one to call after that, at the middle of the step.
@@ -35,7 +25,7 @@ end
 ---@return (fun(lead: number))? predict `lead` is half of this step over the last.
 ---@return function? evaluate
 function force.stages(flow, method_state)
-  if not method_state.kind.fields.middle_force then return nil, nil end
+  if not flow.force_reads_u then return nil, nil end
   local middle, before = method_state.u:like { name = "u" }, method_state.u:like { name = "u", boundaries = false }
   local state = neap.state(method_state, { middle_u = middle, earlier_u = before, middle_lead = 0 })
   local predict = state:kernel("middle_u", function(c)

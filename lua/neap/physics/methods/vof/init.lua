@@ -52,7 +52,7 @@ function Vof:step(t, dt)
   neap.set_time(t + dt / 2)
   if self.find_force then self.find_force() end
   if not fields.last_dt then fields:balance(dt, viscosity.kernels.first_change) end
-  viscosity:step(t, dt, self.pace:share(dt), function() self.pace:prefetch() end)
+  viscosity:step(t, dt, self.pace:share(dt), function() self.pace.limits:prefetch() end)
   fields.last_dt = dt
   self:keep_carrier()
   neap.defer({ self.flow.phase }, self.observe)

@@ -37,6 +37,58 @@ local SAFETY = 0.9
 local Viscosity = {}
 Viscosity.__index = Viscosity
 
+---@param t number
+---@param dt number
+---@param share number Of the pressure's tolerance.
+---@param look_ahead function Queues measures of the new u.
+function Viscosity:step(t, dt, share, look_ahead)
+  if self.is_watching and self:is_implicit(dt) then
+    self:implicit_step(t, dt)
+  else
+    self:explicit_step(dt)
+    neap.set_time(t + dt)
+    self.fields:project(dt, self.slack * share, look_ahead)
+    if self:parts(dt) > 1 then self.kernels.rotate(self.state) end
+  end
+  if self.is_watching then self:judge(dt) end
+  self.has_slope = self.is_watching
+end
+
+---@param dt number
+function Viscosity:explicit_step(dt)
+  local state, kernels, parts = self.state, self.kernels, self:parts(dt)
+  if parts == 1 then return kernels.accelerate(state) end
+  state.try_dt = dt / parts
+  kernels.accelerate_first(state)
+  for _ = 2, parts do
+    kernels.accelerate_again(state)
+  end
+  state.try_dt = dt
+  state.push:discard()
+end
+
+---@param t number
+---@param dt number
+function Viscosity:implicit_step(t, dt)
+  local state, fields = self.state, self.fields
+  self.solve = self.solve or solver(problems.new(fields, self:terms()), state)
+  self.kernels.find_push(state)
+  self.kernels.guess(state)
+  neap.set_time(t + dt)
+  self.solve:prepare(dt)
+  local speed = math.max(self.fastest, 1e-3 * fields.speed)
+  for start = 1, MOST_STARTS do
+    if self.solve:run(SOLVE_CHANGE, SOLVE_SPEED * speed, speed) then break end
+    if start == MOST_STARTS then
+      neap.fail("at t = %.4g the viscous solve does not converge; set a shorter dt, or viscous=explicit", t)
+    end
+  end
+  self.solve:finish()
+  state.push:discard()
+  state.stokes_base:discard()
+  state.try_dt = dt
+end
+
 ---@param dt number
 ---@return integer
 function Viscosity:parts(dt) return math.max(1, math.ceil(dt / self.explicit * (1 - 1e-9))) end
@@ -86,41 +138,6 @@ function Viscosity:begin()
   self.kernels.remember(self.state)
 end
 
----@param dt number
-function Viscosity:push(dt)
-  local state, kernels, parts = self.state, self.kernels, self:parts(dt)
-  if parts == 1 then return kernels.accelerate(state) end
-  state.try_dt = dt / parts
-  kernels.accelerate_first(state)
-  for _ = 2, parts do
-    kernels.accelerate_again(state)
-  end
-  state.try_dt = dt
-  state.push:discard()
-end
-
----@param t number
----@param dt number
-function Viscosity:solve_for(t, dt)
-  local state, fields = self.state, self.fields
-  self.solve = self.solve or solver(problems.new(fields, self:terms()), state)
-  self.kernels.find_push(state)
-  self.kernels.guess(state)
-  neap.set_time(t + dt)
-  self.solve:prepare(dt)
-  local speed = math.max(self.fastest, 1e-3 * fields.speed)
-  for start = 1, MOST_STARTS do
-    if self.solve:run(SOLVE_CHANGE, SOLVE_SPEED * speed, speed) then break end
-    if start == MOST_STARTS then
-      neap.fail("at t = %.4g the viscous solve does not converge; set a shorter dt, or viscous=explicit", t)
-    end
-  end
-  self.solve:finish()
-  state.push:discard()
-  state.stokes_base:discard()
-  state.try_dt = dt
-end
-
 ---With z = nu k^2 dt for the change's own wavenumber, backward Euler misses z / (2 (1 + z)^2) of that change. Nor can
 ---it miss more than its second difference in time, damped likewise. A miss counts for less the sooner it fades.
 ---@param dt number
@@ -134,23 +151,6 @@ function Viscosity:judge(dt)
   self.accurate.lag = longest(lag, (self.fields.flow.is_steady and STEADY_LAG or LAG) * self.fastest)
   self.accurate.wave = longest(bend, WAVE * self.fastest)
   self.kernels.find_slope(self.state)
-end
-
----@param t number
----@param dt number
----@param share number Of the pressure's tolerance.
----@param look_ahead function Queues measures of the new u.
-function Viscosity:step(t, dt, share, look_ahead)
-  if self.is_watching and self:is_implicit(dt) then
-    self:solve_for(t, dt)
-  else
-    self:push(dt)
-    neap.set_time(t + dt)
-    self.fields:project(dt, self.slack * share, look_ahead)
-    if self:parts(dt) > 1 then self.kernels.rotate(self.state) end
-  end
-  if self.is_watching then self:judge(dt) end
-  self.has_slope = self.is_watching
 end
 
 ---@param c neap.Cell On a face.
