@@ -179,6 +179,12 @@ test("a short last step leaves the force as it was", function()
   end
 end)
 
+with_each_method("a shipped method refuses an obstacle that is replaced", function(method)
+  local spec = { viscosity = 1, speed = 1, obstacles = BLOCK, stop = { steps = 2 } }
+  function spec.after_step(flow) flow.geometry:replace(flow.bodies[1], BLOCK:move { 1, 0 }) end
+  t.fails(2, function() run({ cells = { 40, 20 } }, spec, method) end, "cannot follow", "geometry_test.lua:")
+end)
+
 test("a solid may end on the domain's sides", function()
   local post = shapes.circle { centre = { 14, 9 }, radius = 3 }
   local duct = shapes.box { centre = { 20, 10 }, size = { 40, 20 } }

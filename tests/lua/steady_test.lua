@@ -99,6 +99,20 @@ test("a mean is taken before a steady run stops, and has no values until then", 
   t.equal({ result.state.u_mean:has_values(), result.state.p_mean:has_values() }, { false, false })
 end)
 
+test("a mean counts every step, also when the step is given", function()
+  for _, method in ipairs { "projection", "stam" } do
+    local result = small.run({
+      grid = { cells = { 2, 2 }, size = { 100, 100 }, periodic = true },
+      viscosity = 1,
+      speed = 1,
+      force = function(c) return { 2 * math.pi * neap.sin(2 * math.pi * c.t), 0 } end, -- So u = 1 - cos(2 pi t).
+      average_from = 0,
+      stop = { time = 4 },
+    }, { method = method, dt = 1 / 9 })
+    t.near(result.state.u_mean:at(0, 0).x, 1, 0.03, method)
+  end
+end)
+
 test("a mean does not depend on the stated speed", function()
   local _, result = couette {
     speed = 0.01,

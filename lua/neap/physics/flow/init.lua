@@ -22,7 +22,7 @@ local KEYS = check.words [[
 ]]
 local STEADY_TOLERANCE = 1e-6
 -- In these a lattice's fluid crosses about a cell. The number is odd, as some of its errors alternate.
-local FIXED_STEPS_BETWEEN_MEANS = 9
+local LATTICE_STEPS_BETWEEN_MEANS = 9
 
 local energy = neap.kind({ fields = { u = neap.vector } }):mean(
   "energy",
@@ -47,13 +47,18 @@ local function stopping_rule(flow, spec)
   return { time = stop.time, steps = stop.steps, when = (is_steady or stop.when or stop.contact) and when or nil }
 end
 
+---Whether a method is like lattice Boltzmann: its steps are fixed and very short, and it has only a centred velocity.
+---@param solver neap.Solver
+---@return boolean
+local function is_lattice(solver) return solver.fixed_step and not (solver.faces or solver.carries_scalars) or false end
+
 ---The method's step together with the scalars', to second order. A lattice takes its force at the end of a step, so
 ---there the scalars go first. Otherwise they move half before and half after.
 ---@param flow neap.Flow
 ---@param solver neap.Solver
 ---@return fun(t: number, dt: number)
 local function whole_step(flow, solver)
-  local before = solver.fixed_step and not solver.faces and 1 or 0.5
+  local before = is_lattice(solver) and 1 or 0.5
   local carry = flow.scalars[1] and not solver.carries_scalars and transport(flow, solver.faces, before == 1)
   if flow.conditions[1] and not flow.exchange then
     neap.refuse "this method moves scalars in a way of its own, and cannot give them a value or a slope on a body"
@@ -158,7 +163,7 @@ return function(spec)
       step(t, dt)
       particles.move(sets)
       if spec.after_step then spec.after_step(flow, t + dt, dt) end
-      local is_due = not solver.fixed_step or flow.state.step % FIXED_STEPS_BETWEEN_MEANS == 0
+      local is_due = not is_lattice(solver) or flow.state.step % LATTICE_STEPS_BETWEEN_MEANS == 0
       if flow.means and (is_due or not flow.state.u_mean:has_values()) then flow.means:add(t + dt) end
       if solver.load() then flow.state.vars.is_stirred = true end
     end,

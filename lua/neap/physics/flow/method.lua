@@ -28,10 +28,22 @@ local method = {}
 ---@field two_fluids? boolean
 
 local ONE_FLUID_ONLY = "this method cannot run two fluids; use method=projection"
+
+---The shipped methods build their solvers and forces on the obstacles as they start.
+---@param geometry neap.Geometry
+local function refuse_changes(geometry)
+  local is_built = false
+  geometry:derive(function()
+    if is_built then neap.refuse "this method cannot follow an obstacle that is replaced; move it with neap.body" end
+    is_built = true
+  end)
+end
+
 local BUILT_IN = {}
 for _, name in ipairs { "lbm", "projection", "stam" } do
   BUILT_IN[name] = function(flow, defaults)
     if flow.fluids and name ~= "projection" then neap.refuse(ONE_FLUID_ONLY) end
+    if flow.geometry.has_bodies then refuse_changes(flow.geometry) end
     return require("neap.physics.methods." .. (flow.fluids and "vof" or name))(flow, defaults)
   end
 end
