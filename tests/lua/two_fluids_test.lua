@@ -216,15 +216,15 @@ test("water rises in a slot between obstacles by Jurin's law, and hangs on them"
   t.near(result.flow:force().y / pull, -1, 0.02)
 end)
 
-test("a drop on a wall that slopes across the grid takes about its contact angle", function()
+test("a drop on a wall that slopes across the grid takes its contact angle", function()
   local up, base = vec(-sin(pi / 9), cos(pi / 9)), vec(0.5, 0.303)
-  local drop = shapes.circle { centre = base, radius = 0.2 }
+  local drop = shapes.circle { centre = base + 0.06 * up, radius = 0.17 } -- It starts at 111 degrees.
   local found = run({ cells = { 40, 28 }, size = { 1, 0.7 } }, {
     fluids = { { density = 1, viscosity = 0.02, shape = drop }, { density = 0.1, viscosity = 0.02 } },
     obstacles = shapes.box({ centre = { 0, -2 }, size = { 8, 4 } }):turn(20):move(base),
     surface_tension = 1,
-    contact_angle = 60,
-    stop = { time = 0.6 },
+    contact_angle = 130,
+    stop = { time = 1 },
   }).flow:fluid(1)
   local function centroid(degrees) -- Of a circular cap, above its base.
     local theta = math.rad(degrees)
@@ -232,7 +232,7 @@ test("a drop on a wall that slopes across the grid takes about its contact angle
     return math.sqrt(found.volume / area) * (2 * sin(theta) ^ 3 / (3 * area) - cos(theta))
   end
   local height = neap.dot(found.centroid - base, up)
-  assert(height > centroid(48) and height < centroid(72), "the angle is over 12 degrees out")
+  assert(height > centroid(127) and height < centroid(133), "the angle is over 3 degrees out")
 end)
 
 if t.is_full then

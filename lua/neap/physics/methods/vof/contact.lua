@@ -6,6 +6,7 @@ local slopes = require "neap.physics.flow.fluids.slopes"
 local gt, vec, where = neap.gt, neap.vec, neap.where
 
 local FILM = 0.1 -- An interface that is nearer than this sine to lying along a wall has no clear direction t.
+local FAR = 10 -- Cells from an obstacle: beyond the reach of any column.
 
 ---@class neap.Contact
 ---@field flow neap.Flow
@@ -25,6 +26,15 @@ function Contact:on_obstacle(c)
   local n = -unit(slopes.youngs(c, self.flow.geometry) * (c.spacing[1] / c.spacing), 1e-12)
   local t = unit(n - neap.dot(n, c.wall_normal) * c.wall_normal, FILM)
   return c.wall_cosine * c.wall_normal + neap.sqrt(1 - c.wall_cosine ^ 2) * t, t
+end
+
+---@param c neap.Cell Near an obstacle.
+---@param point neap.Value On the interface, from the centre.
+---@return neap.Value way From there to the contact line, along an interface that is straight.
+---@return neap.Value gap From there to the obstacle's true surface.
+function Contact:way_to_obstacle(c, point)
+  local gap, _, t = c.wall_gap + neap.dot(point, c.wall_normal), self:on_obstacle(c)
+  return gap * (c.wall_cosine / neap.sqrt(1 - c.wall_cosine ^ 2) * t - c.wall_normal), gap
 end
 
 ---A side with a right angle needs nothing, as its ghost cells are mirrors.
@@ -78,6 +88,7 @@ local function survey_obstacles(flow)
   local state = neap.state(flow.grid, {
     wall_normal = neap.vector(stored),
     wall_cosine = neap.scalar(stored),
+    wall_gap = neap.scalar(stored),
     distance = geometry.distance,
     solid = geometry.solid,
     open_faces = geometry.open,
@@ -97,10 +108,12 @@ local function survey_obstacles(flow)
     for number, angle in pairs(flow.fluids.body_angles) do
       cosine = where(neap.eq(geometry:body(c), number), math.cos(angle), cosine)
     end
-    return { wall_normal = unit(neap.clamp(vec(c.dim, slope), -2, 2), 1e-6), wall_cosine = cosine }
+    local gradient = neap.clamp(vec(c.dim, slope), -2, 2)
+    local gap = neap.clamp(c.distance / neap.max(neap.norm(gradient), 1e-6), 0, FAR * neap.max(c.spacing))
+    return { wall_normal = unit(gradient, 1e-6), wall_cosine = cosine, wall_gap = gap }
   end)
   geometry:derive(function() survey(state) end)
-  return { wall_normal = state.wall_normal, wall_cosine = state.wall_cosine }
+  return { wall_normal = state.wall_normal, wall_cosine = state.wall_cosine, wall_gap = state.wall_gap }
 end
 
 ---@param flow neap.Flow

@@ -11,49 +11,67 @@ local gt, vec, where = neap.gt, neap.vec, neap.where
 local curvature = {}
 
 local FAILED = 2 * heights.NONE -- In a cell whose columns have failed.
+local NEAR = 2 -- Cells. An interface that is further from an obstacle does not end on it in the next column.
+local SHORTEST, LONGEST = 0.5, 2.5 -- Cells over which n changes. Less would need a shorter step.
 local LEEWAY = 0.05 -- Over a cell's width: how far the fit may be out on a smooth interface.
 local PRIOR = 0.01 -- The weight in the fit of what Youngs' gradient gives, beside about 1 for each height.
 
----On a wall that slopes across the grid, most columns end on its steps. They serve where no others do, but only in a
----cell that has a wall along them. Elsewhere they would not see the contact angle, and would pin the interface.
 ---@param c neap.Cell
----@param geometry neap.Geometry
+---@param n neap.Value The interface's normal.
 ---@param main integer
----@return neap.Value
-local function cut_preference(c, geometry, main)
-  if not geometry.has_bodies then return 0 end
-  local closed = 1 - c.open_faces
-  return where(gt(neap.total(closed), closed[main]), 1e-3, 0)
+---@return neap.Value # How many cells it rises along that axis, across a column.
+local function rise_of(c, n, main)
+  local sizes = neap.abs(n) * c.spacing
+  return neap.clamp((neap.total(sizes) - sizes[main]) / neap.max(sizes[main], 1e-6 * c.spacing[main]), 0.05, 1.5)
 end
 
+---Along each other axis n changes between two places. Each is the face to the next column, or if the interface ends on
+---an obstacle before that, the contact line on its true surface. So the steps of a sloping wall do not hold the line.
 ---@param c neap.Cell
 ---@param contact neap.Contact
 ---@param main integer The axis of the columns.
 ---@param is_above neap.Value
 ---@return neap.Value kappa
----@return neap.Value greatest Of the heights that it uses.
----@return neap.Value preference
+---@return neap.Value greatest Of the heights that it uses, or NONE if it cannot serve.
 local function from_columns(c, contact, main, is_above)
-  local geometry = contact.flow.geometry
-  local function h(at) return heights.cut_column(at, geometry, main, is_above) end
-  local kappa, greatest, cuts = 0, h(c)
+  local geometry, zero = contact.flow.geometry, 0 * c.spacing
+  local on_obstacle = geometry.has_bodies and contact:on_obstacle(c) or zero
+  local function h(at) return heights.completed_column(at, geometry, main, is_above, rise_of(c, on_obstacle, main)) end
+  local kappa, greatest, is_sound, way, gap = 0, h(c), true, zero, 0
+  if geometry.has_bodies then
+    way, gap = contact:way_to_obstacle(c, vec(c.dim, function(d) return d == main and greatest or 0 end) * c.spacing)
+  end
   local function slope(at, axis, step, counts)
-    local open, beyond, cut = geometry:opening(at:along(axis, step / 2), axis), h(at:along(axis, step))
-    greatest, cuts = neap.max(greatest, counts * open * beyond), cuts + counts * open * cut
-    return open * step * (beyond - h(at)) * (c.spacing[main] / c.spacing[axis])
+    local open, beyond, seen = counts * geometry:opening(at:along(axis, step / 2), axis), h(at:along(axis, step))
+    greatest = neap.max(greatest, open * beyond)
+    return step * (beyond - h(at)) * (c.spacing[main] / c.spacing[axis]), open * neap.min(2 * seen, 1)
+  end
+  local function slope_across(axis, step, is_seen)
+    local sum, weights = 0, 0
+    for side = -1, 1, 2 do
+      for _, at in ipairs { c, c:along(axis, step) } do
+        local value, weight = slope(at, 6 - main - axis, side, rawequal(at, c) and 1 or is_seen)
+        sum, weights = sum + weight * value, weights + weight
+      end
+    end
+    return sum / neap.max(weights, 1e-6)
   end
   for axis = 1, c.dim do
+    local turn, length = 0, 0
     for step = -1, axis == main and -2 or 1, 2 do
-      local along, across, other = slope(c, axis, step, 1), 0, 6 - main - axis
-      local open = geometry:opening(c:along(axis, step / 2), axis)
-      for side = -1, c.dim == 3 and 1 or -2, 2 do
-        across = across + (slope(c, other, side, 1) + slope(c:along(axis, step), other, side, open)) / 4
-      end
-      local n = where(is_above, along, -along) / neap.sqrt(1 + along ^ 2 + across ^ 2)
-      kappa = kappa + step * contact:normal(c, axis, step, n) / c.spacing[axis]
+      local along, seen = slope(c, axis, step, 1)
+      local across = c.dim == 3 and slope_across(axis, step, seen) or 0
+      local n = contact:normal(c, axis, step, where(is_above, along, -along) / neap.sqrt(1 + along ^ 2 + across ^ 2))
+      turn = turn + step * (seen * n + (1 - seen) * on_obstacle[axis])
+      length = length + seen / 2 + (1 - seen) * step * way[axis] / c.spacing[axis]
+      is_sound = neap.all(is_sound, neap.any(neap.ge(seen, 1), neap.lt(gap, NEAR * neap.max(c.spacing))))
+    end
+    if axis ~= main then
+      kappa = kappa + turn / (neap.clamp(length, SHORTEST, LONGEST) * c.spacing[axis])
+      is_sound = neap.all(is_sound, gt(length, 0.1))
     end
   end
-  return kappa, greatest, where(gt(cuts, 0), cut_preference(c, geometry, main), 1)
+  return kappa, where(is_sound, greatest, heights.NONE)
 end
 
 ---@param c neap.Cell With an interface.

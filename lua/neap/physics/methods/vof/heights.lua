@@ -26,24 +26,25 @@ end
 ---@param axis integer
 ---@param is_above neap.Value The first fluid lies further along the axis than the second.
 ---@return neap.Value height Above the centre, in cells.
----@return neap.Value cuts How many of its ends do.
-function heights.cut_column(c, geometry, axis, is_above)
+---@return neap.Value below Where an obstacle ends it, the upper fluid's share of its lowest cell,
+---@return neap.Value above and the lower fluid's of its highest. Otherwise they are 0.
+local function cut_column(c, geometry, axis, is_above)
   local function lower(k)
     local f = c:along(axis, k).phase
     return where(is_above, 1 - f, f)
   end
-  local total, cuts = lower(0) - 0.5, 0
+  local total, cuts = lower(0) - 0.5, {}
   for step = -1, 1, 2 do -- Upward, what is left of the lower fluid; downward, of the upper.
     local function left(k) return step > 0 and lower(k) or 1 - lower(-k) end
     local sum, cut = where(lt(left(REACH[c.dim]), PURE), 0, step * BROKEN), 0
     for k = REACH[c.dim], 1, -1 do
       local has_ended, open = lt(left(k - 1), PURE), geometry:opening(c:along(axis, step * (k - 0.5)), axis)
       sum = where(has_ended, 0, open * where(lt(left(k), left(k - 1) + PURE), left(k) + sum, step * BROKEN))
-      cut = geometry.has_bodies and where(has_ended, 0, neap.max(1 - open, cut)) or 0
+      cut = geometry.has_bodies and where(has_ended, 0, where(gt(open, 0), cut, left(k - 1))) or 0
     end
-    total, cuts = total + step * sum, cuts + cut
+    total, cuts[step] = total + step * sum, cut
   end
-  return total, cuts
+  return total, cuts[-1], cuts[1]
 end
 
 ---@param c neap.Cell
@@ -52,8 +53,23 @@ end
 ---@param is_above neap.Value
 ---@return neap.Value height
 function heights.column(c, geometry, axis, is_above)
-  local height, cuts = heights.cut_column(c, geometry, axis, is_above)
-  return height + BROKEN * cuts
+  local height, below, above = cut_column(c, geometry, axis, is_above)
+  return where(gt(below + above, 0), BROKEN, height)
+end
+
+---Where the interface runs into a solid cell, the column gains the corner that it would cut off there.
+---@param c neap.Cell
+---@param geometry neap.Geometry
+---@param axis integer
+---@param is_above neap.Value
+---@param rise neap.Value Of the interface across the column, in cells, if it meets an obstacle.
+---@return neap.Value height
+---@return neap.Value seen The share of the column's width in which the interface lies in the fluid.
+function heights.completed_column(c, geometry, axis, is_above, rise)
+  local height, below, above = cut_column(c, geometry, axis, is_above)
+  if not geometry.has_bodies then return height, 1 end
+  local function seen(share) return neap.sqrt(neap.clamp(2 * (1 - share) / rise, 0, 1)) end
+  return height + rise / 2 * ((1 - seen(above)) ^ 2 - (1 - seen(below)) ^ 2), seen(neap.max(below, above))
 end
 
 ---@param height neap.Value
@@ -64,16 +80,14 @@ function heights.is_whole(height) return lt(height, BROKEN / 2) end
 ---@param c neap.Cell
 ---@param geometry neap.Geometry
 ---@param otherwise number
----@param along fun(axis: integer, is_above: neap.Value): neap.Value, neap.Value, neap.Value? The value, its greatest
----height, and a factor on the preference for it.
+---@param along fun(axis: integer, is_above: neap.Value): neap.Value, neap.Value The value, and its greatest height.
 ---@return neap.Value
 function heights.best(c, geometry, otherwise, along)
   local gradient, value, steepest = slopes.youngs(c, geometry), otherwise, 0
   for axis = 1, c.dim do
-    local found, greatest, factor = along(axis, gt(gradient[axis], 0))
-    local preference = (factor or 1) * abs(gradient[axis])
-    local is_better = heights.is_whole(greatest) & gt(preference, steepest)
-    value, steepest = where(is_better, found, value), where(is_better, preference, steepest)
+    local found, greatest = along(axis, gt(gradient[axis], 0))
+    local is_better = heights.is_whole(greatest) & gt(abs(gradient[axis]), steepest)
+    value, steepest = where(is_better, found, value), where(is_better, abs(gradient[axis]), steepest)
   end
   return value
 end
