@@ -56,7 +56,11 @@ local function scheme(flow, faces, u)
     end
   end
   local largest = kind:max("exchange_rate", function(c) return fluxes.exchange_rate(flow, c, velocity) end)
-  return advance, function(age) return largest(state, { carrier_age = age or 0 }) end, residues
+  local function exchange_rate(age)
+    if age then state.carrier_age = age end
+    return largest(state)
+  end
+  return advance, exchange_rate, residues
 end
 
 ---For a lattice's short, fixed steps. The velocity is projected only now and then, and extrapolated in time between.

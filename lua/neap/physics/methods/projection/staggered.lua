@@ -26,6 +26,7 @@ local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves u
 ---@field keeps_corners boolean Not if the faces of a solid cell would read its scalars, which it does not have.
 ---@field sheets { parted: neap.Field, across: function, is_parted: function }|false If there are thin walls.
 ---@field is_upwind boolean
+---@field switches_upwind boolean
 ---@field is_driven boolean Something can speed the fluid up in a way that its present speed does not foretell.
 ---@field viscosity neap.CellViscosity|false If it varies.
 ---@field speed number The flow's, or the greatest so far if that is more.
@@ -314,7 +315,7 @@ return function(flow, options, density_ratio, more)
   own.u_centred, own.p_centred, own.u_edit = flow.u, flow.p, flow.u
   own.p_lead, own.q_sign, own.try_dt, own.stage_weight, own.body_number, own.gauge = 0, 1, 0, 1, 0, 0
   outlets.add_parameters(flow, own)
-  upwind.add_parameters(flow, own)
+  self.switches_upwind = upwind.add_parameters(flow, own) and self.is_upwind
   if flow.viscosity_at or flow.eddy_viscosity then
     own.cell_viscosity = flow.p:like { name = "viscosity", boundaries = no_slope }
   end

@@ -16,6 +16,7 @@ local STAGES = { 1 / 4, 1 / 3, 1 / 2 }
 ---@field options table
 ---@field state neap.State
 ---@field kernels table<string, any>
+---@field in_place table<string, function> Those kernels, with u itself as `u_forced`.
 ---@field bodies neap.StamBodies|false Those that move.
 ---@field stages number[]
 ---@field is_balanced boolean
@@ -26,7 +27,7 @@ local STAGES = { 1 / 4, 1 / 3, 1 / 2 }
 ---@field spread fun(dt: number)
 local Operators = neap.class "operators of stable fluids"
 
-function Operators:advect() self.kernels.advect(self.state, { u_forced = self.flow.u }) end
+function Operators:advect() self.in_place.advect() end
 
 ---The same for what `add_force` gave, by the velocity before it.
 function Operators:advect_forced()
@@ -48,7 +49,8 @@ function Operators:predict()
   local state, u = self.state, self.flow.u
   for _, share in ipairs(self.stages) do
     self.kernels.acceleration(state, { u = u })
-    self.kernels.accelerate(state, { stage_share = share })
+    state.stage_share = share
+    self.kernels.accelerate(state)
     u = state.u_forced
   end
   return u
@@ -58,12 +60,13 @@ end
 ---@param t number
 function Operators:find_acceleration(t)
   neap.set_time(t)
-  self.kernels.acceleration(self.state, { u = self:predict() })
+  self.kernels.acceleration(self.state, self.stages[1] and { u = self:predict() })
 end
 
 ---@param share number Of the step.
 function Operators:accelerate(share)
-  self.kernels.accelerate(self.state, { u_forced = self.flow.u, stage_share = share })
+  self.state.stage_share = share
+  self.in_place.accelerate()
 end
 
 ---Adds the force at the centres: to u, or for the paper's order to a copy of it.
@@ -86,7 +89,8 @@ function Operators:diffuse_and_project() fourier(self.flow, self.state) end
 ---@param offset number How much of the faces' old offset from the centres they keep.
 function Operators:project_faces(dt, velocity, offset)
   local state = self.state
-  self.kernels.to_faces(state, { stage_share = velocity, offset_share = offset })
+  state.stage_share, state.offset_share = velocity, offset
+  self.kernels.to_faces(state)
   local bodies = velocity == 1 and self.bodies
   if bodies then bodies.immersed:hold(1, 1) end
   self.kernels.divergence(state)
@@ -101,8 +105,14 @@ end
 function Operators:project(dt)
   self:project_faces(dt, 1, 1 - self.share)
   self:accelerate(1)
-  self.kernels.add_pressure(self.state, { stage_share = self.share })
+  self:add_pressure(self.share)
   self.share = 1
+end
+
+---@param share number Of the change that the last solve found.
+function Operators:add_pressure(share)
+  self.state.stage_share = share
+  self.kernels.add_pressure(self.state)
 end
 
 ---The same where the force has been added already.
@@ -132,7 +142,7 @@ function Operators:begin(dt, share)
   if self.is_balanced and self.is_start and self.flow.acceleration then
     self.kernels.acceleration(state)
     self:project_faces(dt, 0, 0)
-    self.kernels.add_pressure(state)
+    self:add_pressure(1)
   end
   if self.is_balanced and self.is_written then
     state.u_rate:set(0)
@@ -184,6 +194,10 @@ return function(flow, options)
   }
   local self = { flow = flow, options = options, state = state, is_written = false, is_start = false, share = 1 }
   self.kernels = kernels.define(flow, kind, options.version == "game")
+  self.in_place = {
+    advect = self.kernels.advect:bind(state, { u_forced = flow.u }),
+    accelerate = self.kernels.accelerate:bind(state, { u_forced = flow.u }),
+  }
   self.stages = flow.force_reads_u and not options.is_paper and STAGES or {}
   self.is_balanced = options.version == "grid" and not options.is_paper
   if is_on_grid then
