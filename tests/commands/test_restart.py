@@ -154,7 +154,7 @@ def test_what_cannot_be_resumed_is_refused_and_left_alone(neap):
     refused("not a checkpoint")
     path.write_bytes(good)
     with netCDF4.Dataset(path, "a") as file:
-        file.neap_checkpoint_format = np.int32(3)
+        file.neap_checkpoint_format = np.int32(4)
     refused("use a newer Neap")
     path.unlink()
     refused("already holds results")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import time
 
@@ -176,6 +177,13 @@ def test_a_log_ends_as_an_unbroken_runs(neap, opening):
     neap.run("m.lua", "last=7", "--resume", prefix=on_ranks(2) if "open" in opening else ())
     assert (neap.folder / "log.txt").read_text().split() == ["head", *"1234567"]
     assert (neap.folder / "note.txt").read_text() == "7"
+
+
+def test_the_sample_checkpoint_of_format_3(neap):
+    shutil.copytree(ROOT / "tests/samples/checkpoint-3", neap.folder, dirs_exist_ok=True)
+    neap.run("halving.lua", "--resume", "--steps", 5, out="run")
+    assert (final(neap, "run").u == 1 / 32).all()
+    assert (neap.folder / "log.txt").read_text().split() == [*"01234"]
 
 
 def test_ranks_share_a_seed_and_the_time(neap):

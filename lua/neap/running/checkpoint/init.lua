@@ -19,7 +19,7 @@ local serial = require "neap.running.serial"
 local Checkpoints = {}
 Checkpoints.__index = Checkpoints
 
-local FORMAT = 2
+local FORMAT = 3
 
 ---@param run neap.Context
 ---@param model neap.Model Newly built.
