@@ -8,6 +8,7 @@ local members = require "neap.language.sets.members"
 local motion = require "neap.numerics.particles.motion"
 local neap = require "neap"
 local placing = require "neap.numerics.particles.placing"
+local read_rules = require "neap.numerics.particles.rules"
 
 local check = neap.check
 
@@ -166,7 +167,7 @@ return function(on, spec)
   check.keys(spec, KEYS, "neap.particles")
   local grid, stored, hidden = state.grid, position_type(state.grid), { particle_dt = 0, particle_share = 1 }
   local domain = Domain.new(grid, spec, hidden)
-  local rules = motion.rules(spec, grid.dim, hidden)
+  local rules = read_rules(spec, grid.dim, hidden)
   rules.domain, rules.walls = domain, Walls.new(domain, spec.obstacles, spec.exits, hidden)
   local self = setmetatable({ rules = rules, now = 1, fluid_rate = 0, place = errors.caller() }, Mover)
   self.knows_obstacles = spec.obstacles ~= nil

@@ -18,7 +18,7 @@ local SOLVED = { f64 = 1e-6, f32 = 1e-3 }
 ---@field take_b function
 ---@field subtract function|false Unless nothing in A phi can change.
 ---@field needs neap.Field[]
----@field twin? neap.LinearSolver
+---@field adjoint_solver? neap.LinearSolver
 ---@field deliver? function
 local Adjoint = {}
 Adjoint.__index = Adjoint
@@ -32,22 +32,22 @@ local function is_solid(problem, c) return neap.eq(problem:coefficient(c, "volum
 ---@param problem neap.Problem
 ---@param b neap.Field
 ---@return neap.LinearSolver
-local function twin_of(problem, b)
-  local twin, name = { names = {} }, problem.medium and "multigrid" or "fft"
+local function solver_for(problem, b)
+  local copy, name = { names = {} }, problem.medium and "multigrid" or "fft"
   for key, value in pairs(problem.names) do
-    twin.names[key] = value
+    copy.names[key] = value
   end
   for _, key in ipairs { "weight", "diagonal", "total", "unit", "unknowns" } do
-    twin.names[key] = neap.parameter(0, problem.grid)
+    copy.names[key] = neap.parameter(0, problem.grid)
   end
   for key, value in pairs(problem) do
-    twin[key] = twin[key] or value
+    copy[key] = copy[key] or value
   end
-  twin.phi, twin.b = problem.phi:like { name = b.name, homogeneous = true }, b
-  twin.medium, twin.datum, twin.options = nil, nil, {}
-  twin = Problem.new(twin)
-  local method = require("neap.numerics.solvers." .. name)(twin)
-  return Solver.new(name, twin, method, { imbalance = function() end }, SPARE)
+  copy.phi, copy.b = problem.phi:like { name = b.name, homogeneous = true }, b
+  copy.medium, copy.datum, copy.options = nil, nil, {}
+  copy = Problem.new(copy)
+  local method = require("neap.numerics.solvers." .. name)(copy)
+  return Solver.new(name, copy, method, { imbalance = function() end }, SPARE)
 end
 
 ---@param d_phi neap.Field
@@ -55,14 +55,14 @@ end
 ---@param was { least: number, greatest: number, revision: integer } The problem, at that solve.
 function Adjoint:back(d_phi, d_r, was)
   local problem = self.solver.problem
-  self.twin = self.twin or twin_of(problem, d_phi)
-  local twin = self.twin.problem
+  self.adjoint_solver = self.adjoint_solver or solver_for(problem, d_phi)
+  local copy = self.adjoint_solver.problem
   self.deliver = self.deliver
-    or twin:kernel("adjoint_solution", function(c) return { r = where(is_solid(twin, c), c.b, c.phi) } end, { r = d_r })
-  twin.least, twin.greatest, twin.revision = was.least, was.greatest, was.revision
-  twin.names.unknowns:set(problem.names.unknowns:get())
-  twin.phi:set(0)
-  self.twin:iterate(problem.names.weight:get())
+    or copy:kernel("adjoint_solution", function(c) return { r = where(is_solid(copy, c), c.b, c.phi) } end, { r = d_r })
+  copy.least, copy.greatest, copy.revision = was.least, was.greatest, was.revision
+  copy.names.unknowns:set(problem.names.unknowns:get())
+  copy.phi:set(0)
+  self.adjoint_solver:iterate(problem.names.weight:get())
   self.deliver()
 end
 

@@ -43,7 +43,7 @@ end
 function Datum:source(c)
   local problem, datum = self.problem, self:value(c)
   return problem:coefficient(c, "volume") * (c.given_b - problem.mass * datum)
-    - c.weight * (self:from_boundaries(c) - problem:drain(c, 0) * datum)
+    - c.weight * (self:from_boundaries(c) - problem:row_sum(c) * datum)
 end
 
 ---That of the first component, as the last solve found it.
@@ -66,7 +66,7 @@ function Datum:finder()
     local volume = problem:coefficient(c, "volume")
     return {
       total = volume * neap.where(is_pinned, self:from_boundaries(c), c.given_b),
-      weight = volume * neap.where(is_pinned, problem:drain(c, 0), 1),
+      weight = volume * neap.where(is_pinned, problem:row_sum(c), 1),
     }
   end, { given_b = self.names.given_b, zeros = self.names.zeros, into = into })
 end

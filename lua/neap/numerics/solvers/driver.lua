@@ -41,122 +41,138 @@ local BLOWN_UP, NEAR_ROUNDING, LEAST_SQUARE_IN_F32 = 1e8, 100, 1e-16
 local FALL = 16 -- About what an iteration of an eager method divides the residual by.
 local LARGEST_SQUARE = { f64 = math.huge, f32 = 1e38 }
 
----@param problem neap.Problem
----@param is_direct boolean Then a looser goal would save no work.
----@return table<string, function>
-local function common_passes(problem, is_direct)
-  local function volume(c) return problem:coefficient(c, "volume") end
-  local datum = problem.datum
-  local passes = {
-    squares = problem:sum("residual", function(c)
-      local r, b, phi = problem:residual(c), volume(c) * c.b, volume(c) * c.phi
-      if problem.has_coefficient then phi = phi * (problem:inner_diagonal(c) / c.diagonal) end
-      local sums = {
-        r = problem:product(c, r, r),
-        b = problem:product(c, b, b),
-        phi = problem:product(c, phi, phi),
-        total = neap.vec(b)[1],
-      }
-      if datum and problem.mass == 1 and not is_direct then
-        local whole = datum:source(c)
-        sums.whole = neap.min(problem:product(c, whole, whole), LARGEST_SQUARE[problem.phi.precision])
-      end
-      return sums
-    end, datum and datum.names),
-    largest = problem:max("largest_b", function(c) return volume(c) * neap.max(neap.vec(neap.abs(c.b))) end),
-    clear = problem:kernel("clear", function(c) return { phi = (1 - volume(c)) * c.phi } end),
-  }
-  if not problem.is_singular then return passes end
-  local level = neap.parameter(0, problem.grid)
-  passes.totals = problem:sum(
-    "totals",
-    function(c) return { phi = volume(c) * c.phi, b = volume(c) * c.b } end,
-    { into = { phi = level, b = problem.names.total } }
-  )
-  passes.centre = problem:kernel(
-    "centre",
-    function(c) return { phi = c.phi - volume(c) * (c.level / c.unknowns) } end,
-    { level = level }
-  )
-  return passes
+---solver() for Poisson's equation, and solver(a) for Helmholtz's.
+---@param a? number
+function Solver:__call(a)
+  if self.problem.mass == 0 then
+    check.count("a Poisson solver", 0, a)
+    return self:solve(1)
+  end
+  check.that(check.is_finite(a) and a >= 0, "a, in phi - a lap phi = b,", "a number from 0", a)
+  self:solve(-a)
 end
 
----The part of b that is its mean, which no phi can match. It counts in the residual unless the caller accepts it.
----@param b number
----@param unit number
----@return number
-function Solver:unmatched(b, unit)
-  if not self.problem.is_singular then return 0 end
-  local total, count = self.problem.names.total:get(), self.problem.names.unknowns:get()
-  local part, spec = unit * math.abs(total) / math.sqrt(count), self.spec
-  if spec.imbalance then
-    spec.imbalance(total)
-    return 0
-  end
-  local noise = 8 * neap.rounding[self.problem.phi.precision]
-  if part > math.max(0.9 * (spec.tolerance or TOLERANCE), noise) * b then
-    neap.fail(
-      "with no Dirichlet side b must sum to zero, as what flows into a sealed box must flow out; but its mean is %.3g, "
-        .. "which is %.3g of its size. Subtract the mean, or open a side",
-      total / count,
-      part / b
-    )
-  end
-  return self.spare == 1 and part or 0
+---@param weight number
+function Solver:solve(weight)
+  local medium, tape = self.problem.medium, self.problem.grid.run.tape
+  if medium then medium:update() end
+  if tape and tape.is_recording and not tape.is_held then return self.passes.followed(weight) end
+  if medium and tape and tape.is_held then medium.seen = -1 end -- What it has just made has no derivative.
+  self:iterate(weight)
 end
 
----What the tolerance is a share of.
----@param b number The norm of the problem's own b.
----@param whole? number For Helmholtz's equation, that of the user's b less its datum.
----@return number
-function Solver:yardstick(b, whole)
-  local problem, tolerance = self.problem, self.spec.tolerance or TOLERANCE
-  local eps = neap.rounding[problem.phi.precision]
-  if whole then
-    local of_whole = self.spec.tolerance or math.max(TOLERANCE, 4 * eps)
-    return math.min(of_whole * whole, math.sqrt(tolerance) * b) / tolerance
-  end
-  if not problem.datum or problem.mass == 1 then return b end
-  -- The datum alone may be the solution. Then b is only rounding, and so is any change that this residual could make.
-  local unseen = eps * problem.least * math.abs(problem.datum:get()) / math.max(table.unpack(problem.grid.size)) ^ 2
-  return math.max(b, problem.names.unit:get() * unseen * math.sqrt(problem.names.unknowns:get()) / tolerance)
+---@param weight number
+function Solver:iterate(weight)
+  self:begin(weight)
+  self:finish()
 end
 
----In a singular problem, gives phi a mean of zero, and finds the total of b.
-function Solver:centre()
-  if not self.passes.centre then return end
-  self.passes.totals()
-  self.passes.centre()
+---Solves Poisson's equation and calls `use`. Where phi is likely to be final before the look at its residual, `use`
+---comes first and shares that wait; if it was not final, `undo` comes before it changes, and `use` again after.
+---@param use function
+---@param undo function
+function Solver:solve_and(use, undo)
+  if self.problem.mass ~= 0 then neap.refuse "solve_and is for Poisson's equation" end
+  check.that(check.is_callable(use), "solve_and's first argument", "a function", use)
+  check.that(check.is_callable(undo), "solve_and's second argument", "a function", undo)
+  if self.passes.followed then
+    self:solve(1)
+    return use()
+  end
+  if self.problem.medium then self.problem.medium:update() end
+  self:begin(1)
+  local is_likely = self.iterations > 0 and not self.passes.after
+  if is_likely then use() end
+  if self:finish(is_likely and undo or nil) or not is_likely then use() end
 end
 
----@return neap.Norms
-function Solver:measure()
-  local problem, passes = self.problem, self.passes
-  local sums, unit = passes.squares(), problem.names.unit
-  local unknowns = problem.names.unknowns:get()
-  if sums.b < LEAST_SQUARE_IN_F32 and problem.phi.precision == "f32" then
-    local largest = passes.largest()
-    unit:set(largest > 0 and math.min(1 / largest, 1e37) or 1)
-    sums = passes.squares()
+---Queues all that needs no look at the residual.
+---@param weight number
+function Solver:begin(weight)
+  local problem, method, names = self.problem, self.method, self.problem.names
+  names.weight:set(weight)
+  names.diagonal:set(problem.mass - 2 * weight * problem.greatest * neap.total(problem.conductances))
+  names.unit:set(1)
+  names.total:set(0)
+  self.iterations, self.history = 0, { iteration = {}, residual = {} }
+  if self.passes.before then self.passes.before(method.solve ~= nil) end
+  if method.solve then
+    method.solve()
+    self.iterations = 1
+    return
   end
-  if problem.is_singular and problem.names.total:get() ~= sums.total then
-    -- The residual leaves out b's mean, which is known only now. It is usually too small to matter.
-    problem.names.total:set(sums.total)
-    local part, noise = (unit:get() * sums.total) ^ 2 / unknowns, neap.rounding[problem.phi.precision] ^ 2 * sums.b
-    if part > 1e-3 * sums.r + noise then sums = passes.squares() end
+  self:centre()
+  if not self:is_eager() then return end
+  self.iterations = math.min(self.expected, self.spec.max_iterations or MOST_ITERATIONS)
+  if method.start then method.start() end
+  method.advance(self.iterations, self.goal)
+  self:centre()
+end
+
+---@return boolean
+function Solver:is_eager() return self.method.is_eager and (self.goal or 0) > 0 and not self.spec.sweeps or false end
+
+---Whether it takes a fixed number of sweeps, with no step lengths that depend on b.
+---@return boolean
+function Solver:has_linear_sweeps()
+  return self.spec.sweeps ~= nil and not self.method.solve and self.name ~= "cg" and self.name ~= "multigrid"
+end
+
+---Looks at the residual, and goes on if that is needed.
+---@param before_change? function
+---@return boolean has_changed_phi
+function Solver:finish(before_change)
+  local passes, sweeps, method = self.passes, self.spec.sweeps, self.method
+  local norms, is_eager = self:measure(), self:is_eager()
+  self:record(norms.r, norms.b)
+  local first_goal = self.goal and self.iterations == 0 and 0 or norms.goal
+  local is_rounding = not self.spec.tolerance and norms.r <= norms.rounding and not self:has_long_waves(norms)
+  local is_short = not sweeps and norms.r > first_goal and not is_rounding
+  -- The sweeps' result is zero too, but not its derivative.
+  local is_zero = norms.source == 0 and not (self.spare < 1 and self:has_linear_sweeps())
+  local changes_phi = is_zero or sweeps ~= nil and not method.solve or is_short
+  if changes_phi and before_change then before_change() end
+  if is_zero then
+    passes.clear()
+  elseif sweeps and not method.solve then
+    if method.start then method.start() end
+    method.advance(sweeps, norms.size)
+    self.iterations = sweeps
+    self:record(self:measure().r, norms.b)
+  elseif is_short then
+    if method.start and not is_eager then method.start() end
+    self:converge(norms)
   end
-  local b, scale, eps = math.sqrt(sums.b), unit:get(), neap.rounding[problem.phi.precision]
-  local yardstick = self:yardstick(b, sums.whole and math.sqrt(sums.whole))
-  local enough = self.goal and scale * self.goal * math.sqrt(unknowns) or (self.spec.tolerance or TOLERANCE) * yardstick
-  return {
-    source = b,
-    b = yardstick,
-    r = math.sqrt(sums.r + self:unmatched(b, scale) ^ 2),
-    size = tracked.plain(math.sqrt(sums.r / unknowns) / scale),
-    goal = self.spare * enough,
-    enough = enough,
-    rounding = 4 * eps * (math.abs(problem.names.diagonal:get()) * math.sqrt(sums.phi) + b),
-  }
+  if is_eager then
+    local spare = norms.r > norms.goal and 0 or math.log(norms.goal / norms.r, FALL)
+    if norms.r <= norms.rounding and self.iterations == self.expected then spare = math.max(spare, 1) end
+    self.expected = norms.r > 0 and math.max(1, self.iterations - math.floor(spare)) or 1
+  end
+  if changes_phi and self.iterations > (method.solve and 1 or 0) then self:centre() end
+  if passes.after then passes.after() end
+  return changes_phi
+end
+
+---@param norms neap.Norms
+function Solver:converge(norms)
+  local method, most = self.method, self.spec.max_iterations or MOST_ITERATIONS
+  local best = { r = norms.r, iterations = self.iterations, last_r = norms.r, last_iterations = self.iterations }
+  local trusted = math.max(norms.goal, neap.rounding[self.problem.phi.precision] * norms.source)
+  while true do
+    local count = method.stride or neap.clamp(self.iterations // 16, 2, LONGEST_STRIDE)
+    local estimate = method.advance(count, norms.size)
+    self.iterations, estimate = self.iterations + count, estimate and math.sqrt(estimate)
+    local is_low = estimate and estimate <= math.max(trusted, norms.rounding / 8)
+    local is_due = self.iterations >= math.min(most, best.last_iterations + method.patience)
+    if estimate and not is_low and not is_due and estimate < BLOWN_UP * best.r then
+      self:record(estimate, norms.b)
+    else
+      norms = self:measure()
+      self:record(norms.r, norms.b)
+      if norms.r <= norms.goal or self:gives_up(norms, best) then return end
+      if is_low then method.start() end -- Rounding has parted the solver's own residual from the true one.
+    end
+  end
 end
 
 ---@param r number
@@ -228,138 +244,122 @@ function Solver:gives_up(norms, best)
   return false
 end
 
----@param norms neap.Norms
-function Solver:converge(norms)
-  local method, most = self.method, self.spec.max_iterations or MOST_ITERATIONS
-  local best = { r = norms.r, iterations = self.iterations, last_r = norms.r, last_iterations = self.iterations }
-  local trusted = math.max(norms.goal, neap.rounding[self.problem.phi.precision] * norms.source)
-  while true do
-    local count = method.stride or neap.clamp(self.iterations // 16, 2, LONGEST_STRIDE)
-    local estimate = method.advance(count, norms.size)
-    self.iterations, estimate = self.iterations + count, estimate and math.sqrt(estimate)
-    local is_low = estimate and estimate <= math.max(trusted, norms.rounding / 8)
-    local is_due = self.iterations >= math.min(most, best.last_iterations + method.patience)
-    if estimate and not is_low and not is_due and estimate < BLOWN_UP * best.r then
-      self:record(estimate, norms.b)
-    else
-      norms = self:measure()
-      self:record(norms.r, norms.b)
-      if norms.r <= norms.goal or self:gives_up(norms, best) then return end
-      if is_low then method.start() end -- Rounding has parted the solver's own residual from the true one.
-    end
+---The part of b that is its mean, which no phi can match. It counts in the residual unless the caller accepts it.
+---@param b number
+---@param unit number
+---@return number
+function Solver:unmatched(b, unit)
+  if not self.problem.is_singular then return 0 end
+  local total, count = self.problem.names.total:get(), self.problem.names.unknowns:get()
+  local part, spec = unit * math.abs(total) / math.sqrt(count), self.spec
+  if spec.imbalance then
+    spec.imbalance(total)
+    return 0
   end
-end
-
----Queues all that needs no look at the residual.
----@param weight number
-function Solver:begin(weight)
-  local problem, method, names = self.problem, self.method, self.problem.names
-  names.weight:set(weight)
-  names.diagonal:set(problem.mass - 2 * weight * problem.greatest * neap.total(problem.conductances))
-  names.unit:set(1)
-  names.total:set(0)
-  self.iterations, self.history = 0, { iteration = {}, residual = {} }
-  if self.passes.before then self.passes.before(method.solve ~= nil) end
-  if method.solve then
-    method.solve()
-    self.iterations = 1
-    return
+  local noise = 8 * neap.rounding[self.problem.phi.precision]
+  if part > math.max(0.9 * (spec.tolerance or TOLERANCE), noise) * b then
+    neap.fail(
+      "with no Dirichlet side b must sum to zero, as what flows into a sealed box must flow out; but its mean is %.3g, "
+        .. "which is %.3g of its size. Subtract the mean, or open a side",
+      total / count,
+      part / b
+    )
   end
-  self:centre()
-  if not self:is_eager() then return end
-  self.iterations = math.min(self.expected, self.spec.max_iterations or MOST_ITERATIONS)
-  if method.start then method.start() end
-  method.advance(self.iterations, self.goal)
-  self:centre()
+  return self.spare == 1 and part or 0
 end
 
----@return boolean
-function Solver:is_eager() return self.method.is_eager and (self.goal or 0) > 0 and not self.spec.sweeps or false end
-
----Whether it takes a fixed number of sweeps, with no step lengths that depend on b.
----@return boolean
-function Solver:has_linear_sweeps()
-  return self.spec.sweeps ~= nil and not self.method.solve and self.name ~= "cg" and self.name ~= "multigrid"
-end
-
----Looks at the residual, and goes on if that is needed.
----@param before_change? function
----@return boolean has_changed_phi
-function Solver:finish(before_change)
-  local passes, sweeps, method = self.passes, self.spec.sweeps, self.method
-  local norms, is_eager = self:measure(), self:is_eager()
-  self:record(norms.r, norms.b)
-  local first_goal = self.goal and self.iterations == 0 and 0 or norms.goal
-  local is_rounding = not self.spec.tolerance and norms.r <= norms.rounding and not self:has_long_waves(norms)
-  local is_short = not sweeps and norms.r > first_goal and not is_rounding
-  -- The sweeps' result is zero too, but not its derivative.
-  local is_zero = norms.source == 0 and not (self.spare < 1 and self:has_linear_sweeps())
-  local changes_phi = is_zero or sweeps ~= nil and not method.solve or is_short
-  if changes_phi and before_change then before_change() end
-  if is_zero then
-    passes.clear()
-  elseif sweeps and not method.solve then
-    if method.start then method.start() end
-    method.advance(sweeps, norms.size)
-    self.iterations = sweeps
-    self:record(self:measure().r, norms.b)
-  elseif is_short then
-    if method.start and not is_eager then method.start() end
-    self:converge(norms)
+---What the tolerance is a share of.
+---@param b number The norm of the problem's own b.
+---@param whole? number For Helmholtz's equation, that of the user's b less its datum.
+---@return number
+function Solver:reference_norm(b, whole)
+  local problem, tolerance = self.problem, self.spec.tolerance or TOLERANCE
+  local eps = neap.rounding[problem.phi.precision]
+  if whole then
+    local of_whole = self.spec.tolerance or math.max(TOLERANCE, 4 * eps)
+    return math.min(of_whole * whole, math.sqrt(tolerance) * b) / tolerance
   end
-  if is_eager then
-    local spare = norms.r > norms.goal and 0 or math.log(norms.goal / norms.r, FALL)
-    if norms.r <= norms.rounding and self.iterations == self.expected then spare = math.max(spare, 1) end
-    self.expected = norms.r > 0 and math.max(1, self.iterations - math.floor(spare)) or 1
+  if not problem.datum or problem.mass == 1 then return b end
+  -- The datum alone may be the solution. Then b is only rounding, and so is any change that this residual could make.
+  local unseen = eps * problem.least * math.abs(problem.datum:get()) / math.max(table.unpack(problem.grid.size)) ^ 2
+  return math.max(b, problem.names.unit:get() * unseen * math.sqrt(problem.names.unknowns:get()) / tolerance)
+end
+
+---In a singular problem, gives phi a mean of zero, and finds the total of b.
+function Solver:centre()
+  if not self.passes.centre then return end
+  self.passes.totals()
+  self.passes.centre()
+end
+
+---@return neap.Norms
+function Solver:measure()
+  local problem, passes = self.problem, self.passes
+  local sums, unit = passes.squares(), problem.names.unit
+  local unknowns = problem.names.unknowns:get()
+  if sums.b < LEAST_SQUARE_IN_F32 and problem.phi.precision == "f32" then
+    local largest = passes.largest()
+    unit:set(largest > 0 and math.min(1 / largest, 1e37) or 1)
+    sums = passes.squares()
   end
-  if changes_phi and self.iterations > (method.solve and 1 or 0) then self:centre() end
-  if passes.after then passes.after() end
-  return changes_phi
-end
-
----@param weight number
-function Solver:iterate(weight)
-  self:begin(weight)
-  self:finish()
-end
-
----@param weight number
-function Solver:solve(weight)
-  local medium, tape = self.problem.medium, self.problem.grid.run.tape
-  if medium then medium:update() end
-  if tape and tape.is_recording and not tape.is_held then return self.passes.followed(weight) end
-  if medium and tape and tape.is_held then medium.seen = -1 end -- What it has just made has no derivative.
-  self:iterate(weight)
-end
-
----Solves Poisson's equation and calls `use`. Where phi is likely to be final before the look at its residual, `use`
----comes first and shares that wait; if it was not final, `undo` comes before it changes, and `use` again after.
----@param use function
----@param undo function
-function Solver:solve_and(use, undo)
-  if self.problem.mass ~= 0 then neap.refuse "solve_and is for Poisson's equation" end
-  check.that(check.is_callable(use), "solve_and's first argument", "a function", use)
-  check.that(check.is_callable(undo), "solve_and's second argument", "a function", undo)
-  if self.passes.followed then
-    self:solve(1)
-    return use()
+  if problem.is_singular and problem.names.total:get() ~= sums.total then
+    -- The residual leaves out b's mean, which is known only now. It is usually too small to matter.
+    problem.names.total:set(sums.total)
+    local part, noise = (unit:get() * sums.total) ^ 2 / unknowns, neap.rounding[problem.phi.precision] ^ 2 * sums.b
+    if part > 1e-3 * sums.r + noise then sums = passes.squares() end
   end
-  if self.problem.medium then self.problem.medium:update() end
-  self:begin(1)
-  local is_likely = self.iterations > 0 and not self.passes.after
-  if is_likely then use() end
-  if self:finish(is_likely and undo or nil) or not is_likely then use() end
+  local b, scale, eps = math.sqrt(sums.b), unit:get(), neap.rounding[problem.phi.precision]
+  local reference = self:reference_norm(b, sums.whole and math.sqrt(sums.whole))
+  local enough = self.goal and scale * self.goal * math.sqrt(unknowns) or (self.spec.tolerance or TOLERANCE) * reference
+  return {
+    source = b,
+    b = reference,
+    r = math.sqrt(sums.r + self:unmatched(b, scale) ^ 2),
+    size = tracked.plain(math.sqrt(sums.r / unknowns) / scale),
+    goal = self.spare * enough,
+    enough = enough,
+    rounding = 4 * eps * (math.abs(problem.names.diagonal:get()) * math.sqrt(sums.phi) + b),
+  }
 end
 
----solver() for Poisson's equation, and solver(a) for Helmholtz's.
----@param a? number
-function Solver:__call(a)
-  if self.problem.mass == 0 then
-    check.count("a Poisson solver", 0, a)
-    return self:solve(1)
-  end
-  check.that(check.is_finite(a) and a >= 0, "a, in phi - a lap phi = b,", "a number from 0", a)
-  self:solve(-a)
+---@param problem neap.Problem
+---@param is_direct boolean Then a looser goal would save no work.
+---@return table<string, function>
+local function common_passes(problem, is_direct)
+  local function volume(c) return problem:coefficient(c, "volume") end
+  local datum = problem.datum
+  local passes = {
+    squares = problem:sum("residual", function(c)
+      local r, b, phi = problem:residual(c), volume(c) * c.b, volume(c) * c.phi
+      if problem.has_coefficient then phi = phi * (problem:inner_diagonal(c) / c.diagonal) end
+      local sums = {
+        r = problem:product(c, r, r),
+        b = problem:product(c, b, b),
+        phi = problem:product(c, phi, phi),
+        total = neap.vec(b)[1],
+      }
+      if datum and problem.mass == 1 and not is_direct then
+        local whole = datum:source(c)
+        sums.whole = neap.min(problem:product(c, whole, whole), LARGEST_SQUARE[problem.phi.precision])
+      end
+      return sums
+    end, datum and datum.names),
+    largest = problem:max("largest_b", function(c) return volume(c) * neap.max(neap.vec(neap.abs(c.b))) end),
+    clear = problem:kernel("clear", function(c) return { phi = (1 - volume(c)) * c.phi } end),
+  }
+  if not problem.is_singular then return passes end
+  local level = neap.parameter(0, problem.grid)
+  passes.totals = problem:sum(
+    "totals",
+    function(c) return { phi = volume(c) * c.phi, b = volume(c) * c.b } end,
+    { into = { phi = level, b = problem.names.total } }
+  )
+  passes.centre = problem:kernel(
+    "centre",
+    function(c) return { phi = c.phi - volume(c) * (c.level / c.unknowns) } end,
+    { level = level }
+  )
+  return passes
 end
 
 ---@param name string

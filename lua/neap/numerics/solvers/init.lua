@@ -5,7 +5,7 @@ local neap = require "neap"
 local setup = require "neap.numerics.solvers.setup"
 
 local check = neap.check
-local solvers = { names = { "jacobi", "gauss_seidel", "cg", "multigrid", "fft", "filter" } }
+local solvers = {}
 
 local KEYS = check.words [[
   phi b coefficient solver tolerance sweeps max_iterations omega rank solid open at_solid imbalance
@@ -16,7 +16,7 @@ local PROTOCOL = check.words "advance start solve stride patience only_slows is_
 local SPARE_FOR_GRADIENTS = 1e-4
 
 local built_in = {}
-for _, name in ipairs(solvers.names) do
+for _, name in ipairs { "jacobi", "gauss_seidel", "cg", "multigrid", "fft", "filter" } do
   built_in[name] = function(problem) return require("neap.numerics.solvers." .. name)(problem) end
 end
 

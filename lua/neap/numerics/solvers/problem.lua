@@ -138,28 +138,33 @@ function Problem:reflection(axis, outward)
   return neap.vec(#self.phi.handles, sign)
 end
 
----Minus the Laplacian of a field that is 1 in this cell, and less by `drop` in its neighbours.
+---A row of minus the Laplacian: its diagonal if `drop` is 1, and its sum if that is 0.
 ---@param c neap.Cell
----@param drop 0|1
+---@param drop 0|1 By how much the neighbours are below a cell of 1.
 ---@return neap.Value
-function Problem:drain(c, drop)
-  local drain = self:coefficient(c, "leak")
+local function row(self, c, drop)
+  local sum = self:coefficient(c, "leak")
   for axis = 1, c.dim do
     for outward = -1, 1, 2 do
       local sees_itself = eq(c.index[axis], (1 + outward) / 2 * (c.cells[axis] - 1))
       if self.grid.periodic[axis] then sees_itself = eq(c.cells[axis], 1) end
       local open = self:coefficient(c:along(axis, outward / 2), "open")[axis]
-      drain = drain + c["k" .. axis] * open * where(sees_itself, 1 - self:reflection(axis, outward), drop)
+      sum = sum + c["k" .. axis] * open * where(sees_itself, 1 - self:reflection(axis, outward), drop)
     end
   end
-  return drain
+  return sum
 end
+
+---Minus the Laplacian of a field of ones, which is zero except beside a Dirichlet side or obstacle.
+---@param c neap.Cell
+---@return neap.Value
+function Problem:row_sum(c) return row(self, c, 0) end
 
 ---One over A's diagonal, or 0 where that is.
 ---@param c neap.Cell
 ---@return neap.Value
 function Problem:inverse_diagonal(c)
-  local diagonal = self.mass * self:coefficient(c, "volume") - c.weight * self:drain(c, 1)
+  local diagonal = self.mass * self:coefficient(c, "volume") - c.weight * row(self, c, 1)
   return where(eq(diagonal, 0), 0, 1 / diagonal)
 end
 

@@ -78,7 +78,7 @@ return function(law)
         local place = locate(work, function(c) return neap.ge(excess_along(law, c, axis), 0.999 * excess) end)
         local message = "`speeds` does not bound the waves of `flux`: at (%s) and t = %.6g, one along %s is beyond "
           .. "it by %.3g or more; give the least and the greatest eigenvalue of df/dU"
-        stop(message, place, work.t, ("xyz"):sub(axis, axis), excess)
+        stop(message, place, work.t, neap.axis_names[axis], excess)
       end
     end
   end

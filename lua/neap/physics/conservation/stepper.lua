@@ -20,6 +20,35 @@ local MOST_SPEED_UP, MOST_HALVINGS = 1.25, 24
 ---@field rate number A step of `cfl` over this is allowed.
 local Stepper = neap.class "stepper of a conservation law"
 
+---@param t number
+---@param dt number
+---@param halvings? integer
+function Stepper:step(t, dt, halvings)
+  local law, work = self.law, self.law.work
+  self.advance(t, dt)
+  local found = self.survey()
+  self.rate, halvings = found.rate, halvings or 0
+  if found.lost == 0 and dt * found.rate <= MOST_SPEED_UP * law.cfl then
+    for stage = 0, #self.advance.stages - 1 do
+      for _, field in pairs(self.advance.stages[stage]) do
+        field:discard()
+      end
+    end
+    return
+  elseif halvings == MOST_HALVINGS and found.lost > 0 then
+    local place = locate(work, function(c) return neap.eq(c.lost_sign, found.lost) end)
+    local message = "step %d: '%s' falls to zero at (%s) and t = %.6g, however short the step; does a source drain it?"
+    neap.fail(message, work.step, law.positive[found.lost], place, t)
+  elseif halvings == MOST_HALVINGS then
+    neap.fail("step %d: the waves or the source speed up without limit at t = %.6g", work.step, t)
+  end
+  self.advance:undo()
+  work.lost_sign:set(0)
+  self.recover()
+  self:step(t, dt / 2, halvings + 1)
+  self:step(t + dt / 2, dt / 2, halvings + 1)
+end
+
 ---@param U neap.Named
 ---@param values table
 ---@return table values With U among them, by the names of its fields.
@@ -120,35 +149,6 @@ function Stepper:load_after(fn, ...)
   fn(...)
   if self:edits() ~= edits then return self:load() end
   self.rate = self.survey().rate
-end
-
----@param t number
----@param dt number
----@param halvings? integer
-function Stepper:step(t, dt, halvings)
-  local law, work = self.law, self.law.work
-  self.advance(t, dt)
-  local found = self.survey()
-  self.rate, halvings = found.rate, halvings or 0
-  if found.lost == 0 and dt * found.rate <= MOST_SPEED_UP * law.cfl then
-    for stage = 0, #self.advance.stages - 1 do
-      for _, field in pairs(self.advance.stages[stage]) do
-        field:discard()
-      end
-    end
-    return
-  elseif halvings == MOST_HALVINGS and found.lost > 0 then
-    local place = locate(work, function(c) return neap.eq(c.lost_sign, found.lost) end)
-    local message = "step %d: '%s' falls to zero at (%s) and t = %.6g, however short the step; does a source drain it?"
-    neap.fail(message, work.step, law.positive[found.lost], place, t)
-  elseif halvings == MOST_HALVINGS then
-    neap.fail("step %d: the waves or the source speed up without limit at t = %.6g", work.step, t)
-  end
-  self.advance:undo()
-  work.lost_sign:set(0)
-  self.recover()
-  self:step(t, dt / 2, halvings + 1)
-  self:step(t + dt / 2, dt / 2, halvings + 1)
 end
 
 ---@param law neap.Law

@@ -83,9 +83,9 @@ end)
 
 -- The share of that which it can supply (Bollermann et al. 2011), less a margin for rounding.
 local supply = once(function(at)
-  local wanted = faces.outflow(at)
+  local outflow = faces.outflow(at)
   local held = where(reconstruction.centre(at).is_wet, (1 - 32 * neap.rounding[at.water.precision]) * at.c.h, 0)
-  return where(neap.all(gt(wanted, held), neap.none(edges.is_source(at))), held / wanted, 1)
+  return where(neap.all(gt(outflow, held), neap.none(edges.is_source(at))), held / outflow, 1)
 end)
 
 -- Its `mass`, its `momentum` along x and y, and the water on its `left` and `right`.

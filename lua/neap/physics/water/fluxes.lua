@@ -18,9 +18,9 @@ local function carried(side, speed) return side.h * speed * neap.vec(1, side.u, 
 ---@return neap.Value
 function fluxes.rusanov(left, right, g)
   local fastest = max(neap.abs(left.u) + left.c, neap.abs(right.u) + right.c)
-  local twice = carried(left, fastest + left.u) - carried(right, fastest - right.u)
-  twice[2] = twice[2] + (g / 2 * left.h ^ 2 + g / 2 * right.h ^ 2)
-  return twice * 0.5
+  local sum = carried(left, fastest + left.u) - carried(right, fastest - right.u)
+  sum[2] = sum[2] + (g / 2 * left.h ^ 2 + g / 2 * right.h ^ 2)
+  return sum * 0.5
 end
 
 ---Harten, Lax and van Leer (1983), with the wave speeds of two rarefactions (Fraccarollo and Toro 1995).

@@ -4,7 +4,7 @@ local inputs = require "neap.physics.water.inputs"
 local neap = require "neap"
 
 local check, gt, max, where = neap.check, neap.gt, neap.max, neap.where
-local sides = { names = { "left", "right", "bottom", "top" } }
+local sides = {}
 
 ---@class neap.WaterSide
 ---@field kind "wall"|"open"|"discharge"|"level"|"inflow"|"normal_depth"
@@ -67,7 +67,7 @@ end
 ---@param grid neap.Grid
 ---@return neap.WaterSide[]
 function sides.read(spec, grid)
-  for n, name in ipairs(sides.names) do
+  for n, name in ipairs(neap.side_names) do
     if spec[name] and grid.periodic[(n + 1) // 2] then
       neap.refuse("there cannot be a %s side: that axis is periodic", name)
     end

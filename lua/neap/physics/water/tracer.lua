@@ -31,26 +31,26 @@ local upwind = once(function(at, axis)
 end)
 
 ---@param c neap.Cell
----@param excess neap.Value The depth that has come in, times the amount by which its concentration passes the cell's.
+---@param h_dC neap.Value The depth that has come in, times its concentration less the cell's.
 ---@param h neap.Value The depth with it.
 ---@return neap.Value
-function tracer.mixed(c, excess, h) return c.tracer + where(gt(h, 1e-30), excess / h, 0) end
+function tracer.mixed(c, h_dC, h) return c.tracer + where(gt(h, 1e-30), h_dC / h, 0) end
 
 ---@param water neap.Water
 ---@param c neap.Cell
----@return neap.Value excess Rain is clean.
+---@return neap.Value h_dC Rain is clean.
 function tracer.rained(water, c) return water.rain and -c.dt * water.rain(c) * c.tracer or 0 end
 
 ---@param at neap.Site
 ---@param h neap.Value The new depth.
 ---@return neap.Value
 function tracer.carried(at, h)
-  local c, excess = at.c, tracer.rained(at.water, at.c)
+  local c, h_dC = at.c, tracer.rained(at.water, at.c)
   for _, axis in ipairs(at.water.axes) do
     local function across(site) return faces.flux(site, axis).mass * (upwind(site, axis) - c.tracer) end
-    excess = excess - c.dt / c.spacing[axis] * (across(at) - across(at:along(axis, -1)))
+    h_dC = h_dC - c.dt / c.spacing[axis] * (across(at) - across(at:along(axis, -1)))
   end
-  return tracer.mixed(c, excess, h)
+  return tracer.mixed(c, h_dC, h)
 end
 
 return tracer

@@ -71,7 +71,7 @@ local function coarsener(fine, coarse)
   end
   return coarse:kernel("aggregate", function(c)
     local new = { link = vec(c.dim, function(axis) return link(c, axis) end) }
-    if not names.fine_link then new.sink = c.inertia * c.cell_volume * share(c) end
+    if not names.fine_link then new.sink = c.mass * c.cell_volume * share(c) end
     if names.fine_sink then new.sink = neap.fine(c, "fine_sink") end
     if names.fine_leak then
       new.leak = neap.fine(c, "fine_leak") / 2 -- The wall is twice as far from the centre.

@@ -13,7 +13,7 @@ local where = neap.where
 ---@field conductances number[] Of a whole face, along each axis, before `diffusion` scales them.
 ---@field cell_volume number In cells of the finest grid.
 ---@field last_widths number[] The share of a whole cell that the last has, along each axis.
----@field shared table The names that all levels have: `diffusion`, `inertia`, and the links of the sides.
+---@field shared table The names that all levels have: `diffusion`, `mass`, and the links of the sides.
 ---@field names table
 ---@field kernels table<string, any>
 ---@field r neap.Field What the cycle is given,
@@ -127,7 +127,7 @@ end
 ---@return neap.Value
 function Level:sink(c)
   if self.names.sink then return c.sink end
-  return self.names.link and 0 or c.inertia * c.cell_volume
+  return self.names.link and 0 or c.mass * c.cell_volume
 end
 
 ---@param c neap.Cell
