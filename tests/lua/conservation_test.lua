@@ -133,6 +133,9 @@ test("a law that is all but still misses no pulse from a source or a side", func
     local fed = burgers { fields = { u = start }, left = function(c) return { u = pulse(c) } end }
     t.near(fed.results.total_u / (0.005 * math.sqrt(math.pi / 2)), 1, 0.02)
   end
+  local endless = with(BURGERS, { fields = { u = 1e-9 }, source = function(c) return { u = pulse(c) } end })
+  endless.stop = { steps = 1e6 }
+  t.near(run(neap.conservation_law, endless, { time = 0.3 }).results.total_u, 0.01 * math.sqrt(math.pi), 1e-8)
   t.equal(burgers({ fields = { u = 0 } }).results.total_u, 0)
 end)
 
@@ -196,10 +199,28 @@ end)
 
 test("an atmosphere stays at rest between walls, which stay tight", function()
   local function rho(c) return neap.exp(-c.x) end
-  local result = run(neap.gas, { rho = rho, p = rho, force = { -1 }, stop = { time = 1 } })
-  t.near(neap.max(neap.abs(neap.vec(result.state.u:values()[1]))), 0, 1e-5)
+  local function temperature(c) return c.p / c.rho end
+  local function viscous(c)
+    return { momentum = 1e-3 * neap.laplacian(c, "u") - { c.rho }, energy = 1e-3 * neap.laplacian(c, temperature) }
+  end
+  local function potential(c) return c.x end
+  local function downhill(c) return -neap.gradient(c, potential) end
+  for _, gravity in ipairs { { force = { -1 } }, { force = downhill }, { source = viscous } } do
+    local result = run(neap.gas, with(gravity, { rho = rho, p = rho, stop = { time = 1 } }))
+    t.near(neap.max(neap.abs(neap.vec(result.state.u:values()[1]))), 0, 1e-5)
+    t.near(result.results.total_energy, result.series.total_energy[1], 1e-6)
+  end
   local cold = run(neap.gas, { rho = 1, p = 1e-8, force = { -1 }, stop = { time = 1.5 } }) -- It falls, and piles up.
   t.near(cold.results.total_rho, 1, 1e-13)
+end)
+
+test("an open side lets gas fall, and only the state beyond holds up an atmosphere", function()
+  local function rho(c) return neap.exp(-c.x) end
+  local spec = { rho = rho, p = rho, force = { -1 }, reconstruction = "mc", stop = { time = 1 } }
+  local held = run(neap.gas, with(spec, { right = function(c) return { rho = rho(c), u = { 0 }, p = rho(c) } end }))
+  t.near(held.results.total_rho, held.series.total_rho[1], 1e-3)
+  t.fails(2, function() run(neap.gas, with(spec, { right = neap.open() })) end, "right side is open", "state beyond")
+  t.near(run(neap.gas, with(spec, { rho = 1, p = 1, rest = neap.open() })).state.u:at(39), { -1 }, 1e-12)
 end)
 
 test("a tube along z, under gravity, is the tube on a line", function()

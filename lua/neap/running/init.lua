@@ -1,5 +1,6 @@
 -- The public names for running a model, and for what it reads and draws.
 local adjoint = require "neap.running.adjoint"
+local context = require "neap.language.context"
 local models = require "neap.language.model"
 local planes = require "neap.running.output.planes"
 local references = require "neap.running.reference"
@@ -10,6 +11,7 @@ return {
     model.reference = spec.reference and references.read(spec.reference) or nil
     return model
   end,
+  until_time = function() return context.current().settings.time end,
   own_state = require "neap.running.overrides".own_state,
   tunable = require "neap.running.tuning".tunable,
   hold = adjoint.hold,

@@ -6,8 +6,6 @@ local sides = require "neap.physics.conservation.sides"
 
 local check = neap.check
 
-local DRIVEN_CROSSINGS = 250 -- In the whole run: 500 steps at the default `cfl`.
-
 ---@param law neap.Law
 ---@param spec table
 local function read_equations(law, spec)
@@ -154,7 +152,6 @@ return function(spec)
   read_equations(law, spec)
   read_scheme(law, spec)
   make_state(law, spec)
-  local duration = type(spec.stop) == "table" and tonumber(spec.stop.time) or 0
-  law.least_rate = duration > 0 and is_driven(law) and DRIVEN_CROSSINGS / duration or 0
+  law.is_driven = is_driven(law)
   return law
 end

@@ -14,6 +14,7 @@ local KEYS = check.words [[
   results pictures reference on_drag particles beyond_wall
 ]]
 local STEPS_BETWEEN_CHECKS = 64
+local DRIVEN_CROSSINGS = 250 -- The least in the whole run of a driven law: 500 steps at the default `cfl`.
 
 ---The total of each conserved quantity, and the least value of each that is positive.
 ---@param law neap.Law
@@ -56,8 +57,10 @@ return function(spec)
   return neap.model {
     state = state,
     particles = sets,
-    dt = function() return stepping:longest_step() end,
+    dt = function() return law.cfl / math.max(law.state.vars.least_rate or 0, stepping.rate) end,
     start = function()
+      local duration = spec.stop and spec.stop.time or neap.until_time() or 0
+      law.state.vars.least_rate = law.is_driven and duration > 0 and DRIVEN_CROSSINGS / duration or nil
       if means then means:add(0) end
       if spec.start then spec.start(state) end
       stepping:load()
@@ -73,6 +76,8 @@ return function(spec)
       if means then means:add(t + dt) end
     end,
     on_drag = spec.on_drag and function(...) stepping:load_after(spec.on_drag, ...) end,
+    on_write = function(write) stepping:load_after(write) end,
+    limits = {}, -- The stepper holds each step to the Courant limit itself.
     notes = law.notes,
     remedy = "check that `speeds` bounds every wave, and list in `positive` what must stay so",
     stop = spec.stop,

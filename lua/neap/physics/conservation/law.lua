@@ -21,7 +21,7 @@ local check = neap.check
 ---@field riemann neap.RiemannFlux
 ---@field scheme string|table
 ---@field cfl number
----@field least_rate number Of cells crossed in unit time, for the choice of the step.
+---@field is_driven boolean A side, the source or the flux follows the clock.
 ---@field notes string[]
 ---@field is_open table<string, boolean> By side.
 ---@field lets_through table<string, boolean> By side: it is no wall.

@@ -100,9 +100,6 @@ local function stiffness(law, c)
   end)))
 end
 
----@return number
-function Stepper:longest_step() return self.law.cfl / math.max(self.law.least_rate, self.rate) end
-
 ---Takes up the fields, after anything else has written them.
 function Stepper:load()
   local law, work = self.law, self.law.work

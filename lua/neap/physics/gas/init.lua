@@ -3,6 +3,7 @@ local conservation_law = require "neap.physics.conservation"
 local equations = require "neap.physics.gas.equations"
 local hllc = require "neap.physics.gas.hllc"
 local neap = require "neap"
+local weight = require "neap.physics.gas.weight"
 
 local check = neap.check
 
@@ -12,31 +13,29 @@ local KEYS = check.words [[
   average_from averages start after_step series series_every results pictures reference on_drag particles
 ]]
 
----@param force any An acceleration.
----@param source? fun(c: neap.Cell): neap.Named
----@return fun(c: neap.Cell): neap.Named
-local function with_force(force, source)
-  return function(c)
-    local acceleration = type(force) == "function" and force(c) or force
-    local is_valid = neap.is_vector(acceleration) and #acceleration == c.dim
-    check.that(is_valid, "force", ("a vector of %d"):format(c.dim), acceleration)
-    local weight = c.rho * neap.vec(acceleration)
-    local rates = { momentum = weight, energy = neap.dot(weight, c.u) }
-    for name, rate in pairs(source and source(c) or {}) do
-      rates[name] = (rates[name] or 0) + (neap.is_vector(rate) and neap.vec(rate) or rate)
+---A boundary cannot read the neighbours that a function may, so its acceleration is stored after each step.
+---@param law table
+---@param spec table
+---@return neap.Model
+local function with_weight(law, spec)
+  local is_stored, store = spec.source or type(spec.force) == "function", nil
+  function law.start(state)
+    if spec.start then spec.start(state) end
+    if store then store() end
+    weight.check_open_sides(state, law)
+  end
+  if is_stored then
+    law.params.wall_acceleration = neap.vector
+    function law.after_step(...)
+      if spec.after_step then spec.after_step(...) end
+      store()
     end
-    return rates
   end
-end
-
----A mirror image would put a kink in the pressure that bears the gas's weight, and stir the cells at the wall.
----@param gravity neap.Value
----@return fun(c: neap.Cell, wall: table): neap.Named
-local function hydrostatic(gravity)
-  return function(c, wall)
-    local scale_heights = c.rho * (gravity[wall.axis] or 0) * wall.outward * wall.distance / c.p
-    return { p = c.p * neap.exp(neap.clamp(scale_heights, -1, 1)) }
-  end
+  law.beyond_wall = weight.beyond_wall(function(c) return is_stored and c.wall_acceleration or spec.force end)
+  local model = conservation_law(law)
+  local function acceleration(c) return { wall_acceleration = weight.acceleration(c, law.source) } end
+  store = is_stored and model.state:kernel("wall_acceleration", acceleration):bind(model.state)
+  return model
 end
 
 ---@param spec table
@@ -45,7 +44,9 @@ return function(spec)
   check.keys(spec, KEYS, "neap.gas")
   local gamma = spec.gamma or 1.4
   check.that(check.is_finite(gamma) and gamma > 1, "gamma", "a number above 1", gamma)
-  check.that(spec.source == nil or type(spec.source) == "function", "source", "a function", spec.source)
+  for _, key in ipairs { "source", "start", "after_step" } do
+    check.that(spec[key] == nil or check.is_callable(spec[key]), key, "a function", spec[key])
+  end
   if spec.rho == nil or spec.p == nil then neap.refuse "a gas needs the start values `rho` and `p`" end
   local law = { riemann = "hllc", riemann_fluxes = { hllc = hllc }, rest = neap.wall(), params = { gamma = gamma } }
   for _, given in ipairs { equations, spec } do
@@ -62,8 +63,8 @@ return function(spec)
     u = { type = neap.vector, start = spec.u },
     p = { type = neap.scalar, start = spec.p },
   }
-  law.source = spec.force and with_force(spec.force, spec.source) or spec.source
-  law.beyond_wall = neap.is_vector(spec.force) and hydrostatic(spec.force) or nil
+  law.source = spec.force and weight.added_to(spec.source, spec.force) or spec.source
   law.pictures = spec.pictures or { "rho", "u", "p" }
-  return conservation_law(law)
+  local has_sides = type(spec.grid) == "table" and rawget(spec.grid, "spacing") and spec.grid:sides()[1]
+  return has_sides and law.source and with_weight(law, spec) or conservation_law(law)
 end
