@@ -32,12 +32,14 @@ static lua_Integer count_lines(const char *from, const char *to) {
   return count;
 }
 
-// native.read_numbers(path, header, offset, bytes, most) gives the header and those bytes of the file as one block, and
-// how many numbers follow the header. If a word comes next, it also gives that, and the line breaks before it.
+// native.read_numbers(path, header, offset, bytes, most, first) gives the header and those bytes of the file as one
+// block, and how many numbers follow its `first` bytes, by default the header. If a word comes next, it also gives
+// that, and the line breaks before it.
 static int read_numbers(lua_State *lua) {
   size_t head, size = (size_t)luaL_checkinteger(lua, 4);
   const char *path = luaL_checkstring(lua, 1), *header = luaL_checklstring(lua, 2, &head);
   lua_Integer offset = luaL_checkinteger(lua, 3), most = luaL_checkinteger(lua, 5), count = 0;
+  lua_Integer skipped = luaL_optinteger(lua, 6, (lua_Integer)head);
   char *text = lua_newuserdatauv(lua, head + size + 2, 0), *body = text + head, *end = body + size;
   memcpy(text, header, head);
   FILE *file = fopen(path, "rbe");
@@ -50,7 +52,7 @@ static int read_numbers(lua_State *lua) {
   for (char *last = end; last >= body && (is_blank(*last) || *last == END_OF_TEXT); last--)
     if (*last == END_OF_TEXT) *last = ' ';
 
-  const char *at = body;
+  const char *first = text + skipped, *at = first;
   for (;; count++) {
     while (is_blank(*at)) at++;
     const char *next = skip_number(at);
@@ -60,7 +62,7 @@ static int read_numbers(lua_State *lua) {
   lua_pushinteger(lua, count);
   if (at > end) return 2;
   lua_pushlstring(lua, at, end - at < LONGEST_SHOWN ? (size_t)(end - at) : LONGEST_SHOWN);
-  lua_pushinteger(lua, count_lines(body, at));
+  lua_pushinteger(lua, count_lines(first, at));
   return 4;
 }
 

@@ -52,9 +52,12 @@ static void describe_band(lua_State *lua, const Gdal *gdal, GDALRasterBandH band
   const char *unit = gdal->GDALGetRasterUnitType(band);
   set_string(lua, "unit", *unit ? unit : gdal->GDALGetMetadataItem(band, "units", NULL));
   set_string(lua, "positive", gdal->GDALGetMetadataItem(band, "positive", NULL));
+  lua_pushboolean(lua, gdal->GDALGetMaskFlags(band) != GMF_ALL_VALID);
+  lua_setfield(lua, -2, "has_mask");
 }
 
-// native.describe_raster(source) gives its frame, the number of its `bands`, and the band's `unit` and `positive`.
+// native.describe_raster(source) gives its frame, `format` and `bands`, and the band's `unit`, `positive` and
+// `has_mask`.
 static int describe_raster(lua_State *lua) {
   Gdal gdal = check_gdal(lua);
   RasterSource source = read_source(lua, 1);
@@ -64,6 +67,7 @@ static int describe_raster(lua_State *lua) {
   lua_newtable(lua);
   double transform[6], cells[] = {gdal.GDALGetRasterXSize(dataset), gdal.GDALGetRasterYSize(dataset)};
   set_list(lua, "cells", cells, 2);
+  set_string(lua, "format", gdal.GDALGetDriverShortName(gdal.GDALGetDatasetDriver(dataset)));
   if (gdal.GDALGetGeoTransform(dataset, transform) == CE_None) set_list(lua, "transform", transform, 6);
   OGRSpatialReferenceH crs = gdal.GDALGetSpatialRef(dataset);
   char *text = NULL;

@@ -19,9 +19,12 @@
   DO(CPLSetErrorHandler); \
   DO(GDALClose); \
   DO(GDALCreate); \
+  DO(GDALGetDatasetDriver); \
   DO(GDALGetDriverByName); \
+  DO(GDALGetDriverShortName); \
   DO(GDALGetGeoTransform); \
   DO(GDALGetMaskBand); \
+  DO(GDALGetMaskFlags); \
   DO(GDALGetMetadataItem); \
   DO(GDALGetRasterBand); \
   DO(GDALGetRasterColorInterpretation); \

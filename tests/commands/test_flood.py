@@ -46,6 +46,16 @@ def test_maps_of_rain_and_infiltration_keep_their_totals(neap):
     assert results["volume_infiltration"] == pytest.approx(12.7 * 1e-5 * 4800, 1e-9)
 
 
+def test_text_files_beside_a_script_in_another_folder_are_told_apart(neap):
+    at = neap.folder / "study"
+    at.mkdir()
+    write(at / "dem.tif", 0 * HEIGHTS, crs=None)
+    write(at / "depth.txt", 0 * HEIGHTS + 2, crs=None, driver="AAIGrid")
+    (at / "storm.txt").write_text(STORM)
+    (at / "m.lua").write_text('return require("neap").water { terrain = "dem.tif", h = "depth.txt", rain = "storm.txt" }')
+    assert neap.run("study/m.lua")["results"]["volume"] == pytest.approx(4800 * (2 + 15 * 6e-5), 1e-12)
+
+
 def test_places_and_results_keep_the_files_coordinates(neap):
     write(neap.folder / "dem.tif", GENTLE, crs="EPSG:4326", corner=(10, 60), cell=1e-4)
     neap.write("q.csv", "t (min),q (l/s)\n0,0\n1,600\n")

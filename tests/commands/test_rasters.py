@@ -84,6 +84,33 @@ def test_formats_and_marks_for_no_data(neap):
     assert_terrains(neap, {**cases, "T'trench.tif'": (10, HEIGHTS - 10099)})
 
 
+def test_other_text_grids_take_no_word_for_zero_and_never_shift(neap):
+    heights = with_hole(np.nan, HEIGHTS - 100)  # One is 0.
+    rows = [" ".join(f"{value:.1f}" for value in row) for row in heights]
+    grass = "north: 4000060\nsouth: 4000000\neast: 500080\nwest: 500000\nrows: 6\ncols: 8\n{}" + "\n".join(rows)
+    surfer = "DSAA\n8 6\n500005 500075\n4000005 4000055\n0 57\n" + "\n".join(rows[::-1]).replace("nan", "1.70141e38")
+    xyz = "x,y,z\n" + "".join(f"{X[i]},{Y[j]},{value}\n" for (j, i), value in np.ndenumerate(heights))
+    gap = "".join(line for line in xyz.splitlines(True) if "nan" not in line)
+    good = {
+        "star.txt": grass.format("").replace("nan", "*"),
+        "null.asc": grass.format("null: *\n").replace("nan", "*"),
+        "number.txt": grass.format("null: -1\n").replace("nan", "-1"),
+        "commas.grd": surfer.replace(".", ","),
+        "mark.xyz": xyz.replace("nan", "-9999"),
+    }
+    bad = {
+        "word.txt": (grass.format("").replace("57.0", "n.a."), "word.txt:7: 'n.a.' is not a number"),
+        "short.txt": (grass.format("").replace(" 57.0", ""), "it has 47 of its 8 x 6 values"),
+        "scaled.txt": (grass.format("multiplier: 0.1\n"), "its 'multiplier' cannot be read"),
+        "long.grd": (surfer + " 1", "comes after the 8 x 6 values"),
+        "gap.xyz": (gap, "could not be told from heights of 0"),
+        "word.xyz": (gap.replace(",57.0", ",NA"), "word.xyz:9: a word here is not a number"),
+        "minus.xyz": (gap.replace(",57.0", ",57.0-"), "minus.xyz:9: a word here is not a number"),
+    }
+    assert_terrains(neap, {f"T'{neap.write(name, text)}'": (10, heights) for name, text in good.items()})
+    assert_refused(neap, {f"T'{neap.write(name, text)}'": says for name, (text, says) in bad.items()}, TERRAIN)
+
+
 def test_units_are_converted(neap):
     at = neap.folder
     state_plane = "Projection STATEPLANE\nFipszone 3104\nDatum NAD83\nUnits FEET\nZunits {}\nParameters\n"

@@ -10,6 +10,7 @@ local names = {
   oscillation = require "neap.numerics.oscillation",
   particles = require "neap.numerics.particles",
   raster = require "neap.numerics.raster",
+  is_raster = require "neap.numerics.raster.source".is_raster,
   runge_kutta = require "neap.numerics.runge_kutta",
   limiters = require "neap.numerics.limiters",
   reconstructions = reconstructions.reconstructions,

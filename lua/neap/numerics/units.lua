@@ -98,7 +98,8 @@ function units.read(text)
       count, name, power = "", word, ""
     end
     local unit = KNOWN[name] or KNOWN[name:lower()] or #name > 2 and KNOWN[name:lower():match "^(.*)s$"]
-    if not unit or power == "-" or name == "ms" and power == "-1" then return nil end -- That may be m/s.
+    local may_be_per_second = not sign and power == "-1" and name:find ".s$" -- As "ms-1" and "cms-1" are.
+    if not unit or power == "-" or may_be_per_second then return nil end
     sign = strokes:find "/" and -1 or sign or 1
     power = sign * (math.tointeger(power) or 1)
     size = size * ((tonumber(count) or 1) * unit.size) ^ power

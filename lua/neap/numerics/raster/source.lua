@@ -24,7 +24,9 @@ source.GAP = -3e38 -- What a field gets where its raster has no data.
 ---@class neap.RasterSource
 ---@field path string
 ---@field band integer
----@field text? userdata
+---@field text? userdata Read in place of the file.
+---@field format? string GDAL's name for it.
+---@field has_mask? boolean GDAL can tell where it has no data.
 ---@field variable? string
 ---@field cells integer[]
 ---@field transform number[] As GDAL has it.
@@ -36,6 +38,17 @@ source.GAP = -3e38 -- What a field gets where its raster has no data.
 ---@field positive? string
 
 local WGS84 = 4326
+local TABLES = check.words "csv tsv dat rdb txt"
+
+---Whether a path is a map's, and not a table's. Both can end in .txt.
+---@param name any
+---@return boolean
+function source.is_raster(name)
+  check.that(type(name) == "string", "a path", "a string", name)
+  local extension = name:lower():match "%.(%w+)$"
+  local file <close> = extension == "txt" and io.open(scripts.beside_caller(name), "rb")
+  return not check.find(TABLES, extension) or ascii.is(name, file and file:read(64) or "")
+end
 
 ---@param path string
 ---@return string? text
@@ -133,6 +146,7 @@ function source.open(name, options, cell_unit)
       self.text, self.corner = ascii.tidy(path)
     end
     describe_with_gdal(self)
+    self.text = self.text or ascii.tidy_other(self)
   end
   local bands = self.bands or 1
   if band > bands or bands > 1 and not options.band then

@@ -1,24 +1,14 @@
 -- Inputs that are given as files: a table is a time series, and anything else is a map.
 local neap = require "neap"
 
-local check, where = neap.check, neap.where
+local where = neap.where
 local files = {}
 
 local MEASURES = { manning = "1", rain = "m/s", infiltration = "m/s", level = "m", h = "m" }
-local TABLES = check.words "csv tsv dat rdb"
 local HEAVIEST = 1e-3 -- In m/s. No minute of rain on record comes up to this.
 local HEAVIEST_IN_A_FLUME = 0.05 -- As an idealised source. Any rate that is worth giving in mm/h is more.
 local ROUGHEST, ROUGHEST_MEAN = 3, 0.5 -- The first is used for buildings.
 local DRY = { level = -1e30, h = 0 }
-
----@param path string
----@return boolean
-local function is_table(path)
-  local extension = path:lower():match "%.(%w+)$"
-  if extension ~= "txt" then return check.find(TABLES, extension) ~= nil end
-  local file <close> = io.open(path)
-  return not (file and file:read(1000) or ""):lower():find "ncols%s+%d"
-end
 
 ---@param key string
 ---@param name string
@@ -117,7 +107,7 @@ function files.read(spec, grid, notes)
   for key, measures in pairs(MEASURES) do
     local path, options = path_and_options(spec[key])
     options.measures = measures
-    if path and is_table(path) then
+    if path and not neap.is_raster(path) then
       spec[key], notes[#notes + 1] = read_series(key, path, options)
     elseif path then
       -- A mean would spread a lake's level past its shore.
