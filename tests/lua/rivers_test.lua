@@ -206,6 +206,18 @@ test("ground takes no more than lies on it", function()
   t.near({ results.volume, results.volume_infiltration, results.h_min }, { 0, 300 * 0.02, 0 }, 1e-12)
 end)
 
+test("rain that a script leaves out can be given to its run", function()
+  local result = run(strip(3, 30), { h = 1, stop = { time = 10 } }, { start = { rain = 1e-4 } })
+  t.near(result.results.volume, 300 * 1.001, 1e-10)
+end)
+
+test("negative rain that dries a cell stops the run, in either precision", function()
+  for _, precision in ipairs { "f64", "f32" } do
+    local spec = { h = 0.001, rain = function() return -1e-5 end, stop = { time = 200 } }
+    t.fails(1, function() run(strip(3, 30), spec, { precision = precision }) end, "give evaporation as `infiltration`")
+  end
+end)
+
 test("the Coriolis force turns a current clockwise at its own rate, and a geostrophic one stays", function()
   local f = 1e-2
   local turned = run(strip(20, 2e5), { h = 1, u = { 1, 0 }, coriolis = f, stop = { time = 100 } }).state

@@ -109,6 +109,7 @@ return function(spec)
   local state, budget, survey, prefetch_survey = water.state, Budget.new(water), pace.surveyor(water)
   local look_ahead = not (spec.dt or spec.after_step) and prefetch_survey or nil
   local deepest = water.kind:max("deepest", function(c) return c[water.has_maps and "h_max" or "h"] end)
+  local shallowest = water.kind:min("shallowest", function(c) return c.h end)
   local carried = water.tracer and water.kind:sum("tracer", function(c) return c.h * c.tracer end)
   local read_gauges = gauges(water, spec.gauges or {})
   local function series()
@@ -124,7 +125,7 @@ return function(spec)
     state = state,
     particles = sets,
     dt = spec.dt or pace.automatic(water, survey, water.cfl),
-    limits = spec.dt and pace.fixed_step_limits(water, survey),
+    limits = spec.dt and pace.fixed_step_limits(water, survey) or {},
     mask = water.has_mask and "outside" or nil,
     notes = water.notes,
     outputs = spec.terrain and outputs(water),
@@ -140,7 +141,13 @@ return function(spec)
       if spec.after_step then budget:account_for(spec.after_step, water, t + dt, dt) end
     end,
     on_drag = spec.on_drag and function(...) budget:account_for(spec.on_drag, ...) end,
-    on_write = function(write) budget:account_for(write) end,
+    on_write = function(write)
+      budget:account_for(function()
+        write()
+        local least = shallowest(state)
+        check.that(least >= 0, "the depth", "at least 0 everywhere", least)
+      end)
+    end,
     results = function(_, rows)
       local results = merged(budget:results(), series())
       results.h_min, results.h_max = select(2, survey()), deepest(state)

@@ -15,17 +15,25 @@ local SMALL_POND, STEPS_BETWEEN_SURVEYS = 128 ^ 2, 100
 ---greatest Coriolis parameter.
 ---@return function prefetch
 function pace.surveyor(water)
+  local can_evaporate = water.rain and water.inputs.rain.can_be_negative
   local inside = water.kind
     :max("waves", function(c)
       local rate = neap.where(neap.gt(c.h, 0), cells.courant(water, c, 1), 0)
       local turn = water.coriolis and neap.abs(water.coriolis(c)) or nil
-      local deficit = neap.where(water.has_mask and neap.gt(c.outside, 0), -math.huge, -c.h)
+      local h = c.h
+      if can_evaporate and water.carries_rounding then -- What a dry cell owes is then in the rounding.
+        h = neap.where(neap.lt(h + c.h_rounding, -c.dry_depth), h + c.h_rounding, h)
+      end
+      local deficit = neap.where(water.has_mask and neap.gt(c.outside, 0), -math.huge, -h)
       return { rate = rate, deficit = deficit, turn = turn }
     end)
     :bind(water.work)
   local function survey()
     local found = inside()
-    if found.deficit > 0 then neap.fail("step %d: a depth is negative, at %.3g", water.state.step, -found.deficit) end
+    if found.deficit > 0 then
+      local remedy = can_evaporate and "; give evaporation as `infiltration`" or ""
+      neap.fail("step %d: a depth is negative, at %.3g%s", water.state.step, -found.deficit, remedy)
+    end
     return found.rate, math.min(water.state.vars.h_min or math.huge, 0 - found.deficit), found.turn
   end
   return survey, function() neap.prefetch(inside) end

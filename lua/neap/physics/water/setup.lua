@@ -146,7 +146,6 @@ local function describe(spec)
   water.area = (grid.cell_count - (spec.terrain and spec.terrain.missing or 0)) * grid.cell_volume
   water.carries_rounding = water.dries and water.precision == "f32"
   check.that(water.dries or not water.has_mask, "dries", "true where the terrain has gaps", false)
-  check.that(water.dries or (spec.infiltration or 0) == 0, "dries", "true where water soaks away", false)
   for axis, count in ipairs(grid.cells) do
     if count > 1 or not grid.periodic[axis] or axis == 2 and not water.axes[1] then table.insert(water.axes, axis) end
   end
@@ -161,18 +160,18 @@ end
 local function declare_inputs(water, spec, own, stored)
   for _, key in ipairs(MAPPED) do
     local value = spec[key] or 0
-    local is_given = value ~= 0
-    if is_given and check.is_finite(value) then
+    if check.is_finite(value) and not water.params[key] then
       value = neap.tunable(key, value)
       files.check_number(spec, key, value)
     end
-    local input = is_given and inputs.new(water, value, key) or nil
+    local input = (value ~= 0 or neap.is_varied(value)) and inputs.new(water, value, key) or nil
     if input then
       local evaporates = key == "rain" and type(spec.rain) == "function" and not input.is_series
       input.is_rate, input.can_be_negative = key == "rain" or key == "infiltration", key == "coriolis" or evaporates
     end
     water.inputs[key], water[key] = input, input and input:declare(own, stored) or false
   end
+  check.that(water.dries or not water.infiltration, "dries", "true where water soaks away", false)
   for _, side in ipairs(water.openings) do
     local key, given = side.name .. " " .. side.kind, side.given[1].value
     if neap.is_field(given) then
