@@ -136,7 +136,7 @@
 ---@field trace fun(watcher: neap.Captures, fn: function, ...)
 ---@field end_trace fun()
 ---@field is_tracing fun(): boolean
----@field track fun(class?: table, readers?: table<lightuserdata, boolean|string>)
+---@field track fun(class?: table, readers?: table<lightuserdata, boolean|string|integer>)
 ---@field address fun(value: any): lightuserdata
 ---@field prototype fun(fn: function): lightuserdata
 ---@field framed fun(fn: function, refuse?: function, most_arguments?: integer, is_method?: boolean): function

@@ -28,7 +28,7 @@ local function with_weight(law, spec)
     law.params.wall_acceleration = neap.vector
     function law.after_step(...)
       if spec.after_step then spec.after_step(...) end
-      store()
+      if store then store() end
     end
   end
   law.beyond_wall = weight.beyond_wall(function(c) return is_stored and c.wall_acceleration or spec.force end)

@@ -29,7 +29,7 @@ end
 ---@param source fun(c: neap.Cell): neap.Named
 ---@return neap.Value
 function weight.acceleration(c, source)
-  local momentum = source(c).momentum or 0 * c.u
+  local momentum = source(c).momentum or (0 * c.u)
   return neap.vec(c.dim, function(axis)
     local still = momentum[axis]
     for _, read in ipairs(neap.reads(c, still)) do
