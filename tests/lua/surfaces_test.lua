@@ -104,6 +104,66 @@ test("the fluid gains what each body gives, also where two touch and the fluid i
   t.near(gained[2] / -0.01, 0.85, 0.08, "the floor's wet length")
 end)
 
+-- A disc, n cells across, is towed for a unit of time. Gives what the cells that count have gained in the second half,
+-- and what the flux says. If steps end at t = 0.5, the disc then covers the same pattern of cells as at the end.
+local function towed(spec, n, boundary, counts)
+  local said, first, heat = 0, nil, nil
+  local function path(time) return { -time, 0 } end
+  spec.grid, spec.viscosity, spec.speed = { cells = { 4 * n, 3 * n }, size = { 4, 3 } }, 0.1, 1
+  spec.scalars, spec.stop = { T = { diffusivity = 0.1 } }, { time = 1 }
+  spec.obstacles = neap.body { shape = disc(0.5, { 2.53, 1.48 }), position = path, scalars = { T = boundary } }
+  function spec.after_step(flow, _, dt)
+    heat = heat or flow.kind:sum("heat", function(c) return where(not counts or counts(c), c.T, 0) * c.dx ^ 2 end)
+    if first then said = said + dt * flow:flux "T" end
+    if not first and flow.state.t > 0.5 - dt / 2 then first = heat(flow) end
+  end
+  local flow = run(spec).flow
+  return heat(flow) - first, said
+end
+
+for name, spec in pairs {
+  lbm = { method = "lbm" },
+  stam = { method = "stam" },
+  ["projection, which takes some steps again"] = {
+    force = function(c) return { 0, where(neap.gt(c.t, 0.7), 30 * c.T, 0) } end,
+  },
+} do
+  test("the flux from a towed body is what the fluid gains, under " .. name, function()
+    local gained, said = towed(spec, 8, neap.dirichlet(1))
+    t.near(said / gained, 1, 1e-5)
+  end)
+end
+
+test("the flux from a towed body leaves out the pattern that the body itself carries", function()
+  local pattern = neap.dirichlet(function(c) return 1 + (c.x + c.t - 2.53) end)
+  local gained, said = towed({ projection = { dt = 1 / 96 } }, 16, pattern)
+  t.near(said / gained, 1, 0.01)
+end)
+
+test("the fluid gains what the slope on a towed body gives", function()
+  local function is_fluid(c) return neap.eq(c.solid, 0) end
+  local gained = towed({ projection = { dt = 1 / 96 } }, 16, neap.neumann(1), is_fluid)
+  t.near(gained / (0.1 * pi * 0.5), 1, 0.03)
+end)
+
+test("a side's rows have what its boundary gives, and their fluxes add up to its own", function()
+  local function given(c) return 300 + c.x + 2 * c.z end
+  local flow = run({
+    grid = { cells = { 5, 4, 6 }, size = { 1, 2, 3 } },
+    method = frozen,
+    viscosity = 1,
+    speed = 1,
+    scalars = { T = { start = 290, diffusivity = 0.5, bottom = neap.dirichlet(given), top = neap.neumann(given) } },
+    stop = { steps = 1 },
+  }).flow
+  local function exact(x, _, z) return 300 + x + 2 * z end
+  local bottom = flow:surface "bottom"
+  t.near(largest_error(bottom, "T", exact), 0, 1e-10)
+  t.near(neap.dot(bottom.T_flux, bottom.area), flow:flux("T", "bottom"), 1e-10)
+  t.near(largest_error(flow:surface("top", { x = 0.7 }), "T_flux", function(...) return exact(...) / 2 end), 0, 1e-10)
+  t.near(largest_error(flow:surface "left", "T_flux", function() return 0 end), 0, 1e-10)
+end)
+
 test("a steady state waits for a body's value to change", function()
   local late = neap.dirichlet(function(c) return where(neap.gt(c.t, 9), 1, 0) end)
   local flow = run({

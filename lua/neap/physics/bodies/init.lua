@@ -37,6 +37,7 @@ local SAMPLES = 499 -- Of a path, until the end time or else for a viscous time.
 local SOON = 1e-5 -- Of that time.
 local MOST_TURN = 0.2 -- Radians in a step, of a spring's or a path's oscillation.
 local SHORTEST = 1e-7 -- Of the longest step so far.
+local SLOPED = 2 -- Cells within a body. Further in, a slope that is a function of the direction may have no value.
 local JOLT, JOLTED_STEPS = 0.05, 3 -- A change of velocity in one step, in the greatest so far; and how long it tells.
 
 ---@param flow neap.Flow
@@ -331,12 +332,29 @@ function Bodies:finish(dt, load_on)
   if moved > 0 then self:check_contact(math.min(#self.list, 2) * moved, before) end
 end
 
----Gives a function that draws the scalars into the bodies, which insulates them.
+---Gives a function that draws the scalars into the bodies: at a body's slope, which is 0 if it is insulated. One that
+---holds a value keeps that.
 ---@return fun()
 function Bodies:insulator()
   local passes = {}
   for n, scalar in ipairs(self.flow.scalars) do
-    passes[n] = extension(self.flow, scalar.field, function(c) return neap.lt(c.body_distance, 0) end)
+    local function of_bodies(c, is_value, read)
+      local found = 0
+      for _, rule in ipairs(self.flow.conditions) do
+        if rule.scalar == scalar and rule.surface.body and rule.is_value == is_value then
+          found = neap.where(neap.eq(c.solid, rule.surface.number), read(rule), found)
+        end
+      end
+      return found
+    end
+    local function is_drawn(c)
+      return neap.all(neap.lt(c.body_distance, 0), neap.eq(of_bodies(c, true, function() return 1 end), 0))
+    end
+    local function slope(c)
+      local is_shallow = neap.gt(c.body_distance, -SLOPED * neap.max(c.spacing))
+      return neap.where(is_shallow, of_bodies(c, false, function(rule) return rule.at(c) end), 0)
+    end
+    passes[n] = extension(self.flow, scalar.field, is_drawn, slope)
   end
   return function()
     for _, pass in ipairs(passes) do

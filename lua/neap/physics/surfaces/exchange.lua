@@ -2,49 +2,70 @@
 -- A value g at a share theta of the link gives the cell diffusivity (g - s) / (theta dx^2), which is second order
 -- (Gibou et al. 2002). That has no bound, so it is implicit, after each stage. A slope q gives diffusivity q |n| / dx,
 -- where n is the normal's part along the link: those parts add up to the true area.
+-- The flow passes through the cells of a moving body. If they hold a value, the body also gives what it takes to bring
+-- the fluid that it covers or takes in to that value, so that the flux adds up to what the fluid has gained.
 local Surface = require "neap.physics.surfaces.surface"
 local neap = require "neap"
 local regions = require "neap.physics.bodies.regions"
 
 local where = neap.where
 local NEAREST = 1e-6 -- Of a cell.
--- A record has what the body has given in this step of the flow, and what that was before the scalars last moved. A
--- pass adds to it, after one of these.
+-- A record has a value, such as what a body has given in this step of the flow, and what that was before the scalars
+-- last moved. A pass changes it, after one of these.
 local NOTHING, CLEAR, MARK, REWIND = 0, 1, 2, 3
+
+---@class neap.ExchangePass
+---@field condition neap.SurfaceCondition
+---@field given neap.Field The record of what the body gives.
+---@field due integer What is next done to the records first.
+---@field apply function
+---@field fill function|false Gives a moving body's cells its value.
+---@field total function
 
 ---@class neap.Exchange
 ---@field state neap.State
----@field passes { condition: neap.SurfaceCondition, given: neap.Field, apply: function, total: function }[]
+---@field passes neap.ExchangePass[]
 ---@field start number Of the scalars' own step.
 ---@field length number
 ---@field span number The flow's step.
----@field due integer What the next stage does to the records first.
 local Exchange = neap.class "exchange with bodies"
 
 ---@param c neap.Cell
 ---@param condition neap.SurfaceCondition
----@return neap.Value change In the scalar, over `wall_step`.
-local function change_in(c, condition)
+---@return neap.Value
+local function given_at(c, condition) return condition.number and c.wall_value or condition.at(c) end
+
+---@param c neap.Cell
+---@param condition neap.SurfaceCondition
+---@return neap.Value change In a scalar beside the surface, over `wall_step`.
+local function change_beside(c, condition)
   local surface, name = condition.surface, condition.scalar.name
-  local function given(at) return condition.number and c.wall_value or condition.at(at) end
-  local gain, rate, is_beside = 0, 0, false
+  local gain, rate = 0, 0
   for axis = 1, c.dim do
     for step = -1, 1, 2 do
       local is_cut, dx = surface:cuts(c, axis, step), c.spacing[axis]
-      local value = given(Surface.point(c, surface:crossing(c, axis, step)))
+      local value = given_at(Surface.point(c, surface:crossing(c, axis, step)), condition)
       if condition.is_value then
         local conductance = 1 / (neap.max(surface.fraction(c, axis, step), NEAREST) * dx ^ 2)
         gain, rate = gain + where(is_cut, conductance * (value - c[name]), 0), rate + where(is_cut, conductance, 0)
       else
         gain = gain + where(is_cut, value * neap.abs(surface:normal(c, axis, step)[axis]) / dx, 0)
       end
-      is_beside = neap.any(is_beside, is_cut)
     end
   end
   local spread = c.wall_step * c["flow_diffusivity_" .. name]
-  -- The flow passes through the cells of a moving body. They keep its value, and what that takes counts too.
-  local within = surface.body and condition.is_value and where(neap.eq(c.solid, c.wall_number), given(c) - c[name], 0)
-  return where(is_beside, spread * gain / (1 + spread * rate), within or 0)
+  return spread * gain / (1 + spread * rate)
+end
+
+---@param c neap.Cell
+---@param condition neap.SurfaceCondition
+---@return neap.Value change In a scalar within a moving body, to give it the body's value.
+---@return neap.Value own The part of that which only moves the body's own pattern, over `wall_step`.
+local function change_within(c, condition)
+  local is_within = neap.eq(c.solid, c.wall_number)
+  local carried = condition.number and 0 or neap.dot(c.body_u, neap.gradient(c, condition.at))
+  return where(is_within, given_at(c, condition) - c[condition.scalar.name], 0),
+    where(is_within, c.wall_step * carried, 0)
 end
 
 ---@param a neap.Surface
@@ -74,12 +95,41 @@ function Exchange:record_for(condition)
 end
 
 ---@param c neap.Cell
----@param change neap.Value
+---@param record neap.Value
+---@param cleared neap.Value Its value at the start of a step.
+---@return neap.Value now
+---@return neap.Value before
+local function recalled(c, record, cleared)
+  local now = where(neap.eq(c.wall_due, CLEAR), cleared, where(neap.eq(c.wall_due, REWIND), record[2], record[1]))
+  return now, where(neap.eq(c.wall_due, NOTHING), record[2], now)
+end
+
+---@param c neap.Cell
+---@param amount neap.Value
 ---@return neap.Value record
-local function recorded(c, change)
-  local now, before = c.wall_given[1], c.wall_given[2]
-  now = where(neap.eq(c.wall_due, CLEAR), 0, where(neap.eq(c.wall_due, REWIND), before, now))
-  return neap.vec(now + c.wall_weight * change, where(neap.eq(c.wall_due, NOTHING), before, now))
+local function recorded(c, amount)
+  local now, before = recalled(c, c.wall_given, 0)
+  return neap.vec(now + c.wall_weight * amount, before)
+end
+
+---Gives a moving body's cells its value. That counts as given only in those which it has just covered.
+---@param state neap.State
+---@param condition neap.SurfaceCondition
+---@return function
+local function filler(state, condition)
+  local name = condition.scalar.name
+  local function covers(c) return where(neap.eq(c.solid, c.wall_number), 1, 0) end
+  local covered = neap.state(state, { wall_covered = state.wall_given:like { name = "covered" } })
+  covered:kernel("covered", function(c) return { wall_covered = neap.vec(covers(c), covers(c)) } end)(covered)
+  local fill = covered:kernel("fill_body", function(c)
+    local change, was, before = change_within(c, condition), recalled(c, c.wall_covered, c.wall_covered[1])
+    return {
+      [name] = c[name] + change,
+      wall_given = recorded(c, (1 - was) * change),
+      wall_covered = neap.vec(covers(c), before),
+    }
+  end, { check_rounding = false })
+  return regions.follow(condition.surface.holder, fill, covered)
 end
 
 ---@param flow neap.Flow
@@ -87,19 +137,27 @@ end
 function Exchange.new(flow)
   local own = Surface.names(flow)
   own.wall_step, own.wall_weight, own.wall_due = 0, 0, NOTHING
+  own.body_u = flow.moving and flow.moving.cover.names.body_u or nil
   local _, shared = flow:extend(own)
-  local self = setmetatable({ state = shared, passes = {}, start = 0, length = 0, span = 1, due = CLEAR }, Exchange)
+  local self = setmetatable({ state = shared, passes = {}, start = 0, length = 0, span = 1 }, Exchange)
   for n, condition in ipairs(flow.conditions) do
     local given, surface, name = self:record_for(condition), condition.surface, condition.scalar.name
     local values = { wall_given = given, wall_number = surface.number, wall_value = condition.number or 0 }
-    local state = neap.state(shared, values)
+    local state, is_filled = neap.state(shared, values), condition.is_value and surface.body ~= false
     local apply = state:kernel("exchange", function(c)
-      local change = change_in(c, condition)
-      return { [name] = c[name] + change, wall_given = recorded(c, change) }
+      local change, within, own_part = change_beside(c, condition), 0, 0
+      if is_filled then within, own_part = change_within(c, condition) end
+      return { [name] = c[name] + (change + within), wall_given = recorded(c, change + within - own_part) }
     end, { check_rounding = false })
     local total = state:sum("flux", function(c) return c.wall_given[1] end)
-    apply, total = regions.follow(surface.holder, apply, state), regions.follow(surface.holder, total, state)
-    self.passes[n] = { condition = condition, given = given, apply = apply, total = total }
+    self.passes[n] = {
+      condition = condition,
+      given = given,
+      due = CLEAR,
+      apply = regions.follow(surface.holder, apply, state),
+      fill = is_filled and filler(state, condition),
+      total = regions.follow(surface.holder, total, state),
+    }
   end
   return self
 end
@@ -107,16 +165,25 @@ end
 ---Before a step of the flow.
 ---@param dt number
 function Exchange:begin(dt)
-  self.span, self.due = dt, CLEAR
+  self.span = dt
+  for _, pass in ipairs(self.passes) do
+    pass.due = CLEAR
+  end
 end
 
 ---Before the scalars move over that step, or over a part of it.
 function Exchange:mark()
-  if self.due == NOTHING then self.due = MARK end
+  for _, pass in ipairs(self.passes) do
+    if pass.due == NOTHING then pass.due = MARK end
+  end
 end
 
 ---Forgets that move.
-function Exchange:undo() self.due = REWIND end
+function Exchange:undo()
+  for _, pass in ipairs(self.passes) do
+    pass.due = REWIND
+  end
+end
 
 ---Before one of the scalars' steps. It gives the moving bodies' cells their values.
 ---@param t number
@@ -125,17 +192,20 @@ function Exchange:prepare(t, h)
   self.start, self.length = t, h
   neap.set_time(t + h)
   for _, pass in ipairs(self.passes) do
-    if pass.condition.is_value and pass.condition.surface.body then self:apply(pass, 0, 0, NOTHING) end
+    if pass.fill then
+      self:run(pass.fill, 0, 1 / self.span, pass.due)
+      pass.due = NOTHING
+    end
   end
 end
 
----@param pass table
+---@param kernel function
 ---@param step number
 ---@param weight number Of the change, in the record.
 ---@param due integer
-function Exchange:apply(pass, step, weight, due)
+function Exchange:run(kernel, step, weight, due)
   self.state.wall_step, self.state.wall_weight, self.state.wall_due = step, weight, due
-  pass.apply()
+  kernel()
 end
 
 ---After a stage of Heun's scheme, whose first has half of its change left at the end, and whose second has half a step.
@@ -143,9 +213,9 @@ end
 function Exchange:after_stage(stage)
   for _, pass in ipairs(self.passes) do
     neap.set_time(self.start + self.length * (pass.condition.is_value and 1 or 0.5))
-    self:apply(pass, self.length / stage, stage / 2 / self.span, self.due)
+    self:run(pass.apply, self.length / stage, stage / 2 / self.span, pass.due)
+    pass.due = NOTHING
   end
-  self.due = NOTHING
   neap.set_time(self.start + self.length)
 end
 
@@ -154,7 +224,7 @@ end
 ---@param step number
 function Exchange:predict(scalar, step)
   for _, pass in ipairs(self.passes) do
-    if pass.condition.scalar == scalar then self:apply(pass, step, 0, NOTHING) end
+    if pass.condition.scalar == scalar then self:run(pass.apply, step, 0, NOTHING) end
   end
 end
 

@@ -135,11 +135,10 @@ end
 
 local FORMS = {
   value = { terms_of = unchanged, which = 1 },
-  slope = { terms_of = unchanged, which = 2 },
   rise = { terms_of = vanishing, which = 1 },
 }
 
----@param form "value"|"slope"|"rise" The last is the slope of what is zero on the surface.
+---@param form "value"|"rise" The second is the slope of what is zero on the surface.
 ---@param read fun(c: any, height: number): neap.Value
 ---@return neap.Value
 function Fit:find(form, read)

@@ -15,9 +15,11 @@ local ALONG_OUTLINE = { "part", "s", "shear" }
 
 local Edge = neap.kind { fields = { value = neap.scalar, open = neap.faces }, params = { "axis", "outward" } }
 
+---What diffuses into each cell through a side, at unit diffusivity.
 ---@param opening fun(face: neap.Cell, axis: integer): neap.Value
+---@param along? string The side's axis, for a list of its cells in place of their sum.
 ---@return function
-local function outward_slopes(opening)
+local function outward_slopes(opening, along)
   return Edge:sum("side_flux", function(c)
     local sum = 0
     for n = 0, 2 * c.dim - 1 do
@@ -26,9 +28,11 @@ local function outward_slopes(opening)
       sum = sum + neap.where(neap.eq(c.axis, axis) & neap.eq(c.outward, step), slope, 0)
     end
     return sum
-  end)
+  end, { along = along })
 end
-local all_open = outward_slopes(function() return 1 end)
+local function whole() return 1 end
+local all_open = outward_slopes(whole)
+local by_cell = { outward_slopes(whole, "x"), outward_slopes(whole, "y"), outward_slopes(whole, "z") }
 local partly_open = outward_slopes(function(face, axis) return face.open[axis] end)
 
 ---The amount of a scalar that the fluid gains in unit time: from one obstacle or all, or by diffusion through a side.
@@ -108,6 +112,24 @@ local function shear_rate(patch, link, fit)
   return rate - dot(rate, normal) * normal
 end
 
+---A side's boundary says what lies on it, so nothing is fitted, and the fluxes add up to `flow:flux`.
+---@param patch neap.Patch
+---@param c any
+---@param scalar neap.Scalar
+---@return number value
+---@return number slope Outward.
+local function scalar_on_side(patch, c, scalar)
+  local side, grid, name = patch.surface.side --[[@as neap.Side]], patch.grid, scalar.name
+  patch.gains[name] = patch.gains[name]
+    or by_cell[side.axis] { value = scalar.field, axis = side.axis, outward = side.outward, region = side.layer }
+  local number, dx = 0, grid.spacing[side.axis]
+  for axis = grid.dim, 1, -1 do
+    if axis ~= side.axis then number = number * grid.cells[axis] + c.index[axis] end
+  end
+  local slope = patch.gains[name][number + 1] * dx
+  return patch.values[name][c.number] + slope * dx / 2, slope
+end
+
 ---@param flow neap.Flow
 ---@param patch neap.Patch
 ---@param link table
@@ -116,8 +138,8 @@ end
 ---@return number value
 ---@return number slope Into the body.
 local function scalar_on(flow, patch, link, fit, scalar)
+  if patch.surface.side then return scalar_on_side(patch, link.cell, scalar) end
   local function read(c) return patch.values[scalar.name][c.number] end
-  if patch.surface.side then return fit:find("value", read), -fit:find("slope", read) end
   for _, condition in ipairs(flow.conditions) do
     if condition.scalar == scalar and condition.surface.number == patch.surface.number then
       local function given(position) return condition.at(Surface.point(patch.constants, position)) end

@@ -16,6 +16,7 @@ local MARGIN = 4 -- Cells beyond those that touch the surface.
 ---@field cell_class table
 ---@field cells table<string, any> Those that have been used, with what they have read.
 ---@field slips table<integer, neap.Value> By cell, as they are worked out.
+---@field gains table<string, number[]> By scalar: what each cell beside a side gains from it, at unit diffusivity.
 local Patch = neap.class "patch of cells"
 
 ---@param flow neap.Flow
@@ -92,6 +93,7 @@ function Patch.new(flow, surface, layer)
     self.values[name] = field:values(region)
   end
   self.constants, self.cell_class, self.cells, self.slips = constants_of(flow, surface), cell_class(self), {}, {}
+  self.gains = {}
   return self
 end
 
