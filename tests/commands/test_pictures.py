@@ -133,6 +133,23 @@ return neap.flow {
 """
 
 
+def test_long_numbers_count_from_a_round_one_and_none_is_cut_off(neap):
+    strip = """local neap = require "neap"
+    local y0, p0 = %d, %d
+    local grid = neap.grid { cells = { 80, 8 }, size = { 4, 0.5 }, origin = { 500000, y0 } }
+    local state = neap.state(grid, { p = { start = 0 } })
+    return neap.model { state = state, dt = 1, step = print, stop = { steps = 0 },
+      pictures = { p = { show = "p", colours = { p0, p0 + 5e-5 } } } }"""
+    ink = []
+    for offsets in (0, 0), (4100000, 101325):
+        neap.run(neap.write("m.lua", strip % offsets), "--force")
+        ink.append(np.array(Image.open(neap.folder / "out/p.png").convert("L")) < 200)
+    near, far = ink
+    assert (far[28:122, :76] == near[28:122, :76]).all() and far[140:160, :60].any(), "the axis"
+    assert (far[28:205, -90:] == near[28:205, -90:]).all() and far[225:, -110:].any(), "the scale"
+    assert far[124:138, -130:-112].any() and not far[124:138, -111:-109].any(), "the last easting touches the scale"
+
+
 def test_bodies_stand_before_a_surface_and_move_in_a_film(neap):
     (neap.folder / "a.stl").write_bytes(binary_stl(cube((4, 5, 9), (14, 15, 15))))
     neap.run(neap.write("m.lua", BODIES))

@@ -138,18 +138,26 @@ end
 ---@param low number
 ---@param high number
 ---@param most integer
+---@param room? integer Characters. Texts that need more count from a round value nearby.
 ---@return { at: number, text: string }[]
-local function ticks(low, high, most)
+---@return string base That value, or nothing.
+local function ticks(low, high, most, room)
   local rough = high / most - low / most
   local unit = 10 ^ math.floor(math.log(rough, 10))
   local step = unit * (rough <= unit and 1 or rough <= 2 * unit and 2 or rough <= 5 * unit and 5 or 10)
   local digits = math.ceil(math.log(math.max(math.abs(low), math.abs(high)) / unit, 10)) + 1
   local fewest = step >= 1 and 7 or 5 -- Eastings and northings are written out.
   local format, list = ("%%.%dg"):format(math.min(math.max(digits, fewest), 17)), {}
-  for n = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) do
-    list[#list + 1] = { at = (n * step / most - low / most) / rough, text = format:format(n * step) }
+  local first, last, base = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9), 0
+  local hundred_units = math.floor(100 * unit / step + 0.5) -- In steps.
+  for n = first, last do
+    if digits > 4 and #format:format(n * step) > (room or math.huge) then base = first - first % hundred_units end
   end
-  return list
+  for n = first, last do
+    local text = (base == 0 and format or "%g"):format((n - base) * step)
+    list[#list + 1] = { at = (n * step / most - low / most) / rough, text = text }
+  end
+  return list, base == 0 and "" or (base > 0 and "+" or "") .. format:format(base * step)
 end
 
 ---@param x number
@@ -193,27 +201,31 @@ end
 
 function Painter:draw_axes()
   local grid, axes, canvas, bottom = self.sheet.grid, self.sheet.axes, self.canvas, TOP + self.height
-  local function along(axis, most)
-    if axis > grid.dim then return ticks(self.low, self.high, most) end
+  local function along(axis, most, room)
+    if axis > grid.dim then return ticks(self.low, self.high, most, room) end
     local origin, spacing = grid:on_map(axis)
-    return ticks(origin, origin + (grid.map and grid.cells[axis] * spacing or grid.size[axis]), most)
+    return ticks(origin, origin + (grid.map and grid.cells[axis] * spacing or grid.size[axis]), most, room)
   end
   canvas:fill(LEFT - 1, TOP - 1, self.width + 2, self.height + 2, BLACK)
-  local free_from = 0
+  local free_from, is_beside_bar = 0, grid.dim > 1 and (self.height < LEAST_BAR or self.look.label)
   for _, tick in ipairs(along(axes[1], math.max(2, self.width // 70))) do
     local x = LEFT + math.floor(tick.at * (self.width - 1) + 0.5)
     canvas:fill(x, bottom, 1, 5, BLACK)
+    if is_beside_bar then x = math.min(x, LEFT + self.width + BAR_GAP - 4 - #tick.text * DIGIT_WIDTH // 2) end
     if x - #tick.text * DIGIT_WIDTH / 2 >= free_from then
       self:label(x, bottom + 19, tick.text, 0.5)
       free_from = x + (#tick.text / 2 + 1) * DIGIT_WIDTH
     end
   end
-  for _, tick in ipairs(along(axes[2], math.max(3, self.height // 50))) do
+  local upward, base = along(axes[2], math.max(3, self.height // 50), grid.dim > 1 and 7 or 8)
+  for _, tick in ipairs(upward) do
     local y = bottom - 1 - math.floor(tick.at * (self.height - 1) + 0.5)
     canvas:fill(LEFT - 5, y, 5, 1, BLACK)
     self:label(LEFT - 8, y + 4, tick.text, 1)
   end
-  self:label(LEFT + self.width / 2, bottom + 38, AXES[axes[1]], 0.5, 10)
+  if grid.dim > 1 and base ~= "" then base = AXES[axes[2]] .. ": " .. base end
+  self:label(2, bottom + 38, base, 0)
+  self:label(math.max(LEFT + self.width / 2, (#base + 2) * DIGIT_WIDTH), bottom + 38, AXES[axes[1]], 0.5, 10)
   if grid.dim > 1 then self:label(2, TOP + self.height / 2 + 4, AXES[axes[2]], 0, 10) end
 end
 
@@ -227,7 +239,9 @@ function Painter:draw_bar()
     { bytes = table.concat(ramp), columns = 1, rows = COLOURS, low = self.low, high = self.high },
     { x = x, width = BAR_WIDTH, height = height }
   )
-  for _, tick in ipairs(ticks(self.low, self.high, math.max(5, height // 45))) do
+  local marks, base = ticks(self.low, self.high, math.max(5, height // 45), 10)
+  self:label(math.min(x, LEFT + self.width + RIGHT - #base * DIGIT_WIDTH), TOP + height + 43, base, 0)
+  for _, tick in ipairs(marks) do
     local y = TOP + height - 1 - math.floor(tick.at * (height - 1) + 0.5)
     self.canvas:fill(x + BAR_WIDTH, y, 5, 1, BLACK)
     self:label(x + BAR_WIDTH + 8, y + 4, tick.text, 0)
