@@ -39,6 +39,19 @@ function check.names(set)
   return names
 end
 
+---Copies the entries of each table into `target`, so that later ones win. Nil and false stand for no entries.
+---@param target table
+---@param ... table|false|nil
+---@return table target
+function check.merge(target, ...)
+  for n = 1, select("#", ...) do
+    for key, value in pairs(select(n, ...) or {}) do
+      target[key] = value
+    end
+  end
+  return target
+end
+
 ---@param value any
 ---@return string
 function check.show(value)

@@ -5,16 +5,11 @@ local neap = check.all_public({}, "neap.")
 package.loaded.neap = neap
 
 for _, layer in ipairs { "language", "running", "numerics", "physics", "studies" } do
-  for name, value in pairs(require("neap." .. layer)) do
-    neap[name] = value
-  end
+  check.merge(neap, (require("neap." .. layer)))
 end
 
 -- The library's own use of these is too frequent to pass through the wrappers, so scripts get a copy.
-neap.check = check.all_public({}, "neap.check.")
-for name, fn in pairs(check) do
-  neap.check[name] = fn
-end
+neap.check = check.merge(check.all_public({}, "neap.check."), check)
 for _, group in ipairs { "shapes", "limiters", "reconstructions" } do
   check.all_public(neap[group], "neap." .. group .. ".")
 end

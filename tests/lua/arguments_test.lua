@@ -10,8 +10,9 @@ local function level(c) return c.u end
 
 -- These use however many arguments they are given.
 local VARIADIC = neap.check.words [[
-  neap.all neap.any neap.none neap.min neap.max neap.vec neap.plot neap.fail neap.refuse neap.check.count
-  neap.branches neap.with_adjoint neap.note neap.shapes.union neap.shapes.intersection neap.shapes.difference
+  neap.all neap.any neap.none neap.min neap.max neap.vec neap.plot neap.fail neap.refuse neap.note
+  neap.check.count neap.check.merge neap.branches neap.with_adjoint
+  neap.shapes.union neap.shapes.intersection neap.shapes.difference
 ]]
 
 local function refuses_one_more(name, fn, self)

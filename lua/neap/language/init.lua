@@ -2,8 +2,10 @@
 local boundary = require "neap.language.boundary"
 local check = require "neap.check"
 local context = require "neap.language.context"
+local derivatives = require "neap.language.derivatives"
 local errors = require "neap.errors"
 local field = require "neap.language.field"
+local functions = require "neap.language.functions"
 local grid = require "neap.language.grid"
 local lookup = require "neap.language.lookup"
 local native = require "neap.native"
@@ -49,10 +51,4 @@ local names = {
   version = native.version,
 }
 
-for _, group in ipairs { require "neap.language.derivatives", (require "neap.language.functions") } do
-  for name, fn in pairs(group) do
-    names[name] = fn
-  end
-end
-
-return names
+return check.merge(names, derivatives, functions)

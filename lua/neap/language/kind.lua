@@ -83,9 +83,7 @@ function kind.new(spec)
 
   local self = { fields = {}, params = {}, names = {}, stencils = {} }
   for key, copy in pairs(self) do
-    for name, value in pairs(parent and parent[key] or {}) do
-      copy[name] = value
-    end
+    check.merge(copy, parent and parent[key])
   end
   for name, field_type in pairs(fields) do
     add_name(self, name, "field")

@@ -147,10 +147,7 @@ function model.new(spec)
   check_limits(spec.limits or {})
   picture_specs.check(spec.pictures or {}, spec.contour, spec.state._scope)
 
-  local self = { limits = {}, has_limits = spec.limits ~= nil, place = errors.caller() }
-  for key, value in pairs(spec) do
-    self[key] = value
-  end
+  local self = check.merge({ limits = {}, has_limits = spec.limits ~= nil, place = errors.caller() }, spec)
   carried.attach(self)
   return setmetatable(self, Model)
 end

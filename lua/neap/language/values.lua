@@ -89,11 +89,7 @@ function values.state(on, given, declare)
   check.that(declare == nil or type(declare) == "function", "the third argument of neap.state", "a function", declare)
   if base and base.extend then return base.extend(base, given) end
   local grid, spec = base and base.grid or on --[[@as neap.Grid]], {}
-  for _, shared in ipairs(base and { base.fields, base.params } or {}) do
-    for name, value in pairs(shared) do
-      spec[name] = value
-    end
-  end
+  if base then check.merge(spec, base.fields, base.params) end
   for name, value in pairs(given) do
     spec[name] = without_type(value)
   end

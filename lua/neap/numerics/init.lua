@@ -1,4 +1,5 @@
 -- The public names of the numerical tools: differences, time stepping, solvers, statistics, geometry and time series.
+local check = require "neap.check"
 local reconstructions = require "neap.numerics.reconstructions"
 local solvers = require "neap.numerics.solvers"
 local time_series = require "neap.numerics.time_series"
@@ -25,8 +26,4 @@ local names = {
   describe_series = time_series.describe,
 }
 
-for name, fn in pairs(require "neap.numerics.differences") do
-  names[name] = fn
-end
-
-return names
+return check.merge(names, (require "neap.numerics.differences"))

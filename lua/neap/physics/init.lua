@@ -1,4 +1,6 @@
 -- The public names of flows, shallow water and gas, which are written on the documented API as a user's would be.
+local neap = require "neap"
+
 local names = {
   body = require "neap.physics.bodies.spec".new,
   flow = require "neap.physics.flow",
@@ -10,10 +12,5 @@ local names = {
   water = require "neap.physics.water",
 }
 
-for _, sides in ipairs { require "neap.physics.flow.sides", (require "neap.physics.water.sides") } do
-  for name, fn in pairs(sides.constructors) do
-    names[name] = fn
-  end
-end
-
-return names
+local flow_sides, water_sides = require "neap.physics.flow.sides", require "neap.physics.water.sides"
+return neap.check.merge(names, flow_sides.constructors, water_sides.constructors)

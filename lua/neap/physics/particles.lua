@@ -23,11 +23,7 @@ function particles.make(state, given, defaults, open, deflector)
     for side, is_open in pairs(own.rest and {} or open) do
       spec[side] = is_open and "open" or nil
     end
-    for _, keys in ipairs { defaults, own } do
-      for key, value in pairs(keys) do
-        spec[key] = value
-      end
-    end
+    check.merge(spec, defaults, own)
     if deflector and spec.response_time and own.obstacles == nil then
       spec.deflector = spec.deflector or deflector
       if not (spec.at or spec.from or spec.region) then spec.region = is_fluid end

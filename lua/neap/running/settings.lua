@@ -65,9 +65,7 @@ function settings.resolve(given, outer)
     self[key] = (outer or {})[key]
   end
   if given.backend and given.backend ~= self.backend then self.device = nil end
-  for key, value in pairs(given) do
-    self[key] = value
-  end
+  check.merge(self, given)
 
   if self.backend ~= "twin" then check.choice(self.backend, { "cpu", "vulkan" }, "back end") end
   check.choice(self.precision, { "f64", "f32", "f16" }, "precision")

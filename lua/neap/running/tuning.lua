@@ -100,9 +100,7 @@ end
 ---@return table? chosen For another build, if one is needed.
 function Tuning:settle(state)
   local scope, chosen = state._scope, {}
-  for name, parameter in pairs(scope.params) do
-    self.own[name] = parameter
-  end
+  check.merge(self.own, scope.params)
   for name, parameter in pairs(self.own) do
     if parameter and not (self.names[name] or scope.fields[name]) then
       if self:is_asked(name) then chosen[self.numbers[parameter]] = { name = name, edits = parameter.edits } end

@@ -108,10 +108,7 @@ return function(on, places, given, options)
   local line = grids.line(grid, count, run.runtime:grid(1, { count }, {}))
   line.order = read_order(options or {}, grid)
   local needs_f64 = Trace.is_far(grid) and run.runtime:describe().has_f64
-  local own = {}
-  for name, value in pairs(type(given) == "table" and given or {}) do
-    own[name] = value
-  end
+  local own = check.merge({}, type(given) == "table" and given)
   local stored = own.position or field.vector { precision = needs_f64 and "f64" or run.arithmetic }
   local is_valid = field.is_type(stored) and stored.shape == "vector" and not stored.on_faces
   check.that(is_valid, "position", 'a type such as neap.vector { precision = "f64" }', stored)

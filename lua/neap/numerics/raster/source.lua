@@ -64,9 +64,7 @@ local function describe_with_gdal(self)
   local found = native.describe_raster(self)
   if found.bands == 0 then errors.refuse("cannot read %s as a raster: it holds none", self.path) end
   if not found.transform then errors.refuse("%s does not say where it lies, or how large its cells are", self.path) end
-  for key, value in pairs(found) do
-    self[key] = value
-  end
+  check.merge(self, found)
   -- GDAL passes over a .prj that it cannot read, and over the unit of heights in ArcInfo's form of one.
   local prj = read_prj(self.path)
   local height_unit = prj and prj:lower():match "%f[%a]zunits%s+(%S+)"

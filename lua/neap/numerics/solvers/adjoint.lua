@@ -33,10 +33,7 @@ local function is_solid(problem, c) return neap.eq(problem:coefficient(c, "volum
 ---@param b neap.Field
 ---@return neap.LinearSolver
 local function solver_for(problem, b)
-  local copy, name = { names = {} }, problem.medium and "multigrid" or "fft"
-  for key, value in pairs(problem.names) do
-    copy.names[key] = value
-  end
+  local copy, name = { names = neap.check.merge({}, problem.names) }, problem.medium and "multigrid" or "fft"
   for _, key in ipairs { "weight", "diagonal", "total", "unit", "unknowns" } do
     copy.names[key] = neap.parameter(0, problem.grid)
   end

@@ -11,15 +11,9 @@ local values = require "neap.language.values"
 ---@param options? table
 ---@return function
 return function(owner, operation, name, fn, extra, options)
-  local call, all_options = {}, operation == "kernel" and { check_rounding = false } or {} -- A residual judges it.
-  for _, given in ipairs { owner.names, extra or {} } do
-    for key, value in pairs(given) do
-      call[key] = value
-    end
-  end
-  for key, value in pairs(options or {}) do
-    all_options[key] = value
-  end
+  local call = neap.check.merge({}, owner.names, extra)
+  local all_options = operation == "kernel" and { check_rounding = false } or {} -- A residual judges it.
+  neap.check.merge(all_options, options)
   local into, kernels = call.into, owner.kernels or {}
   call.into = nil
   local key = table.concat({ name, table.unpack(neap.check.names(call)) }, " ")

@@ -26,12 +26,7 @@ end
 ---@param law neap.Law
 ---@param spec table
 local function read_scheme(law, spec)
-  local fluxes = {}
-  for _, known in ipairs { riemann_fluxes, spec.riemann_fluxes or {} } do
-    for name, flux in pairs(known) do
-      fluxes[name] = flux
-    end
-  end
+  local fluxes = check.merge({}, riemann_fluxes, spec.riemann_fluxes)
   local function pluggable(default, known)
     return { default, help = table.concat(check.names(known), ", ") .. ", or a Lua file with your own" }
   end
@@ -61,11 +56,7 @@ local function as_entry(given)
     local is_type = type(given) == "table" and rawget(given, "shape") and not neap.is_field(given)
     return is_type and { type = given } or { start = given }
   end
-  local entry = {}
-  for key, value in pairs(given) do
-    entry[key] = value
-  end
-  return entry
+  return check.merge({}, given)
 end
 
 ---@param law neap.Law

@@ -36,12 +36,7 @@ Law.STORED = "conserved_" -- Begins the name of a conserved variable's field.
 ---@param ... neap.Named
 ---@return table
 local function over(c, hidden, ...)
-  local q = {}
-  for _, values in ipairs { ... } do
-    for name, value in pairs(values) do
-      q[name] = value
-    end
-  end
+  local q = check.merge({}, ...)
   return setmetatable(q, {
     __index = function(_, name)
       if check.find(hidden, name) then neap.refuse("`primitive` has only the conserved variables, not '%s'", name) end

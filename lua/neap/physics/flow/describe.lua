@@ -109,9 +109,7 @@ local function extend(flow, own)
   for _, scalar in ipairs(flow.scalars) do
     values["flow_diffusivity_" .. scalar.name] = scalar.diffusivity
   end
-  for name, field in pairs(flow.geometry.names) do
-    values[name] = field
-  end
+  check.merge(values, flow.geometry.names)
   for _, name in ipairs(flow.kind.names) do
     local is_standard = name == "u" or name == "p" or name == "solid" or name == "phase" and flow.fluids
     if not is_standard and (own[name] or values[name]) then
@@ -119,10 +117,7 @@ local function extend(flow, own)
     end
     values[name] = flow.params[name] or flow.state[name]
   end
-  for name, value in pairs(own) do
-    values[name] = value
-  end
-  local state = neap.state(flow.grid, values)
+  local state = neap.state(flow.grid, check.merge(values, own))
   return state.kind, state
 end
 

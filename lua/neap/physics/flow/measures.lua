@@ -54,9 +54,7 @@ end
 ---The methods of a flow.
 measures.methods = { force = bodies.force, torque = bodies.torque, body = bodies.body, steer = bodies.steer }
 measures.methods.fluid = fluids.fluid
-for name, method in pairs(surfaces) do
-  measures.methods[name] = method
-end
+check.merge(measures.methods, surfaces)
 
 ---@param flow neap.Flow
 ---@return string[] names Of what is probed beside u and p: the scalars, and two fluids' phase.

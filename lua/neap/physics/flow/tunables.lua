@@ -12,13 +12,7 @@ Namer.__index = Namer
 
 ---@param given table
 ---@return table
-local function copy(given)
-  local new = {}
-  for key, value in pairs(given) do
-    new[key] = value
-  end
-  return new
-end
+local function copy(given) return check.merge({}, given) end
 
 -- Each of these gives a value, and whether it has to take the place of the one that was stated.
 

@@ -83,10 +83,7 @@ function pressure.solver(flow, options, spec)
     )
   end
   local tolerance, check_balance, unit = options.tol or math.max(TOLERANCE, least), balance_check(flow), 1
-  local problem = { solver = options.solver, sweeps = options.sweeps, rank = options.rank }
-  for key, value in pairs(spec) do
-    problem[key] = value
-  end
+  local problem = neap.check.merge({ solver = options.solver, sweeps = options.sweeps, rank = options.rank }, spec)
   function problem.imbalance(total) check_balance(total / unit) end
   local solve = neap.poisson(problem)
   local function solve_step(dt, share, speed, use, undo)

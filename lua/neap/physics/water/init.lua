@@ -75,21 +75,11 @@ local function make_particles(water, given)
   return particles.make(water.state, given, defaults, is_open)
 end
 
----@param target table
----@param more? table
----@return table
-local function merged(target, more)
-  for name, value in pairs(more or {}) do
-    target[name] = value
-  end
-  return target
-end
-
 ---@param spec table
 ---@return neap.Model
 return function(spec)
   check.keys(spec, KEYS, "neap.water")
-  spec = merged({}, spec)
+  spec = check.merge({}, spec)
   if type(spec.terrain) == "string" then spec.terrain = neap.terrain(tostring(spec.terrain)) end
   if spec.dt ~= nil then check.positive(spec.dt, "dt") end
   for _, key in ipairs { "start", "after_step", "on_drag" } do
@@ -113,7 +103,7 @@ return function(spec)
   local carried = water.tracer and water.kind:sum("tracer", function(c) return c.h * c.tracer end)
   local read_gauges = gauges(water, spec.gauges or {})
   local function series()
-    local row = spec.series and spec.series(water) or merged({ volume = budget.volume() }, budget:rates())
+    local row = spec.series and spec.series(water) or check.merge({ volume = budget.volume() }, budget:rates())
     if carried and not spec.series then row.tracer_total = water.grid.cell_volume * carried(state) end
     read_gauges(row)
     return row
@@ -149,10 +139,11 @@ return function(spec)
       end)
     end,
     results = function(_, rows)
-      local results = merged(budget:results(), series())
+      local results = check.merge(budget:results(), series())
       results.h_min, results.h_max = select(2, survey()), deepest(state)
       results.no_data_cells = spec.terrain and spec.terrain.missing
-      return merged(results, spec.results and spec.results(water, type(spec.results) == "function" and rows or nil))
+      local own = spec.results and spec.results(water, type(spec.results) == "function" and rows or nil)
+      return check.merge(results, own)
     end,
   }
   for _, key in ipairs(PASSED_ON) do

@@ -113,9 +113,7 @@ function identity.take(run, model, when, picture)
   for name, watcher in pairs(watchers) do
     acting[name] = has_effects(watcher, reach) and watcher or nil
   end
-  for name, value in pairs(reach:extend(acting)) do
-    self.stepping[name] = value
-  end
+  check.merge(self.stepping, reach:extend(acting))
   add_contents(self, reach)
   self.when = digest(reach:extend { ["stopping rule"] = when })
   reach:extend { limits = limits }

@@ -1,4 +1,5 @@
 -- What pictures show: a field as it is, or what a kernel puts into one scratch field.
+local check = require "neap.check"
 local derivatives = require "neap.language.derivatives"
 local errors = require "neap.errors"
 local fields = require "neap.language.field"
@@ -28,11 +29,8 @@ local SCRATCH = "picture value" -- No user's name has a space.
 ---@return neap.Quantities
 function Quantities.new(model)
   local own = model.state._vocabulary
-  local vocabulary =
-    { fields = { [SCRATCH] = fields.scalar }, params = own.params, names = { SCRATCH, table.unpack(own.names) } }
-  for key, field_type in pairs(own.fields) do
-    vocabulary.fields[key] = field_type
-  end
+  local types = check.merge({ [SCRATCH] = fields.scalar }, own.fields)
+  local vocabulary = { fields = types, params = own.params, names = { SCRATCH, table.unpack(own.names) } }
   return setmetatable({ model = model, state = model.state, vocabulary = vocabulary }, Quantities)
 end
 

@@ -1,6 +1,7 @@
 -- Writes a run's folder: frames as it goes, and the rest at the end.
 local Folder = require "neap.running.output.folder"
 local Pictures = require "neap.running.output.pictures"
+local check = require "neap.check"
 local csv = require "neap.running.output.csv"
 local count_edits = require "neap.language.state".count_edits
 local errors = require "neap.errors"
@@ -170,12 +171,7 @@ function Recorder:finish(result, keeps_checkpoint)
   self.results = result_tables.write(self.model, result.results, self.folder)
   local record = self:describe "done"
   record.step_seconds, record.startup_seconds = result.step_seconds, result.startup_seconds
-  for name, count in pairs(result.counts or {}) do
-    record[name] = count
-  end
-  for key, value in pairs(self.more or {}) do
-    record[key] = value
-  end
+  check.merge(record, result.counts, self.more)
   self.pictures:write(self.folder)
   -- The numbers are saved, so a plot that cannot be drawn does not undo the run.
   local ran, drawn = pcall(function() return self:plot_series() and self:plot_reference(result.comparisons) end)

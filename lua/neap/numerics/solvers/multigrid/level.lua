@@ -28,10 +28,7 @@ local ASPECT = 1.5 -- Relaxation smooths only along the axes with the finest spa
 ---@return neap.Level
 function Level.new(spec, stored)
   local self = setmetatable(spec, Level)
-  self.names = { cell_volume = self.cell_volume }
-  for name, value in pairs(self.shared) do
-    self.names[name] = value
-  end
+  self.names = neap.check.merge({ cell_volume = self.cell_volume }, self.shared)
   for axis, count in ipairs(self.grid.cells) do
     self.names["k" .. axis] = count == 1 and self.grid.periodic[axis] and 0 or self.conductances[axis]
   end

@@ -41,11 +41,7 @@ function Immersed.new(flow, options, method)
   if options.sweeps then neap.refuse "a moving body needs a pressure solved to a tolerance; leave out sweeps" end
   local bodies = flow.moving --[[@as neap.Bodies]]
   local own = { body_dt = 1, body_weight = 1, body_share = 1, body_length = 0, body_kept = 0 } ---@type table
-  for _, names in ipairs { given, bodies:attach(true) } do
-    for name, field in pairs(names) do
-      own[name] = field
-    end
-  end
+  neap.check.merge(own, given, bodies:attach(true))
   for _, name in ipairs { "body_grip", "body_impulse", "body_slip", "body_search" } do
     own[name] = own.body_gap:like { name = name }
   end

@@ -89,10 +89,7 @@ end
 ---@return neap.Anderson
 return function(shared)
   local self = setmetatable({ state = shared, slots = {}, products = {}, count = 0 }, Anderson)
-  local own = { pressure_weight = 0, past_weight = 0 } ---@type table<string, any>
-  for name, field in pairs(self:slot(1)) do
-    own[name] = field
-  end
+  local own = neap.check.merge({ pressure_weight = 0, past_weight = 0 }, self:slot(1))
   local state = neap.state(shared, own)
   local function kernel(name, fn) return state:kernel(name, fn, { check_rounding = false }) end
   self.state, self.kernels =

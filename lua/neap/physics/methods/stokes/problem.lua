@@ -38,10 +38,7 @@ function problems.new(fields, terms)
     fields.correct()
     if fields.guess then fields.guess:forget() end
   end
-  for name, term in pairs(terms) do
-    problem[name] = term
-  end
-  return problem
+  return neap.check.merge(problem, terms)
 end
 
 ---@return table The specification of the option `viscous`.

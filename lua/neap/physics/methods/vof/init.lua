@@ -166,9 +166,7 @@ local function make_fields(flow, options, contact)
   interface.add_fields(flow, own)
   force.add_fields(flow, own)
   momentum.add_parameters(flow, own)
-  for name, field in pairs(contact.names) do
-    own[name] = field
-  end
+  neap.check.merge(own, contact.names)
   return staggered(flow, options, own.lead:like { name = "density_ratio" }, own)
 end
 
