@@ -42,3 +42,19 @@ t.test("each gauge has its own cell's water", function()
     end
   end
 end)
+
+t.test("messages tell places apart on a small grid that is far from the origin", function()
+  local function start(spec)
+    spec.grid = neap.grid { cells = { 4, 4 }, size = { 0.02, 0.02 }, origin = { 500000, 0 } }
+    spec.viscosity, spec.speed, spec.stop = spec.viscosity or 1e-6, 0.01, { steps = 1 }
+    return neap.flow(spec)
+  end
+  local function refused(spec, words)
+    t.fails(2, function() neap.run(function() return start(spec) end) end, words)
+  end
+  local beyond = neap.shapes.circle { centre = { 500000.04, 0.01 }, radius = 0.005 }
+  refused({ obstacles = beyond }, "It spans x = 500000.035 to 500000.045")
+  refused({ start = function(flow) flow:probe { 500000.03, 0 } end }, "from 500000 to 500000.02, not 500000.03")
+  local function thinning(c) return 1e-4 * (500000.015 - c.x) end
+  t.fails(1, function() neap.run(function() return start { viscosity = thinning } end) end, "at (500000.0175, 0.0025)")
+end)

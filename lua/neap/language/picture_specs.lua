@@ -71,7 +71,7 @@ local function check_slice(spec, scope)
   check.that(#check.names(spec.slice) == 1, "slice", "one coordinate, such as { x = 0.5 }", spec.slice)
   local name = check.names(spec.slice)[1]
   local at, low, high = spec.slice[name], ends(scope.grid, name)
-  local wanted = ("within the grid, from %s = %.10g to %.10g"):format(name, low, high)
+  local wanted = ("within the grid, from %s = %.14g to %.14g"):format(name, low, high)
   check.that(check.is_finite(at) and at >= low and at <= high, "slice", wanted, at)
 end
 
@@ -91,7 +91,7 @@ local function check_surface(spec, scope)
   for name, limits in pairs(spec.within or {}) do
     check_interval(limits, "within")
     local low, high = ends(scope.grid, name)
-    local wanted = ("partly in the grid, from %s = %.10g to %.10g"):format(name, low, high)
+    local wanted = ("partly in the grid, from %s = %.14g to %.14g"):format(name, low, high)
     check.that(limits[1] < high and limits[2] > low, "within", wanted, limits)
   end
 end

@@ -1,4 +1,5 @@
 -- Finds where something is wrong, for a message.
+local coordinate = require "neap.physics.flow.coordinate"
 local neap = require "neap"
 
 ---@param state neap.State
@@ -10,7 +11,7 @@ return function(state, holds)
     local first = state:min("place", function(c) return neap.where(holds(c), c.index[axis], math.huge) end)
     region[name] = math.tointeger(first(state, { region = region }))
     if not region[name] then return nil end
-    place[axis] = ("%.6g"):format(state.grid:centres(axis)[region[name] + 1])
+    place[axis] = coordinate(state.grid, axis, state.grid:centres(axis)[region[name] + 1])
   end
   return table.concat(place, ", ")
 end

@@ -111,7 +111,7 @@ local function located(flow, coordinates, scalar)
     check.that(
       index > -1e-9 and index < count + 1e-9,
       AXES[axis],
-      ("from %g to %g"):format(low, low + grid.size[axis]),
+      ("from %.14g to %.14g"):format(low, low + grid.size[axis]),
       coordinate
     )
     local cell = neap.clamp(math.floor(index), 0, count - 1)

@@ -188,7 +188,7 @@ local function read_plane(grid, plane)
   for axis, name in ipairs(AXES) do
     local low, size, given = grid.origin[axis], grid.size[axis], plane[name]
     local is_inside = given == nil or check.is_finite(given) and given >= low and given <= low + size
-    check.that(is_inside, name, ("from %g to %g"):format(low, low + size), given)
+    check.that(is_inside, name, ("from %.14g to %.14g"):format(low, low + size), given)
     layer[axis] = given and math.min(math.floor((given - low) / grid.spacing[axis]), grid.cells[axis] - 1)
     axes[#axes + 1] = not given and axis or nil
   end

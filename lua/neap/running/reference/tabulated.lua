@@ -101,7 +101,7 @@ local function used_rows(spec, axes)
       local is_inside = point[n] >= axis.low - slack and point[n] <= axis.high + slack
       if is_used and not is_inside and not (axis.name == "time" and point[n] > 0) then
         errors.refuse(
-          "row %d of the table has %s = %s, outside %g to %g",
+          "row %d of the table has %s = %s, outside %.14g to %.14g",
           row,
           axis.name,
           check.show(point[n]),
