@@ -121,3 +121,18 @@ test("the paper's form traces dye back, and so does not keep its total", functio
   })
   t.equal(math.abs(small.sum(stirred.state.dye:values()) / 16 - 1) > 0.01, true)
 end)
+
+test("the drag on a towed body does not grow as the last step shrinks", function()
+  local function drag(time)
+    local disc = neap.shapes.circle { centre = { 3, 1.5 }, radius = 0.5 }
+    local result = run {
+      grid = { cells = { 48, 36 }, size = { 4, 3 } },
+      viscosity = 0.025,
+      obstacles = neap.body { shape = disc, position = function(now) return { -now, 0 } end },
+      stop = { time = time },
+    }
+    return result.flow:force().x
+  end
+  -- The steps are 1/24 long, and the last covers a whole column of faces. The staircase makes a ripple of a third.
+  t.near(drag(1.003) / drag(1), 1, 1 / 3)
+end)

@@ -11,6 +11,7 @@ local MOST_SPREAD = 0.5 -- viscosity dt / dx^2: a longer step would diffuse thro
 ---@field hold_centres fun()
 ---@field tighten fun(dt: number) Follows the solve, and passes on to the centres what the faces were given.
 ---@field longest fun(dt: number): number
+---@field finish fun(dt: number)
 
 ---@param flow neap.Flow
 ---@param options table
@@ -44,6 +45,10 @@ return function(flow, options, method)
   local pass_on = near("pass_on_impulse", function(c)
     return { u_rate = c.u_rate + c.body_impulse / c.dt, body_impulse = c.body_impulse + c.body_held }
   end)
+  -- A cell that is covered takes its impulse at once, however short the step. So the load that is measured after a
+  -- shortened step is the mean over the length of a whole one.
+  local means, span, whole = {}, 0, 0
+  function bodies.load_on(body) return means[body.number] or body.load end
   return {
     immersed = immersed,
     hold_centres = hold,
@@ -52,7 +57,16 @@ return function(flow, options, method)
       pass_on()
     end,
     longest = function(dt)
-      return bodies:longest(math.min(dt, MOST_SPREAD * bodies.cell ^ 2 / flow.viscosity), MOST_CELLS)
+      whole = bodies:longest(math.min(dt, MOST_SPREAD * bodies.cell ^ 2 / flow.viscosity), MOST_CELLS)
+      return whole
+    end,
+    finish = function(dt)
+      immersed:finish(dt)
+      local kept = neap.clamp(whole - dt, 0, span)
+      span = kept + dt
+      for _, body in ipairs(bodies.list) do
+        means[body.number] = body.load + kept / span * (bodies.load_on(body) - body.load)
+      end
     end,
   }
 end

@@ -22,7 +22,7 @@ function STEPS.grid(u, t, dt)
   u:diffuse(dt)
   u:accelerate(-1)
   u:project(dt)
-  if u.bodies then u.bodies.immersed:finish(dt) end
+  if u.bodies then u.bodies.finish(dt) end
 end
 
 function STEPS.grid_paper(u, t, dt)
