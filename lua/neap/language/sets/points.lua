@@ -74,7 +74,7 @@ local function check_inside(position, grid)
     local slack = (position.precision == "f64" and 1e-14 or 1e-6) * math.max(math.abs(low), math.abs(high))
     for n, coordinate in ipairs(grid.periodic[axis] and {} or coordinates) do
       if coordinate < low - slack or coordinate > high + slack then
-        local message = "point %d lies outside the domain: its %s must be from %g to %g, not %g"
+        local message = "point %d lies outside the domain: its %s must be from %.14g to %.14g, not %.14g"
         errors.refuse(message, n, grids.axis_names[axis], low, high, coordinate)
       end
     end
