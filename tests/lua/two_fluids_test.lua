@@ -185,7 +185,7 @@ test("a millimetre of water in air rings at Rayleigh's frequency, on cells that 
   keeps_volume(result)
 end)
 
-test("a square becomes round, and a drop of water six cells across stays whole", function()
+test("a square becomes round, and a drop of water six cells across stays whole and does not propel itself", function()
   local square = shapes.box { centre = { 0.5, 0.5 }, size = { 0.5, 0.5 } }
   local viscous = { { density = 1, viscosity = 0.05, shape = square }, { density = 1e-3, viscosity = 0.05 } }
   local result = run(BOX, { fluids = viscous, surface_tension = 1, stop = { time = 1 } })
@@ -195,7 +195,10 @@ test("a square becomes round, and a drop of water six cells across stays whole",
     fluids = { water(drop), air() },
     surface_tension = 0.072,
     stop = { time = 0.05 },
+    series = function(flow) return { speed = neap.norm(flow:fluid(1).velocity) } end,
+    series_every = 10,
   })
+  t.near(neap.max(result.series.speed) / math.sqrt(0.072 / (998 * 1e-3)), 0, 0.01)
   t.near(result.flow:fluid(1).area / (2e-3 * pi), 1, 0.04)
 end)
 

@@ -69,6 +69,18 @@ function Contact:touches(c)
   return neap.any(found, flow.geometry.has_bodies and neap.lt(neap.min(c.open_faces), 1))
 end
 
+---Whether an interface that ends in a cell could pull along an axis. At a right angle it does not along the side.
+---@param c neap.Cell
+---@param axis integer
+---@return neap.Value
+function Contact:may_pull(c, axis)
+  local found = self:touches(c)
+  for _, side in ipairs(self.flow.sides) do
+    if side.axis == axis or self.flow.fluids.beyond[side.name] then found = neap.any(found, self.is_at(c, side)) end
+  end
+  return found
+end
+
 ---The pull of the interface on the obstacle beside a cell, for each unit of volume and of surface tension.
 ---@param c neap.Cell
 ---@return neap.Value

@@ -4,6 +4,7 @@ local gravity = require "neap.physics.methods.vof.gravity"
 local heights = require "neap.physics.methods.vof.heights"
 local neap = require "neap"
 local slopes = require "neap.physics.flow.fluids.slopes"
+local tension = require "neap.physics.methods.vof.tension"
 
 local interface = {}
 
@@ -46,6 +47,7 @@ function interface.kernels(state, contact)
   return {
     (has_tension or gravity.parts_the_fluids(flow)) and state:kernel("heights", survey, unchecked) or nil,
     has_tension and state:kernel("fit_curvature", complete, unchecked) or nil,
+    has_tension and tension.summer(state, contact) or nil,
   }
 end
 

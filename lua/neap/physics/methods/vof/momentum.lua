@@ -1,10 +1,10 @@
 -- The forces on two fluids, on the face where a cell is. Densities and viscosities are over the flow's density.
 local force = require "neap.physics.methods.vof.force"
 local gravity = require "neap.physics.methods.vof.gravity"
-local heights = require "neap.physics.methods.vof.heights"
 local neap = require "neap"
 local one_fluid = require "neap.physics.methods.projection.momentum"
 local outlets = require "neap.physics.methods.projection.outlets"
+local tension = require "neap.physics.methods.vof.tension"
 
 local vec, where = neap.vec, neap.where
 local momentum = {}
@@ -22,7 +22,7 @@ function momentum.add_parameters(flow, own)
   for axis = 1, flow.grid.dim do
     own["gravity_" .. axis] = fluids.gravity[axis]
   end
-  own.surface_tension = fluids.surface_tension / flow.density
+  tension.add_parameters(flow, own)
 end
 
 ---@param c neap.Cell
@@ -74,7 +74,7 @@ function momentum.inviscid(c, flow)
   local push = vec(c.dim, function(axis)
     local sum = gravity.parts_the_fluids(flow) and gravity.layering(c, flow, axis) or 0
     if flow.fluids.surface_tension == 0 then return sum end
-    return sum + c.surface_tension * heights.on_face(c, axis, "curvature") * neap.derivative(c, "phase", axis)
+    return sum + tension.force(c, axis)
   end) - neap.gradient(c, "p") / c.flow_density
   local pull = gravity.acceleration(c, flow) + force.at_middle(c, flow)
   return c.density_ratio * push + pull + outlets.rate(c, flow, true)
