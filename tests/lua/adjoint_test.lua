@@ -213,8 +213,8 @@ t.test("memory grows as the logarithm of the steps, keeps to a budget, and chang
 end)
 
 t.test("arithmetic that feeds only a limit takes no room on the tape, and a long sum is followed", function()
-  local function limited(spec)
-    spec.limits = { { name = "k dt", value = function(s) return 2 * s.k * s.dt end, at_most = 1, remedy = "" } }
+  local function limited(value)
+    return decay(function(spec) spec.limits = { { name = "k dt", value = value, at_most = 1, remedy = "" } } end)
   end
   local function many_times(run)
     local sum = 0
@@ -223,8 +223,8 @@ t.test("arithmetic that feeds only a limit takes no room on the tape, and a long
     end
     return sum
   end
-  local bare <close> = differentiate(decay(), { of = many_times, wrt = "k" })
-  local watched <close> = differentiate(decay(limited), { of = many_times, wrt = "k" })
+  local bare <close> = differentiate(limited(function(s) return s.dt end), { of = many_times, wrt = "k" })
+  local watched <close> = differentiate(limited(function(s) return s.k * s.dt end), { of = many_times, wrt = "k" })
   t.equal(watched.run.tape.length, bare.run.tape.length)
   t.near(watched.gradient.k / 20000, -12 * 0.95 ^ 9, 1e-10)
 end)
@@ -409,6 +409,16 @@ t.test("water passes one by a map of roughness, the rain and its start, through 
   end
   local run <close> = differentiate(model, { of = "volume_outflow", wrt = { "manning", "rain", "h" }, verify = true })
   passes(run, "manning", "rain", "h")
+end)
+
+t.test("a pond has a derivative by rain that does not fall", function()
+  local function model()
+    local grid = neap.grid { cells = { 4, 3 }, size = { 40, 30 } }
+    return neap.water { grid = grid, h = 1, order = 1, stop = { time = 5 } }
+  end
+  local run <close> = differentiate(model, { of = "volume", wrt = "rain", verify = true })
+  t.near(run.gradient.rain, 40 * 30 * 5, 1e-9)
+  assert(run.taylor.rain.passed)
 end)
 
 t.test("a wave on still water has a derivative, though the scheme skips such water", function()

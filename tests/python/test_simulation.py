@@ -63,6 +63,25 @@ def test_a_write_that_the_model_refuses_changes_nothing():
         assert (simulation["a"] == 8).all()
 
 
+@pytest.mark.parametrize(("model", "name"), [("flood", "h"), ("shock_tube", "rho")])
+def test_a_negative_depth_or_density_is_refused_when_it_is_written(model, name):
+    with neap.Simulation(model, n=10) as simulation:
+        simulation.step(2)
+        with pytest.raises(neap.ModelError, match="everywhere"):
+            simulation[name] = -1
+        simulation.step(2)
+        xr.testing.assert_identical(simulation.fields, neap.run(model, n=10, steps=4).fields)
+        assert not simulation.results.get("volume_removed")
+
+
+def test_a_gas_learns_of_a_write():
+    with neap.Simulation("shock_tube", n=10) as simulation:
+        simulation.step(2)
+        simulation["rho"], simulation["u_x"], simulation["p"] = 3, 0, 2
+        simulation.step(2)
+        assert np.allclose(simulation["rho"], 3, rtol=1e-14) and np.allclose(simulation["p"], 2, rtol=1e-14)
+
+
 def test_several_at_once_on_both_back_ends():
     model = script()
     backends = ["vulkan", "cpu", "vulkan"]

@@ -164,7 +164,7 @@ local function declare_inputs(water, spec, own, stored)
       value = neap.tunable(key, value)
       files.check_number(spec, key, value)
     end
-    local input = (value ~= 0 or neap.is_varied(value)) and inputs.new(water, value, key) or nil
+    local input = (neap.is_varied(value) or value ~= 0) and inputs.new(water, value, key) or nil
     if input then
       local evaporates = key == "rain" and type(spec.rain) == "function" and not input.is_series
       input.is_rate, input.can_be_negative = key == "rain" or key == "infiltration", key == "coriolis" or evaporates

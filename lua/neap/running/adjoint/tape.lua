@@ -187,7 +187,7 @@ end
 function Tape:use(value)
   local waiting = { self.is_recording and tracked.is(value) and value or nil }
   while waiting[1] do
-    local number = waiting[#waiting]
+    local number = waiting[#waiting] --[[@as neap.Tracked]]
     local a, b = number.a, number.b
     local operand = a and not a.is_recorded and a or b and not b.is_recorded and b
     if operand then
