@@ -11,20 +11,18 @@ local WITHIN = 0.03
 
 local function circle(radius) return neap.shapes.circle { centre = { 2.1, 2.1 }, radius = radius } end
 
-local function released(n)
-  return function()
-    return neap.flow {
-      grid = neap.grid { cells = { 21 * n // 5, 21 * n // 5 }, size = { 4.2, 4.2 } },
-      viscosity = 1e-5,
-      obstacles = {
-        cylinder = neap.body { shape = circle(RADIUS), density = DENSITY, gravity = { 0, -GRAVITY } },
-        tank = neap.shapes.box { centre = { 2.1, 2.1 }, size = { 9, 9 } } - circle(TANK),
-      },
-      stop = { time = END },
-      series = function(flow) return { speed = flow:body().velocity.y } end,
-      series_every = 1,
-    }
-  end
+local function released()
+  return neap.flow {
+    grid = neap.grid { cells = { 126, 126 }, size = { 4.2, 4.2 } }, -- 30 across the cylinder.
+    viscosity = 1e-5,
+    obstacles = {
+      cylinder = neap.body { shape = circle(RADIUS), density = DENSITY, gravity = { 0, -GRAVITY } },
+      tank = neap.shapes.box { centre = { 2.1, 2.1 }, size = { 9, 9 } } - circle(TANK),
+    },
+    stop = { time = END },
+    series = function(flow) return { speed = flow:body().velocity.y } end,
+    series_every = 1,
+  }
 end
 
 return function(case)
@@ -34,22 +32,14 @@ return function(case)
     citation = "Lamb, Hydrodynamics, section 68",
   }
   local panel = { title = "Released from rest", x = "time", y = "speed" }
-  local function mean_acceleration(method, n)
-    local run <close> = neap.run(released(n), { method = method })
+  for _, method in ipairs { "projection", "lbm" } do
+    local run <close> = neap.run(released, { method = method })
     local time, speed = run.series.time, run.series.speed
-    table.insert(panel, { x = time, y = speed, label = ("%s, %d cells"):format(method, n) })
-    return speed[#speed] / run.time / RISE, speed[2] / time[2] / RISE
+    local limit = { near = 1, within = WITHIN }
+    case:check(method .. ": acceleration in the first step, over the theory's", speed[2] / time[2] / RISE, limit)
+    case:check(method .. ": mean acceleration, over the theory's", speed[#speed] / run.time / RISE, limit)
+    table.insert(panel, { x = time, y = speed, label = method })
   end
-  local function check(quantity, ratio)
-    case:check(quantity .. ", over the theory's", ratio, { near = 1, within = WITHIN })
-  end
-  local mean, first = mean_acceleration("projection", 30)
-  check("projection: acceleration in the first step", first)
-  check("projection: mean acceleration", mean)
-  -- Bounce-back holds a third of a cell of fluid to a wall from the first step, however thin the true layer is. So
-  -- the lattice's error is of first order.
-  local coarse, fine = mean_acceleration("lbm", 30), mean_acceleration("lbm", 60)
-  check("lbm: mean acceleration, extrapolated from 30 and 60 cells", 2 * fine - coarse)
   table.insert(panel, { x = { 0, END }, y = { 0, END * RISE }, label = "potential flow", style = "guide" })
   case:plot("light_cylinder", panel)
 end

@@ -109,6 +109,42 @@ test("lbm: a cylinder that is shaken in a tank has Stokes' added mass and dampin
   end
 end)
 
+test("lbm: a boundary layer far thinner than a cell adds no mass", function()
+  local function mean_load(body, measure)
+    local sum, steps = 0, 0
+    local function add(f, time)
+      if time > 0.5 then
+        sum, steps = sum + measure(f), steps + 1
+      end
+    end
+    local grid = { cells = { 64, 64 }, size = { 1, 1 }, periodic = true }
+    local spec = { grid = grid, viscosity = 1e-8, speed = 0.1, obstacles = disc(body), stop = { time = 1.5 } }
+    spec.after_step = add
+    local _ <close> = flow(spec, "lbm")
+    return -sum / steps / 2e-4
+  end
+  local pushed = { position = along_x(function(time) return 1e-4 * time ^ 2 end) }
+  t.near(mean_load(pushed, function(f) return f:force().x end) / (ADDED * AREA), 1, 0.03, "a cylinder's added mass")
+  -- Lamb, Hydrodynamics, section 72.
+  local ellipse = neap.shapes.custom(function(p) return ((p.x - 0.5) / 0.2) ^ 2 + ((p.y - 0.5) / 0.1) ^ 2 - 1 end)
+  local turned = { shape = ellipse, angle = function(time) return math.deg(1e-4 * time ^ 2) end }
+  local inertia = pi / 8 * (0.2 ^ 2 - 0.1 ^ 2) ^ 2
+  t.near(mean_load(turned, function(f) return f:torque() end) / inertia, 1, 0.05, "an ellipse's added inertia")
+end)
+
+test("lbm: the slip along a weightless body with corners feeds no motion", function()
+  local diamond = neap.shapes.box { centre = { 0.5, 0.51 }, size = { 0.4, 0.4 } }:turn(45, { about = { 0.5, 0.5 } })
+  local run <close> = flow({
+    grid = { cells = { 32, 32 }, size = { 1, 1 } },
+    viscosity = 1e-7,
+    speed = 1,
+    lbm = { lattice_speed = 0.1 },
+    obstacles = disc { shape = diamond, density = 1e-3, velocity = { 0, 1e-7 } },
+    stop = { steps = 400 },
+  }, "lbm")
+  t.near(run.flow:body().spin, 0, 1e-7, "the spin")
+end)
+
 test("lbm: sound outruns whatever swings a body", function()
   local omega = 50
   local function tremor(time) return 1e-5 * (1 - math.cos(omega * time)) end

@@ -69,9 +69,6 @@ local function half_wave(flow)
   return reflects and 2 * longest or longest
 end
 
----@return number steps That sound takes to cross the domain.
-function BodySound:crossing() return math.sqrt(3) * neap.max(self.lbm.flow.grid.cells) end
-
 ---@param dt number What the rest of the flow allows.
 ---@return number dt
 function BodySound:longest(dt)
@@ -82,7 +79,7 @@ function BodySound:longest(dt)
   local function allowed() return math.min(dt, phase / self.frequency) end
   for _ = 1, t >= self.next_look and 2 or 0 do -- A step that was far too long may have hidden something.
     local step = allowed()
-    local ahead = math.max(t, math.max(LOOK_STEPS, LOOK_CROSSINGS * self:crossing()) * step)
+    local ahead = math.max(t, math.max(LOOK_STEPS, LOOK_CROSSINGS * self.lbm:crossing()) * step)
     self.frequency = math.max(self.frequency, self.bodies:frequency(t + ahead, step / 4))
     self.next_look = t + ahead / 2
     if allowed() > step / 2 then break end
@@ -97,7 +94,7 @@ function BodySound:measure(speed)
   local step = lbm.state.step
   if not last then return { step = step, sound = 0, flow = 0, share = 0 } end
   local cells, sum, squares, speeds = table.unpack(self.changes())
-  local kept = math.exp(-FORGETTING * (step - last.step) / self:crossing())
+  local kept = math.exp(-FORGETTING * (step - last.step) / self.lbm:crossing())
   local sound = kept * last.sound + 3 * (squares - sum ^ 2 / cells) / lbm.state.speed_unit ^ 2
   for _, body in ipairs(bodies.list) do
     volume = volume + body.form.volume / lbm.flow.grid.cell_volume
@@ -115,7 +112,7 @@ function BodySound:fail(share)
       .. "this flow. Start and stop the bodies smoothly, or use method=projection",
     self.lbm.state.t,
     100 * share,
-    self:crossing() * self.lbm.dt
+    self.lbm:crossing() * self.lbm.dt
   )
 end
 
@@ -125,7 +122,7 @@ function BodySound:watch(speed)
   local now, window = self:measure(speed), self.window
   self.last, window.sound, window.flow = now, window.sound + now.sound, window.flow + now.flow
   self.remember()
-  if now.step < window.step + CROSSINGS * self:crossing() then return end
+  if now.step < window.step + CROSSINGS * self.lbm:crossing() then return end
   local share, shares = window.sound / window.flow, self.shares
   self.window = { step = now.step, sound = 0, flow = 0 }
   if share > MOST_LEFT and self.frequency > 0 and self.stretch < MOST_STRETCH then
@@ -143,7 +140,7 @@ end
 ---crossed the domain and come back, nothing rings.
 ---@param speed number
 function BodySound:judge_end(speed)
-  if self.bodies.ending or self.lbm.state.step < 2 * self:crossing() then return end
+  if self.bodies.ending or self.lbm.state.step < 2 * self.lbm:crossing() then return end
   local share = self:measure(speed).share
   if share > MOST_SHARE then self:fail(share) end
 end

@@ -73,7 +73,8 @@ return function(lbm)
     local dx = flow.grid.dx
     local pressure_unit = flow.density * (dx / dt) ^ 2 / 3
     lbm.dt, state.speed_unit, state.lattice_tau = dt, dx / dt, 0.5 + 3 * flow.viscosity * dt / dx ^ 2
-    state.swell, state.pressure_unit, state.level = state.swell * state.pressure_unit / pressure_unit, pressure_unit, 0
+    state.outlet_drho = state.outlet_drho * state.pressure_unit / pressure_unit
+    state.pressure_unit, state.level = pressure_unit, 0
   end
 
   function populations.start(dt)

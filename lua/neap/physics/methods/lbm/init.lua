@@ -3,7 +3,7 @@
 -- u and p are computed from the populations only when something asks for them.
 local Pace = require "neap.physics.methods.lbm.pace"
 local balance = require "neap.physics.methods.lbm.balance"
-local bounce_back = require "neap.physics.methods.lbm.bodies"
+local bounce_back = require "neap.physics.methods.lbm.obstacles"
 local fields = require "neap.physics.methods.lbm.fields"
 local guards = require "neap.physics.methods.lbm.guards"
 local links = require "neap.physics.methods.lbm.links"
@@ -38,17 +38,17 @@ return function(flow, defaults)
     stream_and_collide = kind:kernel("collide", function(c) return collide(lbm, c, links.pull(lbm, c)) end)
   end)
   local populations, pace, let_sound_out = fields(lbm), Pace.new(lbm), outlets.absorber(lbm)
-  local bodies, notes = flow.geometry.has_bodies and bounce_back(lbm, collide) or nil, {}
-  local move_bodies = flow.moving and moving(lbm)
+  local obstacles, notes = flow.geometry.has_bodies and bounce_back(lbm, collide) or nil, {}
+  local move_bodies = flow.moving and moving(lbm, pace)
 
   local function step(t, dt)
     if let_sound_out then let_sound_out() end
     populations.defer() -- Lends the memory of u and p to the pass, unless that reads them.
     if move_bodies then move_bodies(t, dt) end
     neap.set_time(t + dt)
-    if bodies then bodies.collide() end
+    if obstacles then obstacles.collide() end
     stream_and_collide(state)
-    if bodies then bodies.store() end
+    if obstacles then obstacles.store() end
     populations.defer()
   end
 
@@ -80,10 +80,10 @@ return function(flow, defaults)
     load = load,
     variable_viscosity = true,
     eddy_viscosity = true,
-    force = bodies and bodies.force,
-    torque = bodies and bodies.torque,
+    force = obstacles and obstacles.force,
+    torque = obstacles and obstacles.torque,
     precision = lbm.storage,
-    limits = guards.limits(lbm, bodies and bodies.cells),
+    limits = guards.limits(lbm, obstacles and obstacles.cells),
     remedy = guards.remedy(lbm),
     results = function() return pace:results() end,
     notes = notes,

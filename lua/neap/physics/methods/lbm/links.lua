@@ -110,7 +110,7 @@ function links.past_sides(lbm, c, i, own)
 end
 
 ---The populations that arrive in a cell. In a solid they are those of rest, and so they are beside one, where
----bodies.lua replaces the result.
+---obstacles.lua replaces the result.
 ---@param lbm neap.Lbm
 ---@param c neap.Cell
 ---@return neap.Value
@@ -122,6 +122,23 @@ function links.pull(lbm, c)
     if lbm.flow.geometry.has_bodies then cut = where(neap.gt(c.at_obstacle, 0), 0, cut) end
     return where(has_cut, cut, free)
   end)
+end
+
+---What comes back along a link that a wall cuts at the share q of its length, by linear interpolation (Bouzidi,
+---Firdaouss and Lallemand 2001). In a gap too narrow for that, it is half-way bounce-back.
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@param i integer
+---@param own neap.Value The cell's populations.
+---@param wall { q: neap.Value, momentum: neap.Value, is_gap: neap.Value } The momentum is what its motion adds.
+---@return neap.Value
+function links.bouzidi(lbm, c, i, own, wall)
+  local direction, opposite, q = lbm.lattice.directions[i], lbm.lattice.opposite[i], wall.q
+  -- The force's part is taken off, so that fluid which pressure holds at rest stays so.
+  local source = 3 * lbm.lattice.weights[i] * neap.dot(direction, lbm:last_force(c))
+  local leaving, following, going = own[opposite], c(direction).f[opposite] - source, own[i] - source
+  local near = where(wall.is_gap, leaving, 2 * q * leaving + (1 - 2 * q) * following) + wall.momentum
+  return where(neap.lt(2 * q, 1), near, going + (leaving + wall.momentum - going) / neap.max(2 * q, 1))
 end
 
 ---The ghost populations. A slip wall is a mirror, and an outlet carries the flow on at its own pressure.

@@ -25,6 +25,9 @@ local vec = neap.vec
 ---@field has_cuts boolean Some link meets a wall or an obstacle.
 local Lbm = neap.class "lattice Boltzmann method"
 
+---@return number steps That sound takes to cross the domain.
+function Lbm:crossing() return math.sqrt(3) * neap.max(self.flow.grid.cells) end
+
 ---What multiplies u in the momentum: 1 in the incompressible form of He and Luo (1997).
 ---@param drho neap.Value
 ---@return neap.Value

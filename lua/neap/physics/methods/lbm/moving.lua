@@ -4,6 +4,7 @@
 local exchange = require "neap.physics.methods.lbm.exchange"
 local neap = require "neap"
 local rigid = require "neap.physics.bodies.rigid"
+local slip = require "neap.physics.methods.lbm.slip"
 
 local where, lt = neap.where, neap.lt
 
@@ -40,8 +41,8 @@ local function coupled(lbm, state)
     end)
     stores[n] = body:near(state, "kernel", "fill_body", function(c)
       local change = (body.free and body:velocity(c) or 0 * c.spacing) / c.speed_unit
-      local more = lbm.lattice:each(function(i, way) return exchange.yield(lbm, c, i) * neap.dot(way, change) end)
-      return { f = where(neap.eq(c.solid, c.body_number), sent(lbm, c) + more, c.f) }
+      local function added(i, direction) return exchange.response(lbm, c, i) * neap.dot(direction, change) end
+      return { f = where(neap.eq(c.solid, c.body_number), sent(lbm, c) + lbm.lattice:each(added), c.f) }
     end)
   end
   function bodies.load_on(body) return means[body.number] or body.load end
@@ -93,8 +94,9 @@ end
 
 ---Gives a function that moves the bodies through a step, to be called before the pass over the grid.
 ---@param lbm neap.Lbm
+---@param pace neap.LatticePace
 ---@return fun(t: number, dt: number)
-return function(lbm)
+return function(lbm, pace)
   local lattice, bodies = lbm.lattice, lbm.flow.moving --[[@as neap.Bodies]]
   local own = {
     body_f = { type = neap.components(lattice.count) { precision = lbm.storage }, rest = neap.ghost(0) },
@@ -114,12 +116,12 @@ return function(lbm)
     local is_near = lt(c.body_distance, LONGEST_LINK * c.dx)
     return { body_f = where(is_near, exchange.returning(lbm, c), 0), body_drho = lattice:moment(c.f) }
   end, UNCHECKED)
-  find = bodies:near(find, state)
+  local bounce = slip(lbm, pace, state, bodies:near(find, state))
   local finish = has_free and coupled(lbm, state) or recorded(lbm, state)
 
   return function(t, dt)
     bodies:place(t, dt, true)
-    find()
+    bounce(dt)
     finish(t, dt)
   end
 end

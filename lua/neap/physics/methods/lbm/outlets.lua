@@ -31,7 +31,7 @@ function outlets.boundary(lbm, side)
     local drho, momentum = lbm.lattice:moments(c.f)
     local u = momentum / lbm:rho(drho)
     local backflow = neap.max(neap.min(side.outward * u[side.axis], 0) ^ 2 - (c.free_inflow / c.speed_unit) ^ 2, 0)
-    local rise = 2 * ((side.pressure(c) - c.ambient) / c.pressure_unit + c.swell - 1.5 * backflow - drho)
+    local rise = 2 * ((side.pressure(c) - c.ambient) / c.pressure_unit + c.outlet_drho - 1.5 * backflow - drho)
     local non_equilibrium = c.f - lbm:feq(drho, u)
     return non_equilibrium + lbm:feq(drho + rise, extrapolated(lbm, side, non_equilibrium, u))
   end)
@@ -81,7 +81,7 @@ function outlets.absorber(lbm)
     -- A lasting excess is no wave, but the grid's own error in the flux. It must not shift the pressure.
     lasting, excess = lasting + forgetting * (excess - lasting), excess - lasting
     -- Only half-way, as the outflow answers at once.
-    state.swell = (state.swell + excess / area / (SOUND_SPEED * state.speed_unit)) / 2
+    state.outlet_drho = (state.outlet_drho + excess / area / (SOUND_SPEED * state.speed_unit)) / 2
   end
 end
 

@@ -95,6 +95,9 @@ end
 ---@return number
 function Pace:speed() return max(self.guess, self.peak) end
 
+---@return number frequency In radians: the greatest at which a body swings.
+function Pace:frequency() return self.body_sound and self.body_sound.frequency or 0 end
+
 ---A guess that is far too high would leave tau so near 1/2 that the lattice's own errors outweigh the viscosity.
 ---@param speed number What the flow is now expected to reach.
 function Pace:drop_guess(speed)

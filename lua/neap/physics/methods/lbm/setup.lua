@@ -125,7 +125,7 @@ function setup.make_state(lbm, declare)
     pressure_unit = 1,
     ambient = 0, -- The pressure at which the density is 1.
     level = 0, -- The mean drho, where that drifts.
-    swell = 0, -- What the outlets add to drho, to let sound out.
+    outlet_drho = 0, -- What the outlets add to drho, to let sound out.
     free_inflow = 0,
   }
   for name, field in pairs(lbm.links.names) do

@@ -64,7 +64,7 @@ function Sound:measure(speed)
       now.error = math.max(now.error, lost / flux)
     end
   end
-  now.crossings = (last and now.t - last.t or 0) / (math.sqrt(3) * neap.max(flow.grid.cells) * self.lbm.dt)
+  now.crossings = (last and now.t - last.t or 0) / (self.lbm:crossing() * self.lbm.dt)
   now.recent = math.max(now.error, (last and last.recent or 0) * math.exp(-FORGETTING * now.crossings))
   return now
 end
@@ -89,7 +89,7 @@ function Sound:fail(share)
       .. "flow. Use method=projection",
     lbm.state.t,
     100 * share,
-    math.sqrt(3) * neap.max(lbm.flow.grid.cells) * lbm.dt
+    lbm:crossing() * lbm.dt
   )
 end
 

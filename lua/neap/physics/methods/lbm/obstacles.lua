@@ -14,23 +14,17 @@ local BEFORE_SIDE = 0.495 -- Of a link. A side is half way.
 ---@return neap.Value
 local function is_cut(c, i) return neap.le(c.cut_at[i], 1) end
 
----What comes back from an obstacle: linear interpolation to where the link meets it (Bouzidi, Firdaouss and
----Lallemand 2001), or half-way bounce-back in a gap too narrow for that.
+---What comes back from an obstacle.
 ---@param lbm neap.Lbm
 ---@param c neap.Cell
 ---@param i integer
 ---@param own neap.Value The cell's populations.
 ---@return neap.Value
 local function reflected(lbm, c, i, own)
-  local direction, opposite = lbm.lattice.directions[i], lbm.lattice.opposite[i]
-  local leaving = own[opposite]
-  if not lbm.interpolates then return leaving end
-  local twice = 2 * c.cut_at[opposite]
-  local is_gap = neap.any(is_cut(c, i), links.hits_side(lbm, c, direction))
-  -- Less what the force adds, so that fluid which pressure holds at rest stays so.
-  local pushed = 3 * lbm.lattice.weights[i] * neap.dot(direction, lbm:last_force(c))
-  local close = where(is_gap, leaving, twice * leaving + (1 - twice) * (c(direction).f[opposite] - pushed))
-  return where(lt(twice, 1), close, own[i] - pushed + (leaving - (own[i] - pushed)) / neap.max(twice, 1))
+  local opposite = lbm.lattice.opposite[i]
+  if not lbm.interpolates then return own[opposite] end
+  local is_gap = neap.any(is_cut(c, i), links.hits_side(lbm, c, lbm.lattice.directions[i]))
+  return links.bouzidi(lbm, c, i, own, { q = c.cut_at[opposite], momentum = 0, is_gap = is_gap })
 end
 
 ---Whether the population that arrives along a direction comes from an obstacle, which may stand before a side.
@@ -76,7 +70,7 @@ local function exchange(lbm, c)
   return total
 end
 
----@class neap.LbmBodies
+---@class neap.LbmObstacles
 ---@field cells neap.State
 ---@field collide function To call before the pass over the grid.
 ---@field store function And after it.
@@ -85,7 +79,7 @@ end
 
 ---@param lbm neap.Lbm
 ---@param collide fun(lbm: neap.Lbm, c: neap.Cell, f: neap.Value): table
----@return neap.LbmBodies
+---@return neap.LbmObstacles
 return function(lbm, collide)
   local flow, populations = lbm.flow, neap.components(lbm.lattice.count)
   local function is_member(c) return neap.all(links.meets_obstacle(lbm, c), neap.none(flow.geometry:is_solid(c))) end
@@ -112,21 +106,21 @@ return function(lbm, collide)
   local moment = neap.kind({ extends = cells.kind, params = rigid.ABOUT }):sum("torque", function(c)
     return rigid.moment(c, exchange(lbm, c), flow.grid.periodic) -- Each link's momentum lies along it.
   end)
-  local bodies, stored = { cells = cells }, -1
+  local obstacles, stored = { cells = cells }, -1
 
-  function bodies.collide()
+  function obstacles.collide()
     if lbm.state.f.edits ~= stored then load(cells) end
     bounce_back(cells)
   end
 
-  function bodies.store()
+  function obstacles.store()
     store(cells)
     stored = lbm.state.f.edits
   end
 
   local function unit() return flow.density * flow.grid.dx ^ (flow.grid.dim + 1) / lbm.dt ^ 2 end
   local function call(body, gauge) return { body = body.number, gauge = gauge, region = body.region } end
-  function bodies.force(body, gauge) return unit() * momentum(cells, call(body, gauge)) end
-  function bodies.torque(body, gauge, about) return unit() * moment(cells, rigid.about(call(body, gauge), about)) end
-  return bodies
+  function obstacles.force(body, gauge) return unit() * momentum(cells, call(body, gauge)) end
+  function obstacles.torque(body, gauge, about) return unit() * moment(cells, rigid.about(call(body, gauge), about)) end
+  return obstacles
 end
