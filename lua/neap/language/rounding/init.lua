@@ -18,6 +18,7 @@ local NUDGE = 16 -- In roundings.
 ---@field last integer The call at the last look.
 ---@field next integer
 ---@field measured integer The call up to which losses are counted.
+---@field is_same_quantity? boolean The output was, at the last look, a new value of the source.
 ---@field components table<"mean"|"spread"|"source"|"cells", neap.Drift>[]
 
 ---How a look sees a field. Over its components, these are the largest.
@@ -33,7 +34,7 @@ local NUDGE = 16 -- In roundings.
 ---@field update neap.Update
 ---@field account neap.Account
 ---@field extent neap.Extent
----@field predicted table<string, number>[]
+---@field predicted? table<string, number>[] Left out, as it is slow to compile, until the output is known to matter.
 
 ---@class neap.Rounding
 ---@field binding neap.Binding
@@ -186,9 +187,6 @@ end
 local function add_losses(look, component, stored)
   local account, extent, sums = look.account, look.extent, look.predicted[component]
   local known, rounding, wait = account.components[component], extent.rounding, math.huge
-  local is_copy = look.update.source ~= look.update.output
-  -- A stage's energy flows back to the density that it read, but is no new value of that.
-  if is_copy and sums.change_size > probes.same_quantity * extent.size then return wait end
   local function add(moment, loss, own_damping, allowed)
     local damping = math.max(math.abs(sums.mode_damping / sums.mode_square), math.abs(own_damping))
     local is_adding_up = drift.add(moment, loss, damping, account.last - account.measured) > account.last / 4
@@ -226,7 +224,22 @@ function Rounding:look(update, account, now)
   local due = extent.size == 0 and 4 * now or math.min(least / extent.rounding / 2, MOST_GROWTH * now)
   account.next = math.floor(math.max(due, LEAST_GROWTH * now)) + 1
   if now <= due then return nil end
-  return { update = update, account = account, extent = extent, predicted = self:predict(update, account, extent) }
+  local is_measured = update.source == update.output or account.is_same_quantity
+  local predicted = is_measured and self:predict(update, account, extent) or nil
+  return { update = update, account = account, extent = extent, predicted = predicted }
+end
+
+---A stage's energy flows back to the density that it read, but is no new value of that.
+---@param look neap.Look
+---@param stored { value: number, square: number }[] The output's moments.
+---@return boolean
+local function is_same_quantity(look, stored)
+  for n, known in ipairs(look.update.source ~= look.update.output and look.account.components or {}) do
+    local spread = math.sqrt(math.max(0, stored[n].square - stored[n].value ^ 2))
+    local change = math.abs(stored[n].value - known.mean.value) + math.abs(spread - known.spread.value)
+    if change > probes.same_quantity * look.extent.size then return false end
+  end
+  return true
 end
 
 function Rounding:open_ledger()
@@ -266,11 +279,13 @@ end
 ---@param looks neap.Look[]
 function Rounding:after_pass(looks)
   for _, look in ipairs(looks) do
-    local account = look.account
-    for component, moments in ipairs(self:probe(look.update, "output_moments")()) do
-      account.next = math.floor(math.min(account.next, account.last + 1 + add_losses(look, component, moments.value)))
+    local account, stored = look.account, self:probe(look.update, "output_moments")()
+    account.is_same_quantity = is_same_quantity(look, stored)
+    for component, moments in ipairs(account.is_same_quantity and stored or {}) do
+      local wait = look.predicted and add_losses(look, component, moments.value) or 0
+      account.next = math.floor(math.min(account.next, account.last + 1 + wait))
     end
-    account.measured = account.last
+    if look.predicted or not account.is_same_quantity then account.measured = account.last end
   end
   local ledger = self.ledger --[[@as table]]
   ledger.next = MOST_GROWTH * ledger.calls
