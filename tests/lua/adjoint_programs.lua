@@ -23,7 +23,7 @@ local OPERATIONS = {
   function(a, b) return where(lt(0.21, a), 0.3 * neap.log(a - 0.11) * b, where(lt(a, -0.2), neap.sqrt(-a), b)) end,
 }
 
-local function chance(share) return math.random() < share end
+local chance = t.chance
 
 local function offset_in(dim, reach)
   local offset = {}

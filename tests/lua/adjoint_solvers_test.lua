@@ -2,7 +2,7 @@
 local neap = require "neap"
 local t = require "harness"
 
-local function chance(share) return math.random() < share end
+local chance = t.chance
 
 local function rough(seed)
   local weights = { 1.3, 2.9, 0.7 }
@@ -17,9 +17,7 @@ end
 -- The derivative along a random direction in each name, against a central difference.
 local function check_differences(model, names, how, tolerance, note)
   local function settings(more)
-    for key, value in pairs(how) do
-      more[key] = value
-    end
+    neap.check.merge(more, how)
     more.stress = how.stress or false
     return more
   end
@@ -78,9 +76,7 @@ local function solving(case, how)
     local spec = { phi = state.phi, b = not (case.is_helmholtz and case.in_place) and state.b or nil }
     spec.solid, spec.coefficient = case.has_solid and state.solid or nil, case.has_coefficient and state.k or nil
     spec.at_solid, spec.imbalance = case.leaks and "dirichlet" or nil, function() end
-    for key, value in pairs(how) do
-      spec[key] = value
-    end
+    neap.check.merge(spec, how)
     local solve = (case.is_helmholtz and neap.helmholtz or neap.poisson)(spec)
     local feed = state:kernel(
       "feed",

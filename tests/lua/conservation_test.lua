@@ -1,19 +1,9 @@
 local neap = require "neap"
 local t = require "harness"
 
-local lt, where = neap.lt, neap.where
+local lt, where, test = neap.lt, neap.where, t.unstressed
 
-local function test(name, fn) t.test(name, fn, { stress = false }) end
-
-local function with(base, more)
-  local all = {}
-  for _, spec in ipairs { base, more or {} } do
-    for key, value in pairs(spec) do
-      all[key] = value
-    end
-  end
-  return all
-end
+local function with(base, more) return neap.check.merge({}, base, more) end
 
 local function run(make, spec, settings)
   local grid = spec.grid or { cells = { 40 }, size = { 1 } }

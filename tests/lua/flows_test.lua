@@ -1,12 +1,10 @@
 -- Flows against exact solutions and conservation laws.
 local neap = require "neap"
+local small = require "small_flows"
 local t = require "harness"
 
-local shapes = neap.shapes
+local shapes, test, largest_error = neap.shapes, t.unstressed, small.largest_error
 local Flow = neap.kind { fields = { u = neap.vector, p = neap.scalar } }
-
--- Most of these run for many steps, which stress mode would slow.
-local function test(name, fn) t.test(name, fn, { stress = false }) end
 
 -- A test for each of some methods. Its function gets the options that choose one.
 local function with(methods, name, fn)
@@ -16,14 +14,7 @@ local function with(methods, name, fn)
 end
 
 local function run(grid, spec, options, settings)
-  return neap.run(function()
-    spec.grid, spec.method = neap.grid(grid), "lbm"
-    return neap.flow(spec)
-  end, options, settings)
-end
-
-local function largest_error(result, exact)
-  return Flow:max("error", function(c) return neap.norm(c.u - exact(c)) end)(result.flow)
+  return small.run_on(grid, neap.check.merge({ method = "lbm" }, spec), options, settings)
 end
 
 test("Couette flow is a line, for every collision, equilibrium and lattice", function()
@@ -215,9 +206,12 @@ with("lbm projection stam", "what after_step writes or sets takes effect", funct
     params = { lift = 0 },
     force = function(c) return { 0, c.lift } end,
     stop = { steps = 3 },
-    after_step = function(flow) return flow.state.step < 3 and brake(flow) end,
+    after_step = function(flow)
+      if flow.state.step < 3 then brake(flow) end
+      if flow.state.step == 2 then flow.state.lift = 0.01 end
+    end,
   }, how)
-  t.near(result.flow:probe { 1, 1 }.u, { 0.25, 0 }, 1e-13)
+  t.near(result.flow:probe { 1, 1 }.u, { 0.25, 0.01 * result.state.dt }, 1e-13)
 end)
 
 test("probes, profiles and vorticity are exact on a linear flow", function()

@@ -1,11 +1,10 @@
 -- Bodies on a grid: thin walls, periodic images, level sets, and what is measured beside a wall.
 local neap = require "neap"
+local small = require "small_flows"
 local t = require "harness"
 
-local shapes, vec = neap.shapes, neap.vec
+local shapes, vec, test = neap.shapes, neap.vec, t.unstressed
 local METHODS = { "projection", "stam", "lbm" }
-
-local function test(name, fn) t.test(name, fn, { stress = false }) end
 
 local function with_each_method(name, fn)
   for _, method in ipairs(METHODS) do
@@ -14,10 +13,7 @@ local function with_each_method(name, fn)
 end
 
 local function run(grid, spec, method)
-  return neap.run(function()
-    spec.grid, spec.pictures = neap.grid(grid), {}
-    return neap.flow(spec)
-  end, { method = method }).flow
+  return small.run_on(grid, neap.check.merge({ pictures = {} }, spec), { method = method }).flow
 end
 
 local function reach(grid, shape)
@@ -143,9 +139,7 @@ end)
 
 local function stream(obstacles, method, changes)
   local spec = { viscosity = 1, left = neap.inlet(1), right = neap.outlet(0), top = neap.slip(), stop = { time = 40 } }
-  for key, value in pairs(changes or {}) do
-    spec[key] = value
-  end
+  neap.check.merge(spec, changes)
   spec.obstacles = obstacles
   return run({ cells = { 40, 20 } }, spec, method)
 end

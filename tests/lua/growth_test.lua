@@ -10,9 +10,7 @@ local function run(outer, values, advance, more)
     local state = neap.state(neap.grid { cells = { 20, 24 }, periodic = { "x" } }, values)
     local pass = state:kernel("advance", advance)
     local spec = { state = state, dt = 1, step = function() pass(state) end, stop = { steps = 150 } }
-    for key, value in pairs(more or {}) do
-      spec[key] = value
-    end
+    neap.check.merge(spec, more)
     return neap.model(spec)
   end, {}, { backend = outer.settings.backend, precision = outer.settings.precision })
 end

@@ -1,4 +1,5 @@
 -- Each test runs inside a run of its own, in stress mode: every pass is split, and new slabs hold NaN.
+local check = require "neap.check"
 local context = require "neap.language.context"
 local errors = require "neap.errors"
 local settings = require "neap.running.settings"
@@ -32,6 +33,9 @@ function t.test(name, fn, how)
   if not ok then print("# " .. tostring(problem):gsub("\n", "\n# ")) end
   io.stdout:flush()
 end
+
+-- For a test of many steps or many small kernels, which stress mode would slow.
+function t.unstressed(name, fn, how) t.test(name, fn, check.merge({ stress = false }, how)) end
 
 function t.both(name, fn, precision)
   for _, backend in ipairs { "cpu", "vulkan" } do
@@ -103,5 +107,7 @@ function t.seeds(usual, full)
 end
 
 function t.pick(list) return list[math.random(#list)] end
+function t.between(low, high) return low + (high - low) * math.random() end
+function t.chance(share) return math.random() < share end
 
 return t

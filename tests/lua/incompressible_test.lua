@@ -1,21 +1,12 @@
 -- The projection method, stable fluids, and the scalars that every method carries.
 local neap = require "neap"
+local small = require "small_flows"
 local t = require "harness"
 
 local shapes, sin, cos, pi = neap.shapes, neap.sin, neap.cos, math.pi
+local test, run = t.unstressed, small.run_on
 
-local function test(name, fn, how) t.test(name, fn, how or { stress = false }) end
-
-local function run(grid, spec, options, settings)
-  return neap.run(function()
-    spec.grid = neap.grid(grid)
-    return neap.flow(spec)
-  end, options, settings)
-end
-
-local function largest(result, fn)
-  return result.flow.kind:max("largest", function(c) return neap.max(neap.abs(neap.vec(fn(c)))) end)(result.flow)
-end
+local function largest(result, fn) return small.largest(result.flow, fn) end
 local function mean(result, fn) return result.flow.kind:mean("mean", fn)(result.flow) end
 
 for _, method in ipairs { "projection", "stam", "lbm" } do

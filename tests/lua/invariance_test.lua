@@ -5,6 +5,7 @@
 --   symmetries(case)             changes that keep the answer but for rounding, and can be made together;
 --   variations(case)             changes that keep it to `within`, a root mean square.
 -- NEAP_TEST_SUBJECTS names the subjects to try.
+local check = require "neap.check"
 local t = require "harness"
 
 local ROUNDING = 1e-4 -- With what iterative solves leave.
@@ -38,15 +39,7 @@ end
 -- All the symmetries at once. If that fails they are added one by one, to name the first at fault.
 local function compare_symmetries(subject, case, plain)
   local symmetries = subject.symmetries(case)
-  local function up_to(count)
-    local together = {}
-    for n = 1, count do
-      for key, value in pairs(symmetries[n]) do
-        together[key] = value
-      end
-    end
-    return together
-  end
+  local function up_to(count) return check.merge({}, table.unpack(symmetries, 1, count)) end
   if pcall(compare, subject, case, plain, up_to(#symmetries)) then return end
   for count = 1, #symmetries do
     compare(subject, case, plain, up_to(count))

@@ -1,22 +1,13 @@
 -- Lattice Boltzmann under its defaults: coarse grids, stiff forces, wrong guesses of the speed, and sound.
 local neap = require "neap"
+local small = require "small_flows"
 local t = require "harness"
 
 local sin, cos, pi, vec = neap.sin, neap.cos, math.pi, neap.vec
-local Moving = neap.kind { fields = { u = neap.vector } }
-local fastest = Moving:max("fastest", function(c) return neap.norm(c.u) end)
-
-local function test(name, fn) t.test(name, fn, { stress = false }) end
+local test, fastest, largest_error = t.unstressed, small.fastest, small.largest_error
 
 local function run(grid, spec, options, settings)
-  return neap.run(function()
-    spec.grid, spec.method = neap.grid(grid), "lbm"
-    return neap.flow(spec)
-  end, options, settings)
-end
-
-local function largest_error(result, exact)
-  return Moving:max("error", function(c) return neap.norm(c.u - exact(c)) end)(result.flow)
+  return small.run_on(grid, neap.check.merge({ method = "lbm" }, spec), options, settings)
 end
 
 local function parabola(c) return vec(4 * c.y * (1 - c.y), 0) end

@@ -42,13 +42,13 @@ t.both("sampling wraps round a periodic axis, from any distance, and may replace
   t.equal(state.from:values(), { 4.5, 1.5, 3, 6 })
 end)
 
-t.both("a position that is not a number stops the run, and reads nothing wild", function()
+t.both("a position that is not a number stops the run, and reads nothing wild", function(run)
   local state =
     Read:on(neap.grid { cells = { 9, 3 }, periodic = { "x" } }, { from = { start = 1, rest = neap.neumann(0) } })
   Read:kernel("far", function(c) return { out = neap.sample(c, "from", 1e300 * c.position) } end)(state)
   t.equal(state.out:at(8, 2), 1)
   t.fails(1, function()
-    t.inside({}, function()
+    t.inside({ backend = run.settings.backend }, function()
       local inner = Read:on(neap.grid { cells = { 9, 3 }, periodic = true })
       Read:kernel("lost", function(c) return { out = neap.sample(c, "from", c.position * (c.from / c.from)) } end)(
         inner

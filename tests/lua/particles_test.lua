@@ -2,13 +2,7 @@
 local neap = require "neap"
 local t = require "harness"
 
-local vec, pi = neap.vec, math.pi
-
--- These have many kernels that do little work, so they are not run in stress mode, which would compile them all.
-local function test(name, fn, how)
-  how = how or {}
-  t.test(name, fn, { backend = how.backend, precision = how.precision, stress = false })
-end
+local vec, pi, test = neap.vec, math.pi, t.unstressed
 
 -- A model in which nothing but the particles moves.
 local function model_of(grid, spec, dt, steps, values)

@@ -1,11 +1,12 @@
 -- The projection method under forces, sources, coarse grids, open sides and viscosities that vary.
 local neap = require "neap"
+local small = require "small_flows"
 local t = require "harness"
 
 local shapes, sin, cos, pi, where = neap.shapes, neap.sin, neap.cos, math.pi, neap.where
+local test, largest = t.unstressed, small.largest
 
-local function test(name, fn) t.test(name, fn, { stress = false }) end
-
+-- Written here, so that refusals name a line of this file.
 local function run(grid, spec, options, settings)
   return neap.run(function()
     spec.grid = neap.grid(grid)
@@ -13,13 +14,9 @@ local function run(grid, spec, options, settings)
   end, options, settings)
 end
 
-local function largest(flow, fn)
-  return flow.kind:max("largest", function(c) return neap.max(neap.abs(neap.vec(fn(c)))) end)(flow)
-end
 local function velocity(c) return c.u end
 
-local Moving = neap.kind { fields = { u = neap.vector } }
-local fastest = Moving:max("fastest", function(c) return { u = neap.norm(c.u) } end)
+local function fastest(flow) return { u = small.fastest(flow) } end
 
 local BOX, TORUS = { cells = { 16, 16 }, size = { 1, 1 } }, { cells = { 4, 4 }, size = { 1, 1 }, periodic = true }
 local CHANNEL = { cells = { 2, 16 }, size = { 1 / 8, 1 }, periodic = { "x" } }

@@ -8,7 +8,7 @@ local floods = { name = "flood" }
 local END, DX = 40, 10
 local PLAIN = { metre = 1, second = 1, datum = 0, x0 = 0, y0 = 0, mirror = 1 }
 
-local function between(low, high) return low + (high - low) * math.random() end
+local between = t.between
 local function maybe(value) return math.random(2) == 1 and value or nil end
 
 -- Rough hills that fall to the right, perhaps under a dam break.

@@ -17,7 +17,7 @@ local LAYOUTS = {
   { name = "pipe", "outlet", "outlet", "wall", "wall" },
 }
 
-local function between(low, high) return low + (high - low) * math.random() end
+local between = t.between
 local function maybe(value) return math.random(2) == 1 and value or 0 end
 
 function flows.draw()

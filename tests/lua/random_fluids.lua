@@ -17,7 +17,7 @@ local LAYOUTS = {
 }
 local SIDES = { { "left", "right" }, { "bottom", "top" } }
 
-local function between(low, high) return low + (high - low) * math.random() end
+local between = t.between
 local function maybe(value) return math.random(3) > 1 and value or nil end
 
 function fluids.draw()

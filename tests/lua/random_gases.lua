@@ -6,7 +6,7 @@ local gases = { name = "gas" }
 
 local PLAIN = { metre = 1, second = 1, density = 1, origin = 0, mirror = 1 }
 
-local function between(low, high) return low + (high - low) * math.random() end
+local between = t.between
 
 local function draw_state(strength)
   local u = { between(-1, 1), between(-1, 1) }

@@ -2,9 +2,7 @@
 local neap = require "neap"
 local t = require "harness"
 
-local where = neap.where
-
-local function test(name, fn) t.test(name, fn, { stress = false }) end
+local where, test = neap.where, t.unstressed
 
 local function run(grid, spec, settings, options)
   return neap.run(function()

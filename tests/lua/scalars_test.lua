@@ -3,7 +3,7 @@ local neap = require "neap"
 local small = require "small_flows"
 local t = require "harness"
 
-local run, test, where = small.run, small.test, neap.where
+local run, test, where = small.run, t.unstressed, neap.where
 
 -- Keeps a velocity that has plenty of divergence.
 local function frozen(flow)
@@ -22,10 +22,10 @@ for name, method in pairs { lbm = "lbm", projection = "projection", stam = "stam
       stop = { time = 4 },
     }
     local dye, solid = result.state.dye:values(), result.state.solid:values()
-    t.near(small.sum(dye), 32, 1e-5)
+    t.near(neap.total(dye), 32, 1e-5)
     t.near({ neap.min(dye), neap.max(dye) }, { 0.5, 0.5 }, 0.5 + 1e-12)
     t.equal(neap.dot(dye, solid), 0)
-    t.equal(small.sum(result.state.dye:values { x = { 8, 15 } }) > 4, true)
+    t.equal(neap.total(result.state.dye:values { x = { 8, 15 } }) > 4, true)
   end)
 end
 

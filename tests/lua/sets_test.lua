@@ -3,14 +3,6 @@ local neap = require "neap"
 local programs = require "set_programs"
 local t = require "harness"
 
-local function sum(list)
-  local total = 0
-  for _, value in ipairs(list) do
-    total = total + value
-  end
-  return total
-end
-
 local function slope(c) return 2 * c.x - 3 * c.y end
 local function sloping()
   local grid = neap.grid { cells = { 40, 6 }, size = { 10, 3 }, origin = { -1, 0 } }
@@ -29,7 +21,7 @@ t.both("a kernel on a set of cells runs there and nowhere else", function()
   cells:kernel("rise", function(c) return { q = c.above - c.p + c.x } end)(cells)
   local expected = t.tabulate({ 40, 6 }, function(i, j) return is_member(i, j) and -2.5 + (i + 0.5) / 4 or 0 end)
   t.near(state.q:values(), expected, 1e-13)
-  t.near(cells:mean("mean", function(c) return c.q end)(cells), sum(expected) / 80, 1e-13)
+  t.near(cells:mean("mean", function(c) return c.q end)(cells), neap.total(expected) / 80, 1e-13)
   local count = cells:sum("count", function() return 1 end)
   t.equal({ count(cells, { region = { x = { 3, 8 } } }), count(cells, { region = { x = 1, y = 0 } }) }, { 12, 0 })
 end)
@@ -45,7 +37,7 @@ t.both("a set of cells is found again, and may be empty", function()
     older()
     t.equal({ #cells, total(cells), #cells.age:values() }, { case[2], 2 * case[2], case[2] })
   end
-  t.equal(sum(state.q:values()), 180 + 30 + 34)
+  t.equal(neap.total(state.q:values()), 180 + 30 + 34)
 end)
 
 t.both("points read a linear field exactly, and move", function()
@@ -90,7 +82,7 @@ t.both("a cell adds its points in their order, from the values before the deposi
   t.equal(state.p:at(1, 2), 15)
   local crowd = neap.points(state, { count = 70000, at = function() return here end })
   crowd:deposit("count", function() return { p = 1 } end)(crowd)
-  t.equal({ state.p:at(1, 2), sum(state.p:values()) }, { 70015, 70015 })
+  t.equal({ state.p:at(1, 2), neap.total(state.p:values()) }, { 70015, 70015 })
 end)
 
 t.both("a set's kernel reports the cell of a value that is not finite", function()

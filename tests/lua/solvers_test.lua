@@ -4,11 +4,7 @@ local t = require "harness"
 local SOLVERS = { "jacobi", "gauss_seidel", "cg", "multigrid", "fft", "filter" }
 local Pair = neap.kind { fields = { phi = neap.scalar, b = neap.scalar, solid = neap.mask } }
 local total = Pair:sum("total", function(c) return c.phi end)
-local function quick(name, fn, how)
-  how = how or {}
-  how.stress = false
-  t.test(name, fn, how)
-end
+local quick = t.unstressed
 
 local function noise(c) return c:random() - 0.5 end
 

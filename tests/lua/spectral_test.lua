@@ -20,7 +20,7 @@ local SIDES = {
     end,
   },
 }
-local NAMES = { "left", "right", "bottom", "top", "back", "front" }
+local NAMES = neap.side_names
 
 for n, cells in ipairs { { 97, 61 }, { 16, 24 }, { 1, 2 }, { 9, 1, 8 }, { 509, 3 } } do
   for _, precision in ipairs(n == 1 and { "f64", "f32" } or { "f64" }) do

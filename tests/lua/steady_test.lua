@@ -3,15 +3,13 @@ local neap = require "neap"
 local small = require "small_flows"
 local t = require "harness"
 
-local run, test = small.run, small.test
+local run, test = small.run, t.unstressed
 local STRIP = { cells = { 2, 4 }, size = { 0.5, 1 }, periodic = { "x" } }
 
 -- Couette flow, with some of its keys replaced. In the end u is half the lid's speed in the middle.
 local function couette(changes, settings)
   local spec = { grid = STRIP, viscosity = 0.1, speed = 1, top = neap.wall { 1, 0 }, stop = { steady = true } }
-  for key, value in pairs(changes) do
-    spec[key] = value
-  end
+  neap.check.merge(spec, changes)
   local result = run(spec, nil, settings)
   return result.flow:probe({ 0, 0.5 }).u.x, result
 end
@@ -70,7 +68,7 @@ test("rolls that grow from almost nothing, and then creep along their axis, are 
       },
       stop = { steady = true },
     }
-    t.near(32 * (1 - small.sum(result.state.T:values { y = 0 }) / 32), nusselt, 0.025 * nusselt)
+    t.near(32 * (1 - neap.total(result.state.T:values { y = 0 }) / 32), nusselt, 0.025 * nusselt)
   end
 end)
 

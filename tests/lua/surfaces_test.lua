@@ -3,7 +3,7 @@ local neap = require "neap"
 local small = require "small_flows"
 local t = require "harness"
 
-local run, test, where, pi = small.run, small.test, neap.where, math.pi
+local run, test, where, pi = small.run, t.unstressed, neap.where, math.pi
 local shapes = neap.shapes
 
 local function disc(radius, centre) return shapes.circle { centre = centre or { 0, 0 }, radius = radius } end
@@ -260,9 +260,7 @@ test("what a body cannot hold, and what cannot be measured, is refused", functio
   local function start(boundary, changes, options)
     local spec = { viscosity = 1, speed = 1, stop = { steps = 0 }, method = frozen, left = neap.slip() }
     spec.scalars, spec.obstacles = { T = { diffusivity = 1 } }, { hub = holding(disc(0.2, { 0.5, 0.5 }), boundary) }
-    for key, value in pairs(changes or {}) do
-      spec[key] = value
-    end
+    neap.check.merge(spec, changes)
     return run(spec, options).flow
   end
   local hot = neap.dirichlet(1)

@@ -4,12 +4,8 @@ local small = require "small_flows"
 local t = require "harness"
 
 local shapes, sin, cos, exp, pi, where = neap.shapes, neap.sin, neap.cos, neap.exp, math.pi, neap.where
-local test, run = small.test, small.run
+local test, run, largest = t.unstressed, small.run, small.largest
 local long_test = t.is_full and test or function() end
-
-local function largest(flow, fn)
-  return flow.kind:max("largest", function(c) return neap.max(neap.abs(neap.vec(fn(c)))) end)(flow)
-end
 
 local function column(n) return { cells = { 2, n }, size = { 2 / n, 1 }, periodic = { "x" } } end
 
@@ -166,7 +162,7 @@ test("scalars that drive a creeping flow, or only follow it, move as under expli
     local ours, explicit = run(spec), run(spec, { viscous = "explicit" })
     t.near(difference(ours, explicit, "T"), 0, 1e-3)
     t.near(difference(ours, explicit, "u"), 0, 1e-3)
-    t.near(small.sum(ours.state.T:values()) / 256, 0.5, 1e-9)
+    t.near(neap.total(ours.state.T:values()) / 256, 0.5, 1e-9)
     t.near(ours.steps, 0, explicit.steps / 5)
   end
 end)

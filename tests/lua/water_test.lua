@@ -2,7 +2,7 @@
 local neap = require "neap"
 local t = require "harness"
 
-local function test(name, fn, precision) t.test(name, fn, { stress = false, precision = precision }) end
+local function test(name, fn, precision) t.unstressed(name, fn, { precision = precision }) end
 
 local function run(grid, spec, options, settings)
   return neap.run(function()
@@ -90,7 +90,8 @@ test("a side at a high level floods a dry bed, and a falling one drains it", fun
     stop = { time = 9000 },
   })
   t.near(result.state.h:at(3, 0) + result.state.bed:at(3, 0), 1, 0.01)
-  t.near(result.state.h_max:at(15, 0), 2 - 1.55, 0.6)
+  local deepest = result.state.h_max:at(15, 0) -- The surge runs past the level at which the water then stands.
+  assert(deepest >= 2 - 1.55 and deepest < 1.05, deepest)
   t.equal(result.results.volume_outflow > 0, true)
   holds_its_water(result)
 end)

@@ -12,9 +12,7 @@ local LEAST_WEIGHT = 1e-3 -- Of a cell, for where the distance is flat.
 return function(flow, field, is_within, slope)
   local bodies = flow.moving --[[@as neap.Bodies]]
   local own = { body_value = field, body_change = field:like { name = field.name, boundaries = false } }
-  for name, cover in pairs(bodies.cover.names) do
-    own[name] = cover
-  end
+  neap.check.merge(own, bodies.cover.names)
   local kind, state = flow:extend(own)
   local find = kind:kernel("extend", function(c)
     local sum, total, rise = 0, 0, slope and slope(c) or 0
