@@ -88,7 +88,8 @@ def tried(lines):
 
 
 def on_ranks(count):
-    return ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet", "-n", str(count)]
+    # Open MPI leaves memory behind.
+    return ["env", "ASAN_OPTIONS=detect_leaks=0:exitcode=99", "mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet", "-n", str(count)]
 
 
 def contents(folder):

@@ -50,8 +50,7 @@ def test_moving_bodies_are_the_same_however_they_run(neap, method):
     neap.write("m.lua", BODIES)
     words = "m.lua", f"method={method}"
     expected = neap.run(*words, "--steps", 16, "--threads", 1, out="plain")["results"]
-    ranks = {"prefix": on_ranks(2), "env": {"ASAN_OPTIONS": "detect_leaks=0:exitcode=99"}}
-    neap.run(*words, "--steps", 16, "--threads", 1, out="ranks", **ranks)
+    neap.run(*words, "--steps", 16, "--threads", 1, out="ranks", prefix=on_ranks(2))
     for steps in (8, 16):
         neap.run(*words, "--resume", "--steps", steps, "--threads", 2, out="resumed")
     for name in ("ranks", "resumed"):

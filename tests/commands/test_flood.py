@@ -52,7 +52,9 @@ def test_text_files_beside_a_script_in_another_folder_are_told_apart(neap):
     write(at / "dem.tif", 0 * HEIGHTS, crs=None)
     write(at / "depth.txt", 0 * HEIGHTS + 2, crs=None, driver="AAIGrid")
     (at / "storm.txt").write_text(STORM)
-    (at / "m.lua").write_text('return require("neap").water { terrain = "dem.tif", h = "depth.txt", rain = "storm.txt" }')
+    (at / "m.lua").write_text(
+        'return require("neap").water { terrain = "dem.tif", h = "depth.txt", rain = "storm.txt" }'
+    )
     assert neap.run("study/m.lua")["results"]["volume"] == pytest.approx(4800 * (2 + 15 * 6e-5), 1e-12)
 
 
@@ -87,7 +89,7 @@ def test_ranks_and_a_resume_write_the_same_maps(neap):
     run = neap.run(*words, out="whole")
     assert run["results"]["volume_rain"] == pytest.approx(4700 * US_FOOT**2 * 15 * 6e-5, 1e-12)
     neap.run(*words, "--steps", 5, "--checkpoint-every", 5)
-    neap.run(*words, "--resume", prefix=on_ranks(2), env={"ASAN_OPTIONS": "detect_leaks=0"})
+    neap.run(*words, "--resume", prefix=on_ranks(2))
     for name in MAPS:
         assert (neap.folder / f"out/{name}.tif").read_bytes() == (neap.folder / f"whole/{name}.tif").read_bytes()
 

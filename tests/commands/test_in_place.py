@@ -30,7 +30,6 @@ return neap.flow {
   series_every = 20,
 }
 """
-ON_RANKS = {"prefix": on_ranks(3), "env": {"ASAN_OPTIONS": "detect_leaks=0:exitcode=99"}}
 
 
 def test_a_flow_round_bodies_is_the_same_however_it_runs(neap):
@@ -38,7 +37,7 @@ def test_a_flow_round_bodies_is_the_same_however_it_runs(neap):
     words = "m.lua", "--steps", 40
     expected = neap.run(*words, "untiled=true", "--threads", 1, out="untiled")["results"]
     neap.run(*words, "--threads", 2, out="tiled")
-    neap.run(*words, "--threads", 1, out="ranks", **ON_RANKS)
+    neap.run(*words, "--threads", 1, out="ranks", prefix=on_ranks(3))
     for steps in (20, 40):
         neap.run("m.lua", "--resume", "--steps", steps, out="resumed")
     for name in ("tiled", "ranks", "resumed"):

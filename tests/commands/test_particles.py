@@ -46,7 +46,7 @@ def test_particles_keep_their_bits(neap):
         neap(*words, "--steps", steps, "--resume", "--out", "parts")
     parts = contents(neap.folder / "parts")
     assert all(parts[key] == whole[key] for key in whole if isinstance(key, tuple))
-    neap(*words, "--out", "ranks", prefix=on_ranks(3), env={"ASAN_OPTIONS": "detect_leaks=0:exitcode=99"})
+    neap(*words, "--out", "ranks", prefix=on_ranks(3))
     assert contents(neap.folder / "ranks") == whole
 
 

@@ -7,12 +7,9 @@ import time
 from conftest import ROOT
 from support import FULL, LINES, contents, final, model, on_ranks, tried
 
-# Open MPI leaves memory behind.
-MPI = {"ASAN_OPTIONS": "detect_leaks=0:exitcode=99"}
 
-
-def launch(neap, count, *words, env=(), **options):
-    return neap(*words, prefix=on_ranks(count), env={**MPI, **dict(env)}, **options)
+def launch(neap, count, *words, **options):
+    return neap(*words, prefix=on_ranks(count), **options)
 
 
 def test_random_programs(neap):
@@ -97,7 +94,7 @@ def test_a_script_prints_and_writes_once(neap):
 def test_a_signal_to_one_rank_stops_all_at_a_checkpoint(neap):
     note = "if os.getenv 'OMPI_COMM_WORLD_RANK' == '1' then os.execute 'echo $PPID > pid' end"
     neap.write("m.lua", model(before=note, kernel="u = c.u + 1", rest="stop = { steps = 1e9 }"))
-    process = neap.start("run", "m.lua", "--resume", "--out", "out", prefix=on_ranks(2), env=MPI)
+    process = neap.start("run", "m.lua", "--resume", "--out", "out", prefix=on_ranks(2))
     while not (neap.folder / "out/run.json").exists():
         assert process.poll() is None
         time.sleep(0.01)

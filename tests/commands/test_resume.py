@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import signal
-import time
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ import pytest
 import xarray as xr
 from conftest import ROOT
 from support import SMALL, contents, final, model, on_ranks, snapshot
+from test_restart import wait_for
 
 SCRIPT = """local neap = require "neap"
 local opt = neap.options { gain = 2, last = 6 }
@@ -189,7 +189,7 @@ def test_the_sample_checkpoint_of_format_3(neap):
 def test_ranks_share_a_seed_and_the_time(neap):
     neap.write("m.lua", script("math.randomseed()", "s.b:set(math.random() + os.clock())"))
     neap.run("m.lua", prefix=on_ranks(2))
-    assert np.ptp(final(neap).b.values) == 0
+    assert np.ptp(final(neap).b.values) == 0 and final(neap).b[0, 0] != 1
 
 
 def test_a_seed_from_the_time(neap):
@@ -301,8 +301,7 @@ def test_a_checkpoint_does_not_grow_with_the_series(neap):
 def start_endless(neap, *words, **options):
     neap.write("m.lua", model(kernel="u = c.u + 1", rest="stop = { steps = 1e9 }"))
     process = neap.start("run", "m.lua", "--every", 10**9, "--out", "out", *words, **options)
-    while not (neap.folder / "out/frames/000000.nc").exists() and process.poll() is None:
-        time.sleep(0.002)
+    wait_for(process, neap.folder / "out/frames/000000.nc")
     return process
 
 
@@ -332,8 +331,7 @@ def test_nohup_holds(neap):
 @pytest.mark.parametrize("prefix", [[], on_ranks(2)])
 def test_long_checkpoints_by_the_clock(neap, prefix):
     process = start_endless(neap, "--checkpoint-seconds", 0.05, prefix=prefix)
-    while not (neap.folder / "out/checkpoint.nc").exists() and process.poll() is None:
-        time.sleep(0.002)
+    wait_for(process, neap.folder / "out/checkpoint.nc")
     process.terminate() if prefix else process.kill()
     process.communicate(timeout=60)
     assert_counts_on(neap)

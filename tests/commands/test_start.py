@@ -158,7 +158,7 @@ def test_faces_in_3d_on_ranks_and_vulkan(neap):
     start(neap, script, "n=8", says="interpolating u; the model keeps its own solid")
     alone = final(neap)
     assert abs(alone.u_x - 1 - alone.x_face * alone.z)[:5].max() < 1e-14 and (alone.u_x[6:] == 0).all()
-    start(neap, script, "n=8", prefix=on_ranks(3), env={"ASAN_OPTIONS": "detect_leaks=0:exitcode=99"})
+    start(neap, script, "n=8", prefix=on_ranks(3))
     assert final(neap).equals(alone)
     start(neap, script, "n=8", "--backend", "vulkan")
     assert final(neap).equals(alone)

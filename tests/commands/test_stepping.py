@@ -6,9 +6,6 @@ import pytest
 from conftest import ROOT
 from support import final, on_ranks
 
-# Open MPI leaves memory behind.
-MPI = {"ASAN_OPTIONS": "detect_leaks=0:exitcode=99"}
-
 # For one step, three cells are past the limit. Each rank also computes copies of the rows across the periodic edge.
 SPIKES = """local neap = require "neap"
 local opt = neap.options { samples = false }
@@ -30,7 +27,7 @@ return neap.model { state = s, dt = 1, step = function() step(s) end, stop = { s
 def test_ranks_agree_on_a_passed_limit(neap, words):
     neap.write("m.lua", SPIKES)
     says = "step 8: u is 7, past the stability limit of 2 (first at cell (4, 1))"
-    neap("run", "m.lua", *words, "--out", "out", prefix=on_ranks(3), env=MPI, status=1, says=says)
+    neap("run", "m.lua", *words, "--out", "out", prefix=on_ranks(3), status=1, says=says)
 
 
 def test_the_manuals_wave_has_the_same_bits_on_ranks_and_after_a_restart(neap):
@@ -38,5 +35,5 @@ def test_the_manuals_wave_has_the_same_bits_on_ranks_and_after_a_restart(neap):
     neap.write("wave.lua", script)
     neap("run", "wave.lua", "--out", "whole")
     neap("run", "wave.lua", "--out", "out", "--steps", 11, "--checkpoint-every", 11)
-    neap("run", "wave.lua", "--out", "out", "--resume", prefix=on_ranks(2), env=MPI)
+    neap("run", "wave.lua", "--out", "out", "--resume", prefix=on_ranks(2))
     assert final(neap).equals(final(neap, "whole"))

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import pathlib
 import resource
 import shutil
 import xml.etree.ElementTree
@@ -10,6 +9,7 @@ import xml.etree.ElementTree
 import numpy as np
 import pytest
 import xarray as xr
+from conftest import ROOT
 from osgeo import gdal
 from support import final, model, on_ranks
 from vtkmodules.util.numpy_support import vtk_to_numpy
@@ -240,7 +240,7 @@ def test_the_index_is_added_to_and_never_written_again(neap):
 
 def test_the_sample_of_format_2(neap):
     """Never write it again: it stands for the files that users have."""
-    shutil.copytree(pathlib.Path(__file__).parents[1] / "samples/format-2", neap.folder, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "tests/samples/format-2", neap.folder, dirs_exist_ok=True)
     assert indexed(neap.folder / "run") == on_disk(neap.folder / "run")
     for name in ("final.nc", "frames/000001.nc"):
         neap.run("shear.lua", "--init", f"run/{name}", "--steps", 0, "--force")

@@ -3,10 +3,11 @@ local neap = require "neap"
 local small = require "small_flows"
 local t = require "harness"
 
-local test, sin, cos, pi = small.test, neap.sin, neap.cos, math.pi
+local test, sin, cos, pi = t.unstressed, neap.sin, neap.cos, math.pi
 
 local function run(spec, options, settings)
-  spec.method, spec.series, spec.series_every = "stam", small.fastest, 1
+  spec.method, spec.series_every = "stam", 1
+  function spec.series(flow) return { speed = small.fastest(flow) } end
   return small.run(spec, options, settings)
 end
 
@@ -119,7 +120,7 @@ test("the paper's form traces dye back, and so does not keep its total", functio
   local stirred = run({ viscosity = 0.01, top = neap.wall { 1, 0 }, scalars = spike, stop = { time = 5 } }, {
     form = "paper",
   })
-  t.equal(math.abs(small.sum(stirred.state.dye:values()) / 16 - 1) > 0.01, true)
+  t.equal(math.abs(neap.total(stirred.state.dye:values()) / 16 - 1) > 0.01, true)
 end)
 
 test("the drag on a towed body does not grow as the last step shrinks", function()

@@ -1,21 +1,14 @@
 -- Two fluids: their start, waves, sides and walls, what they carry, and what is refused.
 local neap = require "neap"
+local small = require "small_flows"
 local t = require "harness"
 
 local shapes, vec, sin, cos, pi = neap.shapes, neap.vec, neap.sin, neap.cos, math.pi
 local G = 9.81
 
-local function test(name, fn, precision) t.test(name, fn, { stress = false, precision = precision }) end
+local function test(name, fn, precision) t.unstressed(name, fn, { precision = precision }) end
 
-local function run(grid, spec, options, settings)
-  return neap.run(function()
-    local whole = { grid = neap.grid(grid) }
-    for key, value in pairs(spec) do
-      whole[key] = value
-    end
-    return neap.flow(whole)
-  end, options, settings)
-end
+local run = small.run_on
 
 local function water(shape) return { name = "water", density = 998, viscosity = 1e-6, shape = shape } end
 local function air(shape) return { name = "air", density = 1.2, viscosity = 1.5e-5, shape = shape } end
@@ -24,7 +17,7 @@ local function above(level)
 end
 
 local Fluids = neap.kind { fields = { u = neap.vector, phase = neap.scalar } }
-local fastest = Fluids:max("fastest", function(c) return neap.norm(c.u) end)
+local fastest = small.fastest
 local function watch(flow) return { speed = fastest(flow), volume = flow:fluid(1).volume } end
 local function keeps_volume(result) t.near(neap.max(result.series.volume) / neap.min(result.series.volume), 1, 1e-6) end
 
@@ -262,9 +255,7 @@ local function dam_break(more, settings)
   local spec = { gravity = { 0, -G }, surface_tension = 0.072, stop = { time = 0.5 }, series = watch }
   spec.fluids = { water(shapes.box { centre = { 0, 0 }, size = { 0.24, 0.32 } }), air() }
   spec.obstacles = shapes.circle { centre = { 0.26, 0.01 }, radius = 0.04 }
-  for key, value in pairs(more) do
-    spec[key] = value
-  end
+  neap.check.merge(spec, more)
   return run(TANK, spec, nil, settings)
 end
 

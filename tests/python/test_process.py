@@ -20,6 +20,15 @@ from conftest import run_python, script, start_python, status
 FOREVER = "stop = { when = function() if state.step == 3 then print 'going' end end }"
 
 
+def others_run():
+    """Whether any other thread of this process is awake."""
+    others = set(os.listdir("/proc/self/task")) - {str(threading.get_native_id())}
+    try:
+        return any("State:\tS" not in pathlib.Path(f"/proc/self/task/{each}/status").read_text() for each in others)
+    except OSError:  # One has just left.
+        return True
+
+
 def test_closing_frees_memory_threads_and_files(backend):
     model = script(cells="1024, 1024")
     failing = script(cells="1024, 1024", kernel="a = 1 / c.a", name="failing.lua")
@@ -34,7 +43,10 @@ def test_closing_frees_memory_threads_and_files(backend):
         for thread in threading.enumerate():
             if thread.name == "neap":
                 thread.join()
-        time.sleep(0.05)  # A thread that has been joined takes a moment to leave the kernel's count.
+        for _ in range(10_000):  # A thread that has been joined takes a moment to leave the kernel's count.
+            if not others_run():
+                break
+            time.sleep(0.001)
         ctypes.CDLL(None).malloc_trim(0)  # Or what a driver has freed would still count.
         return status("Threads"), len(os.listdir("/proc/self/fd")), status("VmRSS")
 

@@ -53,12 +53,6 @@ local PLAIN = {
   neg = function(a) return -a end,
   cosh = function(a) return sinh(abs(a)) + exp(-abs(a)) end,
   tanh = function(a) return abs(a) > 20 and (a > 0 and 1.0 or -1.0) or sinh(a) / (sinh(abs(a)) + exp(-abs(a))) end,
-  add = function(a, b) return a + b end,
-  sub = function(a, b) return a - b end,
-  mul = function(a, b) return a * b end,
-  div = function(a, b) return a / b end,
-  mod = function(a, b) return a % b end,
-  pow = function(a, b) return a ^ b end,
   atan = function(a, b) return atan(a + 0.0, b + 0.0) end,
   min = function(a, b) return (a < b or a ~= a) and a or b end,
   max = function(a, b) return (a > b or a ~= a) and a or b end,
@@ -70,6 +64,7 @@ local PLAIN = {
   ["or"] = function(a, b) return a or b end,
   where = function(condition, a, b) return condition and a or b end,
 }
+check.merge(PLAIN, tracked.operators)
 
 ---@param builder neap.native.Kernel
 ---@param id integer

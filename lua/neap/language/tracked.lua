@@ -76,17 +76,16 @@ function tracked.apply(op, operate, a, b, ...)
   return tape:once(("%s %s %s"):format(op, key_of(a), key_of(b)), tape.track, tape, number)
 end
 
-for op, operate in
-  next,
-  {
-    add = function(a, b) return a + b end,
-    sub = function(a, b) return a - b end,
-    mul = function(a, b) return a * b end,
-    div = function(a, b) return a / b end,
-    mod = function(a, b) return a % b end,
-    pow = function(a, b) return a ^ b end,
-  }
-do
+tracked.operators = {
+  add = function(a, b) return a + b end,
+  sub = function(a, b) return a - b end,
+  mul = function(a, b) return a * b end,
+  div = function(a, b) return a / b end,
+  mod = function(a, b) return a % b end,
+  pow = function(a, b) return a ^ b end,
+}
+
+for op, operate in next, tracked.operators do
   rawset(Tracked, "__" .. op, function(a, b)
     local theirs = not is(b) and type(b) == "table" and (getmetatable(b) or {})["__" .. op]
     if theirs then return theirs(a, b) end

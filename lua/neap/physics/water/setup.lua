@@ -222,9 +222,7 @@ local function make_states(water, spec)
     end
     saved[name] = parameter
   end
-  for name, value in pairs(saved) do
-    own[name] = value
-  end
+  check.merge(own, saved)
 
   local flow
   water.work = neap.state(water.grid, own, function(kind)
