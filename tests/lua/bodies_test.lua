@@ -3,7 +3,7 @@ local neap = require "neap"
 local small = require "small_flows"
 local t = require "harness"
 
-local pi, test = math.pi, small.test
+local pi, test = math.pi, t.unstressed
 local DISC = neap.shapes.circle { centre = { 0.5, 0.5 }, radius = 0.15 }
 local AREA = pi * 0.15 ^ 2
 

@@ -108,9 +108,7 @@ return function(lbm, pace)
       has_free, body.clearance = true, FREE_CLEARANCE
     end
   end
-  for name, field in pairs(bodies:attach(false)) do
-    own[name] = field
-  end
+  neap.check.merge(own, bodies:attach(false))
   local state = neap.state(lbm.state, own)
   local find = state:kernel("return_from_bodies", function(c)
     local is_near = lt(c.body_distance, LONGEST_LINK * c.dx)

@@ -128,9 +128,7 @@ function setup.make_state(lbm, declare)
     outlet_drho = 0, -- What the outlets add to drho, to let sound out.
     free_inflow = 0,
   }
-  for name, field in pairs(lbm.links.names) do
-    values[name] = field
-  end
+  check.merge(values, lbm.links.names)
   local state = neap.state(lbm.flow.state, values, declare)
   local function mark(c) return { at_obstacle = neap.where(links.meets_obstacle(lbm, c), 1, 0) } end
   if lbm.flow.geometry.has_bodies then state.kind:kernel("mark_cuts", mark)(state) end
