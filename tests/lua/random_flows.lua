@@ -239,13 +239,14 @@ local function options_of(case, frame, plain)
 end
 
 -- A quick ramp can end a run while the lattice still rings, which stops it. Then a lower Mach number must serve.
+-- With a guess that is too low, the default has already shortened the step, so the given one must go further.
 local function finished(case, frame, plain)
   local function model() return model_of(case, frame) end
   local options = options_of(case, frame, plain)
   local is_done, run = pcall(neap.run, model, options)
   if is_done then return run end
   if case.layout.name ~= "tunnel" or not tostring(run):find "sound spoils" then error(run, 0) end
-  options.lattice_speed = (options.lattice_speed or 0.1) / 4
+  options.lattice_speed = (options.lattice_speed or 0.1) / ((frame.guess or 1) < 1 and 16 or 4)
   return neap.run(model, options)
 end
 
