@@ -5,10 +5,15 @@ local neap = require "neap"
 ---@param b neap.Value
 ---@return neap.Value
 return function(a, b)
-  for i = 1, #b do
-    for j = 1, #b do
-      local factor = j ~= i and a[j][i] / a[i][i] or 0
-      a[j], b[j] = a[j] - factor * a[i], b[j] - factor * b[i]
+  for i, pivot in ipairs(a) do
+    for j, row in ipairs(a) do
+      if j ~= i then
+        local factor = row[i] / pivot[i]
+        for k = i + 1, #b do
+          row[k] = row[k] - factor * pivot[k]
+        end
+        b[j] = b[j] - factor * b[i]
+      end
     end
   end
   return neap.vec(#b, function(i) return b[i] / a[i][i] end)

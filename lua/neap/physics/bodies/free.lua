@@ -28,6 +28,7 @@ local check, vec = neap.check, neap.vec
 ---@field gravity neap.Value
 ---@field spring neap.Value For each of the six.
 ---@field damping neap.Value
+---@field is_damped boolean
 ---@field first_motion neap.Value
 ---@field righting number The most torque for a radian that its weight gives, as a pendulum.
 ---@field carried neap.Value[] Its added mass.
@@ -125,6 +126,7 @@ function Free.new(given, body, flow)
     gravity = spec.vector(given.gravity or none, "gravity", dim),
     spring = read_constants(given.spring, "spring", names),
     damping = read_constants(given.damping, "damping", names),
+    is_damped = given.damping ~= nil,
     first_motion = rigid.join(spec.vector(given.velocity or none, "velocity", dim), spin),
     righting = 0,
     carried = {},
@@ -152,9 +154,7 @@ end
 
 ---@param motion neap.Value
 ---@return neap.Value part In the ways that it is free.
-function Free:part(motion)
-  return rigid.times(self.projector, motion)
-end
+function Free:part(motion) return rigid.times(self.projector, motion) end
 
 ---@param given neap.Pose What its path says.
 ---@param own neap.Value A motion, whose free part replaces the path's.
@@ -296,17 +296,20 @@ end
 ---@return neap.Value load The fluid's, as estimated for the corrected motion. It is what has moved the body.
 function Free:correct(last, pose, load, pull, dt)
   local inertia, turn, motion, before = self.body.inertia, pose.turn, rigid.motion(pose), rigid.motion(last)
-  local tried, seen, own = (motion - before) / dt, (motion - self.seen) / dt, self:own_load(pose, last)
-  load = load + self.fluid_density * rigid.turned_times(self.added, turn, seen - tried)
+  local tried, own = (motion - before) / dt, self:own_load(pose, last)
+  if not self.is_implicit then
+    load = load + self.fluid_density * rigid.turned_times(self.added, turn, (motion - self.seen) / dt - tried)
+  end
   if self.lags then
     load = load + self.fluid_density * rigid.turned_times(self.shell, turn, self:foreseen(own, turn))
   end
   local effort = (rigid.effort(inertia, last, tried) + rigid.effort(inertia, pose, tried)) / 2
-  local damping = dt / 2 * self.damping
-  local change = self:solve(
-    load + own - self.damping * (motion + before) / 2 + self.density * (pull - effort),
-    function(way) return rigid.turned_times(self.whole, turn, way) + damping * way end
-  )
+  local unbalanced, damping = load + own, self.is_damped and dt / 2 * self.damping
+  if damping then unbalanced = unbalanced - self.damping * (motion + before) / 2 end
+  local change = self:solve(unbalanced + self.density * (pull - effort), function(way)
+    local inertial = rigid.turned_times(self.whole, turn, way)
+    return damping and inertial + damping * way or inertial
+  end)
   load = load - rigid.turned_times(self.fluids, turn, change)
   if not self.is_implicit then self:watch(change) end
   self.acceleration, self.seen = self:part(tried) + change, motion

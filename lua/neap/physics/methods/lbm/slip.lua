@@ -10,13 +10,17 @@ local neap = require "neap"
 local relaxation = require "neap.physics.methods.lbm.relaxation"
 local rigid = require "neap.physics.bodies.rigid"
 
-local where, lt = neap.where, neap.lt
+local where = neap.where
 
 local BAND = 1.45 -- Cells from the surface: a diagonal link.
 local SMOOTHING = 0.04 -- A diffusivity on the lattice. Without it, sound grows along the surface from cell to cell.
 local FADING = 4 -- Radii that the fastest fluid goes while the slip fades out.
 local WEIGHTLESS_SHARE = 0.6
 local UNCHECKED = { check_rounding = false }
+
+---@param c neap.Cell
+---@return neap.Value
+local function is_in_band(c) return neap.lt(neap.abs(c.body_distance), BAND * c.dx) end
 
 ---Takes s from U + s, and adds it to the wall's velocity.
 ---@param lbm neap.Lbm
@@ -26,7 +30,7 @@ local function slip(lbm, c)
   local normal, s = neap.gradient(c, "body_distance"), c.body_inviscid - c.body_u
   s = s - neap.dot(s, normal) / neap.max(neap.dot(normal, normal), 1e-12) * normal
   local nu = (relaxation.tau(lbm.flow, c) - 0.5) / 3
-  s = where(lt(neap.abs(c.body_distance), BAND * c.dx), s / (1 + 8 * nu + c.slip_decay), 0)
+  s = where(is_in_band(c), s / (1 + 8 * nu + c.slip_decay), 0)
   return { body_slip = s, body_inviscid = c.body_u + s, body_u = c.body_u + c.slip_share * s }
 end
 
@@ -43,14 +47,15 @@ local function accelerate(lbm, c)
       local is_fluid = neap.none(exchange.is_gap(lbm, c, lbm.lattice:find(step * rigid.unit(c.dim, axis))))
       local difference, weight = beside.body_slip - c.body_slip, neap.max(beside.body_distance - c.body_distance, 0)
       rise, count = rise + where(is_fluid, step * (beside.body_drho - c.body_drho), 0), count + where(is_fluid, 1, 0)
-      laplacian = laplacian + where(is_fluid & lt(beside.body_distance, BAND * c.dx), difference, 0)
+      laplacian = laplacian + where(is_fluid & is_in_band(beside), difference, 0)
       outer, weights = outer + weight * difference, weights + weight
     end
     return rise / neap.max(count, 1)
   end)
   local in_fluid = c.slip_steps * c.speed_unit * (lbm:last_force(c) - gradient / 3) + SMOOTHING * laplacian
   local in_solid = outer / neap.max(weights, 1e-3 * c.dx)
-  return { body_inviscid = c.body_inviscid + where(neap.eq(c.solid, 0), in_fluid, in_solid) }
+  local change = where(neap.eq(c.solid, 0), in_fluid, in_solid)
+  return { body_inviscid = c.body_inviscid + where(is_in_band(c), change, 0) }
 end
 
 ---A very light body cannot lose the whole layer, as its mass would be negative wherever the slip takes too much.
