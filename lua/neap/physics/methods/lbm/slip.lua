@@ -44,7 +44,8 @@ local function accelerate(lbm, c)
     local rise, count = 0, 0
     for step = -1, 1, 2 do
       local beside = c:along(axis, step)
-      local is_fluid = neap.none(exchange.is_gap(lbm, c, lbm.lattice:find(step * rigid.unit(c.dim, axis))))
+      local i = lbm.lattice:find(step * rigid.unit(c.dim, axis)) --[[@as integer]]
+      local is_fluid = neap.none(exchange.is_gap(lbm, c, i))
       local difference, weight = beside.body_slip - c.body_slip, neap.max(beside.body_distance - c.body_distance, 0)
       rise, count = rise + where(is_fluid, step * (beside.body_drho - c.body_drho), 0), count + where(is_fluid, 1, 0)
       laplacian = laplacian + where(is_fluid & is_in_band(beside), difference, 0)
