@@ -76,7 +76,7 @@ runtime = static_library('runtime', files(
   'src/cache/cache.c',
   'src/cpu/arithmetic.c', 'src/cpu/effort.c', 'src/cpu/interpreter.c', 'src/cpu/tape.c',
   'src/cpu/compiler.c', 'src/cpu/cpu.c', 'src/cpu/execute.c', 'src/cpu/fourier.c', 'src/cpu/team.c',
-  'src/cpu/tiles.c', 'src/cpu/tiling.c',
+  'src/cpu/hazards.c', 'src/cpu/tiles.c', 'src/cpu/tiling.c',
   'src/fields/elements.c', 'src/fields/layout.c', 'src/fields/slab.c', 'src/fields/split.c',
   'src/files/gdal.c', 'src/files/geotiff.c', 'src/files/interpolate.c', 'src/files/raster.c',
   'src/files/netcdf_open.c', 'src/files/netcdf_read.c', 'src/files/netcdf_write.c',

@@ -127,6 +127,15 @@ static inline int pass_slab_count(const Pass *pass) {
   return kernel->inputs.count + (kernel->reduce == GEN_STORE ? kernel->outputs.count : 0);
 }
 
+// Whether it brings whole rows through the cache, as a boundary or a set does not.
+static inline bool pass_is_wide(const Pass *pass) { return !pass->program->kernel->thin && !pass->listed; }
+
+// Where its cells are stored.
+static inline Box pass_stored_range(const Pass *pass) {
+  Rows rows = box_rows(pass->layout, pass->range);
+  return box_with_rows(pass->layout, pass->range, (Rows){rows.first - pass->turn, rows.end - pass->turn});
+}
+
 // Whether it fills ghost cells from the far end of a periodic axis.
 static inline bool pass_wraps(const Pass *pass, int axis) { return pass->shift[axis] && pass->layout->periodic[axis]; }
 

@@ -1,6 +1,6 @@
 #include "src/cpu/tiling.h"
 
-#include "src/fields/lags.h"
+#include "src/cpu/hazards.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -14,20 +14,8 @@ enum {
   HEAVY = 16,         // Operations for each byte that a cell holds, before any are shared.
   SHARING_ROWS = 30,  // Of a tile, for each row that it computes again.
   STREAMING_ROWS = 6, // The least in a 2-D tile that streams in place.
-  LINE_CELLS = 16,    // Tiles and lags along x keep to whole cache lines.
   ENTRY_COST = 4,     // Of an entry of a list, in cells.
-  UNUSED = -4 * GEN_MAX_REACH,
 };
-
-typedef struct {
-  AxisUse along[3];
-} SlabUse;
-
-typedef struct {
-  LIST(SlabUse) uses;
-  GenMap by_slab;
-  int64_t cell_bytes; // Of all the slabs together.
-} Slabs;
 
 TilingLimits tiling_limits(int threads, bool stress) {
   long near = sysconf(_SC_LEVEL2_CACHE_SIZE), far = sysconf(_SC_LEVEL3_CACHE_SIZE);
@@ -39,42 +27,9 @@ int64_t tiling_work(const Pass *pass) {
   return cells * (pass->program->kernel->walk.order.count + 4);
 }
 
-// Whether a pass brings whole rows through the cache.
-static bool is_wide(const Pass *pass) { return !pass->program->kernel->thin && !pass->listed; }
-
 int tiling_threads(const TilingLimits *limits, int64_t work, int rows) {
   int64_t worth = limits->stress ? rows : work / WORK_PER_THREAD;
   return greater(1, lesser(rows, worth < limits->threads ? (int)worth : limits->threads));
-}
-
-static AxisUse *use_of(Slabs *slabs, const void *slab, int axis) {
-  return &slabs->uses.items[gen_map_get(&slabs->by_slab, (uintptr_t)slab)].along[axis];
-}
-
-static bool note_slabs(Slabs *slabs, const Batch *batch, const Pass *pass) {
-  for (int n = 0; n < pass_slab_count(pass); n++) {
-    uintptr_t slab = (uintptr_t)batch->slabs.items[pass->first_slab + n];
-    if (!slab || gen_map_get(&slabs->by_slab, slab) >= 0) continue;
-    // A slab that nothing has written yet holds no reader back.
-    SlabUse fresh;
-    for (int axis = 0; axis < 3; axis++)
-      fresh.along[axis] = (AxisUse){pass_displacement(pass, n).by[axis], UNUSED, UNUSED, UNUSED};
-    if (!gen_map_add(&slabs->by_slab, slab, slabs->uses.count) || !LIST_ADD(slabs->uses, fresh)) return false;
-    if (!pass->listed || pass_slab_layout(pass, n) == pass->layout)
-      slabs->cell_bytes += gen_types[pass_slab_type(pass, n)].size;
-  }
-  return true;
-}
-
-static int lag_of(Slabs *slabs, const Batch *batch, const Pass *pass, int axis) {
-  void *const *used = batch->slabs.items + pass->first_slab;
-  int lag = 0, count = pass_slab_count(pass);
-  for (int n = 0; n < count; n++)
-    if (used[n]) lag = greater(lag, lag_allowed(use_of(slabs, used[n], axis), pass, n, axis));
-  if (!axis) lag = (lag + LINE_CELLS - 1) / LINE_CELLS * LINE_CELLS;
-  for (int n = count - 1; n >= 0; n--)
-    if (used[n]) lag_note(use_of(slabs, used[n], axis), pass, n, axis, lag);
-  return lag;
 }
 
 // The axis along which a pass fills ghosts from nothing but the same slab's cells, or -1.
@@ -115,12 +70,6 @@ static int merge_fills(const Batch *batch, const Pass *first, const Pass *end, c
 
 static int length_of(const Tiling *tiling, int axis) { return tiling->span.to[axis] - tiling->span.from[axis]; }
 
-// Where a pass's cells are stored.
-static Box stored_range(const Pass *pass) {
-  Rows rows = box_rows(pass->layout, pass->range);
-  return box_with_rows(pass->layout, pass->range, (Rows){rows.first - pass->turn, rows.end - pass->turn});
-}
-
 // The ends of the slowest axis meet only if some pass copies between them. Otherwise the tiles cover the rows in use.
 static void find_span(Tiling *tiling, const Pass *passes, int count) {
   const Layout *layout = tiling->layout;
@@ -128,7 +77,7 @@ static void find_span(Tiling *tiling, const Pass *passes, int count) {
   Rows span = {INT32_MAX, INT32_MIN};
   for (int n = 0; n < axis; n++) tiling->wraps[n] = layout->periodic[n];
   for (int p = 0; p < count; p++) {
-    Rows rows = box_rows(layout, stored_range(&passes[p]));
+    Rows rows = box_rows(layout, pass_stored_range(&passes[p]));
     span = (Rows){lesser(span.first, rows.first), greater(span.end, rows.end)};
     tiling->wraps[axis] |= pass_wraps(&passes[p], axis);
   }
@@ -222,7 +171,7 @@ static bool lag_fits(const Tiling *tiling, const int lag[3], bool stress) {
 static void choose_streams(Tiling *tiling, const TilingLimits *limits, const Batch *batch, int64_t cell_bytes) {
   int wide = 0, which = 0;
   for (int n = 0; n < tiling->passes.count; n++)
-    if (is_wide(&batch->passes.items[tiling->first + n])) wide++, which = n;
+    if (pass_is_wide(&batch->passes.items[tiling->first + n])) wide++, which = n;
   const Pass *pass = &batch->passes.items[tiling->first + which];
   if (wide != 1 || (!limits->stress && box_cells(pass->range) * cell_bytes < limits->far_cache)) return;
   void *const *slabs = batch->slabs.items + pass->first_slab;
@@ -257,35 +206,34 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
                      .first = first,
                      .slowest = layout->cells[2] > 1 ? 2 : layout->axes > 1,
                      .passes = {tiling->passes.items, 0, tiling->passes.capacity}};
-  Slabs slabs = {0};
+  Hazards hazards = {0};
   int64_t work = 0;
   int end = first, wide = 0;
   Demand demand = {0};
   bool ok = true;
   for (; ok && end < batch->passes.count && end < first + MOST_PASSES && wide < 2 * MOST_LAG; end++) {
     if (end > first && !can_follow(&passes[first], &passes[end])) break;
-    ok = note_slabs(&slabs, batch, &passes[end]);
+    ok = hazards_add_slabs(&hazards, batch, &passes[end]);
     work += tiling_work(&passes[end]);
-    wide += is_wide(&passes[end]);
+    wide += pass_is_wide(&passes[end]);
     if (!passes[end].listed) note_demand(&demand, &passes[end]);
   }
   find_span(tiling, passes + first, end - first);
   int rows = length_of(tiling, tiling->slowest);
   tiling->threads = tiling_threads(limits, work, limits->stress || tiling->slowest == 2 ? rows : rows / 8);
-  shape_tiles(tiling, limits, slabs.cell_bytes, demand);
+  shape_tiles(tiling, limits, hazards.cell_bytes, demand);
   // A lone or a heavy pass gains nothing from the cache, and each tile would repeat the rows that it shares work with.
-  if ((wide == 1 || demand.operations > HEAVY * slabs.cell_bytes) && tiling->slowest == 1 && !limits->stress)
+  if ((wide == 1 || demand.operations > HEAVY * hazards.cell_bytes) && tiling->slowest == 1 && !limits->stress)
     tiling->tile[0] = 0, tiling->tile[1] = rows;
 
   for (int p = first; ok && p < end;) {
     const Pass *deepest;
     int merged = merge_fills(batch, &passes[p], &passes[end], &deepest);
     TiledPass tiled = {0};
-    for (int axis = 0; axis <= tiling->slowest; axis++)
-      tiled.lag[axis] = tiling->tile[axis] ? lag_of(&slabs, batch, deepest, axis) : 0;
+    ok = hazards_place(&hazards, batch, deepest, merged == 1, tiling->tile, tiled.lag);
     if (!lag_fits(tiling, tiled.lag, limits->stress)) break;
     for (; ok && merged--; p++) {
-      tiled.range = stored_range(&passes[p]);
+      tiled.range = pass_stored_range(&passes[p]);
       ok = LIST_ADD(tiling->passes, tiled);
     }
     for (int axis = 0; axis < 3; axis++) tiling->depth[axis] = greater(tiling->depth[axis], tiled.lag[axis]);
@@ -295,9 +243,8 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
   if (ok && tiling->tile[0] && is_reduction(&passes[first + tiling->passes.count - 1]))
     tiling->passes.count--; // It needs whole rows.
   tiling->phases = tiling->depth[tiling->slowest] && (tiling->threads > 1 || tiling->wraps[tiling->slowest]) ? 2 : 1;
-  if (ok) choose_streams(tiling, limits, batch, slabs.cell_bytes);
-  free(slabs.uses.items);
-  gen_map_free(&slabs.by_slab);
+  if (ok) choose_streams(tiling, limits, batch, hazards.cell_bytes);
+  hazards_free(&hazards);
   return ok;
 }
 

@@ -1,6 +1,6 @@
 // Time tiling: takes a block of cells through many passes while it is in cache.
 //
-// Each pass lags behind the earlier ones as src/fields/lags.h says. So a tile, shifted back by each pass's lag, needs
+// Each pass lags behind the earlier ones as hazards.h says. So a tile, shifted back by each pass's lag, needs
 // only what earlier tiles made.
 // Threads take trapezoids of the slowest axis, then the seams between them; a periodic edge is one more seam.
 #ifndef NEAP_CPU_TILING_H

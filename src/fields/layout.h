@@ -3,6 +3,8 @@
 #ifndef NEAP_FIELDS_LAYOUT_H
 #define NEAP_FIELDS_LAYOUT_H
 
+#include "gen/integers.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -70,5 +72,11 @@ typedef struct {
 CellText layout_cell_text(const Layout *layout, const int cell[3]);
 
 int64_t box_cells(Box box);
+
+static inline bool boxes_meet(Box a, Box b) {
+  for (int axis = 0; axis < 3; axis++)
+    if (greater(a.from[axis], b.from[axis]) >= lesser(a.to[axis], b.to[axis])) return false;
+  return true;
+}
 
 #endif

@@ -22,12 +22,6 @@ typedef struct {
   GenMap by_memory;
 } Waves;
 
-static inline bool boxes_meet(Box a, Box b) {
-  for (int axis = 0; axis < 3; axis++)
-    if (greater(a.from[axis], b.from[axis]) >= lesser(a.to[axis], b.to[axis])) return false;
-  return true;
-}
-
 // The first wave in which a pass's parameters are known. 0 unless a reduction gives one.
 int waves_for_params(const Waves *waves, const Pass *pass);
 // The first wave in which a job conflicts with none that was placed before it, or -1 when memory runs out.
