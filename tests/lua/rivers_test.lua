@@ -59,6 +59,16 @@ test("rain on a steep plane follows Manning's law to the last cell, and nearly s
   end
 end)
 
+test("a film that drains away from a wall keeps its speed along that wall", function()
+  local state = run(strip(4, 4), {
+    bed = { 0.2, 0, 0, 0 },
+    h = function(c) return where(neap.lt(c.x, 1), 0.001, 0.01) end,
+    u = function(c) return { 0, where(neap.lt(c.x, 1), 1, 0) } end,
+    stop = { time = 0.4 },
+  }).state
+  t.near(state.hv:at(0, 0) / state.h:at(0, 0), 1, 1e-9)
+end)
+
 test("rain's total is right for pulses of any length, in time alone or over part of the ground", function()
   local function fallen(rain) return on_slope(10, 250, function(c) return -0.001 * c.x end, rain, 7200).results end
   local function storms(c)

@@ -195,6 +195,8 @@ test("rough dam breaks with no friction keep their water, and their step", funct
     holds_its_water(result)
     -- Falling 6 m gives 11 m/s, and the deepest water 8 more along each axis.
     t.near(result.steps, 0, 30 * (11 * 2 ^ 0.5 + 16) / 0.9)
+    -- Ritter's front from a depth of 4 m runs at 2 sqrt(g h), and then falls 3 m more.
+    t.near(neap.max(result.state.speed_max:values()), 0, math.sqrt(9.81 * (4 * 4 + 2 * 3)))
   end
 end)
 

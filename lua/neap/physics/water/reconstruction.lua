@@ -45,11 +45,10 @@ local function continued_at_edges(at, axis, limited)
   local continues = neap.any(is_low, is_high) & neap.any(can_stream & follows_bed, edges.runs_off(at, axis))
   local weight, most = fall / (fall + h), min(2 * h, fall / 2)
   dh = min(max(weight * dh, -most), most)
-  return {
-    h = where(continues, dh, limited.h),
-    u = where(continues, weight * inner "u", limited.u),
-    eta = where(continues, dz + dh, limited.eta),
-  }
+  -- No water may leave more slowly than its cell moves, or a draining film would gain speed without limit.
+  local du = vec(limited.u)
+  du[axis] = where(continues, neap.clamp(weight * inner("u")[axis], 0, 2 * abs(centre(at).u[axis])), du[axis])
+  return { h = where(continues, dh, limited.h), u = du, eta = where(continues, dz + dh, limited.eta) }
 end
 
 -- The changes across a cell.
