@@ -104,21 +104,31 @@ test("the fluid gains what each body gives, also where two touch and the fluid i
   t.near(gained[2] / -0.01, 0.85, 0.08, "the floor's wet length")
 end)
 
--- A disc, n cells across, is towed for a unit of time. Gives what the cells that count have gained in the second half,
--- and what the flux says. If steps end at t = 0.5, the disc then covers the same pattern of cells as at the end.
-local function towed(spec, n, boundary, counts)
-  local said, first, heat = 0, nil, nil
+-- A disc, n cells across, is towed for a unit of time. Gives what `held` has gained in the second half, what the flux
+-- says, and its values then. If steps end at t = 0.5, the disc then covers the same pattern of cells as at the end.
+local function towed(spec, n, boundary, held)
+  local said, fluxes, first, heat = 0, {}, nil, nil
   local function path(time) return { -time, 0 } end
   spec.grid, spec.viscosity, spec.speed = { cells = { 4 * n, 3 * n }, size = { 4, 3 } }, 0.1, 1
   spec.scalars, spec.stop = { T = { diffusivity = 0.1 } }, { time = 1 }
   spec.obstacles = neap.body { shape = disc(0.5, { 2.53, 1.48 }), position = path, scalars = { T = boundary } }
   function spec.after_step(flow, _, dt)
-    heat = heat or flow.kind:sum("heat", function(c) return where(not counts or counts(c), c.T, 0) * c.dx ^ 2 end)
-    if first then said = said + dt * flow:flux "T" end
-    if not first and flow.state.t > 0.5 - dt / 2 then first = heat(flow) end
+    if not heat then
+      local kind, state = flow:extend { distance = flow.moving.cover.names.body_distance }
+      heat = kind:sum("heat", function(c) return (held and held(c) or c.T) * c.dx ^ 2 end):bind(state)
+    end
+    if first then
+      said, fluxes[#fluxes + 1] = said + dt * flow:flux "T", flow:flux "T"
+    end
+    if not first and flow.state.t > 0.5 - dt / 2 then first = heat() end
   end
-  local flow = run(spec).flow
-  return heat(flow) - first, said
+  run(spec)
+  return heat() - first, said, fluxes
+end
+
+local function by_share(c)
+  local x = neap.clamp(c.distance / (2.5 * c.dx), 0, 1)
+  return (1 - (1 - x) ^ 2 * (1 - 2.5 * x)) * (c.T - 1)
 end
 
 for name, spec in pairs {
@@ -129,10 +139,18 @@ for name, spec in pairs {
   },
 } do
   test("the flux from a towed body is what the fluid gains, under " .. name, function()
-    local gained, said = towed(spec, 8, neap.dirichlet(1))
+    local gained, said = towed(spec, 8, neap.dirichlet(1), by_share)
     t.near(said / gained, 1, 1e-5)
   end)
 end
+
+test("the flux from a towed body does not ripple as it crosses cells, and the shares keep its total", function()
+  local gained, said, fluxes = towed({ projection = { dt = 1 / 72 } }, 12, neap.dirichlet(1))
+  t.near(said / gained, 1, 0.01)
+  for n = 2, #fluxes do -- The true flux falls by under 1% in a step. Counted by whole cells it jumps by 10%.
+    t.near(fluxes[n] / fluxes[n - 1], 1, 0.03)
+  end
+end)
 
 test("the flux from a towed body leaves out the pattern that the body itself carries", function()
   local pattern = neap.dirichlet(function(c) return 1 + (c.x + c.t - 2.53) end)
@@ -141,8 +159,8 @@ test("the flux from a towed body leaves out the pattern that the body itself car
 end)
 
 test("the fluid gains what the slope on a towed body gives", function()
-  local function is_fluid(c) return neap.eq(c.solid, 0) end
-  local gained = towed({ projection = { dt = 1 / 96 } }, 16, neap.neumann(1), is_fluid)
+  local function in_fluid(c) return where(neap.eq(c.solid, 0), c.T, 0) end
+  local gained = towed({ projection = { dt = 1 / 96 } }, 16, neap.neumann(1), in_fluid)
   t.near(gained / (0.1 * pi * 0.5), 1, 0.03)
 end)
 

@@ -4,6 +4,9 @@
 -- where n is the normal's part along the link: those parts add up to the true area.
 -- The flow passes through the cells of a moving body. If they hold a value, the body also gives what it takes to bring
 -- the fluid that it covers or takes in to that value, so that the flux adds up to what the fluid has gained.
+-- The sum over the cells misjudges that gain by an amount which swings as the surface crosses each cell. So the cells
+-- near the surface count by a smooth share, which is 0 on it.
+local Body = require "neap.physics.bodies.body"
 local Surface = require "neap.physics.surfaces.surface"
 local neap = require "neap"
 local regions = require "neap.physics.bodies.regions"
@@ -20,6 +23,7 @@ local NOTHING, CLEAR, MARK, REWIND = 0, 1, 2, 3
 ---@field due integer What is next done to the records first.
 ---@field apply function
 ---@field fill function|false Gives a moving body's cells its value.
+---@field carry_over function|false Starts a moving body's record with what was left uncounted.
 ---@field total function
 
 ---@class neap.Exchange
@@ -27,7 +31,7 @@ local NOTHING, CLEAR, MARK, REWIND = 0, 1, 2, 3
 ---@field passes neap.ExchangePass[]
 ---@field start number Of the scalars' own step.
 ---@field length number
----@field span number The flow's step.
+---@field span number The flow's step. It is infinite before the first.
 local Exchange = neap.class "exchange with bodies"
 
 ---@param c neap.Cell
@@ -66,6 +70,19 @@ local function change_within(c, condition)
   local carried = condition.number and 0 or neap.dot(c.body_u, neap.gradient(c, condition.at))
   return where(is_within, given_at(c, condition) - c[condition.scalar.name], 0),
     where(is_within, c.wall_step * carried, 0)
+end
+
+---What a cell near a moving body holds beyond its share. The weight is 1 on the surface and has no first moment, so
+---these add up to nothing where the scalar has an even slope.
+---@param c neap.Cell
+---@param condition neap.SurfaceCondition
+---@return neap.Value
+local function uncounted(c, condition)
+  local x = neap.clamp(c.body_distance / (Body.NEAR * neap.max(c.spacing)), 0, 1)
+  local excess = c[condition.scalar.name] - given_at(c, condition)
+  local is_own = neap.eq(where(neap.gt(c.solid, 0), c.solid, c.body_nearest), c.wall_number)
+  local has_value = neap.lt(neap.abs(excess), math.huge) -- A function need have none outside the body.
+  return where(is_own & has_value, (1 - x) ^ 2 * (1 - 2.5 * x) * excess, 0)
 end
 
 ---@param a neap.Surface
@@ -137,9 +154,10 @@ end
 function Exchange.new(flow)
   local own = Surface.names(flow)
   own.wall_step, own.wall_weight, own.wall_due = 0, 0, NOTHING
-  own.body_u = flow.moving and flow.moving.cover.names.body_u or nil
+  local cover = flow.moving and flow.moving.cover.names or {}
+  own.body_u, own.body_nearest = cover.body_u, cover.body_nearest
   local _, shared = flow:extend(own)
-  local self = setmetatable({ state = shared, passes = {}, start = 0, length = 0, span = 1 }, Exchange)
+  local self = setmetatable({ state = shared, passes = {}, start = 0, length = 0, span = math.huge }, Exchange)
   for n, condition in ipairs(flow.conditions) do
     local given, surface, name = self:record_for(condition), condition.surface, condition.scalar.name
     local values = { wall_given = given, wall_number = surface.number, wall_value = condition.number or 0 }
@@ -149,13 +167,20 @@ function Exchange.new(flow)
       if is_filled then within, own_part = change_within(c, condition) end
       return { [name] = c[name] + (change + within), wall_given = recorded(c, change + within - own_part) }
     end, { check_rounding = false })
-    local total = state:sum("flux", function(c) return c.wall_given[1] end)
+    local moves = is_filled and not surface.body.surface
+    local function held_back(c) return moves and c.wall_weight * uncounted(c, condition) or 0 end
+    local total = state:sum("flux", function(c) return c.wall_given[1] - held_back(c) end)
+    local carry_over = moves
+      and state:kernel("carry_over", function(c)
+        return { wall_given = neap.vec(held_back(c), held_back(c)) }
+      end, { check_rounding = false })
     self.passes[n] = {
       condition = condition,
       given = given,
       due = CLEAR,
       apply = regions.follow(surface.holder, apply, state),
       fill = is_filled and filler(state, condition),
+      carry_over = carry_over and regions.follow(surface.holder, carry_over, state),
       total = regions.follow(surface.holder, total, state),
     }
   end
@@ -165,10 +190,14 @@ end
 ---Before a step of the flow.
 ---@param dt number
 function Exchange:begin(dt)
-  self.span = dt
   for _, pass in ipairs(self.passes) do
     pass.due = CLEAR
+    if pass.carry_over and self.span < math.huge then
+      self:run(pass.carry_over, 0, 1 / dt, NOTHING)
+      pass.due = MARK
+    end
   end
+  self.span = dt
 end
 
 ---Before the scalars move over that step, or over a part of it.
@@ -233,6 +262,7 @@ end
 ---@return number
 function Exchange:flux(scalar, number)
   local sum = 0
+  self.state.wall_weight = 1 / self.span
   for _, pass in ipairs(self.passes) do
     local is_wanted = pass.condition.scalar == scalar and (number or pass.condition.surface.number)
     if is_wanted == pass.condition.surface.number then sum = sum + pass.total() end
