@@ -307,6 +307,19 @@ test("a custom shape falls as the same circle does, and a short last step leaves
   t.near(more.flow:force().y / whole.flow:force().y, 1, 0.05, "the ratio of forces")
 end)
 
+test("a short last step leaves the load and the pressure of a body that has gone far", function()
+  local function tow(stop)
+    local towed = disc { position = along_x(function(time) return 0.25 - time end) }
+    local run <close> = flow { viscosity = 0.0075, speed = 1, obstacles = towed, stop = stop }
+    local f, x = run.flow, run.flow:body().centre.x
+    local drop = f:probe({ x - 0.18, 0.5 }).p - f:probe({ x + 0.18, 0.5 }).p
+    return neap.vec(f:force().x, f:torque(nil, { 0, 0 }), drop), run.time
+  end
+  local whole, time = tow { steps = 60 }
+  t.near(tow { time = time * (1 + 0.01 / 60) } / whole, { 1, 1, 1 }, 0.005, "after a hundredth of a step")
+  t.near(tow { time = time * (1 + 0.4 / 60) } / whole, { 1, 1, 1 }, 0.04, "after 0.4 of one") -- The ripple.
+end)
+
 test("a plate thinner than a cell still drives the fluid before it", function()
   local plate = neap.shapes.box { centre = { 0.4, 0.5 }, size = { 0.001, 0.5 } }
   local pushed = disc { shape = plate, position = along_x(function(time) return time end) }

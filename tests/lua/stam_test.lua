@@ -123,7 +123,7 @@ test("the paper's form traces dye back, and so does not keep its total", functio
   t.equal(math.abs(neap.total(stirred.state.dye:values()) / 16 - 1) > 0.01, true)
 end)
 
-test("the drag on a towed body does not grow as the last step shrinks", function()
+test("the drag on a towed body depends neither on where it is in a cell nor on the last step's length", function()
   local function drag(time)
     local disc = neap.shapes.circle { centre = { 3, 1.5 }, radius = 0.5 }
     local result = run {
@@ -134,6 +134,8 @@ test("the drag on a towed body does not grow as the last step shrinks", function
     }
     return result.flow:force().x
   end
-  -- The steps are 1/24 long, and the last covers a whole column of faces. The staircase makes a ripple of a third.
-  t.near(drag(1.003) / drag(1), 1, 1 / 3)
+  -- The steps are 1/24 long, and a short last one covers a whole column of faces.
+  local whole = drag(1)
+  t.near(drag(1.003) / whole, 1, 0.05)
+  t.near(drag(1.03) / whole, 1, 0.08) -- The mean is a little off where it takes only a part of a step.
 end)

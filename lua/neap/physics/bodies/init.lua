@@ -68,7 +68,7 @@ function Bodies.new(flow, stated, end_time)
     longest_so_far = 0,
     fastest = 0,
     jolted = JOLTED_STEPS,
-    load_on = function(body) return body.load end,
+    load_on = function(body) return body.measured or body.load end,
   }, Bodies)
   for _, body in ipairs(list) do
     local soon = SOON * self.horizon

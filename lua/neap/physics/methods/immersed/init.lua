@@ -125,6 +125,7 @@ end
 function Immersed:tighten(dt, slip, speed, u)
   local state, flow = self.state, self.flow
   state.body_dt = dt
+  state.body_divergence:set(0) -- The bodies may have left the cells of the last search.
   self:near "first_search"
   local square, count = table.unpack(self:near "first_sums")
   local least = math.max(LEAST_SLIP, 100 * neap.rounding[state.body_slip.precision])
@@ -162,7 +163,6 @@ function Immersed:settle(u, speed)
   state.p_change:set(0)
   self.poisson(self.flow.density, 1, speed)
   self.kernels.add_change(state)
-  state.body_divergence:set(0)
   self:tighten(1, { left = Immersed.CLOSELY }, speed, u)
 end
 

@@ -111,23 +111,44 @@ function Staggered:balance(dt, accelerate)
   change:discard()
 end
 
+---@param dt number
+---@return number weight Of a step's own pressure. It is under 1 if the step is far shorter than the last.
+function Staggered:weight(dt) return self.last_dt and dt < self.last_dt / 2 and dt / self.last_dt or 1 end
+
+---@param lead number The share of its last change by which the pressure is carried on.
+function Staggered:lead_pressure(lead)
+  self.kernels.add_pressure(self.state, { p_lead = lead })
+  self.state.p_lead = 0
+end
+
 ---@param t number
 ---@param dt number
 ---@param share number
 function Staggered:prepare(t, dt, share)
   neap.defer(self.observed, self.observe)
-  local is_short = self.last_dt and dt < self.last_dt / 2
-  if is_short and self.flow.moving then self.flow.moving:align(t, dt) end
+  local is_short = self:weight(dt) < 1
+  if is_short and self.flow.moving then
+    self:lead_pressure(self.state.p_lead * (1 + 2 * self:weight(dt))) -- To the step's end.
+    self.flow.moving:align(t, dt)
+  end
   if self.needs_cleaning or is_short then self:clean(dt, share) end
   self.state.try_dt = dt
   self:update_viscosity()
   if self.is_driven and not self.last_dt then self:balance(dt) end
 end
 
+---The faces beside a moving body settle over a whole step. So a short one finds a pressure and a load that are off, and
+---those count only in proportion to its length.
 ---@param dt number
 function Staggered:close_step(dt)
+  local weight = self:weight(dt)
   self.state.p_lead, self.last_dt = dt / (dt + (self.last_dt or math.huge)), dt
-  if self.bodies then self.bodies:finish(dt) end
+  if not self.bodies then return end
+  if weight < 1 then self:lead_pressure(weight - 1) end
+  self.bodies:finish(dt)
+  for _, body in ipairs(self.flow.moving.list) do
+    body:report(body.load, weight)
+  end
 end
 
 function Staggered:update_viscosity()
