@@ -71,21 +71,21 @@ static void refuse_key(lua_State *lua, const lua_Debug *frame) {
 }
 
 // Whether a script is reading back the text that the last tracked number was printed as.
-static bool reads_printed(lua_State *lua) {
+static bool reads_printed(lua_State *lua, int argument) {
   lua_Debug caller;
-  if (lua_type(lua, 1) != LUA_TSTRING || !lua_getstack(lua, 1, &caller) || !frame_prototype(&caller) ||
+  if (lua_type(lua, argument) != LUA_TSTRING || !lua_getstack(lua, 1, &caller) || !frame_prototype(&caller) ||
       frame_is_in(&caller, "@lua/neap/"))
     return false;
   lua_rawgetp(lua, LUA_REGISTRYINDEX, &PRINTED);
   double printed = lua_tonumber(lua, -1);
   lua_pop(lua, 1);
-  return fabs(lua_tonumber(lua, 1) - printed) < ROUNDED * fabs(printed);
+  return fabs(lua_tonumber(lua, argument) - printed) < ROUNDED * fabs(printed);
 }
 
 static void give_values(lua_State *lua, const lua_Debug *frame) {
   int arguments = lua_gettop(lua), tables = 0;
   for (int n = 1; n <= arguments; n++) tables += lua_istable(lua, n);
-  bool is_text = arguments == 1 && reads_printed(lua);
+  bool is_text = (arguments == 1 || arguments == 2) && (reads_printed(lua, 1) || reads_printed(lua, arguments));
   bool is_of_note = (tables || is_text) && lua_rawgetp(lua, LUA_REGISTRYINDEX, &READERS) == LUA_TTABLE;
   int verdict = is_of_note ? lua_rawgetp(lua, -1, frame_register(frame, -1).value) : LUA_TNIL;
   if (is_text && verdict == LUA_TSTRING) raise_if(lua, lua_tostring(lua, -1));

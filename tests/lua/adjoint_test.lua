@@ -327,6 +327,9 @@ t.test("what cannot be followed is an error at its line", function()
       local function third() return as_text(state.k / 3) end
       function spec.step() state.k = tonumber(third()) end
     end, "tonumber would lose")
+    fails(function(spec, state)
+      function spec.step() state.k = 2 * as_text(state.k / 3) end
+    end, "text would lose")
   end
   fails(function(spec, state, _, fade)
     local set = neap.cells(state, function(c) return neap.gt(c.u, 2) end)

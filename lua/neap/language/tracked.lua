@@ -113,6 +113,9 @@ local READERS = { [native.address(tonumber)] = "tonumber would lose this number'
 for _, reader in ipairs { type, math.type, math.tointeger, io.write, io.stdout.write } do
   READERS[native.address(reader)] = true
 end
+for _, operator in ipairs { "__add", "__sub", "__mul", "__div", "__mod", "__pow", "__unm" } do
+  READERS[native.address(getmetatable("")[operator])] = "text would lose this number's derivative; use the number itself"
+end
 READERS[native.address(native.number_text)], READERS[native.address(string.format)] = true, 1
 
 function tracked.begin() native.track(Tracked, READERS) end
