@@ -131,13 +131,23 @@ static bool report_limit(const Pass *pass, const Fault *fault, Error *error) {
               layout_cell_text(pass->layout, fault->cell).text, texts[1]);
 }
 
-static bool report(const Pass *pass, const Fault *fault, Error *error) {
+static bool lacks_dt(const Batch *batch, const Pass *pass) {
+  const GenKernel *kernel = pass->program->kernel;
+  for (int n = 0; n < kernel->params.count; n++)
+    if (strcmp(kernel->params.items[n].text, "clock_dt") == 0)
+      return isnan(batch->values.items[batch->params.items[pass->first_param + n]]);
+  return false;
+}
+
+static bool report(const Batch *batch, const Fault *fault, Error *error) {
+  const Pass *pass = &batch->passes.items[fault->pass];
   if (fault->limit) return report_limit(pass, fault, error);
   bool is_whole = pass->program->kernel->outputs.items[fault->output].type == GEN_U8;
   const char *what =
       is_whole ? "something other than a whole number from 0 to 254" : "a non-finite value (NaN or infinity)";
-  return FAIL(error, "step %" PRId64 ": %s gave %s for '%s' at cell %s", pass->step, pass->label, what,
-              pass->output_names[fault->output], layout_cell_text(pass->layout, fault->cell).text);
+  return FAIL(error, "step %" PRId64 ": %s gave %s for '%s' at cell %s%s", pass->step, pass->label, what,
+              pass->output_names[fault->output], layout_cell_text(pass->layout, fault->cell).text,
+              lacks_dt(batch, pass) ? "; it reads c.dt, which has no value before the model's first step" : "");
 }
 
 bool batch_flush(Runtime *runtime, Error *error) {
@@ -146,7 +156,7 @@ bool batch_flush(Runtime *runtime, Error *error) {
     Fault fault = {.pass = -1};
     if (prepare(runtime, &runtime->failure) &&
         runtime->backend->run(runtime->backend, batch, &fault, &runtime->failure) && fault.pass >= 0)
-      report(&batch->passes.items[fault.pass], &fault, &runtime->failure);
+      report(batch, &fault, &runtime->failure);
   }
   batch->passes.count = 0;
   for (int i = 0; i < runtime->parameters.count; i++) {

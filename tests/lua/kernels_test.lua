@@ -155,6 +155,14 @@ t.both("the first non-finite value is named by kernel, field and cell", function
   end, "kernel 'divide' (", "kernels_test.lua:", "'v' at cell (25, 7, 2)")
 end)
 
+t.both("a kernel that reads dt before the first step is told so", function(run)
+  t.fails(1, function()
+    t.inside({ backend = run.settings.backend }, function()
+      Simple:kernel("early", function(c) return { u = c.dt } end)(Simple:on(neap.grid { cells = { 3, 3 } }, { p = 0 }))
+    end)
+  end, "kernel 'early' (", "c.dt, which has no value before the model's first step")
+end)
+
 t.both("a value too large for f32 is not finite, and large finite ones are", function(run)
   Simple:kernel("large", function(c) return { u = c.u + 1.7e308, v = 1.7e308 } end)(
     Simple:on(neap.grid { cells = { 3, 3 } }, { p = 0 })
