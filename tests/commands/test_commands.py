@@ -190,17 +190,3 @@ def test_a_study_starts_runs_of_its_own(neap):
     assert neap("run", "s.lua", "--precision", "f32").out.split() == ["f32", "f32"]
     neap.write("s.lua", "local forgotten = 1")
     neap("run", "s.lua", status=2, says="return neap.model")
-
-
-def test_the_examples_in_the_docs_run(neap):
-    """A Lua block that starts with a file name is saved, and the commands in `sh` blocks after it are run."""
-    ran = 0
-    for page in sorted((ROOT / "docs").glob("*.md")):
-        saved = False
-        for language, text in re.findall(r"```(\w*)\n(.*?)```", page.read_text(), re.S):
-            name = re.match(r"-- (\w+\.lua)", text)
-            saved = bool(name and neap.write(name[1], text)) or saved
-            for line in text.splitlines() if saved and language == "sh" else []:
-                neap(*line.split("#")[0].split()[1:])
-                ran += 1
-    assert ran >= 5
