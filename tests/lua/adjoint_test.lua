@@ -328,7 +328,8 @@ t.test("what cannot be followed is an error at its line", function()
       function spec.step() state.k = tonumber(third()) end
     end, "tonumber would lose")
     fails(function(spec, state)
-      function spec.step() state.k = 2 * as_text(state.k / 3) end
+      local function third() return as_text(state.k / 3) end
+      function spec.step() state.k = 2 * third() end
     end, "text would lose")
   end
   fails(function(spec, state, _, fade)
