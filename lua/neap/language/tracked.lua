@@ -114,7 +114,7 @@ for _, reader in ipairs { type, math.type, math.tointeger, io.write, io.stdout.w
   READERS[native.address(reader)] = true
 end
 for _, operator in ipairs { "__add", "__sub", "__mul", "__div", "__mod", "__pow", "__unm" } do
-  READERS[native.address(getmetatable("")[operator])] = "text would lose this number's derivative; use the number itself"
+  READERS[native.address(getmetatable("")[operator])] = "text would lose the derivative; use the number itself"
 end
 READERS[native.address(native.number_text)], READERS[native.address(string.format)] = true, 1
 
