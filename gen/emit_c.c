@@ -262,7 +262,7 @@ static void write_prefetches(GenWriter *writer, bool is_scout) {
   }
   for (int n = 0; n < kernel->outputs.count; n++)
     if (!gen_is_rewritten(kernel, &kernel->outputs.items[n]))
-      gen_line(writer, "%s__builtin_prefetch(out%d_%s + row_above0 + stride_y + i, 0, 2);",
+      gen_line(writer, "%s__builtin_prefetch(out%d_%s + row_above0 + stride_y + i, 0, %d);",
                is_scout ? "if (!stream) " : "", n, kernel->outputs.items[n].name.text, SECOND_CACHE);
 }
 
