@@ -21,7 +21,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES += sorted((MANUAL / "0.1.0").glob("*.md")) if FULL else []
 
 # These install, or run the tests or the benchmarks. `test_environment.py` and `tests/python` install Neap.
-NOT_RUN = re.compile(r"\./dev (test|install|build)|tests/lua/|pip install|neap bench|PID_OF_MPIRUN")
+NOT_RUN = re.compile(r"\./dev (test|install|build)|tests/lua/|pip install|neap bench --page|PID_OF_MPIRUN")
 
 REQUIRE = 'local neap = require "neap"\n'
 LUA = f"""{REQUIRE}
