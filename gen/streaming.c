@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_EXACT = 1 << 22 }; // Up to here even f32 adds halves without rounding.
+static const double MOST_EXACT = 1 << 22; // Up to here even f32 adds halves without rounding.
 
 // What is known of one value of the kernel's walk, in a box of cells.
 typedef struct {

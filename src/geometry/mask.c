@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { SIZE_AT = 16, MOST_PIXELS = 1 << 28, MOST_TRIANGLES = 1 << 24 };
-enum { DEPTH = 10000 }; // In widths of the picture.
+static const double DEPTH = 10000; // In widths of the picture.
 
 static void stay_silent(int priority, const char *format, va_list args) { (void)priority, (void)format, (void)args; }
 

@@ -88,8 +88,8 @@ def tried(lines):
 
 
 def on_ranks(count):
-    # Open MPI leaves memory behind.
-    return ["env", "ASAN_OPTIONS=detect_leaks=0:exitcode=99", "mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet", "-n", str(count)]
+    # Open MPI leaves memory behind, and version 5 has no --quiet.
+    return ["env", "ASAN_OPTIONS=detect_leaks=0:exitcode=99", "OMPI_MCA_orte_execute_quiet=1", "mpirun", "--allow-run-as-root", "--oversubscribe", "-n", str(count)]
 
 
 def contents(folder):
