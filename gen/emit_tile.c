@@ -33,7 +33,7 @@ static double shape(GenTile *tile) {
       tile->width = width, tile->cells[0] = columns, tile->cells[1] = rows;
   }
   if (!tile->width || !plan->shared.count) return INFINITY;
-  return (double)cost_of(&plan->kernel, &plan->walk, plan, false) * (int)GEN_TILE_GROUP /
+  return (double)cost_of(&plan->kernel, &plan->walk, plan, false) * (double)GEN_TILE_GROUP /
          (tile->cells[0] * tile->cells[1]);
 }
 
@@ -47,7 +47,7 @@ bool gen_tile_plan(const GenKernel *kernel, GenTile *tile) {
   unguarded.choices.count = 0, unguarded.guarded = (GenMap){0};
   // The margin's values may be anything, so they cannot serve as indices.
   if (kernel->reduce != GEN_STORE || kernel->thin || kernel->uses_gathers || kernel->is_listed ||
-      least < (int)WORTH_A_TILE)
+      least < (double)WORTH_A_TILE)
     return true;
   for (int widest = WIDEST_MARGIN; widest > 0;) {
     GenTile tried = {.has_scout = hidden > shown};

@@ -122,7 +122,7 @@ static void shape_tiles(Tiling *tiling, const TilingLimits *limits, int64_t cell
   double room = 0.55 * (double)limits->near_cache / fmax(1, (double)cell_bytes);
   double far_room = 0.25 * (double)limits->far_cache / limits->threads / fmax(1, (double)cell_bytes);
   if (!tiling->slowest) {
-    tiling->tile[0] = LINE_CELLS * (limits->stress ? 1 + tiling->first % 3 : (int)ceil(room / (int)LINE_CELLS));
+    tiling->tile[0] = LINE_CELLS * (limits->stress ? 1 + tiling->first % 3 : (int)ceil(room / (double)LINE_CELLS));
   } else if (limits->stress) {
     tiling->tile[0] = cells[0] > 2 * LINE_CELLS ? LINE_CELLS : 0;
     tiling->tile[1] = 1 + tiling->first % 3;
