@@ -396,7 +396,12 @@ end)
 t.test("the flood passes one by its roughness and its bed", function()
   local how = { of = "village_depth", wrt = { "manning", "bed" }, verify = true }
   local run <close> = differentiate("flood", how, { n = t.is_full and 20 or 8 })
-  passes(run, "manning", "bed")
+  passes(run, "manning")
+  -- Moving the bed crosses kinks of the limiter and the shore, so the order between two steps scatters. Take all.
+  local bed = run.taylor.bed
+  local shares, steps = bed.remainders, bed.steps
+  local order = 1 + math.log(shares[1] / shares[#shares], steps[1] / steps[#steps])
+  assert(bed.passed and order > 1.8, table.concat(shares, " "))
 end)
 
 t.test("water passes one by a map of roughness, the rain and its start, through an open side", function()
