@@ -3,7 +3,7 @@
 -- If no eigenvalue of B = A - m I is larger than r, |trace(B^8)| <= n r^8. That gives a sure lower bound on how far the
 -- waves reach from the middle m of the stated speeds. It is exact for a scalar, and within n^(1/8) for a system.
 local Law = require "neap.physics.conservation.law"
-local locate = require "neap.physics.flow.locate"
+local locate = require "neap.physics.locate"
 local neap = require "neap"
 
 local abs, flatten, vec = neap.abs, Law.flatten, neap.vec

@@ -1,7 +1,7 @@
 -- Steps a conservation law by Runge-Kutta. After each stage the fields are recovered from the conserved variables.
 -- A step in which waves speed up too much, or something loses its sign, is taken again in halves.
 local Law = require "neap.physics.conservation.law"
-local locate = require "neap.physics.flow.locate"
+local locate = require "neap.physics.locate"
 local neap = require "neap"
 local positivity = require "neap.physics.conservation.positivity"
 local scheme = require "neap.physics.conservation.scheme"

@@ -1,5 +1,5 @@
 -- Says where a shape lies, for the message about one that does not fit. It is often in the wrong units.
-local coordinate = require "neap.physics.flow.coordinate"
+local coordinate = require "neap.physics.coordinate"
 local neap = require "neap"
 
 local TOO_FAR = 1e20 -- A shape with no ends reaches further.

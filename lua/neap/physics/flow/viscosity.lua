@@ -1,5 +1,5 @@
 -- A flow's viscosity, which may be a function of the cell, and the eddy viscosity that `les` adds to it.
-local locate = require "neap.physics.flow.locate"
+local locate = require "neap.physics.locate"
 local neap = require "neap"
 
 local check, vec = neap.check, neap.vec

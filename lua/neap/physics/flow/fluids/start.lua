@@ -1,5 +1,5 @@
 -- Where two fluids start, and the refusal of a drop that the grid cannot hold.
-local locate = require "neap.physics.flow.locate"
+local locate = require "neap.physics.locate"
 local neap = require "neap"
 
 local vec, where = neap.vec, neap.where

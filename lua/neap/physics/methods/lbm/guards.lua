@@ -1,6 +1,6 @@
 -- Stops a flow that the lattice cannot carry, even one that would stay finite.
 local links = require "neap.physics.methods.lbm.links"
-local locate = require "neap.physics.flow.locate"
+local locate = require "neap.physics.locate"
 local neap = require "neap"
 local relaxation = require "neap.physics.methods.lbm.relaxation"
 local sides = require "neap.physics.flow.sides"

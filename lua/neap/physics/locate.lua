@@ -1,5 +1,5 @@
 -- Finds where something is wrong, for a message.
-local coordinate = require "neap.physics.flow.coordinate"
+local coordinate = require "neap.physics.coordinate"
 local neap = require "neap"
 
 ---@param state neap.State
