@@ -27,10 +27,12 @@ function t.inside(how, fn, ...)
 end
 
 function t.test(name, fn, how)
+  local began = os.time()
   local ok, problem = xpcall(t.inside, errors.catch, how or {}, fn)
   t.passed, t.failed = t.passed + (ok and 1 or 0), t.failed + (ok and 0 or 1)
   print(("%s - %s: %s"):format(ok and "ok" or "not ok", t.suite, name))
   if not ok then print("# " .. tostring(problem):gsub("\n", "\n# ")) end
+  if os.time() - began > 3 then print(("# that took %d s"):format(os.time() - began)) end
   io.stdout:flush()
 end
 

@@ -3,23 +3,27 @@ local native = require "neap.native"
 local neap = require "neap"
 local opt = neap.options { only = "", skip = "" }
 
-local skipped = {}
-for name in opt.skip:gmatch "[^,]+" do
-  skipped[name .. "_test"] = true
+local names, is_test = {}, {}
+for _, file in ipairs(native.list_folder(debug.getinfo(1, "S").source:match "^@(.*/)" or ".")) do
+  local name = file:match "^(.*)_test%.lua$"
+  if name then names[#names + 1], is_test[name] = name, true end
 end
 
-local function is_wanted(name)
-  for part in (opt.only .. ","):gmatch "([^,]*)," do
-    if name:find(part, 1, true) then return not skipped[name] end
+local function set_of(list)
+  local set = {}
+  for word in list:gmatch "[^,]+" do
+    local name = word:gsub("_test$", "")
+    set[name] = is_test[name] or neap.fail("there is no %s_test.lua", name)
   end
+  return set
 end
 
 local t = require "harness"
-for _, file in ipairs(native.list_folder(debug.getinfo(1, "S").source:match "^@(.*/)" or ".")) do
-  local name = file:match "^(.*_test)%.lua$"
-  if name and is_wanted(name) then
-    t.suite = name
-    require(name)
+local only, skipped = opt.only == "" and is_test or set_of(opt.only), set_of(opt.skip)
+for _, name in ipairs(names) do
+  if only[name] and not skipped[name] then
+    t.suite = name .. "_test"
+    require(t.suite)
   end
 end
 
