@@ -158,6 +158,26 @@ test("the flux from a towed body leaves out the pattern that the body itself car
   t.near(said / gained, 1, 0.01)
 end)
 
+test("a turning cylinder whose value is raised between two steps gives Carslaw and Jaeger's heat", function()
+  local given, raised = 0, nil
+  run {
+    grid = ring(10),
+    viscosity = 0.1,
+    params = { heat = 0 },
+    scalars = { T = { diffusivity = 0.1 } },
+    obstacles = neap.body { shape = disc(1), angle = math.deg, scalars = { T = neap.dirichlet "heat" } },
+    after_step = function(flow, time, dt)
+      given = given + dt * flow:flux "T"
+      if raised then return end
+      raised, flow.state.heat = time, 1
+      t.equal(flow:flux "T", 0, "the flux in the step before")
+    end,
+    stop = { time = 1 },
+  }
+  local tau = 0.1 * (1 - raised) -- Their series for a short time.
+  t.near(given / (2 * pi * (2 * math.sqrt(tau / pi) + tau / 2 - math.sqrt(tau ^ 3 / pi) / 6)), 1, 0.02)
+end)
+
 test("the fluid gains what the slope on a towed body gives", function()
   local function in_fluid(c) return where(neap.eq(c.solid, 0), c.T, 0) end
   local gained = towed({ projection = { dt = 1 / 96 } }, 16, neap.neumann(1), in_fluid)

@@ -66,7 +66,6 @@ local function whole_step(flow, solver)
   local insulate = flow.moving and flow.moving:insulator()
   return function(t, dt)
     if insulate then insulate() end
-    if flow.exchange then flow.exchange:begin(dt) end
     if solver.prepare then solver.prepare(dt) end
     if carry then
       carry(t, before * dt)
@@ -78,6 +77,7 @@ local function whole_step(flow, solver)
       carry(t + before * dt, (1 - before) * dt)
       neap.set_time(t + dt)
     end
+    if flow.exchange then flow.exchange:close() end
   end
 end
 

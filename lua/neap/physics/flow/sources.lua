@@ -158,10 +158,10 @@ end
 ---@param flow neap.Flow
 ---@param u? neap.Field The velocity that they see, if not the flow's.
 ---@return (fun(t: number, dt: number))? # Nil if no scalar has a source or a dissipation.
----@return neap.Field[]? residues What rounding has kept from the scalars, which belongs with their values.
+---@return neap.Field[] residues What rounding has kept from the scalars, which belongs with their values.
 return function(flow, u)
   local list, is_exact, meter = classify(flow), true, nil
-  if not list[1] then return nil end
+  if not list[1] then return nil, {} end
   for _, source in ipairs(list) do
     is_exact, meter = is_exact and source.is_exact, meter or source.is_coupled and rates(flow, u) or nil
   end

@@ -14,9 +14,9 @@ local MOST_HELD_STEPS, MOST_HELD_ANGLE = 8, 0.1
 ---@param flow neap.Flow
 ---@param faces { u: neap.Field, open?: neap.Field, trend?: neap.Field }
 ---@param u? neap.Field The velocity that sources see, if not the flow's.
----@return fun(t: number, dt: number, rate: number, age?: number, goes_on?: boolean) advance `age` is the faces' at t.
+---@return fun(t: number, dt: number, rate: number, age?: number) advance `age` is the faces' at t.
 ---@return fun(age?: number): number exchange_rate
----@return neap.Field[]? residues
+---@return neap.Field[] tallies
 local function scheme(flow, faces, u)
   local kind, state =
     flow:extend { carrier = faces.u, carrier_trend = faces.trend, carrier_age = 0, open_faces = faces.open }
@@ -39,14 +39,13 @@ local function scheme(flow, faces, u)
       return all
     end,
   }
-  local react, residues = sources(flow, u)
-  local function advance(t, dt, rate, age, goes_on)
+  local react, tallies = sources(flow, u)
+  local function advance(t, dt, rate, age)
     local count = neap.hold(math.max(1, math.ceil(dt * rate)))
     if count > MOST_STEPS then
       neap.fail("at t = %.4g the scalars would need %.3g steps of their own in one of the flow's", t, count)
     end
     local h = dt / count
-    if exchange and not goes_on then exchange:mark() end
     if react then react(t, h / 2) end
     for n = 1, count do
       if age then state.carrier_age = age + (n - 0.5) * h end
@@ -60,7 +59,8 @@ local function scheme(flow, faces, u)
     if age then state.carrier_age = age end
     return largest(state)
   end
-  return advance, exchange_rate, residues
+  if exchange then table.move(exchange.tallies, 1, #exchange.tallies, #tallies + 1, tallies) end
+  return advance, exchange_rate, tallies
 end
 
 ---For a lattice's short, fixed steps. The velocity is projected only now and then, and extrapolated in time between.
@@ -88,8 +88,8 @@ end
 ---@param flow neap.Flow
 ---@param faces? { u: neap.Field, open?: neap.Field } With no divergence. By default they are made from `u`.
 ---@param runs_ahead? boolean It is called once before each of a method's fixed steps.
----@return fun(t: number, dt: number, goes_on?: boolean) # A move that goes on from the last is undone with it.
----@return neap.Field[]? residues Of the sources' rounding. To undo a move, restore these too.
+---@return fun(t: number, dt: number)
+---@return neap.Field[]? tallies Of the sources' rounding and the bodies' fluxes. To undo a move, restore these too.
 return function(flow, faces, runs_ahead)
   if runs_ahead then return extrapolating(flow) end
   local own = not faces and carrier(flow)
@@ -97,10 +97,10 @@ return function(flow, faces, runs_ahead)
   local side = flow.sides[1]
   local is_whole = faces and (not side or faces.u:boundary(side.axis, side.outward))
   local seen = faces and is_whole and faces.u or nil
-  local advance, exchange_rate, residues = scheme(flow, faces or own --[[@as table]], seen)
-  local function move(t, dt, goes_on)
+  local advance, exchange_rate, tallies = scheme(flow, faces or own --[[@as table]], seen)
+  local function move(t, dt)
     if own then own.refresh() end
-    advance(t, dt, exchange_rate(), nil, goes_on)
+    advance(t, dt, exchange_rate())
   end
-  return move, residues
+  return move, tallies
 end

@@ -13,25 +13,22 @@ local regions = require "neap.physics.bodies.regions"
 
 local where = neap.where
 local NEAREST = 1e-6 -- Of a cell.
--- A record has a value, such as what a body has given in this step of the flow, and what that was before the scalars
--- last moved. A pass changes it, after one of these.
-local NOTHING, CLEAR, MARK, REWIND = 0, 1, 2, 3
+local UNCHECKED = { check_rounding = false }
 
 ---@class neap.ExchangePass
 ---@field condition neap.SurfaceCondition
----@field given neap.Field The record of what the body gives.
----@field due integer What is next done to the records first.
+---@field record table<string, neap.Field> `wall_given` so far in this step of the flow, and the last one's `wall_flux`.
 ---@field apply function
 ---@field fill function|false Gives a moving body's cells its value.
----@field carry_over function|false Starts a moving body's record with what was left uncounted.
+---@field close function
 ---@field total function
 
 ---@class neap.Exchange
 ---@field state neap.State
 ---@field passes neap.ExchangePass[]
+---@field tallies neap.Field[] What a move of the scalars changes beside them.
 ---@field start number Of the scalars' own step.
 ---@field length number
----@field span number The flow's step. It is infinite before the first.
 local Exchange = neap.class "exchange with bodies"
 
 ---@param c neap.Cell
@@ -96,121 +93,76 @@ local function may_overlap(a, b)
   return true
 end
 
----The field that records what a body gives. Bodies that are apart share one.
+---Bodies that are apart share a record.
 ---@param condition neap.SurfaceCondition
----@return neap.Field
+---@return table<string, neap.Field>
 function Exchange:record_for(condition)
-  local is_taken = {}
+  local is_taken, field = {}, condition.scalar.field
   for _, pass in ipairs(self.passes) do
-    is_taken[pass.given] = is_taken[pass.given] or may_overlap(pass.condition.surface, condition.surface)
+    is_taken[pass.record] = is_taken[pass.record] or may_overlap(pass.condition.surface, condition.surface)
   end
   for _, pass in ipairs(self.passes) do
-    if not is_taken[pass.given] then return pass.given end
+    if not is_taken[pass.record] then return pass.record end
   end
-  local record = neap.components(2) { precision = condition.scalar.field.precision }
-  return neap.state(self.state.grid, { flux = record }).flux
-end
-
----@param c neap.Cell
----@param record neap.Value
----@param cleared neap.Value Its value at the start of a step.
----@return neap.Value now
----@return neap.Value before
-local function recalled(c, record, cleared)
-  local now = where(neap.eq(c.wall_due, CLEAR), cleared, where(neap.eq(c.wall_due, REWIND), record[2], record[1]))
-  return now, where(neap.eq(c.wall_due, NOTHING), record[2], now)
-end
-
----@param c neap.Cell
----@param amount neap.Value
----@return neap.Value record
-local function recorded(c, amount)
-  local now, before = recalled(c, c.wall_given, 0)
-  return neap.vec(now + c.wall_weight * amount, before)
+  local given = field:like { name = "flux", boundaries = false }
+  table.insert(self.tallies, given)
+  return { wall_given = given, wall_flux = given:like { name = "flux" } }
 end
 
 ---Gives a moving body's cells its value. That counts as given only in those which it has just covered.
----@param state neap.State
+---@param shared neap.State
 ---@param condition neap.SurfaceCondition
 ---@return function
-local function filler(state, condition)
-  local name = condition.scalar.name
+function Exchange:filler(shared, condition)
+  local name, state = condition.scalar.name, neap.state(shared, { wall_covered = neap.mask })
   local function covers(c) return where(neap.eq(c.solid, c.wall_number), 1, 0) end
-  local covered = neap.state(state, { wall_covered = state.wall_given:like { name = "covered" } })
-  covered:kernel("covered", function(c) return { wall_covered = neap.vec(covers(c), covers(c)) } end)(covered)
-  local fill = covered:kernel("fill_body", function(c)
-    local change, was, before = change_within(c, condition), recalled(c, c.wall_covered, c.wall_covered[1])
-    return {
-      [name] = c[name] + change,
-      wall_given = recorded(c, (1 - was) * change),
-      wall_covered = neap.vec(covers(c), before),
-    }
-  end, { check_rounding = false })
-  return regions.follow(condition.surface.holder, fill, covered)
+  state:kernel("covered", function(c) return { wall_covered = covers(c) } end)(state)
+  table.insert(self.tallies, state.wall_covered)
+  local fill = state:kernel("fill_body", function(c)
+    local change = change_within(c, condition)
+    local given = c.wall_given + (1 - c.wall_covered) * change
+    return { [name] = c[name] + change, wall_given = given, wall_covered = covers(c) }
+  end, UNCHECKED)
+  return regions.follow(condition.surface.holder, fill, state)
 end
 
 ---@param flow neap.Flow
 ---@return neap.Exchange
 function Exchange.new(flow)
-  local own = Surface.names(flow)
-  own.wall_step, own.wall_weight, own.wall_due = 0, 0, NOTHING
-  local cover = flow.moving and flow.moving.cover.names or {}
-  own.body_u, own.body_nearest = cover.body_u, cover.body_nearest
+  local own, cover = Surface.names(flow), flow.moving and flow.moving.cover.names or {}
+  own.wall_step, own.wall_weight, own.body_u, own.body_nearest = 0, 0, cover.body_u, cover.body_nearest
   local _, shared = flow:extend(own)
-  local self = setmetatable({ state = shared, passes = {}, start = 0, length = 0, span = math.huge }, Exchange)
+  local self = setmetatable({ state = shared, passes = {}, tallies = {}, start = 0, length = 0 }, Exchange)
   for n, condition in ipairs(flow.conditions) do
-    local given, surface, name = self:record_for(condition), condition.surface, condition.scalar.name
-    local values = { wall_given = given, wall_number = surface.number, wall_value = condition.number or 0 }
+    local record, surface, name = self:record_for(condition), condition.surface, condition.scalar.name
+    local values = neap.check.merge({ wall_number = surface.number, wall_value = condition.number or 0 }, record)
     local state, is_filled = neap.state(shared, values), condition.is_value and surface.body ~= false
     local apply = state:kernel("exchange", function(c)
       local change, within, own_part = change_beside(c, condition), 0, 0
       if is_filled then within, own_part = change_within(c, condition) end
-      return { [name] = c[name] + (change + within), wall_given = recorded(c, change + within - own_part) }
-    end, { check_rounding = false })
-    local moves = is_filled and not surface.body.surface
-    local function held_back(c) return moves and c.wall_weight * uncounted(c, condition) or 0 end
-    local total = state:sum("flux", function(c) return c.wall_given[1] - held_back(c) end)
-    local carry_over = moves
-      and state:kernel("carry_over", function(c)
-        return { wall_given = neap.vec(held_back(c), held_back(c)) }
-      end, { check_rounding = false })
+      local given = c.wall_given + c.wall_weight * (change + within - own_part)
+      return { [name] = c[name] + (change + within), wall_given = given }
+    end, UNCHECKED)
+    local close = state:kernel("close_exchange", function(c)
+      local held_over = is_filled and not surface.body.surface and uncounted(c, condition) or 0
+      return { wall_flux = (c.wall_given - held_over) / c.dt, wall_given = held_over }
+    end, UNCHECKED)
     self.passes[n] = {
       condition = condition,
-      given = given,
-      due = CLEAR,
+      record = record,
       apply = regions.follow(surface.holder, apply, state),
-      fill = is_filled and filler(state, condition),
-      carry_over = carry_over and regions.follow(surface.holder, carry_over, state),
-      total = regions.follow(surface.holder, total, state),
+      fill = is_filled and self:filler(state, condition),
+      close = regions.follow(surface.holder, close, state),
+      total = regions.follow(surface.holder, state:sum("flux", function(c) return c.wall_flux end), state),
     }
   end
   return self
 end
 
----Before a step of the flow.
----@param dt number
-function Exchange:begin(dt)
+---Ends a step of the flow. What is not yet counted goes into the next.
+function Exchange:close()
   for _, pass in ipairs(self.passes) do
-    pass.due = CLEAR
-    if pass.carry_over and self.span < math.huge then
-      self:run(pass.carry_over, 0, 1 / dt, NOTHING)
-      pass.due = MARK
-    end
-  end
-  self.span = dt
-end
-
----Before the scalars move over that step, or over a part of it.
-function Exchange:mark()
-  for _, pass in ipairs(self.passes) do
-    if pass.due == NOTHING then pass.due = MARK end
-  end
-end
-
----Forgets that move.
-function Exchange:undo()
-  for _, pass in ipairs(self.passes) do
-    pass.due = REWIND
+    pass.close()
   end
 end
 
@@ -221,29 +173,17 @@ function Exchange:prepare(t, h)
   self.start, self.length = t, h
   neap.set_time(t + h)
   for _, pass in ipairs(self.passes) do
-    if pass.fill then
-      self:run(pass.fill, 0, 1 / self.span, pass.due)
-      pass.due = NOTHING
-    end
+    if pass.fill then pass.fill() end
   end
-end
-
----@param kernel function
----@param step number
----@param weight number Of the change, in the record.
----@param due integer
-function Exchange:run(kernel, step, weight, due)
-  self.state.wall_step, self.state.wall_weight, self.state.wall_due = step, weight, due
-  kernel()
 end
 
 ---After a stage of Heun's scheme, whose first has half of its change left at the end, and whose second has half a step.
 ---@param stage integer
 function Exchange:after_stage(stage)
+  self.state.wall_step, self.state.wall_weight = self.length / stage, stage / 2
   for _, pass in ipairs(self.passes) do
     neap.set_time(self.start + self.length * (pass.condition.is_value and 1 or 0.5))
-    self:run(pass.apply, self.length / stage, stage / 2 / self.span, pass.due)
-    pass.due = NOTHING
+    pass.apply()
   end
   neap.set_time(self.start + self.length)
 end
@@ -252,8 +192,9 @@ end
 ---@param scalar neap.Scalar
 ---@param step number
 function Exchange:predict(scalar, step)
+  self.state.wall_step, self.state.wall_weight = step, 0
   for _, pass in ipairs(self.passes) do
-    if pass.condition.scalar == scalar then self:run(pass.apply, step, 0, NOTHING) end
+    if pass.condition.scalar == scalar then pass.apply() end
   end
 end
 
@@ -262,7 +203,6 @@ end
 ---@return number
 function Exchange:flux(scalar, number)
   local sum = 0
-  self.state.wall_weight = 1 / self.span
   for _, pass in ipairs(self.passes) do
     local is_wanted = pass.condition.scalar == scalar and (number or pass.condition.surface.number)
     if is_wanted == pass.condition.surface.number then sum = sum + pass.total() end

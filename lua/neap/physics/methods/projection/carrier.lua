@@ -14,10 +14,10 @@ local STABLE = 2.5 -- The stages' limit, for a rate of damping times dt.
 ---@field flow neap.Flow
 ---@field state neap.State The method's, with what the stages need.
 ---@field staged neap.Scalar[]
----@field residues { now: neap.Field, before: neap.Field }[]
+---@field tallies { now: neap.Field, before: neap.Field }[]
 ---@field kernels table<string, any>
 ---@field detour fun()|false
----@field carry fun(t: number, dt: number, goes_on?: boolean)|false
+---@field carry fun(t: number, dt: number)|false
 local Carrier = {}
 Carrier.__index = Carrier
 
@@ -39,8 +39,8 @@ end
 ---@param rates neap.Rates
 function Carrier:begin(dt, rates)
   if self.carry then self.kernels.keep(self.state) end
-  for _, residue in ipairs(self.residues) do
-    residue.before:set(residue.now)
+  for _, tally in ipairs(self.tallies) do
+    tally.before:set(tally.now)
   end
   for n, scalar in ipairs(self.staged) do
     local diffusion = 4 * scalar.diffusivity * neap.total(1 / neap.vec(self.flow.grid.spacing) ^ 2)
@@ -77,7 +77,7 @@ function Carrier:lead(t, dt, stage, first)
   if not self.staged[1] then return end
   if stage == 1 then return self.carry(t, first * dt) end
   self.kernels.lean(self.state, { stage_weight = 1 / (2 * first * (1 - first)) })
-  self.carry(t + first * dt, (1 - first) * dt, true)
+  self.carry(t + first * dt, (1 - first) * dt)
 end
 
 ---Takes those moves back.
@@ -89,9 +89,8 @@ end
 
 ---Takes back all that a move has changed but the scalars themselves.
 function Carrier:forget_move()
-  if self.flow.exchange then self.flow.exchange:undo() end
-  for _, residue in ipairs(self.residues) do
-    residue.now:set(residue.before)
+  for _, tally in ipairs(self.tallies) do
+    tally.now:set(tally.before)
   end
 end
 
@@ -133,7 +132,7 @@ end
 ---@return neap.Carrier
 return function(flow, fields)
   local self = setmetatable({ flow = flow, state = fields.state, staged = {}, carry = false, detour = false }, Carrier)
-  self.residues = {}
+  self.tallies = {}
   if not flow.scalars[1] then return self end
   ---@type table<string, any>
   local own = { stage_mean = fields:make_carrier() }
@@ -141,10 +140,10 @@ return function(flow, fields)
   for n, scalar in ipairs(self.staged) do
     own[SHARE:format(n)], own[OTHER:format(n)] = 1, scalar.field:like { name = scalar.name, boundaries = false }
   end
-  local carry, residues = transport(flow, { u = own.stage_mean })
+  local carry, tallies = transport(flow, { u = own.stage_mean })
   self.state, self.carry = neap.state(fields.state, own), carry
-  for n, residue in ipairs(self.staged[1] and residues or {}) do
-    self.residues[n] = { now = residue, before = residue:like { name = residue.name } }
+  for n, tally in ipairs(self.staged[1] and tallies or {}) do
+    self.tallies[n] = { now = tally, before = tally:like { name = tally.name } }
   end
   self.kernels = make_kernels(self.state, self.staged)
   self.detour = fields.keeps_corners and detour(flow, fields.state.open, own.stage_mean)
