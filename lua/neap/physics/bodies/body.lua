@@ -6,6 +6,7 @@ local form_of = require "neap.physics.bodies.form"
 local neap = require "neap"
 local regions = require "neap.physics.bodies.regions"
 local rigid = require "neap.physics.bodies.rigid"
+local sides = require "neap.physics.flow.sides"
 local spec = require "neap.physics.bodies.spec"
 
 local check, vec = neap.check, neap.vec
@@ -50,18 +51,6 @@ end
 ---@return neap.Value
 local function read(c, name) return vec(c[NAMES[name][1]], c[NAMES[name][2]], c[NAMES[name][3]]) end
 
----@param given any
----@param dim integer
----@return (fun(c: neap.Cell): neap.Value)|false
-local function read_surface(given, dim)
-  if given == nil then return false end
-  return function(c)
-    local value = spec.is_timed(given) and given(c) or given
-    check.that(neap.is_vector(value) and #value == dim, "a body's surface", ("a velocity of %d"):format(dim), value)
-    return vec(value)
-  end
-end
-
 ---@param shape neap.Shape As it stands at the start.
 ---@param path neap.Path
 ---@param grid neap.Grid
@@ -99,7 +88,7 @@ function Body.new(given, name, number, flow)
     form = form,
     whereabouts = function() return whereabouts(placed, path, grid) end,
     path = path,
-    surface = read_surface(given.surface, grid.dim),
+    surface = given.surface ~= nil and sides.as_vector(given.surface, "a body's surface", grid.dim),
     inertia = form.inertia(path.pivot),
     reach = form.radius + neap.norm(form.middle - path.pivot),
     params = { body_number = neap.parameter(number), body_slides = neap.parameter(1) },

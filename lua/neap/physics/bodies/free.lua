@@ -21,7 +21,6 @@ local check, vec = neap.check, neap.vec
 ---@field fluid_density number
 ---@field ways neap.Value[] The motions in which it is free: orthogonal, and of unit length.
 ---@field across neap.Value[] Their transpose.
----@field projector neap.Value[] Onto those.
 ---@field whole neap.Value[] The matrix of the left side.
 ---@field fluids neap.Value[] The fluid's part of that.
 ---@field turns boolean
@@ -119,7 +118,6 @@ function Free.new(given, body, flow)
     fluid_density = flow.density,
     ways = ways,
     across = {},
-    projector = {},
     whole = {},
     fluids = {},
     turns = check.find(names, "angle") ~= nil,
@@ -140,10 +138,6 @@ function Free.new(given, body, flow)
   }, Free)
   for n = 1, 6 do
     self.across[n] = vec(#ways, function(way) return ways[way][n] end)
-    self.projector[n] = self.acceleration
-    for _, way in ipairs(ways) do
-      self.projector[n] = self.projector[n] + way[n] * way
-    end
   end
   if neap.norm(self.first_motion - self:part(self.first_motion)) > 1e-9 * neap.norm(self.first_motion) then
     neap.refuse("%s has a velocity or a spin in a way that it is not free", body.label)
@@ -154,7 +148,7 @@ end
 
 ---@param motion neap.Value
 ---@return neap.Value part In the ways that it is free.
-function Free:part(motion) return rigid.times(self.projector, motion) end
+function Free:part(motion) return rigid.times(self.across, rigid.times(self.ways, motion)) end
 
 ---@param given neap.Pose What its path says.
 ---@param own neap.Value A motion, whose free part replaces the path's.

@@ -1,5 +1,6 @@
 -- The fluid that a moving body displaces. A method that keeps it on the grid must take its share out of the load.
 local neap = require "neap"
+local reads = require "neap.physics.flow.reads"
 local rigid = require "neap.physics.bodies.rigid"
 
 local MOST_THROUGH = 0.1 -- Of a sliding surface's speed, along its normal.
@@ -13,7 +14,7 @@ local LOPSIDED = neap.vec(1.3, 0.9, 0.5)
 ---@field pull fun(): neap.Value The integral of the flow's force over the body, with its moment: the step's mean.
 ---@field load fun(dt: number): neap.Value What the displaced fluid has needed in a step, beyond that force.
 ---@field survey fun(horizon: number): number The greatest speed of a sliding surface, which must lie along it.
----@field sliding_at? neap.VelocityAt A mean over a sliding surface. It gives nil if that cannot change.
+---@field sliding_at? neap.VelocityAt A mean over a sliding surface. There is none if that cannot change.
 
 ---@param body neap.MovingBody
 ---@param c neap.Cell
@@ -54,12 +55,9 @@ end
 ---@param body neap.MovingBody
 ---@return neap.VelocityAt?
 local function mean_sliding(flow, body)
-  local is_timed = false
+  if not reads(flow, body.surface).time then return nil end
   local measure = body:near(flow.state, "sum", "body_sliding", function(c)
     local u, weight = body.surface(c), neap.max(1 - neap.abs(body:distance(c)) / neap.max(c.spacing), 0)
-    for _, read in ipairs(neap.reads(c, u)) do
-      is_timed = is_timed or read.kind == "time"
-    end
     return neap.where(neap.lt(0, weight), weight * neap.exp(neap.dot(body:arm(c), LOPSIDED) / body.reach) * u, 0)
   end)
   return function(t)
@@ -67,7 +65,7 @@ local function mean_sliding(flow, body)
     neap.set_time(t)
     local mean = measure()
     neap.set_time(now)
-    return is_timed and mean or nil
+    return mean
   end
 end
 

@@ -164,20 +164,34 @@ function rigid.offset(c, point, periodic)
   end)
 end
 
----The moment of a force on a cell or a face, about the point that the parameters `about1` to `about3` give.
----@param c neap.Cell
----@param force neap.Value
+---Gives a function that sums a force over a state's cells, or with `about` its moment about that point. `exchange`
+---passes each part of a cell's force through `effect`, with the centre or the face where it acts.
+---@param state neap.State
 ---@param periodic boolean[]
----@return neap.Value
+---@param exchange fun(c: neap.Cell, effect: fun(at: neap.Cell, force: neap.Value): neap.Value): neap.Value
+---@return fun(call: table, about?: neap.Value): neap.Value
+function rigid.total(state, periodic, exchange)
+  local function itself(_, force) return force end
+  local function moment(at, force)
+    return rigid.cross(rigid.offset(at, { at.about1, at.about2, at.about3 }, periodic), rigid.triple(force))
+  end
+  local kind = neap.kind { extends = state.kind, params = { "about1", "about2", "about3" } }
+  local force = state:sum("force", function(c) return exchange(c, itself) end)
+  local torque = kind:sum("torque", function(c) return exchange(c, moment) end)
+  return function(call, about)
+    if not about then return force(state, call) end
+    call.about1, call.about2, call.about3 = table.unpack(about)
+    return torque(state, call)
+  end
+end
+
+---The moment of a force on a cell, about the point that the parameters `about1` to `about3` give.
 function rigid.moment(c, force, periodic)
   return rigid.cross(rigid.offset(c, { c.about1, c.about2, c.about3 }, periodic), rigid.triple(force))
 end
 
 rigid.ABOUT = { "about1", "about2", "about3" }
 
----@param call table Of a reduction that takes a moment.
----@param point neap.Value
----@return table call
 function rigid.about(call, point)
   call.about1, call.about2, call.about3 = table.unpack(point)
   return call

@@ -1,20 +1,9 @@
 -- The velocity on faces that carries scalars, for a method that has it only at centres. The means of two centres have
 -- some divergence, which would make or destroy what is carried, so it is projected out.
+local measures = require "neap.physics.flow.measures"
 local neap = require "neap"
 
 local TOLERANCE = 1e-8 -- The divergence that may be left, in speed / width.
-
-local fastest = neap.kind({ fields = { u = neap.vector } }):max("fastest", function(c) return neap.norm(c.u) end)
-
----@param flow neap.Flow
----@return table
-local function potential_boundaries(flow)
-  local boundaries = {}
-  for _, side in ipairs(flow.sides) do
-    boundaries[side.name] = (side.kind == "outlet" and neap.dirichlet or neap.neumann)(0)
-  end
-  return boundaries
-end
 
 ---Gives the faces, and a function that takes them from the flow's `u`. With `has_trend`, it also gives their rate of
 ---change since the call before, which was `elapsed` ago.
@@ -26,7 +15,7 @@ return function(flow, has_trend)
   local kind, state = flow:extend {
     carrier = u,
     carrier_trend = has_trend and u:like { name = "carrier_trend" } or nil,
-    carrier_phi = flow.p:like { name = "carrier_phi", boundaries = potential_boundaries(flow) },
+    carrier_phi = flow.p:like { name = "carrier_phi", homogeneous = true },
     carrier_divergence = flow.p:like { name = "divergence", boundaries = false },
     carrier_frequency = 0,
   }
@@ -46,7 +35,7 @@ return function(flow, has_trend)
   local least = 4 * neap.rounding[u.precision] / math.min(table.unpack(flow.grid.spacing))
   local function refresh(elapsed)
     divergence(state)
-    solve.goal = math.max(TOLERANCE / flow.width, least) * math.max(fastest(flow), 1e-3 * flow.speed)
+    solve.goal = math.max(TOLERANCE / flow.width, least) * math.max(measures.fastest(flow), 1e-3 * flow.speed)
     solve()
     state.carrier_frequency = 1 / (elapsed or math.huge)
     project(state)

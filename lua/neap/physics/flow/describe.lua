@@ -41,6 +41,7 @@ local check = neap.check
 ---@field gauge fun(): number|false The pressure from which forces count.
 ---@field is_solid fun(c: any): neap.Value
 ---@field scalars neap.Scalar[]
+---@field diffusivity number The scalars' greatest.
 ---@field conditions neap.SurfaceCondition[] Of the scalars on bodies.
 ---@field exchange neap.Exchange|false What holds them to those.
 ---@field extend fun(self, own: table): neap.Kind, neap.State
@@ -50,8 +51,6 @@ local check = neap.check
 ---@field probe_sets table<string, fun(): table<string, number[]>>
 ---@field solver neap.Solver
 local Flow = neap.class("flow", measures.methods)
-
-local fastest = neap.kind({ fields = { u = neap.vector } }):max("fastest", function(c) return neap.norm(c.u) end)
 
 ---@param flow neap.Flow
 ---@param spec table
@@ -125,7 +124,7 @@ end
 ---@param flow neap.Flow
 ---@return number
 local function expected_speed(flow)
-  local speed, is_known = fastest(flow), not flow.acceleration
+  local speed, is_known = measures.fastest(flow), not flow.acceleration
   if flow.moving then speed = math.max(speed, flow.moving.speed) end
   for _, side in ipairs(flow.sides) do
     is_known = is_known and type(side.value) ~= "function"
@@ -138,20 +137,6 @@ local function expected_speed(flow)
   return (flow.distance or flow.moving) and 2 * speed or speed -- Fluid speeds up to pass an obstacle.
 end
 
----@param force any
----@param dim integer
----@return (fun(c: any): neap.Value)|false
-local function as_acceleration(force, dim)
-  if force == nil then return false end
-  if neap.is_vector(force) then check.list(force, "force") end
-  local given = sides.as_function(neap.is_vector(force) and neap.vec(force) or force)
-  return function(c)
-    local value = given(c)
-    check.that(neap.is_vector(value) and #value == dim, "force", ("a vector of %d"):format(dim), value)
-    return neap.vec(value)
-  end
-end
-
 ---@param spec table
 ---@return neap.Flow
 local function describe(spec)
@@ -161,7 +146,7 @@ local function describe(spec)
   local flow = setmetatable({
     grid = grid,
     sides = sides.read(spec, grid),
-    acceleration = as_acceleration(spec.force, grid.dim),
+    acceleration = spec.force ~= nil and sides.as_vector(spec.force, "force", grid.dim),
     params = {},
     means = false,
     extend = extend,
@@ -179,7 +164,7 @@ local function describe(spec)
   if sides.count(flow.sides, "inlet") == 1 and sides.count(flow.sides, "outlet") == 0 then
     neap.refuse "the flow has an inlet but no outlet, and an incompressible fluid cannot pile up; add neap.outlet()"
   end
-  flow.scalars = scalars.read(spec.scalars or {}, flow)
+  flow.scalars, flow.diffusivity = scalars.read(spec.scalars or {}, flow)
   flow.acceleration = scalars.with_buoyancy(flow.scalars, flow.acceleration)
   make_state(flow, spec)
   local fixed, moving, on_bodies = stated_bodies.part(spec.obstacles)

@@ -11,6 +11,8 @@ local measures = {}
 local AXES = neap.axis_names
 local TOO_NEAR = 0.2 -- Of a cell: the slope to a nearer wall is mostly the method's error.
 
+measures.fastest = neap.kind({ fields = { u = neap.vector } }):max("fastest", function(c) return neap.norm(c.u) end)
+
 ---du/dx along an axis, from a parabola through the cell and its neighbours, or the walls that stand before them.
 ---@param c neap.Cell
 ---@param axis integer
@@ -118,7 +120,7 @@ function measures.methods.surface_pressure(flow, point)
     neap.refuse("(%s) is not on the surface of an obstacle", table.concat(point, ", "))
   end
   local step, first = found.normal * (width / neap.norm(found.normal)), 0.5
-  while first < 2 and probes.solid_share(flow, point + first * step) > 1e-3 do
+  while first < 2 and probes.at_point(flow, point + first * step).solid > 1e-3 do
     first = first + 0.25
   end
   local weights = { (first + 1) * (first + 2) / 2, -first * (first + 2), first * (first + 1) / 2 }

@@ -4,18 +4,9 @@ local neap = require "neap"
 
 local check = neap.check
 
-local Counted = neap.kind { fields = { solid = neap.mask, open = neap.faces }, params = { "axis", "outward" } }
+local Counted = neap.kind { fields = { solid = neap.mask, open = neap.faces } }
 
 local fluid_cells = Counted:sum("fluid_cells", function(c) return neap.where(neap.eq(c.solid, 0), 1, 0) end)
-
-local open_faces = Counted:sum("open_faces", function(c)
-  local sum = 0
-  for axis = 1, c.dim do
-    local open = neap.where(neap.lt(c.outward, 0), c:along(axis, -0.5).open[axis], c:along(axis, 0.5).open[axis])
-    sum = sum + neap.where(neap.eq(c.axis, axis), open, 0)
-  end
-  return sum
-end)
 
 ---@param geometry neap.Geometry
 ---@param flow neap.Flow
@@ -26,8 +17,9 @@ local function check_open(geometry, flow, given)
     neap.refuse("the obstacles cover every cell, so there is no fluid%s", only and extent(only, flow.grid) or "")
   end
   for _, side in ipairs(flow.sides) do
-    local call = { open = geometry.open, axis = side.axis, outward = side.outward, region = side.layer }
-    if (side.kind == "inlet" or side.kind == "outlet") and open_faces(call) == 0 then
+    local open_faces = Counted:sum("open_faces", function(c) return side:face(c).open[side.axis] end)
+    local is_open = side.kind == "inlet" or side.kind == "outlet"
+    if is_open and open_faces { open = geometry.open, region = side.layer } == 0 then
       neap.refuse("the obstacles block the whole %s, on the %s side", side.kind, side.name)
     end
   end

@@ -62,7 +62,7 @@ local function estimate(c)
   -- `depth` passes 1 where the point is beyond the plane of this cell's wall.
   local seen = where(neap.eq(c.solid, 0), (weight + 1e-6) * neap.exp(-neap.clamp(200 * (depth - 1), 0, 40)), 0)
   local sums = { u = where(le(depth, 1), seen, 0) * u, p = seen * p, normal = seen * vec(normal), seen = seen }
-  sums.distance, sums.weight = weight * c.distance, weight
+  sums.distance, sums.solid, sums.weight = weight * c.distance, where(neap.gt(c.solid, 0), weight, 0), weight
   return sums
 end
 
@@ -90,10 +90,6 @@ local in_the_open = reductions("probe", function(c)
   }
 end)
 local among_bodies = reductions("probe", estimate)
-
-local solid_share = Probed:sum("solid_share", function(c)
-  return interpolate(c, c.dim, function(at) return where(neap.gt(at.solid, 0), 1, 0) end)
-end)
 
 ---The arguments that put a reduction at some coordinates.
 ---@param flow neap.Flow
@@ -152,16 +148,15 @@ end
 
 ---@param flow neap.Flow
 ---@param sums table At one point.
----@return { u: neap.Value, p: number, distance: number, normal: neap.Value }
+---@return { u: neap.Value, p: number, distance: number, normal: neap.Value, solid: number }
 local function mean(flow, sums)
   local distance, scale = sums.distance / sums.weight, sums.seen > 0 and 1 / sums.seen or 0
-  if distance < -SKIN * math.min(table.unpack(flow.grid.spacing)) then
-    return { u = 0 * vec(sums.u), p = 0, distance = distance, normal = scale * vec(sums.normal) }
-  end
-  return { u = scale * vec(sums.u), p = scale * sums.p, distance = distance, normal = scale * vec(sums.normal) }
+  local share = distance < -SKIN * math.min(table.unpack(flow.grid.spacing)) and 0 or scale
+  local u, normal = share * vec(sums.u), scale * vec(sums.normal)
+  return { u = u, p = share * sums.p, distance = distance, normal = normal, solid = sums.solid }
 end
 
----With bodies it also gives the `distance` from them, and its gradient as `normal`.
+---With bodies it also gives the `distance` from them, its gradient as `normal`, and the `solid` cells' weight.
 ---@param flow neap.Flow
 ---@param point number[]
 ---@param scalar? neap.Field To take the place of p.
@@ -194,11 +189,5 @@ function probes.along_line(flow, fixed, free, scalar)
   end
   return sums
 end
-
----How much of a linear interpolation would come from solid cells.
----@param flow neap.Flow
----@param point number[]
----@return number
-function probes.solid_share(flow, point) return solid_share(located(flow, point)) end
 
 return probes

@@ -44,9 +44,10 @@ end
 ---@param given any
 ---@param flow neap.Flow
 ---@return neap.Scalar[]
+---@return number diffusivity The greatest.
 function scalars.read(given, flow)
   check.that(type(given) == "table" and not given[1], "scalars", "a table such as { dye = {} }", given)
-  local list = {}
+  local list, most = {}, 0
   for name, spec in pairs(given) do
     check.keys(spec, KEYS, ("the scalar %s"):format(check.show(name)))
     check.that(not check.find({ "u", "p", "solid", "u_mean", "p_mean" }, name), "a scalar's name", "new", name)
@@ -71,10 +72,10 @@ function scalars.read(given, flow)
       ("a vector of %d"):format(flow.grid.dim),
       lift
     )
-    scalar.buoyancy = lift and neap.vec(lift)
+    scalar.buoyancy, most = lift and neap.vec(lift), math.max(most, scalar.diffusivity)
     table.insert(list, scalar)
   end
-  return list
+  return list, most
 end
 
 ---The source less the dissipation. A solid has neither.

@@ -63,6 +63,21 @@ function sides.as_function(value)
   return type(value) == "function" and value or function() return value end
 end
 
+---The same for what must be a vector.
+---@param given any
+---@param key string
+---@param dim integer
+---@return fun(c: any): neap.Value
+function sides.as_vector(given, key, dim)
+  if neap.is_vector(given) then check.list(given, key) end
+  return function(c)
+    local value = given
+    if check.is_callable(given) and not neap.is_vector(given) then value = given(c) end
+    check.that(neap.is_vector(value) and #value == dim, key, ("a vector of %d"):format(dim), value)
+    return neap.vec(value)
+  end
+end
+
 ---@param given neap.Side
 ---@param side table One of the grid's.
 ---@param dim integer

@@ -99,14 +99,19 @@ function Fit.new(patch, cell, point, normal, steepness)
   return setmetatable({ samples = samples, width = width, shares = {} }, Fit)
 end
 
----Each sample's share in one coefficient of a least-squares fit.
----@param terms_of fun(terms: number[]): number[]
----@param which integer
+---@param terms number[]
+---@return number[] # Those that are zero on the surface.
+local function vanishing(terms)
+  return #terms == 6 and { terms[2], terms[4], terms[5] } or { terms[2], terms[5], terms[6], terms[7] }
+end
+
+---Each sample's share in the first coefficient of a least-squares fit.
+---@param form "value"|"rise"
 ---@return number[]
-function Fit:solve(terms_of, which)
+function Fit:solve(form)
   local rows, matrix, shares = {}, {}, {}
   for n, sample in ipairs(self.samples) do
-    rows[n] = terms_of(sample.terms)
+    rows[n] = form == "rise" and vanishing(sample.terms) or sample.terms
   end
   local count, linear = #rows[1], #self.samples[1].offset + 1
   for i = 1, count do
@@ -119,30 +124,18 @@ function Fit:solve(terms_of, which)
     end
     matrix[i] = sums
   end
-  local column = solve(matrix, rigid.unit(count, which))
+  local column = solve(matrix, rigid.unit(count, 1))
   for n, row in ipairs(rows) do
     shares[n] = self.samples[n].weight * dot(column, row)
   end
   return shares
 end
 
-local function unchanged(terms) return terms end
-
----Those that are zero on the surface.
-local function vanishing(terms)
-  return #terms == 6 and { terms[2], terms[4], terms[5] } or { terms[2], terms[5], terms[6], terms[7] }
-end
-
-local FORMS = {
-  value = { terms_of = unchanged, which = 1 },
-  rise = { terms_of = vanishing, which = 1 },
-}
-
 ---@param form "value"|"rise" The second is the slope of what is zero on the surface.
 ---@param read fun(c: any, height: number): neap.Value
 ---@return neap.Value
 function Fit:find(form, read)
-  self.shares[form] = self.shares[form] or self:solve(FORMS[form].terms_of, FORMS[form].which)
+  self.shares[form] = self.shares[form] or self:solve(form)
   -- Differences from the first cell keep an offset out of the result.
   local level, sum = form == "rise" and 0 or read(self.samples[1].cell, self.samples[1].height), 0
   for n, sample in ipairs(self.samples) do

@@ -44,8 +44,7 @@ end
 ---@param flow neap.Flow
 ---@param fields neap.Staggered
 ---@param terms? neap.ForceTerms
----@return fun(body: neap.Body, gauge: number): neap.Value force
----@return fun(body: neap.Body, gauge: number, about: neap.Value): neap.Value torque
+---@return fun(body: neap.Body, gauge: number, about?: neap.Value): neap.Value # The force, or its moment about a point.
 return function(flow, fields, terms)
   terms = terms or of_one_fluid(flow, fields)
   local state, masked, periodic = fields.state, fields.scratch.faces, flow.grid.periodic
@@ -65,20 +64,12 @@ return function(flow, fields, terms)
     if terms.tension then taken = taken + effect(c, terms.tension(c)) end
     return where(neap.eq(flow.geometry:body(c), c.body_number), taken, 0)
   end
-  local function total(reduce, call)
+  local total = rigid.total(state, periodic, exchange)
+  return function(body, gauge, about)
     fields:update_viscosity()
     mask(state, { u_edit = masked })
-    local sum = reduce(state, call)
+    local sum = total({ u = masked, body_number = body.number, gauge = gauge }, about)
     masked:discard()
     return flow.density * flow.grid.cell_volume * sum
   end
-  local force = state:sum("force", function(c)
-    return exchange(c, function(_, taken) return taken end)
-  end)
-  local torque = neap.kind({ extends = state.kind, params = rigid.ABOUT }):sum("torque", function(c)
-    return exchange(c, function(at, taken) return rigid.moment(at, taken, periodic) end)
-  end)
-  local function call(body, gauge) return { u = masked, body_number = body.number, gauge = gauge } end
-  return function(body, gauge) return total(force, call(body, gauge)) end,
-    function(body, gauge, about) return total(torque, rigid.about(call(body, gauge), about)) end
 end

@@ -136,14 +136,14 @@ return function(flow, defaults)
   local self = setmetatable({ fields = fields, stages = stages, scalars = scalars }, Projection)
   self.implicit = implicit(fields, options, momentum.implicit_terms(fields))
   self.pace = pace(scheme, options, fields, stages, self.implicit and self.implicit.choice)
-  local force, torque = forces(flow, fields)
+  local force = forces(flow, fields)
   return {
     load = function(written) fields:load(written) end,
     dt = function() return self.pace:choose() end,
     fixed_step = options.dt ~= nil,
     step = function(t, dt) self:step(t, dt) end,
     force = force,
-    torque = torque,
+    torque = force,
     staggered = function() return fields.state.u end,
     results = function() return { divergence = fields:divergence_left() } end,
     carries_scalars = true,

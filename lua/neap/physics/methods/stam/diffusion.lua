@@ -3,25 +3,21 @@ local neap = require "neap"
 
 local diffusion = {}
 
-local Spread =
-  neap.kind { fields = { value = neap.scalar, open = neap.faces }, params = { "diffusivity", "reflection" } }
-
-local in_box = Spread:kernel(
-  "diffuse",
-  function(c) return { value = c.value + c.diffusivity * c.dt * neap.laplacian(c, "value") } end
-)
-
-local round_obstacles = Spread:kernel("diffuse", function(c)
+---@param c neap.Cell
+---@param geometry neap.Geometry
+---@param reflection number Of a cell's value, beyond a closed face.
+---@return table
+local function explicit(c, geometry, reflection)
   local sum = 0
   for axis = 1, c.dim do
     for step = -1, 1, 2 do
-      local beside, is_open = c:along(axis, step), neap.gt(c:along(axis, step / 2).open[axis], 0)
-      sum = sum
-        + (neap.where(is_open, beside.value, c.reflection * c.value) - c.value) / c.spacing[axis] ^ 2
+      local is_open = neap.gt(geometry:opening(c:along(axis, step / 2), axis), 0)
+      local beside = neap.where(is_open, c:along(axis, step).diffused, reflection * c.diffused)
+      sum = sum + (beside - c.diffused) / c.spacing[axis] ^ 2
     end
   end
-  return { value = c.value + c.diffusivity * c.dt * sum }
-end)
+  return { diffused = c.diffused + c.diffused_by * c.dt * sum }
+end
 
 ---@param flow neap.Flow
 ---@param options table
@@ -30,19 +26,14 @@ end)
 ---@param at_solid "dirichlet"|"neumann"
 ---@return fun(dt: number)
 function diffusion.of(flow, options, field, diffusivity, at_solid)
-  local open = flow.geometry.open or nil
   if options.diffusion == "explicit" then
+    local kind, state = flow:extend { diffused = field, diffused_by = diffusivity }
     local reflection = at_solid == "dirichlet" and -1 or 1
-    return (open and round_obstacles or in_box):bind {
-      value = field,
-      open = open,
-      diffusivity = diffusivity,
-      reflection = reflection,
-    }
+    return kind:kernel("diffuse", function(c) return explicit(c, flow.geometry, reflection) end):bind(state)
   end
   local solve = neap.helmholtz {
     phi = field,
-    open = open,
+    open = flow.geometry.open or nil,
     at_solid = at_solid,
     solver = options.solver,
     sweeps = options.sweeps,
@@ -56,10 +47,7 @@ end
 ---@return neap.Limit?
 function diffusion.limit(flow, options)
   if options.diffusion ~= "explicit" then return nil end
-  local most = flow.viscosity
-  for _, scalar in ipairs(options.is_paper and flow.scalars or {}) do
-    most = math.max(most, scalar.diffusivity)
-  end
+  local most = math.max(flow.viscosity, options.is_paper and flow.diffusivity or 0)
   local rate = most * neap.total(1 / neap.vec(flow.grid.spacing) ^ 2) / flow.grid.dim
   return {
     name = "explicit diffusion's diffusivity dt / dx^2",

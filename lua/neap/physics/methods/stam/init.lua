@@ -1,8 +1,10 @@
 -- Stable fluids (Stam 1999; for games, Stam 2003), at cell centres. First order, and stable for any step:
 --   advect: take the value from where the fluid was;   add the force;   diffuse: solve (1 - viscosity dt lap) u = w;
 --   project: solve lap p = density div u / dt, and subtract dt grad p / density.
+local diffuse_and_project = require "neap.physics.methods.stam.fourier"
 local diffusion = require "neap.physics.methods.stam.diffusion"
 local dye = require "neap.physics.methods.stam.dye"
+local kernels = require "neap.physics.methods.stam.kernels"
 local neap = require "neap"
 local operators = require "neap.physics.methods.stam.operators"
 local pace = require "neap.physics.methods.stam.pace"
@@ -19,7 +21,7 @@ function STEPS.grid(u, t, dt)
   u:find_acceleration(t + dt / 2)
   neap.set_time(t + dt)
   u:accelerate(1)
-  u:diffuse(dt)
+  u.diffuse(dt)
   u:accelerate(-1)
   u:project(dt)
   if u.bodies then u.bodies.finish(dt) end
@@ -29,26 +31,26 @@ function STEPS.grid_paper(u, t, dt)
   u:add_force(t)
   u:advect_forced()
   neap.set_time(t + dt)
-  u:diffuse(dt)
+  u.diffuse(dt)
   u:project_alone(dt)
 end
 
 function STEPS.fourier(u, t, dt)
   u:advect()
   u:add_force(t + dt / 2)
-  u:diffuse_and_project()
+  diffuse_and_project(u.flow, u.state)
 end
 
 function STEPS.fourier_paper(u, t)
   u:add_force(t)
   u:advect_forced()
-  u:diffuse_and_project()
+  diffuse_and_project(u.flow, u.state)
 end
 
 function STEPS.game(u, t, dt)
   u:add_force(t)
   neap.set_time(t + dt)
-  u:diffuse(dt)
+  u.diffuse(dt)
   u:project_alone(dt, true)
   u:advect()
   u:project_alone(dt, true)
@@ -62,7 +64,7 @@ return function(flow, defaults)
   local options = read_options(flow, defaults)
   local u, step = operators(flow, options), STEPS[options.version .. (options.is_paper and "_paper" or "")]
   local next_step, carry = pace(flow, options, u.state), dye(flow, options, u)
-  local longest = 0
+  local force, longest = kernels.force(flow, u.state), 0
   return {
     carries_scalars = true,
     fixed_step = options.dt ~= nil,
@@ -79,7 +81,7 @@ return function(flow, defaults)
       step(u, t, dt)
       if carry then carry(t, dt) end
     end,
-    force = function(body, gauge) return u:force(body, gauge) end,
-    torque = function(body, gauge, about) return u:torque(body, gauge, about) end,
+    force = force,
+    torque = force,
   }
 end

@@ -60,6 +60,16 @@ local function traction(flow, c)
 end
 
 ---@param flow neap.Flow
+---@param state neap.State
+---@return fun(body: neap.Body, gauge: number, about?: neap.Value): neap.Value # The force, or its moment about a point.
+function kernels.force(flow, state)
+  local total = rigid.total(state, flow.grid.periodic, function(c, effect) return effect(c, traction(flow, c)) end)
+  return function(body, gauge, about)
+    return flow.grid.cell_volume * total({ body_number = body.number, gauge = gauge, region = body.region }, about)
+  end
+end
+
+---@param flow neap.Flow
 ---@param kind neap.Kind
 ---@param is_game boolean
 ---@return table<string, any>
@@ -97,10 +107,6 @@ function kernels.define(flow, kind, is_game)
       return { p = fluid(c) * (c.p + c.stage_share * c.p_change) }
     end),
     empty_solids = kind:kernel("empty_solids", function(c) return { u = fluid(c) * c.u, p = fluid(c) * c.p } end),
-    traction = kind:sum("force", function(c) return traction(flow, c) end),
-    moment = neap
-      .kind({ extends = kind, params = rigid.ABOUT })
-      :sum("torque", function(c) return rigid.moment(c, traction(flow, c), flow.grid.periodic) end),
   }
 end
 

@@ -1,11 +1,9 @@
 -- What a step of stable fluids does to the velocity.
 local diffusion = require "neap.physics.methods.stam.diffusion"
-local fourier = require "neap.physics.methods.stam.fourier"
 local kernels = require "neap.physics.methods.stam.kernels"
 local moving = require "neap.physics.methods.stam.bodies"
 local neap = require "neap"
 local pressure = require "neap.physics.methods.pressure"
-local rigid = require "neap.physics.bodies.rigid"
 
 -- A force that reads u is taken at the middle of the step, by these stages (Jameson 1981). A rotation then keeps its
 -- speed to fifth order.
@@ -24,7 +22,7 @@ local STAGES = { 1 / 4, 1 / 3, 1 / 2 }
 ---@field is_start boolean
 ---@field share number This step, over the longest that was allowed.
 ---@field solve fun(dt: number, share: number)
----@field spread fun(dt: number)
+---@field diffuse fun(dt: number)
 local Operators = neap.class "operators of stable fluids"
 
 function Operators:advect() self.in_place.advect() end
@@ -77,11 +75,6 @@ function Operators:add_force(t)
   local is_copy = self.options.is_paper and self.options.version ~= "game"
   self.kernels.add_force(self.state, { u = self:predict(), u_forced = not is_copy and self.flow.u or nil })
 end
-
----@param dt number
-function Operators:diffuse(dt) self.spread(dt) end
-
-function Operators:diffuse_and_project() fourier(self.flow, self.state) end
 
 ---Finds the change of pressure that leaves the faces with no divergence, and corrects them and their acceleration.
 ---@param dt number
@@ -157,23 +150,6 @@ function Operators:begin(dt, share)
   self.is_written, self.is_start = false, false
 end
 
----@param body neap.Body
----@param gauge number
----@return neap.Value
-function Operators:force(body, gauge)
-  local sum = self.kernels.traction(self.state, { body_number = body.number, gauge = gauge, region = body.region })
-  return self.flow.grid.cell_volume * sum
-end
-
----@param body neap.Body
----@param gauge number
----@param about neap.Value
----@return neap.Value
-function Operators:torque(body, gauge, about)
-  local call = rigid.about({ body_number = body.number, gauge = gauge, region = body.region }, about)
-  return self.flow.grid.cell_volume * self.kernels.moment(self.state, call)
-end
-
 ---@param flow neap.Flow
 ---@param options table
 ---@return neap.StamOperators
@@ -203,7 +179,7 @@ return function(flow, options)
   if is_on_grid then
     local problem = { phi = state.p_change, b = state.u_divergence, open = flow.geometry.open or nil }
     self.solve = pressure.solver(flow, options, problem)
-    self.spread = diffusion.of(flow, options, flow.u, flow.viscosity, "dirichlet")
+    self.diffuse = diffusion.of(flow, options, flow.u, flow.viscosity, "dirichlet")
   end
   self.bodies = flow.moving and moving(flow, options, state)
   return setmetatable(self, Operators)

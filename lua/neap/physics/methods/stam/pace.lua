@@ -63,10 +63,7 @@ end
 ---@return fun(): number
 return function(flow, options, state)
   local meter, frequencies = flow.acceleration and rates(flow), frequency_meters(flow)
-  local fastest, diffusivity = state:max("speed", speed), flow.viscosity
-  for _, scalar in ipairs(flow.scalars) do
-    diffusivity = math.max(diffusivity, scalar.diffusivity)
-  end
+  local fastest, diffusivity = state:max("speed", speed), math.max(flow.viscosity, flow.diffusivity)
   local reach = options.cfl * math.min(table.unpack(flow.grid.spacing))
   local longest = options.dt or reach / math.max(flow.speed, SPREAD * diffusivity / flow.width)
   local last = flow.acceleration and not options.dt and FIRST * longest or longest

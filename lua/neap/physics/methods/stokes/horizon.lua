@@ -8,11 +8,8 @@ local MOST_SCALAR_STEPS = 1e4
 ---@param flow neap.Flow
 ---@return fun(): number, boolean The longest step, and whether something that drives the flow may change.
 return function(flow)
-  local diffusivity, may_change = 0, nil
-  for _, scalar in ipairs(flow.scalars) do
-    diffusivity = math.max(diffusivity, scalar.diffusivity)
-  end
-  local longest = MOST_SCALAR_STEPS / (2 * diffusivity * neap.total(1 / neap.vec(flow.grid.spacing) ^ 2))
+  local may_change = nil
+  local longest = MOST_SCALAR_STEPS / (2 * flow.diffusivity * neap.total(1 / neap.vec(flow.grid.spacing) ^ 2))
   return function()
     if may_change == nil then may_change = not flow.is_steady and drivers.list(flow)[1] ~= nil end
     if not may_change then return longest, false end

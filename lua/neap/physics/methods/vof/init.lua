@@ -199,7 +199,7 @@ return function(flow, defaults)
     flow.phase:set(state.phase)
     self.advection:move(flow.phase, self.lag, self.pace:crossing())
   end
-  local on_body, torque = forces(flow, fields, momentum.on_bodies(fields, contact))
+  local on_body = forces(flow, fields, momentum.on_bodies(fields, contact))
   return {
     load = function(written) self:load(written) end,
     dt = function() return self.pace:choose() end,
@@ -208,7 +208,7 @@ return function(flow, defaults)
     step = function(t, dt) self:step(t, dt) end,
     faces = { u = carrier },
     force = on_body,
-    torque = torque,
+    torque = on_body,
     results = function() return { divergence = fields:divergence_left() } end,
     two_fluids = true,
     remedy = options.dt and "lower dt, or leave it out" or "lower cfl",
