@@ -24,6 +24,7 @@ typedef struct {
   bool is_spread;  // That lies in more than one cell.
   int16_t at[3];   // Otherwise, in this one.
   bool is_stencil; // It is spread, and only adds values that are not, with factors that are the same in every cell.
+  bool is_output;  // Only choices lie between it and an output.
 } Role;
 
 typedef struct {
@@ -94,6 +95,21 @@ static void find_roles(const GenGraph *graph, GenWanted wanted, Role *roles) {
   }
 }
 
+void gen_mark_clips(GenGraph *graph, GenValue output, GenWanted old) {
+  Role *roles = calloc((size_t)graph->nodes.count, sizeof *roles);
+  if (!roles) graph->error = "out of memory";
+  else find_roles(graph, old, roles), roles[output.node].is_output = true;
+  for (int n = output.node; roles && n > 0; n--) {
+    GenNode *node = &graph->nodes.items[n];
+    if (!roles[n].is_output || (node->op != GEN_WHERE && node->op != GEN_MIN && node->op != GEN_MAX)) continue;
+    Role *first = &roles[node->args[node->op == GEN_WHERE].node];
+    Role *second = &roles[node->args[1 + (node->op == GEN_WHERE)].node];
+    first->is_output = second->is_output = true;
+    if (first->is_active != second->is_active) node->clipped = 1 + second->is_active;
+  }
+  free(roles);
+}
+
 static bool are_same(GenValue a, GenValue b) { return gen_key(a) == gen_key(b); }
 
 // Whether the first condition is plainly the second, or a part of it.
@@ -134,14 +150,14 @@ static void pass_to(const Pull *pull, GenValue value, Term term) {
   *kept = sum_of(pull->graph, *kept, term);
 }
 
-// Where a choice takes this argument.
-static GenValue is_chosen(const Pull *pull, GenValue y, const GenValue *x, int index) {
-  GenGraph *graph = pull->graph;
-  GenOp op = gen_node(graph, y)->op;
-  if (op == GEN_WHERE) return index == 1 ? x[0] : APPLY(NOT, x[0]);
-  int taken = gen_taken_at_tie(graph, y, pull->roles[x[0].node].is_active);
-  GenValue takes = op == GEN_MIN ? APPLY(LE, x[taken], x[1 - taken]) : APPLY(LE, x[1 - taken], x[taken]);
-  return index == taken ? takes : APPLY(NOT, takes);
+// What a choice passes to an argument. At a tie each gets half, which is the mean of the two sides' slopes. It needs no
+// agreement between choices, or kernels, for max(u, 0) + min(u, 0) to have its true derivative.
+static Term chosen(GenGraph *graph, const GenNode *node, const GenValue *x, int index, Term term) {
+  if (node->op == GEN_WHERE) return (Term){term.value, APPLY(AND, term.where, index == 1 ? x[0] : APPLY(NOT, x[0])), 0};
+  int low = node->op == GEN_MIN ? index : 1 - index;
+  GenValue takes = node->clipped == 2 - index ? APPLY(LT, x[low], x[1 - low]) : APPLY(LE, x[low], x[1 - low]);
+  GenValue shared = APPLY(WHERE, APPLY(EQ, x[0], x[1]), APPLY(MUL, gen_constant(graph, 0.5), term.value), term.value);
+  return (Term){node->clipped ? term.value : shared, APPLY(AND, term.where, takes), false};
 }
 
 // A factor that is infinite in every cell can lie only in a branch that no cell takes.
@@ -160,11 +176,11 @@ static void pass_back(const Pull *pull, GenValue y, Term term) {
   for (int i = 0; i < gen_ops[node.op].arity; i++) {
     if (!is_smooth_in(node.op, i) || !pull->roles[x[i].node].is_active) continue;
     Term part = {term.value, term.where, term.is_selected && scales(graph, &node, i)};
-    if (node.op == GEN_WHERE || node.op == GEN_MIN || node.op == GEN_MAX)
-      part.where = APPLY(AND, term.where, is_chosen(pull, y, x, i));
+    if (node.op == GEN_WHERE || node.op == GEN_MIN || node.op == GEN_MAX) part = chosen(graph, &node, x, i, term);
     else if (part.is_selected && (node.op == GEN_MUL || node.op == GEN_DIV))
       part.value = APPLY(MUL, term.value, finite_factor(graph, node.op, x[1 - i]));
     else part.value = gen_chain(graph, y, x, i, term.value);
+    if (node.op == GEN_ABS) part.where = APPLY(AND, term.where, APPLY(NOT, APPLY(EQ, y, ZERO))); // As max(x, -x).
     pass_to(pull, x[i], part);
   }
 }

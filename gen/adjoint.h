@@ -29,6 +29,11 @@ typedef LIST(GenJoint) GenJoints;
 // Lists the loads, gathers and parameters that a value changes smoothly with. Failures show in the graph's error.
 void gen_list_sources(GenGraph *graph, GenValue value, GenValues *sources);
 
+// Marks the clips, such as h = max(h + dh, 0), that a field's new value ends with: a min or a max of which only one
+// argument changes with the old values. That one keeps all of the adjoint at a tie, or it would be halved in every
+// step.
+void gen_mark_clips(GenGraph *graph, GenValue output, GenWanted old);
+
 // From the adjoints of some values, gives those of the wanted reads and the stops, which need no condition.
 // If `is_transposed`, the cell is that of the read and not of the values: each input has one adjoint, which is the sum
 // of what all cells pass to it. Offsets are then negated, and only loads may be wanted.

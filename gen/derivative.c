@@ -64,7 +64,10 @@ static int difference_of(GenGraph *graph, GenValue choice, bool *is_reversed) {
   return APPLY(SUB, b, a).node;
 }
 
-int gen_taken_at_tie(GenGraph *graph, GenValue y, bool is_first_moving) {
+// The index of the argument whose derivative a min or a max has where the two are equal. A step's length must allow for
+// a whole slope, so a bound that a moving value has just reached does not hold it yet. But if several choices hang on
+// one difference, all take that to be positive, so that max(u, 0) + min(u, 0) has its true derivative.
+static int taken_at_tie(GenGraph *graph, GenValue y, bool is_first_moving) {
   bool is_reversed, unused;
   int difference = difference_of(graph, y, &is_reversed);
   for (GenValue other = {0}; other.node < graph->nodes.count; other.node++) {
@@ -80,7 +83,7 @@ static GenValue change_of(GenGraph *graph, GenValue y, const GenValue *x, const 
   GenOp op = gen_node(graph, y)->op;
   if (op == GEN_WHERE) return APPLY(WHERE, x[0], d[1], d[2]);
   if (op == GEN_MIN || op == GEN_MAX) {
-    int taken = gen_taken_at_tie(graph, y, d[0].node);
+    int taken = taken_at_tie(graph, y, d[0].node);
     return APPLY(WHERE, APPLY(EQ, y, x[taken]), d[taken], d[1 - taken]);
   }
   GenValue sum = ZERO;

@@ -10,11 +10,6 @@ bool gen_is_read(const GenGraph *graph, GenValue value);
 // What the change d of argument `index` adds to that of y = op(x[0], x[1]), where op makes no choice.
 GenValue gen_chain(GenGraph *graph, GenValue y, const GenValue *x, int index, GenValue d);
 
-// The index of the argument whose derivative a min or a max has where the two are equal. A bound that a moving value
-// has just reached does not hold it yet. But if several choices hang on one difference, all take that to be positive,
-// so that a smooth formula such as max(u, 0) + min(u, 0) has its true derivative.
-int gen_taken_at_tie(GenGraph *graph, GenValue y, bool is_first_moving);
-
 // The derivative of a value by one read, with all other reads held fixed, in forward mode. A condition or a floor has
 // none. Where a rule would divide zero by zero, as that of |u| does at rest, the derivative is zero.
 GenValue gen_derivative(GenGraph *graph, GenValue value, GenValue read);

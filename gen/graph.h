@@ -26,6 +26,7 @@ typedef struct {
   int slot;        // Which input, parameter, axis or random stream a leaf stands for.
   bool varies;     // From cell to cell. Other nodes have no offset and are computed outside the loops.
   bool is_uniform; // It depends on constants and parameters alone. A gather at fixed indices does not.
+  int8_t clipped;  // Of a clip (adjoint.h): 1 + the index of the argument that it bounds.
   int origin;      // Index into the graph's origins, or -1.
 } GenNode;
 

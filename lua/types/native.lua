@@ -16,6 +16,7 @@
 ---@field copy fun(self, name: string): neap.native.Kernel
 ---@field sources fun(self, value: integer): neap.native.Read[]
 ---@field pull fun(self, seeds: integer[][], wanted: neap.Wanted, is_transposed?: boolean): neap.native.Read[]
+---@field mark_clips fun(self, output: integer, old: neap.Wanted)
 ---@field joints fun(self, values: integer[], wanted: neap.Wanted): neap.native.Read[]
 ---@field size fun(self, values: integer[]): integer
 ---@field substitute fun(self, value: integer, leaf: integer, replacement: integer): integer

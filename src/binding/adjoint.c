@@ -78,6 +78,14 @@ static GenValues push_values(lua_State *lua, int index, const GenKernel *kernel)
   return values;
 }
 
+// kernel:mark_clips(output, old), where `old` wants the inputs that are the output's field.
+static int mark_clips(lua_State *lua) {
+  GenKernel *kernel = check_kernel(lua);
+  gen_mark_clips(&kernel->graph, check_value(lua, 2, kernel), push_wanted(lua, 3, kernel));
+  raise_if(lua, kernel->graph.error);
+  return 0;
+}
+
 // kernel:joints(values, wanted) lists them as reads, each with its `level`.
 static int joints(lua_State *lua) {
   GenKernel *kernel = check_kernel(lua);
@@ -191,6 +199,7 @@ void add_adjoint_functions(lua_State *lua) {
               (luaL_Reg[]){{"copy", copy},
                            {"sources", sources},
                            {"pull", pull},
+                           {"mark_clips", mark_clips},
                            {"joints", joints},
                            {"size", size},
                            {"substitute", substitute},

@@ -133,6 +133,19 @@ if t.is_full then
   end)
 end
 
+-- The stream carries a wave once round. Upwind differences would lose more than half of it.
+t.test("a scalar that is level has the gradient of the limiter's own order", function()
+  local function model()
+    local grid = neap.grid { cells = { 24, 2 }, size = { 1, 1 }, periodic = true }
+    return neap.flow { grid = grid, viscosity = 1e-3, u = { 1, 0 }, scalars = { dye = {} }, stop = { time = 1 } }
+  end
+  local function of(run)
+    return run.state:sum("mode", function(c) return c.dye * neap.cos(2 * math.pi * c.x) end)(run.state)
+  end
+  local found <close> = differentiate(model, {}, { of = of, wrt = "dye" })
+  t.near(found.gradient.dye:at(0, 0), math.cos(math.pi / 24), 0.02)
+end)
+
 t.test("a parameter of the script keeps its name", function()
   local function model()
     return neap.flow {

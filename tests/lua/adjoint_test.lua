@@ -177,6 +177,38 @@ t.test("a smooth formula has its true derivative where the choices in it tie", f
   end
 end)
 
+t.test("ties have the slope of a central difference, across kernels and in Lua", function()
+  local abs, min, max = neap.abs, neap.min, neap.max
+  for n, case in ipairs { -- Two parts, and the slope of their sum at 0.
+    { function(u) return max(u, 0) end, function(u) return min(u, 0) end, 1 },
+    { function(u) return max(u, 0) end, function(u) return -max(-u, 0) end, 1 },
+    { function(u) return abs(u) + u end, function(u) return -max(u, -u) end, 1 },
+    { function(u) return (u - abs(u)) / 2 end, function(u) return max(0, u) end, 1 },
+    { function(u) return neap.sign(u) end, function(u) return 3 * max(u, 0) end, 1.5 },
+  } do
+    local function model()
+      local state = neap.state(neap.grid { cells = { 1 } }, { u = neap.scalar, a = neap.scalar, k = 0 })
+      local first = state:kernel("first", function(c) return { a = case[1](c.u) } end)
+      local sum = state:sum("sum", function(c) return c.a + case[2](c.u) end)
+      local function results() return { J = sum(state) + case[1](state.k) + case[2](state.k) } end
+      local function step() first(state) end
+      return neap.model { state = state, dt = 1, step = step, stop = { steps = 1 }, results = results }
+    end
+    local run <close> = differentiate(model, { of = "J", wrt = { "u", "k" } })
+    t.equal({ run.gradient.u:at(0), run.gradient.k }, { case[3], case[3] }, "case " .. n)
+  end
+end)
+
+t.test("a field that is clipped where it lies keeps its derivative, and the bound gets none", function()
+  local function clipped(spec, state)
+    local pour = state:kernel("pour", function(c) return { u = neap.max(c.u + c.k - 0.5, c.unused) } end)
+    function spec.step() pour(state) end
+  end
+  local how = { of = "total", wrt = { "k", "u", "unused" }, start = { u = 1 } }
+  local run <close> = differentiate(decay(clipped), how)
+  t.equal({ run.gradient.k, run.gradient.u:at(0), run.gradient.unused }, { 4 * 10, 1, 0 })
+end)
+
 t.test("f32 and f16 give the gradient to their own precision", function()
   for precision, tolerance in pairs { f32 = 1e-5, f16 = 2e-2 } do
     local run <close> = differentiate(decay(), { of = "total", wrt = { "k", "u" }, precision = precision })
@@ -418,6 +450,21 @@ t.test("water passes one by a map of roughness, the rain and its start, through 
   end
   local run <close> = differentiate(model, { of = "volume_outflow", wrt = { "manning", "rain", "h" }, verify = true })
   passes(run, "manning", "rain", "h")
+end)
+
+-- A ripple cos(k x) stands in a basin, and has the same shape after one period.
+t.test("still water has the gradient of a small wave at second order, with a bed or with none", function()
+  for _, bed in ipairs { false, 0 } do
+    local function model()
+      local grid = neap.grid { cells = { 16, 1 }, size = { 1, 1 } }
+      return neap.water { grid = grid, h = 1, bed = bed or nil, stop = { time = 2 / math.sqrt(9.81) } }
+    end
+    local function of(run)
+      return run.state:sum("mode", function(c) return c.h * neap.cos(math.pi * c.x) end)(run.state)
+    end
+    local run <close> = differentiate(model, { of = of, wrt = "h" })
+    t.near(run.gradient.h:at(3, 0), math.cos(math.pi * 3.5 / 16), 0.01)
+  end
 end)
 
 t.test("a pond has a derivative by rain that does not fall", function()

@@ -33,7 +33,10 @@ function functions.where(condition, a, b) return apply("where", condition, a, b)
 function functions.ceil(a) return -apply("floor", apply("neg", a)) end
 function functions.clamp(a, low, high) return apply("min", apply("max", a, low), high) end
 
-function functions.sign(a) return apply("where", apply("lt", 0, a), 1, apply("where", apply("lt", a, 0), -1, a)) end
+function functions.sign(a)
+  local zero_or_nan = apply("floor", a) -- It has no derivative.
+  return apply("where", apply("lt", 0, a), 1, apply("where", apply("lt", a, 0), -1, zero_or_nan))
+end
 
 function functions.log(a, base)
   if base == nil then return apply("log", a) end

@@ -19,7 +19,9 @@ local tracked = { class = Tracked }
 
 local cos, exp, log, sin = math.cos, math.exp, math.log, math.sin
 
--- The derivatives of y = op(a, b), by the rules of gen/derivative.c.
+local function shared() return 0.5, 0.5 end
+
+-- The derivatives of y = op(a, b), by the rules of gen/derivative.c and gen/adjoint.c.
 local SLOPES = {
   add = function() return 1, 1 end,
   sub = function() return 1, -1 end,
@@ -28,7 +30,7 @@ local SLOPES = {
   div = function(_, b, y) return 1 / b, -y / b end,
   mod = function(a, b, y) return 1, (y - a) / b end,
   pow = function(a, b, y) return a == 0 and b < 1 and 0 or b * a ^ (b - 1), y == 0 and 0 or y * log(a) end,
-  abs = function(a) return a < 0 and -1 or 1 end,
+  abs = function(a) return a < 0 and -1 or a > 0 and 1 or 0 end,
   sqrt = function(_, _, y) return y == 0 and 0 or 0.5 / y end,
   exp = function(_, _, y) return y end,
   log = function(a) return 1 / a end,
@@ -42,6 +44,8 @@ local SLOPES = {
     local square = a * a + b * b
     return square == 0 and 0 or b / square, square == 0 and 0 or -a / square
   end,
+  min = shared,
+  max = shared,
   floor = false,
 }
 
@@ -65,7 +69,8 @@ local function key_of(operand) return is(operand) and tostring(operand.stamp) or
 ---@param b any
 ---@return any
 function tracked.apply(op, operate, a, b, ...)
-  if SLOPES[op] == nil then return operate(a, b, ...) end -- It only compares and chooses.
+  -- The others only compare and choose, as min and max do but at a tie.
+  if SLOPES[op] == nil or SLOPES[op] == shared and plain(a) ~= plain(b) then return operate(a, b, ...) end
   local x, z, tape = plain(a), plain(b), (is(a) and a or b).tape
   local y = operate(x, z)
   if not SLOPES[op] then return y end

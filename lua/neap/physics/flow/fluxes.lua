@@ -4,7 +4,6 @@
 local neap = require "neap"
 
 local abs, gt, lt, where = neap.abs, neap.gt, neap.lt, neap.where
-local koren = neap.limiters.koren
 local fluxes = {}
 
 ---The velocity across a face.
@@ -15,6 +14,15 @@ local fluxes = {}
 ---@param c neap.Cell
 ---@return neap.Value
 local function diffusivity(scalar, c) return scalar.diffuses and c["flow_diffusivity_" .. scalar.name] or 0 end
+
+---Where a scalar is level the limiter gives a constant, so a gradient would be of first order. It gets the slope that a
+---smooth change would have.
+---@type neap.Limiter
+local function koren(behind, ahead)
+  local slope = neap.limiters.koren(behind, ahead)
+  if not neap.is_differentiating() then return slope end
+  return where(neap.eq(behind, 0) & neap.eq(ahead, 0), (behind + 2 * ahead) / 3, slope)
+end
 
 ---The rate of change -u . grad s + diffusivity lap s, without the source and the dissipation.
 ---@param flow neap.Flow

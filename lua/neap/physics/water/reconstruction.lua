@@ -51,22 +51,32 @@ local function continued_at_edges(at, axis, limited)
   return { h = where(continues, dh, limited.h), u = du, eta = where(continues, dz + dh, limited.eta) }
 end
 
+---On level water a limiter gives a constant, so a gradient would be of first order. A smooth ripple has the mean slope.
+---@param behind neap.Value
+---@param ahead neap.Value
+---@param slope neap.Value
+---@return neap.Value
+local function unless_level(behind, ahead, slope)
+  if not neap.is_differentiating() then return slope end
+  return where(neap.eq(behind, 0) & neap.eq(ahead, 0), (behind + ahead) / 2, slope)
+end
+
 -- The changes across a cell.
 local slopes = once(function(at, axis)
   local water, before = at.water, at:along(axis, -1)
   if not water.limiter then return { h = 0, u = vec(0, 0), eta = 0 } end
   local behind, ahead = jump(before, axis), jump(at, axis)
-  local function limit(a, b) return water.limiter(a, b) end
+  local function limit(a, b) return unless_level(a, b, water.limiter(a, b)) end
   if water.has_bed then
     -- At a shore, a slope steeper than minmod's could bring a dry cell's edge down to the lake, and stir it.
     local depths = { before.c.h, at.c.h, at:along(axis, 1).c.h }
     local is_deep = not water.dries or neap.gt(min(depths), max(SHALLOWS * max(depths), at.c.dry_depth))
-    function limit(a, b) return where(is_deep, water.limiter(a, b), minmod(a, b)) end
+    function limit(a, b) return where(is_deep, unless_level(a, b, water.limiter(a, b)), minmod(a, b)) end
   end
   local d = { h = limit(behind.h, ahead.h), u = vec(2, function(n) return limit(behind.u[n], ahead.u[n]) end) }
   if not water.has_bed then return { h = d.h, u = d.u, eta = d.h } end
   -- Our own cap. Limited apart, h and eta could imply a bed that rises where the true one falls, and traps water.
-  d.eta = minmod(limit(behind.eta, ahead.eta), d.h + minmod(behind.z, ahead.z))
+  d.eta = unless_level(behind.eta, ahead.eta, minmod(limit(behind.eta, ahead.eta), d.h + minmod(behind.z, ahead.z)))
   return edges.has_any(water, axis) and continued_at_edges(at, axis, d) or d
 end)
 

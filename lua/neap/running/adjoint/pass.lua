@@ -126,12 +126,14 @@ function Pass:study()
   end
   slots.add_all(self.reads, self.list and self.list.positions or {})
   for n in ipairs(self.trace.outputs) do
-    local slot, depends = self.outputs[n], {}
+    local slot, depends, old = self.outputs[n], {}, {}
     for _, read in ipairs(not (slot and slot.precision == "u8") and self:smooth_reads(n) or {}) do
       local input = read.slot + 1
       local sources = read.op ~= "param" and slots.sources(self.inputs[input], self:reads_ghosts(input))
       slots.add_all(depends, sources or { self:source_of(read) })
+      old[read.slot] = old[read.slot] or self:source_of(read) == slot or nil
     end
+    if next(old) then self.trace.builder:mark_clips(self.trace.outputs[n].id, { inputs = old, params = {} }) end
     if slot and not self:writes_whole(n) then slots.add(self.reads, slot) end
     slots.add_all(self.watched, depends)
     slots.add_all(self.watched, { slot })
