@@ -7,8 +7,8 @@ local slots = require "neap.running.adjoint.slots"
 
 ---@class neap.WayBack
 ---@field tape neap.Tape
----@field plans (neap.Plan|false)[] By place on the tape.
----@field repeats boolean[] Whether each operation has to be carried out again.
+---@field plans table<integer, neap.Plan> By place on the tape.
+---@field skips table<integer, boolean> The operations that need not be carried out again.
 ---@field starts integer[] Where each step begins, and then the tape's end. The first takes in all that comes before it.
 ---@field kept number[] By step: the bytes that the adjoints of it and all later steps need.
 ---@field state_bytes number The most that a snapshot needs, or the adjoints of one step.
@@ -75,7 +75,7 @@ function Sweep:survey()
     local operation = tape.operations[at]
     local plan = operation.plan and operation.plan(tape.arguments[at])
     local is_repeated, bytes = self:weigh(operation, plan, demand)
-    self.plans[at], self.repeats[at], total = plan or false, is_repeated, total + bytes
+    self.plans[at], self.skips[at], total = plan, not is_repeated or nil, total + bytes
     if plan or is_repeated then check_list(operation, at) end
     if operation.is_step and tape.arguments[at] > 1 or at == 1 then
       local snapshot = 0
@@ -99,14 +99,14 @@ end
 ---@param after integer
 ---@param keeps_needs? boolean It keeps what their adjoints need, and otherwise a snapshot.
 function Sweep:advance(first, after, keeps_needs)
-  local tape, store, plans, repeats = self.tape, self.tape.store, self.plans, self.repeats
+  local tape, store, plans, skips = self.tape, self.tape.store, self.plans, self.skips
   store.mark, self.repeated = keeps_needs and 0 or self.starts[first], self.repeated + after - first
   for at = self.starts[first], self.starts[after] - 1 do
     local operation, plan = tape.operations[at], plans[at]
     for _, slot in ipairs(plan and plan.needs or {}) do
       slot.is_wanted = slot.is_wanted or keeps_needs or slot.born < store.mark
     end
-    if repeats[at] then
+    if not skips[at] then
       store:before(operation, at)
       operation.run(tape.arguments[at])
     end
@@ -191,7 +191,7 @@ end
 ---@return neap.WayBack
 function Sweep.new(tape)
   local self =
-    { tape = tape, plans = {}, repeats = {}, starts = {}, kept = {}, written = {}, state_bytes = 1, repeated = 0 }
+    { tape = tape, plans = {}, skips = {}, starts = {}, kept = {}, written = {}, state_bytes = 1, repeated = 0 }
   return setmetatable(self, Sweep)
 end
 

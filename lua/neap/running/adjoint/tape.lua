@@ -121,7 +121,7 @@ end
 function Tape:append(operation, argument)
   if self.uploaded then self:finish_upload() end
   local at = self.length + 1
-  self.length, self.operations[at], self.arguments[at] = at, operation, argument or false
+  self.length, self.operations[at], self.arguments[at] = at, operation, argument or nil
   self.store:before(operation, at)
   if operation.run then operation.run(argument) end
 end
