@@ -178,6 +178,17 @@ test("a shock that a wall reflects leaves the gas behind it calm", function()
   t.near({ neap.min(behind) / 15, neap.max(behind) / 15 }, { 1, 1 }, 1e-3)
 end)
 
+test("a shock leaves through an open side, and the gas behind it stays as it was", function()
+  local gamma = 1.4
+  for _, mach in ipairs { 1.2, -1.7 } do
+    local ratio = (gamma + 1) * mach ^ 2 / ((gamma - 1) * mach ^ 2 + 2) -- Rankine and Hugoniot's relations.
+    local u, p = mach * math.sqrt(gamma) * (1 - 1 / ratio), 1 + gamma * mach ^ 2 * (1 - 1 / ratio)
+    local spec = { rho = 1, p = 1, rest = neap.open(), stop = { time = 1.5 } }
+    spec[mach > 0 and "left" or "right"] = { rho = ratio, u = { u }, p = p }
+    t.near((run(neap.gas, spec).state.p:at(mach > 0 and 37 or 2) - p) / (p - 1), 0, 0.01, "the echo")
+  end
+end)
+
 test("in f32 and the units of astronomy, cold streams collide as Noh's solution says", function()
   local function u(c) return { where(lt(c.x, 5e17), 1e7, -1e7) } end
   local spec = { grid = { cells = { 40 }, size = { 1e18 } }, gamma = 5 / 3, rho = 1e-24, u = u, p = 1e-22 }

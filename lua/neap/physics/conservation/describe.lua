@@ -82,6 +82,7 @@ local function make_state(law, spec)
       local count = neap.is_vector(value) and #value
       stored[Law.STORED .. name] = count == c.dim and neap.vector or count and neap.components(count) or neap.scalar
     end
+    law.is_system = #Law.flatten(law:point(c).U) > 1
     for _, name in ipairs(law.names) do
       has_vector = has_vector or neap.is_vector(c[name]) and #c[name] == c.dim
     end

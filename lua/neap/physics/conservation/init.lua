@@ -64,6 +64,9 @@ return function(spec)
       if means then means:add(0) end
       if spec.start then spec.start(state) end
       stepping:load()
+      for _, outlet in ipairs(stepping.outlets) do
+        outlet.cells:update()
+      end
       stepping:check_inverse()
       check_speeds(neap.refuse)
     end,

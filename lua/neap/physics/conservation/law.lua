@@ -21,6 +21,7 @@ local check = neap.check
 ---@field riemann neap.RiemannFlux
 ---@field scheme string|table
 ---@field cfl number
+---@field is_system boolean It conserves more than one number.
 ---@field is_driven boolean A side, the source or the flux follows the clock.
 ---@field notes string[]
 ---@field is_open table<string, boolean> By side.
@@ -100,6 +101,16 @@ function Law:stored(c)
     U[name] = c[Law.STORED .. name]
   end
   return U
+end
+
+---@param U neap.Named
+---@param values table
+---@return table values With U among them, by the names of its fields.
+function Law.with_stored(U, values)
+  for name, value in pairs(U) do
+    values[Law.STORED .. name] = value
+  end
+  return values
 end
 
 ---@param c neap.Cell

@@ -51,7 +51,7 @@ function Line.new(law, face, axis)
   end)
   local left, right = line.points[0], line.points[1]
   line.mean = law:point(face, Law.unflatten((flatten(left.w) + flatten(right.w)) / 2, left.w))
-  line.between = #line.fluxes[0] == 1 and convexity.states_in_jump(line) or { line.mean }
+  line.between = law.is_system and { line.mean } or convexity.states_in_jump(line)
   local slowest, fastest = law:speeds(axis, left, right, table.unpack(line.between))
   line.speed = neap.max(-slowest, fastest)
   line.lax_friedrichs = (line.fluxes[0] + line.fluxes[1] - line.speed * (flatten(right.U) - flatten(left.U))) / 2

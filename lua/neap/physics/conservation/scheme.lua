@@ -38,7 +38,7 @@ function scheme.flux(law, face, axis)
   about.slowest, about.fastest = law:speeds(axis, left, right, table.unpack(line.between))
   local flux = flatten(Law.shaped(law.riemann(left.q, right.q, about), left.U, "riemann"))
   if line.reach > 1 then flux = flux + (1 - (line.in_shock or 0)) * correction(line) end
-  if line.reach > 0 and #flux == 1 then flux = convexity.limit(line, flux) end
+  if line.reach > 0 and not law.is_system then flux = convexity.limit(line, flux) end
   if law.positive[1] then flux = positivity.limit(line, flux) end
   -- The last cell's state goes on beyond an open side. Only the first ghost cell, its mirror image, says so.
   for n, is_beyond in ipairs { neap.lt(face.index[axis], 0), neap.gt(face.index[axis], face.cells[axis] - 1) } do

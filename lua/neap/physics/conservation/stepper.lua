@@ -3,6 +3,7 @@
 local Law = require "neap.physics.conservation.law"
 local locate = require "neap.physics.locate"
 local neap = require "neap"
+local open = require "neap.physics.conservation.open"
 local positivity = require "neap.physics.conservation.positivity"
 local scheme = require "neap.physics.conservation.scheme"
 
@@ -15,6 +16,7 @@ local MOST_SPEED_UP, MOST_HALVINGS = 1.25, 24
 ---@field advance neap.RungeKutta
 ---@field conserve function
 ---@field recover function
+---@field outlets { cells: neap.State, let_out: function }[]
 ---@field least neap.Reduction Of each of `positive`.
 ---@field survey function
 ---@field rate number A step of `cfl` over this is allowed.
@@ -22,12 +24,22 @@ local Stepper = neap.class "stepper of a conservation law"
 
 ---@param t number
 ---@param dt number
----@param halvings? integer
-function Stepper:step(t, dt, halvings)
+function Stepper:step(t, dt)
+  for _, outlet in ipairs(self.outlets) do
+    outlet.let_out(outlet.cells)
+    self.recover(outlet.cells)
+  end
+  self:take(t, dt, 0)
+end
+
+---@param t number
+---@param dt number
+---@param halvings integer
+function Stepper:take(t, dt, halvings)
   local law, work = self.law, self.law.work
   self.advance(t, dt)
   local found = self.survey()
-  self.rate, halvings = found.rate, halvings or 0
+  self.rate = found.rate
   if found.lost == 0 and dt * found.rate <= MOST_SPEED_UP * law.cfl then
     for stage = 0, #self.advance.stages - 1 do
       for _, field in pairs(self.advance.stages[stage]) do
@@ -44,19 +56,9 @@ function Stepper:step(t, dt, halvings)
   end
   self.advance:undo()
   work.lost_sign:set(0)
-  self.recover()
-  self:step(t, dt / 2, halvings + 1)
-  self:step(t + dt / 2, dt / 2, halvings + 1)
-end
-
----@param U neap.Named
----@param values table
----@return table values With U among them, by the names of its fields.
-local function with_stored(U, values)
-  for name, value in pairs(U) do
-    values[Law.STORED .. name] = value
-  end
-  return values
+  self.recover(work)
+  self:take(t, dt / 2, halvings + 1)
+  self:take(t + dt / 2, dt / 2, halvings + 1)
 end
 
 ---Where a sign is lost, the fields keep their values, so that the later stages stay finite.
@@ -76,7 +78,7 @@ local function recovered(law, c)
   local new = Law.unflatten(where(gt(lost, 0), flatten(law:point(c).w), flatten(w)), w)
   new.lost_sign = lost
   local is_mended = is_raised & neap.eq(lost, 0)
-  return with_stored(Law.unflatten(where(is_mended, flatten(law:point(c, w).U), flatten(U)), U), new)
+  return Law.with_stored(Law.unflatten(where(is_mended, flatten(law:point(c, w).U), flatten(U)), U), new)
 end
 
 ---About the largest eigenvalue of dS/dU, from its diagonal and its pairs, whose products have no units but time's.
@@ -152,10 +154,10 @@ end
 ---@return neap.LawStepper
 return function(law)
   local work = law.work
-  local self = setmetatable({ law = law, rate = 0 }, Stepper)
-  self.conserve = work:kernel("conserve", function(c) return with_stored(law:point(c).U, {}) end):bind(work)
+  local self = setmetatable({ law = law, outlets = open(law), rate = 0 }, Stepper)
+  self.conserve = work:kernel("conserve", function(c) return Law.with_stored(law:point(c).U, {}) end):bind(work)
   -- It accumulates nothing.
-  self.recover = work:kernel("recover", function(c) return recovered(law, c) end, { check_rounding = false }):bind(work)
+  self.recover = work:kernel("recover", function(c) return recovered(law, c) end, { check_rounding = false })
   self.least = work:min("least", function(c)
     return neap.vec(#law.positive, function(n) return c[law.positive[n]] end)
   end)
@@ -168,8 +170,8 @@ return function(law)
   self.advance = neap.runge_kutta {
     state = work,
     scheme = law.scheme,
-    rate = function(c) return with_stored(scheme.rate(law, c), {}) end,
-    after_stage = function() self.recover() end,
+    rate = function(c) return Law.with_stored(scheme.rate(law, c), {}) end,
+    after_stage = function() self.recover(work) end,
     keep_stages = true,
     name = "fluxes",
   }
