@@ -32,6 +32,16 @@ function errors.caller()
   end
 end
 
+---Whether a script has called the language itself, and not through another part of the library.
+---@return boolean
+function errors.is_called_by_script()
+  for level = 3, math.huge do
+    local source = (debug.getinfo(level, "S") or { source = LIBRARY }).source
+    if source ~= "=[C]" and not source:find "^@lua/neap/language/" then return not errors.is_library(source) end
+  end
+  return false
+end
+
 ---Where a function was written, if a user wrote it.
 ---@param fn function
 ---@return neap.Place?

@@ -10,8 +10,7 @@ end)
 
 require "neap.language.standard".install()
 require "neap.running.checkpoint.readings".install()
-require "neap.running.checkpoint.logs".install()
-require "neap.running.checkpoint.inputs".install()
+require "neap.running.checkpoint.files".install()
 require "neap.running.source".install()
 if native.tell then return require "neap.hosted".start() end
 return require "neap.commands".main(...)

@@ -209,3 +209,11 @@ def test_an_old_run_on_a_terrain_in_feet_does_not_go_on_in_metres(neap):
     shutil.copytree(ROOT / "tests/samples/format-1-feet", neap.folder, dirs_exist_ok=True)
     neap("run", "rain.lua", "--resume", "--out", "run", status=2, says="took this terrain's numbers as metres")
     neap("run", "rain.lua", "--init", "run/checkpoint.nc", "--steps", 1, "--out", "again")
+
+
+def test_an_old_flow_keeps_its_means_its_vars_and_a_state_that_only_bound_kernels_reach(neap):
+    shutil.copytree(ROOT / "tests/samples/format-1-mean", neap.folder, dirs_exist_ok=True)
+    record = neap.run("bound.lua", "--resume", "--until", 2, out="run", says="another version")
+    assert record["results"]["counted"] == record["results"]["steps"] == record["steps"]
+    # u = t, and each sample stands for the time before it, which is at most three steps of 0.025.
+    assert np.allclose(final(neap, "run").u_mean_x, 1, rtol=0, atol=0.075 / 2)

@@ -4,6 +4,7 @@ local arrays = require "neap.running.arrays"
 local check = require "neap.check"
 local errors = require "neap.errors"
 local neap = require "neap"
+local states = require "neap.language.state"
 local tracked = require "neap.language.tracked"
 
 local misfit = {}
@@ -38,7 +39,7 @@ end
 ---@param slopes neap.Array
 ---@return number
 local function change_of_field(state, variable, slopes)
-  local components = arrays.components(state._scope.fields)
+  local components = states.components(state._scope.fields)
   local field, component, name = table.unpack(components[check.choice(variable, check.names(components), "field")])
   if field.on_faces or field.precision == "u8" then
     errors.refuse("a misfit cannot use '%s', which is a mask or lies on faces; put a sum of it in the results", name)

@@ -12,6 +12,7 @@ local native = require "neap.native"
 local result_tables = require "neap.running.output.result_tables"
 local runs = require "neap.running.runs"
 local settings = require "neap.running.settings"
+local states = require "neap.language.state"
 
 ---@class neap.Session
 ---@field context neap.Context
@@ -206,7 +207,7 @@ end
 ---@return function write
 local function writer(model, name, value)
   local fields = model.state._scope.fields
-  local components = arrays.components(fields)
+  local components = states.components(fields)
   if model.flow and name == model.mask then arrays.refuse_kept(name) end
   if not (arrays.is(value) or type(value) == "number" and components[name] and not fields[name]) then
     local field = fields[check.choice(name, check.names(fields), "field")]

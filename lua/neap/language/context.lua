@@ -38,6 +38,7 @@ local context = {}
 ---@field params table<string, { handle: lightuserdata }> Theirs, which kernels on any grid can read.
 ---@field epochs table<boolean, number> The date (at true) and the time of day that t = 0 stands for.
 ---@field made { field: neap.Field[], parameter: neap.Parameter[], state: neap.State[] } While the model was built.
+---@field by_script table<any, boolean> Which of those the script made itself.
 ---@field is_built boolean
 ---@field inputs table<string, any> The paths of the files that it has read since it was built.
 ---@field logs table<string, file*> By path, the files that its script has opened to write.
@@ -98,6 +99,7 @@ function context.new(name, given, settings)
     params = {},
     epochs = {},
     made = { field = {}, parameter = {}, state = {} },
+    by_script = {},
     is_built = false,
     scripts = {},
     readings = {},
@@ -177,6 +179,7 @@ function Context:working_seconds() return native.seconds() - self.runtime:compil
 function Context:add(kind, object)
   if self.is_built then return object end
   table.insert(self.made[kind], object)
+  self.by_script[object] = errors.is_called_by_script()
   if kind == "state" and self.on_state then self.on_state(object, #self.made.state) end
   return object
 end

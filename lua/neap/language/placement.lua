@@ -26,7 +26,7 @@ local OVERHANG = 0.75 -- Of the file's last spacing. Half would do if cells were
 ---The points of a field along an axis.
 ---@class neap.FieldAxis
 ---@field name string
----@field count integer
+---@field length integer
 ---@field first number
 ---@field spacing number
 ---@field cells integer
@@ -44,8 +44,8 @@ end
 ---@param given neap.FileAxis
 ---@param own neap.FieldAxis
 ---@return boolean
-local function is_same(given, own)
-  if given.length ~= own.count then return false end
+function placement.is_same(given, own)
+  if given.length ~= own.length then return false end
   if given[1] == given[#given] or is_indices(given) then return true end -- The first: none, one, or never written.
   local rounding = given.is_f32 and 2 ^ -23 * math.max(math.abs(given[1]), math.abs(given[#given])) or 0
   for n, value in ipairs(given) do
@@ -69,7 +69,7 @@ end
 ---@return boolean? wraps
 ---@return string? problem
 local function cover(given, own)
-  local count, period, last = #given, own.cells * own.spacing, own.first + (own.count - 1) * own.spacing
+  local count, period, last = #given, own.cells * own.spacing, own.first + (own.length - 1) * own.spacing
   for n = 2, count do
     local rises = given[n] > given[n - 1] and given[n] - given[n - 1] < math.huge
     if not rises then return nil, ("has coordinates along %s that neither rise nor fall"):format(own.name) end
@@ -91,12 +91,12 @@ local function cover(given, own)
     )
 end
 
----@param axes { name: string, length: integer?, count: integer? }[]
+---@param axes { name: string, length: integer }[]
 ---@return string
 local function shape_text(axes)
   local parts = {}
   for _, axis in ipairs(axes) do
-    table.insert(parts, 1, ("%s = %d"):format(axis.name, axis.length or axis.count))
+    table.insert(parts, 1, ("%s = %d"):format(axis.name, axis.length))
   end
   return table.concat(parts, ", ")
 end
@@ -114,7 +114,7 @@ function placement.find(field, component, path, variable)
     local origin, spacing = grid:on_map(axis)
     owns[axis] = {
       name = grids.axis_names[axis],
-      count = counts[axis],
+      length = counts[axis],
       first = origin + (field:face_axis(component) == axis and 0 or spacing / 2),
       spacing = spacing,
       cells = cells,
@@ -124,7 +124,7 @@ function placement.find(field, component, path, variable)
   local axes, self = native.netcdf_axes(path, variable, counts), { matches = true, face_axis = 0 }
   for axis, given in ipairs(axes) do
     local own, places, inset = owns[axis], {}, field:face_axis(component) == axis and 0.5 or 0
-    local matches, problem = is_same(given, own), nil
+    local matches, problem = placement.is_same(given, own), nil
     if matches then
       places.wraps = own.wraps
     elseif has_positions(given, own) then

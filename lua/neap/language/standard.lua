@@ -61,21 +61,17 @@ local function extend_math(name, on_tables)
   )
 end
 
----@param library string
----@param name string Of a function that gives another value each time.
----@param is_pure_with_arguments? boolean
-local function refuse_in_kernels(library, name, is_pure_with_arguments)
-  local plain = _G[library][name]
-  rawset(
-    _G[library],
-    name,
-    native.framed(function(...)
-      if native.is_tracing() and not (is_pure_with_arguments and select("#", ...) > 0) then
-        Captures.refuse_unrepeatable(("%s.%s"):format(library, name))
-      end
-      return plain(...)
-    end)
-  )
+---Makes one of Lua's functions first show its arguments to another.
+---@param library table
+---@param name string
+---@param look function
+function standard.precede(library, name, look)
+  local plain = library[name]
+  local function preceded(...)
+    look(...)
+    return plain(...)
+  end
+  rawset(library, name, native.framed(preceded))
 end
 
 ---Only the first rank's writing counts, as with `print`.
@@ -105,22 +101,18 @@ function standard.install()
       errors.refuse("math.%s does not take symbolic values; use %s", name, instead)
     end)
   end
-  refuse_in_kernels("math", "random")
-  refuse_in_kernels("io", "read")
-  refuse_in_kernels("os", "clock")
-  refuse_in_kernels("os", "time", true)
-
-  local plain_assert = assert
-  rawset(
-    _G,
-    "assert",
-    native.framed(function(value, ...)
-      if symbol.is_symbolic(value) then
-        errors.refuse "a symbolic value cannot be a Lua condition (assert): it differs from cell to cell"
+  for name, library in pairs { random = "math", read = "io", clock = "os", time = "os" } do
+    standard.precede(_G[library], name, function(date)
+      if native.is_tracing() and not (name == "time" and date) then
+        Captures.refuse_unrepeatable(("%s.%s"):format(library, name))
       end
-      return plain_assert(value, ...)
     end)
-  )
+  end
+  standard.precede(_G, "assert", function(value)
+    if symbol.is_symbolic(value) then
+      errors.refuse "a symbolic value cannot be a Lua condition (assert): it differs from cell to cell"
+    end
+  end)
   rawset(_G, "pairs", sorted_pairs)
   math.randomseed(0)
 end

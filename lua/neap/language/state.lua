@@ -21,7 +21,6 @@ local state = {}
 local State = { __name = "state", __neap = true }
 
 local CLOCK = { t = true, dt = true, step = true }
-local FIELD_KEYS = { "start", table.unpack(boundary.keys) }
 
 ---@param value any
 ---@return neap.Scope?
@@ -67,6 +66,23 @@ function state.of(scope)
   return setmetatable({ _scope = scope, _vocabulary = scope.vocabulary, grid = grid, vars = {} }, State)
 end
 
+---Each component by the name that files give it, as { field, component, the field's name }.
+---@param fields table<string, neap.Field>
+---@return table<string, table>
+function state.components(fields)
+  local found = {}
+  for name, each in pairs(fields) do
+    for component in ipairs(each.handles) do
+      local stored = each:component_name(component, name)
+      if found[stored] then
+        errors.refuse("the fields '%s' and '%s' would both be stored as '%s'", found[stored][3], name, stored)
+      end
+      found[stored] = { each, component, name }
+    end
+  end
+  return found
+end
+
 ---The field that a name such as `h`, `u` or `u_x` stands for, and the component if it names one.
 ---@param scope neap.Scope
 ---@param wanted string
@@ -74,17 +90,13 @@ end
 ---@return string name
 ---@return integer? component
 function state.find_field(scope, wanted, place)
-  local names = {}
-  for name, each in pairs(scope.fields) do
-    if name == wanted then return name end
-    table.insert(names, name)
-    for n in ipairs(each.shape == "scalar" and {} or each.handles) do
-      if each:component_name(n, name) == wanted then return name, n end
-      table.insert(names, each:component_name(n, name))
-    end
+  if rawget(scope.fields, wanted) then return wanted end
+  local components = state.components(scope.fields)
+  if not components[wanted] then
+    local names = check.names(check.merge(components, scope.fields))
+    errors.refuse_at(place or errors.caller(), "%s", check.unknown("field", wanted, names))
   end
-  errors.refuse_at(place or errors.caller(), "%s", check.unknown("field", wanted, names))
-  return wanted
+  return components[wanted][3], components[wanted][2]
 end
 
 ---How often a state's fields have been written.
@@ -188,35 +200,23 @@ function state.has_keys(entry)
   return type(entry) == "table" and not getmetatable(entry) and check.names(entry)[1] ~= nil
 end
 
----A field's entry is its start value, or a table of that and its boundaries.
+---A field's entry is its start value or its type, or a table of those and its boundaries.
 ---@param entry any
 ---@param name string
+---@param kind neap.Vocabulary
+---@param side_keys string[]
 ---@return any start
 ---@return table sides
-local function split_entry(entry, name)
+function state.split_entry(entry, name, kind, side_keys)
+  if field.is_type(entry) then entry = { type = entry } end
   if type(entry) ~= "table" or getmetatable(entry) or symbol.is_list(entry) and not check.names(entry)[1] then
     return entry or 0, {}
   end
-  check.keys(entry, FIELD_KEYS, ("the field '%s'"):format(name))
-  local sides = {}
-  for _, key in ipairs(boundary.keys) do
-    sides[key] = entry[key]
-  end
+  check.keys(entry, { "start", "type", table.unpack(side_keys) }, ("the field '%s'"):format(name))
+  check.that(entry.type == nil or entry.type == kind.fields[name], "type", "the one that the kind gives", entry.type)
+  local sides = check.merge({}, entry)
+  sides.start, sides.type = nil, nil
   return entry.start or 0, sides
-end
-
----@param scope neap.Scope
-local function check_component_names(scope)
-  local owners = {}
-  for name, each in pairs(scope.fields) do
-    for component in ipairs(each.handles) do
-      local stored = each:component_name(component, name)
-      if owners[stored] then
-        errors.refuse("the fields '%s' and '%s' would both be stored as '%s'", owners[stored], name, stored)
-      end
-      owners[stored] = name
-    end
-  end
 end
 
 ---@param kind neap.Kind
@@ -242,10 +242,10 @@ function state.new(kind, grid, spec)
     end
     scope.fields[name] = own[name] or spec[name]
   end
-  check_component_names(scope)
+  state.components(scope.fields) -- Refuses two of one name.
   require_memory(kind, scope, own)
   for name, each in pairs(own) do
-    local start, sides = split_entry(spec[name], name)
+    local start, sides = state.split_entry(spec[name], name, kind, boundary.keys)
     boundary.attach(each, sides)
     each:set(start)
   end

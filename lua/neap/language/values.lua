@@ -66,18 +66,6 @@ function values.kind(grid, given, parent, set)
   return kinds.new { extends = parent --[[@as neap.Kind?]], fields = fields, params = params }
 end
 
----@param entry any
----@return any
-local function without_type(entry)
-  if field.is_type(entry) then return nil end
-  if not has_keys(entry) then return entry end
-  local rest = {}
-  for key, value in pairs(entry) do
-    if key ~= "type" then rest[key] = value end
-  end
-  return rest
-end
-
 ---@param on neap.Grid|neap.State A state's fields and parameters are shared with the new one.
 ---@param given table<string, any>
 ---@param declare? fun(kind: neap.Kind) The kernels that it declares count when the state is refused for its size.
@@ -88,14 +76,10 @@ function values.state(on, given, declare)
   check.that(has_keys(given) and not given[1], "the second argument of neap.state", "a table of values by name", given)
   check.that(declare == nil or type(declare) == "function", "the third argument of neap.state", "a function", declare)
   if base and base.extend then return base.extend(base, given) end
-  local grid, spec = base and base.grid or on --[[@as neap.Grid]], {}
-  if base then check.merge(spec, base.fields, base.params) end
-  for name, value in pairs(given) do
-    spec[name] = without_type(value)
-  end
+  local grid = base and base.grid or on --[[@as neap.Grid]]
   local kind = values.kind(grid, given, base and base.vocabulary)
   if declare then declare(kind) end
-  return kind:on(grid, spec)
+  return kind:on(grid, check.merge({}, base and base.fields, base and base.params, given))
 end
 
 return values

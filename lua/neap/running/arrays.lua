@@ -3,6 +3,8 @@ local check = require "neap.check"
 local errors = require "neap.errors"
 local fields_file = require "neap.running.output.fields_file"
 local native = require "neap.native"
+local placement = require "neap.language.placement"
+local states = require "neap.language.state"
 
 local arrays = {}
 
@@ -13,8 +15,6 @@ local arrays = {}
 ---@field coordinates? table<integer, number[]> By the place of a dimension in `shape`.
 ---@field is_optional? boolean It comes from a set, as in a file, of which the model takes what it can.
 local Array = { __name = "array", __neap = true }
-
-local CELLS_OFF = 1e-3
 
 ---@param spec table
 ---@return neap.Array
@@ -27,19 +27,6 @@ function arrays.is(value) return getmetatable(value) == Array end
 ---@param values any[]
 ---@return string
 local function tuple(values) return "(" .. table.concat(values, ", ") .. (#values == 1 and ",)" or ")") end
-
----@param positions number[]
----@param first number
----@param spacing number
----@return boolean
-local function is_ladder(positions, first, spacing)
-  for n, position in ipairs(positions) do
-    local wanted = first + (n - 1) * spacing
-    local is_near = math.abs(position - wanted) <= CELLS_OFF * spacing + 1.2e-7 * math.abs(wanted)
-    if not is_near then return false end
-  end
-  return true
-end
 
 ---@param array neap.Array
 ---@param variable table As a file would describe the component.
@@ -54,7 +41,7 @@ local function check_placement(array, variable)
   end
   for n, positions in pairs(array.coordinates or {}) do
     local axis = variable[#variable + 1 - n]
-    if not (is_ladder(positions, axis.first, axis.spacing) or is_ladder(positions, 0, 1)) then
+    if not placement.is_same(check.merge({ length = #positions, is_f32 = true }, positions), axis) then
       errors.refuse_at(
         nil,
         "'%s' has %s from %.9g to %.9g, but the grid's %s runs evenly from %.9g to %.9g; interpolate it first",
@@ -120,10 +107,7 @@ end
 ---@param name string
 ---@param field neap.Field
 function arrays.refuse_whole(name, field)
-  local parts = {}
-  for component in ipairs(field.handles) do
-    parts[component] = field:component_name(component, name)
-  end
+  local parts = check.names(states.components { [name] = field })
   errors.refuse_at(nil, "'%s' has components; give an array for each by its name: %s", name, table.concat(parts, ", "))
 end
 
@@ -132,16 +116,17 @@ function arrays.refuse_kept(name)
   errors.refuse_at(nil, "'%s' follows from the model's geometry, and cannot be set", name)
 end
 
----Adds the arrays among some start values to what else starts a field.
+---What gives a field its part of some start values.
 ---@param start table<string, any> Arrays go by the names of components, and numbers may.
 ---@param name string
 ---@param field neap.Field
 ---@param is_kept boolean
----@param earlier? function
+---@param otherwise? function Starts it, unless there is a value for the whole field.
 ---@return function? loader
-function arrays.loader(start, name, field, is_kept, earlier)
+function arrays.loader(start, name, field, is_kept, otherwise)
   if field.shape ~= "scalar" and arrays.is(start[name]) then arrays.refuse_whole(name, field) end
-  local given = {}
+  local whole, given = not arrays.is(start[name]) and start[name], {}
+  local earlier = whole and function() field:set(whole) end or otherwise
   for component in ipairs(field.handles) do
     local array = start[field:component_name(component, name)]
     if arrays.is(array) and is_kept and not array.is_optional then arrays.refuse_kept(name) end
@@ -157,24 +142,11 @@ function arrays.loader(start, name, field, is_kept, earlier)
   end
 end
 
----Each component by its name, as { field, component, the field's name }.
----@param fields table<string, neap.Field>
----@return table<string, table>
-function arrays.components(fields)
-  local found = {}
-  for name, field in pairs(fields) do
-    for component in ipairs(field.handles) do
-      found[field:component_name(component, name)] = { field, component, name }
-    end
-  end
-  return found
-end
-
 ---Refuses start values that no field takes.
 ---@param start table<string, any>
 ---@param fields table<string, neap.Field>
 function arrays.check_names(start, fields)
-  local components, unused, is_used = arrays.components(fields), nil, false
+  local components, unused, is_used = states.components(fields), nil, false
   for name, value in pairs(start) do
     if arrays.is(value) and value.is_optional and not components[name] then
       unused = name

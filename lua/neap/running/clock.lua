@@ -89,7 +89,9 @@ function Clock:choose()
   end
   self.run:set_clock(self.t, dt)
   self:check_followers_last()
-  if self.limits:has_tests_due() and not self:is_at_end() then self:test_limits() end
+  for _, watch in ipairs(self.limits.now_and_then) do
+    if self.run.step % watch.limit.every == 0 and not self:is_at_end() then self:test_limit(watch) end
+  end
 end
 
 ---Refuses a time series that ends before the run does, as soon as that is known.
@@ -104,10 +106,12 @@ function Clock:check_followers_last()
 end
 
 ---With the step that will be taken, which may be shorter than the one that was asked for.
-function Clock:test_limits()
+---@param watch neap.FunctionWatch
+function Clock:test_limit(watch)
   local dt, target = self.run.dt, not self.is_fixed and self:target() or math.huge
   self.run:set_clock(self.t, math.min(dt, target - self.t))
-  self.limits:test_due()
+  watch:evaluate()
+  watch:judge()
   self.run:set_clock(self.t, dt)
 end
 

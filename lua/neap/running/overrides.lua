@@ -93,9 +93,8 @@ function Overrides:take(state, own)
   local plan = settings.init and plan_init(state, own, settings)
   self.plans[number] = plan or false
   for name, field in pairs(fields) do
-    local value, file = (settings.start or {})[name], own.mask and start_file.unmasked(field)
-    local loader = value and not arrays.is(value) and function() field:set(value) end
-      or plan and plan.loaders[name]
+    local file = own.mask and start_file.unmasked(field)
+    local loader = plan and plan.loaders[name]
       or file and function()
         field:set(0)
         field:set(file)
@@ -157,15 +156,10 @@ end
 ---@param plan neap.InitPlan
 ---@param fields table<string, neap.Field>
 local function report(plan, fields)
-  local wanted, unused, is_used = {}, {}, false
-  for name, field in pairs(fields) do
-    for component in ipairs(field.handles) do
-      wanted[#wanted + 1] = field:component_name(component, name)
-      is_used = is_used or plan.variables[wanted[#wanted]] ~= nil
-    end
-  end
+  local wanted, unused, is_used = check.names(states.components(fields)), {}, false
   for variable in pairs(plan.variables) do
-    unused[#unused + 1] = not check.find(wanted, variable) and variable or nil
+    local is_wanted = check.find(wanted, variable) ~= nil
+    unused[#unused + 1], is_used = not is_wanted and variable or nil, is_used or is_wanted
   end
   if not is_used then
     local held = unused[1] and table.concat(unused, ", ") or "no variables"

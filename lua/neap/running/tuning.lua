@@ -63,20 +63,10 @@ end
 ---@param name string
 ---@param field neap.Field
 function Tuning:field(name, field)
-  local start = self.run.settings.start or {}
-  local loader = start[name] and not arrays.is(start[name]) and function() field:set(start[name]) end or nil
+  local loader = arrays.loader(self.run.settings.start or {}, name, field, false)
   check.that(not field.was_read, name, "a field that has not been read yet", field)
   self.names[name], self.fields[name] = true, field
-  field.pending = self:following(name, field, arrays.loader(start, name, field, false, loader)) or field.pending
-end
-
----@return boolean
-local function is_called_by_script()
-  for level = 3, math.huge do
-    local source = debug.getinfo(level, "S").source
-    if source ~= "=[C]" and not source:find "^@lua/neap/language/" then return not errors.is_library(source) end
-  end
-  return false
+  field.pending = self:following(name, field, loader) or field.pending
 end
 
 ---Sees each value that a parameter is given while the model is built.
@@ -87,7 +77,7 @@ function Tuning:on_set(parameter, value)
   if not self.numbers[parameter] then
     self.count, self.numbers[parameter] = self.count + 1, self.count + 1
     local name = parameter.name
-    if name ~= "parameter" and name ~= "colour" and is_called_by_script() then
+    if name ~= "parameter" and name ~= "colour" and errors.is_called_by_script() then
       self.own[name] = self.own[name] == nil and parameter
     end
   end
@@ -141,9 +131,10 @@ function Tuning.tunable(name, value)
   check.name(name, "parameter")
   check.that(check.is_finite(value) or fields.is(value), name, "a finite number or a field", value)
   local tuning = context.current().tuning
-  if tuning and is_called_by_script() then tuning.scripts[name] = true end
+  local is_scripts = tuning and errors.is_called_by_script()
+  if tuning and is_scripts then tuning.scripts[name] = true end
   -- A name that the script has used stays its own.
-  if tuning and (tuning.scripts[name] or tuning.own[name]) and not is_called_by_script() then return value end
+  if tuning and (tuning.scripts[name] or tuning.own[name]) and not is_scripts then return value end
   return tuning and (fields.is(value) and tuning.field or tuning.value)(tuning, name, value) or value
 end
 

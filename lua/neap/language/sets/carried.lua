@@ -24,14 +24,9 @@ end
 ---@param state neap.State
 ---@param sets table<string, neap.State>
 local function check_names(state, sets)
-  local is_taken = { time = true, centred = true }
+  local is_taken = check.merge({ time = true, centred = true }, states.components(state._scope.fields))
   for _, axis in ipairs(grids.axis_names) do
     is_taken[axis], is_taken[axis .. "_face"] = true, true
-  end
-  for name, field in pairs(state._scope.fields) do
-    for n in ipairs(field.handles) do
-      is_taken[field:component_name(n, name)] = true
-    end
   end
   for name, set in pairs(sets) do
     for _, column in ipairs { { name = name }, table.unpack(carried.columns(name, set)) } do

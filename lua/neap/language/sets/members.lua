@@ -29,24 +29,9 @@ end
 function members.widen(base, vocabulary)
   local scope = { grid = base.grid, line = base.line, list = base.list, restarts = base.restarts }
   scope.vocabulary, scope.update, scope.mover, scope.extend = vocabulary, base.update, base.mover, members.extend
-  for _, group in ipairs { "fields", "params" } do
-    scope[group] = {}
-    for name, value in pairs(base[group]) do
-      scope[group][name] = value
-    end
-  end
-  setmetatable(scope.fields, field.with_companions)
+  scope.fields = setmetatable(check.merge({}, base.fields), field.with_companions)
+  scope.params = check.merge({}, base.params)
   return scope
-end
-
----@param entry any
----@param name string
----@return any
-local function start_of(entry, name)
-  if field.is_type(entry) then return 0 end
-  if not states.has_keys(entry) then return entry end
-  check.keys(entry, { "type", "start" }, ("the field '%s'"):format(name))
-  return entry.start or 0
 end
 
 ---Functions run as kernels, so that they can read the grid's fields.
@@ -93,7 +78,8 @@ function members.extend(base, given)
       scope.fields[name] = value
     else
       if kind.fields[name].on_faces then errors.refuse("'%s' belongs to a set, so it cannot lie on faces", name) end
-      own[name], scope.fields[name] = start_of(value, name), field.new(name, kind.fields[name], kind, scope)
+      own[name] = states.split_entry(value, name, kind, {})
+      scope.fields[name] = field.new(name, kind.fields[name], kind, scope)
       scope.fields[name]:discard()
     end
   end

@@ -1,24 +1,21 @@
 -- Restores a checkpoint of format 1. It lists fields, parameters and states in the order of their making, the
--- library's among the script's. Where the library now makes others, only the script's come back.
+-- library's among the script's. Only the script's come back, and a method starts again from those.
 local Survey = require "neap.running.checkpoint.format_1_values"
 local check = require "neap.check"
 local errors = require "neap.errors"
 local fields_file = require "neap.running.output.fields_file"
-local native = require "neap.native"
 
----Names a list's members NAME.1, NAME.2 and so on.
+---Groups a list's members by name.
 ---@param list { name: string }[]
----@param own? table<any, string> These have a name already.
----@return table<string, any> members
----@return table<string, integer> counts
-local function numbered(list, own)
-  local members, counts = {}, {}
+---@param left_out? table<any, any>
+---@return table<string, any[]>
+local function by_name(list, left_out)
+  local groups = {}
   for _, member in ipairs(list) do
-    local name = own and own[member]
-    counts[member.name] = (counts[member.name] or 0) + (name and 0 or 1)
-    members[name or member.name .. "." .. counts[member.name]] = member
+    groups[member.name] = groups[member.name] or {}
+    if not (left_out or {})[member] then table.insert(groups[member.name], member) end
   end
-  return members, counts
+  return groups
 end
 
 ---The script's objects have kept their order among themselves, so each can be given its old number.
@@ -47,36 +44,31 @@ local function renumber(run, survey, values)
   return found
 end
 
----@param fields table<string, neap.Field>
----@param record table
----@param path string
----@param nodes table What the steps reach.
----@return boolean
-local function has_same_fields(fields, record, path, nodes)
-  local variables = native.netcdf_variables(path)
-  for name, saved in pairs(record.fields) do
-    local field = fields[name]
-    local count = field and field.shape == "components" and saved.is_held and #field.handles
-    if not field or count and (not variables[name .. "_" .. count] or variables[name .. "_" .. count + 1]) then
-      return false
+---The library may have made another number of one name, so the script's are counted from whichever end they reach.
+---@param group any[]
+---@param n integer
+---@param old_count integer
+---@param is_wanted fun(object: any): any
+---@return integer
+---@return boolean is_sure
+local function old_place(group, n, old_count, is_wanted)
+  local is_first, is_last = true, true
+  for m, other in ipairs(group) do
+    if not is_wanted(other) then
+      is_first, is_last = is_first and m > n, is_last and m < n
     end
   end
-  for name, field in pairs(fields) do
-    if nodes[field] and not record.fields[name] then return false end
-  end
-  return true
+  return is_last and not is_first and old_count - #group + n or n, old_count == #group or is_first ~= is_last
 end
 
----A terrain now makes other states before the water's, which was the only one of the library's to have `vars`.
----@param state neap.State
+---Of the states that the script does not hold, the model's is the first to have had `vars`.
 ---@param values table
----@param scripts table<integer, neap.State> Those that the script holds.
----@return integer
-local function old_number(state, values, scripts)
-  for n, vars in ipairs(state.grid.map and values.vars or {}) do
+---@param scripts table<integer, neap.State> Those that it holds.
+---@return integer?
+local function old_number(values, scripts)
+  for n, vars in ipairs(values.vars) do
     if not scripts[n] and values.tables[vars.table].keys[1] ~= nil then return n end
   end
-  return check.find(state.grid.run.made.state, state) --[[@as integer]]
 end
 
 ---@param checkpoints neap.Checkpoints
@@ -90,34 +82,43 @@ return function(checkpoints, record, path)
   for name, field in pairs(model.state._scope.fields) do
     own[field] = name
   end
-  local survey, fields, field_counts = Survey.new(run, model), numbered(run.made.field, own)
-  local is_alike = has_same_fields(fields, record, path, nodes) and #record.values.vars == #run.made.state
-  local function is_wanted(object) return is_alike or nodes[object] and nodes[object].is_users end
-
-  local stored, stored_counts = numbered(record.parameters)
-  local parameters, counts = numbered(run.made.parameter)
-  for name, parameter in pairs(parameters) do
-    -- A flow's own parameters have no names, but come before its method's.
-    local is_sure = counts[parameter.name] == stored_counts[parameter.name] and is_wanted(parameter)
-      or nodes[parameter] and nodes[parameter].is_users
-    if is_sure and stored[name] then run.runtime:set(parameter.handle, stored[name].value) end
-  end
+  local function is_wanted(object) return run.by_script[object] or nodes[object] and nodes[object].is_users end
+  local survey, stored = Survey.new(run, model), by_name(record.parameters)
   local held = renumber(run, survey, record.values)
+
+  for name, group in pairs(by_name(run.made.parameter)) do
+    for n, parameter in ipairs(group) do
+      -- A flow's own parameters have no names, but come before its method's.
+      local saved = stored[name] and stored[name][old_place(group, n, #stored[name], is_wanted)]
+      if saved and is_wanted(parameter) then run.runtime:set(parameter.handle, saved.value) end
+    end
+  end
   for number, parameter in pairs(held.parameter) do
     run.runtime:set(parameter.handle, record.parameters[number].value)
   end
 
-  for name, field in pairs(fields) do
-    local saved = is_wanted(field) and record.fields[name]
-    if saved and not own[field] and record.fields[field.name .. "." .. field_counts[field.name] + 1] then
-      errors.refuse("it has several fields called '%s', which this version cannot tell apart", field.name)
+  local variables = check.merge({}, own)
+  for name, group in pairs(by_name(run.made.field, own)) do
+    local count = 0
+    while record.fields[name .. "." .. count + 1] do
+      count = count + 1
     end
-    if saved then
-      field.edits, field.deferred = is_alike and saved.edits or field.edits + 1, false
-      field:discard()
-      if saved.is_held then fields_file.read(field, path, name) end
+    for n, field in ipairs(count > 0 and group or {}) do
+      local place, is_sure = old_place(group, n, count, is_wanted)
+      if is_wanted(field) and not is_sure then
+        errors.refuse("it has several fields called '%s', which this version cannot tell apart", name)
+      end
+      variables[field] = is_wanted(field) and name .. "." .. place or nil
     end
   end
-  if not survey.held[model.state] then held.state[old_number(model.state, record.values, held.state)] = model.state end
-  survey:restore(record.values, is_alike and run.made.state or held.state)
+  for _, field in ipairs(run.made.field) do
+    local saved = record.fields[variables[field]]
+    -- One more edit than the new model has seen tells a method to load it.
+    if saved then
+      fields_file.restore(field, math.max(saved.edits, field.edits + 1), path, saved.is_held and variables[field])
+    end
+  end
+  local number = not survey.held[model.state] and old_number(record.values, held.state)
+  if number then held.state[number] = model.state end
+  survey:restore(record.values, held.state)
 end

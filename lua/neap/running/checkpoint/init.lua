@@ -1,10 +1,9 @@
 -- All that a run needs to go on with the same bits, in one NetCDF file. docs/formats.md describes it.
 local errors = require "neap.errors"
 local fields_file = require "neap.running.output.fields_file"
+local files = require "neap.running.checkpoint.files"
 local identity = require "neap.running.checkpoint.identity"
-local inputs = require "neap.running.checkpoint.inputs"
 local lists = require "neap.language.sets.list"
-local logs = require "neap.running.checkpoint.logs"
 local native = require "neap.native"
 local readings = require "neap.running.checkpoint.readings"
 local restore_format_1 = require "neap.running.checkpoint.format_1"
@@ -27,7 +26,7 @@ local FORMAT = 3
 ---@param picture any What the animation shows.
 ---@return neap.Checkpoints
 function Checkpoints.new(run, model, when, picture)
-  logs.settle(run)
+  files.settle(run)
   local own, reach = identity.take(run, model, when, picture)
   return setmetatable({ run = run, model = model, identity = own, reach = reach }, Checkpoints)
 end
@@ -68,7 +67,7 @@ function Checkpoints:take()
   end
   local changes, new, doubt = self.reach:changes()
   local record = { identity = self.identity, changes = changes, doubt = doubt, fields = {}, readings = run.readings }
-  record.inputs, record.logs = inputs.digests(run.inputs), logs.lengths(run.logs)
+  record.inputs, record.logs = files.digests(run.inputs), files.lengths(run.logs)
   local snapshot = { record = record, fields = {} }
   self:add_fields(snapshot, table.move(new, 1, #new, #nodes + 1, nodes))
   record.step, record.draws, record.random = run.step, run.runtime:describe().draws, readings.random_state()
@@ -124,7 +123,7 @@ end
 ---@param is_older? boolean Only the script's own values come back, and a method starts again from those.
 function Checkpoints:put_back(record, path, is_older)
   local function is_wanted(node, was)
-    if is_older then return node.is_users end
+    if is_older then return node.is_users or self.run.by_script[node.value] end
     return node.is_new or self.identity.stepping[node.name] == node.digest or was == node.digest
   end
   local nodes = revive(self.reach, record.changes, is_wanted)
@@ -133,9 +132,7 @@ function Checkpoints:put_back(record, path, is_older)
       local node = nodes[name]
       local field = node and node.kind == "field" and is_wanted(node, saved.was) and node.value
       if field and field.grid.is_list == are_listed then
-        field.edits, field.deferred = is_older and field.edits + 1 or saved.edits, false
-        field:discard()
-        if saved.variable then fields_file.read(field, path, saved.variable) end
+        fields_file.restore(field, is_older and field.edits + 1 or saved.edits, path, saved.variable)
         if field.grid.cell_count == 0 then field:set(0) end
       end
     end
@@ -168,7 +165,7 @@ function Checkpoints:restore(path)
     difference, is_older = self:difference(earlier)
   end
   run.inputs = record.inputs or {}
-  difference = difference or inputs.changed(run.inputs)
+  difference = difference or files.changed(run.inputs)
   if difference then
     errors.refuse("cannot resume from %s: %s. Undo that, or start a new run in another folder", path, difference)
   end
@@ -179,7 +176,7 @@ function Checkpoints:restore(path)
       .. "methods and defaults"
     errors.note(message, path)
   end
-  logs.cut_back(run.logs, record.logs or {})
+  files.cut_back(run.logs, record.logs or {})
   readings.random_state(record.random)
   run.step = record.step
   run.runtime:begin_step(record.step, record.draws)

@@ -19,9 +19,9 @@ local function chain(digest, block) return native.hash(digest .. block) end
 
 ---@param series neap.Series
 ---@param mark? neap.JournalMark
----@param place fun(): string Gives the file's path.
+---@param path string
 ---@return { names: string[], columns: table, journal?: neap.JournalMark }
-function journal.save(series, mark, place)
+function journal.save(series, mark, path)
   mark = mark or { rows = 0, bytes = 0, digest = 0 }
   local rows, latest, none = #series.columns.step, {}, {}
   for name, column in pairs(series.columns) do
@@ -29,7 +29,7 @@ function journal.save(series, mark, place)
   end
   if rows - mark.rows > MOST_ROWS_IN_A_CHECKPOINT then
     local block = ("<s8"):pack(serial.encode(latest))
-    write_at(place(), mark.bytes, block)
+    write_at(path, mark.bytes, block)
     mark, latest = { rows = rows, bytes = mark.bytes + #block, digest = chain(mark.digest, block) }, none
   end
   return { names = series.names, columns = latest, journal = mark.rows > 0 and mark or nil }
@@ -42,17 +42,17 @@ end)
 
 ---@param series neap.Series
 ---@param saved table From journal.save.
----@param place fun(): string
-function journal.restore(series, saved, place)
+---@param path string
+function journal.restore(series, saved, path)
   local mark, blocks = saved.journal, {}
   if mark then
-    local bytes, at, digest = read(place(), mark.bytes), 1, 0
+    local bytes, at, digest = read(path, mark.bytes), 1, 0
     while at <= #bytes do
       local is_whole, block, after = pcall(string.unpack, "<s8", bytes, at)
       if not is_whole then break end
       blocks[#blocks + 1], digest, at = serial.decode(block), chain(digest, bytes:sub(at, after - 1)), after
     end
-    if digest ~= mark.digest then errors.refuse("%s, a part of the checkpoint, is missing or damaged", place()) end
+    if digest ~= mark.digest then errors.refuse("%s, a part of the checkpoint, is missing or damaged", path) end
   end
   blocks[#blocks + 1] = saved.columns
   series.names, series.columns, series.is_restored = saved.names, {}, true

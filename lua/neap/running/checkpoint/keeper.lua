@@ -53,11 +53,6 @@ function Keeper.recall(how)
   how.readings, how.logs = record.readings, record.logs
 end
 
----@return fun(): string
-function Keeper:journal_place()
-  return function() return self.recorder.folder:place(Folder.journal) end
-end
-
 ---Restores the model, if the folder has a checkpoint. An attempt that died before its first is simply replaced.
 ---@return table? progress
 function Keeper:resume()
@@ -71,7 +66,7 @@ function Keeper:resume()
   end)
   if not recorder.folder.has_checkpoint then return nil end
   local saved = self.checkpoints:restore(recorder.folder:place(Folder.checkpoint))
-  journal.restore(recorder.series, saved.series, self:journal_place())
+  journal.restore(recorder.series, saved.series, recorder.folder:place(Folder.journal))
   recorder.frames = saved.frames
   if saved.same_picture then recorder.pictures.film = saved.film end
   self.step, self.journal = self.run.step, saved.series.journal
@@ -104,7 +99,7 @@ function Keeper:write(progress)
   local doubt = snapshot.record.doubt
   if doubt and not self.is_lasting then return doubt end
   progress.loop.checkpoint_every, progress.frames, progress.film = self.every, recorder.frames, recorder.pictures.film
-  progress.series = journal.save(recorder.series, self.journal, self:journal_place())
+  progress.series = journal.save(recorder.series, self.journal, recorder.folder:place(Folder.journal))
   -- One that can be resumed is never given up for one that cannot.
   local path = recorder.folder:place(doubt and self.step and Folder.latest or Folder.checkpoint)
   self.checkpoints:write(snapshot, path, progress)

@@ -174,7 +174,7 @@ function describe.opaque(node, reach)
   return {}
 end
 
--- A file that is read goes back to its place. Those that are only written are for logs.lua.
+-- A file that is read goes back to its place. Those that are only written are for files.lua.
 function describe.file(node, reach)
   local file = node.value
   if io.type(file) == "closed file" then return { is_closed = true } end

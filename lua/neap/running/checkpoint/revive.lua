@@ -2,6 +2,7 @@
 -- Tables are refilled in place, so whatever else holds them sees the values too.
 local boundary = require "neap.language.boundary"
 local bytecode = require "neap.running.checkpoint.bytecode"
+local check = require "neap.check"
 local errors = require "neap.errors"
 local fields = require "neap.language.field"
 local grids = require "neap.language.grid"
@@ -138,12 +139,7 @@ end
 ---Other objects hold the shell already.
 ---@param shell table
 ---@param object table
-local function become(shell, object)
-  for key, value in next, object do
-    shell[key] = value
-  end
-  setmetatable(shell, getmetatable(object))
-end
+local function become(shell, object) setmetatable(check.merge(shell, object), getmetatable(object)) end
 
 function Revival:make_shells()
   local shells = self.shells

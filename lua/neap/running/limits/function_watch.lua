@@ -1,6 +1,6 @@
 -- Works out a limit that is a Lua function, and decides which of its values a step really used. A step may set
 -- parameters between its kernels, so the value that it starts with may be left over from the last one.
-local CellLimit = require "neap.language.cell_limit"
+local CellLimit = require "neap.running.limits.cell_limit"
 local check = require "neap.check"
 local errors = require "neap.errors"
 local states = require "neap.language.state"
@@ -94,12 +94,6 @@ function FunctionWatch:judge()
     self.limit.at_most,
     self.limit.remedy
   )
-end
-
----On the values as they stand between two steps.
-function FunctionWatch:test()
-  self:evaluate()
-  self:judge()
 end
 
 function FunctionWatch:before_step()

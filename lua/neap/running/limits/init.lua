@@ -1,14 +1,20 @@
 -- Holds a model to its limits in every step. While the model steps, this sees each kernel before it is queued, so a
 -- limit is judged with the dt and the parameters that the kernel gets.
-local CellLimit = require "neap.language.cell_limit"
-local CellWatch = require "neap.running.limits.cell_watch"
+local CellLimit = require "neap.running.limits.cell_limit"
 local FunctionWatch = require "neap.running.limits.function_watch"
 local Pass = require "neap.running.limits.pass"
+
+---The passes that stand for a call when these limits on cells are due.
+---@class neap.Variant
+---@field [integer] neap.CellLimit
+---@field [neap.CellLimit] neap.Variant With one more.
+---@field before? neap.Binding[]
+---@field instead? neap.Binding
 
 ---@class neap.Limits
 ---@field run neap.Context
 ---@field model neap.Model
----@field on_cells neap.CellWatch[]
+---@field on_cells neap.CellLimit[]
 ---@field functions neap.FunctionWatch[]
 ---@field now_and_then neap.FunctionWatch[] Those with `every`.
 ---@field passes table<neap.Binding, neap.Pass>
@@ -25,7 +31,7 @@ function Limits.new(run, model)
     local state = limit.state or model.state
     local on_cells = not limit.every and CellLimit.of(limit, state)
     if on_cells then
-      table.insert(self.on_cells, CellWatch.new(run, on_cells))
+      table.insert(self.on_cells, on_cells)
     else
       local watch = FunctionWatch.new(run, limit, state, model.place)
       table.insert(limit.every and self.now_and_then or self.functions, watch)
@@ -38,10 +44,8 @@ end
 ---@return neap.Pass
 function Limits:describe(binding)
   local pass = Pass.new(binding)
-  for _, watch in ipairs(self.on_cells) do
-    if watch:concerns(pass) then
-      table.insert(pass.watches, { watch = watch, other_fields = watch:other_fields(pass) })
-    end
+  for _, limit in ipairs(self.on_cells) do
+    if limit:concerns(pass) then table.insert(pass.on_cells, limit) end
   end
   self.passes[binding] = pass
   return pass
@@ -55,28 +59,21 @@ function Limits:on_pass(binding)
   for n = 1, #functions do
     functions[n]:before_pass(pass)
   end
-  local variant, watches = pass.plain, pass.watches
-  for n = 1, #watches do
-    local watch, other_fields = watches[n].watch, watches[n].other_fields
-    if watch:claim(pass, other_fields) then variant = variant[watch.limit] or Pass.extend(variant, watch.limit) end
+  local variant, on_cells = pass.variants, pass.on_cells
+  for n = 1, #on_cells do
+    local limit = on_cells[n]
+    if limit:claim(pass) then
+      variant[limit] = variant[limit] or table.move(variant, 1, #variant, 1, { [#variant + 1] = limit })
+      variant = variant[limit]
+    end
   end
-  return pass:begin(variant)
-end
-
----Whether any limit with `every` is to be tested before the next step.
----@return boolean
-function Limits:has_tests_due()
-  local watches = self.now_and_then
-  for n = 1, #watches do
-    if self.run.step % watches[n].limit.every == 0 then return true end
+  if not variant.before then
+    variant.before, variant.instead = CellLimit.join(binding, variant, pass.uses)
   end
-  return false
-end
-
-function Limits:test_due()
-  for _, watch in ipairs(self.now_and_then) do
-    if self.run.step % watch.limit.every == 0 then watch:test() end
+  for n = 1, #variant.before do
+    variant.before[n]:queue()
   end
+  return variant.instead
 end
 
 ---Takes the model's step. The run's step, t and dt must already be set.

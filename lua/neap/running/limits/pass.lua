@@ -1,26 +1,18 @@
 -- What a kernel's call has to do with limits: the fields and parameters that it uses.
-local CellLimit = require "neap.language.cell_limit"
-
----The passes that stand for a call when some limits on cells are due.
----@class neap.Variant
----@field limits neap.CellLimit[]
----@field before? neap.Binding[]
----@field instead? neap.Binding
----@field [neap.CellLimit] neap.Variant With one more.
 
 ---@class neap.Pass
 ---@field binding neap.Binding
 ---@field uses table<neap.Parameter, neap.Parameter> To itself or, for one of a state that the call replaces, to that.
 ---@field reads table<neap.Field, boolean>
----@field plain neap.Variant
----@field watches { watch: neap.CellWatch, other_fields: neap.Field[] }[] The limits on cells that it has to do with.
+---@field on_cells neap.CellLimit[] Those that it has to do with.
+---@field variants neap.Variant
 local Pass = {}
 Pass.__index = Pass
 
 ---@param binding neap.Binding
 ---@return neap.Pass
 function Pass.new(binding)
-  local self, scope = { binding = binding, uses = {}, reads = {}, watches = {}, plain = { limits = {} } }, binding.scope
+  local self, scope = { binding = binding, uses = {}, reads = {}, on_cells = {}, variants = {} }, binding.scope
   for _, name in ipairs(binding.trace.params) do
     local used = scope.params[name]
     if used then self.uses[used], self.uses[scope.base and scope.base.params[name] or used] = used, used end
@@ -55,28 +47,6 @@ function Pass:note(seen)
     local used = self.uses[entry.parameter] or entry.parameter
     entry.used, entry.edits = used, used.edits
   end
-end
-
----@param variant neap.Variant
----@param limit neap.CellLimit
----@return neap.Variant
-function Pass.extend(variant, limit)
-  variant[limit] = { limits = { table.unpack(variant.limits) } }
-  table.insert(variant[limit].limits, limit)
-  return variant[limit]
-end
-
----Queues the tests that need passes of their own.
----@param variant neap.Variant
----@return neap.Binding What to queue in place of the call.
-function Pass:begin(variant)
-  if not variant.before then
-    variant.before, variant.instead = CellLimit.join(self.binding, variant.limits, self.uses)
-  end
-  for n = 1, #variant.before do
-    variant.before[n]:queue()
-  end
-  return variant.instead
 end
 
 return Pass

@@ -144,13 +144,16 @@ function fields_file.write_state(model, path, is_frame)
   native.write_netcdf(model.state.grid.run.runtime, path, contents)
 end
 
----Reads a field back, cell for cell.
+---Gives a field what a checkpoint holds of it, cell for cell.
 ---@param field neap.Field
+---@param edits integer
 ---@param path string
----@param name string
-function fields_file.read(field, path, name)
-  for component, handle in ipairs(field.handles) do
-    native.read_netcdf(field.grid.run.runtime, handle, path, field:component_name(component, name))
+---@param name? string|false Of its variable, if it had values.
+function fields_file.restore(field, edits, path, name)
+  field.edits, field.deferred = edits, false
+  field:discard()
+  for component, handle in ipairs(name and field.handles or {}) do
+    native.read_netcdf(field.grid.run.runtime, handle, path, field:component_name(component, name --[[@as string]]))
   end
 end
 

@@ -1,5 +1,6 @@
 -- A limit on the greatest value of an expression, which each cell tests for itself. The queue reports it as it does a
--- NaN. It joins another kernel where it can, and so shares that kernel's loads and arithmetic.
+-- NaN. It is tested in the first kernel of a step that uses its fields or parameters, and in any later one that has
+-- other values of those parameters. It joins that kernel where it can, and so shares its loads and arithmetic.
 local Binding = require "neap.language.binding"
 local Trace = require "neap.language.trace"
 local cell = require "neap.language.cell"
@@ -13,6 +14,9 @@ local symbol = require "neap.language.symbol"
 ---@field binding neap.Binding Of the reduction. It is never run.
 ---@field fields table<string, neap.Field> Those that the expression uses.
 ---@field params table<string, neap.Parameter>
+---@field seen neap.Seen
+---@field tested_in? integer The step.
+---@field own_pass? neap.Binding
 local CellLimit = {}
 CellLimit.__index = CellLimit
 
@@ -27,18 +31,41 @@ function CellLimit.of(limit, state)
   if type(reduction) ~= "table" or rawget(reduction, "operation") ~= "max" or reduction.along then return nil end
   local binding = kernel.bind(reduction, state)
   if type(binding.trace.shape) ~= "number" or binding.scope.list then return nil end
-  local self = { limit = limit, reduction = reduction, binding = binding, fields = {}, params = {} }
+  local self = { limit = limit, reduction = reduction, binding = binding, fields = {}, params = {}, seen = {} }
   for _, input in ipairs(binding.trace.inputs) do
     self.fields[input.field] = Trace.find_field(binding.scope, input.field)
   end
   for _, name in ipairs(binding.trace.params) do
     self.params[name] = binding.scope.params[name]
+    self.seen[#self.seen + 1] = self.params[name] and { parameter = self.params[name] }
   end
   return setmetatable(self, CellLimit)
 end
 
+---@param pass neap.Pass
 ---@return boolean
-function CellLimit:uses_dt() return check.find(self.binding.trace.params, "clock dt") ~= nil end
+function CellLimit:concerns(pass)
+  -- A pass over a set cannot test the whole grid, and a later one may.
+  local scope = pass.binding.scope
+  if scope.list or scope.grid.host and scope.grid ~= self.binding.scope.grid then return false end
+  for _, field in pairs(self.fields) do
+    if pass.reads[field] then return true end
+  end
+  return (pass:compare(self.seen))
+end
+
+---@param pass neap.Pass
+---@return boolean is_due The caller must then test the limit with this pass.
+function CellLimit:claim(pass)
+  local step, read = self.binding.run.step, self.binding.read
+  if self.tested_in == step and not select(2, pass:compare(self.seen)) then return false end
+  for n = 1, #read do
+    if not (pass.reads[read[n]] or read[n]:has_values()) then return false end -- The step has discarded it.
+  end
+  self.tested_in = step
+  pass:note(self.seen)
+  return true
+end
 
 ---Adds the limit's names to a scope, unless one of them means something else there.
 ---@param scope neap.Scope
@@ -54,11 +81,8 @@ function CellLimit:enter(scope, replaced)
       if (scope[group][name] or value) ~= value then return false end
     end
   end
-  for group, values in pairs(wanted) do
-    for name, value in pairs(values) do
-      scope[group][name] = value
-    end
-  end
+  check.merge(scope.fields, wanted.fields)
+  check.merge(scope.params, wanted.params)
   return true
 end
 
@@ -134,6 +158,19 @@ function CellLimit.join(binding, limits, replaced)
     end
   end
   return before, joined[1] and bind(binding.trace.recipe, joined, scope, binding.range) or binding
+end
+
+function CellLimit:test_alone()
+  self.own_pass = self.own_pass or self:alone {}
+  self.own_pass:queue()
+end
+
+function CellLimit:after_step()
+  if self.tested_in ~= self.binding.run.step then self:test_alone() end
+end
+
+function CellLimit:after_run()
+  if next(self.fields) and not check.find(self.binding.trace.params, "clock dt") then self:test_alone() end
 end
 
 return CellLimit
