@@ -66,22 +66,29 @@ INLINE void combine(const Term *term, const Half *a, const Half *b, double *to) 
   *(Half *)to = term->factor[0][0] * *a + term->factor[1][0] * *b + signs * SHUFFLE(turned, turned, 1, 0, 3, 2);
 }
 
-// From rows that are `step` doubles apart. No processor foresees those in a slab, so the next block's are asked for.
+// From rows that are `step` doubles apart.
 FOR_WIDE_VECTORS static void first_stage(const Term *terms, int length, const double *from, int64_t step, Row *to) {
   for (int j = 0; j < length; j++) {
     const Term term = terms[j];
     const double *a = from + term.from[0] * step, *b = from + term.from[1] * step;
-    if (step > BLOCK) __builtin_prefetch(a + BLOCK, 0, 2);
     for (int l = 0; l < BLOCK; l += HALF) combine(&term, (const Half *)(a + l), (const Half *)(b + l), to[j] + l);
   }
 }
 
-// From the FFT's results, where each complex line is in one piece, as that is faster for FFTW.
+// The cache lines that the next block will read and write, which are `step` bytes apart.
+typedef struct {
+  const char *from, *to;
+  int64_t step;
+} Upcoming;
+
+// From the FFT's results, where each complex line is in one piece, as that is faster for FFTW. This stage is bound by
+// arithmetic, so it is the one that asks for the next block.
 FOR_WIDE_VECTORS static void last_stage(const Term *terms, int64_t length, const Complex *from, double *to,
-                                        int64_t step) {
+                                        int64_t step, Upcoming next) {
   for (int j = 0; j < length; j++) {
     const Term term = terms[j];
-    if (step > BLOCK) __builtin_prefetch(to + j * step + BLOCK, 1, 2);
+    __builtin_prefetch(next.from + j * next.step, 0, 2);
+    __builtin_prefetch(next.to + j * next.step, 1, 2);
     for (int l = 0; l < BLOCK; l += HALF) {
       const Complex *a = from + l / 2 * length + term.from[0], *b = from + l / 2 * length + term.from[1];
       Half halves[2] = {SHUFFLE(a[0], a[length], 0, 1, 2, 3), SHUFFLE(b[0], b[length], 0, 1, 2, 3)};
@@ -157,7 +164,10 @@ static void transform_block(const FourierPlan *plan, Block block, const void *fr
   if (has_rows || !is_plain)
     first_stage(plan->terms, n, has_rows ? (const double *)from + block.first : after, step, scratch);
   fftw_execute_dft(plan->fft, (fftw_complex *)before, (fftw_complex *)after);
-  last_stage(plan->terms + n, n, (const Complex *)after, has_rows ? (double *)to + block.first : before, step);
+  int64_t size = block.is_f64 ? 8 : 4, ahead = size * (block.first + BLOCK * block.lines->stride[0]);
+  Upcoming next = {(const char *)from + ahead, (const char *)to + ahead,
+                   size * (block.lines->step > 1 ? block.lines->step : BLOCK)};
+  last_stage(plan->terms + n, n, (const Complex *)after, has_rows ? (double *)to + block.first : before, step, next);
   if (!has_rows) put_block(block, scratch, to);
 }
 
