@@ -103,6 +103,18 @@ test("a region is filled evenly, and not within obstacles", function()
   t.near({ inner / 4000, right / 4000 }, { (0.6 ^ 2 - 0.4 ^ 2) / (0.8 ^ 2 - 0.4 ^ 2), 0.5 }, 0.02)
 end)
 
+test("a set of several batches fills its region as evenly", function()
+  local count, disc = 200000, neap.shapes.circle { centre = { 0, 0 }, radius = 0.8 }
+  local x = carry(square(32), { count = count, region = disc, velocity = { 0, 0 } }, 1, 0).x
+  local top, inner, furthest = 0, 0, 0
+  for n = 1, count do
+    local radius = math.sqrt(x[1][n] ^ 2 + x[2][n] ^ 2)
+    top, inner = top + (x[2][n] > 0.4 and 1 or 0), inner + (radius < 0.4 and 1 or 0)
+    furthest = math.max(furthest, radius)
+  end
+  t.near({ top / count, inner / count, furthest }, { 1 / 3 - math.sqrt(3) / (4 * math.pi), 1 / 4, 0.8 }, 0.002)
+end)
+
 test("a condition makes a region in 1-D and in 3-D", function()
   for _, cells in ipairs { { 12 }, { 12, 7, 9 } } do
     local dim = #cells

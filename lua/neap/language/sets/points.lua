@@ -12,6 +12,7 @@ local view = require "neap.language.sets.view"
 
 local MOST_ORDER = 12 -- As in src/schedule/lists.h.
 local MOST_POINTS = 1 << 30
+local BATCH = 1 << 16 -- The positions that Lua holds at a time.
 
 ---@param point any
 ---@param dim integer
@@ -68,14 +69,16 @@ end
 
 ---@param position neap.Field
 ---@param grid neap.Grid
-local function check_inside(position, grid)
-  for axis, coordinates in ipairs(position:values()) do
+---@param first integer From 0.
+---@param last integer
+local function check_inside(position, grid, first, last)
+  for axis, coordinates in ipairs(position:values { x = { first, last } }) do
     local low, high = grid.origin[axis], grid.origin[axis] + grid.size[axis]
     local slack = (position.precision == "f64" and 1e-14 or 1e-6) * math.max(math.abs(low), math.abs(high))
     for n, coordinate in ipairs(grid.periodic[axis] and {} or coordinates) do
       if coordinate < low - slack or coordinate > high + slack then
         local message = "point %d lies outside the domain: its %s must be from %.14g to %.14g, not %.14g"
-        errors.refuse(message, n, grids.axis_names[axis], low, high, coordinate)
+        errors.refuse(message, first + n, grids.axis_names[axis], low, high, coordinate)
       end
     end
   end
@@ -122,6 +125,8 @@ return function(on, places, given, options)
   scope.fields.position, line.implied.position = position, position
   position:discard()
   members.starter(states.of(scope), "position", start)()
-  check_inside(position, grid)
+  for first = 0, count - 1, BATCH do
+    check_inside(position, grid, first, math.min(first + BATCH, count) - 1)
+  end
   return members.extend(scope, type(given) == "table" and own or given or {})
 end

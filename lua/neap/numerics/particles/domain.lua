@@ -8,7 +8,6 @@ local SLACK = { f64 = 1e-14, f32 = 1e-6 } -- Of a coordinate: what rounding may 
 ---@class neap.ParticleDomain
 ---@field grid neap.Grid
 ---@field sides { axis: integer, outward: integer, is_open: boolean }[]
----@field is_open boolean A particle can leave by some side.
 ---@field slack number
 local Domain = {}
 Domain.__index = Domain
@@ -18,11 +17,10 @@ Domain.__index = Domain
 ---@param hidden table<string, any> Gets the parameters that its functions read.
 ---@return neap.ParticleDomain
 function Domain.new(grid, spec, hidden)
-  local self, is_side = { grid = grid, sides = {}, is_open = false }, {}
+  local self, is_side = { grid = grid, sides = {} }, {}
   for n, side in ipairs(grid:sides()) do
     local rule = check.choice(spec[side.name] or spec.rest or "wall", { "wall", "open" }, "side for particles")
     self.sides[n], is_side[side.name] = { axis = side.axis, outward = side.outward, is_open = rule == "open" }, true
-    self.is_open = self.is_open or rule == "open"
   end
   for _, name in ipairs(neap.side_names) do
     if spec[name] and not is_side[name] then

@@ -5,7 +5,8 @@ local neap = require "neap"
 local check, vec, where, lt = neap.check, neap.vec, neap.where, neap.lt
 local placing = {}
 
-local MOST_ROUNDS = 1000
+local BATCH = 1 << 16 -- The positions that Lua holds at a time, at many times the bytes that a field takes.
+local MOST_DRAWS = 1000 -- For each particle.
 local SKIN = 0.5 -- Of a cell: a particle no deeper than this in an obstacle is on its surface.
 
 ---@param spec table
@@ -108,47 +109,49 @@ end
 ---@param cells neap.RegionCells
 ---@param count integer
 ---@param random fun(): number
----@return number[][]
-local function draw(cells, count, random)
-  local grid, drawn = cells.mask.grid, {}
-  local origin, spacing, dim = grid.origin, grid.spacing, grid.dim
-  for axis = 1, dim do
-    drawn[axis] = {}
-  end
+---@return fun(first: integer, length: integer): number[][] # Gives the next of them, by axis.
+local function drawer(cells, count, random)
+  local origin, spacing, dim = cells.mask.grid.origin, cells.mask.grid.spacing, cells.mask.grid.dim
   local row, before, after, columns, index = -1, 0, 0, nil, nil
-  for n = 1, count do
-    local chosen = math.min((n - random()) * cells.count // count, cells.count - 1)
-    if chosen >= after then
-      repeat
-        row, before, after = row + 1, after, after + cells.in_rows[row + 2]
-      until chosen < after
-      columns, index = marked_in(cells, row)
+  return function(first, length)
+    local drawn = { table.unpack({ {}, {}, {} }, 1, dim) }
+    for n = 1, length do
+      local chosen = math.min((first + n - random()) * cells.count // count, cells.count - 1)
+      if chosen >= after then
+        repeat
+          row, before, after = row + 1, after, after + cells.in_rows[row + 2]
+        until chosen < after
+        columns, index = marked_in(cells, row)
+      end
+      ---@cast index number[]
+      index[1] = columns and columns[chosen - before + 1] or chosen - before
+      for axis = 1, dim do
+        drawn[axis][n] = origin[axis] + (index[axis] + random()) * spacing[axis]
+      end
     end
-    ---@cast index number[]
-    index[1] = columns and columns[chosen - before + 1] or chosen - before
-    for axis = 1, dim do
-      drawn[axis][n] = origin[axis] + (index[axis] + random()) * spacing[axis]
-    end
+    return drawn
   end
-  return drawn
 end
 
----Adds the drawn positions that fit to the kept ones. If those are too many, it takes an even share of them.
----@param kept number[][]
+---The drawn positions that fit. If those are too many, it takes an even share of them.
 ---@param drawn number[][]
 ---@param fits number[]
-local function keep(kept, drawn, fits)
-  local fitting = {}
+---@param most integer
+---@return number[][]
+local function keep(drawn, fits, most)
+  local fitting, kept = {}, {}
   for n, fit in ipairs(fits) do
     if fit > 0 then fitting[#fitting + 1] = n end
   end
-  local had = #kept[1]
-  local taken = math.min(#fitting, #fits - had)
-  for axis, column in ipairs(kept) do
+  local count, taken = #fitting, math.min(#fitting, most)
+  if taken == #fits then return drawn end
+  for axis, coordinates in ipairs(drawn) do
+    kept[axis] = {}
     for n = 1, taken do
-      column[had + n] = drawn[axis][fitting[(2 * n - 1) * #fitting // (2 * taken) + 1]]
+      kept[axis][n] = coordinates[fitting[(2 * n - 1) * count // (2 * taken) + 1]]
     end
   end
+  return kept
 end
 
 ---Spreads points evenly over the part of a region that is clear of obstacles.
@@ -166,22 +169,30 @@ function placing.scatter(state, points, region, rules, hidden)
       own[name] = (type(value) == "number" or neap.is_field(value)) and value or nil
     end
   end
-  local trial, kept = neap.state(points, own), {}
+  local size, stored = math.min(#points, BATCH), neap.vector { precision = points.position.precision }
+  local trial = neap.state(neap.points(state, placing.places(state, { count = size }), { position = stored }), own)
   local test = trial:kernel("fits", function(c)
     return { region_fits = where(neap.all(holds(c), not walls or walls:is_clear(c)), 1, 0) }
   end)
-  for axis = 1, state.grid.dim do
-    kept[axis] = {}
+  local placed, tried = 0, 0
+  while placed < #points do
+    if tried > MOST_DRAWS * math.max(placed, size) then
+      neap.refuse "the particles' region has almost no room that is clear of obstacles"
+    end
+    -- A round covers the whole region, so one of several batches must not draw more than are still wanted.
+    local count = size * math.max(1, (#points - placed) // size)
+    local draw = drawer(cells, count, random)
+    for first = 0, count - 1, size do
+      local drawn = draw(first, size)
+      trial.position:set(drawn)
+      test(trial)
+      local kept = keep(drawn, trial.region_fits:values(), #points - placed)
+      if kept[1][1] then points.position:set(kept, { x = { placed, placed + #kept[1] - 1 } }) end
+      placed = placed + #kept[1]
+    end
+    tried = tried + count
   end
-  for _ = 1, MOST_ROUNDS do
-    local drawn = draw(cells, #points, random)
-    points.position:set(drawn)
-    test(trial)
-    keep(kept, drawn, trial.region_fits:values())
-    if #kept[1] == #points then break end
-  end
-  if #kept[1] < #points then neap.refuse "the particles' region has almost no room that is clear of obstacles" end
-  points.position:set(kept)
+  trial.position:discard()
   trial.region_fits:discard()
   cells.mask:discard()
   if fields.region_distance then fields.region_distance:discard() end
