@@ -306,6 +306,7 @@ static void write_row(GenWriter *writer, const GenPlan *plan) {
     gen_line(writer, "if (!any_word(busy, 1 + early / LANES)) continue;");
   }
   if ((plan->rows && plan->walk.order.count > LONG_BODY) || is_deep(writer->kernel)) write_prefetches(writer, false);
+  if (writer->kernel->is_on_points && !plan->shared.count) gen_gather_write_lookahead(writer, &plan->walk);
   write_body(writer, plan);
   if (plan->is_sparse) gen_line(writer, "if (!(*busy >> %d & 1)) continue;", plan->early[1]);
   write_outputs(writer, &plan->walk);

@@ -2,6 +2,8 @@
 
 #include "gen/sharing.h"
 
+enum { POINTS_AHEAD = 32 };
+
 typedef struct {
   GenWriter *writer;
   const GenWalk *walk;
@@ -63,17 +65,24 @@ static Corner corner_at(const Group *group, int position) {
   return corner;
 }
 
+// Declares its gathers, and opens a block that has their `places`.
+static void open_group(const Group *group, const char *initialiser) {
+  GenWriter *writer = group->writer;
+  int first = group->first;
+  const char *grid = input_at(group, first)->is_foreign ? "other_" : "";
+  for (int n = first; n >= 0; n = next_member(group, n))
+    gen_line(writer, "real %s%s;", name_of(group, group->walk->order.items[n]).text, initialiser);
+  gen_line(writer, "{");
+  gen_line(writer, "const Places places = locate(%s, %s, %s, %sstride_y, %sstride_z);",
+           name_of(group, index_at(group, first, 0)).text, name_of(group, index_at(group, first, 1)).text,
+           name_of(group, index_at(group, first, 2)).text, grid, grid);
+}
+
 void gen_gather_write_c(GenWriter *writer, const GenWalk *walk, int position) {
   const Group group = {writer, walk, position};
   const GenValue *order = walk->order.items;
   if (next_member(&group, -1) != position) return;
-  const char *grid = input_at(&group, position)->is_foreign ? "other_" : "";
-  for (int n = position; n >= 0; n = next_member(&group, n))
-    gen_line(writer, "real %s;", name_of(&group, order[n]).text);
-  gen_line(writer, "{");
-  gen_line(writer, "const Places places = locate(%s, %s, %s, %sstride_y, %sstride_z);",
-           name_of(&group, index_at(&group, position, 0)).text, name_of(&group, index_at(&group, position, 1)).text,
-           name_of(&group, index_at(&group, position, 2)).text, grid, grid);
+  open_group(&group, "");
   gen_line(writer, "if (places.is_stretch) {");
   for (int n = position; n >= 0; n = next_member(&group, n))
     gen_line(writer, "%s = PICK(%s, %s, places);", name_of(&group, order[n]).text,
@@ -90,4 +99,36 @@ void gen_gather_write_c(GenWriter *writer, const GenWalk *walk, int position) {
              gen_types[input_at(&group, n)->type].name, n);
   gen_line(writer, "}");
   gen_line(writer, "}");
+}
+
+// Only a sample has a margin. Its corners along x mostly share a cache line.
+static bool is_worth_asking(const Group *group, int position) {
+  const GenNode *node = node_at(group, position);
+  return node->op == GEN_GATHER && node->varies && input_at(group, position)->margin && !((int)node->constant & 1);
+}
+
+static void write_prefetches(GenWriter *writer, const GenWalk *walk, int position) {
+  const Group group = {writer, walk, position};
+  if (next_member(&group, -1) != position) return;
+  open_group(&group, " = {0}");
+  gen_line(writer, "if (!places.is_stretch) EACH_LANE {");
+  for (int n = position; n >= 0; n = next_member(&group, n))
+    if (is_worth_asking(&group, n))
+      gen_line(writer, "__builtin_prefetch(%s + places.at[l]);", corner_at(&group, n).text);
+  gen_line(writer, "}");
+  gen_line(writer, "}");
+}
+
+// It writes the body again as far as the last sample, and leaves the compiler to drop what no index needs.
+void gen_gather_write_lookahead(GenWriter *writer, const GenWalk *walk) {
+  GenWriter own = *writer;
+  own.write_gathers = write_prefetches;
+  int end = writer->kernel->choices.count ? walk->branch_start : walk->order.count;
+  while (end && !is_worth_asking(&(Group){writer, walk, 0}, end - 1)) end--;
+  if (!end) return;
+  gen_line(&own, "const int64_t ahead = i + %d;", POINTS_AHEAD);
+  gen_line(&own, "if (ahead < end) {");
+  gen_line(&own, "const int64_t i = ahead;");
+  for (int position = 0; position < end; position++) gen_write_value(&own, walk, position, false);
+  gen_line(&own, "}");
 }

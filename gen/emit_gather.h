@@ -8,5 +8,7 @@
 // Declares the gather at this position with the later ones of its group, unless it has come with an earlier one.
 // The writer's context is its plan.
 void gen_gather_write_c(GenWriter *writer, const GenWalk *walk, int position);
+// Asks for the cells that later points will sample. A vector's own misses are too few to keep the memory busy.
+void gen_gather_write_lookahead(GenWriter *writer, const GenWalk *walk);
 
 #endif

@@ -69,8 +69,8 @@ static GenValue hoist(GenGraph *graph, int n, GenValue *args, const void *contex
 // The operations in a cell that the outputs take, if neighbours share all that they can.
 static int count_operations(GenKernel *kernel) {
   GenGraph *graph = &kernel->graph;
-  bool *is_live = calloc((size_t)graph->nodes.count, sizeof *is_live);
-  if (!is_live) return graph->error = "out of memory", 0;
+  bool *is_live = gen_notes(kernel, sizeof *is_live);
+  if (!is_live) return 0;
   for (int i = 0; i < kernel->outputs.count; i++) is_live[kernel->outputs.items[i].value.node] = true;
   int count = 0;
   for (int n = graph->nodes.count - 1; n >= 0; n--) {

@@ -43,11 +43,8 @@ static GenValue fuse(GenGraph *graph, int n, GenValue *rewritten, const void *no
 }
 
 void gen_fuse_products(GenKernel *kernel) {
-  Note *notes = calloc((size_t)kernel->graph.nodes.count, sizeof *notes);
-  if (!notes) {
-    kernel->graph.error = "out of memory";
-    return;
-  }
+  Note *notes = gen_notes(kernel, sizeof *notes);
+  if (!notes) return;
   take_notes(kernel, notes);
   gen_rewrite(kernel, fuse, notes);
   free(notes);

@@ -32,6 +32,7 @@ GenKernel *gen_kernel_like(const GenKernel *source) {
   if (!kernel) return NULL;
   kernel->real = source->real, kernel->reduce = source->reduce, kernel->reduced_axes = source->reduced_axes;
   kernel->thin = source->thin, kernel->is_listed = source->is_listed, kernel->has_repeats = source->has_repeats;
+  kernel->is_on_points = source->is_on_points;
   for (int n = 0; n < 3; n++) kernel->axes[n] = source->axes[n];
   for (int n = 0; n < source->inputs.count; n++) {
     const GenInput *input = &source->inputs.items[n];
@@ -97,14 +98,17 @@ int gen_add_limit(GenKernel *kernel, GenValue value, double most) {
   return kernel->limits.count - 1;
 }
 
+void *gen_notes(GenKernel *kernel, size_t size) {
+  void *notes = calloc((size_t)kernel->graph.nodes.count, size);
+  if (!notes) kernel->graph.error = "out of memory";
+  return notes;
+}
+
 void gen_rewrite(GenKernel *kernel, GenRule *rule, const void *context) {
   GenGraph *graph = &kernel->graph;
   int count = graph->nodes.count;
-  GenValue *rebuilt = calloc((size_t)count, sizeof *rebuilt); // Node 0 marks those that nothing depends on.
-  if (!rebuilt) {
-    graph->error = "out of memory";
-    return;
-  }
+  GenValue *rebuilt = gen_notes(kernel, sizeof *rebuilt); // Node 0 marks those that nothing depends on.
+  if (!rebuilt) return;
   for (int i = 0; i < gen_result_count(kernel); i++)
     rebuilt[gen_result(kernel, i)->node].node = gen_result(kernel, i)->node;
   for (int n = count - 1; n > 0; n--) {

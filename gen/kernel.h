@@ -77,6 +77,7 @@ typedef struct {
   int reduced_axes;
   bool thin;   // Runs over one layer of cells, where vectorising does not pay.
   bool is_far; // Its grid is so far from the origin that gen_finish turns to f64 if a coordinate would be rounded.
+  bool is_on_points;  // So the places that it samples may lie anywhere.
   int size_params[3]; // Which parameter, from 1, is the number of cells along each axis; or 0.
   // It runs only in the cells of a list, whose indices are its first `dim` inputs. If those can repeat, the entries of
   // a cell run one after the other.
@@ -129,6 +130,8 @@ const char *gen_finish(GenKernel *kernel);
 // The same, without optimising.
 const char *gen_measure(GenKernel *kernel);
 
+// Zeroed room for a note on each node, to be freed. NULL, with the graph's error set, when memory runs out.
+void *gen_notes(GenKernel *kernel, size_t size);
 // Rebuilds what the outputs depend on. `rule` gets each node's number and its rebuilt arguments.
 typedef GenValue GenRule(GenGraph *graph, int node, GenValue *args, const void *context);
 void gen_rewrite(GenKernel *kernel, GenRule *rule, const void *context);

@@ -45,11 +45,8 @@ static GenValue share(GenGraph *graph, int n, GenValue *args, const void *notes)
 }
 
 void gen_share_reciprocals(GenKernel *kernel) {
-  Note *notes = calloc((size_t)kernel->graph.nodes.count, sizeof *notes);
-  if (!notes) {
-    kernel->graph.error = "out of memory";
-    return;
-  }
+  Note *notes = gen_notes(kernel, sizeof *notes);
+  if (!notes) return;
   take_notes(kernel, notes);
   gen_rewrite(kernel, share, notes);
   free(notes);

@@ -169,7 +169,8 @@ static int list_reads(lua_State *lua) {
   return 1;
 }
 
-// kernel:finish { real, reduce, axes, reduced_axes, thin, is_far, size_params } gives the precision that it settled on.
+// kernel:finish { real, reduce, axes, reduced_axes, thin, is_far, is_on_points, size_params } gives the precision that
+// it settled on.
 static int finish(lua_State *lua) {
   GenKernel *kernel = check_kernel(lua);
   lua_getfield(lua, 2, "real");
@@ -178,6 +179,8 @@ static int finish(lua_State *lua) {
   kernel->thin = lua_toboolean(lua, -1);
   lua_getfield(lua, 2, "is_far");
   kernel->is_far = lua_toboolean(lua, -1);
+  lua_getfield(lua, 2, "is_on_points");
+  kernel->is_on_points = lua_toboolean(lua, -1);
   lua_getfield(lua, 2, "reduce");
   kernel->reduce = (GenReduce)luaL_checkoption(lua, -1, "store", (const char *[]){"store", "sum", "min", "max", NULL});
   if (kernel->reduce != GEN_STORE) {

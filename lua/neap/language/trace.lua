@@ -312,7 +312,7 @@ local function record_once(recipe, scope, captured)
   end
   recipe.form.real = recipe.form.real or self.precision or run.arithmetic
   recipe.form.is_far = Trace.is_far(scope.grid) and run.runtime:describe().has_f64
-  recipe.form.size_params = {}
+  recipe.form.is_on_points, recipe.form.size_params = scope.grid.host ~= nil, {}
   for axis = 1, 3 do
     recipe.form.size_params[axis] = (self.slots["cells " .. axis] or -1) + 1
   end
