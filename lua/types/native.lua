@@ -58,6 +58,7 @@
 ---@field result_into fun(self, output: integer, parameter: lightuserdata)
 ---@field results fun(self, outputs: integer): any[]
 ---@field flush fun(self)
+---@field trim fun(self) Runs the queue, and frees the slabs that hold nothing.
 ---@field set fun(self, parameter: lightuserdata, value: number)
 ---@field get fun(self, parameter: lightuserdata): number
 ---@field begin_step fun(self, step: integer, draws?: integer)

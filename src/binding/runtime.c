@@ -211,6 +211,12 @@ static int flush(lua_State *lua) {
   return batch_flush(check_runtime(lua, 1), &error) ? 0 : raise_error(lua, &error);
 }
 
+static int trim(lua_State *lua) {
+  flush(lua);
+  storage_trim(check_runtime(lua, 1));
+  return 0;
+}
+
 static int set_parameter(lua_State *lua) {
   queue_set(check_runtime(lua, 1), check_handle(lua, 2), luaL_checknumber(lua, 3));
   return 0;
@@ -302,6 +308,7 @@ void add_runtime_functions(lua_State *lua) {
                                      {"result_into", result_into},
                                      {"results", results},
                                      {"flush", flush},
+                                     {"trim", trim},
                                      {"set", set_parameter},
                                      {"get", get_parameter},
                                      {"begin_step", begin_step},

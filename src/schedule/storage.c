@@ -107,6 +107,10 @@ static void release_idle(Runtime *runtime, Grid *grid) {
       release(runtime, &grid->layout, type, &grid->idle[type].items[--grid->idle[type].count]);
 }
 
+void storage_trim(Runtime *runtime) {
+  for (int n = 0; n < runtime->grids.count; n++) release_idle(runtime, runtime->grids.items[n]);
+}
+
 void storage_clear(Runtime *runtime, Grid *grid) {
   release_idle(runtime, grid);
   for (int i = 0; i < runtime->components.count; i++) {

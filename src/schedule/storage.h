@@ -16,6 +16,9 @@ bool storage_give_back(Component *component, void **slab, Error *error);
 // Gives a component's slab back to the machine, and leaves it as if new. The queue must be empty.
 void storage_release(Runtime *runtime, Component *component);
 
+// Gives back every slab that holds nothing. The queue must be empty.
+void storage_trim(Runtime *runtime);
+
 // Moves every field of a grid to slabs with at least these halos, slack and reach. The queue must be empty.
 bool storage_regrow(Runtime *runtime, Grid *grid, const int halo[3], int slack, int reach, Error *error);
 

@@ -252,9 +252,13 @@ function Pictures:write(folder)
     end
   end
   for n, picture in ipairs(ready) do
+    if picture == self.list[1] and self.film.frames[1] then
+      folder:write(picture.name .. ".gif", self:animation())
+      self.film.frames = {}
+      collectgarbage() -- The stills then take the frames' memory.
+    end
     local png, has_font = self:still(picture)
     folder:write(picture.name .. ".png", png)
-    if picture == self.list[1] and self.film.frames[1] then folder:write(picture.name .. ".gif", self:animation()) end
     if n == 1 and not has_font then
       errors.note "no font was found, so pictures have no labels; install fonts-dejavu-core"
     end

@@ -156,7 +156,6 @@ function Scene:take(camera, rays_across)
     volume:load(scratch, low, scale_of(low, high))
     bundle:read(image.surface, own.shown)
   end
-  scratch:discard()
   shading.light(image, camera, bundle.step_pixels, enclosed > ENCLOSED)
   local samples = by_pixel(sources.show and own.shown or own.is_uncoloured, camera, own.is_uncoloured)
   samples.gain, samples.grey = by_pixel(own.gain, camera), by_pixel(own.grey, camera)

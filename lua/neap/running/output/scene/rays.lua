@@ -185,7 +185,7 @@ end
 ---Where rays end.
 ---@alias neap.Hits { depth: neap.Field, status: neap.Field, normal: neap.Field, entry: neap.Field? }
 
----Finds the surface in the volume, which it leaves blurred. With `hits.entry`, the values above 0 are a solid.
+---Finds the surface in the volume, and releases its values. With `hits.entry`, the values above 0 are a solid.
 ---@param hits neap.Hits
 ---@return number share Of the rays through the box, those that enter it within the solid.
 function Bundle:cast(hits)
@@ -206,6 +206,7 @@ function Bundle:cast(hits)
   self:run(find_normal, { depth = depth, status = status, normal = normal, values = volume.values, is_blurred = 0 })
   volume:blur()
   self:run(find_normal, { depth = depth, status = status, normal = normal, values = volume.values, is_blurred = 1 })
+  Volume.release(volume.values)
   return share
 end
 
@@ -214,6 +215,7 @@ end
 ---@param shown neap.Field
 function Bundle:read(hits, shown)
   self:run(find_shown, { depth = hits.depth, status = hits.status, shown = shown, values = self.volume.values })
+  Volume.release(self.volume.values)
 end
 
 return rays

@@ -150,7 +150,14 @@ function Volume.new(grid, within)
   }, Volume)
 end
 
----Takes (source - zero) * scale.
+---Gives a field's memory back to the machine, so that a picture holds at most two copies of the grid at a time.
+---@param field neap.Field
+function Volume.release(field)
+  field:discard()
+  field.grid.run.runtime:trim()
+end
+
+---Takes (source - zero) * scale, and releases the source.
 ---@param source neap.Field
 ---@param zero number
 ---@param scale number
@@ -160,6 +167,7 @@ function Volume:load(source, zero, scale)
     call["first" .. axis], call["last" .. axis] = self.region[grids.axis_names[axis]][1], count - 1
   end
   self.copy(call)
+  Volume.release(source)
 end
 
 function Volume:find_clearance()
@@ -170,6 +178,7 @@ function Volume:find_clearance()
   for _ = 2, FURTHEST do
     spread { clearance = self.clearance }
   end
+  Volume.release(cells)
 end
 
 function Volume:blur()
