@@ -68,7 +68,6 @@ libraries += gdal.partial_dependency(compile_args: true, includes: true)
 mpi = dependency('ompi-c', method: 'pkg-config', include_type: 'system', required: get_option('mpi'))
 
 runtime = static_library('runtime', files(
-  'src/backend.c',
   'src/base/cgroup.c', 'src/base/disk.c', 'src/base/error.c', 'src/base/interrupt.c', 'src/base/machine.c',
   'src/base/process.c',
   'src/cache/cache.c',

@@ -76,7 +76,6 @@ typedef struct {
 
 typedef struct Backend Backend;
 struct Backend {
-  const char *name;
   char device[300];
   int threads;
   bool has_f64;
@@ -84,8 +83,7 @@ struct Backend {
   uint64_t memory, largest_slab; // In bytes.
   const QueueCounts *counts;     // NULL where there is no such queue.
 
-  bool (*compile)(Backend *backend, Program *const *programs, int count, Error *error);
-  // Optional, in place of `compile` before each batch: it compiles only the programs whose work repays that.
+  // Makes every program of a batch ready to run. It reads only the passes' programs, ranges and transforms.
   bool (*prepare)(Backend *backend, const Batch *batch, Error *error);
   // Optional: says that such a pass is likely to come. It reads only the program and the range.
   bool (*expect)(Backend *backend, const Pass *pass, Error *error);
@@ -110,10 +108,8 @@ typedef struct {
   int device;            // -1 for the best.
   bool stress;           // For tests: compile and split even the smallest pass, and fill new slabs with NaN.
   int neighbours, place; // How many other ranks share this machine, and how many of those come before this one.
+  bool compiles_all;     // No kernel is interpreted.
 } BackendOptions;
-
-// Makes every program of a batch ready to run. It reads only the passes' programs, ranges and transforms.
-bool backend_prepare(Backend *backend, const Batch *batch, Error *error);
 
 static inline void batch_free(Batch *batch) {
   free(batch->passes.items);

@@ -8,6 +8,7 @@
 #include "src/vulkan/vulkan.h"
 
 static Backend *open_twin(BackendOptions options, Error *error) {
+  options.compiles_all = true;
   Backend *cpu = cpu_open(options, error), *vulkan = cpu ? vulkan_open(options, error) : NULL;
   if (cpu && !vulkan) cpu->close(cpu);
   return vulkan ? twin_open(cpu, vulkan, error) : NULL;

@@ -45,8 +45,9 @@ static bool describe_maker(Compiler *compiler, const char *version) {
 
 bool compiler_open(Compiler *compiler, Error *error) {
   *compiler = (Compiler){.command = getenv("NEAP_CC")};
-  compiler->is_named = compiler->command && *compiler->command;
-  if (!compiler->is_named) compiler->command = "cc";
+  // A named compiler may be set for another processor, without the fused multiply-add that the interpreter would use.
+  compiler->compiles_all = compiler->command && *compiler->command;
+  if (!compiler->compiles_all) compiler->command = "cc";
   cache_open(&compiler->cache);
   Process process;
   if (!process_start(&process, (char *[]){compiler->command, "--version", NULL}, NULL))

@@ -33,8 +33,8 @@ typedef struct {
 
 typedef struct {
   Cache cache;
-  char *command; // NEAP_CC, or "cc".
-  bool is_named; // By NEAP_CC.
+  char *command;     // NEAP_CC, or "cc".
+  bool compiles_all; // Otherwise only the kernels that repay it.
   char version[256];
   char *maker; // All that decides the machine code, beside the text.
   LIST(CpuCode *) codes;

@@ -61,15 +61,6 @@ static bool download(Backend *backend, void *slab, uint64_t offset, void *target
   return true;
 }
 
-static bool compile(Backend *backend, Program *const *programs, int count, Error *error) {
-  Compiler *compiler = &((Cpu *)backend)->compiler;
-  for (int n = 0; n < count; n++) {
-    if (!compiler_find(compiler, programs[n], error)) return false;
-    ((CpuCode *)programs[n]->code)->urgency = NEEDED;
-  }
-  return compiler_advance(compiler, error);
-}
-
 static bool expect(Backend *backend, const Pass *pass, Error *error) {
   return effort_expect(&((Cpu *)backend)->compiler, pass, error);
 }
@@ -94,13 +85,13 @@ Backend *cpu_open(BackendOptions options, Error *error) {
   if (!cpu) return (void)OUT_OF_MEMORY(error), NULL;
   int ranks = 1 + options.neighbours;
   cpu->backend = (Backend){
-      .name = "cpu",
       .threads = options.threads ? options.threads : machine_threads("", ranks),
       .has_f64 = true,
       .is_host_memory = true,
       .memory = machine_free_memory() / (uint64_t)ranks,
       .largest_slab = UINT64_MAX,
-      .compile = compile,
+      .prepare = prepare,
+      .expect = expect,
       .allocate = allocate,
       .release = release,
       .upload = upload,
@@ -117,7 +108,6 @@ Backend *cpu_open(BackendOptions options, Error *error) {
     close_cpu(&cpu->backend);
     return NULL;
   }
-  // A named compiler may be set for another processor, without the fused multiply-add that the interpreter would use.
-  if (!options.stress && !cpu->compiler.is_named) cpu->backend.prepare = prepare, cpu->backend.expect = expect;
+  cpu->compiler.compiles_all |= options.stress || options.compiles_all;
   return &cpu->backend;
 }

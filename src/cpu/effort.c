@@ -32,8 +32,8 @@ static int64_t work_of_pass(const CpuCode *code, const Pass *pass) {
   return PASS_WORK + (cells + LINE_CELLS * lines) * code->cell_work;
 }
 
-static int64_t worth(const CpuCode *code) {
-  if (!interpreter_can_run(&code->tape)) return 0;
+static int64_t worth(const Compiler *compiler, const CpuCode *code) {
+  if (compiler->compiles_all || !interpreter_can_run(&code->tape)) return 0;
   return WORTH_A_KERNEL + WORTH_A_VALUE * (int64_t)code->tape.cells.count;
 }
 
@@ -51,16 +51,16 @@ static void rank_by_work(Compiler *compiler) {
   for (int n = 0; n < compiler->codes.count; n++) {
     CpuCode *code = compiler->codes.items[n];
     if (!code->passes || code->function) continue;
-    if (code->work >= worth(code)) code->urgency = NEEDED;
-    else if (code->passes >= EARLY_PASSES && code->work >= worth(code) / EARLY_PART) code->urgency = WANTED;
+    if (code->work >= worth(compiler, code)) code->urgency = NEEDED;
+    else if (code->passes >= EARLY_PASSES && code->work >= worth(compiler, code) / EARLY_PART) code->urgency = WANTED;
   }
 }
 
 bool effort_expect(Compiler *compiler, const Pass *pass, Error *error) {
-  if (box_cells(pass->range) < LARGE_PASS) return true;
+  if (compiler->compiles_all || box_cells(pass->range) < LARGE_PASS) return true;
   if (!find(compiler, pass->program, error)) return false;
   CpuCode *code = pass->program->code;
-  if (!code->function && work_of_pass(code, pass) >= worth(code)) code->urgency = WANTED;
+  if (!code->function && work_of_pass(code, pass) >= worth(compiler, code)) code->urgency = WANTED;
   return compiler_advance(compiler, error);
 }
 
@@ -74,7 +74,7 @@ bool effort_prepare(Compiler *compiler, const Batch *batch, Error *error) {
     if (code->function) continue;
     code->work += work_of_pass(code, pass);
     code->passes++;
-    is_due |= code->work >= worth(code);
+    is_due |= code->work >= worth(compiler, code);
   }
   if (is_due) rank_by_work(compiler);
   return (!is_due && !compiler->jobs.count) || compiler_advance(compiler, error);

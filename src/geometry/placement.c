@@ -26,11 +26,7 @@ void placement_slice(Placement *placement, const Mesh *mesh) {
 }
 
 bool placement_next_block(const Placement *placement, const Layout *layout, Box *block) {
-  while (layout_next_block(layout, layout_own(layout), block)) {
-    bool meets = true;
-    for (int axis = 0; axis < 3; axis++)
-      meets &= block->from[axis] < placement->box.to[axis] && block->to[axis] > placement->box.from[axis];
-    if (meets) return true;
-  }
+  while (layout_next_block(layout, layout_own(layout), block))
+    if (boxes_meet(*block, placement->box)) return true;
   return false;
 }

@@ -85,12 +85,13 @@ static bool run(Backend *backend, Batch *batch, Fault *fault, Error *error) {
 // The first rank fills the cache for the others.
 static bool prepare(Backend *backend, const Batch *batch, Error *error) {
   Cluster *cluster = (Cluster *)backend;
+  Backend *inner = inner_of(backend);
   Batch forms = {0};
   bool ok = true;
   for (int p = 0; ok && p < batch->passes.count; p++)
     ok = windows_add_forms(&cluster->windows, batch->passes.items[p], &forms) || OUT_OF_MEMORY(error);
-  ok = world_agree(ok && (world_rank() > 0 || backend_prepare(inner_of(backend), &forms, error)), error) &&
-       (world_rank() == 0 || backend_prepare(inner_of(backend), &forms, error));
+  ok = world_agree(ok && (world_rank() > 0 || inner->prepare(inner, &forms, error)), error) &&
+       (world_rank() == 0 || inner->prepare(inner, &forms, error));
   traffic_count(&cluster->share.exchange.sent, sizeof(double));
   batch_free(&forms);
   return ok;
@@ -147,7 +148,6 @@ Backend *cluster_open(Backend *inner, Error *error) {
   inner->has_f64 = least[2] != 0;
   cluster->share.backend = inner;
   cluster->backend = (Backend){
-      .name = inner->name,
       .threads = inner->threads,
       .has_f64 = inner->has_f64,
       .is_host_memory = inner->is_host_memory,

@@ -113,7 +113,7 @@ bool batch_transform(Runtime *runtime, const Component *from, Component *to, Tra
 
 static bool prepare(Runtime *runtime, Error *error) {
   double start = machine_seconds();
-  bool ok = backend_prepare(runtime->backend, &runtime->batch, error);
+  bool ok = runtime->backend->prepare(runtime->backend, &runtime->batch, error);
   runtime->compile_seconds += machine_seconds() - start;
   return ok;
 }

@@ -27,24 +27,27 @@ typedef struct {
   double size, difference;
 } Comparison;
 
-static bool compile(Backend *backend, Program *const *programs, int count, Error *error) {
+static bool split_program(Twin *twin, Program *program) {
+  TwinCode *code = malloc(sizeof *code);
+  if (!code || !LIST_ADD(twin->codes, code)) return free(code), false;
+  *code = (TwinCode){{{.kernel = program->kernel}, {.kernel = program->kernel}}};
+  return (program->code = code);
+}
+
+static bool prepare(Backend *backend, const Batch *batch, Error *error) {
   Twin *twin = (Twin *)backend;
-  for (int i = 0; i < count; i++) {
-    TwinCode *code = calloc(1, sizeof *code);
-    if (!code || !LIST_ADD(twin->codes, code)) {
-      free(code);
-      return OUT_OF_MEMORY(error);
+  Batch half = {0};
+  bool ok = true;
+  for (int side = 0; ok && side < 2; side++, half.passes.count = 0) {
+    for (int p = 0; ok && p < batch->passes.count; p++) {
+      Pass pass = batch->passes.items[p];
+      ok = ((pass.program->code || split_program(twin, pass.program)) && LIST_ADD(half.passes, pass)) ||
+           OUT_OF_MEMORY(error);
+      if (ok) half.passes.items[p].program = &((TwinCode *)pass.program->code)->on[side];
     }
-    code->on[0].kernel = code->on[1].kernel = programs[i]->kernel;
-    programs[i]->code = code;
+    ok = ok && twin->sides[side]->prepare(twin->sides[side], &half, error);
   }
-  Program **halves = calloc((size_t)count + 1, sizeof(Program *));
-  bool ok = halves || OUT_OF_MEMORY(error);
-  for (int side = 0; ok && side < 2; side++) {
-    for (int i = 0; i < count; i++) halves[i] = &((TwinCode *)programs[i]->code)->on[side];
-    ok = twin->sides[side]->compile(twin->sides[side], halves, count, error);
-  }
-  free(halves);
+  batch_free(&half);
   return ok;
 }
 
@@ -211,13 +214,12 @@ Backend *twin_open(Backend *reference, Backend *other, Error *error) {
   twin->sides[0] = reference;
   twin->sides[1] = other;
   twin->backend = (Backend){
-      .name = "twin",
       .threads = reference->threads,
       .has_f64 = other->has_f64,
       // The two sides may share one memory.
       .memory = reference->memory / 2 < other->memory ? reference->memory / 2 : other->memory,
       .largest_slab = other->largest_slab,
-      .compile = compile,
+      .prepare = prepare,
       .allocate = allocate,
       .release = release,
       .upload = upload,

@@ -14,17 +14,16 @@ typedef struct {
 
 static Gpu *gpu_of(Backend *backend) { return &((Vulkan *)backend)->gpu; }
 
-static bool compile(Backend *backend, Program *const *programs, int count, Error *error) {
+static bool prepare(Backend *backend, const Batch *batch, Error *error) {
   Gpu *gpu = gpu_of(backend);
-  for (int i = 0; i < count; i++) {
+  for (int p = 0; p < batch->passes.count; p++) {
+    Program *program = batch->passes.items[p].program;
+    if (program->code) continue;
     Shader *shader = calloc(1, sizeof *shader);
-    if (!shader || !LIST_ADD(gpu->shaders, shader)) {
-      free(shader);
-      return OUT_OF_MEMORY(error);
-    }
-    if (!gen_emit_glsl(programs[i]->kernel, backend->has_f64, &shader->generated)) return OUT_OF_MEMORY(error);
-    programs[i]->code = shader;
-    if (!jobs_compile(gpu, programs[i], error)) return false;
+    if (!shader || !LIST_ADD(gpu->shaders, shader)) return free(shader), OUT_OF_MEMORY(error);
+    if (!gen_emit_glsl(program->kernel, backend->has_f64, &shader->generated)) return OUT_OF_MEMORY(error);
+    program->code = shader;
+    if (!jobs_compile(gpu, program, error)) return false;
   }
   return true;
 }
@@ -95,12 +94,11 @@ Backend *vulkan_open(BackendOptions options, Error *error) {
   }
   const Adapter *adapter = gpu->device.adapter;
   vulkan->backend = (Backend){
-      .name = "vulkan",
       .has_f64 = adapter->has_f64,
       .memory = device_memory_size(&gpu->device),
       .largest_slab = adapter->largest_allocation,
       .counts = &gpu->device.counts,
-      .compile = compile,
+      .prepare = prepare,
       .allocate = allocate,
       .release = release,
       .upload = upload,
