@@ -74,7 +74,7 @@ local CASES = {
   { in_kernel "for _ in pairs { [{}] = 1, [{}] = 2 } do end", "cannot order" },
   { "run(function(c)\nreturn {\nh = 1,\nvle = c.vel, --!\n}\nend)", "unknown field 'vle'; did you mean 'vel'?" },
   { "run(function(c)\nreturn { h = c.vel } --!\nend)", "takes a scalar, not a vector of 2" },
-  { "run(function(c) --!\nreturn c.h\nend)", "must return its new values by name" },
+  { "run(function(c) --!\nreturn c.h\nend)", "must return its values by name" },
   {
     "local kept\nrun(function(c) kept = c.h return { h = 1 } end)\nrun(function(c) return { h = c.h + kept } end) --!",
     "another kernel",

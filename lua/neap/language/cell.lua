@@ -159,17 +159,24 @@ local function interpolate(c, name, component, at)
   return c._trace:load(name, component, at)
 end
 
+---A scalar field's one value, or a vector of its components'.
+---@param field neap.Field
+---@param read fun(component: integer): neap.Value
+---@return neap.Value
+function cell.shaped(field, read)
+  if field.shape == "scalar" then return read(1) end
+  return symbol.vector(#field.handles, read)
+end
+
 ---@param c neap.Cell
 ---@param name string
 ---@return neap.Value
 local function read_field(c, name)
   local field = c._trace:field(name)
-  local function read(component)
+  return cell.shaped(field, function(component)
     local stored, at = cell.place(field:face_axis(component)), c._at
     return interpolate(c, name, component, { at[1] - stored[1], at[2] - stored[2], at[3] - stored[3] })
-  end
-  if field.shape == "scalar" then return read(1) end
-  return symbol.vector(#field.handles, read)
+  end)
 end
 
 ---The value of a field's companion, if it has one.

@@ -250,8 +250,7 @@ function Field:at(i, j, k)
     errors.refuse("field:at needs %s", dim > 1 and dim .. " indices" or "an index")
   end
   local components = self:read(self.grid:range { x = i, y = j, z = k })
-  if self.shape == "scalar" then return components[1][1] end
-  return symbol.vector(#components, function(n) return components[n][1] end)
+  return cell.shaped(self, function(n) return components[n][1] end)
 end
 
 ---@param value any A start value, or a field to copy.
@@ -308,6 +307,17 @@ function field.new(name, field_type, vocabulary, scope)
       run.runtime:component(on.handle, self.precision, self:component_name(n), self.on_faces and n - 1 or nil)
   end
   return self
+end
+
+---A field that the library keeps for itself, in no state.
+---@param name string
+---@param field_type neap.FieldType
+---@param on neap.Grid
+---@return neap.Field
+function field.scratch(name, field_type, on)
+  local scope = { grid = on, fields = {}, params = {} }
+  scope.fields[name] = field.new(name, field_type, { fields = { [name] = field_type }, params = {}, names = {} }, scope)
+  return scope.fields[name]
 end
 
 ---A scratch field with the same shape and boundaries, or with their homogeneous form.

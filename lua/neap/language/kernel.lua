@@ -25,6 +25,7 @@ local kernel = {}
 ---@field recipe fun(self: neap.Kernel, grid: neap.Grid): neap.Recipe
 
 local NO_OVERRIDES = {}
+local COMPUTED = "computed value" -- No user's name has a space.
 local MOST_STEPS_DEFINING = 8
 
 ---A kernel made anew in every step would be compiled anew in every step.
@@ -223,10 +224,7 @@ end
 ---@return table given
 function kernel.bind(self, first, second)
   local base, given = arguments(self, first, second)
-  local binding, copy = new_binding(self, scope_for(self, base, given), given), {}
-  for name, value in next, given do
-    copy[name] = value
-  end
+  local binding, copy = new_binding(self, scope_for(self, base, given), given), check.merge({}, given)
   binding.call = { self, base and first or copy, base and copy }
   return binding, base, given
 end
@@ -278,17 +276,18 @@ function Stencil:bind(first, second)
 end
 
 ---What a kernel's function returns.
----@param self neap.Kernel
+---@param self { fn: function, vocabulary: { fields: table, params: table } }
 ---@param c neap.Cell
----@return table<string, neap.Value[]> By field, a value for each component.
-function kernel.new_values(self, c)
+---@return table<string, neap.Value[]> components By field, a value for each component.
+---@return table<string, neap.Value> values As they were given.
+function kernel.new_values(self, c, ...)
   local place = errors.definition(self.fn)
-  local new, more = self.fn(c)
-  if more ~= nil then errors.refuse_at(place, "a kernel must return all its new values in one table") end
+  local new, more = self.fn(c, ...)
+  if more ~= nil then errors.refuse_at(place, "the function must return all its values in one table") end
   if type(new) ~= "table" or getmetatable(new) ~= nil or next(new) == nil then
     errors.refuse_at(
       place,
-      "a kernel must return its new values by name, as in `return { u = ... }`, not %s",
+      "the function must return its values by name, as in `return { u = ... }`, not %s",
       type(new) == "table" and getmetatable(new) == nil and "an empty table" or check.show(new)
     )
   end
@@ -302,7 +301,7 @@ function kernel.new_values(self, c)
     end
     components[name] = c._trace:field(name):spread(value, at)
   end
-  return components
+  return components, new
 end
 
 ---@param on neap.Grid
@@ -336,6 +335,21 @@ function kernel.stencil(vocabulary, name, fn, options)
   self.region, self.colour =
     options.region, options.colour and check.choice(options.colour, { "red", "black" }, "colour")
   return setmetatable(self, Stencil)
+end
+
+---A kernel that computes a function of a state's cell into a field that is not the state's.
+---@param of any A state or a flow.
+---@param name string
+---@param fn fun(c: neap.Cell): neap.Value
+---@param label? string
+---@return fun(into: neap.Field, region?: table): neap.Binding
+function kernel.computing(of, name, fn, label)
+  local own = state.scope_of(of).vocabulary --[[@as neap.Vocabulary]]
+  local vocabulary = { params = own.params, names = { COMPUTED, table.unpack(own.names) } }
+  vocabulary.fields = check.merge({ [COMPUTED] = field.scalar }, own.fields)
+  local self = kernel.stencil(vocabulary, name, function(c) return { [COMPUTED] = (fn(c)) } end)
+  self.label = label or self.label
+  return function(into, region) return (kernel.find(self, of, { [COMPUTED] = into, region = region })) end
 end
 
 return kernel

@@ -46,13 +46,6 @@ function Source:confine(index, axis, component)
   return clamp(index, 0, count - (self.field:has_last_face(component, axis) and 0 or 1))
 end
 
----@param read fun(component: integer): neap.Value
----@return neap.Value
-function Source:each_component(read)
-  if self.field.shape == "scalar" then return read(1) end
-  return symbol.vector(#self.field.handles, read)
-end
-
 ---@param value any
 ---@param what string
 function Source:check_place(value, what)
@@ -68,7 +61,7 @@ end
 function lookup.fetch(c, name, index)
   local from = source(c, name)
   from:check_place(index, "an index")
-  return from:each_component(function(component)
+  return cell.shaped(from.field, function(component)
     local confined = symbol.vector(#index, function(axis) return from:confine(floor(index[axis]), axis, component) end)
     return from.trace:gather(name, component, confined, 0, 0)
   end)
@@ -107,7 +100,7 @@ end
 function lookup.sample(c, name, position)
   local from = source(c, name)
   from:check_place(position, "a position")
-  return from:each_component(function(component)
+  return cell.shaped(from.field, function(component)
     local index, share = {}, {}
     for axis = 1, #position do
       index[axis], share[axis] = from:bracket(position[axis], axis, component)
@@ -153,7 +146,7 @@ end
 ---@return neap.Value
 function lookup.interpolate(c, name, position, order)
   local from = source(c, name)
-  return from:each_component(function(component)
+  return cell.shaped(from.field, function(component)
     local indices, weights, at = {}, {}, {}
     for axis = 1, #position do
       indices[axis], weights[axis] = from:polynomial(position[axis], axis, component, order)
@@ -224,7 +217,7 @@ end
 ---@param index neap.Value
 ---@return neap.Value
 function Source:transfer(c, index)
-  return self:each_component(function(component)
+  return cell.shaped(self.field, function(component)
     local confined, flag = self:confine_transfer(c, index, component)
     return self.trace:gather(self.name, component, confined, flag, 0)
   end)
@@ -256,7 +249,7 @@ function lookup.fine(c, name, offset)
   local child = symbol.vector(c.dim, function(axis) return whole_index(c, axis) * spans[axis] end)
   if offset then return from:transfer(c, child + offset) end
   local first, flag = from:confine_transfer(c, child, 1)
-  return from:each_component(function(component)
+  return cell.shaped(from.field, function(component)
     local function total(axis, corner)
       if axis == 0 then return from.trace:gather(name, component, first, corner | flag, 0) end
       local is_pair = lt(1, spans[axis]) & lt(first[axis] + 1, from:number("cells", axis))

@@ -1,8 +1,6 @@
 -- Remembers what a field has prepared for a function, so that using it in every step does not trace it in every step.
 local Captures = require "neap.language.captures"
 
-local recall = {}
-
 ---@class neap.Prepared
 ---@field fn function|string Or a field's name.
 ---@field purpose string What else it depends on.
@@ -15,22 +13,16 @@ local MOST_KEPT = 16
 ---@param kept neap.Prepared[]
 ---@param fn function|string
 ---@param purpose string
----@return neap.Prepared?
-function recall.find(kept, fn, purpose)
+---@param prepare fun(): neap.Trace, function If there is none.
+---@return function
+return function(kept, fn, purpose, prepare)
   for _, entry in ipairs(kept) do
     if entry.purpose == purpose and Captures.are_alike(entry.fn, fn) and not entry.trace.captured:changed() then
-      return entry
+      return entry.apply
     end
   end
-end
-
----@param kept neap.Prepared[]
----@param entry neap.Prepared
----@return neap.Prepared
-function recall.keep(kept, entry)
-  table.insert(kept, 1, entry)
+  local trace, apply = prepare()
+  table.insert(kept, 1, { fn = fn, purpose = purpose, trace = trace, apply = apply })
   kept[MOST_KEPT + 1] = nil
-  return entry
+  return apply
 end
-
-return recall

@@ -21,9 +21,18 @@ local where = functions.where
 ---@alias neap.Term { to: integer, from: integer, odd: integer }
 
 local SYMMETRY = { neumann = "even", dirichlet = "odd" }
--- A mode's number of half waves is sign * (index + shift), less the cells if the sign is negative.
-local MODES =
-  { ["even even"] = { 1, 0 }, ["even odd"] = { 1, 0.5 }, ["odd odd"] = { -1, 0 }, ["odd even"] = { -1, 0.5 } }
+
+local spectral = {}
+
+---The number of half waves in the mode at an index, by the basis of its transform.
+---@type table<string, fun(index: neap.Value, count: neap.Value): neap.Value>
+spectral.half_waves = {
+  periodic = function(index, count) return 2 * where(functions.gt(2 * index, count), index - count, index) end,
+  ["even even"] = function(index, _) return index end,
+  ["even odd"] = function(index, _) return index + 0.5 end,
+  ["odd odd"] = function(index, count) return count - index end,
+  ["odd even"] = function(index, count) return count - index - 0.5 end,
+}
 
 ---@param field neap.Field
 ---@param component integer
@@ -47,11 +56,8 @@ end
 ---@return neap.Value
 local function wave_vector(c, bases)
   return symbol.vector(c.dim, function(axis)
-    local index, count, mode = c.index[axis], c.cells[axis], MODES[bases[axis]]
-    local unit = math.pi / (count * c.spacing[axis])
-    if not mode then return 2 * unit * where(functions.gt(2 * index, count), index - count, index) end
-    if mode[1] > 0 then return unit * (index + mode[2]) end
-    return unit * (count - index - mode[2])
+    local count = c.cells[axis]
+    return math.pi / (count * c.spacing[axis]) * spectral.half_waves[bases[axis]](c.index[axis], count)
   end)
 end
 
@@ -260,12 +266,13 @@ end
 ---@param fn function
 ---@param scope neap.Scope?
 ---@param purpose string
----@return neap.Prepared
+---@return neap.Trace
+---@return function
 local function prepare(target, source, fn, scope, purpose)
   for _, earlier in ipairs(target.prepared) do
     if earlier.fn == fn and earlier.purpose == purpose then
       earlier.trace:check_captures()
-      return earlier
+      return earlier.trace, earlier.apply
     end
   end
   local self, vocabulary = describe(target, source), scope and scope.vocabulary or target.vocabulary
@@ -279,19 +286,20 @@ local function prepare(target, source, fn, scope, purpose)
   end
   local text = table.concat(key, "\n")
   target.setters[text] = target.setters[text] or self:bind(trace)
-  return recall.keep(target.prepared, { fn = fn, purpose = purpose, trace = trace, apply = target.setters[text] })
+  return trace, target.setters[text]
 end
 
 ---@param target neap.Field
 ---@param fn fun(k: neap.Value, c: neap.Cell): neap.Value, neap.Value?
 ---@param options? { from?: neap.Field, state?: neap.State }
-return function(target, fn, options)
+function spectral.multiply(target, fn, options)
   if options ~= nil then check.keys(options, { "from", "state" }, "neap.spectral") end
   local source, scope = options and options.from or target, options and state.scope_of(options.state)
   check.that(fields.is(target) and fields.is(source), "neap.spectral's first argument, and `from`,", "a field", target)
   check.that(type(fn) == "function", "neap.spectral's second argument", "a function of the wave vector", fn)
   if options and options.state then check.that(scope, "state", "a state", options.state) end
   local purpose = ("spectral %p %p"):format(source, scope)
-  local prepared = recall.find(target.prepared, fn, purpose) or prepare(target, source, fn, scope, purpose)
-  prepared.apply()
+  recall(target.prepared, fn, purpose, function() return prepare(target, source, fn, scope, purpose) end)()
 end
+
+return spectral

@@ -10,12 +10,14 @@ local symbol = require "neap.language.symbol"
 
 local start = {}
 
+---@param name string
 ---@param field neap.Field
 ---@param place neap.Place?
----@return string
-local function label(field, place)
-  local where = errors.place_text(place)
-  return ("the start value of '%s' (%s)"):format(field.name, where)
+---@param body fun(trace: neap.Trace)
+---@return neap.Recipe
+local function recipe_for(name, field, place, body)
+  local label = ("the start value of '%s' (%s)"):format(field.name, errors.place_text(place))
+  return { name = name, label = label, vocabulary = field.vocabulary, body = body, form = {} }
 end
 
 ---@param range neap.Range
@@ -30,12 +32,10 @@ local function range_text(range) return table.concat(range.from, " ") .. " to " 
 local function new_filler(field, component, range)
   local value = field.grid.run.runtime:parameter(0)
   local scope = { grid = field.grid, fields = { field = field }, params = { value = { handle = value } } }
-  local function body(trace)
+  local recipe = recipe_for("fill", field, errors.caller(), function(trace)
     trace:touch(field)
     trace:output({ name = "field", field = "field", component = component }, field.precision, trace:param "value")
-  end
-  local recipe =
-    { name = "fill", label = label(field, errors.caller()), vocabulary = field.vocabulary, body = body, form = {} }
+  end)
   return { binding = Binding.new(Trace.record(recipe, scope), scope, range), value = value }
 end
 
@@ -65,11 +65,10 @@ local function new_copier(field, source, range)
     )
   end
   local scope = { grid = field.grid, fields = { to = field, from = source }, params = {} }
-  local recipe = { name = "copy", label = label(field, errors.caller()), vocabulary = field.vocabulary, form = {} }
-  function recipe.body(trace)
+  local recipe = recipe_for("copy", field, errors.caller(), function(trace)
     local function load(component) return trace:load("from", component, { 0, 0, 0 }) end
     trace:store_all(function() return { to = symbol.vector(#field.handles, load) } end)
-  end
+  end)
   return Binding.new(Trace.record(recipe, scope), scope, range)
 end
 
@@ -85,14 +84,14 @@ end
 ---@param field neap.Field
 ---@param fn fun(c: neap.Cell): neap.Value
 ---@param range neap.Range
----@return neap.Prepared
+---@return neap.Trace
+---@return function
 local function prepare(field, fn, range)
   local name, place = field:name_in_scope(), errors.definition(fn)
-  local recipe =
-    { name = "start_" .. name, label = label(field, place), vocabulary = field.vocabulary, source = fn, form = {} }
-  function recipe.body(trace)
+  local recipe = recipe_for("start_" .. name, field, place, function(trace)
     trace:store_all(function(c) return { [name] = field:spread_returned(place, fn(c)) } end)
-  end
+  end)
+  recipe.source = fn
   function recipe.check_read()
     errors.refuse "a start value depends on position and parameters alone; to use other fields, run a kernel"
   end
@@ -100,8 +99,7 @@ local function prepare(field, fn, range)
   local text = trace:text() .. range_text(range)
   local binding = field.setters[text] or Binding.new(trace, field.scope, range)
   field.setters[text], binding.watched = binding, {} -- A function that has changed is traced again.
-  local function apply() binding:enqueue() end
-  return recall.keep(field.prepared, { fn = fn, purpose = range_text(range), trace = trace, apply = apply })
+  return trace, function() binding:enqueue() end
 end
 
 ---@param field neap.Field
@@ -149,8 +147,7 @@ function start.apply(field, value, region, is_field)
   elseif start_file.is(value) then
     start_file.apply(field, value)
   elseif type(value) == "function" then
-    local prepared = recall.find(field.prepared, value, range_text(range)) or prepare(field, value, range)
-    prepared.apply()
+    recall(field.prepared, value, range_text(range), function() return prepare(field, value, range) end)()
   elseif symbol.is_list(value) and (field.shape == "scalar" or type(value[1]) == "table") then
     check.list(value, ("the values of '%s'"):format(field.name))
     copy_lists(field, field.shape == "scalar" and { value } or value, range)

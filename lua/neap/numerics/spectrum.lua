@@ -4,17 +4,9 @@ local errors = require "neap.errors"
 local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
 local kind = require "neap.language.kind"
+local spectral = require "neap.language.spectral"
 
 local Modes = kind.new { fields = { value = fields.scalar, modes = fields.scalar } }
-
--- In the mode at an index, by the basis of its transform.
-local HALF_WAVES = {
-  periodic = function(index, count) return 2 * math.min(index, count - index) end,
-  ["even even"] = function(index) return index end,
-  ["even odd"] = function(index) return index + 0.5 end,
-  ["odd odd"] = function(index, count) return count - index end,
-  ["odd even"] = function(index, count) return count - index - 0.5 end,
-}
 
 ---Sines at a side where the field is held, and otherwise cosines. Any of them keeps the energy.
 ---@param field neap.Field
@@ -37,7 +29,7 @@ end
 local function modes_along(grid, axis, basis)
   local count, modes = grid.cells[axis], {}
   for index = 0, count - 1 do
-    local half_waves = HALF_WAVES[basis](index, count)
+    local half_waves = spectral.half_waves[basis](index, count)
     local images = (basis == "periodic" or half_waves == 0 or half_waves == count) and 1 or 2
     modes[index + 1] = { square = (math.pi * half_waves / grid.size[axis]) ^ 2, weight = images / count ^ 2 }
   end
@@ -81,7 +73,7 @@ end
 local function prepare(field)
   local grid = field.grid
   local stored = fields.scalar { precision = field.precision == "f64" and "f64" or grid.run.arithmetic }
-  local work = { modes = fields.new("spectrum", stored, Modes, { grid = grid, fields = {}, params = {} }) }
+  local work = { modes = fields.scratch("spectrum", stored, grid) }
   for component in ipairs(field.handles) do
     local axis = field:face_axis(component)
     if axis and not grid.periodic[axis] then errors.refuse "a face field has a spectrum only on a periodic grid" end

@@ -1,8 +1,6 @@
 -- Turns what spreadsheets, Tecplot and OpenFOAM write into one line of names above lines of numbers.
 local errors = require "neap.errors"
 
-local table_dialects = {}
-
 ---Joins the lines of a quoted cell, which a spreadsheet writes for one that wraps.
 ---@param lines neap.TableLine[]
 ---@return neap.TableLine[]
@@ -73,21 +71,15 @@ local function numbered_lines(lines)
   return kept
 end
 
----OpenFOAM's vectors, "0.1 (1 2 3)", become a column for each component.
----@param line neap.TableLine
-local function open_vectors(line)
-  if line.is_comment or not line.text:find "%([^%s)]+%s+[-%d]" or line.text:find "[^-+.%deE%s()]" then return end
-  line.text = line.text:gsub("[()\t]", " ")
-end
-
 ---@param path string
 ---@param lines neap.TableLine[]
 ---@return neap.TableLine[]
-function table_dialects.simplify(path, lines)
+return function(path, lines)
   for _, line in ipairs(lines) do
-    open_vectors(line)
+    -- OpenFOAM's vectors, "0.1 (1 2 3)", become a column for each component.
+    if not line.is_comment and line.text:find "%([^%s)]+%s+[-%d]" and not line.text:find "[^-+.%deE%s()]" then
+      line.text = line.text:gsub("[()\t]", " ")
+    end
   end
   return numbered_lines(tecplot(path, wrapped_cells(lines)))
 end
-
-return table_dialects

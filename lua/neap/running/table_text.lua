@@ -2,7 +2,7 @@
 local check = require "neap.check"
 local errors = require "neap.errors"
 local native = require "neap.native"
-local table_dialects = require "neap.running.table_dialects"
+local without_dialects = require "neap.running.table_dialects"
 
 ---@class neap.TableLine
 ---@field number integer From 1.
@@ -38,11 +38,13 @@ local function trimmed(text) return text:match "^%s*()" > #text and "" or text:m
 
 ---@param line string
 ---@param separator string
+---@param cells? table To hold them.
 ---@return string[] cells Without the empty ones at the end.
 ---@return integer count With those.
-local function split(line, separator)
+local function split(line, separator, cells)
   if separator == " " then line = trimmed(line) end
-  local cells, at, gap = {}, 1, separator == " " and "%s+" or separator
+  cells = cells or {}
+  local at, gap = 1, separator == " " and "%s+" or separator
   while at <= #line + 1 do
     local _, opening = line:find('^ *"', at)
     local closing = opening
@@ -81,6 +83,7 @@ local function to_number(cell, decimal)
     local number = tonumber(cell)
     return check.is_finite(number) and number or nil
   end
+  if cell:find "[:/%a]" and not cell:find "^[^:/%a]*[eEdD]%A*$" then return nil end -- Likewise a date or a word.
   local grouping = decimal == "." and "," or "%."
   local sign, whole, rest = cell:gsub("\u{2212}", "-"):match("^([+-]?)([%d " .. grouping .. "]*)(.*)$")
   local ungrouped = whole:gsub("[ " .. grouping .. "]%d%d%d%f[%D]", "")
@@ -144,7 +147,7 @@ local function read_rows(path, text)
   if text:find "^\xff\xfe" then text = text:gsub("..", function(unit) return utf8.char((("<I2"):unpack(unit))) end) end
   if text:find "%z" then errors.refuse("%s is not a text file; save the table as CSV", path) end
   text = native.to_utf8(text):gsub("^\u{feff}", ""):gsub("\r\n?", "\n"):gsub("\u{a0}", " ")
-  local lines, number = {}, 0
+  local lines, number = {}, 0 ---@type any[], integer
   for line in (text .. "\n"):gmatch "([^\n]*)\n" do
     number = number + 1
     if #line > LONGEST_LINE then
@@ -157,18 +160,16 @@ local function read_rows(path, text)
       table.insert(lines, { number = number, is_comment = comment ~= nil, text = kept })
     end
   end
-  lines = table_dialects.simplify(path, lines)
-  local rows, separator = {}, choose_separator(lines)
-  for n, line in ipairs(lines) do
-    local row, count = split(line.text, separator) ---@type any, integer
-    rows[n], row.count, row.number, row.text, row.is_comment = row, count, line.number, line.text, line.is_comment
+  lines = without_dialects(path, lines)
+  local separator = choose_separator(lines)
+  for _, line in ipairs(lines) do
+    line.count = select(2, split(line.text, separator, line))
   end
-  return rows, separator
+  return lines, separator
 end
 
 return {
   read_rows = read_rows,
-  separators = SEPARATORS,
   split = split,
   without_empty = without_empty,
   trimmed = trimmed,

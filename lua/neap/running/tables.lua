@@ -103,7 +103,9 @@ local function decimal_mark(path, data)
   local proof, either = {}, {}
   for _, row in ipairs(data) do
     for _, cell in ipairs(row) do
-      local with_point, with_comma = table_text.to_number(cell, "."), table_text.to_number(cell, ",")
+      local may_tell = cell:find(proof["."] and "," or "[.,]")
+      local with_point = may_tell and table_text.to_number(cell, ".")
+      local with_comma = may_tell and table_text.to_number(cell, ",")
       if with_point ~= with_comma then
         local found = with_point and with_comma and either or proof
         local mark = found == either and cell:match "[.,]" or with_point and "." or ","

@@ -107,11 +107,11 @@ function Rounding:updates()
 end
 
 ---@param update neap.Update
----@param probe "source_moments"|"output_moments"|"losses"
+---@param measured? string The field whose moments are wanted, in place of the update's losses.
 ---@return function
-function Rounding:probe(update, probe)
-  local key = table.concat({ update.source, update.output, probe }, " ")
-  self.passes[key] = self.passes[key] or probes[probe](update)
+function Rounding:probe(update, measured)
+  local key = table.concat({ update.source, update.output, measured }, " ")
+  self.passes[key] = self.passes[key] or measured and probes.moments(update, measured) or probes.losses(update)
   return self.passes[key]
 end
 
@@ -122,7 +122,7 @@ end
 ---@return neap.Extent
 function Rounding:survey(update, account, now)
   local size, variation = 0, 0
-  for n, moments in ipairs(self:probe(update, "source_moments")()) do
+  for n, moments in ipairs(self:probe(update, update.source)()) do
     local mean, spread = moments.value, math.sqrt(math.max(0, moments.square - moments.value ^ 2))
     local known = account.components[n]
       or { mean = drift.new(mean), spread = drift.new(spread), source = drift.new(0), cells = drift.new(0) }
@@ -175,7 +175,7 @@ function Rounding:predict(update, account, extent)
   for n, known in ipairs(account.components) do
     means[n], widest = known.mean.value, math.max(widest, known.spread.value)
   end
-  return self:probe(update, "losses")(means, nudge, math.min(0.1, nudge / widest))
+  return self:probe(update)(means, nudge, math.min(0.1, nudge / widest))
 end
 
 ---Adds one component's losses since they were last measured. Much of them is noise that the next steps undo, so they
@@ -279,7 +279,7 @@ end
 ---@param looks neap.Look[]
 function Rounding:after_pass(looks)
   for _, look in ipairs(looks) do
-    local account, stored = look.account, self:probe(look.update, "output_moments")()
+    local account, stored = look.account, self:probe(look.update, look.update.output)()
     account.is_same_quantity = is_same_quantity(look, stored)
     for component, moments in ipairs(account.is_same_quantity and stored or {}) do
       local wait = look.predicted and add_losses(look, component, moments.value) or 0

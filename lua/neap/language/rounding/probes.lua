@@ -69,7 +69,7 @@ end
 ---@param update neap.Update
 ---@param name string
 ---@return fun(): { value: number, square: number }[]
-local function moments(update, name)
+function probes.moments(update, name)
   local field = update.binding.scope.fields[name]
   local function sums(trace)
     return functions.vec(#field.handles, function(component)
@@ -80,12 +80,6 @@ local function moments(update, name)
   local scope = { grid = field.grid, fields = { field = field }, params = {} }
   return means(update.binding, { name = "moments", real = update.real, sums = sums }, scope)
 end
-
----@param update neap.Update
-function probes.source_moments(update) return moments(update, update.source) end
-
----@param update neap.Update
-function probes.output_moments(update) return moments(update, update.output) end
 
 ---Parabolas near the mode that diffusion damps most slowly: zero on each Dirichlet side, and level at the others.
 ---@param trace neap.Trace

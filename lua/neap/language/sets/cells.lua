@@ -3,7 +3,6 @@ local check = require "neap.check"
 local field = require "neap.language.field"
 local functions = require "neap.language.functions"
 local kernel = require "neap.language.kernel"
-local kinds = require "neap.language.kind"
 local list = require "neap.language.sets.list"
 local members = require "neap.language.sets.members"
 
@@ -16,15 +15,12 @@ return function(on, condition, given)
   check.that(type(condition) == "function", "the second argument of neap.cells", "a function of the cell", condition)
   local grid, scope = state.grid, members.widen(state._scope, state.kind)
   local line, restarts = list.new(grid), {}
-  line.mask = list.field("members", field.mask, grid)
-
-  local marked = kinds.new { extends = state.kind, fields = { set_members = field.mask } }
-  local function mark(c) return { set_members = functions.where(condition(c), 1, 0) } end
-  local find = kernel.stencil(marked, "find_cells", mark)
+  line.mask = field.scratch("members", field.mask, grid)
+  local find = kernel.computing(state, "find_cells", function(c) return functions.where(condition(c), 1, 0) end)
 
   scope.line, scope.list, scope.restarts = line, line, restarts
   function scope.update(region)
-    find(state, { set_members = line.mask, region = region })
+    find(line.mask, region):enqueue()
     list.follow_mask(line, grid:range(region))
     for _, restart in ipairs(restarts) do
       restart()

@@ -34,7 +34,7 @@ local function with_fields(scope, fields) return setmetatable(fields, { __index 
 local function store_amounts(self, scope, targets, precision)
   local kept = {}
   for name, target in pairs(targets) do
-    kept[name .. AMOUNT] = list.field(name, field.components(#target.handles) { precision = precision }, scope.grid)
+    kept[name .. AMOUNT] = field.scratch(name, field.components(#target.handles) { precision = precision }, scope.grid)
   end
   scope.fields = with_fields(scope, kept)
   local function body(trace, c)
@@ -103,7 +103,7 @@ local function adder(scope, recipe, face, precision)
   range.to[face] = places[face] and places[face].count
   for first = 0, count - 1, GROUP do
     local line, stored = list.new(grid), field.scalar { precision = precision }
-    local point, weight = list.field("point", stored, line), list.field("weight", stored, line)
+    local point, weight = field.scratch("point", stored, line), field.scratch("weight", stored, line)
     local own = { grid = grid, list = line, other = scope.grid, params = scope.params }
     own.fields = with_fields(scope, { [view.POINT] = point, [WEIGHT] = weight })
     trace = trace or Trace.record(recipe, own)

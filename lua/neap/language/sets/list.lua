@@ -10,15 +10,6 @@ local list = {}
 
 local MOST_CELLS = 1 << 24 -- Indices are stored in f32.
 
----A field that the library keeps for itself.
----@param name string
----@param field_type neap.FieldType
----@param on neap.Grid
----@return neap.Field
-function list.field(name, field_type, on)
-  return field.new(name, field_type, { fields = {}, params = {}, names = {} }, { grid = on, fields = {}, params = {} })
-end
-
 ---@param grid neap.Grid
 ---@return neap.Grid line
 function list.new(grid)
@@ -26,8 +17,8 @@ function list.new(grid)
     errors.refuse("a set needs a grid of fewer than %d cells on each axis", MOST_CELLS)
   end
   local line = grids.line(grid, 0, native.list(grid.run.runtime, grid.handle))
-  line.is_list = true
-  line.implied[Trace.INDEX] = list.field("index", field.components(math.max(grid.dim, 2)) { precision = "f32" }, line)
+  local indices = field.components(math.max(grid.dim, 2)) { precision = "f32" }
+  line.is_list, line.implied[Trace.INDEX] = true, field.scratch("index", indices, line)
   return line
 end
 

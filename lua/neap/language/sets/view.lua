@@ -1,4 +1,5 @@
 -- What a function reads from a point: the point's own fields, and the grid's where the point is.
+local cell = require "neap.language.cell"
 local check = require "neap.check"
 local errors = require "neap.errors"
 local grids = require "neap.language.grid"
@@ -21,13 +22,10 @@ end
 ---@param name string
 ---@return neap.Value
 local function read_own(trace, name)
-  local field = trace:field(name)
-  local function read(component)
+  return cell.shaped(trace:field(name), function(component)
     if trace.scope.list then return trace:gather(name, component, { number(trace) }, 0, 0) end
     return trace:read(trace:input(name, component), ORIGIN)
-  end
-  if field.shape == "scalar" then return read(1) end
-  return symbol.vector(#field.handles, read)
+  end)
 end
 
 ---A neighbour of a point is the same point, moved by so many cells.

@@ -4,6 +4,7 @@ local Trace = require "neap.language.trace"
 local check = require "neap.check"
 local context = require "neap.language.context"
 local errors = require "neap.errors"
+local kernel = require "neap.language.kernel"
 local parameter = require "neap.language.parameter"
 local plan = require "neap.numerics.runge_kutta.plan"
 local states = require "neap.language.state"
@@ -70,36 +71,14 @@ function RungeKutta:undo()
   self.start_time = false
 end
 
----@param given any
----@param known string[]
----@param fn function That gave it.
-local function check_named_values(given, known, fn)
-  local place = errors.definition(fn) or errors.caller()
-  if type(given) ~= "table" or getmetatable(given) or next(given) == nil then
-    errors.refuse_at(place, "return a value for each field by name, as in `{ u = ... }`, not %s", check.show(given))
-  end
-  for name in pairs(given) do
-    if not check.find(known, name) then
-      errors.refuse_at(errors.at_key(place, name), "%s", check.unknown("field", name, known))
-    end
-  end
-end
-
 ---@param scope neap.Scope
 ---@param rate function
 ---@return string[] names Of the fields that the rate advances.
 local function find_advanced(scope, rate)
-  local names
-  local function body(trace, c)
-    local rates = rate(c)
-    check_named_values(rates, check.names(scope.fields), rate)
-    names = check.names(rates)
-    for _, name in ipairs(names) do
-      trace:field(name):spread(rates[name], errors.at_key(errors.definition(rate), name))
-    end
-  end
+  local advanced
+  local function body(_, c) advanced = kernel.new_values({ fn = rate, vocabulary = scope.vocabulary }, c) end
   Trace.record({ name = "rate", label = "the rate", vocabulary = scope.vocabulary, body = body, form = {} }, scope)
-  return names
+  return check.names(advanced)
 end
 
 -- What a stage's kernel calls its fields and numbers, by update, term and advanced field.
@@ -125,7 +104,10 @@ end
 ---@param shape integer[] The terms in each update.
 ---@return fun(c: neap.Cell): table
 local function stage_function(spec, names, shape)
-  local rate, correct = spec.rate, spec.correct
+  local rate, correct, places = spec.rate, spec.correct, {}
+  for field, name in ipairs(names) do
+    places[name] = field
+  end
   return function(c)
     local rates, new, results = rate(c), {}, {}
     for update, terms in ipairs(shape) do
@@ -135,10 +117,10 @@ local function stage_function(spec, names, shape)
       end
     end
     if not correct then return results end
-    local corrected = correct(c, new, c.rk_time * c.rk_dt)
-    check_named_values(corrected, names, correct)
+    local correction = { fn = correct, vocabulary = { fields = places, params = {} } }
+    local _, corrected = kernel.new_values(correction, c, new, c.rk_time * c.rk_dt)
     for name, value in pairs(corrected) do
-      results[RESULT:format(1, check.find(names, name))] = value
+      results[RESULT:format(1, places[name])] = value
     end
     return results
   end

@@ -1,4 +1,5 @@
 -- Draws a plane of values or a lit scene, with its axes and a colour bar; or, for a 1-D grid, a curve.
+local check = require "neap.check"
 local dots = require "neap.running.output.dots"
 local grids = require "neap.language.grid"
 local native = require "neap.native"
@@ -192,11 +193,7 @@ end
 ---@param how table The colours and the values at their ends, and the area if it is not the field's.
 function Painter:paint(samples, how)
   local area = self:area(samples, how.low or self.low, how.high or self.high)
-  area.first_colour, area.colours = GREYS, COLOURS
-  for key, value in next, how do
-    area[key] = value
-  end
-  self.canvas:paint(samples.bytes, area)
+  self.canvas:paint(samples.bytes, check.merge(area, { first_colour = GREYS, colours = COLOURS }, how))
 end
 
 function Painter:draw_axes()

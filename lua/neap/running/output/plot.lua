@@ -7,7 +7,28 @@ local ranks = require "neap.running.ranks"
 
 local plot = {}
 
+local SPANS = 2000
+
 plot.missing = "gnuplot was not found, so line plots are left out; install gnuplot-nox"
+
+---A column of the series as a curve with a few points for each pixel: the extremes of each short span of time.
+---@param times number[]
+---@param values number[]
+---@return neap.Curve
+function plot.history(times, values)
+  local curve, span, first, low, high = { x = {}, y = {} }, (times[#times] - times[1]) / SPANS, 1, 1, 1
+  for n = 2, #times + 1 do
+    if n > #times or times[n] > times[first] + span then
+      for _, kept in ipairs { math.min(low, high), low ~= high and math.max(low, high) or nil } do
+        curve.x[#curve.x + 1], curve.y[#curve.y + 1] = times[kept], values[kept]
+      end
+      first, low, high = n, n, n
+    else
+      low, high = values[n] < values[low] and n or low, values[n] > values[high] and n or high
+    end
+  end
+  return curve
+end
 
 ---A plot's files by name: its data, its script, and unless gnuplot is missing its PNG and SVG.
 ---@param name string Letters, digits, - and _.

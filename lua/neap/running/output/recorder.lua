@@ -138,7 +138,7 @@ function Recorder:plot_series()
   local columns, panels = self.series.columns, {}
   for n = 3, #columns.time > 1 and math.min(#self.series.names, 2 + MOST_PANELS) or 0 do
     local name = self.series.names[n]
-    panels[n - 2] = { title = name, x = "time", { x = columns.time, y = columns[name] } }
+    panels[n - 2] = { title = name, x = "time", plot.history(columns.time, columns[name]) }
   end
   if not panels[1] then return true end
   local files = plot.files("series", panels, { png_only = true })

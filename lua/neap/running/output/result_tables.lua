@@ -34,7 +34,7 @@ end
 ---@param result any
 ---@return string[] names
 ---@return table<string, any[]> columns
-local function lay_out(model, name, result)
+function result_tables.lay_out(model, name, result)
   local names, columns = {}, {}
   local function refuse(format, ...)
     errors.refuse_at(errors.at_key(model.place, "results"), "the result '%s' %s", name, format:format(...))
@@ -95,8 +95,6 @@ local function lay_out(model, name, result)
   return names, columns
 end
 
-result_tables.lay_out = lay_out
-
 ---Splits vectors into their components, and refuses what is not finite or cannot be saved.
 ---@param model neap.Model
 ---@param values any
@@ -112,14 +110,10 @@ function result_tables.flatten(model, values, key)
   end
 
   local function add(name, value)
-    if symbol.is_symbolic(value) then
+    local is_vector = symbol.is_symbolic(value)
+    if is_vector or key == "series" and type(value) == "table" and rawget(value, 1) and is_sequence(value) then
       for n, part in ipairs(value) do
-        add(name .. "_" .. component_label(value, n), part)
-      end
-      return
-    elseif key == "series" and type(value) == "table" and rawget(value, 1) and is_sequence(value) then
-      for n, part in ipairs(value) do
-        add(name .. "_" .. n, part)
+        add(name .. "_" .. (is_vector and component_label(value, n) or n), part)
       end
       return
     elseif flat[name] ~= nil then
@@ -130,7 +124,7 @@ function result_tables.flatten(model, values, key)
       local where = errors.place_text(place())
       errors.fail("%s: step %d: '%s' in the %s is %s", where, run.step, name, key, check.show(value))
     elseif run.settings.out and not IS_PLAIN[type(value)] then
-      lay_out(model, name, value) -- A run with no folder hands its results to a script, which can take anything.
+      result_tables.lay_out(model, name, value) -- Without a folder the results go to a script, which takes anything.
     end
     flat[name] = value
   end
@@ -152,7 +146,7 @@ function result_tables.write(model, results, folder)
     saved[name] = value
     if type(value) == "table" then
       saved[name] = name .. ".csv"
-      folder:write(saved[name], csv.format(lay_out(model, name, value)))
+      folder:write(saved[name], csv.format(result_tables.lay_out(model, name, value)))
     end
   end
   return saved

@@ -13,10 +13,11 @@ local SERIES_ROWS = 5 -- On each side of a time, for interpolation.
 ---@param name string
 ---@return fun(points: number[][]): number[]
 local function series_sampler(series, name)
+  local after = 1 -- A table's rows are mostly in order, so each search starts from the last.
   local function at(time)
-    local after, times, values = 1, {}, {}
-    while after < #series.time and series.time[after] < time do
-      after = after + 1
+    local times, values = {}, {}
+    while after < #series.time and series.time[after] < time or after > 1 and series.time[after - 1] >= time do
+      after = after + (series.time[after] < time and 1 or -1)
     end
     local first = math.max(1, math.min(after - SERIES_ROWS, #series.time - 2 * SERIES_ROWS + 1))
     for n = first, math.min(first + 2 * SERIES_ROWS - 1, #series.time) do
@@ -121,20 +122,6 @@ local function used_rows(spec, axes)
   return rows
 end
 
----@param norm string
----@param found number[]
----@param published number[]
----@return number
-local function error_of(norm, found, published)
-  local wrong, whole, power = 0, 0, norm == "l2" and 2 or 1
-  for row, expected in ipairs(published) do
-    local difference = math.abs(found[row] - expected)
-    wrong = norm == "max" and math.max(wrong, difference) or wrong + difference ^ power
-    whole = whole + math.abs(expected) ^ power
-  end
-  return norms.ratio(norm, wrong, whole)
-end
-
 ---@param spec neap.Reference
 ---@param watched neap.Watched
 ---@return neap.Judge
@@ -153,7 +140,9 @@ return function(spec, watched)
       or space_axes(spec, state.grid)
     local rows = used_rows(spec, axes)
     if is_series() then sample = series_sampler(run.series, spec.field) end
-    return error_of(spec.norm, is_series() and sample(rows.points) or at_end(), rows.y),
+    local found = is_series() and sample(rows.points) or at_end()
+    local wrong = functions.vec(#rows.y, function(n) return found[n] - rows.y[n] end)
+    return norms.ratio(spec.norm, norms.total(spec.norm, wrong, #wrong), norms.total(spec.norm, rows.y, #wrong)),
       function()
         local free, x, points = free_axis(spec, axes), {}, {}
         for n = 1, 201 do

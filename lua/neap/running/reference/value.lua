@@ -3,6 +3,7 @@ local Series = require "neap.running.series"
 local check = require "neap.check"
 local count_edits = require "neap.language.state".count_edits
 local errors = require "neap.errors"
+local plot = require "neap.running.output.plot"
 
 ---The results of a run that ended in this step.
 ---@param watched neap.Watched
@@ -44,12 +45,8 @@ return function(spec, watched)
     return math.abs(found - spec.value) / (spec.value == 0 and 1 or math.abs(spec.value)),
       function()
         local series = run.series[spec.field]
-        local ours = {
-          x = series and run.series.time or { run.time },
-          y = series or { found },
-          label = "Neap",
-          style = series and "line" or "points",
-        }
+        local ours = series and plot.history(run.series.time, series) or { x = { run.time }, y = { found } }
+        ours.label, ours.style = "Neap", series and "line" or "points"
         return {
           x = "time",
           y = spec.field,
