@@ -132,4 +132,24 @@ t.test("an oscillation's peak and period fall between samples", function()
   local found = neap.oscillation(times, values, 11)
   t.near({ found.min, found.max, found.period }, { -1, 3, 2 * math.pi / 1.7 }, 1e-4)
   t.near({ found.mean, neap.oscillation({ 0, 1, 4 }, { 0, 2, 8 }).mean }, { 1, 4 }, 1e-4)
+  t.near(neap.oscillation({ -1, 0.2, 0.3 }, { 0, 0.96, 0.91 }).max, 1, 1e-14, "the top of 1 - t^2, from uneven samples")
+end)
+
+t.test("the plot of a long series has few points, and keeps a spike of one row", function()
+  local times = neap.vec(50000, function(n) return n end)
+  local values = neap.vec(50000, function(n) return n == 777 and 5 or n == 778 and -3 or 0 end)
+  local curve = require "neap.running.output.plot".history(times, values)
+  assert(#curve.x < 5000)
+  t.equal({ curve.x[neap.check.find(curve.y, 5)], curve.x[neap.check.find(curve.y, -3)] }, { 777, 778 })
+end)
+
+t.test("a table's times can come in any order", function()
+  local function model()
+    local state, times = neap.state(neap.grid { cells = { 2 } }, { h = neap.scalar }), neap.vec(90.5, 3.5, 50.5, 20.5)
+    local spec = { state = state, dt = 1, step = function() end, stop = { steps = 100 }, series_every = 1 }
+    spec.reference = { field = "wave", table = { t = times, wave = neap.sin(times / 9) } }
+    function spec.series() return { wave = math.sin(state.t / 9) } end
+    return neap.model(spec)
+  end
+  t.near(neap.run(model).results.error, 0, 1e-9)
 end)

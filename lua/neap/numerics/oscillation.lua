@@ -1,15 +1,18 @@
 -- The extremes, the mean and the period of a signal that has settled into a cycle.
 local check = require "neap.check"
 
----The top of the parabola through a sample and its neighbours, which are evenly spaced.
+---The top of the parabola through a sample and its neighbours.
+---@param times number[]
 ---@param values number[]
 ---@param n integer
 ---@return number
-local function peak(values, n)
-  local before, here, after = values[n - 1], values[n], values[n + 1]
-  local curvature = before and after and before - 2 * here + after or 0
-  local is_turning = curvature ~= 0 and (here - before) * (here - after) >= 0
-  return is_turning and here - (after - before) ^ 2 / (8 * curvature) or here
+local function peak(times, values, n)
+  if n == 1 or n == #times then return values[n] end
+  local function slope(m) return (values[m + 1] - values[m]) / (times[m + 1] - times[m]) end
+  local curvature = (slope(n) - slope(n - 1)) / (times[n + 1] - times[n - 1])
+  local is_turning = curvature ~= 0 and slope(n - 1) * slope(n) <= 0
+  local slope_here = slope(n - 1) + curvature * (times[n] - times[n - 1])
+  return is_turning and values[n] - slope_here ^ 2 / (4 * curvature) or values[n]
 end
 
 ---In time, from a time to the end, by trapezoids.
@@ -58,8 +61,8 @@ return function(times, values, from)
   end
   local period = #rises > 2 and (rises[#rises] - rises[1]) / (#rises - 1) or nil
   return {
-    min = peak(values, lowest),
-    max = peak(values, highest),
+    min = peak(times, values, lowest),
+    max = peak(times, values, highest),
     mean = mean(times, values, times[first] + (period and (times[#times] - times[first]) % period or 0)),
     period = period,
   }

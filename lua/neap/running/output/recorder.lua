@@ -133,27 +133,20 @@ function Recorder:describe(status)
   }
 end
 
----@return boolean was_drawn
-function Recorder:plot_series()
-  local columns, panels = self.series.columns, {}
-  for n = 3, #columns.time > 1 and math.min(#self.series.names, 2 + MOST_PANELS) or 0 do
-    local name = self.series.names[n]
-    panels[n - 2] = { title = name, x = "time", plot.history(columns.time, columns[name]) }
-  end
-  if not panels[1] then return true end
-  local files = plot.files("series", panels, { png_only = true })
-  if files["series.png"] then self.folder:write("series.png", files["series.png"]) end
-  return files["series.png"] ~= nil
-end
-
 ---@param comparisons neap.Comparison[]
----@return boolean was_drawn
-function Recorder:plot_reference(comparisons)
-  local panels = {}
-  for n, comparison in ipairs(comparisons) do
-    panels[n] = comparison.panel()
+function Recorder:plot(comparisons)
+  local names, columns, histories, references = self.series.names, self.series.columns, {}, {}
+  for n = 3, #columns.time > 1 and math.min(#names, 2 + MOST_PANELS) or 0 do
+    histories[n - 2] = { title = names[n], x = "time", plot.history(columns.time, columns[names[n]]) }
   end
-  return not panels[1] or plot.write(self.folder, "reference", panels) ~= nil
+  if histories[1] then
+    local files = plot.files("series", histories, { png_only = true })
+    self.folder:write("series.png", files["series.png"] or errors.fail(plot.missing))
+  end
+  for n, comparison in ipairs(comparisons) do
+    references[n] = comparison.panel()
+  end
+  if references[1] and not plot.write(self.folder, "reference", references) then errors.fail(plot.missing) end
 end
 
 ---Saves the final fields before a script's results can fail. A full disk is reported once those have been printed.
@@ -174,8 +167,8 @@ function Recorder:finish(result, keeps_checkpoint)
   check.merge(record, result.counts, self.more)
   self.pictures:write(self.folder)
   -- The numbers are saved, so a plot that cannot be drawn does not undo the run.
-  local ran, drawn = pcall(function() return self:plot_series() and self:plot_reference(result.comparisons) end)
-  if not (ran and drawn) then errors.note("%s", ran and plot.missing or tostring(drawn)) end
+  local is_drawn, problem = pcall(self.plot, self, result.comparisons)
+  if not is_drawn then errors.note("%s", tostring(problem)) end
   record.peak_bytes = math.floor(native.greatest(native.peak_memory()))
   if not keeps_checkpoint then self.folder:drop_checkpoint() end
   self.folder:commit(record)
