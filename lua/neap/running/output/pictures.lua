@@ -1,11 +1,14 @@
 -- A run's pictures: a PNG of each at the end, and a GIF of the first.
 local Painter = require "neap.running.output.painter"
-local Quantities = require "neap.running.output.quantities"
 local Scene = require "neap.running.output.scene"
 local check = require "neap.check"
+local derivatives = require "neap.language.derivatives"
 local dots = require "neap.running.output.dots"
 local errors = require "neap.errors"
+local functions = require "neap.language.functions"
+local quantities = require "neap.running.output.quantities"
 local slices = require "neap.running.output.slices"
+local states = require "neap.language.state"
 
 ---@class neap.Picture
 ---@field name string
@@ -23,7 +26,7 @@ local slices = require "neap.running.output.slices"
 ---@class neap.Pictures
 ---@field model neap.Model
 ---@field grid neap.Grid
----@field quantities neap.Quantities
+---@field scratch neap.Field
 ---@field list neap.Picture[]
 ---@field mask? neap.Drawn
 ---@field images table<string, neap.Image>
@@ -36,18 +39,29 @@ local FRAME_DELAY, LAST_DELAY = 8, 100 -- Hundredths of a second.
 local RAYS_ACROSS = 2 -- A pixel.
 local TURN, TILT = -30, 22 -- Degrees.
 
+---@param name string Of the picture that shows it.
+---@param what neap.Quantity
+---@param less? number
+---@return neap.Drawn
+function Pictures:quantity(name, what, less)
+  local state, outputs = self.model.state, self.model.outputs or {}
+  local drawn = quantities.new(state, what, { name = name, scratch = self.scratch, less = less })
+  drawn.units = type(what) == "string" and (outputs[states.find_field(state._scope, what)] or {}).units or nil
+  return drawn
+end
+
 ---@param name string
 ---@param spec neap.PictureSpec
 ---@param is_listed? boolean It was asked for by a field's name.
 ---@return neap.Picture
 function Pictures:add(name, spec, is_listed)
-  local quantities, contour, view = self.quantities, spec.contour, spec.view or {}
+  local contour, view = spec.contour, spec.view or {}
   if contour == nil and not spec.surface then contour = self.model.contour end
   local parts = {
-    show = spec.show and quantities:of(name, spec.show),
-    over = spec.over and quantities:of(name, spec.over),
-    surface = spec.surface and quantities:of(name, spec.surface),
-    contour = contour and quantities:of(name, contour.of, contour.level) or nil,
+    show = spec.show and self:quantity(name, spec.show),
+    over = spec.over and self:quantity(name, spec.over),
+    surface = spec.surface and self:quantity(name, spec.surface),
+    contour = contour and self:quantity(name, contour.of, contour.level) or nil,
   }
   local main = parts.show or parts.surface --[[@as neap.Drawn]]
   local title = is_listed and main.title or name
@@ -56,7 +70,7 @@ function Pictures:add(name, spec, is_listed)
     title = title,
     spec = spec,
     identity = { title, spec, contour or nil },
-    quantity = main.quantity,
+    quantity = main.read,
     parts = parts,
     cut = slices.cut(self.grid, spec.slice),
     view = { turn = view.turn or TURN, tilt = view.tilt or TILT, up = view.up or "y" },
@@ -69,10 +83,10 @@ end
 ---@return neap.Pictures
 function Pictures.new(model)
   local own, film = model.state._scope.fields, { frames = {}, offered = 0, stride = 1 }
-  local self = { model = model, grid = model.state.grid, quantities = Quantities.new(model), list = {}, film = film }
-  self.images = {}
+  local self = { model = model, grid = model.state.grid, list = {}, film = film, images = {} }
+  self.scratch = quantities.scratch(self.grid, "picture")
   setmetatable(self, Pictures)
-  self.mask = model.mask and self.quantities:of(model.mask, model.mask)
+  self.mask = model.mask and self:quantity(model.mask, model.mask)
   for key, picture in pairs(model.pictures or check.names(own)) do
     if type(key) == "string" then
       self:add(key, type(picture) == "table" and picture or { show = picture })
@@ -88,8 +102,9 @@ end
 function Pictures:lacking(picture)
   local lacking = {}
   for _, part in pairs(picture.parts) do
-    for _, field in ipairs(self.quantities:reads(part)) do
-      lacking[#lacking + 1] = not field:has_values() and field or nil
+    for _, read in ipairs(derivatives.reads(self.model.state, part.read)) do
+      local field = read.kind == "field" and self.model.state[read.name]
+      lacking[#lacking + 1] = field and not field:has_values() and field or nil
     end
   end
   return lacking
@@ -124,13 +139,16 @@ end
 ---@param picture neap.Picture
 ---@return neap.Scene
 function Pictures:scene(picture)
-  local quantities, parts = self.quantities, picture.parts
+  local model, parts, half = self.model, picture.parts, functions.max(self.grid.spacing) / 2
+  -- A mask alone is taken to end halfway between its cells and the others.
+  local function from_mask(c) return functions.where(functions.gt(c[model.mask], 0), -half, half) end
   picture.scene = picture.scene
     or Scene.new({
-      scratch = quantities:scratch(),
+      scratch = self.scratch,
       surface = parts.surface.write,
       show = parts.show and parts.show.write,
-      distance = quantities:distance(),
+      distance = model.distance and function() model.distance(self.scratch) end
+        or model.mask and self:quantity(model.mask, from_mask).write,
       mask = self.mask and self.mask.field,
       images = self.images,
     }, picture.spec)
@@ -164,8 +182,8 @@ function Pictures:take(picture, sheet, is_hurried)
   samples.contour = parts.contour and slices.sample(parts.contour, sheet, cut)
   local distance = self.model.distance
   if distance and grid.dim > 1 and (samples.columns < sheet.width or samples.rows < sheet.height) then
-    local function write(region) distance(self.quantities:scratch(), region) end
-    local drawn = { title = "distance", quantity = distance, write = write, scratch = parts.show.scratch }
+    local function write(region) distance(self.scratch, region) end
+    local drawn = { write = write, scratch = self.scratch } --[[@as any]]
     samples.distance = slices.sample(drawn, sheet, cut)
   else
     samples.mask = self.mask and slices.sample(self.mask, sheet, cut)

@@ -1,10 +1,8 @@
 -- A plane of a state's values as curves for a plot: an image, contours or a line. A 3-D state is cut halfway along z.
 local check = require "neap.check"
 local errors = require "neap.errors"
-local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
-local kernel = require "neap.language.kernel"
-local kind = require "neap.language.kind"
+local quantities = require "neap.running.output.quantities"
 local recall = require "neap.language.recall"
 local state = require "neap.language.state"
 
@@ -12,57 +10,20 @@ local planes = {}
 
 local MOST_POINTS = 320 -- Along an axis.
 
----@param scope neap.Scope
----@param what neap.Quantity
----@return fun(c: neap.Cell): neap.Value
-function planes.reader(scope, what)
-  if type(what) == "function" then return what end
-  local name, component = state.find_field(scope, what)
-  return function(c) return component and c[name][component] or c[name] end
-end
-
----A new field at the centres for a quantity, or the length of a vector of several, and a function that fills it.
----@param of any A state or a flow.
----@param what neap.Quantity
----@return neap.Field
----@return fun(region?: table)
----@return neap.Stencil
-function planes.computer(of, what)
-  local scope = state.scope_of(of)
-  check.that(scope, "what is plotted", "a state or a flow", of)
-  ---@cast scope neap.Scope
-  local read, vocabulary = planes.reader(scope, what), scope.vocabulary --[[@as neap.Kind]]
-  local stored = fields.scalar { precision = scope.grid.run.arithmetic }
-  local own = { grid = scope.grid, params = scope.params, fields = {} } -- For any boundaries that it is given.
-  local plotted = fields.new("plotted", stored, vocabulary, own)
-  own.fields.plotted = plotted
-  local compute = kind
-    .new({ extends = vocabulary, fields = { plotted_value = stored } })
-    :kernel("plotted", function(c)
-      local value = read(c)
-      if not functions.is_vector(value) then return { plotted_value = value } end
-      if #value == 1 then return { plotted_value = value[1] } end
-      return { plotted_value = functions.norm(value) }
-    end)
-  return plotted, function(region) compute(of, { plotted_value = plotted, region = region }) end, compute
-end
-
 ---The run keeps the kernel and the field, so that a step may plot as often as it likes.
 ---@param of any
 ---@param what neap.Quantity
 ---@return neap.Field
 local function computed(of, what)
   local scope = state.scope_of(of)
-  local purpose = ("%p"):format(scope)
-  local prepared = scope and recall.find(scope.grid.run.plotted, what, purpose)
-  if prepared then return prepared.apply() end
-  local field, compute, stencil = planes.computer(of, what)
-  local function apply()
-    compute()
-    return field
-  end
-  local trace = kernel.find(stencil, of, { plotted_value = field }).trace
-  return recall.keep(field.grid.run.plotted, { fn = what, purpose = purpose, trace = trace, apply = apply }).apply()
+  return recall(scope and scope.grid.run.plotted or {}, what, ("%p"):format(scope), function()
+    local drawn = quantities.new(of, what)
+    local binding = drawn.bind(drawn.scratch)
+    return binding.trace, function()
+      binding:enqueue()
+      return drawn.scratch
+    end
+  end)()
 end
 
 ---@param of any
@@ -112,14 +73,13 @@ end
 ---@return neap.Curve
 ---@return string axis
 function planes.line(of, what)
-  local field, compute = planes.computer(of, what)
-  local cells = of.grid.cells
+  local drawn, cells = quantities.new(of, what), of.grid.cells
   local axis, other = table.unpack(cells[1] >= (cells[2] or 0) and { "x", "y" } or { "y", "x" })
   local middle = cells[2] and math.min(cells[1], cells[2]) // 2
   local region = { [other] = middle, z = cells[3] and cells[3] // 2 }
-  compute(region) -- The rest of the field is never touched, so it takes no memory.
-  local values = field:values(region)
-  field:discard()
+  drawn.write(region) -- The rest of the field is never touched, so it takes no memory.
+  local values = drawn.scratch:values(region)
+  drawn.scratch:discard()
   return { x = of.grid:centres(axis), y = values }, axis
 end
 

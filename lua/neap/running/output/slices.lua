@@ -63,7 +63,7 @@ function slices.sample(drawn, sheet, cut, mask)
     region[AXES[cut.axis]] = grid.dim == 3 and cut.index or nil
     drawn.write(region)
   end
-  local field, solid = drawn.field or drawn.scratch(), mask and mask.field ~= drawn.field and mask.field
+  local field, solid = drawn.field or drawn.scratch, mask and mask.field ~= drawn.field and mask.field
   if drawn.field then field:before_read() end
   if solid then solid:before_read() end
   local columns = math.min(grid.dim == 1 and CURVE_POINTS or sheet.width, grid.cells[across])

@@ -1,12 +1,12 @@
 -- Holds a field to a function of the cell.
+local derivatives = require "neap.language.derivatives"
 local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
-local kind = require "neap.language.kind"
+local kernel = require "neap.language.kernel"
 local norms = require "neap.running.reference.norms"
 local planes = require "neap.running.output.planes"
+local quantities = require "neap.running.output.quantities"
 local states = require "neap.language.state"
-
-local OTHER_TIME = (5 ^ 0.5 - 1) / 2 -- Of the run: no step falls there, and no period ends.
 
 ---The axis of the faces that each component lies on. A mean of two would be only of second order.
 ---@param scope neap.Scope
@@ -21,7 +21,8 @@ end
 ---@param model neap.Model
 ---@return fun(c: neap.Cell): neap.Value, neap.Value differences Vectors of the error and of the exact value.
 local function differences(spec, model)
-  local read, faces = planes.reader(model.state._scope, spec.field), face_axes(model.state._scope, spec.field)
+  local scope = model.state._scope
+  local read, faces = quantities.reader(scope, spec.field), face_axes(scope, spec.field)
   local function at(c)
     local exact = spec.exact(c)
     if functions.is_vector(exact) then exact = functions.vec(exact) end
@@ -52,35 +53,15 @@ local function size(norm, parts)
   return functions.norm(parts)
 end
 
----@param norm string
----@param values number[] Each component's in turn.
----@param count integer Of cells.
----@return number
-local function total_size(norm, values, count)
-  local total = 0
-  for cell = 1, count do
-    local square = 0
-    for n = cell, #values, count do
-      square = square + values[n] ^ 2
-    end
-    total = norm == "max" and math.max(total, square ^ 0.5) or total + (norm == "l2" and square or square ^ 0.5)
-  end
-  return total
-end
-
 ---@param state neap.State
 ---@param fn fun(c: neap.Cell): neap.Value
 ---@param count integer Of its components.
 ---@return fun(): number[] Each component's values in turn.
 local function lister(state, fn, count)
-  local stored = fields.components(count) { precision = state.grid.run.arithmetic }
-  local vocabulary = state._vocabulary --[[@as neap.Kind]]
-  local field = fields.new("error", stored, vocabulary, state._scope)
-  local compute = kind
-    .new({ extends = vocabulary, fields = { error_value = stored } })
-    :kernel("error", function(c) return { error_value = (fn(c)) } end)
+  local field = fields.scratch("error", fields.components(count) { precision = state.grid.run.arithmetic }, state.grid)
+  local compute = kernel.computing(state, "error", fn)(field)
   return function()
-    compute(state, { error_value = field })
+    compute:enqueue()
     local all = {}
     for _, values in ipairs(field:values()) do
       table.move(values, 1, #values, #all + 1, all)
@@ -95,7 +76,7 @@ end
 ---@return neap.Judge
 return function(spec, watched)
   local model, ending = watched.model, watched.ending
-  local state, run, vocabulary = model.state, model.state.grid.run, model.state._vocabulary
+  local state, vocabulary = model.state, model.state._vocabulary
   local components, whole, list
   local sums = vocabulary[spec.norm == "max" and "max" or "sum"](vocabulary, "error", function(c)
     local wrong, exact = differences(spec, model)(c)
@@ -112,11 +93,11 @@ return function(spec, watched)
   local follows_clock
   local function measure()
     if follows_clock == nil and ending:steps_left() then
-      local t, now = run.t, error_now()
-      run:set_clock(OTHER_TIME * ending.time, run.dt)
-      local is_measured, other = pcall(error_now)
-      run:set_clock(t, run.dt)
-      follows_clock = not is_measured or other ~= now
+      follows_clock = false
+      for _, read in ipairs(derivatives.reads(state, spec.exact)) do
+        follows_clock = follows_clock or read.kind == "time"
+      end
+      error_now() -- Finds `components` and `whole`.
       list = not follows_clock and lister(state, differences(spec, model), components)
     end
     return list and list() or { watched.is_swept and error_now() or 0 }
@@ -135,6 +116,6 @@ return function(spec, watched)
     if follows_clock and not ending.is_passed then return error_now(), panel end
     local values = at_end()
     if follows_clock then return math.max(values[1], 0), panel end
-    return norms.ratio(spec.norm, total_size(spec.norm, values, state.grid.cell_count), whole), panel
+    return norms.ratio(spec.norm, norms.total(spec.norm, values, state.grid.cell_count), whole), panel
   end
 end

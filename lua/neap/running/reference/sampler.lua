@@ -5,8 +5,8 @@ local functions = require "neap.language.functions"
 local grids = require "neap.language.grid"
 local kind = require "neap.language.kind"
 local lookup = require "neap.language.lookup"
-local planes = require "neap.running.output.planes"
 local polynomial = require "neap.running.polynomial"
+local quantities = require "neap.running.output.quantities"
 local states = require "neap.language.state"
 
 local POINTS = 8 -- Along each axis.
@@ -63,7 +63,8 @@ return function(model, name)
   local own, component = (part or state[whole].shape == "scalar") and state[whole], part or 1
   local bounded, bounded_component, compute = own, component, nil
   if not (own and has_boundaries(own)) then
-    bounded_component, bounded, compute = 1, planes.computer(state, name)
+    local drawn = quantities.new(state, name)
+    bounded_component, bounded, compute = 1, drawn.scratch, drawn.write
     boundary.attach(bounded, { rest = boundary.neumann(0) })
   end
   ---@cast bounded neap.Field
