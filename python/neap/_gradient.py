@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -143,7 +142,7 @@ def gradient(
         device=device,
         threads=threads,
         precision=precision,
-        out=(out is True or os.fspath(out)) if out else None,
+        out=out or None,
         force=force,
     )
     if isinstance(wrt, Mapping):

@@ -23,10 +23,7 @@ local function product(lists)
     local longer = {}
     for _, earlier in ipairs(all) do
       for _, value in ipairs(list.values) do
-        longer[#longer + 1] = { [list.name] = value }
-        for name, chosen in pairs(earlier) do
-          longer[#longer][name] = chosen
-        end
+        table.insert(longer, check.merge({ [list.name] = value }, earlier))
       end
     end
     all = longer
@@ -57,9 +54,7 @@ local function declared_options(script, chosen, how, measurable)
   run.only_options, run.ignores_unknown = true, true
   local built, problem = xpcall(build.model, errors.catch, script, run)
   local model = built and problem --[[@as neap.Model?]]
-  for name in pairs(model and Stored.variables_of(model) or {}) do
-    measurable[name] = true
-  end
+  check.merge(measurable, model and Stored.variables_of(model))
   for _, spec in ipairs(model and model.reference or {}) do
     measurable[spec.field] = true
   end
@@ -87,9 +82,7 @@ return function(script, lists, how, field)
       if declared[name] then combination.shown[name] = declared[name].value end
       key[#key + 1] = combination.shown[name] ~= nil and ("%s=%q"):format(name, combination.shown[name]) or nil
     end
-    for name in pairs(declared) do
-      known[name] = true
-    end
+    check.merge(known, declared)
     if not seen[table.concat(key, ",")] then table.insert(planned, combination) end
     seen[table.concat(key, ",")] = true
   end

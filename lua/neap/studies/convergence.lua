@@ -12,13 +12,14 @@ local SCHEME_OPTIONS = check.words [[
 ]]
 local ROUGH_ORDER = 0.75 -- A jump converges at order 1/2 in the L2 norm.
 
+---Equal for runs that have as many axes, and differ only in options that are left out.
 ---@param row neap.SweepRow
----@param without string|true|nil
+---@param is_left_out fun(name: string): any
 ---@return string
-local function group_of(row, without)
-  local parts = {}
+local function group_of(row, is_left_out)
+  local parts = { #row.cells }
   for name, value in pairs(row.options) do
-    parts[#parts + 1] = without ~= true and name ~= without and ("%s=%q"):format(name, value) or nil
+    parts[#parts + 1] = not is_left_out(name) and ("%s=%q"):format(name, value) or nil
   end
   return table.concat(parts, ",")
 end
@@ -45,7 +46,7 @@ end
 function convergence.ladders(sweep, name)
   local list, by_group = {}, {}
   for _, row in ipairs(sweep) do
-    local key = row.cells and group_of(row, name) .. #row.cells
+    local key = row.cells and group_of(row, function(option) return name == true or option == name end)
     if key and not by_group[key] then
       by_group[key] = {}
       table.insert(list, by_group[key])
@@ -138,12 +139,10 @@ end
 ---@param row neap.SweepRow
 ---@return string
 local function problem_of(sweep, row)
-  local parts = { #row.cells, tostring(row.stored.variables[sweep.field][1].face_axis) }
-  for name, value in pairs(row.options) do
-    local is_numerical = name == sweep.resolution or check.find(STEP_OPTIONS, name) or check.find(SCHEME_OPTIONS, name)
-    parts[#parts + 1] = not is_numerical and ("%s=%q"):format(name, value) or nil
+  local function is_numerical(name)
+    return name == sweep.resolution or check.find(STEP_OPTIONS, name) or check.find(SCHEME_OPTIONS, name)
   end
-  return table.concat(parts, ",")
+  return ("%s,%s"):format(row.stored.variables[sweep.field][1].face_axis, group_of(row, is_numerical))
 end
 
 ---A row's error is its difference from the best run, together with that run's own error.

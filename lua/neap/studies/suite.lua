@@ -37,7 +37,7 @@ end
 ---@return integer status
 return function(line, spec)
   local cases, rows, failures, flags = {}, {}, 0, line.flags
-  local backend, machine = flags.backend or "cpu", nil
+  local backend, machine, lacks_plots = flags.backend or "cpu", nil, false
   if flags.page then
     page.around(flags.page, spec.command, backend)
     machine = page.machine { backend = backend, device = flags.device }
@@ -61,6 +61,7 @@ return function(line, spec)
       errors.refuse "a case must end with `return neap.case { ... }` or `return function(case) ... end`"
     end
     run(case)
+    lacks_plots = lacks_plots or case.lacks_plots
     if not case.checks[1] and spec.command == "validate" then errors.refuse "the case checked nothing" end
   end, function(_, message) cases[#cases]:record { quantity = message, limit = "", passed = false } end)
 
@@ -72,12 +73,7 @@ return function(line, spec)
     local footer = ("%s, %s --full: %s"):format(machine, spec.full and "with" or "without", summary)
     page.write(flags.page, spec.command, backend, case_table(cases), footer)
   end
-  for _, case in ipairs(cases) do
-    if case.lacks_plots then
-      errors.note("%s", plot.missing)
-      break
-    end
-  end
+  if lacks_plots then errors.note("%s", plot.missing) end
   if not flags.quiet then
     print(("\n%s. The report is %s/report.html, beside the plots"):format(summary, folder.path))
   end

@@ -63,10 +63,7 @@ function Sweep:flattened()
   table.move(FIXED_COLUMNS, 1, #FIXED_COLUMNS, #names + 1, names)
   for n, row in ipairs(self) do
     rows[n] = { error = row.error, order = row.order, seconds = row.seconds, status = row.status }
-    rows[n].measured, rows[n].end_time = row.field, row.time
-    for name, value in pairs(row.options) do
-      rows[n][name] = value
-    end
+    check.merge(rows[n], { measured = row.field, end_time = row.time }, row.options)
     for name, value in pairs(row.results) do
       local column = check.find(names, name) and "result_" .. name or name
       if type(value) ~= "table" and name ~= "error" then
@@ -146,12 +143,8 @@ local function run_one(script, combination, field, files)
     measure(run)
   end, errors.catch)
   if ran then return row end
-  return {
-    options = row.options,
-    results = {},
-    seconds = native.seconds() - started,
-    status = "failed: " .. tostring(problem),
-  }
+  local status = "failed: " .. tostring(problem)
+  return { options = row.options, results = {}, seconds = native.seconds() - started, status = status }
 end
 
 ---@param wanted any A model, as neap.run takes it.
@@ -163,10 +156,8 @@ end
 local function run_all(wanted, lists, given, outer, on_row)
   if native.ranks > 1 then errors.refuse "a sweep runs on one rank; over several, call neap.run in a loop" end
   check.that(type(given) == "table", "a run's settings", "a table", given)
-  local field, others = given.field, {}
-  for key, value in pairs(given) do
-    if key ~= "field" then others[key] = value end
-  end
+  local field, others = given.field, check.merge({}, given)
+  others.field = nil
   local script, how = source.find(wanted, "models", "model"), settings.resolve(others, outer)
   local planned = combinations(script, lists, how, field)
   local self = setmetatable({ names = {}, varied = {}, field = field }, Sweep)
@@ -206,23 +197,31 @@ local function run_all(wanted, lists, given, outer, on_row)
   return self
 end
 
+---Comes before any run that a script starts.
+---@param given any The options.
+---@return neap.Context? outer The script's own.
+local function begin_inner_run(given)
+  check.that(given == nil or type(given) == "table", "a run's options", "a table", given)
+  local outer = context.active()
+  if outer and outer.only_options then errors.refuse "this script has no options to list" end
+  if outer then outer.inner_runs = outer.inner_runs + 1 end
+  collectgarbage() -- Lua does not see the fields that earlier results hold.
+  return outer
+end
+
 ---@param wanted any
 ---@param given? table<string, any>
 ---@param how? table
 ---@param on_start? fun(watched: neap.Watched) For a single run.
 ---@return neap.Result|neap.Sweep|nil
 local function run_or_sweep(wanted, given, how, on_start)
-  check.that(given == nil or type(given) == "table", "a run's options", "a table", given)
-  local outer, lists, is_sweep = context.active(), {}, false
-  if outer and outer.only_options then errors.refuse "this script has no options to list" end
-  if outer then outer.inner_runs = outer.inner_runs + 1 end
+  local outer, lists, is_sweep = begin_inner_run(given), {}, false
   for name, value in pairs(given or {}) do
     check.that(type(value) ~= "table" or value[1] ~= nil, name, "a value, or a list of values", value)
     table.insert(lists, { name = name, values = type(value) == "table" and value or { value } })
     is_sweep = is_sweep or type(value) == "table"
   end
   if is_sweep then return run_all(wanted, lists, how or {}, outer and outer.settings) end
-  collectgarbage() -- Lua does not see the fields that earlier results hold.
   return runs.execute(wanted, given or {}, settings.resolve(how or {}, outer and outer.settings), nil, on_start)
 end
 
@@ -233,4 +232,4 @@ end
 ---@return neap.Result|neap.Sweep|nil
 local function from_script(wanted, given, how) return run_or_sweep(wanted, given, how) end
 
-return { run_all = run_all, run_or_sweep = run_or_sweep, from_script = from_script }
+return { run_all = run_all, run_or_sweep = run_or_sweep, from_script = from_script, begin_inner_run = begin_inner_run }

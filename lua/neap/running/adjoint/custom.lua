@@ -1,6 +1,5 @@
 -- An operation whose adjoint a library gives, as neap.with_adjoint does. Two entries of the tape enclose it. Going
 -- backward, the later calls the library's function, and the earlier adds what that has left to the inputs' adjoints.
-local Kernel = require "neap.running.adjoint.kernel"
 local Plan = require "neap.running.adjoint.plan"
 local field = require "neap.language.field"
 local ghosts = require "neap.running.adjoint.ghosts"
@@ -33,13 +32,13 @@ local function describe(tape, spec)
   local self = { inputs = {}, outputs = {}, needs = {}, watched = {}, adjoints = {}, heirs = {}, all = {}, cases = {} }
   for _, key in ipairs { "inputs", "outputs", "needs" } do
     for _, each in ipairs(spec[key] or NONE) do
-      local own = tape:slots_of(each)
+      local own = tape:look_up(each.handles)
       slots.add_all(self[key], own)
       if key ~= "needs" and not self.adjoints[each] then
         local shape = { shape = each.shape, count = #own, on_faces = each.on_faces }
         shape.precision = each.precision == "f16" and "f32" or each.precision
         self.adjoints[each] = field.new("d_" .. each.name, shape, each.vocabulary, each.scope)
-        for n, heir in ipairs(tape:slots_of(self.adjoints[each])) do
+        for n, heir in ipairs(tape:look_up(self.adjoints[each].handles)) do
           self.heirs[own[n]] = heir
           slots.add(self.all, own[n])
         end
@@ -63,10 +62,7 @@ local function opening(tape, self, case)
   local function make(plan)
     for _, slot in ipairs(self.inputs) do
       if slots.any(slots.sources(slot), plan.active) then
-        local kernel, adjoint = Kernel.new(tape, Kernel.blank(slot), "add"), plan:adjoint(slot)
-        kernel:output(adjoint, kernel:load(self.heirs[slot]) + (slot.is_live and kernel:load(adjoint) or 0))
-        plan:run(kernel, tape:interior(slot))
-        slot.is_live = true
+        plan:gain(slot, function(kernel) return kernel:load(self.heirs[slot]) end)
         ghosts.finish(plan, slot)
       end
     end
@@ -104,22 +100,20 @@ end
 ---@param self neap.Custom
 ---@return neap.Operation
 local function closing(tape, self)
-  local case = { active = {} }
+  local case = {}
   local function make(plan)
     for _, slot in ipairs(self.all) do
       if self.outputs[slot] then
         plan:move(slot, self.heirs[slot])
       else
-        plan:clear(self.heirs[slot])
+        plan:write(self.heirs[slot])
       end
     end
     slots.add_all(plan.needs, self.needs)
     plan:add(function(call) call_back(tape, call.spec, self.adjoints) end)
   end
   local function plan(call)
-    for _, slot in ipairs(self.outputs) do
-      call.is_live = call.is_live or slot.is_live
-    end
+    call.is_live = slots.any_has(self.outputs, "is_live")
     return call.is_live and Plan.find(tape, case, self.outputs, make) or nil
   end
   return { reads = self.needs, writes = NONE, plan = plan }

@@ -232,9 +232,9 @@ function ghosts.clear(plan, targets, box)
   for _, slot in ipairs(targets) do
     local interior = slots.interior(slot)
     for axis = 1, 3 do
-      if box.from[axis] < 0 then plan:clear(plan:adjoint(slot), boxes.with(box, axis, box.from[axis], 0)) end
+      if box.from[axis] < 0 then plan:write(plan:adjoint(slot), nil, boxes.with(box, axis, box.from[axis], 0)) end
       if box.to[axis] > interior.to[axis] then
-        plan:clear(plan:adjoint(slot), boxes.with(box, axis, interior.to[axis], box.to[axis]))
+        plan:write(plan:adjoint(slot), nil, boxes.with(box, axis, interior.to[axis], box.to[axis]))
       end
     end
   end
@@ -253,7 +253,7 @@ function ghosts.finish(plan, slot)
       { { of = rule.trace.outputs[1].id, adjoint = kernel:load(plan:adjoint(slot)), where = true } },
       wall
     )
-    if plan.active[slot] then plan:clear(plan:adjoint(slot), wall) end
+    if plan.active[slot] then plan:write(plan:adjoint(slot), nil, wall) end
   end
   if not plan.active[slot] then plan:drop(slot) end
 end

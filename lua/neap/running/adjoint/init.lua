@@ -29,7 +29,7 @@ end
 ---@return boolean
 local function is_active(value)
   local tape = field.is(value) and value.grid.run.tape
-  if tape then return slots.any(tape:slots_of(value), slots.now_active(tape:slots_of(value))) end
+  if tape then return slots.any_has(tape:look_up(value.handles), "is_active") end
   if tracked.is(value) then return true end
   for _, part in next, type(value) == "table" and not field.is(value) and value or {} do
     if is_active(part) then return true end

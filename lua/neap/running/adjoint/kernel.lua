@@ -1,5 +1,6 @@
 -- Builds one of the kernels of an adjoint, mostly on a copy of the graph that it is the adjoint of.
 local boxes = require "neap.running.adjoint.boxes"
+local check = require "neap.check"
 local functions = require "neap.language.functions"
 local native = require "neap.native"
 local slots = require "neap.running.adjoint.slots"
@@ -28,9 +29,8 @@ local ORIGIN = { 0, 0, 0 }
 ---@return neap.AdjointKernel
 function Kernel.new(tape, pass, purpose)
   local recipe = pass.trace.recipe
-  local self = { tape = tape, pass = pass, is_thin = recipe.form.thin, outputs = {}, names = {}, loads = {} }
-  self.bounds = {}
-  self.builder = pass.trace.builder:copy(recipe.name .. "_" .. purpose)
+  local self = { tape = tape, pass = pass, outputs = {}, names = {}, loads = {}, bounds = {} }
+  self.builder, self.is_thin = pass.trace.builder:copy(recipe.name .. "_" .. purpose), recipe.form.thin
   self.inputs, self.params = { table.unpack(pass.inputs) }, { table.unpack(pass.params) }
   return setmetatable(self, Kernel)
 end
@@ -222,15 +222,7 @@ function Kernel:program(reduce)
     local has_repeats = pass.trace.recipe.form.has_repeats
     builder:set_listed(listed(self.inputs, pass.list), listed(self.outputs, pass.list), has_repeats)
   end
-  local form = reduce or { thin = self.is_thin }
-  builder:finish {
-    real = pass.trace.real,
-    thin = form.thin,
-    reduce = form.reduce,
-    axes = form.axes,
-    reduced_axes = form.reduced_axes,
-    size_params = {},
-  }
+  builder:finish(check.merge({}, reduce or { thin = self.is_thin }, { real = pass.trace.real, size_params = {} }))
   local text = self.is_thin and builder:c_text() or self
   programs[text] = programs[text] or { handle = self.tape.native:program(builder) }
   return programs[text].handle

@@ -1,5 +1,4 @@
 -- What a tape holds. Each operation can be carried out again, and can plan its own adjoint.
-local Kernel = require "neap.running.adjoint.kernel"
 local Plan = require "neap.running.adjoint.plan"
 local functions = require "neap.language.functions"
 local ghosts = require "neap.running.adjoint.ghosts"
@@ -18,21 +17,15 @@ local transpose = require "neap.running.adjoint.transpose"
 ---@field undo? fun(argument: any) For all but the values that it writes. With this, it is never left out.
 ---@field plan? fun(argument: any): neap.Plan? Nil if the result does not depend on it. The tape goes backward for this.
 ---@field swapped? neap.Slot[] Two that exchange their values.
----@field list? neap.TapedGrid That it runs over.
+---@field grid? neap.TapedGrid That it runs over, which may be a list.
+---@field is_upload? boolean
 ---@field is_step? boolean A step begins here.
 
 local operations = {}
 
 local NONE = {}
 
----@param things neap.Slot[]
----@return boolean
-local function any_is_live(things)
-  for n = 1, #things do
-    if things[n].is_live then return true end
-  end
-  return false
-end
+local function any_is_live(things) return slots.any_has(things, "is_live") end
 
 ---@param tape neap.Tape
 ---@param pass neap.TapedPass
@@ -40,8 +33,8 @@ end
 ---@param is_held boolean
 ---@return neap.Operation
 function operations.pass(tape, pass, case, is_held)
-  local runtime, handle, list = tape.native, pass.handle, pass.list or pass.grid.is_list and pass.grid or nil
-  local relist = list and list.relist
+  local runtime, handle, grid = tape.native, pass.handle, pass.list or pass.grid
+  local relist = grid.relist
   local function make(plan)
     local seeders = {}
     for output, slot in ipairs(pass.outputs) do
@@ -53,7 +46,7 @@ function operations.pass(tape, pass, case, is_held)
     reads = pass.reads,
     writes = pass.outputs,
     overwrites = pass.list and "copy" or "pass",
-    list = list,
+    grid = grid,
     run = function(draw)
       if relist then relist() end
       if draw then runtime:begin_step(draw.step, draw.draws) end
@@ -87,7 +80,7 @@ function operations.reduction(tape, pass, case)
     end
     return any_is_live(outputs) and Plan.find(tape, case, things, make) or nil
   end
-  return { reads = pass.reads, writes = NONE, list = pass.list, plan = plan }
+  return { reads = pass.reads, writes = NONE, grid = pass.list, plan = plan }
 end
 
 ---Its argument is the new value and the old.
@@ -138,26 +131,15 @@ function operations.arithmetic(tape)
   return { reads = NONE, writes = NONE, plan = plan }
 end
 
----A plan that only ends the adjoints of components that are written whole.
----@param tape neap.Tape
----@param written neap.Slot[]
----@return fun(): neap.Plan?
-local function forgetting(tape, written)
-  local case = { active = {} }
-  local function make(plan)
-    for _, slot in ipairs(written) do
-      plan:drop(slot)
-    end
-  end
-  return function() return any_is_live(written) and Plan.find(tape, case, written, make) or nil end
-end
-
 ---@param tape neap.Tape
 ---@param slot neap.Slot
 ---@return neap.Operation
 function operations.discard(tape, slot)
+  local case, only = {}, { slot }
   local function run() tape.native:discard(slot.handle) end
-  return { reads = NONE, writes = { slot }, overwrites = "discard", run = run, plan = forgetting(tape, { slot }) }
+  local function make(plan) plan:drop(slot) end
+  local function plan() return slot.is_live and Plan.find(tape, case, only, make) or nil end
+  return { reads = NONE, writes = only, overwrites = "discard", run = run, plan = plan }
 end
 
 ---@param tape neap.Tape
@@ -165,7 +147,7 @@ end
 ---@param b neap.Slot
 ---@return neap.Operation
 function operations.exchange(tape, a, b)
-  local case, both = { active = {} }, { a, b }
+  local case, both = {}, { a, b }
   local function run()
     tape.native:exchange(a.handle, b.handle)
     a.born, a.read_at, a.is_wanted, b.born, b.read_at, b.is_wanted =
@@ -188,38 +170,28 @@ end
 ---@return neap.Operation
 function operations.transform(tape, from, to, how)
   local function run() tape.native:transform(from.handle, to.handle, table.unpack(how)) end
-  local case, both, axis, basis, inverse = { active = {} }, { from, to }, table.unpack(how)
-  local function scale(plan, into, is_added)
-    local kernel, count = Kernel.new(tape, Kernel.blank(to), "modes"), to.grid.cells[axis + 1]
-    local is_whole = basis == "periodic"
-      or (basis == "even even" or basis == "odd odd") and functions.eq(kernel:index(axis + 1), 0)
-    local norm = kernel:number(inverse and 1 / count or count) * functions.where(is_whole, 1, inverse and 2 or 0.5)
-    kernel:output(into, norm * kernel:load(plan:adjoint(to)) + (is_added and kernel:load(into) or 0))
-    plan:run(kernel, tape:interior(to))
-  end
+  local case, both, axis, basis, inverse = {}, { from, to }, table.unpack(how)
   local function make(plan)
-    local adjoint, target = plan:adjoint(to), plan:adjoint(from)
-    local is_added = from ~= to and from.is_live
-    if not inverse then scale(plan, adjoint) end
-    plan:add(function() tape.native:transform(adjoint.handle, adjoint.handle, axis, basis, not inverse) end)
-    if inverse then
-      scale(plan, target, is_added)
-    elseif from ~= to then
-      local kernel = Kernel.new(tape, Kernel.blank(to), "add")
-      kernel:output(target, kernel:load(adjoint) + (is_added and kernel:load(target) or 0))
-      plan:run(kernel, tape:interior(to))
+    local adjoint, count = plan:adjoint(to), to.grid.cells[axis + 1]
+    local function plain(kernel) return kernel:load(adjoint) end
+    local function scaled(kernel)
+      local is_whole = basis == "periodic"
+        or (basis == "even even" or basis == "odd odd") and functions.eq(kernel:index(axis + 1), 0)
+      local share = functions.where(is_whole, 1, inverse and 2 or 0.5)
+      return kernel:number(inverse and 1 / count or count) * share * plain(kernel)
     end
-    if from ~= to then plan:drop(to) end
-    from.is_live = true
+    if not inverse then plan:write(adjoint, scaled) end
+    plan:add(function() tape.native:transform(adjoint.handle, adjoint.handle, axis, basis, not inverse) end)
+    if from ~= to then
+      plan:gain(from, inverse and scaled or plain)
+      plan:drop(to)
+    elseif inverse then
+      plan:write(adjoint, scaled)
+    end
   end
   local function plan() return to.is_live and Plan.find(tape, case, both, make) or nil end
   return { reads = { from }, writes = { to }, overwrites = "copy", run = run, plan = plan }
 end
-
----@param tape neap.Tape
----@param from neap.Slot
----@param to neap.Slot It must have no values.
-local function copy(tape, from, to) tape.native:keep(from.handle, to.handle, false) end
 
 ---Values from a file or a mesh. Its argument gets a copy of them once they are there, as `values`.
 ---@param tape neap.Tape
@@ -229,9 +201,9 @@ function operations.upload(tape, slot)
   local function run(argument)
     if not argument.values then return end
     tape.native:discard(slot.handle)
-    copy(tape, argument.values, slot)
+    tape.native:keep(argument.values.handle, slot.handle, false)
   end
-  return { reads = NONE, writes = { slot }, overwrites = "copy", run = run }
+  return { reads = NONE, writes = { slot }, overwrites = "copy", is_upload = true, run = run }
 end
 
 ---Lua has read some cells. Its argument has their `box`, and their tracked `values`.
@@ -254,7 +226,7 @@ function operations.read(tape, slot, case)
     ghosts.finish(plan, slot)
   end
   local function plan(argument) return any_is_live(argument.values) and Plan.find(tape, case, { slot }, make) or nil end
-  return { reads = NONE, writes = NONE, list = slot.grid.is_list and slot.grid or nil, plan = plan }
+  return { reads = NONE, writes = NONE, grid = slot.grid, plan = plan }
 end
 
 ---Lua has written some cells. Its argument has their `box`, their plain `values`, and by place any `numbers` that were
@@ -265,7 +237,7 @@ end
 ---@param lasts boolean The other cells were active.
 ---@return neap.Operation
 function operations.write(tape, slot, is_whole, lasts)
-  local case = { active = {} }
+  local case = {}
   local function make(plan)
     local adjoint = plan:adjoint(slot)
     plan:add(function(argument)
@@ -290,15 +262,8 @@ function operations.write(tape, slot, is_whole, lasts)
   local function run(argument)
     argument.bad = native.write_values(tape.native, slot.handle, argument.values, argument.box.from, argument.box.to)
   end
-  local list = slot.grid.is_list and slot.grid or nil
-  return {
-    reads = is_whole and NONE or { slot },
-    writes = { slot },
-    overwrites = "copy",
-    list = list,
-    run = run,
-    plan = plan,
-  }
+  local reads = is_whole and NONE or { slot }
+  return { reads = reads, writes = { slot }, overwrites = "copy", grid = slot.grid, run = run, plan = plan }
 end
 
 ---The start values of a field that was asked for. Its adjoint goes to `input.gradient`.
@@ -306,18 +271,16 @@ end
 ---@param input neap.Input
 ---@return neap.Operation
 function operations.start(tape, input)
-  local own = tape:slots_of(input.field)
+  local own = tape:look_up(input.field.handles)
   local case = { active = slots.now_active(own) }
   local function make(plan)
     input.is_live = any_is_live(own)
-    for n, heir in
-      ipairs(tape:slots_of(input.gradient --[[@as neap.Field]]))
-    do
-      local slot = own[n]
+    for n, slot in ipairs(own) do
+      local heir = tape.known[input.gradient.handles[n]]
       plan:move(slot, heir)
       -- The start values may in turn depend on a parameter that was asked for.
       slot.is_live = input.is_live and case.active[slot] or false
-      if slot.is_live then plan:add(function() copy(tape, heir, plan:adjoint(slot)) end) end
+      if slot.is_live then plan:add(function() tape.native:keep(heir.handle, plan:adjoint(slot).handle, false) end) end
     end
   end
   return { reads = NONE, writes = NONE, plan = function() return Plan.find(tape, case, own, make) end }

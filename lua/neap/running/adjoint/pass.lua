@@ -19,30 +19,20 @@ local slots = require "neap.running.adjoint.slots"
 ---@field reads neap.Slot[] With those that it writes in part.
 ---@field depends neap.Influence[][] By output.
 ---@field watched neap.Influence[] All that can decide what its adjoint is.
----@field cases table
+---@field cases table<boolean, table> By whether it is held.
 local Pass = {}
 Pass.__index = Pass
 
----@param handles lightuserdata[]
----@param known table
----@return any[]
-local function looked_up(handles, known)
-  local found = {}
-  for n, handle in ipairs(handles) do
-    found[n] = known[handle]
-  end
-  return found
-end
-
 ---@param handle lightuserdata
 ---@param spec table As runtime:bind takes it.
----@param known table<lightuserdata, any>
+---@param tape neap.Tape
 ---@return neap.TapedPass
-function Pass.new(handle, spec, known)
-  local self = { handle = handle, label = spec.label, trace = spec.trace, edges = {}, smooth = {}, cases = {} }
+function Pass.new(handle, spec, tape)
+  local known = tape.known
+  local self = { handle = handle, label = spec.label, trace = spec.trace, edges = {}, smooth = {} }
   self.grid, self.other, self.range = known[spec.grid], known[spec.other], boxes.new(spec.from, spec.to)
-  self.inputs, self.params = looked_up(spec.inputs, known), looked_up(spec.params, known)
-  self.outputs, self.next = looked_up(spec.outputs, known), known[spec.next]
+  self.inputs, self.params = tape:look_up(spec.inputs), tape:look_up(spec.params)
+  self.outputs, self.next = tape:look_up(spec.outputs), known[spec.next]
   self.list = spec.trace.scope.list and self.inputs[1].grid or nil
   local edge = self.next
   while edge do
@@ -119,6 +109,7 @@ function Pass:reads_ghosts(input) return not boxes.is_none(self.reaches[input]) 
 ---Waits until the pass is first recorded, as its fields may not have had their boundaries when it was bound.
 function Pass:study()
   if self.reaches then return end
+  self.cases = { [true] = {}, [false] = {} }
   self.reaches, self.reads, self.depends, self.watched = {}, self:used(), {}, {}
   for n, slot in ipairs(self.inputs) do
     self.reaches[n] = self:find_reach(n)

@@ -19,7 +19,7 @@ local SUM = { reduce = "sum", axes = { 0, 1, 2 }, reduced_axes = 3 }
 
 ---The plan for the things that are now live. It leaves them as the plan will.
 ---@param tape neap.Tape
----@param case { active: table, plans: table? }
+---@param case { active: table?, plans: table? }
 ---@param things table[]
 ---@param make fun(plan: neap.Plan)
 ---@return neap.Plan
@@ -124,19 +124,29 @@ function Plan:sum_entries(parameter, parts)
   end)
 end
 
----Sets some cells of a component to zero.
+---Writes a component by a formula of its own, or sets it to zero.
 ---@param slot neap.Slot
+---@param formula? fun(kernel: neap.AdjointKernel): neap.Value
 ---@param range? neap.Range Thin, if given.
-function Plan:clear(slot, range)
-  local kernel = Kernel.new(self.tape, Kernel.blank(slot, range ~= nil), "clear")
-  kernel:output(slot, 0)
+function Plan:write(slot, formula, range)
+  local kernel = Kernel.new(self.tape, Kernel.blank(slot, range ~= nil), formula and "add" or "clear")
+  kernel:output(slot, formula and formula(kernel) or 0)
   self:run(kernel, range or self.tape:interior(slot))
+end
+
+---Adds to a component's adjoint.
+---@param slot neap.Slot
+---@param gain fun(kernel: neap.AdjointKernel): neap.Value
+function Plan:gain(slot, gain)
+  local adjoint = self:adjoint(slot)
+  self:write(adjoint, function(kernel) return gain(kernel) + (slot.is_live and kernel:load(adjoint) or 0) end)
+  slot.is_live = true
 end
 
 ---Gives a component an adjoint, of zeros if it has none.
 ---@param slot neap.Slot
 function Plan:require(slot)
-  if not slot.is_live then self:clear(self:adjoint(slot)) end
+  if not slot.is_live then self:write(self:adjoint(slot)) end
   slot.is_live = true
 end
 

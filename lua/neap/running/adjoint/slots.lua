@@ -105,6 +105,16 @@ function slots.any(sources, active)
   return false
 end
 
+---@param things table[]
+---@param flag "is_active"|"is_live"
+---@return boolean
+function slots.any_has(things, flag)
+  for n = 1, #things do
+    if things[n][flag] then return true end
+  end
+  return false
+end
+
 ---The one table that stands for some things having the flags that they now have.
 ---@param root table
 ---@param things table[]

@@ -24,7 +24,7 @@ local LEAST_STATES = 3
 ---@param operation neap.Operation
 ---@param at integer
 local function check_list(operation, at)
-  local changed = operation.list and operation.list.changed
+  local changed = operation.grid and operation.grid.changed
   if changed and at <= changed.at then
     errors.refuse_at(
       changed.place,

@@ -37,7 +37,7 @@ local tracked = require "neap.language.tracked"
 ---@field made table What `once` has made.
 ---@field programs table Those of adjoints, by their text.
 ---@field reduced? { pass: neap.TapedPass, results: table?, step: integer?, draws: integer? } The last reduction.
----@field uploaded { slot: neap.Slot, values: neap.Slot? }[]|false Uploads that have yet to be copied.
+---@field uploads { slot: neap.Slot, values: neap.Slot? }[] Those that have yet to be copied.
 ---@field step integer
 ---@field stamp integer Counts tracked numbers.
 local Tape = { __neap = true }
@@ -55,7 +55,7 @@ function Tape.new(runtime, snapshots)
   local self =
     { native = runtime, known = {}, slots = {}, operations = {}, arguments = {}, length = 0, step = 0, stamp = 0 }
   self.is_recording, self.is_held, self.inputs, self.made, self.programs = false, false, {}, {}, {}
-  self.store, self.sums, self.snapshots, self.uploaded = Store.new(self), Sums.new(runtime), snapshots, false
+  self.store, self.sums, self.snapshots, self.uploads = Store.new(self), Sums.new(runtime), snapshots, {}
   return setmetatable(self, Tape)
 end
 
@@ -89,11 +89,11 @@ function Tape:slot_like(slot, name, precision)
   return self:new_slot(slot.grid, name or slot.name, precision or slot.precision, slot.face)
 end
 
----@param field neap.Field
----@return neap.Slot[]
-function Tape:slots_of(field)
+---@param handles lightuserdata[]
+---@return any[]
+function Tape:look_up(handles)
   local own = {}
-  for n, handle in ipairs(field.handles) do
+  for n, handle in ipairs(handles) do
     own[n] = self.known[handle]
   end
   return own
@@ -119,7 +119,7 @@ end
 ---@param operation neap.Operation
 ---@param argument any
 function Tape:append(operation, argument)
-  if self.uploaded then self:finish_upload() end
+  if self.uploads[1] and not operation.is_upload then self:copy_uploads() end
   local at = self.length + 1
   self.length, self.operations[at], self.arguments[at] = at, operation, argument or nil
   self.store:before(operation, at)
@@ -206,7 +206,7 @@ function Tape:begin()
 end
 
 function Tape:finish()
-  if self.uploaded then self:finish_upload() end
+  self:copy_uploads()
   self.is_recording = false
   tracked.finish()
 end
@@ -230,7 +230,7 @@ function Tape:follow_field(name, field, keeps_values)
   self.inputs[name] = { field = field, start = keeps_values and self:holding(field.values, field) or nil }
   self:begin()
   self:append(operations.start(self, self.inputs[name]))
-  for _, slot in ipairs(self:slots_of(field)) do
+  for _, slot in ipairs(self:look_up(field.handles)) do
     slot.is_active = true
   end
 end
@@ -261,7 +261,7 @@ end
 
 function Tape:bind(spec)
   local handle = self.native:bind(spec)
-  self.known[handle] = Pass.new(handle, spec, self.known)
+  self.known[handle] = Pass.new(handle, spec, self)
   return handle
 end
 
@@ -294,7 +294,6 @@ end
 function Tape:begin_step(step, draws)
   self.step = step
   if not self.is_recording then return self.native:begin_step(step, draws) end
-  if self.uploaded then self:finish_upload() end
   self.snapshots:before_step(self.store, self.length + 1)
   self:append(self:once("step", operations.step, self), step)
 end
@@ -305,7 +304,6 @@ end
 function Tape:case_of(pass)
   pass:study()
   local is_held = self.is_held
-  pass.cases[is_held] = pass.cases[is_held] or {}
   local case = slots.case_of(pass.cases[is_held], pass.watched, "is_active")
   if case.active then return case end
   case.active, case.leaves = slots.now_active(pass.watched), {}
@@ -396,28 +394,24 @@ function Tape:before_upload(handle)
     )
   end
   -- Its copy is made later, as one function may open several components before it writes any.
-  local waiting, upload = self.uploaded or {}, { slot = slot }
-  self.uploaded = false
-  self:append(operations.upload(self, slot), upload)
-  table.insert(waiting, upload)
-  self.uploaded = waiting
+  table.insert(self.uploads, { slot = slot })
+  self:append(operations.upload(self, slot), self.uploads[#self.uploads])
 end
 
-function Tape:finish_upload()
-  for _, upload in ipairs(self.uploaded or {}) do
+function Tape:copy_uploads()
+  for _, upload in ipairs(self.uploads) do
     upload.values = self:slot_like(upload.slot)
     self.native:keep(upload.slot.handle, upload.values.handle, false)
   end
-  self.uploaded = false
+  self.uploads = {}
 end
 
 function Tape:read_values(handle, from, to)
   local slot, values = self.known[handle], native.read_values(self.native, handle, from, to)
   local sources = slots.sources(slot)
-  local active = slots.now_active(sources)
-  if self.is_held or not self.is_recording or not slots.any(sources, active) then return values end
+  if self.is_held or not self.is_recording or not slots.any_has(sources, "is_active") then return values end
   local case, numbers = slots.case_of(self:once(handle, table.pack), sources, "is_active"), {}
-  case.active, case.operation = active, case.operation or operations.read(self, slot, case)
+  case.active, case.operation = slots.now_active(sources), case.operation or operations.read(self, slot, case)
   self:append(case.operation, { box = boxes.new(from, to), values = numbers })
   for n, value in ipairs(values) do
     numbers[n] = self:track { value = value }
@@ -451,7 +445,7 @@ end
 
 function Tape:list_corners(columns, positions, first, count, places)
   local list = self.known[columns[1]].grid
-  list.positions = list.positions or self:slots_of({ handles = positions } --[[@as any]])
+  list.positions = list.positions or self:look_up(positions)
   list.relist = list.relist or function() native.list_corners(self.native, columns, positions, first, count, places) end
   for _, slot in ipairs(self.is_recording and not self.is_held and list.positions or {}) do
     if slot.is_active then

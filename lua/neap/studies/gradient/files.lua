@@ -10,15 +10,12 @@ local files = {}
 ---@param of string
 ---@param folder neap.Folder
 local function draw(result, fields, of, folder)
-  local model, values, types, shown = result.model, {}, {}, {}
+  local model, values, shown = result.model, {}, {}
   for name, field in pairs(fields) do
     values["gradient_" .. name], shown[#shown + 1] = field, "gradient_" .. name
   end
   if model.mask then values[model.mask] = result.state[model.mask] end
-  for name, field in pairs(values) do
-    types[name] = field.shape == "components" and neap.components(#field.handles) or neap[field.shape]
-  end
-  local state = neap.kind({ fields = types }):on(result.state.grid, values)
+  local state = neap.state(result.state.grid, values)
   local pictures = Pictures.new({ state = state, pictures = shown, mask = model.mask } --[[@as any]])
   for _, picture in ipairs(pictures.list) do
     local caption = state[picture.name].shape == "scalar" and "d %s / d %s" or "|d %s / d %s|"

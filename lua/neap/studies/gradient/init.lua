@@ -3,12 +3,13 @@ local Snapshots = require "neap.running.adjoint.snapshots"
 local Tape = require "neap.running.adjoint.tape"
 local adjoint = require "neap.running.adjoint"
 local check = require "neap.check"
-local context = require "neap.language.context"
 local errors = require "neap.errors"
 local files = require "neap.studies.gradient.files"
+local functions = require "neap.language.functions"
 local native = require "neap.native"
 local runs = require "neap.running.runs"
 local settings = require "neap.running.settings"
+local sweeps = require "neap.studies.sweep"
 local taylor = require "neap.studies.gradient.taylor"
 local tracked = require "neap.language.tracked"
 
@@ -37,7 +38,7 @@ local SAME_IN_A_TEST = check.words "backend precision device threads stress step
 ---@return table rest The settings of the run.
 local function read_question(how)
   check.that(type(how) == "table", "a gradient's settings", "a table with `of` and `wrt`", how)
-  local question, rest = {}, {}
+  local question, rest = {}, {} ---@type any, table
   for key, value in pairs(how) do
     (OWN_KEYS[key] and question or rest)[key] = value
   end
@@ -56,35 +57,27 @@ local function read_question(how)
   end
   if native.ranks > 1 then errors.refuse "a gradient cannot be taken over several ranks; use threads" end
   question.wrt = wrt
-  return question, --[[@as neap.Question]]
-    rest
+  return question, rest
 end
 
 ---@param question neap.Question
 ---@param result neap.Result
 ---@return number
 local function measure(question, result)
-  local of, known = question.of, check.names(result.series)
+  local of = question.of
   if type(of) == "function" then
     local value = of(result)
     check.that(check.is_finite(value), "what `of` gives", "a finite number", value)
     return value
   end
   local results, column = question.summed and {} or result.results, result.series[of]
-  for name in pairs(results) do
-    known[#known + 1] = not result.series[name] and name or nil
-  end
   if results[of] == nil and not column then
+    local known = check.names(check.merge({}, result.series, results))
     errors.refuse_at(nil, "%s", check.unknown(question.summed and "column of the series" or "result", of, known))
   elseif results[of] ~= nil and type(results[of]) ~= "number" then
     errors.refuse_at(nil, "a gradient is of one number, and the result '%s' is %s", of, check.show(results[of]))
   end
-  if not question.summed then return results[of] or column[#column] end
-  local sum = 0
-  for _, each in ipairs(column) do
-    sum = sum + each
-  end
-  return sum
+  return question.summed and functions.total(column) or results[of] or column[#column]
 end
 
 ---Puts the values of tracked numbers in their places.
@@ -139,8 +132,10 @@ end
 local function evaluator(wanted, given, how, question)
   return function(name, start)
     local other = { start = { [name] = start }, quiet = true, keeps_reference = not (how.init or how.start) }
+    local is_vector = type(start) == "table" and type(start[1]) == "table"
     for key, value in pairs(how.start or {}) do
-      other.start[key] = other.start[key] or not taylor.is_part(key, name, start) and value or nil
+      local is_component = is_vector and key:match "^(.*)_[xyz%d]%d*$" == name
+      other.start[key] = other.start[key] or not is_component and value or nil
     end
     for _, key in ipairs(SAME_IN_A_TEST) do
       other[key] = how[key]
@@ -157,12 +152,9 @@ end
 ---@param report? fun(result: neap.Differentiated)
 ---@return neap.Differentiated
 function gradient.run(wanted, given, how, report)
-  check.that(given == nil or type(given) == "table", "a run's options", "a table", given)
   local question, rest = read_question(how)
-  local outer = context.active()
-  if outer and outer.only_options then errors.refuse "this script has no options to list" end
+  local outer = sweeps.begin_inner_run(given)
   if outer and outer.tape then errors.refuse "a run that is being differentiated cannot take a gradient of its own" end
-  if outer then outer.inner_runs = outer.inner_runs + 1 end
   local resolved = settings.resolve(rest, outer and outer.settings)
   resolved.wrt, resolved.held, resolved.keeps_starts = question.wrt, {}, question.verify
   function resolved.new_tape(runtime)
@@ -176,7 +168,6 @@ function gradient.run(wanted, given, how, report)
     if recorder then files.write(result, question, recorder) end
   end
   local _ <close> = setmetatable({}, { __close = tracked.finish })
-  collectgarbage() -- Lua does not see the fields that earlier results hold.
   return runs.execute(wanted, given or {}, resolved, report) or errors.refuse "a gradient is of a model, not of a study"
 end
 

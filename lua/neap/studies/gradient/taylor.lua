@@ -15,23 +15,14 @@ local FIRST_STEP, RATIO, MOST_STEPS, LEAST_ORDER = 1e-2, 4, 10, 1.8
 local NOISE = 200 -- Roundings of J, in which a remainder is lost.
 local COARSE_AGREEMENT = 1e-2 -- In f32 and f16, rounding leaves too few steps to measure an order.
 
----Whether a key of `start` names a component of a field that is given whole.
----@param key string
----@param name string
----@param start any
----@return boolean
-function taylor.is_part(key, name, start)
-  local is_vector = type(start) == "table" and type(start[1]) == "table"
-  return is_vector and key:sub(1, #name) == name and key:sub(#name + 1):find "^_[xyz%d]%d*$" ~= nil
-end
-
 ---A direction for a field: uphill in each cell, by an amount that varies from cell to cell. Where there are no
 ---negative values it is in proportion to them, so that a depth stays a depth.
 ---@param start number[][]
 ---@param slopes number[][]
 ---@return number[][]
+---@return number slope Of J along it.
 local function direction_for(start, slopes)
-  local least, most, direction = 0, 0, {}
+  local least, most, direction, along = 0, 0, {}, 0
   for _, values in ipairs(start) do
     for _, value in ipairs(values) do
       least, most = math.min(least, value), math.max(most, math.abs(value))
@@ -42,9 +33,10 @@ local function direction_for(start, slopes)
     for n, value in ipairs(values) do
       local size, share = most == 0 and 1 or least < 0 and most or value, 0.5 + (n * 0.6180339887498949) % 1 / 2
       direction[component][n] = (slopes[component][n] < 0 and -1 or 1) * share * size
+      along = along + direction[component][n] * slopes[component][n]
     end
   end
-  return direction
+  return direction, along
 end
 
 ---@param start any
@@ -58,12 +50,7 @@ local function line_from(start, slope)
   end
   local is_scalar = slope.shape == "scalar"
   local lists, slopes = is_scalar and { start } or start, is_scalar and { slope:values() } or slope:values()
-  local direction, along = direction_for(lists, slopes), 0
-  for component, values in ipairs(direction) do
-    for n, value in ipairs(values) do
-      along = along + value * slopes[component][n]
-    end
-  end
+  local direction, along = direction_for(lists, slopes)
   local function moved(h)
     local result = {}
     for component, values in ipairs(lists) do
