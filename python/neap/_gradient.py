@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -142,7 +143,7 @@ def gradient(
         device=device,
         threads=threads,
         precision=precision,
-        out=out or None,
+        out=(out is True or os.fspath(out)) if out else None,
         force=force,
     )
     if isinstance(wrt, Mapping):

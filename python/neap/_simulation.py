@@ -111,7 +111,7 @@ def run(
         device=device,
         threads=threads,
         precision=precision,
-        out=out or None,
+        out=(out is True or os.fspath(out)) if out else None,
         force=force,
         every=every,
         every_time=every_time,

@@ -128,7 +128,12 @@ static int trace(lua_State *lua) {
   return 0;
 }
 
+// The watcher is dropped, as what it has seen would keep the whole run alive.
 static int end_trace(lua_State *lua) {
+  lua_newtable(lua);
+  lua_rawsetp(lua, LUA_REGISTRYINDEX, &WATCHED);
+  lua_pushnil(lua);
+  lua_rawsetp(lua, LUA_REGISTRYINDEX, &WATCHER);
   rest_hook(lua);
   return 0;
 }

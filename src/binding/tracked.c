@@ -32,6 +32,8 @@ static void give_back(lua_State *lua, lua_Debug *frame) {
   Loan loan = *(Loan *)lua_touserdata(lua, -1);
   lua_getiuservalue(lua, -1, 1);
   lua_setlocal(lua, frame, loan.register_number + 1);
+  lua_pushnil(lua); // Or the number would keep its whole run alive.
+  lua_setiuservalue(lua, -2, 1);
   lua_pop(lua, 1);
   set_hook(lua, loan.hook);
   loan.hook(lua, frame);

@@ -146,6 +146,18 @@ t.test("a scalar that is level has the gradient of the limiter's own order", fun
   t.near(found.gradient.dye:at(0, 0), math.cos(math.pi / 24), 0.02)
 end)
 
+t.test("nothing keeps a finished run, so an optimiser's memory does not grow", function()
+  local kept = setmetatable({}, { __mode = "k" })
+  local function model() return past_a_post { time = 0.01 } end
+  for _, method in ipairs(METHODS) do
+    kept[neap.run(model, { method = method }, { stress = false }).run] = true
+  end
+  kept[differentiate("cavity", { n = 8 }, { of = "energy", wrt = "viscosity", time = 0.1 }).run] = true
+  collectgarbage()
+  collectgarbage()
+  t.equal(next(kept), nil)
+end)
+
 t.test("a parameter of the script keeps its name", function()
   local function model()
     return neap.flow {

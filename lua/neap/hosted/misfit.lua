@@ -46,10 +46,8 @@ local function change_of_field(state, variable, slopes)
   end
   local weight = field:like { name = "weight", boundaries = false, precision = state.grid.run.arithmetic }
   arrays.write(weight, component, name, slopes)
-  local shape = field.shape == "components" and neap.components(#field.handles) or neap[field.shape]
-  local Pair = neap.kind { fields = { value = shape, weight = shape } }
-  local function product(c) return field.shape == "scalar" and c.value * c.weight or neap.dot(c.value, c.weight) end
-  return change(Pair:sum("misfit", product)(Pair:on(state.grid, { value = field, weight = weight })), 1)
+  local pair = neap.state(state.grid, { value = field, weight = weight })
+  return change(pair:sum("misfit", function(c) return neap.total(neap.vec(c.value * c.weight)) end)(pair), 1)
 end
 
 ---@param answer { value: number, series: table, results: table, fields: table }

@@ -18,11 +18,20 @@ local kind = {}
 ---@field min fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): any
 ---@field max fun(self, name: string, fn: (fun(c: neap.Cell): any), options?: table): any
 ---@field deposit fun(self, name: string, fn: (fun(c: neap.Cell): table)): any
----@field stencils neap.Stencil[] Its kernels and its parent's.
 
 local RESERVED = { "grid", "vars", "step", "time", "series", "region", "into", table.unpack(cell.built_in_names) }
+-- By kind, the set of its kernels and its parent's. Both are weak, or a library's kind would keep every run alive.
+local WEAK = { __mode = "k" }
+local STENCILS = setmetatable({}, WEAK)
 local methods = check.all_public({}, "Kind:")
 local META = { __name = "kind", __neap = true, __index = check.strict_index("method of a kind:", methods) }
+
+---@param self neap.Kind
+---@return table<neap.Stencil, true>
+local function stencils_of(self)
+  STENCILS[self] = STENCILS[self] or setmetatable({}, WEAK)
+  return STENCILS[self]
+end
 
 ---@param self neap.Kind
 ---@param grid neap.Grid
@@ -30,7 +39,7 @@ local META = { __name = "kind", __neap = true, __index = check.strict_index("met
 ---@return neap.State
 function methods.on(self, grid, spec)
   if getmetatable(self) ~= META then errors.refuse "write Kind:on(...), with a colon" end
-  return state.new(self, grid, spec)
+  return state.new(self, grid, spec, stencils_of(self))
 end
 
 ---@param self neap.Kind
@@ -40,7 +49,7 @@ end
 ---@return neap.Stencil
 function methods.kernel(self, name, fn, options)
   local stencil = kernel.stencil(self, name, fn, options)
-  table.insert(self.stencils, stencil)
+  stencils_of(self)[stencil] = true
   return stencil
 end
 
@@ -81,7 +90,7 @@ function kind.new(spec)
     params
   )
 
-  local self = { fields = {}, params = {}, names = {}, stencils = {} }
+  local self = { fields = {}, params = {}, names = {} }
   for key, copy in pairs(self) do
     check.merge(copy, parent and parent[key])
   end
@@ -98,6 +107,9 @@ function kind.new(spec)
   for _, name in ipairs(params) do
     add_name(self, name, "parameter")
     self.params[name] = true
+  end
+  for stencil in next, STENCILS[parent] or {} do
+    stencils_of(self)[stencil] = true
   end
   return setmetatable(self, META)
 end

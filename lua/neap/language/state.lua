@@ -167,12 +167,12 @@ local function spare_bytes(trace)
 end
 
 ---The most that any of the kind's kernels needs.
----@param kind neap.Kind
+---@param stencils table<neap.Stencil, true>
 ---@param scope neap.Scope
 ---@return integer
-local function second_slab_bytes(kind, scope)
+local function second_slab_bytes(stencils, scope)
   local most = 0
-  for _, stencil in ipairs(kind.stencils) do
+  for stencil in next, stencils do
     -- A kernel may not be ready to trace yet; it is then checked when it is first called.
     local traced, trace = pcall(Trace.record, stencil:recipe(scope.grid), scope)
     most = math.max(most, traced and spare_bytes(trace) or 0)
@@ -180,16 +180,16 @@ local function second_slab_bytes(kind, scope)
   return most
 end
 
----@param kind neap.Kind
+---@param stencils table<neap.Stencil, true>
 ---@param scope neap.Scope
 ---@param own table<string, neap.Field>
-local function require_memory(kind, scope, own)
+local function require_memory(stencils, scope, own)
   local runtime, bytes = scope.grid.run.runtime, 0
   for _, each in pairs(own) do
     bytes = bytes + #each.handles * field.sizes[each.precision]
   end
   if runtime:has_room(scope.grid.handle, 2 * bytes) then return end
-  local fits, refusal = runtime:has_room(scope.grid.handle, bytes + second_slab_bytes(kind, scope))
+  local fits, refusal = runtime:has_room(scope.grid.handle, bytes + second_slab_bytes(stencils, scope))
   if not fits then errors.refuse("%s", refusal) end
 end
 
@@ -222,8 +222,9 @@ end
 ---@param kind neap.Kind
 ---@param grid neap.Grid
 ---@param spec? table
+---@param stencils table<neap.Stencil, true> The kind's.
 ---@return neap.State
-function state.new(kind, grid, spec)
+function state.new(kind, grid, spec, stencils)
   spec = spec or {}
   check.that(grids.is(grid), "the first argument of `on`", "a grid", grid)
   check.keys(spec, kind.names, "on")
@@ -243,7 +244,7 @@ function state.new(kind, grid, spec)
     scope.fields[name] = own[name] or spec[name]
   end
   state.components(scope.fields) -- Refuses two of one name.
-  require_memory(kind, scope, own)
+  require_memory(stencils, scope, own)
   for name, each in pairs(own) do
     local start, sides = state.split_entry(spec[name], name, kind, boundary.keys)
     boundary.attach(each, sides)

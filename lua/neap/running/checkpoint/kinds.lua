@@ -12,8 +12,8 @@ local kinds = {}
 kinds.can_change = { table = true, ["local"] = true, entry = true, parameter = true, file = true }
 
 local LOADED = "loaded code"
--- In the language's objects these hold only lines of the script, or kernels that stepping may never call.
-local INCIDENTAL = { label = true, place = true, stencils = true }
+-- In the language's objects these hold only lines of the script.
+local INCIDENTAL = { label = true, place = true }
 
 ---@param value any
 ---@return table
