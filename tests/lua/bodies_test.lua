@@ -171,10 +171,38 @@ test("lbm: sound outruns whatever swings a body", function()
   assert(phase { angle = function(time) return time end } > 1, "a steady turn leaves the step")
 end)
 
-test("lbm: the ringing after a sudden halt stops the run", function()
-  local halting = disc { position = along_x(function(time) return 0.1 * math.min(time, 0.5) end) }
-  local function halt() flow({ obstacles = halting, viscosity = 1e-3, stop = { time = 1.5 } }, "lbm") end
-  t.fails(1, halt, "sound spoils the loads on the moving bodies")
+test("lbm: a sudden start or halt in a closed box leaves no ringing, but a run cannot end in it", function()
+  local function impulses(method, time)
+    local halting, sums = disc { position = along_x(function(s) return 0.2 * math.min(s, 0.8) - 0.1 end) }, {}
+    local function add(f, s, dt)
+      for n, from in ipairs { 0.3, 0.4, 0.5, 0.6, 1.1, 1.2, 1.3 } do
+        sums[n] = (sums[n] or 0) + f:force().x * math.max(math.min(s, from + 0.1) - math.max(s - dt, from), 0)
+      end
+    end
+    local grid = { cells = { 56, 56 }, size = { 1, 1 } }
+    local _ <close> = flow({ grid = grid, obstacles = halting, stop = { time = time }, after_step = add }, method)
+    return sums
+  end
+  local expected = impulses("projection", 1.4)
+  t.near(impulses("lbm", 1.4), expected, 0.04 * math.abs(expected[1]), "the impulses in tenths of a second")
+  t.fails(1, function() impulses("lbm", 0.808) end, "sound spoils the loads on the moving bodies")
+end)
+
+test("lbm: fast fluid elsewhere does not damp a body that vibrates", function()
+  local function damping(lid)
+    local sum, shaken = 0, disc { position = along_x(function(s) return 1e-4 * (1 - math.cos(2 * pi * s)) end) }
+    local _ <close> = flow({
+      grid = { cells = { 48, 48 }, size = { 1, 1 }, periodic = { "x" } },
+      viscosity = 2e-5,
+      speed = 0.3,
+      top = neap.wall { lid, 0 },
+      obstacles = shaken,
+      stop = { time = 2 },
+      after_step = function(f, s, dt) sum = sum + (s > 1 and dt * f:force().x * math.sin(2 * pi * (s - dt)) or 0) end,
+    }, "lbm")
+    return sum
+  end
+  t.near(damping(0.3) / damping(0), 1, 0.1, "the ratio")
 end)
 
 test("a light disc on a torsion spring loses energy", function()
@@ -271,7 +299,8 @@ for _, method in ipairs { "projection", "lbm" } do
       for n = 1, count do
         bodies[n] = disc { shape = DISC:move { n - 1, 0 }, position = function(s) return { s ^ 2, 0.3 * s } end }
       end
-      local grid = { cells = { 40 * count, 40 }, size = { count, 1 }, periodic = true }
+      -- Sound takes as long to cross both grids, so a lattice damps it at the same steps.
+      local grid = { cells = { 32 * count, 64 }, size = { count, 2 }, periodic = true }
       local run <close> = flow({ grid = grid, obstacles = bodies, speed = 1, stop = { time = 0.6 } }, method)
       return run.flow:force(1), run.flow:force(count)
     end

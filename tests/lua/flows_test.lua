@@ -213,8 +213,7 @@ with("lbm projection stam", "what after_step writes or sets takes effect", funct
   }, how)
   local u = result.flow:probe({ 1, 1 }).u
   t.near(u.x, 0.25, 1e-13)
-  -- A lattice takes the force by the trapezoidal rule, which places a jump only to half a step.
-  t.near(u.y / (0.01 * result.state.dt), 1, (how.method == "lbm" and 0.5 or 0) + 1e-9)
+  t.near(u.y / (0.01 * result.state.dt), 1, 1e-9)
 end)
 
 test("probes, profiles and vorticity are exact on a linear flow", function()

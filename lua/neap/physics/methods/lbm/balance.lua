@@ -55,12 +55,8 @@ end
 ---@return neap.State state With the fields `lattice_phi` and `lattice_b`.
 ---@return table solve
 local function make_solver(flow)
-  local boundaries = {}
-  for _, side in ipairs(flow.sides) do
-    boundaries[side.name] = side.kind == "outlet" and neap.dirichlet(0) or neap.neumann(0)
-  end
-  local phi, open = flow.p:like { name = "phi", boundaries = boundaries }, flow.geometry.open or nil
-  local _, state = flow:extend { lattice_phi = phi, lattice_b = phi:like { name = "b" } }
+  local phi, open = flow.p:like { name = "phi", homogeneous = true }, flow.geometry.open or nil
+  local _, state = flow:extend { lattice_phi = phi, lattice_b = phi:like { name = "b", boundaries = false } }
   -- What the inlets of a closed box leave over is judged as the run goes on.
   local problem = { phi = phi, b = state.lattice_b, open = open, sweeps = open and CYCLES, imbalance = function() end }
   return state, neap.poisson(problem)

@@ -1,5 +1,6 @@
 -- What drives a flow: its sides and its force, now and a little ahead. The lattice's units must be ready for them.
 local neap = require "neap"
+local reads_of = require "neap.physics.flow.reads"
 
 local where, vec, huge = neap.where, neap.vec, math.huge
 
@@ -8,6 +9,7 @@ local where, vec, huge = neap.where, neap.vec, math.huge
 ---@field parts { name: string, side?: neap.Side, measure: function, call: table, is_live: boolean, found?: table }[]
 ---@field reads table<string, boolean> The kinds of thing that the sides and the force read.
 ---@field parameters table<string, number> Those that they read, as they were when last measured.
+---@field force_inputs table<string, number> The values of its parameters, and the edits of its fields.
 ---@field has_live_force boolean It can change.
 ---@field fastest function
 ---@field first_speed number The greatest of the start values.
@@ -99,7 +101,21 @@ function Drive.new(flow)
     end
   end
   if flow.acceleration then self:add("force", flow.acceleration) end
+  local force_reads = reads_of(flow, flow.acceleration)
+  self.force_inputs = neap.check.merge({}, force_reads.field, force_reads.parameter)
   return self
+end
+
+---Whether anything that the force reads has been written since the last call.
+---@return boolean
+function Drive:was_force_set()
+  local was_set = false
+  for name, was in next, self.force_inputs do
+    local now = self.flow.state[name]
+    now = neap.is_field(now) and now.edits or now
+    self.force_inputs[name], was_set = now, was_set or now ~= was
+  end
+  return was_set
 end
 
 ---@param span number The time to look ahead.

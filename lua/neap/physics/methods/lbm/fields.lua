@@ -37,7 +37,10 @@ local function make_kernels(lbm)
     populate = kind:kernel("populate", function(c) return populate(lbm, c) end),
     amend = kind:kernel("amend", function(c)
       local drho, u = in_lattice_units(c)
-      return { f = c.f + (lbm:feq(drho + c.level, u) - lbm:feq(lbm:fluid(c))) }
+      local force = lbm:force(c)
+      local change = lbm:feq(drho + c.level, u) - lbm:feq(lbm:fluid(c))
+      if not lbm.stores_force then return { f = c.f + change } end
+      return { f = c.f + change + lbm:source(drho, (force - c.lattice_force) / 2, u), lattice_force = force }
     end),
     observe = kind:kernel("observe", function(c)
       local drho, u = lbm:fluid(c)
@@ -94,7 +97,7 @@ return function(lbm)
     populations.defer()
   end
 
-  ---Changes the equilibrium to that of the flow's u and p, and keeps the rest.
+  ---Changes the equilibrium to that of the flow's u and p, and the force to the present one, and keeps the rest.
   function populations.amend()
     kernels.amend(state)
     populations.defer()

@@ -39,20 +39,23 @@ return function(flow, defaults)
   end)
   local populations, pace, let_sound_out = fields(lbm), Pace.new(lbm), outlets.absorber(lbm)
   local obstacles, notes = flow.geometry.has_bodies and bounce_back(lbm, collide) or nil, {}
-  local move_bodies = flow.moving and moving(lbm, pace)
+  local move_bodies = flow.moving and moving(lbm)
 
   local function step(t, dt)
-    if let_sound_out then let_sound_out() end
+    local is_sampling = pace.ringing and pace.ringing.damp()
+    if let_sound_out and not is_sampling then let_sound_out() end
     populations.defer() -- Lends the memory of u and p to the pass, unless that reads them.
     if move_bodies then move_bodies(t, dt) end
     neap.set_time(t + dt)
     if obstacles then obstacles.collide() end
     stream_and_collide(state)
     if obstacles then obstacles.store() end
+    lbm.drive:was_force_set() -- What the scalars have done to it was part of this step.
     populations.defer()
   end
 
   local function choose_dt()
+    if lbm.drive:was_force_set() then populations.amend() end
     local dt = pace:review()
     if dt then populations.rescale(dt) end
     return lbm.dt
@@ -60,12 +63,14 @@ return function(flow, defaults)
 
   local function load(written)
     if written.is_start then
+      state.f:discard() -- Its memory serves the solves.
       if flow.moving then
         moving_start(lbm)
       else
         balance(flow)
       end
       populations.start(pace:first())
+      lbm.drive:was_force_set()
       notes[1] = pace:describe()
     else
       pace:notice_edit()

@@ -11,6 +11,7 @@ local vec = neap.vec
 ---@field links table Those that bodies cut.
 ---@field state neap.State
 ---@field dt number
+---@field frequency number In radians: the greatest at which a body swings, so far.
 ---@field body_length number How far the potential flow of the moving bodies reaches.
 ---@field collision fun(cell: neap.Colliding): neap.Value
 ---@field most_reynolds number The cell Reynolds number that the collision is declared to hold.

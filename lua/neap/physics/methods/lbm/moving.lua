@@ -94,9 +94,8 @@ end
 
 ---Gives a function that moves the bodies through a step, to be called before the pass over the grid.
 ---@param lbm neap.Lbm
----@param pace neap.LatticePace
 ---@return fun(t: number, dt: number)
-return function(lbm, pace)
+return function(lbm)
   local lattice, bodies = lbm.lattice, lbm.flow.moving --[[@as neap.Bodies]]
   local own = {
     body_f = { type = neap.components(lattice.count) { precision = lbm.storage }, rest = neap.ghost(0) },
@@ -114,7 +113,7 @@ return function(lbm, pace)
     local is_near = lt(c.body_distance, LONGEST_LINK * c.dx)
     return { body_f = where(is_near, exchange.returning(lbm, c), 0), body_drho = lattice:moment(c.f) }
   end, UNCHECKED)
-  local bounce = slip(lbm, pace, state, bodies:near(find, state))
+  local bounce = slip(lbm, state, bodies:near(find, state))
   local finish = has_free and coupled(lbm, state) or recorded(lbm, state)
 
   return function(t, dt)

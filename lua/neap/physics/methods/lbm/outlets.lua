@@ -69,7 +69,7 @@ function outlets.absorber(lbm)
   end)
   -- Many times in each crossing, and an even number of steps apart.
   local interval = neap.clamp(shortest // 16 * 2, 2, MOST_STEPS_BETWEEN)
-  local forgetting, lasting = interval * SOUND_SPEED / (CROSSINGS_TO_FORGET * shortest), 0
+  local forgetting = interval * SOUND_SPEED / (CROSSINGS_TO_FORGET * shortest)
 
   return function()
     if state.step % interval ~= 1 then return end
@@ -79,7 +79,8 @@ function outlets.absorber(lbm)
       excess, area = excess + side.outward * sums.flux[side.axis], area + (side.kind == "outlet" and sums.cells or 0)
     end
     -- A lasting excess is no wave, but the grid's own error in the flux. It must not shift the pressure.
-    lasting, excess = lasting + forgetting * (excess - lasting), excess - lasting
+    excess = excess - state.lasting_outflow
+    state.lasting_outflow = state.lasting_outflow + forgetting * excess
     -- Only half-way, as the outflow answers at once.
     state.outlet_drho = (state.outlet_drho + excess / area / (SOUND_SPEED * state.speed_unit)) / 2
   end

@@ -1,13 +1,15 @@
 -- Chooses the time step, which sets the lattice's speed of sound, and reviews it as the flow goes on. The flow's
 -- `speed` is only the first guess.
-local BodySound = require "neap.physics.methods.lbm.body_sound"
 local Drive = require "neap.physics.methods.lbm.drive"
-local Sound = require "neap.physics.methods.lbm.sound"
 local guards = require "neap.physics.methods.lbm.guards"
+local meters = require "neap.physics.methods.lbm.meters"
 local neap = require "neap"
 local outlets = require "neap.physics.methods.lbm.outlets"
 local rates = require "neap.physics.flow.rates"
 local relaxation = require "neap.physics.methods.lbm.relaxation"
+local ringing = require "neap.physics.methods.lbm.ringing"
+local sound = require "neap.physics.methods.lbm.sound"
+local swing = require "neap.physics.methods.lbm.swing"
 
 local max, min, sqrt = math.max, math.min, math.sqrt
 
@@ -22,8 +24,10 @@ local max, min, sqrt = math.max, math.min, math.sqrt
 ---@field rates neap.RateMeter
 ---@field extremes function
 ---@field guard fun(survey: neap.FlowSurvey)
----@field sound neap.Sound
----@field body_sound? neap.BodySound
+---@field drive_sound? neap.Sound
+---@field body_sound? neap.Sound
+---@field ringing? neap.Ringing
+---@field for_swing? fun(dt: number): number
 ---@field most_dt number That sound allows.
 ---@field guess number The speed that the units allow for, whatever is measured.
 ---@field peak number The greatest speed so far.
@@ -49,8 +53,16 @@ function Pace.new(lbm)
     local function ends(value) return neap.where(flow.is_solid(c), -math.huge, neap.vec(value, -value)) end
     return { speed = ends(neap.norm(c.u))[1], p = ends(c.p), nu = ends(relaxation.checked_viscosity(flow, c)) }
   end)
-  local self = { lbm = lbm, rates = rates(flow), extremes = extremes }
-  self.guard, self.sound, self.body_sound = guards.watch(lbm), Sound.new(lbm), BodySound.new(lbm)
+  local self = { lbm = lbm, rates = rates(flow), extremes = extremes, guard = guards.watch(lbm) }
+  local flux, is_driven = meters.flux(lbm), false
+  for _, body in ipairs(flow.moving and flow.moving.list or {}) do
+    is_driven = is_driven or not body:can_be_steered()
+  end
+  self.ringing = (flux or is_driven) and ringing(lbm) or nil
+  self.drive_sound = flux and sound(lbm, flux, self.ringing)
+  if is_driven then
+    self.body_sound, self.for_swing = sound(lbm, meters.energy(lbm), self.ringing), swing(lbm)
+  end
   self.most_dt, self.guess, self.peak, self.earlier_peak = math.huge, flow.speed, 0, 0
   self.chance, self.due, self.interval = math.ceil(neap.max(flow.grid.cells) / LATTICE_SPEED), 0, 1
   return setmetatable(self, Pace)
@@ -74,7 +86,7 @@ function Pace:longest(survey)
     MOST_RATE / survey.rate,
     self.most_dt
   )
-  return neap.hold(self.body_sound and self.body_sound:longest(longest) or longest)
+  return neap.hold(self.for_swing and self.for_swing(longest) or longest)
 end
 
 ---Measures the flow, and what will drive it for a time.
@@ -95,9 +107,6 @@ end
 ---@return number
 function Pace:speed() return max(self.guess, self.peak) end
 
----@return number frequency In radians: the greatest at which a body swings.
-function Pace:frequency() return self.body_sound and self.body_sound.frequency or 0 end
-
 ---A guess that is far too high would leave tau so near 1/2 that the lattice's own errors outweigh the viscosity.
 ---@param speed number What the flow is now expected to reach.
 function Pace:drop_guess(speed)
@@ -112,12 +121,13 @@ function Pace:first()
   return self:longest(self:survey(0))
 end
 
----Calls for a survey if a body is about to go faster than the units allow for.
+---Calls for a survey if a body is about to go faster than the units allow for. A jolt is loud at once.
 ---@param bodies neap.Bodies
 function Pace:watch_bodies(bodies)
   local lbm = self.lbm
   local cells = lbm.lattice_speed or LATTICE_SPEED
   local dt = bodies:longest(lbm.dt, cells, true)
+  if self.body_sound and neap.hold(bodies.jolted > 0 and lbm.state.step > 2) then self.ringing.hear(true) end
   if dt < lbm.dt then
     self.peak, self.due = max(self.peak, 2 * cells * lbm.flow.grid.dx / dt), 0
   end
@@ -136,8 +146,8 @@ function Pace:review()
   local steps = flow.acceleration and min(2 * self.interval, MOST_STEPS_BETWEEN) or MOST_STEPS_BETWEEN
   local survey = self:survey(steps * lbm.dt)
   self.guard(survey)
-  if self.body_sound then self.body_sound:watch(survey.scale) end
-  self.most_dt = self.sound:watch(survey) or self.most_dt
+  if self.body_sound then self.most_dt = min(self.most_dt, self.body_sound.watch(survey)) end
+  if self.drive_sound then self.most_dt = min(self.most_dt, self.drive_sound.watch(survey)) end
   local dt = self:longest(survey)
   if may_lengthen and dt > TOO_SHORT * lbm.dt then
     survey = self:survey(steps * dt)
@@ -161,8 +171,9 @@ function Pace:mach() return sqrt(3) * self:speed() / self.lbm.state.speed_unit e
 
 ---@return table<string, number>
 function Pace:results()
-  if self.body_sound then self.body_sound:judge_end(self:speed()) end
-  return { tau = self.lbm.state.lattice_tau, mach = self:mach(), sound = self.sound:judge_end(self:speed()) }
+  if self.body_sound then self.body_sound.judge_end(self:speed()) end
+  local share = self.drive_sound and self.drive_sound.judge_end(self:speed())
+  return { tau = self.lbm.state.lattice_tau, mach = self:mach(), sound = share }
 end
 
 ---@return string

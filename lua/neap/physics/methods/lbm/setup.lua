@@ -88,6 +88,7 @@ function setup.configure(flow, defaults)
   local lbm = {
     flow = flow,
     drive = drive,
+    frequency = 0,
     lattice = lattice,
     links = flow.geometry:links(lattice.directions),
     collision_name = type(options.collision) == "string" and options.collision or "your own",
@@ -126,6 +127,7 @@ function setup.make_state(lbm, declare)
     ambient = 0, -- The pressure at which the density is 1.
     level = 0, -- The mean drho, where that drifts.
     outlet_drho = 0, -- What the outlets add to drho, to let sound out.
+    lasting_outflow = 0, -- The part of the excess over the inflow that is no wave.
     free_inflow = 0,
   }
   check.merge(values, lbm.links.names)

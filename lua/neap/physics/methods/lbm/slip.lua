@@ -14,7 +14,8 @@ local where = neap.where
 
 local BAND = 1.45 -- Cells from the surface: a diagonal link.
 local SMOOTHING = 0.04 -- A diffusivity on the lattice. Without it, sound grows along the surface from cell to cell.
-local FADING = 4 -- Radii that the fastest fluid goes while the slip fades out.
+local FADING = 4 -- Radii that the fluid goes past while the slip fades out.
+local STEPS_BETWEEN = 100 -- Measures of the slip's speed.
 local WEIGHTLESS_SHARE = 0.6
 local UNCHECKED = { check_rounding = false }
 
@@ -73,11 +74,10 @@ local function most_share(body)
 end
 
 ---@param lbm neap.Lbm
----@param pace neap.LatticePace
 ---@param base neap.State With the bodies' cover, and `body_drho`.
 ---@param bounce fun() Finds what comes back from the bodies, and writes `body_drho`.
 ---@return fun(dt: number) bounce The same, from walls that slip.
-return function(lbm, pace, base, bounce)
+return function(lbm, base, bounce)
   if lbm.flow.is_steady or not lbm.is_central then return bounce end -- It needs that collision's damping of sound.
   local flow, bodies, radius, most = lbm.flow, lbm.flow.moving, math.huge, 1
   ---@cast bodies neap.Bodies
@@ -91,7 +91,9 @@ return function(lbm, pace, base, bounce)
     return bodies:near(state:kernel(name, function(c) return fn(lbm, c) end, UNCHECKED), state)
   end
   local begin = near("begin_slip", function(_, c) return { body_inviscid = c.u } end)
-  local add_slip, advance, share = near("slip", slip), near("accelerate_slip", accelerate), 1
+  local add_slip, advance = near("slip", slip), near("accelerate_slip", accelerate)
+  local fastest = bodies:near(state:max("fastest_slip", function(c) return neap.norm(c.body_slip) end), state)
+  local share, speed = 1, 0
 
   return function(dt)
     if share == 0 then return bounce() end
@@ -101,7 +103,7 @@ return function(lbm, pace, base, bounce)
       advance()
       state.slip_steps = 1
     end
-    local rate, omega = neap.hold(math.max(pace.peak, 2 * bodies.fastest) / radius), pace:frequency()
+    local rate, omega = neap.hold(math.max(speed, 2 * bodies.fastest) / radius), lbm.frequency
     if rate >= omega then share = share - rate * dt / FADING end
     local layer_squared = neap.hold(flow.viscosity * math.min(state.t, 2 / omega) / flow.grid.dx ^ 2)
     share = math.max(math.min(share, 1 - layer_squared), 0)
@@ -109,5 +111,6 @@ return function(lbm, pace, base, bounce)
     add_slip()
     bounce()
     advance()
+    if state.step % STEPS_BETWEEN == 0 then speed = math.max(speed, fastest()) end
   end
 end
