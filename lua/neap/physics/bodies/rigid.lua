@@ -185,16 +185,4 @@ function rigid.total(state, periodic, exchange)
   end
 end
 
----The moment of a force on a cell, about the point that the parameters `about1` to `about3` give.
-function rigid.moment(c, force, periodic)
-  return rigid.cross(rigid.offset(c, { c.about1, c.about2, c.about3 }, periodic), rigid.triple(force))
-end
-
-rigid.ABOUT = { "about1", "about2", "about3" }
-
-function rigid.about(call, point)
-  call.about1, call.about2, call.about3 = table.unpack(point)
-  return call
-end
-
 return rigid

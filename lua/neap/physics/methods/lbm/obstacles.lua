@@ -74,8 +74,7 @@ end
 ---@field cells neap.State
 ---@field collide function To call before the pass over the grid.
 ---@field store function And after it.
----@field force fun(body: neap.Body, gauge: number): neap.Value
----@field torque fun(body: neap.Body, gauge: number, about: neap.Value): neap.Value
+---@field load fun(body: neap.Body, gauge: number, about?: neap.Value): neap.Value The force, or its moment.
 
 ---@param lbm neap.Lbm
 ---@param collide fun(lbm: neap.Lbm, c: neap.Cell, f: neap.Value): table
@@ -102,10 +101,8 @@ return function(lbm, collide)
     return { f = c.own_f }
   end)
   local load = cells:kernel("load_bounced", function(c) return { own_f = c.f } end)
-  local momentum = cells:sum("force", function(c) return exchange(lbm, c) end)
-  local moment = neap.kind({ extends = cells.kind, params = rigid.ABOUT }):sum("torque", function(c)
-    return rigid.moment(c, exchange(lbm, c), flow.grid.periodic) -- Each link's momentum lies along it.
-  end)
+  -- Each link's momentum lies along it, so it may act at the cell.
+  local total = rigid.total(cells, flow.grid.periodic, function(c, effect) return effect(c, exchange(lbm, c)) end)
   local obstacles, stored = { cells = cells }, -1
 
   function obstacles.collide()
@@ -118,9 +115,10 @@ return function(lbm, collide)
     stored = lbm.state.f.edits
   end
 
-  local function unit() return flow.density * flow.grid.dx ^ (flow.grid.dim + 1) / lbm.dt ^ 2 end
-  local function call(body, gauge) return { body = body.number, gauge = gauge, region = body.region } end
-  function obstacles.force(body, gauge) return unit() * momentum(cells, call(body, gauge)) end
-  function obstacles.torque(body, gauge, about) return unit() * moment(cells, rigid.about(call(body, gauge), about)) end
+  function obstacles.load(body, gauge, about)
+    local unit = flow.density * flow.grid.dx ^ (flow.grid.dim + 1) / lbm.dt ^ 2
+    return unit * total({ body = body.number, gauge = gauge, region = body.region }, about)
+  end
+
   return obstacles
 end
