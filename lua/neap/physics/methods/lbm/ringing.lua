@@ -11,7 +11,6 @@ local where = neap.where
 local SAMPLES, SPACINGS_IN_CROSSING = 5, 100
 local PAUSE = 0.3 -- In crossings. It varies, or a wave could always be met as its pressure passes zero.
 local GOLDEN = (1 + math.sqrt(5)) / 2
-local IN_SOLID = 16 -- Far above any drho.
 local SCRATCH = { "sound_older", "sound_old", "sound_rate", "sound_source", "sound_first", "sound_phi" }
 
 ---@class neap.Ringing
@@ -35,25 +34,28 @@ return function(lbm)
       state[name]:discard()
     end
   end
-  local solve =
-    neap.poisson { phi = state.sound_phi, b = state.sound_source, solver = "fft", sweeps = 1, imbalance = function() end }
+  local phi, b = state.sound_phi, state.sound_source
+  local solve = neap.poisson { phi = phi, b = b, solver = "fft", sweeps = 1, imbalance = function() end }
   local sample = pass("sample_density", function(c)
-    local drho = where(flow.is_solid(c), IN_SOLID, lattice:moment(c.f))
+    local drho = where(flow.is_solid(c), 0, lattice:moment(c.f))
     local rise, earlier = drho - c.sound_old, c.sound_old - c.sound_older
     return {
       sound_older = c.sound_old,
       sound_old = drho,
       sound_first = c.sound_phi,
       sound_rate = -neap.limiters.minmod(rise, earlier) / (spacing * c.dx ^ 2),
-      sound_source = where(neap.lt(neap.abs(rise - earlier), IN_SOLID / 2), 3 * (rise - earlier) / (spacing * c.dx) ^ 2, 0),
+      sound_source = 3 * (rise - earlier) / (spacing * c.dx) ^ 2,
     }
   end)
   local products = state:sum("sound", function(c) return c.sound_phi * neap.vec(c.sound_first, c.sound_phi) end)
-  local function less(c, drho, u) return where(flow.is_solid(c), c.f, c.f - lattice:feq(drho, 0, u) - lattice:source(u, 0 * u)) end
   local lower = pass("lower_density", function(c)
-    return { f = less(c, c.sound_share * c.sound_phi + c.outlet_drho, 0 * c.spacing), sound_source = c.sound_rate }
+    local drho = where(flow.is_solid(c), 0, c.sound_share * c.sound_phi + c.outlet_drho)
+    return { f = c.f - drho * neap.vec(lattice.weights), sound_source = c.sound_rate }
   end)
-  local project = pass("project_sound", function(c) return { f = less(c, 0, c.dx * neap.gradient(c, "sound_phi")) } end)
+  local project = pass("project_sound", function(c)
+    local u = where(flow.is_solid(c), 0, c.dx * neap.gradient(c, "sound_phi"))
+    return { f = c.f - lattice:source(u, 0 * u) }
+  end)
   local ringing, taken, rounds, due, sampled_dt = {}, 0, 0, spacing, 0
   local last, last_loud = flow.moving and 2 * lbm:crossing() or 0, 0 -- A body may start suddenly.
   discard()
