@@ -76,13 +76,13 @@ local function make_state(law, spec)
   end
   law.state = neap.state(spec.grid, values)
 
-  local stored, has_vector = {}, false
+  local stored, has_vector, total = {}, false, 0
   neap.reads(law.state, function(c)
     for name, value in pairs(law:point(c).U) do
       local count = neap.is_vector(value) and #value
       stored[Law.STORED .. name] = count == c.dim and neap.vector or count and neap.components(count) or neap.scalar
     end
-    law.is_system = #Law.flatten(law:point(c).U) > 1
+    total = #Law.flatten(law:point(c).U)
     for _, name in ipairs(law.names) do
       has_vector = has_vector or neap.is_vector(c[name]) and #c[name] == c.dim
     end
@@ -99,8 +99,8 @@ local function make_state(law, spec)
   for n, name in ipairs(check.names(stored)) do
     law.conserved_names[n] = name:sub(#Law.STORED + 1)
   end
-  stored.lost_sign = neap.mask
-  law.work = neap.state(law.state, stored)
+  stored.lost_sign, stored.dU_dt = neap.mask, neap.components(total)
+  law.work, law.is_system = neap.state(law.state, stored), total > 1
 end
 
 ---Whether a side, the source or the flux follows the clock. The waves then do not say how fast the state may change.

@@ -27,7 +27,7 @@ local check = neap.check
 ---@field is_open table<string, boolean> By side.
 ---@field lets_through table<string, boolean> By side: it is no wall.
 ---@field state neap.State
----@field work neap.State It also has the conserved variables, and `lost_sign`: which of `positive` has failed.
+---@field work neap.State With the conserved variables, `dU_dt`, and `lost_sign`: which of `positive` has failed.
 local Law = neap.class "conservation law"
 
 Law.STORED = "conserved_" -- Begins the name of a conserved variable's field.

@@ -13,14 +13,14 @@ local scheme = {}
 
 ---@param law neap.Law
 ---@param c neap.Cell
----@return neap.Named dU/dt
+---@return neap.Value dU/dt
 function scheme.rate(law, c)
   local rate = law.equations.source and flatten(law:source(c)) or 0
   for axis = 1, c.dim do
     local outflow = scheme.flux(law, c:along(axis, 0.5), axis) - scheme.flux(law, c:along(axis, -0.5), axis)
     rate = rate - outflow / c.spacing[axis]
   end
-  return Law.unflatten(rate, law:stored(c))
+  return rate
 end
 
 ---@param law neap.Law

@@ -16,6 +16,7 @@ local MOST_SPEED_UP, MOST_HALVINGS = 1.25, 24
 ---@field advance neap.RungeKutta
 ---@field conserve function
 ---@field recover function
+---@field find_rates function
 ---@field outlets { cells: neap.State, let_out: function }[]
 ---@field least neap.Reduction Of each of `positive`.
 ---@field survey function
@@ -37,6 +38,8 @@ end
 ---@param halvings integer
 function Stepper:take(t, dt, halvings)
   local law, work = self.law, self.law.work
+  neap.set_time(t)
+  self.find_rates(work)
   self.advance(t, dt)
   local found = self.survey()
   self.rate = found.rate
@@ -156,8 +159,10 @@ return function(law)
   local work = law.work
   local self = setmetatable({ law = law, outlets = open(law), rate = 0 }, Stepper)
   self.conserve = work:kernel("conserve", function(c) return Law.with_stored(law:point(c).U, {}) end):bind(work)
-  -- It accumulates nothing.
-  self.recover = work:kernel("recover", function(c) return recovered(law, c) end, { check_rounding = false })
+  local unchecked = { check_rounding = false } -- These accumulate nothing.
+  self.recover = work:kernel("recover", function(c) return recovered(law, c) end, unchecked)
+  -- Apart from the stages, this large kernel is compiled once, and the checks of their rounding need no copies of it.
+  self.find_rates = work:kernel("fluxes", function(c) return { dU_dt = scheme.rate(law, c) } end, unchecked)
   self.least = work:min("least", function(c)
     return neap.vec(#law.positive, function(n) return c[law.positive[n]] end)
   end)
@@ -170,10 +175,12 @@ return function(law)
   self.advance = neap.runge_kutta {
     state = work,
     scheme = law.scheme,
-    rate = function(c) return Law.with_stored(scheme.rate(law, c), {}) end,
-    after_stage = function() self.recover(work) end,
+    rate = function(c) return Law.with_stored(Law.unflatten(c.dU_dt, law:stored(c)), {}) end,
+    after_stage = function(stage)
+      self.recover(work)
+      if stage < #self.advance.stages then self.find_rates(work) end
+    end,
     keep_stages = true,
-    name = "fluxes",
   }
   return self
 end
