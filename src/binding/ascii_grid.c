@@ -1,69 +1,55 @@
-// Checks the numbers of an ASCII grid before GDAL reads them, as it would take any other word for 0.
+// Reads the numbers of a grid that is text. GDAL is slower, takes any other word for 0, and does not count them.
 #include "src/binding/binding.h"
 
-#include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
-enum { END_OF_TEXT = 0x1a, LONGEST_SHOWN = 40 };
+enum { END_OF_TEXT = 0x1a, EXACT_DIGITS = 15, LONGEST_NUMBER = 400 };
 
-static bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+static bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r') || c == END_OF_TEXT; }
 
-static const char *skip_digits(const char *at) {
-  while (*at >= '0' && *at <= '9') at++;
-  return at;
+// A number with a decimal point or comma, or NaN.
+static bool read_any(lua_State *lua, const char *word, size_t length, double *value) {
+  char copy[LONGEST_NUMBER + 1];
+  size_t sign = *word == '-' || *word == '+';
+  *value = (double)NAN;
+  if (length == sign + 3 && !strncasecmp(word + sign, "nan", 3)) return true;
+  if (length > LONGEST_NUMBER || strspn(word, "0123456789+-.,eE") != length) return false;
+  for (size_t n = 0; n < length; n++) copy[n] = (char)(word[n] == ',' ? '.' : word[n]);
+  copy[length] = '\0';
+  if (!lua_stringtonumber(lua, copy)) return false;
+  *value = lua_tonumber(lua, -1);
+  lua_pop(lua, 1);
+  return true;
 }
 
-// Past a number with a decimal point or comma, or NaN. It stays where it is if there is neither.
-static const char *skip_number(const char *word) {
-  const char *digits = word + (*word == '-' || *word == '+'), *at = skip_digits(digits);
-  if (at == digits && !strncasecmp(at, "nan", 3)) return at + 3;
-  bool has_mark = *at == '.' || *at == ',';
-  if (has_mark) at = skip_digits(at + 1);
-  if (at - digits == has_mark) return word;
-  if (*at != 'e' && *at != 'E') return at;
-  const char *power = at + 1 + (at[1] == '-' || at[1] == '+');
-  return skip_digits(power) > power ? skip_digits(power) : word;
+// A short decimal is a quotient of two exact numbers, and so is rounded correctly (Clinger 1990).
+static bool read_short(const char *at, const char *end, double *value) {
+  double digits = 0, divisor = *at == '-' ? -1 : 1;
+  int count = 0, marks = 0;
+  for (at += *at == '-'; at < end; at++)
+    if (*at >= '0' && *at <= '9') digits = 10 * digits + (*at - '0'), divisor *= marks ? 10 : 1, count++;
+    else if (*at != '.' || marks++) return false;
+  *value = digits / divisor;
+  return count > 0 && count <= EXACT_DIGITS;
 }
 
-static lua_Integer count_lines(const char *from, const char *to) {
-  lua_Integer count = 0;
-  for (; from < to; from++) count += *from == '\n' || (*from == '\r' && from[1] != '\n');
-  return count;
-}
-
-// native.read_numbers(path, header, offset, bytes, most, first) gives the header and those bytes of the file as one
-// block, and how many numbers follow its `first` bytes, by default the header. If a word comes next, it also gives
-// that, and the line breaks before it.
+// native.read_numbers(text, at, most) gives a block of the doubles from that place on, and their count. If a word comes
+// next, it also gives the place of that.
 static int read_numbers(lua_State *lua) {
-  size_t head, size = (size_t)luaL_checkinteger(lua, 4);
-  const char *path = luaL_checkstring(lua, 1), *header = luaL_checklstring(lua, 2, &head);
-  lua_Integer offset = luaL_checkinteger(lua, 3), most = luaL_checkinteger(lua, 5), count = 0;
-  lua_Integer skipped = luaL_optinteger(lua, 6, (lua_Integer)head);
-  char *text = lua_newuserdatauv(lua, head + size + 2, 0), *body = text + head, *end = body + size;
-  memcpy(text, header, head);
-  FILE *file = fopen(path, "rbe");
-  bool ok = file && !fseeko(file, offset, SEEK_SET) && fread(body, 1, size, file) == size;
-  Error error;
-  if (!ok) error_set(&error, ERROR_USAGE, "cannot read %s: %s", path, strerror(errno));
-  if (file) fclose(file);
-  if (!ok) return raise_error(lua, &error);
-  *end = '\n', end[1] = '\0';
-  for (char *last = end; last >= body && (is_blank(*last) || *last == END_OF_TEXT); last--)
-    if (*last == END_OF_TEXT) *last = ' ';
-
-  const char *first = text + skipped, *at = first;
-  for (;; count++) {
+  size_t size, most = (size_t)luaL_checkinteger(lua, 3), count = 0;
+  const char *text = luaL_checklstring(lua, 1, &size), *at = text + luaL_checkinteger(lua, 2) - 1, *end = text + size;
+  double *values = lua_newuserdatauv(lua, most * sizeof *values, 0);
+  for (const char *next;; at = next, count++) {
     while (is_blank(*at)) at++;
-    const char *next = skip_number(at);
-    if (count == most || next == at || !is_blank(*next)) break;
-    at = next;
+    for (next = at; next < end && !is_blank(*next);) next++;
+    if (at == end || count == most) break;
+    if (!read_short(at, next, &values[count]) && !read_any(lua, at, (size_t)(next - at), &values[count])) break;
   }
-  lua_pushinteger(lua, count);
-  if (at > end) return 2;
-  lua_pushlstring(lua, at, end - at < LONGEST_SHOWN ? (size_t)(end - at) : LONGEST_SHOWN);
-  lua_pushinteger(lua, count_lines(first, at));
-  return 4;
+  lua_pushinteger(lua, (lua_Integer)count);
+  if (at < end) lua_pushinteger(lua, at - text + 1);
+  return at < end ? 3 : 2;
 }
 
 void add_ascii_grid_functions(lua_State *lua) {

@@ -1,5 +1,5 @@
-// Rasters, from Lua. A frame is { cells, transform, crs }, and a source is { path, band, text, variable } with a
-// frame's keys too.
+// Rasters, from Lua. A frame is { cells, transform, crs }, and a source is { path, band, variable, values,
+// no_data } with a frame's keys too.
 #include "src/files/raster.h"
 #include "src/binding/raster.h"
 
@@ -32,10 +32,11 @@ static RasterSource read_source(lua_State *lua, int index) {
   RasterSource source = {.path = string_field(lua, index, "path"),
                          .band = (int)number_field(lua, index, "band"),
                          .variable = optional_string(lua, index, "variable")};
-  lua_getfield(lua, index, "text");
-  source.text = lua_touserdata(lua, -1);
-  source.text_size = source.text ? lua_rawlen(lua, -1) - 1 : 0;
-  lua_pop(lua, 1);
+  lua_getfield(lua, index, "values");
+  lua_getfield(lua, index, "no_data");
+  source.values = lua_touserdata(lua, -2);
+  source.no_data = luaL_optnumber(lua, -1, RASTER_GAP);
+  lua_pop(lua, 2);
   return source;
 }
 
@@ -52,8 +53,7 @@ static void describe_band(lua_State *lua, const Gdal *gdal, GDALRasterBandH band
   const char *unit = gdal->GDALGetRasterUnitType(band);
   set_string(lua, "unit", *unit ? unit : gdal->GDALGetMetadataItem(band, "units", NULL));
   set_string(lua, "positive", gdal->GDALGetMetadataItem(band, "positive", NULL));
-  lua_pushboolean(lua, gdal->GDALGetMaskFlags(band) != GMF_ALL_VALID);
-  lua_setfield(lua, -2, "has_mask");
+  set_boolean(lua, "has_mask", gdal->GDALGetMaskFlags(band) != GMF_ALL_VALID);
 }
 
 // native.describe_raster(source) gives its frame, `format` and `bands`, and the band's `unit`, `positive` and
@@ -77,7 +77,7 @@ static int describe_raster(lua_State *lua) {
   bands -= bands > 1 && gdal.GDALGetRasterColorInterpretation(gdal.GDALGetRasterBand(dataset, bands)) == GCI_AlphaBand;
   set_integer(lua, "bands", bands);
   if (source.band <= bands) describe_band(lua, &gdal, gdal.GDALGetRasterBand(dataset, source.band));
-  raster_close(&gdal, dataset);
+  gdal.GDALClose(dataset);
   return 1;
 }
 
@@ -112,7 +112,6 @@ void add_raster_functions(lua_State *lua) {
   static const luaL_Reg functions[] = {{"describe_raster", describe_raster},
                                        {"read_raster", read_raster},
                                        {"write_geotiff", write_geotiff},
-
                                        {NULL, NULL}};
   luaL_setfuncs(lua, functions, 0);
 }

@@ -5,9 +5,9 @@
 #include <string.h>
 
 // Left out are the formats that can name other files or servers, such as VRT and WMS.
-static const char *const formats[] = {"GTiff", "AAIGrid", "GRASSASCIIGrid", "AIGrid",  "HFA",      "GSAG",  "GSBG",
-                                      "GS7BG", "SAGA",    "IDRISI",         "USGSDEM", "PCRaster", "DTED",  "SRTMHGT",
-                                      "BT",    "ENVI",    "EHdr",           "XYZ",     "MEM",      "netCDF"};
+static const char *const formats[] = {"GTiff", "GRASSASCIIGrid", "AIGrid",  "HFA",      "GSAG",  "GSBG",    "GS7BG",
+                                      "SAGA",  "IDRISI",         "USGSDEM", "PCRaster", "DTED",  "SRTMHGT", "BT",
+                                      "ENVI",  "EHdr",           "XYZ",     "MEM",      "netCDF"};
 
 static void register_format(void *library, const char *format) {
   char name[64];
@@ -28,8 +28,6 @@ bool gdal_load(Gdal *gdal, Error *error) {
   gdal->CPLSetErrorHandler(gdal->CPLQuietErrorHandler);
   gdal->OSRSetPROJEnableNetwork(0);
   gdal->CPLSetConfigOption("CPL_VSIL_CURL_ALLOWED_FILENAME", "none");
-  gdal->CPLSetConfigOption("AAIGRID_DATATYPE", "Float64");
-  gdal->CPLSetConfigOption("GRASSASCIIGRID_DATATYPE", "Float64");
   gdal->CPLSetConfigOption("GTIFF_REPORT_COMPD_CS", "YES"); // For the unit of heights.
   gdal->CPLSetConfigOption("GDAL_CACHEMAX", "128");         // In megabytes. Each block is read once.
   for (size_t n = 0; n < sizeof formats / sizeof *formats; n++) register_format(library, formats[n]);

@@ -17,6 +17,7 @@
   DO(CPLQuietErrorHandler); \
   DO(CPLSetConfigOption); \
   DO(CPLSetErrorHandler); \
+  DO(GDALAddBand); \
   DO(GDALClose); \
   DO(GDALCreate); \
   DO(GDALGetDatasetDriver); \
@@ -71,8 +72,6 @@
   DO(OSRStripVertical); \
   DO(CSLDestroy); \
   DO(CSLTokenizeString2); \
-  DO(VSIFCloseL); \
-  DO(VSIFileFromMemBuffer); \
   DO(VSIFree); \
   DO(VSIGetMemFileBuffer); \
   DO(VSIUnlink)

@@ -3,11 +3,10 @@
 #include "src/fields/split.h"
 #include "src/files/netcdf_source.h"
 
-#include <errno.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
-#define TEXT_PATH "/vsimem/neap/grid.asc"
 #define LARGEST_VALUE 1e30 // Beyond it lie only marks for no data, such as a float's limit.
 
 static bool unreadable(const Gdal *gdal, const RasterSource *source, Error *error) {
@@ -25,20 +24,10 @@ GDALDatasetH raster_open(const Gdal *gdal, const RasterSource *source, Error *er
     error_set(error, ERROR_USAGE, "cannot read %s: it is not a file on this computer", source->path);
     return NULL;
   }
-  if (source->text)
-    gdal->VSIFCloseL(gdal->VSIFileFromMemBuffer(TEXT_PATH, (GByte *)source->text, source->text_size, FALSE));
   Path name = source->variable ? path_format("NETCDF:\"%s\":%s", whole.text, source->variable) : whole;
-  GDALDatasetH dataset =
-      gdal->GDALOpenEx(source->text ? TEXT_PATH : name.text, GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, NULL, NULL, NULL);
-  if (dataset) return dataset;
-  unreadable(gdal, source, error);
-  raster_close(gdal, NULL);
-  return NULL;
-}
-
-void raster_close(const Gdal *gdal, GDALDatasetH dataset) {
-  if (dataset) gdal->GDALClose(dataset);
-  gdal->VSIUnlink(TEXT_PATH);
+  GDALDatasetH dataset = gdal->GDALOpenEx(name.text, GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, NULL, NULL, NULL);
+  if (!dataset) unreadable(gdal, source, error);
+  return dataset;
 }
 
 static GDALDatasetH new_in_memory(const Gdal *gdal, const RasterFrame *frame, int bands) {
@@ -48,32 +37,35 @@ static GDALDatasetH new_in_memory(const Gdal *gdal, const RasterFrame *frame, in
   return dataset;
 }
 
-static bool move_row(const Gdal *gdal, GDALRWFlag way, GDALRasterBandH band, int row, int count, double *values) {
-  return gdal->GDALRasterIO(band, way, 0, row, count, 1, values, count, 1, GDT_Float64, 0, 0) == CE_None;
+static GDALDatasetH wrap_values(const Gdal *gdal, const RasterSource *source, const double *values, Error *error) {
+  char pointer[48];
+  snprintf(pointer, sizeof pointer, "DATAPOINTER=%p", (const void *)values);
+  GDALDatasetH dataset = new_in_memory(gdal, &source->frame, 0);
+  if (!dataset) unreadable(gdal, source, error);
+  else if (gdal->GDALAddBand(dataset, GDT_Float64, (char *[]){pointer, NULL}) == CE_None)
+    gdal->GDALSetRasterNoDataValue(gdal->GDALGetRasterBand(dataset, 1), source->no_data);
+  return dataset;
 }
 
-// Its rows run from the south.
-static GDALDatasetH copy_netcdf(const Gdal *gdal, const RasterSource *source, Error *error) {
+// Its rows run from the south. The caller frees them.
+static bool read_netcdf(const RasterSource *source, double **values, Error *error) {
   Source variable;
-  if (!source_open(&variable, source->path, source->variable, &(Layout){.axes = 2}, error)) return NULL;
-  variable.gap = RASTER_GAP;
+  if (!source_open(&variable, source->path, source->variable, &(Layout){.axes = 2}, error)) return false;
+  variable.gap = source->no_data;
   int columns = source->frame.cells[0], rows = source->frame.cells[1], most = LAYOUT_BLOCK / columns + 1;
-  size_t room = (size_t)columns * (size_t)most;
-  double *values = malloc(2 * room * sizeof *values);
-  GDALDatasetH dataset = new_in_memory(gdal, &source->frame, 1);
-  bool ok = (values && dataset) || OUT_OF_MEMORY(error);
-  GDALRasterBandH band = ok ? gdal->GDALGetRasterBand(dataset, 1) : NULL;
-  if (ok) gdal->GDALSetRasterNoDataValue(band, RASTER_GAP);
+  size_t width = (size_t)columns;
+  *values = malloc(width * (size_t)(rows + most) * sizeof **values);
+  bool ok = *values || OUT_OF_MEMORY(error);
   for (int first = 0; ok && first < rows; first += most) {
     Box block = {{0, first, 0}, {columns, first + most < rows ? first + most : rows, 1}};
-    ok = source_read(&variable, GEN_F64, block, values + room, values, error);
-    for (int j = first; ok && j < block.to[1]; j++)
-      move_row(gdal, GF_Write, band, j, columns, values + (size_t)(j - first) * (size_t)columns);
+    ok = source_read(&variable, GEN_F64, block, *values + width * (size_t)rows, *values + width * (size_t)first, error);
   }
-  free(values);
   nc_close(variable.file);
-  if (!ok) raster_close(gdal, dataset);
-  return ok ? dataset : NULL;
+  return ok;
+}
+
+static bool read_row(const Gdal *gdal, GDALRasterBandH band, int row, int count, double *values) {
+  return gdal->GDALRasterIO(band, GF_Read, 0, row, count, 1, values, count, 1, GDT_Float64, 0, 0) == CE_None;
 }
 
 // Cells that the source does not reach become NaN. If either frame has no coordinate system, they share one.
@@ -110,8 +102,8 @@ static bool read_rows(const Gdal *gdal, const RasterSource *source, GDALRasterBa
   Box own = layout_own(slab.layout);
   for (int n = 0; ok && n < own.to[1] - own.from[1]; n++) {
     int j = is_north_first ? own.to[1] - 1 - n : own.from[1] + n, row = is_north_first ? last - j : j;
-    ok = (move_row(gdal, GF_Read, band, row, columns, values) &&
-          move_row(gdal, GF_Read, gdal->GDALGetMaskBand(band), row, columns, has_data)) ||
+    ok = (read_row(gdal, band, row, columns, values) &&
+          read_row(gdal, gdal->GDALGetMaskBand(band), row, columns, has_data)) ||
          unreadable(gdal, source, error);
     for (int i = 0; ok && i < columns; i++)
       values[i] = has_data[i] > 0 && fabs(values[i]) < LARGEST_VALUE ? values[i] * scale + offset : RASTER_GAP;
@@ -123,14 +115,18 @@ static bool read_rows(const Gdal *gdal, const RasterSource *source, GDALRasterBa
 
 bool raster_read(const Gdal *gdal, const RasterSource *source, const RasterFrame *onto, const char *method, Slab slab,
                  Error *error) {
-  GDALDatasetH dataset = (source->variable ? copy_netcdf : raster_open)(gdal, source, error);
-  if (!dataset) return false;
-  GDALDatasetH placed = onto ? resample(gdal, dataset, source, onto, method) : dataset;
+  double *own = NULL;
+  GDALDatasetH dataset = NULL;
+  if (source->values) dataset = wrap_values(gdal, source, source->values, error);
+  else if (!source->variable) dataset = raster_open(gdal, source, error);
+  else if (read_netcdf(source, &own, error)) dataset = wrap_values(gdal, source, own, error);
+  GDALDatasetH placed = dataset && onto ? resample(gdal, dataset, source, onto, method) : dataset;
   bool ok = placed ? read_rows(gdal, source, gdal->GDALGetRasterBand(placed, source->band),
                                gdal->GDALGetRasterBand(dataset, source->band),
                                (onto ? onto : &source->frame)->transform[5] < 0, slab, error)
-                   : unreadable(gdal, source, error);
+                   : dataset && unreadable(gdal, source, error);
   if (onto && placed) gdal->GDALClose(placed);
-  raster_close(gdal, dataset);
+  if (dataset) gdal->GDALClose(dataset);
+  free(own);
   return ok;
 }

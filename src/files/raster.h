@@ -17,15 +17,14 @@ typedef struct {
 typedef struct {
   const char *path;
   int band;
-  const char *text; // An ASCII grid to read in the file's place, or NULL.
-  size_t text_size;
+  const double *values; // All its cells, if they have been read already; or NULL.
+  double no_data;       // The mark among those.
   const char *variable; // Of a NetCDF file, or NULL. GDAL misplaces many of those, so Neap reads their values.
   RasterFrame frame;    // Not needed to open a file, but to read it.
 } RasterSource;
 
-// Close it with raster_close. Of a NetCDF variable it gives only what GDAL makes of it.
+// Close it with GDALClose. Of a NetCDF variable it gives only what GDAL makes of it.
 GDALDatasetH raster_open(const Gdal *gdal, const RasterSource *source, Error *error);
-void raster_close(const Gdal *gdal, GDALDatasetH dataset);
 
 // Fills this rank's rows with the unpacked values. With `onto`, the frame of the slab, they are first resampled by one
 // of gdalwarp's methods.

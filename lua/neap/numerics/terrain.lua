@@ -174,9 +174,9 @@ return function(name, options)
   local stored = fields.scalar { precision = grid.run.arithmetic }
   local heights = kind.new({ fields = { heights = stored } }):on(grid).heights
   native.read_raster(grid.run.runtime, heights.handles[1], source)
-  if source.text then
-    source.text = nil
-    collectgarbage() -- It is as large as a field.
+  if source.values then
+    source.values = nil
+    collectgarbage() -- They and their text are each as large as a field.
   end
   convert(path, heights, factor)
   local found = survey { heights = heights }

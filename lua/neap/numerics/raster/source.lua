@@ -24,7 +24,8 @@ source.GAP = -3e38 -- What a field gets where its raster has no data.
 ---@class neap.RasterSource
 ---@field path string
 ---@field band integer
----@field text? userdata Read in place of the file.
+---@field values? userdata Its cells, where Neap has read them itself.
+---@field no_data? number The mark among those.
 ---@field format? string GDAL's name for it.
 ---@field has_mask? boolean GDAL can tell where it has no data.
 ---@field variable? string
@@ -50,25 +51,23 @@ function source.is_raster(name)
   return not check.find(TABLES, extension) or ascii.is(name, file and file:read(64) or "")
 end
 
----@param path string
----@return string? text
-local function read_prj(path)
-  local stem = path:gsub("%.[^./]*$", "")
+---GDAL passes over a .prj that it cannot read, and over the unit of heights in ArcInfo's form of one.
+---@param self neap.RasterSource
+local function read_prj(self)
+  local stem = self.path:gsub("%.[^./]*$", "")
   local file <close> = io.open(stem .. ".prj") or io.open(stem .. ".PRJ")
-  local text = file and file:read(1 << 16)
-  return text and text:gsub("^\u{feff}", ""):match "%S.*"
+  local prj = (file and file:read(1 << 16) or ""):gsub("^\u{feff}", ""):match "%S.*"
+  local height_unit = prj and prj:lower():match "%f[%a]zunits%s+(%S+)"
+  self.crs, self.unit = self.crs or prj, height_unit ~= "no" and height_unit or self.unit
 end
 
 ---@param self neap.RasterSource
-local function describe_with_gdal(self)
+---@return table
+local function described_by_gdal(self)
   local found = native.describe_raster(self)
   if found.bands == 0 then errors.refuse("cannot read %s as a raster: it holds none", self.path) end
   if not found.transform then errors.refuse("%s does not say where it lies, or how large its cells are", self.path) end
-  check.merge(self, found)
-  -- GDAL passes over a .prj that it cannot read, and over the unit of heights in ArcInfo's form of one.
-  local prj = read_prj(self.path)
-  local height_unit = prj and prj:lower():match "%f[%a]zunits%s+(%S+)"
-  self.crs, self.unit = self.crs or prj, height_unit ~= "no" and height_unit or self.unit
+  return found
 end
 
 ---@param self neap.RasterSource
@@ -140,11 +139,9 @@ function source.open(name, options, cell_unit)
     describe_netcdf(self, options.variable)
   else
     if options.variable then errors.refuse("%s is not NetCDF, so it has no `variable`", path) end
-    if ascii.is(path, start) then
-      self.text, self.corner = ascii.tidy(path)
-    end
-    describe_with_gdal(self)
-    self.text = self.text or ascii.tidy_other(self)
+    check.merge(self, ascii.is(path, start) and { format = "AAIGrid" } or described_by_gdal(self))
+    ascii.read(self, file --[[@as file*]])
+    read_prj(self)
   end
   local bands = self.bands or 1
   if band > bands or bands > 1 and not options.band then

@@ -37,14 +37,10 @@ function Curve.new(times, values, form)
 end
 
 ---@param t number
----@param guess? integer A piece that is likely, or that comes just before a likely one.
 ---@return integer
-function Curve:piece(t, guess)
+function Curve:piece(t)
   local times = self.times
   t = t + ROUNDING * math.abs(t)
-  for n = guess or 0, guess and guess + 1 or -1 do
-    if times[n] and times[n] <= t and t < (times[n + 1] or math.huge) then return n end
-  end
   local low, high = 0, #times
   while low < high do
     local middle = (low + high + 1) // 2
@@ -78,11 +74,10 @@ function Curve:within(n, from, to) return (to - from) * self:on(n, (from + to) /
 
 ---@param from number
 ---@param to number
----@param guess? integer
 ---@return number
-function Curve:integral(from, to, guess)
+function Curve:integral(from, to)
   if to < from then return -self:integral(to, from) end
-  local first, last = self:piece(from, guess), self:piece(to, guess)
+  local first, last = self:piece(from), self:piece(to)
   if first == last then return self:within(first, from, to) end
   return self:within(first, from, self.times[first + 1])
     + (self.totals[last] - self.totals[first + 1])

@@ -7,7 +7,6 @@ local errors = require "neap.errors"
 ---@field curve neap.TimeCurve
 ---@field place neap.Place?
 ---@field names table<string, string> Of its parameters.
----@field piece integer The last that was used, from which the next is quickly found.
 local Follower = { __neap = true }
 Follower.__index = Follower
 
@@ -23,7 +22,7 @@ function Follower.of(run, curve)
     ---@cast known neap.CurveFollower
     if known.curve == curve then return known end
   end
-  local self = { run = run, curve = curve, place = errors.caller(), names = {}, piece = 0 }
+  local self = { run = run, curve = curve, place = errors.caller(), names = {} }
   -- A resumed run would meet a later one at another step.
   self.sets_breaks = not run.is_built
   table.insert(run.followers, setmetatable(self, Follower))
@@ -44,16 +43,15 @@ function Follower:follow()
   local run, curve = self.run, self.curve
   local t, from, to = run.t, run.step_from or run.t, run.step_to or run.t + (run.dt > 0 and run.dt or 0)
   local margin = ROUNDING * (to - from)
-  local piece = curve:piece(from + margin, self.piece)
+  local piece = curve:piece(from + margin)
   local is_whole = to - margin <= (curve.times[piece + 1] or math.huge)
-  local mean = is_whole and curve:on(piece, (from + to) / 2) or curve:integral(from, to, piece) / (to - from)
+  local mean = is_whole and curve:on(piece, (from + to) / 2) or curve:integral(from, to) / (to - from)
   local value, slope = mean, 0
   if not run.step_from or t < from - margin or t > to + margin then
-    value, slope = curve:on(curve:piece(t, piece), t)
+    value, slope = curve:on(curve:piece(t), t)
   elseif is_whole then
     value, slope = curve:on(piece, t)
   end
-  self.piece = piece
   self:set("value", value)
   self:set("slope", slope)
   self:set("time", t)
@@ -62,7 +60,7 @@ end
 
 ---@param t number
 ---@return number?
-function Follower:break_after(t) return self.curve.times[self.curve:piece(t, self.piece) + 1] end
+function Follower:break_after(t) return self.curve.times[self.curve:piece(t) + 1] end
 
 ---@param t number
 ---@param tolerance number

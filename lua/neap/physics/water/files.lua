@@ -116,7 +116,6 @@ function files.read(spec, grid, notes)
       spec[key] = neap.raster(path, grid, options)
     end
     local value = files.in_time(spec[key], key, measures)
-    if type(value) == "number" then files.check_number(spec, key, value) end
     if (path or key == "manning") and not DRY[key] and neap.is_field(value) and value.shape == "scalar" then
       check_map(key, path or ("the field '%s'"):format(value.name), value)
     end

@@ -30,24 +30,11 @@ function inputs.of_cell(value, key)
   return type(value) == "function" and value or function() return value end
 end
 
----@param water neap.Water
----@param value any
+---@param grid neap.Grid
+---@param value neap.Field
 ---@param key string
-local function check_field(water, value, key)
-  check.that(value.grid == water.grid and value.shape == "scalar", key, "a scalar field on the water's grid", value)
-end
-
----A value that is read once, in each cell.
----@param water neap.Water
----@param value any
----@param key string
----@param fields table<string, neap.Field> Gains what the kernel must be given for it.
----@return fun(c: neap.Cell): neap.Value
-function inputs.for_start(water, value, key, fields)
-  if not neap.is_field(value) then return inputs.of_cell(value, key) end
-  check_field(water, value, key)
-  fields["given_" .. key] = value
-  return function(c) return c["given_" .. key] end
+function inputs.check_field(grid, value, key)
+  check.that(value.grid == grid and value.shape == "scalar", key, "a scalar field on the water's grid", value)
 end
 
 local ONES = neap.vec(1, 1)
@@ -83,7 +70,7 @@ end
 function inputs.new(water, value, key)
   local uses, name = {}, "given_" .. key:gsub("%W+", "_")
   if neap.is_field(value) then
-    check_field(water, value, key)
+    inputs.check_field(water.grid, value, key)
     uses.place = true
   elseif type(value) ~= "function" then
     check.that(check.is_finite(value), key, "a number, a function of the cell or a field", value)

@@ -80,27 +80,34 @@ local function join(a, b)
   if a ~= b then a.parent = b end
 end
 
----@param row number[]
----@return neap.Gap[]
-local function gaps_in(row)
-  local gaps = {}
-  for i, outside in ipairs(row) do
-    if outside > 0 and (row[i - 1] or 0) == 0 then gaps[#gaps + 1] = { first = i } end
-    if outside > 0 then gaps[#gaps].last = i end
+---@param water neap.Water
+---@return table<integer, neap.Gap[]> By row, from the west.
+local function find_gaps(water)
+  local function is_end(c, step)
+    return neap.eq(c(step, 0).outside, 0) | neap.eq(c.index.x, step < 0 and 0 or c.cells.x - 1)
   end
-  return gaps
+  local function about(c) return { c.index.x, c.index.y, where(is_end(c, -1), 1, 0) } end
+  local ends = neap.cells(water.work, function(c) return gt(c.outside, 0) & (is_end(c, -1) | is_end(c, 1)) end, {
+    about = { type = neap.components(3) { precision = water.precision }, start = about },
+  })
+  local rows, i, j, is_first = {}, table.unpack(ends.about:values())
+  for n = 1, #i do
+    local gaps = rows[j[n]] or {}
+    if is_first[n] > 0 then gaps[#gaps + 1] = { first = i[n] } end
+    rows[j[n]], gaps[#gaps].last = gaps, i[n]
+  end
+  return rows
 end
 
 ---Marks the cells with no data that are joined to the grid's border, if only by corners. The rest are holes.
 ---@param water neap.Water
 function open.find_surroundings(water)
   local outside, surrounding, nx, ny = water.work.outside, water.work.surrounding, table.unpack(water.grid.cells)
-  local border, rows = { first = 1, last = nx }, {}
-  for j = 1, ny do
+  local border, rows = { first = 0, last = nx - 1 }, find_gaps(water)
+  for j, gaps in pairs(rows) do
     local below, n = rows[j - 1] or {}, 1
-    rows[j] = gaps_in(outside:values { y = j - 1 })
-    for _, gap in ipairs(rows[j]) do
-      if j == 1 or j == ny or gap.first == 1 or gap.last == nx then join(gap, border) end
+    for _, gap in ipairs(gaps) do
+      if j == 0 or j == ny - 1 or gap.first == 0 or gap.last == nx - 1 then join(gap, border) end
       while below[n] and below[n].first <= gap.last + 1 do
         if below[n].last >= gap.first - 1 then join(gap, below[n]) end
         if below[n].last > gap.last then break end
@@ -109,15 +116,15 @@ function open.find_surroundings(water)
     end
   end
   surrounding:set(outside)
-  for j, gaps in ipairs(rows) do
+  for j, gaps in pairs(rows) do
     local row
     for _, gap in ipairs(gaps) do
-      for i = gap.first, root(gap) ~= root(border) and gap.last or 0 do
-        row = row or outside:values { y = j - 1 }
-        row[i] = 0
+      for i = gap.first, root(gap) ~= root(border) and gap.last or -1 do
+        row = row or outside:values { y = j }
+        row[i + 1] = 0
       end
     end
-    if row then surrounding:set(row, { y = j - 1 }) end
+    if row then surrounding:set(row, { y = j }) end
   end
 end
 

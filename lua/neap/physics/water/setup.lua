@@ -63,18 +63,15 @@ local Water = neap.class("shallow water", {
 ---@return function|false limiter
 ---@return number cfl
 local function read_scheme(spec)
-  local function named(key, default)
-    return type(spec[key]) == "string" and spec[key] or not spec[key] and default or nil
-  end
-  local options = neap.options {
-    flux = { named("flux", "hllc"), type = "string", help = "rusanov, hll, hllc, or a Lua file with your own" },
-    order = { check.choice(spec.order or 2, { 1, 2 }, "order"), choices = { 1, 2 } },
-    limiter = { named("limiter", "mc"), type = "string", help = "minmod, mc, van_leer, or a Lua file with your own" },
+  local options = neap.options({
+    flux = { "hllc", help = "rusanov, hll, hllc, or a Lua file with your own" },
+    order = { 2, choices = { 1, 2 } },
+    limiter = { "mc", help = "minmod, mc, van_leer, or a Lua file with your own" },
     cfl = not spec.dt and { spec.cfl or 0.9, help = "dt (a_x / dx + a_y / dy), at most 1" } or nil,
-  }
-  local flux = neap.plugin(options.flux or spec.flux, fluxes, "flux")
+  }, { flux = spec.flux, order = spec.order, limiter = spec.limiter })
+  local flux = neap.plugin(options.flux, fluxes, "flux")
   local symmetric = { minmod = neap.limiters.minmod, mc = neap.limiters.mc, van_leer = neap.limiters.van_leer }
-  local limiter = neap.plugin(options.limiter or spec.limiter, symmetric, "limiter")
+  local limiter = neap.plugin(options.limiter, symmetric, "limiter")
   check.that(type(flux) == "function", "a flux", "a function", flux)
   check.that(type(limiter) == "function", "a limiter", "a function", limiter)
   local cfl = spec.dt and 1 or options.cfl
@@ -160,10 +157,8 @@ end
 local function declare_inputs(water, spec, own, stored)
   for _, key in ipairs(MAPPED) do
     local value = spec[key] or 0
-    if check.is_finite(value) and not water.params[key] then
-      value = neap.tunable(key, value)
-      files.check_number(spec, key, value)
-    end
+    if check.is_finite(value) and not water.params[key] then value = neap.tunable(key, value) end
+    if check.is_finite(value) then files.check_number(spec, key, value) end
     local input = (neap.is_varied(value) or value ~= 0) and inputs.new(water, value, key) or nil
     if input then
       local evaporates = key == "rain" and type(spec.rain) == "function" and not input.is_series
@@ -252,13 +247,16 @@ local function set_start(water, spec)
     mask = water.has_mask and "outside" or nil,
     keep_if_interpolated = kept,
   })
-  local given = { h = spec.level or spec.h or 0, tracer = spec.tracer }
-  local starts, scope, u = {}, {}, spec.u or { 0, 0 }
-  for name, value in pairs(given) do
-    starts[name] = inputs.for_start(water, value, name == "h" and spec.level and "level" or name, scope)
+  local starts, u = {}, spec.u or { 0, 0 }
+  for name, value in pairs { h = spec.level or spec.h or 0, tracer = spec.tracer } do
+    local key = name == "h" and spec.level and "level" or name
+    if neap.is_field(value) then
+      inputs.check_field(water.grid, value, key)
+      state[name]:set(value)
+    end
+    starts[name] = neap.is_field(value) and function(c) return c[name] end or inputs.of_cell(value, key)
   end
-  local starting = next(scope) and neap.state(state, scope) or state
-  starting:kernel("fill_with_water", function(c)
+  state:kernel("fill_with_water", function(c)
     local h, velocity = starts.h(c), u
     if spec.level and water.has_bed then h = h - c.bed end
     if spec.level then h = neap.max(h, 0) end
@@ -267,7 +265,7 @@ local function set_start(water, spec)
     check.that(neap.is_vector(velocity) and #velocity == 2, "u", "a vector of 2", velocity)
     check.list(velocity, "u")
     return { h = h, hu = h * velocity[1], hv = h * velocity[2], tracer = starts.tracer and starts.tracer(c) }
-  end)(starting)
+  end)(state)
   if water.has_maps then state.arrival:set(-1) end
   if file and file.interpolated.h and file.kept.bed then regrid(water, file.path) end
 end
