@@ -63,17 +63,13 @@ local function is_still(at)
   -- A change to still water would spread, so its derivative needs the whole scheme.
   if water.has_bed or water.rain or water.infiltration or neap.is_differentiating() then return false end
   if limiter and (limiter(0, 1) ~= 0 or limiter(1, 0) ~= 0) then return false end
-  local near, unrest = { at }, 0
-  for _, axis in ipairs(water.axes) do
-    for n = 1, #near do
-      table.insert(near, near[n]:along(axis, -1))
-      table.insert(near, near[n]:along(axis, 1))
-    end
+  local c = at.c
+  local unrest = neap.abs(c.hu) + neap.abs(c.hv)
+  -- Two opposite corners give each neighbour a level stretch along each axis.
+  for _, near in ipairs { c(-1, 0), c(1, 0), c(0, -1), c(0, 1), c(-1, -1), c(1, 1) } do
+    unrest = unrest + ((neap.abs(near.hu) + neap.abs(near.hv)) + neap.abs(near.h - c.h))
   end
-  for _, site in ipairs(near) do
-    unrest = unrest + ((neap.abs(site.c.hu) + neap.abs(site.c.hv)) + neap.abs(site.c.h - at.c.h))
-  end
-  return neap.all(neap.eq(unrest, 0), not water.has_maps or neap.le(at.c.h, at.c.h_max))
+  return neap.all(neap.eq(unrest, 0), not water.has_maps or neap.le(c.h, c.h_max))
 end
 
 ---@param at neap.Site
