@@ -113,7 +113,7 @@
 ---@field describe_raster fun(source: neap.RasterSource): table
 ---@field read_raster fun(runtime: neap.native.Runtime, of: lightuserdata, source: neap.RasterSource, ...)
 ---@field write_geotiff fun(runtime: neap.native.Runtime, of: lightuserdata, path: string, frame: table, ...)
----@field read_numbers fun(path: string, header: string, ...): userdata, integer, string?, integer
+---@field read_numbers fun(text: string, at: integer, most: integer): userdata, integer, integer?
 ---@field describe_crs fun(crs: string|integer): neap.Crs?
 ---@field transform_points fun(from: string, to: string, points: number[]): boolean
 ---@field netcdf_variables fun(path: string): table<string, integer>

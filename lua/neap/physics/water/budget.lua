@@ -1,5 +1,7 @@
 -- Counts the water that a run starts with, gains and loses.
+local edges = require "neap.physics.water.edges"
 local neap = require "neap"
+local stencil = require "neap.physics.water.stencil"
 
 -- Each is `volume_NAME` in the results.
 local GAINS, LOSSES = { "rain", "inflow", "sources", "added" }, { "outflow", "infiltration", "sinks", "removed" }
@@ -8,26 +10,10 @@ local GAINS, LOSSES = { "rain", "inflow", "sources", "added" }, { "outflow", "in
 ---@field water neap.Water
 ---@field volume fun(): number
 ---@field soaked? fun(): number
----@field spills (fun(): { gained: number, lost: number })[]
+---@field rim? neap.State The cells that touch an opening.
+---@field spill? fun(): { inflow: number, outflow: number }
 local Budget = {}
 Budget.__index = Budget
-
----The cells that touch an opening, in regions that do not overlap.
----@param water neap.Water
----@return table[]
-local function edge_regions(water)
-  if water.has_open_outline then return { {} } end
-  local left, regions = { x = { 0, water.grid.cells[1] - 1 }, y = { 0, water.grid.cells[2] - 1 } }, {}
-  for _, side in ipairs(water.openings) do
-    if left.x[1] > left.x[2] or left.y[1] > left.y[2] then break end
-    local name, which = neap.axis_names[side.axis], side.outward < 0 and 1 or 2
-    local region = {} ---@type table
-    region.x, region.y = { table.unpack(left.x) }, { table.unpack(left.y) }
-    region[name], left[name][which] = left[name][which], left[name][which] - side.outward
-    table.insert(regions, region)
-  end
-  return regions
-end
 
 ---@param water neap.Water
 ---@return neap.Budget
@@ -37,16 +23,12 @@ function Budget.new(water)
     if water.carries_rounding then return { c.h, c.h_rounding } end
     return { c.h }
   end)
-  local self = setmetatable(
-    { water = water, spills = {}, volume = function() return area * neap.total(depths(water.work)) end },
-    Budget
-  )
-  local spill = kind:sum(
-    "spill",
-    function(c) return { gained = neap.max(-c.spilt, 0), lost = neap.max(c.spilt, 0) } end
-  )
-  for n, region in ipairs(edge_regions(water)) do
-    self.spills[n] = spill:bind(water.work, { region = region })
+  local function volume() return area * neap.total(depths(water.work)) end
+  local self = setmetatable({ water = water, volume = volume }, Budget)
+  if water.is_open then
+    self.rim = neap.cells(water.work, function(c) return edges.touches_opening(stencil.centre(water, c)) end)
+    local function spill(c) return { inflow = neap.max(-c.spilt, 0), outflow = neap.max(c.spilt, 0) } end
+    self.spill = self.rim:sum("spill", spill):bind(self.rim)
   end
   if water.infiltration then self.soaked = kind:sum("soaked", function(c) return c.soaked end):bind(water.work) end
   return self
@@ -81,17 +63,11 @@ end
 ---Counts what the step's kernel has let out and in.
 ---@param dt number
 function Budget:after_flow(dt)
-  local rates = { inflow = 0, outflow = 0 }
-  local area = self.water.grid.cell_volume
-  for _, spill in ipairs(self.spills) do
-    neap.prefetch(spill)
-  end
+  local rates, area = {}, self.water.grid.cell_volume
   if self.soaked then neap.prefetch(self.soaked) end
-  for _, spill in ipairs(self.spills) do
-    local found = spill()
-    self:add("inflow", area * found.gained)
-    self:add("outflow", area * found.lost)
-    rates.inflow, rates.outflow = rates.inflow + area * found.gained / dt, rates.outflow + area * found.lost / dt
+  for name, depth in pairs(self.spill and self.spill() or {}) do
+    self:add(name, area * depth)
+    rates[name] = area * depth / dt
   end
   self:totals().rates = rates
   if self.soaked then self:add("infiltration", area * self.soaked()) end

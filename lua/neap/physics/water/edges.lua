@@ -20,13 +20,14 @@ end
 ---@return neap.Value condition The face after the cell lies on the side.
 local function is_on(at, side) return edges.is_in_layer(at, side, math.min(side.outward, 0)) end
 
----@param list neap.WaterSide[]
----@param test fun(side: neap.WaterSide): neap.Value
+---@generic T
+---@param list T[]
+---@param test fun(item: T): neap.Value
 ---@return neap.Value condition
 local function for_any(list, test)
   local holds = false
-  for _, side in ipairs(list) do
-    holds = any(holds, test(side))
+  for _, item in ipairs(list) do
+    holds = any(holds, test(item))
   end
   return holds
 end
@@ -55,6 +56,13 @@ edges.is_opening = once(function(at, axis)
   local function holds(side) return side.axis == axis and is_on(at, side) end
   return any(for_any(at.water.openings, holds), is_surrounding(at), is_surrounding(at:along(axis, 1)))
 end)
+
+---@param at neap.Site
+---@return neap.Value condition
+function edges.touches_opening(at)
+  local function holds(axis) return any(edges.is_opening(at, axis), edges.is_opening(at:along(axis, -1), axis)) end
+  return neap.all(for_any(at.water.axes, holds), neap.none(edges.has_no_data(at)))
+end
 
 ---@param at neap.Site
 ---@return neap.Value condition The cell stands for the water beyond an opening, which never runs out.

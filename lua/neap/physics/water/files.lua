@@ -92,10 +92,8 @@ end
 local function path_and_options(given)
   if type(given) == "string" then return given, {} end
   if type(given) ~= "table" or getmetatable(given) or type(given[1]) ~= "string" then return nil, {} end
-  local options = {}
-  for name, value in pairs(given) do
-    if name ~= 1 then options[name] = value end
-  end
+  local options = neap.check.merge({}, given)
+  options[1] = nil
   return given[1], options
 end
 

@@ -14,7 +14,6 @@ local setup = require "neap.physics.water.setup"
 local check = neap.check
 
 local HOUR = 3600
-local PASSED_ON = { "stop", "series_every", "reference" }
 local KEYS = check.words [[
   grid terrain bed level h u gravity manning rain infiltration coriolis tracer sources left right bottom top rest params
   gauges dry_depth wet_depth dries maps dt flux order limiter cfl start after_step series results pictures stop
@@ -111,7 +110,7 @@ return function(spec)
 
   local sets = make_particles(water, spec.particles)
   water.particles = sets or {}
-  local model = {
+  return neap.model {
     state = state,
     particles = sets,
     dt = spec.dt or pace.automatic(water, survey, water.cfl),
@@ -121,9 +120,13 @@ return function(spec)
     outputs = spec.terrain and outputs(water),
     pictures = spec.pictures or pictures(water),
     series = series,
+    series_every = spec.series_every,
+    stop = spec.stop,
+    reference = spec.reference,
     start = function()
       if spec.start then spec.start(water) end
       begin(water)
+      if water.has_open_outline then budget.rim:update() end
     end,
     step = function(t, dt)
       step(water, budget, t, dt, look_ahead)
@@ -146,8 +149,4 @@ return function(spec)
       return check.merge(results, own)
     end,
   }
-  for _, key in ipairs(PASSED_ON) do
-    model[key] = spec[key]
-  end
-  return neap.model(model)
 end

@@ -72,23 +72,15 @@ function sides.read(spec, grid)
       neap.refuse("there cannot be a %s side: that axis is periodic", name)
     end
   end
-  local list = {}
-  for n, place in ipairs(grid:sides()) do
+  local list = grid:sides()
+  for _, place in ipairs(list) do
     local key = spec[place.name] and place.name or "rest"
     local given, kind = parts_of(spec[key] or neap.wall(), key)
     if kind == "inflow" and key == "rest" then neap.refuse "an inflow belongs to one side, and not to `rest`" end
     for _, part in ipairs(given) do
       if part.tracer and not spec.tracer then neap.refuse("the %s side has a tracer, so give `tracer` a start", key) end
     end
-    list[n] = {
-      kind = kind,
-      given = given,
-      tracer = given[1].tracer or inputs.of_cell(0, "tracer"),
-      name = place.name,
-      axis = place.axis,
-      outward = place.outward,
-      layer = place.layer,
-    }
+    place.kind, place.given, place.tracer = kind, given, given[1].tracer or inputs.of_cell(0, "tracer")
   end
   return list
 end
