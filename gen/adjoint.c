@@ -105,7 +105,7 @@ void gen_mark_clips(GenGraph *graph, GenValue output, GenWanted old) {
     Role *first = &roles[node->args[node->op == GEN_WHERE].node];
     Role *second = &roles[node->args[1 + (node->op == GEN_WHERE)].node];
     first->is_output = second->is_output = true;
-    if (first->is_active != second->is_active) node->clipped = 1 + second->is_active;
+    if (first->is_active != second->is_active) node->clipped = first->is_active ? 1 : 2;
   }
   free(roles);
 }

@@ -61,7 +61,7 @@ return function(line, spec)
       errors.refuse "a case must end with `return neap.case { ... }` or `return function(case) ... end`"
     end
     run(case)
-    lacks_plots = lacks_plots or case.lacks_plots
+    if case.lacks_plots then lacks_plots = true end
     if not case.checks[1] and spec.command == "validate" then errors.refuse "the case checked nothing" end
   end, function(_, message) cases[#cases]:record { quantity = message, limit = "", passed = false } end)
 
