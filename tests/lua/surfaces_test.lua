@@ -234,6 +234,7 @@ test("a turning cylinder has Couette's shear, and passes heat as a still one doe
   for name, shear in pairs { inner = 0.8, outer = 0.2 } do
     local wall = flow:surface(name)
     t.near(neap.dot(wall.shear, wall.area) / neap.total(wall.area) / shear, 1, 0.03, name)
+    t.near(largest_error(wall, "shear", function() return shear end) / shear, 0, 0.045, name .. ", at the worst point")
     t.equal(flow:separation(name), {})
   end
 end)

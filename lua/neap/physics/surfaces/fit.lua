@@ -9,6 +9,7 @@ local vec = neap.vec
 
 local RADIUS = 2.7 -- Cells. Less is noisier, and more blurs a thin boundary layer.
 local STIFFNESS = 1e-4 -- Holds at zero the terms that the cells leave open, as in a narrow gap.
+local ROUGH = 1.5 -- Cells. A staggered grid's faces are whole or closed, which disturbs the flow this far from a wall.
 local RIDGE = 0.25 -- A distance that is this far from a plane's, on the whole, is not this surface's.
 
 ---@class neap.Fit
@@ -107,17 +108,19 @@ end
 
 ---Each sample's share in the first coefficient of a least-squares fit.
 ---@param form "value"|"rise"
+---@param is_rough? boolean
 ---@return number[]
-function Fit:solve(form)
-  local rows, matrix, shares = {}, {}, {}
+function Fit:solve(form, is_rough)
+  local rows, weights, matrix, shares = {}, {}, {}, {}
   for n, sample in ipairs(self.samples) do
     rows[n] = form == "rise" and vanishing(sample.terms) or sample.terms
+    weights[n] = sample.weight * (is_rough and neap.clamp(sample.terms[2], ROUGH / 5, ROUGH) ^ 4 or 1)
   end
   local count, linear = #rows[1], #self.samples[1].offset + 1
   for i = 1, count do
     local sums = rigid.unit(count, i) * (i == 1 and 1e-12 or i <= linear and 1e-9 or STIFFNESS)
     for n, row in ipairs(rows) do
-      local factor = self.samples[n].weight * row[i]
+      local factor = weights[n] * row[i]
       for j = 1, count do
         sums[j] = sums[j] + factor * row[j]
       end
@@ -126,20 +129,22 @@ function Fit:solve(form)
   end
   local column = solve(matrix, rigid.unit(count, 1))
   for n, row in ipairs(rows) do
-    shares[n] = self.samples[n].weight * dot(column, row)
+    shares[n] = weights[n] * dot(column, row)
   end
   return shares
 end
 
 ---@param form "value"|"rise" The second is the slope of what is zero on the surface.
 ---@param read fun(c: any, height: number): neap.Value
+---@param is_rough? boolean The cells nearest to the surface have the greatest errors, and count for less.
 ---@return neap.Value
-function Fit:find(form, read)
-  self.shares[form] = self.shares[form] or self:solve(form)
+function Fit:find(form, read, is_rough)
+  local key = is_rough and "rough " .. form or form
+  self.shares[key] = self.shares[key] or self:solve(form, is_rough)
   -- Differences from the first cell keep an offset out of the result.
   local level, sum = form == "rise" and 0 or read(self.samples[1].cell, self.samples[1].height), 0
   for n, sample in ipairs(self.samples) do
-    sum = sum + self.shares[form][n] * (read(sample.cell, sample.height) - level)
+    sum = sum + self.shares[key][n] * (read(sample.cell, sample.height) - level)
   end
   return form == "value" and level + sum or sum / self.width
 end

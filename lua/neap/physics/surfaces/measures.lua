@@ -105,8 +105,9 @@ local function shear_rate(patch, link, fit)
     return patch.slips[c.number]
   end
   -- On a side, a staggered method's own stress is that of the first cell, and a curve would add an error to it.
-  local is_direct = patch.surface.side and patch.values.u_faces
-  local rate = (is_direct and 2 * relative(link.cell) / fit.width or fit:find("rise", relative))
+  local is_staggered = patch.values.u_faces ~= nil
+  local is_direct = patch.surface.side and is_staggered
+  local rate = (is_direct and 2 * relative(link.cell) / fit.width or fit:find("rise", relative, is_staggered))
     + change(normal)
     + vec(#normal, function(axis) return dot(normal, change(rigid.unit(#normal, axis))) end)
   return rate - dot(rate, normal) * normal
