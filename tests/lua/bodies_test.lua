@@ -349,6 +349,32 @@ test("a short last step leaves the load and the pressure of a body that has gone
   t.near(tow { time = time * (1 + 0.4 / 60) } / whole, { 1, 1, 1 }, 0.04, "after 0.4 of one") -- The ripple.
 end)
 
+for _, method in ipairs { "projection", "stam" } do
+  test(method .. ": the drag and the pressure are smooth in time on a path that slants across the cells", function()
+    local way, rows = neap.vec(math.cos(0.4), math.sin(0.4)), {}
+    local function record(f, time)
+      local centre = f:body().centre
+      local drop = f:probe(centre + 0.2 * way).p - f:probe(centre - 0.2 * way).p
+      rows[#rows + 1] = time > 0.3 and neap.vec(neap.dot(f:force(), way), drop) or nil
+    end
+    local _ <close> = flow({
+      grid = { cells = { 80, 80 }, size = { 1, 1 }, periodic = true },
+      viscosity = 0.0075,
+      obstacles = disc { position = function(time) return time * way end },
+      after_step = record,
+      stop = { time = 0.5 },
+    }, method)
+    local half = #rows // 12 -- The steps between twice this cover the slower crossing of a cell.
+    for n = 1 + half, #rows - half - 2 do
+      local sum = 0
+      for m = n - half, n + half do
+        sum = sum + rows[m]
+      end
+      t.near(rows[n] * (2 * half + 1) / sum, { 1, 1 }, 0.025, "over their running means")
+    end
+  end)
+end
+
 test("a plate thinner than a cell still drives the fluid before it", function()
   local plate = neap.shapes.box { centre = { 0.4, 0.5 }, size = { 0.001, 0.5 } }
   local pushed = disc { shape = plate, position = along_x(function(time) return time end) }

@@ -136,6 +136,6 @@ test("the drag on a towed body depends neither on where it is in a cell nor on t
   end
   -- The steps are 1/24 long, and a short last one covers a whole column of faces.
   local whole = drag(1)
-  t.near(drag(1.003) / whole, 1, 0.05)
-  t.near(drag(1.03) / whole, 1, 0.08) -- The mean is a little off where it takes only a part of a step.
+  t.near(drag(1.003) / whole, 1, 0.03)
+  t.near(drag(1.03) / whole, 1, 0.03)
 end)

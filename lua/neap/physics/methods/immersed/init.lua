@@ -95,11 +95,10 @@ end
 ---Moves the bodies to the end of a step.
 ---@param t number
 ---@param dt number
----@param has_drag boolean Else the surface is a staircase.
-function Immersed:place(t, dt, has_drag)
+function Immersed:place(t, dt)
   self.extend_pressure()
   self.bodies:place(t, dt)
-  self:grip(has_drag and dt or 0)
+  self:grip(dt)
 end
 
 ---@param weight number Of the step, for which the drag has acted.

@@ -7,22 +7,23 @@ local kernels = {}
 
 local NEAREST = 1e-3 -- Of a cell.
 
----The rate at which u - U falls, beyond what a closed face one cell away would give. A wall that recedes keeps some.
----@param c neap.Cell On a face.
----@param component integer
+---The share of u - U that a step takes out. Beside a body it falls at a rate beyond what a closed face one cell away
+---would give. A wall that recedes keeps some of that.
+---@param c neap.Cell On a face, or at a centre.
+---@param gap fun(c: neap.Cell): neap.Value The distance from the bodies.
 ---@param nu neap.Value
 ---@return neap.Value
-local function drag(c, component, nu)
-  local gap, sum = neap.max(c.body_gap[component], NEAREST * neap.min(c.spacing)), 0
+function kernels.grip(c, gap, nu)
+  local own, sum = neap.max(gap(c), NEAREST * neap.min(c.spacing)), 0
   for axis = 1, c.dim do
     local dx = c.spacing[axis]
     for step = -1, 1, 2 do
-      local depth = neap.max(-c:along(axis, step).body_gap[component], 0)
+      local depth = neap.max(-gap(c:along(axis, step)), 0)
       local rate = neap.max(nu / dx ^ 2 - step * c.body_u[axis] / (2 * dx), nu / (2 * dx ^ 2))
-      sum = sum + rate * depth / gap
+      sum = sum + rate * depth / own
     end
   end
-  return sum
+  return where(lt(gap(c), 0), 1, c.body_dt * sum / (1 + c.body_dt * sum))
 end
 
 ---@param c neap.Cell
@@ -62,8 +63,7 @@ function kernels.define(kind, open, nu)
   for name, fn in pairs {
     grip = function(c)
       local grip = vec(c.dim, function(axis)
-        local rate = c.body_dt * drag(c, axis, nu(c))
-        return where(lt(c.body_gap[axis], 0), 1, rate / (1 + rate))
+        return kernels.grip(c, function(at) return at.body_gap[axis] end, nu(c))
       end)
       return { body_grip = open(c) * grip, body_impulse = 0 * grip }
     end,

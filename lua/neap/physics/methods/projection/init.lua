@@ -26,12 +26,14 @@ Projection.__index = Projection
 ---@param dt number
 ---@return boolean is_taken If not, nothing has changed.
 function Projection:try(t, dt)
-  local fields, scalars, share = self.fields, self.scalars, self.pace:share(dt)
+  local fields, scalars, wet, share = self.fields, self.scalars, self.fields.wet_flux, self.pace:share(dt)
   fields:prepare(t, dt, share)
-  if fields.bodies then fields.bodies:place(t, dt, true) end
+  if fields.bodies then fields.bodies:place(t, dt) end
   scalars:begin(dt, self.pace.rates)
+  if wet then wet.take_out() end
   self.stages(t, dt)
   if self.pace:accepts_stages(dt) then
+    if wet then wet.renew() end
     fields:project(dt, share, function() self.pace.limits:prefetch() end)
     scalars:finish(t, dt)
     if self.pace:accepts_scalars(dt, scalars) then return true end
@@ -39,6 +41,7 @@ function Projection:try(t, dt)
     scalars:forget_move()
   end
   self.stages:undo()
+  if wet then wet.put_back() end
   return false
 end
 
@@ -144,7 +147,7 @@ return function(flow, defaults)
     step = function(t, dt) self:step(t, dt) end,
     force = force,
     torque = force,
-    staggered = function() return fields.state.u end,
+    staggered = fields.wet_flux and fields.wet_flux.without or function() return fields.state.u end,
     results = function() return { divergence = fields:divergence_left() } end,
     carries_scalars = true,
     variable_viscosity = true,

@@ -11,6 +11,7 @@ local sides = require "neap.physics.flow.sides"
 local upwind = require "neap.physics.methods.projection.upwind"
 local viscosity = require "neap.physics.methods.projection.viscosity"
 local walls = require "neap.physics.methods.projection.walls"
+local wet_flux = require "neap.physics.methods.projection.wet_flux"
 
 local vec, where = neap.vec, neap.where
 
@@ -22,6 +23,7 @@ local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves u
 ---@field has_obstacles boolean
 ---@field has_two_densities boolean The state has `density_ratio`: the flow's density over each face's.
 ---@field bodies neap.Immersed|false Those that move.
+---@field wet_flux neap.WetFlux|false Of the faces that they cut.
 ---@field reads_scalars boolean The force or the viscosity does.
 ---@field keeps_corners boolean Not if the faces of a solid cell would read its scalars, which it does not have.
 ---@field sheets { parted: neap.Field, across: function, is_parted: function }|false If there are thin walls.
@@ -88,7 +90,9 @@ function Staggered:clean(dt, share)
   self.state.p_change:set(0)
   if self.bodies then
     self.bodies:grip(0)
+    self.wet_flux.take_out()
     self.bodies:hold(1, 1)
+    self.wet_flux.put_back()
   end
   self:solve(dt, share, { left = Immersed.CLOSELY })
   self.kernels.clean(self.state)
@@ -351,6 +355,7 @@ return function(flow, options, density_ratio, more)
   self.state, self.viscosity = state, (flow.viscosity_at or flow.eddy_viscosity) and viscosity(flow, state)
   self.kernels = self:make_kernels()
   self.bodies = flow.moving and Immersed.new(flow, options, state)
+  self.wet_flux = self.bodies and wet_flux(self.bodies, function(c) return self:open(c) end)
   local problem = { phi = own.p_change, b = own.u_divergence, open = own.open, coefficient = density_ratio }
   local poisson, solve = pressure.solver(flow, options, problem)
   self.poisson, self.guess = poisson, not (options.sweeps or flow.moving) and guess(own.p_change, solve)

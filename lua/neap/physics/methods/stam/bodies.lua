@@ -1,13 +1,11 @@
--- Moving bodies in stable fluids. The centres in a body take its velocity before diffusion, and the faces before the
--- projection. Both count in its load.
+-- Moving bodies in stable fluids. The centres are held to a body before diffusion, and the faces before the projection.
+-- Both count in its load. Each is drawn to the body's velocity as the surface nears it, so none is stopped at once.
 local Immersed = require "neap.physics.methods.immersed"
+local grip = require("neap.physics.methods.immersed.kernels").grip
 local neap = require "neap"
-local rigid = require "neap.physics.bodies.rigid"
 
 local MOST_CELLS = 0.5 -- That a body crosses in a step.
 local MOST_SPREAD = 0.5 -- viscosity dt / dx^2: a longer step would diffuse through its surface.
--- Bounds on the time of a mean load: in steps, in cells at the flow's speed, and as a change in the body's velocity.
-local MOST_STEPS, MOST_CARRIED, MOST_CHANGE = 8, 2, 0.1
 
 ---@class neap.StamBodies
 ---@field immersed neap.Immersed
@@ -15,24 +13,6 @@ local MOST_STEPS, MOST_CARRIED, MOST_CHANGE = 8, 2, 0.1
 ---@field tighten fun(dt: number) Follows the solve, and passes on to the centres what the faces were given.
 ---@field longest fun(dt: number): number
 ---@field finish fun(dt: number)
-
----A cell that the staircase covers takes its impulse at once, however short the step. So the load that is measured is
----the mean over the time in which the body has crossed a cell. Older steps are dropped from the history.
----@param body neap.MovingBody
----@param history { dt: number, load: neap.Value, change: neap.Value }[] The last step first, with its change in motion.
----@param least number The length of a whole step.
----@param most number
----@return neap.Value
-local function mean_load(body, history, least, most)
-  local impulse, span, change, allowed = 0, 0, 0, MOST_CHANGE * body:sweep(rigid.motion(body.pose))
-  for n, step in ipairs(history) do
-    change = change + step.change
-    if body:sweep(change) > allowed then most = least end
-    local part = n == 1 and step.dt or neap.clamp(most - span, 0, step.dt)
-    impulse, span, history[n] = impulse + part * step.load, span + part, part > 0 and step or nil
-  end
-  return impulse / span
-end
 
 ---@param flow neap.Flow
 ---@param options table
@@ -60,16 +40,14 @@ return function(flow, options, method)
   })
   local function near(name, fn) return bodies:near(state:kernel(name, fn, { check_rounding = false }), state) end
   local hold = near("hold_centres", function(c)
-    local change = neap.where(neap.lt(c.body_distance, 0), c.body_u - c.u_centred, 0)
+    local share = neap.where(flow.is_solid(c), 0, grip(c, function(at) return at.body_distance end, c.flow_viscosity))
+    local change = share * (c.body_u - c.u_centred)
     return { u_centred = c.u_centred + change, body_held = change }
   end)
   local pass_on = near("pass_on_impulse", function(c)
     return { u_rate = c.u_rate + c.body_impulse / c.dt, body_impulse = c.body_impulse + c.body_held }
   end)
-  local histories, whole = {}, 0
-  for n in ipairs(bodies.list) do
-    histories[n] = {}
-  end
+  local spreading, last_dt = MOST_SPREAD * bodies.cell ^ 2 / flow.viscosity, 0
   return {
     immersed = immersed,
     hold_centres = hold,
@@ -77,20 +55,13 @@ return function(flow, options, method)
       immersed:tighten(dt, { left = Immersed.ROUGHLY }, flow.speed)
       pass_on()
     end,
-    longest = function(dt)
-      whole = bodies:longest(math.min(dt, MOST_SPREAD * bodies.cell ^ 2 / flow.viscosity), MOST_CELLS)
-      return whole
-    end,
+    longest = function(dt) return bodies:longest(math.min(dt, spreading), MOST_CELLS) end,
     finish = function(dt)
       immersed:finish(dt)
-      local longest = math.min(MOST_STEPS * whole, MOST_CARRIED * bodies.cell / flow.speed)
-      local weight = histories[1][1] and dt / histories[1][1].dt or 1 -- A shortened step may take an impulse early.
-      for n, body in ipairs(bodies.list) do
-        table.insert(histories[n], 1, { dt = dt, load = body.load, change = dt * body.acceleration })
-        local crossing = bodies.cell / body:sweep(rigid.motion(body.pose))
-        local mean = mean_load(body, histories[n], whole, math.max(whole, math.min(crossing, longest)))
-        body:report(mean, weight)
+      for _, body in ipairs(bodies.list) do
+        body:report(body.load, dt / last_dt)
       end
+      last_dt = dt
     end,
   }
 end

@@ -37,7 +37,7 @@ end
 ---@param dt number
 function Operators:move_bodies(t, dt)
   if not self.bodies then return end
-  self.bodies.immersed:place(t, dt, false)
+  self.bodies.immersed:place(t, dt)
   self.bodies.hold_centres()
 end
 
