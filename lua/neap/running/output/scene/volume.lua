@@ -119,9 +119,7 @@ end
 ---@param is_mirrored? boolean
 ---@return neap.Field
 function Volume.scratch(name, field_type, grid, is_mirrored)
-  local scope = { grid = grid, params = {}, fields = {} }
-  local field = fields.new(name, field_type, kind.new { fields = { [name] = field_type } }, scope)
-  scope.fields[name] = field
+  local field = fields.scratch(name, field_type, grid)
   if is_mirrored then boundary.attach(field, { rest = boundary.neumann(0) }) end
   return field
 end
