@@ -1,7 +1,7 @@
 -- The cell that a kernel's function receives, and its neighbours.
 local check = require "neap.check"
 local errors = require "neap.errors"
-local extrapolate = require "neap.language.richardson".extrapolate
+local extrapolate = require "neap.language.polynomial".extrapolate
 local grid = require "neap.language.grid"
 local native = require "neap.native"
 local symbol = require "neap.language.symbol"

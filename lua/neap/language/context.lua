@@ -27,15 +27,13 @@ local context = {}
 ---@field t number
 ---@field dt number
 ---@field step integer
----@field t_handle lightuserdata
----@field dt_handle lightuserdata
 ---@field step_from? number The start of the step that is being taken.
 ---@field step_to? number
 ---@field is_choosing_dt? boolean
 ---@field has_varied_dt? boolean A step's length was computed from what a gradient is taken by.
 ---@field movers neap.ParticleMover[] Of all the particles that have been made.
 ---@field followers neap.Follower[]
----@field params table<string, { handle: lightuserdata }> Theirs, which kernels on any grid can read.
+---@field params table<string, { handle: lightuserdata }> Theirs and the clock's, which kernels on any grid can read.
 ---@field epochs table<boolean, number> The date (at true) and the time of day that t = 0 stands for.
 ---@field made { field: neap.Field[], parameter: neap.Parameter[], state: neap.State[] } While the model was built.
 ---@field by_script table<any, boolean> Which of those the script made itself.
@@ -92,11 +90,9 @@ function context.new(name, given, settings)
     t = 0.0,
     dt = 0 / 0,
     step = 0,
-    t_handle = runtime:parameter(0),
-    dt_handle = runtime:parameter(0 / 0),
     followers = {},
     movers = {},
-    params = {},
+    params = { ["clock t"] = { handle = runtime:parameter(0) }, ["clock dt"] = { handle = runtime:parameter(0 / 0) } },
     epochs = {},
     made = { field = {}, parameter = {}, state = {} },
     by_script = {},
@@ -198,8 +194,8 @@ end
 ---@param dt number
 function Context:set_clock(t, dt)
   self.t, self.dt = t, dt
-  self.runtime:set(self.t_handle, t)
-  self.runtime:set(self.dt_handle, dt)
+  self.runtime:set(self.params["clock t"].handle, t)
+  self.runtime:set(self.params["clock dt"].handle, dt)
   for _, follower in ipairs(self.followers) do
     follower:follow()
   end

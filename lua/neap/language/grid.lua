@@ -216,8 +216,7 @@ local function new(spec, run)
   end
   self.cell_volume = self.spacing[1] * (self.spacing[2] or 1) * (self.spacing[3] or 1)
   self.dx = self.is_square and self.spacing[1] or nil
-  self.params = { ["clock t"] = { handle = run.t_handle }, ["clock dt"] = { handle = run.dt_handle } }
-  setmetatable(self.params, { __index = run.params })
+  self.params = setmetatable({}, { __index = run.params })
   self.host, self.is_list, self.mask, self.implied, self.view, self.order = false, false, false, {}, false, 2
   attach(self)
   return setmetatable(self, META)

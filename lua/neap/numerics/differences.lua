@@ -2,7 +2,7 @@
 -- lies.
 local cell = require "neap.language.cell"
 local check = require "neap.check"
-local extrapolate = require "neap.language.richardson".extrapolate
+local extrapolate = require "neap.language.polynomial".extrapolate
 local reads = require "neap.language.derivatives".reads
 local symbol = require "neap.language.symbol"
 

@@ -1,7 +1,7 @@
 -- A fixed step ends a run up to half a step from the time that was asked for. What has to be known at that very time
 -- is measured in the steps round the end, and interpolated.
 local errors = require "neap.errors"
-local polynomial = require "neap.running.polynomial"
+local polynomial = require "neap.language.polynomial"
 
 ---@class neap.Ending
 ---@field clock neap.Clock

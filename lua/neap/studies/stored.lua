@@ -6,7 +6,7 @@ local fields_file = require "neap.running.output.fields_file"
 local grids = require "neap.language.grid"
 local kind = require "neap.language.kind"
 local native = require "neap.native"
-local polynomial = require "neap.running.polynomial"
+local polynomial = require "neap.language.polynomial"
 local settings = require "neap.running.settings"
 local transfer = require "neap.studies.transfer"
 

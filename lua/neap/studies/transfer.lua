@@ -1,6 +1,6 @@
 -- Brings values from one grid to another over the same box, at eighth order, one axis after another. NaN marks a solid
 -- cell. No stencil reaches across one, and a value with one beside it becomes NaN too.
-local polynomial = require "neap.running.polynomial"
+local polynomial = require "neap.language.polynomial"
 
 local transfer = {}
 

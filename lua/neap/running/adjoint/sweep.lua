@@ -138,7 +138,7 @@ function Sweep:report(step)
     errors.stop(128 + signal, ("a signal stopped the gradient on its way back, at step %d"):format(step))
   end
   self.tape.native:flush()
-  self.progress:show(1 - step / count, step, self.tape.native:get(self.tape.run.t_handle))
+  self.progress:show(1 - step / count, step, self.tape.native:get(self.tape.run.params["clock t"].handle))
 end
 
 ---Runs the adjoints of some steps. The run is at the first of them, before and after.

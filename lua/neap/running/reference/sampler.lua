@@ -5,7 +5,7 @@ local functions = require "neap.language.functions"
 local grids = require "neap.language.grid"
 local kind = require "neap.language.kind"
 local lookup = require "neap.language.lookup"
-local polynomial = require "neap.running.polynomial"
+local polynomial = require "neap.language.polynomial"
 local quantities = require "neap.running.output.quantities"
 local states = require "neap.language.state"
 

@@ -4,7 +4,7 @@ local errors = require "neap.errors"
 local functions = require "neap.language.functions"
 local grids = require "neap.language.grid"
 local norms = require "neap.running.reference.norms"
-local polynomial = require "neap.running.polynomial"
+local polynomial = require "neap.language.polynomial"
 local sampler = require "neap.running.reference.sampler"
 
 local SERIES_ROWS = 5 -- On each side of a time, for interpolation.

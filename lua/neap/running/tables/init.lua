@@ -3,9 +3,9 @@ local check = require "neap.check"
 local errors = require "neap.errors"
 local native = require "neap.native"
 local source = require "neap.running.source"
-local table_header = require "neap.running.table_header"
-local table_layout = require "neap.running.table_layout"
-local table_text = require "neap.running.table_text"
+local table_header = require "neap.running.tables.header"
+local table_layout = require "neap.running.tables.layout"
+local table_text = require "neap.running.tables.text"
 
 local tables = {}
 

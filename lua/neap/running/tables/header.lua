@@ -1,7 +1,7 @@
 -- Finds a table's header among the lines above its numbers. A line counts only if it gives each column one name.
 local check = require "neap.check"
 local errors = require "neap.errors"
-local table_text = require "neap.running.table_text"
+local table_text = require "neap.running.tables.text"
 
 local table_header = {}
 

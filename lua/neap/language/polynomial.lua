@@ -1,4 +1,4 @@
--- Interpolation by polynomials, for comparisons that must not cap a scheme's order.
+-- Polynomials through values, for differences of high order and for comparisons that must not cap a scheme's.
 local polynomial = {}
 
 ---Lagrange's weights for the value at x.
@@ -14,6 +14,25 @@ function polynomial.weights(nodes, x)
     end
   end
   return weights
+end
+
+---Richardson's extrapolation, which makes a centred formula of second order into one of any even order. Its errors are
+---in the even powers of the distance, so the polynomial is in the square of that.
+---@param order integer
+---@param nearest number The least distance. Each of the others is a cell further.
+---@param formula fun(distance: number): neap.Value, number? A second result is a factor, which joins the weight.
+---@return neap.Value
+function polynomial.extrapolate(order, nearest, formula)
+  local squares, sum = {}, 0
+  for n = 1, order // 2 do
+    squares[n] = (nearest + n - 1) ^ 2
+  end
+  local weights = polynomial.weights(squares, 0)
+  for n = #weights, 1, -1 do
+    local value, factor = formula(nearest + n - 1)
+    sum = sum + weights[n] * (factor or 1) * value
+  end
+  return sum
 end
 
 ---Taken from the first list, so that a large offset costs no digits.

@@ -1,6 +1,6 @@
 -- Puts each cell of a table's rows in its column. Between blanks a missing cell leaves no trace but the others' places.
 local errors = require "neap.errors"
-local table_text = require "neap.running.table_text"
+local table_text = require "neap.running.tables.text"
 
 ---@class neap.TableLayout
 ---@field path string

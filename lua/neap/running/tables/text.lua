@@ -2,7 +2,7 @@
 local check = require "neap.check"
 local errors = require "neap.errors"
 local native = require "neap.native"
-local without_dialects = require "neap.running.table_dialects"
+local without_dialects = require "neap.running.tables.dialects"
 
 ---@class neap.TableLine
 ---@field number integer From 1.
