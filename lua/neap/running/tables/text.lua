@@ -162,8 +162,9 @@ local function read_rows(path, text)
   end
   lines = without_dialects(path, lines)
   local separator = choose_separator(lines)
-  for _, line in ipairs(lines) do
-    line.count = select(2, split(line.text, separator, line))
+  for _, row in ipairs(lines) do
+    ---@cast row neap.TableRow
+    row.count = select(2, split(row.text, separator, row))
   end
   return lines, separator
 end
