@@ -41,16 +41,15 @@ end
 ---Where a ray first meets a piece. What lies beyond a side of the domain does not count.
 ---@param c neap.Cell
 ---@param periodic boolean[]
----@param otherwise neap.Value
 ---@return neap.Value
-function links.entry(c, periodic, otherwise)
+local function entry(c, periodic)
   local limit = 1
   for axis = 1, c.dim do
     local step, from = c["step" .. axis], c.index[axis] + 0.5 + c["start" .. axis]
     local room = where(lt(step, 0), from, c.cells[axis] - from) - spans.SLIVER
     if not periodic[axis] then limit = where(neap.eq(step, 0), limit, neap.min(limit, room)) end
   end
-  return spans.entry(c.spans, limit, otherwise)
+  return spans.entry(c.spans, limit, UNCUT)
 end
 
 ---@param grid neap.Grid
@@ -60,10 +59,10 @@ end
 function links.recorder(grid, count)
   local kind, periodic = kind_for(count), grid.periodic
   return kind:kernel("record_cuts", function(c)
-    local entry = links.entry(c, periodic, UNCUT)
-    local function share(n) return where(neap.eq(c.which, n), neap.min(c.shares[n], entry), c.shares[n]) end
+    local found = entry(c, periodic)
+    local function share(n) return where(neap.eq(c.which, n), neap.min(c.shares[n], found), c.shares[n]) end
     return { shares = vec(count, share) }
-  end), kind:min("nearest_cut", function(c) return links.entry(c, periodic, UNCUT) end)
+  end), kind:min("nearest_cut", function(c) return entry(c, periodic) end)
 end
 
 ---@param c neap.Cell

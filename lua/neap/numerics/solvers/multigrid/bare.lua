@@ -41,8 +41,6 @@ return function(spec)
       grid = grid,
       precision = check.choice(spec.precision or neap.arithmetic(), { "f64", "f32" }, "precision"),
       conductances = 1 / neap.vec(grid.spacing) ^ 2,
-      cell_volume = 1,
-      last_widths = { 1, 1, 1 },
       shared = {},
       kernels = kernels,
     }, { link = true, sink = true })

@@ -26,8 +26,6 @@ local function finest_level(problem, component, scales, kernels, precision)
     grid = grid,
     precision = precision,
     conductances = problem.conductances,
-    cell_volume = 1,
-    last_widths = { 1, 1, 1 },
     shared = shared,
     kernels = kernels,
   }, {

@@ -28,6 +28,7 @@ local ASPECT = 1.5 -- Relaxation smooths only along the axes with the finest spa
 ---@return neap.Level
 function Level.new(spec, stored)
   local self = setmetatable(spec, Level)
+  self.cell_volume, self.last_widths = self.cell_volume or 1, self.last_widths or { 1, 1, 1 } -- Of the finest.
   self.names = neap.check.merge({ cell_volume = self.cell_volume }, self.shared)
   for axis, count in ipairs(self.grid.cells) do
     self.names["k" .. axis] = count == 1 and self.grid.periodic[axis] and 0 or self.conductances[axis]
