@@ -188,22 +188,7 @@ static int scatter(lua_State *lua) {
              : raise_error(lua, &error);
 }
 
-static void add_methods(lua_State *lua, const char *class_name, const luaL_Reg *methods) {
-  luaL_getmetatable(lua, class_name);
-  luaL_setfuncs(lua, methods, 0);
-  lua_pop(lua, 1);
-}
-
-void add_adjoint_functions(lua_State *lua) {
-  add_methods(lua, KERNEL_CLASS,
-              (luaL_Reg[]){{"copy", copy},
-                           {"sources", sources},
-                           {"pull", pull},
-                           {"mark_clips", mark_clips},
-                           {"joints", joints},
-                           {"size", size},
-                           {"substitute", substitute},
-                           {NULL, NULL}});
-  add_methods(lua, RUNTIME_CLASS,
-              (luaL_Reg[]){{"keep", keep}, {"measure", measure}, {"scatter", scatter}, {NULL, NULL}});
-}
+const luaL_Reg adjoint_kernel_methods[] = {
+    {"copy", copy}, {"sources", sources},       {"pull", pull}, {"mark_clips", mark_clips}, {"joints", joints},
+    {"size", size}, {"substitute", substitute}, {NULL, NULL}};
+const luaL_Reg adjoint_runtime_methods[] = {{"keep", keep}, {"measure", measure}, {"scatter", scatter}, {NULL, NULL}};

@@ -60,8 +60,5 @@ static int write_array(lua_State *lua) {
   return 0;
 }
 
-void add_array_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {
-      {"read_array", read_array}, {"check_array", check_values}, {"write_array", write_array}, {NULL, NULL}};
-  luaL_setfuncs(lua, functions, 0);
-}
+const luaL_Reg array_functions[] = {
+    {"read_array", read_array}, {"check_array", check_values}, {"write_array", write_array}, {NULL, NULL}};

@@ -52,7 +52,4 @@ static int read_numbers(lua_State *lua) {
   return at < end ? 3 : 2;
 }
 
-void add_ascii_grid_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"read_numbers", read_numbers}, {NULL, NULL}};
-  luaL_setfuncs(lua, functions, 0);
-}
+const luaL_Reg ascii_grid_functions[] = {{"read_numbers", read_numbers}, {NULL, NULL}};

@@ -59,6 +59,4 @@ static int list_devices(lua_State *lua) {
   return ok ? 1 : raise_error(lua, &error);
 }
 
-void add_backend_functions(lua_State *lua) {
-  luaL_setfuncs(lua, (luaL_Reg[]){{"compilers", describe_compilers}, {"devices", list_devices}, {NULL, NULL}}, 0);
-}
+const luaL_Reg backend_functions[] = {{"compilers", describe_compilers}, {"devices", list_devices}, {NULL, NULL}};

@@ -22,7 +22,8 @@ void raise_if(lua_State *lua, const char *problem) {
   raise_error(lua, &error);
 }
 
-void define_class(lua_State *lua, const char *name, const luaL_Reg *methods) {
+// The metatable for a kind of userdata is its own table of methods. A second call adds to them.
+static void define_class(lua_State *lua, const char *name, const luaL_Reg *methods) {
   luaL_newmetatable(lua, name);
   luaL_setfuncs(lua, methods, 0);
   lua_pushvalue(lua, -1);
@@ -80,6 +81,21 @@ void read_triple(lua_State *lua, int index, int absent, int triple[3]) {
   }
 }
 
+void read_list(lua_State *lua, int index, double *numbers, int count) {
+  for (int n = 0; n < count; n++, lua_pop(lua, 1)) {
+    lua_geti(lua, index, n + 1);
+    numbers[n] = luaL_checknumber(lua, -1);
+  }
+}
+
+void push_list(lua_State *lua, const double *numbers, int64_t count) {
+  lua_createtable(lua, (int)count, 0);
+  for (int64_t n = 0; n < count; n++) {
+    lua_pushnumber(lua, numbers[n]);
+    lua_rawseti(lua, -2, n + 1);
+  }
+}
+
 const char *string_field(lua_State *lua, int index, const char *key) {
   lua_getfield(lua, index, key);
   luaL_checktype(lua, -1, LUA_TSTRING);
@@ -95,6 +111,13 @@ const char *optional_string(lua_State *lua, int index, const char *key) {
   return text;
 }
 
+bool boolean_field(lua_State *lua, int index, const char *key) {
+  lua_getfield(lua, index, key);
+  bool value = lua_toboolean(lua, -1);
+  lua_pop(lua, 1);
+  return value;
+}
+
 double number_field(lua_State *lua, int index, const char *key) {
   lua_getfield(lua, index, key);
   double value = luaL_checknumber(lua, -1);
@@ -107,6 +130,12 @@ void *handle_field(lua_State *lua, int index, const char *key) {
   void *value = check_handle(lua, -1);
   lua_pop(lua, 1);
   return value;
+}
+
+void list_field(lua_State *lua, int index, const char *key, double *numbers, int count) {
+  lua_getfield(lua, index, key);
+  read_list(lua, -1, numbers, count);
+  lua_pop(lua, 1);
 }
 
 void triple_field(lua_State *lua, int index, const char *key, int absent, int triple[3]) {
@@ -146,6 +175,15 @@ void set_triple(lua_State *lua, const char *key, const int triple[3]) {
 
 int open_native(lua_State *lua) {
   define_class(lua, TEMPORARY_CLASS, (luaL_Reg[]){{"__close", free_temporary}, {"__gc", free_temporary}, {NULL, NULL}});
+  define_class(lua, CANVAS_CLASS, canvas_methods);
+  define_class(lua, KERNEL_CLASS, kernel_methods);
+  define_class(lua, LOCK_CLASS, lock_methods);
+  define_class(lua, MESH_CLASS, mesh_methods);
+  define_class(lua, PAUSE_CLASS, pause_methods);
+  define_class(lua, RUNTIME_CLASS, runtime_methods);
+  define_class(lua, WINDOW_CLASS, window_methods);
+  define_class(lua, KERNEL_CLASS, adjoint_kernel_methods);
+  define_class(lua, RUNTIME_CLASS, adjoint_runtime_methods);
   lua_newtable(lua);
   set_string(lua, "version", NEAP_VERSION);
   lua_newtable(lua);
@@ -154,27 +192,14 @@ int open_native(lua_State *lua) {
     lua_setfield(lua, -2, file->path);
   }
   lua_setfield(lua, -2, "files");
-  add_backend_functions(lua);
-  add_kernel_functions(lua);
-  add_runtime_functions(lua);
-  add_value_functions(lua);
-  add_tracing_functions(lua);
-  add_framing_functions(lua);
-  add_system_functions(lua);
-  add_json_functions(lua);
-  add_canvas_functions(lua);
-  add_window_functions(lua);
-  add_raster_functions(lua);
-  add_ascii_grid_functions(lua);
-  add_crs_functions(lua);
-  add_geometry_functions(lua);
-  add_netcdf_functions(lua);
-  add_interpolation_functions(lua);
-  add_checkpoint_functions(lua);
-  add_list_functions(lua);
-  add_rank_functions(lua);
-  add_adjoint_functions(lua);
-  add_tracked_functions(lua);
+  set_integer(lua, "rank", world_rank());
+  set_integer(lua, "ranks", world_size());
+  static const luaL_Reg *const parts[] = {
+      ascii_grid_functions, backend_functions,  canvas_functions,        checkpoint_functions, crs_functions,
+      framing_functions,    geometry_functions, interpolation_functions, json_functions,       kernel_functions,
+      list_functions,       netcdf_functions,   rank_functions,          raster_functions,     runtime_functions,
+      system_functions,     tracing_functions,  tracked_functions,       value_functions,      window_functions};
+  for (size_t n = 0; n < sizeof parts / sizeof *parts; n++) luaL_setfuncs(lua, parts[n], 0);
   return 1;
 }
 

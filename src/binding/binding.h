@@ -10,8 +10,13 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+#define CANVAS_CLASS "neap.native.canvas"
 #define KERNEL_CLASS "neap.native.kernel"
+#define LOCK_CLASS "neap.native.lock"
+#define MESH_CLASS "neap.native.mesh"
+#define PAUSE_CLASS "neap.native.pause"
 #define RUNTIME_CLASS "neap.native.runtime"
+#define WINDOW_CLASS "neap.native.window"
 
 extern const EmbeddedFile neap_files[];
 
@@ -19,37 +24,20 @@ int open_native(lua_State *lua);
 // Opens Lua's libraries and this module, and pushes the chunk of lua/neap/main.lua.
 void push_main(lua_State *lua);
 
-// Each adds its functions to the table on top of the stack.
-void add_backend_functions(lua_State *lua);
-void add_kernel_functions(lua_State *lua);
-void add_runtime_functions(lua_State *lua);
-void add_value_functions(lua_State *lua);
-void add_array_functions(lua_State *lua);
-void add_tracing_functions(lua_State *lua);
-void add_framing_functions(lua_State *lua);
-void add_system_functions(lua_State *lua);
-void add_json_functions(lua_State *lua);
-void add_canvas_functions(lua_State *lua);
-void add_window_functions(lua_State *lua);
-void add_raster_functions(lua_State *lua);
-void add_ascii_grid_functions(lua_State *lua);
-void add_crs_functions(lua_State *lua);
-void add_geometry_functions(lua_State *lua);
-void add_netcdf_functions(lua_State *lua);
-void add_interpolation_functions(lua_State *lua);
-void add_checkpoint_functions(lua_State *lua);
-void add_list_functions(lua_State *lua);
-void add_rank_functions(lua_State *lua);
-void add_adjoint_functions(lua_State *lua);
-void add_tracked_functions(lua_State *lua);
+// What each file gives the module, and its kinds of userdata. Only the library has `array_functions`.
+extern const luaL_Reg array_functions[], ascii_grid_functions[], backend_functions[], canvas_functions[],
+    checkpoint_functions[], crs_functions[], framing_functions[], geometry_functions[], interpolation_functions[],
+    json_functions[], kernel_functions[], list_functions[], netcdf_functions[], rank_functions[], raster_functions[],
+    runtime_functions[], system_functions[], tracing_functions[], tracked_functions[], value_functions[],
+    window_functions[];
+extern const luaL_Reg canvas_methods[], kernel_methods[], lock_methods[], mesh_methods[], pause_methods[],
+    runtime_methods[], window_methods[], adjoint_kernel_methods[], adjoint_runtime_methods[];
 
 // Raises the error through neap.errors, which adds the user's line. Does not return.
 int raise_error(lua_State *lua, const Error *error);
 // Refuses, unless the problem is NULL.
 void raise_if(lua_State *lua, const char *problem);
 
-// Makes the metatable for a kind of userdata. It is its own table of methods.
-void define_class(lua_State *lua, const char *name, const luaL_Reg *methods);
 // Pushes userdata that holds one pointer, NULL at first.
 void **push_box(lua_State *lua, const char *class_name);
 // Pushes zeroed memory that Lua frees, so that an error cannot leak it.
@@ -94,11 +82,15 @@ bool is_framed(lua_State *lua, int index);
 
 // Reads up to three integers from the list at `index`; the rest are `absent`.
 void read_triple(lua_State *lua, int index, int absent, int triple[3]);
+void read_list(lua_State *lua, int index, double *numbers, int count);
+void push_list(lua_State *lua, const double *numbers, int64_t count);
 // Fields of the table at `index`. A string lives as long as the table.
 const char *string_field(lua_State *lua, int index, const char *key);
 const char *optional_string(lua_State *lua, int index, const char *key);
+bool boolean_field(lua_State *lua, int index, const char *key);
 double number_field(lua_State *lua, int index, const char *key);
 void *handle_field(lua_State *lua, int index, const char *key);
+void list_field(lua_State *lua, int index, const char *key, double *numbers, int count);
 void triple_field(lua_State *lua, int index, const char *key, int absent, int triple[3]);
 // Set a field of the table on top of the stack.
 void set_string(lua_State *lua, const char *key, const char *value);

@@ -4,9 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#define CANVAS "neap.native.canvas"
-
-gdImagePtr check_canvas(lua_State *lua, int index) { return check_box(lua, index, CANVAS); }
+gdImagePtr check_canvas(lua_State *lua, int index) { return check_box(lua, index, CANVAS_CLASS); }
 static int int_at(lua_State *lua, int index) { return (int)luaL_checkinteger(lua, index); }
 
 // native.canvas(width, height, palette?), with the palette as bytes of red, green and blue. Without one, a colour is
@@ -15,7 +13,7 @@ static int new_canvas(lua_State *lua) {
   size_t length;
   const unsigned char *palette = (const unsigned char *)luaL_optlstring(lua, 3, "", &length);
   int width = int_at(lua, 1), height = int_at(lua, 2);
-  void **box = push_box(lua, CANVAS);
+  void **box = push_box(lua, CANVAS_CLASS);
   *box = (length ? gdImageCreate : gdImageCreateTrueColor)(width, height);
   if (!*box) return raise_error(lua, &(Error){ERROR_FAILED, "out of memory"});
   for (size_t i = 0; i + 2 < length; i += 3) gdImageColorAllocate(*box, palette[i], palette[i + 1], palette[i + 2]);
@@ -23,7 +21,7 @@ static int new_canvas(lua_State *lua) {
 }
 
 static int free_canvas(lua_State *lua) {
-  void **box = luaL_checkudata(lua, 1, CANVAS);
+  void **box = luaL_checkudata(lua, 1, CANVAS_CLASS);
   if (*box) gdImageDestroy(*box);
   *box = NULL;
   return 0;
@@ -210,11 +208,8 @@ static int gif_end(lua_State *lua) {
   return push_encoded(lua, gdImageGifAnimEndPtr(&size), &size);
 }
 
-void add_canvas_functions(lua_State *lua) {
-  static const luaL_Reg methods[] = {
-      {"fill", fill},           {"text", text},       {"paint", paint},      {"cover", cover},
-      {"contour", contour},     {"light", light},     {"png", png},          {"gif_header", gif_header},
-      {"gif_frame", gif_frame}, {"gif_end", gif_end}, {"__gc", free_canvas}, {NULL, NULL}};
-  define_class(lua, CANVAS, methods);
-  luaL_setfuncs(lua, (luaL_Reg[]){{"canvas", new_canvas}, {NULL, NULL}}, 0);
-}
+const luaL_Reg canvas_methods[] = {
+    {"fill", fill},           {"text", text},       {"paint", paint},      {"cover", cover},
+    {"contour", contour},     {"light", light},     {"png", png},          {"gif_header", gif_header},
+    {"gif_frame", gif_frame}, {"gif_end", gif_end}, {"__gc", free_canvas}, {NULL, NULL}};
+const luaL_Reg canvas_functions[] = {{"canvas", new_canvas}, {NULL, NULL}};

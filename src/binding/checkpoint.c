@@ -99,8 +99,5 @@ static int write_at(lua_State *lua) {
   return ok ? 0 : raise_error(lua, &error);
 }
 
-void add_checkpoint_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {
-      {"hash", hash}, {"hash_flat", hash_flat}, {"fingerprint", fingerprint}, {"write_at", write_at}, {NULL, NULL}};
-  luaL_setfuncs(lua, functions, 0);
-}
+const luaL_Reg checkpoint_functions[] = {
+    {"hash", hash}, {"hash_flat", hash_flat}, {"fingerprint", fingerprint}, {"write_at", write_at}, {NULL, NULL}};

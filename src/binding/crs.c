@@ -80,8 +80,4 @@ static int transform_points(lua_State *lua) {
   return 1;
 }
 
-void add_crs_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {
-      {"describe_crs", describe_crs}, {"transform_points", transform_points}, {NULL, NULL}};
-  luaL_setfuncs(lua, functions, 0);
-}
+const luaL_Reg crs_functions[] = {{"describe_crs", describe_crs}, {"transform_points", transform_points}, {NULL, NULL}};

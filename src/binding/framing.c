@@ -54,7 +54,5 @@ static int unframed(lua_State *lua) {
   return 1;
 }
 
-void add_framing_functions(lua_State *lua) {
-  luaL_setfuncs(lua, (luaL_Reg[]){{"framed", framed}, {"unwatched", unwatched}, {"unframed", unframed}, {NULL, NULL}},
-                0);
-}
+const luaL_Reg framing_functions[] = {
+    {"framed", framed}, {"unwatched", unwatched}, {"unframed", unframed}, {NULL, NULL}};

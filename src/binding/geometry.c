@@ -2,32 +2,16 @@
 #include "src/binding/binding.h"
 #include "src/geometry/sampling.h"
 
-#define MESH "neap.mesh"
-
-static void read_numbers(lua_State *lua, int index, double *numbers, int count) {
-  for (int n = 0; n < count; n++) {
-    lua_geti(lua, index, n + 1);
-    numbers[n] = luaL_checknumber(lua, -1);
-    lua_pop(lua, 1);
-  }
-}
-
-static void numbers_field(lua_State *lua, const char *key, double *numbers, int count) {
-  lua_getfield(lua, 4, key);
-  read_numbers(lua, lua_gettop(lua), numbers, count);
-  lua_pop(lua, 1);
-}
-
 static Placement check_placement(lua_State *lua, const Mesh *mesh, int dim) {
   Placement placement = {.scale = number_field(lua, 4, "scale"), .margin = number_field(lua, 4, "margin")};
   triple_field(lua, 4, "from", 0, placement.box.from);
   triple_field(lua, 4, "to", 1, placement.box.to);
-  numbers_field(lua, "spacing", placement.spacing, 3);
-  numbers_field(lua, "offset", placement.offset, 3);
+  list_field(lua, 4, "spacing", placement.spacing, 3);
+  list_field(lua, 4, "offset", placement.offset, 3);
   lua_getfield(lua, 4, "turn");
   for (int row = 0; row < 3; row++) {
     lua_geti(lua, -1, row + 1);
-    read_numbers(lua, lua_gettop(lua), placement.turn[row], 3);
+    read_list(lua, -1, placement.turn[row], 3);
     lua_pop(lua, 1);
   }
   if (dim == 2) placement_slice(&placement, mesh);
@@ -40,7 +24,7 @@ static Slab open_component(lua_State *lua, int n) {
 }
 
 static int free_mesh(lua_State *lua) {
-  mesh_free(luaL_checkudata(lua, 1, MESH));
+  mesh_free(luaL_checkudata(lua, 1, MESH_CLASS));
   return 0;
 }
 
@@ -49,24 +33,19 @@ static int read_mesh(lua_State *lua) {
   const char *path = luaL_checkstring(lua, 1);
   double area[4];
   bool is_picture = lua_istable(lua, 2);
-  if (is_picture) read_numbers(lua, 2, area, 4);
+  if (is_picture) read_list(lua, 2, area, 4);
   Mesh *mesh = push_scratch(lua, sizeof *mesh);
-  luaL_setmetatable(lua, MESH);
+  luaL_setmetatable(lua, MESH_CLASS);
   Error error;
   if (!(is_picture ? mask_read(path, area, mesh, &error) : stl_read(path, mesh, &error)))
     return raise_error(lua, &error);
-  for (int end = 0; end < 2; end++) {
-    lua_newtable(lua);
-    for (int axis = 0; axis < 3; axis++) {
-      lua_pushnumber(lua, (end ? mesh->high : mesh->low)[axis]);
-      lua_seti(lua, -2, axis + 1);
-    }
-  }
+  push_list(lua, mesh->low, 3);
+  push_list(lua, mesh->high, 3);
   return 3;
 }
 
 static int write_distances(lua_State *lua) {
-  const Mesh *mesh = luaL_checkudata(lua, 3, MESH);
+  const Mesh *mesh = luaL_checkudata(lua, 3, MESH_CLASS);
   Slab slab = open_component(lua, 1);
   Placement placement = check_placement(lua, mesh, slab.layout->dim);
   Error error;
@@ -75,23 +54,18 @@ static int write_distances(lua_State *lua) {
 
 // The placement also has the link's `step`, and the `span` of it that is wanted.
 static int write_spans(lua_State *lua) {
-  const Mesh *mesh = luaL_checkudata(lua, 3, MESH);
+  const Mesh *mesh = luaL_checkudata(lua, 3, MESH_CLASS);
   Slab slabs[4];
   for (int n = 0; n < 4; n++) slabs[n] = open_component(lua, n + 1);
   Placement placement = check_placement(lua, mesh, slabs[0].layout->dim);
   int step[3];
   double span[2];
   triple_field(lua, 4, "step", 0, step);
-  numbers_field(lua, "span", span, 2);
+  list_field(lua, 4, "span", span, 2);
   Error error;
   return mesh_spans(mesh, &placement, step, (Span){span[0], span[1]}, slabs, &error) ? 0 : raise_error(lua, &error);
 }
 
-void add_geometry_functions(lua_State *lua) {
-  define_class(lua, MESH, (luaL_Reg[]){{"__gc", free_mesh}, {NULL, NULL}});
-  luaL_setfuncs(
-      lua,
-      (luaL_Reg[]){
-          {"read_mesh", read_mesh}, {"mesh_distances", write_distances}, {"mesh_spans", write_spans}, {NULL, NULL}},
-      0);
-}
+const luaL_Reg mesh_methods[] = {{"__gc", free_mesh}, {NULL, NULL}};
+const luaL_Reg geometry_functions[] = {
+    {"read_mesh", read_mesh}, {"mesh_distances", write_distances}, {"mesh_spans", write_spans}, {NULL, NULL}};

@@ -42,13 +42,9 @@ static int netcdf_axes(lua_State *lua) {
 static void read_axis(lua_State *lua, int index, int axis, Interpolation *plan) {
   lua_geti(lua, index, axis + 1);
   int count = plan->counts[axis] = (int)luaL_len(lua, -1);
-  plan->wraps[axis] = lua_getfield(lua, -1, "wraps") != LUA_TNIL && lua_toboolean(lua, -1);
+  plan->wraps[axis] = boolean_field(lua, -1, "wraps");
   double *places = push_scratch(lua, (size_t)count * sizeof *places);
-  for (int n = 0; n < count; n++) {
-    lua_geti(lua, -3, n + 1);
-    places[n] = lua_tonumber(lua, -1);
-    lua_pop(lua, 1);
-  }
+  read_list(lua, -2, places, count);
   plan->places[axis] = places;
 }
 
@@ -93,8 +89,5 @@ static int interpolate_netcdf(lua_State *lua) {
   return 1;
 }
 
-void add_interpolation_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {
-      {"netcdf_axes", netcdf_axes}, {"interpolate_netcdf", interpolate_netcdf}, {NULL, NULL}};
-  luaL_setfuncs(lua, functions, 0);
-}
+const luaL_Reg interpolation_functions[] = {
+    {"netcdf_axes", netcdf_axes}, {"interpolate_netcdf", interpolate_netcdf}, {NULL, NULL}};

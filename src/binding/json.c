@@ -135,10 +135,5 @@ static int decode(lua_State *lua) {
   return 1;
 }
 
-void add_json_functions(lua_State *lua) {
-  luaL_setfuncs(
-      lua,
-      (luaL_Reg[]){
-          {"to_json", encode}, {"from_json", decode}, {"number_text", number_text}, {"to_utf8", to_utf8}, {NULL, NULL}},
-      0);
-}
+const luaL_Reg json_functions[] = {
+    {"to_json", encode}, {"from_json", decode}, {"number_text", number_text}, {"to_utf8", to_utf8}, {NULL, NULL}};

@@ -175,12 +175,9 @@ static int finish(lua_State *lua) {
   GenKernel *kernel = check_kernel(lua);
   lua_getfield(lua, 2, "real");
   kernel->real = check_type(lua, -1);
-  lua_getfield(lua, 2, "thin");
-  kernel->thin = lua_toboolean(lua, -1);
-  lua_getfield(lua, 2, "is_far");
-  kernel->is_far = lua_toboolean(lua, -1);
-  lua_getfield(lua, 2, "is_on_points");
-  kernel->is_on_points = lua_toboolean(lua, -1);
+  kernel->thin = boolean_field(lua, 2, "thin");
+  kernel->is_far = boolean_field(lua, 2, "is_far");
+  kernel->is_on_points = boolean_field(lua, 2, "is_on_points");
   lua_getfield(lua, 2, "reduce");
   kernel->reduce = (GenReduce)luaL_checkoption(lua, -1, "store", (const char *[]){"store", "sum", "min", "max", NULL});
   if (kernel->reduce != GEN_STORE) {
@@ -279,26 +276,23 @@ static int compile_spirv(lua_State *lua) {
   return 1;
 }
 
-void add_kernel_functions(lua_State *lua) {
-  static const luaL_Reg methods[] = {{"add_input", add_input},
-                                     {"add_param", add_param},
-                                     {"add_output", add_output},
-                                     {"add_limit", add_limit},
-                                     {"set_listed", set_listed},
-                                     {"constant", constant},
-                                     {"leaf", leaf},
-                                     {"apply", apply},
-                                     {"finish", finish},
-                                     {"reads", reads},
-                                     {"only_streams", only_streams},
-                                     {"c_text", c_text},
-                                     {"glsl_text", glsl_text},
-                                     {"gather", gather},
-                                     {"derivative", derivative},
-                                     {"list_reads", list_reads},
-                                     {"describe_input", describe_input},
-                                     {"__gc", free_kernel},
-                                     {NULL, NULL}};
-  define_class(lua, KERNEL_CLASS, methods);
-  luaL_setfuncs(lua, (luaL_Reg[]){{"kernel", new_kernel}, {"spirv", compile_spirv}, {NULL, NULL}}, 0);
-}
+const luaL_Reg kernel_methods[] = {{"add_input", add_input},
+                                   {"add_param", add_param},
+                                   {"add_output", add_output},
+                                   {"add_limit", add_limit},
+                                   {"set_listed", set_listed},
+                                   {"constant", constant},
+                                   {"leaf", leaf},
+                                   {"apply", apply},
+                                   {"finish", finish},
+                                   {"reads", reads},
+                                   {"only_streams", only_streams},
+                                   {"c_text", c_text},
+                                   {"glsl_text", glsl_text},
+                                   {"gather", gather},
+                                   {"derivative", derivative},
+                                   {"list_reads", list_reads},
+                                   {"describe_input", describe_input},
+                                   {"__gc", free_kernel},
+                                   {NULL, NULL}};
+const luaL_Reg kernel_functions[] = {{"kernel", new_kernel}, {"spirv", compile_spirv}, {NULL, NULL}};

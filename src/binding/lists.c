@@ -60,14 +60,9 @@ static int list_cells(lua_State *lua) {
 static Places read_places(lua_State *lua, int index, int axis) {
   if (lua_geti(lua, index, axis + 1) == LUA_TNIL) return (Places){.spacing = 1, .count = 1, .order = 1};
   int table = lua_gettop(lua);
-  lua_getfield(lua, table, "is_periodic");
-  bool is_periodic = lua_toboolean(lua, -1);
-  return (Places){number_field(lua, table, "first"),
-                  number_field(lua, table, "spacing"),
-                  number_field(lua, table, "margin"),
-                  (int)number_field(lua, table, "count"),
-                  is_periodic,
-                  lesser(MOST_ORDER, (int)number_field(lua, table, "order"))};
+  return (Places){number_field(lua, table, "first"),        number_field(lua, table, "spacing"),
+                  number_field(lua, table, "margin"),       (int)number_field(lua, table, "count"),
+                  boolean_field(lua, table, "is_periodic"), lesser(MOST_ORDER, (int)number_field(lua, table, "order"))};
 }
 
 // native.list_corners(runtime, columns, positions, first, count, places) lists the cells round some of the points,
@@ -97,8 +92,5 @@ static int list_corners(lua_State *lua) {
   return ok ? 0 : raise_error(lua, &error);
 }
 
-void add_list_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {
-      {"list", new_list}, {"list_cells", list_cells}, {"list_corners", list_corners}, {NULL, NULL}};
-  luaL_setfuncs(lua, functions, 0);
-}
+const luaL_Reg list_functions[] = {
+    {"list", new_list}, {"list_cells", list_cells}, {"list_corners", list_corners}, {NULL, NULL}};

@@ -16,8 +16,7 @@ static int write_netcdf(lua_State *lua) {
                            .time = number_field(lua, 3, "time"),
                            .step = (long long)number_field(lua, 3, "step"),
                            .variable_count = (int)luaL_len(lua, 3)};
-  contents.is_frame = lua_getfield(lua, 3, "is_frame") != LUA_TNIL;
-  lua_pop(lua, 1);
+  contents.is_frame = boolean_field(lua, 3, "is_frame");
   contents.variables = push_scratch(lua, (size_t)contents.variable_count * sizeof(FileVariable));
   for (int n = 0; n < contents.variable_count; n++) {
     FileVariable *variable = &contents.variables[n];
@@ -123,13 +122,10 @@ static int netcdf_record(lua_State *lua) {
   return count;
 }
 
-void add_netcdf_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"write_netcdf", write_netcdf},
-                                       {"read_netcdf", read_netcdf},
-                                       {"netcdf_variables", netcdf_variables},
-                                       {"netcdf_attributes", netcdf_attributes},
-                                       {"netcdf_record", netcdf_record},
-                                       {"netcdf_time", netcdf_time},
-                                       {NULL, NULL}};
-  luaL_setfuncs(lua, functions, 0);
-}
+const luaL_Reg netcdf_functions[] = {{"write_netcdf", write_netcdf},
+                                     {"read_netcdf", read_netcdf},
+                                     {"netcdf_variables", netcdf_variables},
+                                     {"netcdf_attributes", netcdf_attributes},
+                                     {"netcdf_record", netcdf_record},
+                                     {"netcdf_time", netcdf_time},
+                                     {NULL, NULL}};

@@ -23,8 +23,4 @@ static int greatest(lua_State *lua) {
   return 1;
 }
 
-void add_rank_functions(lua_State *lua) {
-  set_integer(lua, "rank", world_rank());
-  set_integer(lua, "ranks", world_size());
-  luaL_setfuncs(lua, (luaL_Reg[]){{"broadcast", broadcast}, {"greatest", greatest}, {NULL, NULL}}, 0);
-}
+const luaL_Reg rank_functions[] = {{"broadcast", broadcast}, {"greatest", greatest}, {NULL, NULL}};

@@ -18,13 +18,7 @@ static RasterFrame read_frame(lua_State *lua, int index) {
   int cells[3];
   triple_field(lua, index, "cells", 1, cells);
   memcpy(frame.cells, cells, sizeof frame.cells);
-  lua_getfield(lua, index, "transform");
-  for (int n = 0; n < 6; n++) {
-    lua_geti(lua, -1, n + 1);
-    frame.transform[n] = luaL_checknumber(lua, -1);
-    lua_pop(lua, 1);
-  }
-  lua_pop(lua, 1);
+  list_field(lua, index, "transform", frame.transform, 6);
   return frame;
 }
 
@@ -41,11 +35,7 @@ static RasterSource read_source(lua_State *lua, int index) {
 }
 
 static void set_list(lua_State *lua, const char *key, const double *values, int count) {
-  lua_newtable(lua);
-  for (int n = 0; n < count; n++) {
-    lua_pushnumber(lua, values[n]);
-    lua_rawseti(lua, -2, n + 1);
-  }
+  push_list(lua, values, count);
   lua_setfield(lua, -2, key);
 }
 
@@ -108,10 +98,5 @@ static int write_geotiff(lua_State *lua) {
   return geotiff_write(&gdal, luaL_checkstring(lua, 3), &contents, &error) ? 0 : raise_error(lua, &error);
 }
 
-void add_raster_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"describe_raster", describe_raster},
-                                       {"read_raster", read_raster},
-                                       {"write_geotiff", write_geotiff},
-                                       {NULL, NULL}};
-  luaL_setfuncs(lua, functions, 0);
-}
+const luaL_Reg raster_functions[] = {
+    {"describe_raster", describe_raster}, {"read_raster", read_raster}, {"write_geotiff", write_geotiff}, {NULL, NULL}};

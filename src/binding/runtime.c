@@ -195,12 +195,8 @@ static int results(lua_State *lua) {
   const double *values = queue_results(check_runtime(lua, 1), &groups, &error);
   if (!values) return raise_error(lua, &error);
   lua_createtable(lua, outputs, 0);
-  for (int output = 1; output <= outputs; output++) {
-    lua_createtable(lua, (int)groups, 0);
-    for (int64_t group = 1; group <= groups; group++) {
-      lua_pushnumber(lua, *values++);
-      lua_rawseti(lua, -2, group);
-    }
+  for (int output = 1; output <= outputs; output++, values += groups) {
+    push_list(lua, values, groups);
     lua_rawseti(lua, -2, output);
   }
   return 1;
@@ -290,36 +286,33 @@ static int differences(lua_State *lua) {
   return 1;
 }
 
-void add_runtime_functions(lua_State *lua) {
-  static const luaL_Reg methods[] = {{"grid", new_grid},
-                                     {"component", new_component},
-                                     {"parameter", new_parameter},
-                                     {"program", new_program},
-                                     {"bind", new_binding},
-                                     {"set_boundary", set_boundary},
-                                     {"set_wall", set_wall},
-                                     {"transform", transform},
-                                     {"has_room", has_room},
-                                     {"enqueue", enqueue},
-                                     {"discard", discard},
-                                     {"exchange", exchange},
-                                     {"holds", holds},
-                                     {"keep_results", keep_results},
-                                     {"result_into", result_into},
-                                     {"results", results},
-                                     {"flush", flush},
-                                     {"trim", trim},
-                                     {"set", set_parameter},
-                                     {"get", get_parameter},
-                                     {"begin_step", begin_step},
-                                     {"compile_seconds", compile_seconds},
-                                     {"interrupted", interrupted},
-                                     {"recover", recover},
-                                     {"describe", describe},
-                                     {"differences", differences},
-                                     {"close", close_runtime},
-                                     {"__gc", close_runtime},
-                                     {NULL, NULL}};
-  define_class(lua, RUNTIME_CLASS, methods);
-  luaL_setfuncs(lua, (luaL_Reg[]){{"runtime", new_runtime}, {NULL, NULL}}, 0);
-}
+const luaL_Reg runtime_methods[] = {{"grid", new_grid},
+                                    {"component", new_component},
+                                    {"parameter", new_parameter},
+                                    {"program", new_program},
+                                    {"bind", new_binding},
+                                    {"set_boundary", set_boundary},
+                                    {"set_wall", set_wall},
+                                    {"transform", transform},
+                                    {"has_room", has_room},
+                                    {"enqueue", enqueue},
+                                    {"discard", discard},
+                                    {"exchange", exchange},
+                                    {"holds", holds},
+                                    {"keep_results", keep_results},
+                                    {"result_into", result_into},
+                                    {"results", results},
+                                    {"flush", flush},
+                                    {"trim", trim},
+                                    {"set", set_parameter},
+                                    {"get", get_parameter},
+                                    {"begin_step", begin_step},
+                                    {"compile_seconds", compile_seconds},
+                                    {"interrupted", interrupted},
+                                    {"recover", recover},
+                                    {"describe", describe},
+                                    {"differences", differences},
+                                    {"close", close_runtime},
+                                    {"__gc", close_runtime},
+                                    {NULL, NULL}};
+const luaL_Reg runtime_functions[] = {{"runtime", new_runtime}, {NULL, NULL}};

@@ -13,8 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LOCK "neap.native.lock"
-
 static int seconds(lua_State *lua) {
   lua_pushnumber(lua, machine_seconds());
   return 1;
@@ -100,7 +98,7 @@ static int path_kind(lua_State *lua) {
 }
 
 static int unlock(lua_State *lua) {
-  int *folder = luaL_checkudata(lua, 1, LOCK);
+  int *folder = luaL_checkudata(lua, 1, LOCK_CLASS);
   if (*folder >= 0) close(*folder);
   *folder = -1;
   return 0;
@@ -111,7 +109,7 @@ static int lock_folder(lua_State *lua) {
   const char *path = luaL_checkstring(lua, 1);
   int *folder = lua_newuserdatauv(lua, sizeof *folder, 0);
   *folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  luaL_setmetatable(lua, LOCK);
+  luaL_setmetatable(lua, LOCK_CLASS);
   return flock(*folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK ? 0 : 1;
 }
 
@@ -158,24 +156,21 @@ static int own_path(lua_State *lua) {
   return 1;
 }
 
-void add_system_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"seconds", seconds},
-                                       {"peak_memory", peak_memory},
-                                       {"stderr_is_terminal", stderr_is_terminal},
-                                       {"write_file", write_file},
-                                       {"insert_in_file", insert_in_file},
-                                       {"make_folders", make_folders},
-                                       {"make_new_folder", make_new_folder},
-                                       {"temporary_folder", temporary_folder},
-                                       {"remove_tree", remove_tree},
-                                       {"list_folder", list_folder},
-                                       {"path_kind", path_kind},
-                                       {"lock_folder", lock_folder},
-                                       {"execute", execute},
-                                       {"own_path", own_path},
-                                       {"hold_signals", hold_signals},
-                                       {"random_state", random_state},
-                                       {NULL, NULL}};
-  define_class(lua, LOCK, (luaL_Reg[]){{"close", unlock}, {"__close", unlock}, {"__gc", unlock}, {NULL, NULL}});
-  luaL_setfuncs(lua, functions, 0);
-}
+const luaL_Reg lock_methods[] = {{"close", unlock}, {"__close", unlock}, {"__gc", unlock}, {NULL, NULL}};
+const luaL_Reg system_functions[] = {{"seconds", seconds},
+                                     {"peak_memory", peak_memory},
+                                     {"stderr_is_terminal", stderr_is_terminal},
+                                     {"write_file", write_file},
+                                     {"insert_in_file", insert_in_file},
+                                     {"make_folders", make_folders},
+                                     {"make_new_folder", make_new_folder},
+                                     {"temporary_folder", temporary_folder},
+                                     {"remove_tree", remove_tree},
+                                     {"list_folder", list_folder},
+                                     {"path_kind", path_kind},
+                                     {"lock_folder", lock_folder},
+                                     {"execute", execute},
+                                     {"own_path", own_path},
+                                     {"hold_signals", hold_signals},
+                                     {"random_state", random_state},
+                                     {NULL, NULL}};

@@ -3,7 +3,7 @@
 #include "src/binding/bytecode.h"
 
 // Their addresses are keys in the registry.
-static const char WATCHER, WATCHED, RESUMER;
+static const char WATCHER, WATCHED;
 
 enum { DEEPEST_LIST = 4 };
 
@@ -110,7 +110,7 @@ int pause_trace(lua_State *lua) {
     if (pop_holds_watched(lua, 0)) return 0;
   }
   rest_hook(lua);
-  lua_rawgetp(lua, LUA_REGISTRYINDEX, &RESUMER);
+  push_box(lua, PAUSE_CLASS);
   lua_insert(lua, 1);
   lua_toclose(lua, 1);
   return 1;
@@ -162,19 +162,6 @@ static int prototype(lua_State *lua) {
   return 1;
 }
 
-void add_tracing_functions(lua_State *lua) {
-  lua_newtable(lua);
-  lua_newtable(lua);
-  lua_pushcfunction(lua, start_hook);
-  lua_setfield(lua, -2, "__close");
-  lua_setmetatable(lua, -2);
-  lua_rawsetp(lua, LUA_REGISTRYINDEX, &RESUMER);
-  luaL_setfuncs(lua,
-                (luaL_Reg[]){{"trace", trace},
-                             {"end_trace", end_trace},
-                             {"is_tracing", is_tracing},
-                             {"address", address},
-                             {"prototype", prototype},
-                             {NULL, NULL}},
-                0);
-}
+const luaL_Reg pause_methods[] = {{"__close", start_hook}, {NULL, NULL}};
+const luaL_Reg tracing_functions[] = {{"trace", trace},     {"end_trace", end_trace}, {"is_tracing", is_tracing},
+                                      {"address", address}, {"prototype", prototype}, {NULL, NULL}};

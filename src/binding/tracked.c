@@ -124,4 +124,4 @@ static int track(lua_State *lua) {
   return 0;
 }
 
-void add_tracked_functions(lua_State *lua) { luaL_setfuncs(lua, (luaL_Reg[]){{"track", track}, {NULL, NULL}}, 0); }
+const luaL_Reg tracked_functions[] = {{"track", track}, {NULL, NULL}};

@@ -201,8 +201,5 @@ static int sample(lua_State *lua) {
   return 3;
 }
 
-void add_value_functions(lua_State *lua) {
-  static const luaL_Reg functions[] = {
-      {"read_values", read_values}, {"write_values", write_values}, {"sample", sample}, {NULL, NULL}};
-  luaL_setfuncs(lua, functions, 0);
-}
+const luaL_Reg value_functions[] = {
+    {"read_values", read_values}, {"write_values", write_values}, {"sample", sample}, {NULL, NULL}};

@@ -6,7 +6,6 @@
 #include <SDL.h>
 #include <dlfcn.h>
 
-#define WINDOW "neap.native.window"
 #define EACH_SDL_FUNCTION(DO) \
   DO(SDL_CreateWindow); \
   DO(SDL_Delay); \
@@ -48,7 +47,7 @@ static int open_window(lua_State *lua) {
   int width = (int)luaL_checkinteger(lua, 1), height = (int)luaL_checkinteger(lua, 2);
   Window *window = push_scratch(lua, sizeof *window);
   if (!load(window)) return fail(lua, "cannot load SDL2; install libsdl2-2.0-0", dlerror());
-  luaL_setmetatable(lua, WINDOW);
+  luaL_setmetatable(lua, WINDOW_CLASS);
   window->SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
   window->SDL_SetHint(SDL_HINT_VIDEODRIVER, "x11,wayland"); // Left to itself, SDL would draw where nobody can see.
   bool has_display = getenv("DISPLAY") || getenv("WAYLAND_DISPLAY") || getenv("SDL_VIDEODRIVER");
@@ -60,7 +59,7 @@ static int open_window(lua_State *lua) {
   return window->handle ? 1 : fail(lua, "cannot open a window", window->SDL_GetError());
 }
 
-static Window *check_window(lua_State *lua) { return luaL_checkudata(lua, 1, WINDOW); }
+static Window *check_window(lua_State *lua) { return luaL_checkudata(lua, 1, WINDOW_CLASS); }
 
 static int close_window(lua_State *lua) {
   Window *window = check_window(lua);
@@ -123,13 +122,10 @@ static int wait_for(lua_State *lua) {
   return 0;
 }
 
-void add_window_functions(lua_State *lua) {
-  static const luaL_Reg methods[] = {{"show", show},         {"poll", poll_event},
-                                     {"wait", wait_for},     {"__close", close_window},
-                                     {"__gc", close_window}, {NULL, NULL}};
-  define_class(lua, WINDOW, methods);
-  luaL_setfuncs(lua, (luaL_Reg[]){{"window", open_window}, {NULL, NULL}}, 0);
-}
+const luaL_Reg window_methods[] = {{"show", show},         {"poll", poll_event},
+                                   {"wait", wait_for},     {"__close", close_window},
+                                   {"__gc", close_window}, {NULL, NULL}};
+const luaL_Reg window_functions[] = {{"window", open_window}, {NULL, NULL}};
 #else
-void add_window_functions(lua_State *lua) { (void)lua; }
+const luaL_Reg window_methods[] = {{NULL, NULL}}, window_functions[] = {{NULL, NULL}};
 #endif

@@ -40,7 +40,7 @@ static void start(lua_State *lua) {
   push_main(lua);
   luaL_requiref(lua, "neap.native", open_native, 0);
   luaL_setfuncs(lua, (luaL_Reg[]){{"tell", tell_host}, {"hold_signals", leave_signals}, {NULL, NULL}}, 0);
-  add_array_functions(lua);
+  luaL_setfuncs(lua, array_functions, 0);
   luaL_getmetatable(lua, RUNTIME_CLASS);
   luaL_setfuncs(lua, (luaL_Reg[]){{"interrupted", interrupted}, {NULL, NULL}}, 0);
   lua_pop(lua, 2);
