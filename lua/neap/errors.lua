@@ -116,7 +116,8 @@ function errors.stop(status, message) error(new(status, nil, message)) end
 ---@return neap.Error
 function errors.catch(problem)
   if getmetatable(problem) == Error then return problem end
-  local message = tostring(problem)
+  -- Lua's own functions blame their caller, which may be Neap's wrapper round them.
+  local message = tostring(problem):gsub("^lua/neap/language/standard%.lua:%d+: ", "")
   if message == "not enough memory" then return new(1, nil, "out of memory") end
   local has_user_line = message:match "^[^\n]-:%d+:" and not errors.is_library("@" .. message)
   return new(2, not has_user_line and errors.caller() or nil, message)

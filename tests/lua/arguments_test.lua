@@ -196,3 +196,8 @@ t.both("set copies a field", function()
   t.fails(2, function() state.u:set(state.v) end, "'u' can be a copy only of", "arguments_test.lua:")
   t.fails(2, function() state.v:set(state.w) end, "the same components and faces")
 end)
+
+t.test("a failed assert names the script's line, and no other", function()
+  local line = debug.getinfo(1, "l").currentline + 1
+  t.fails(2, function() assert(false, "no water") end, ("arguments_test.lua:%d: no water"):format(line))
+end)
