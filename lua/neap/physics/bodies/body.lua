@@ -31,7 +31,7 @@ local check, vec = neap.check, neap.vec
 ---@field region table The cells near it there.
 ---@field surveyed table|false Its centre and angle when that was found.
 ---@field load neap.Value The fluid's force, and its moment about the pivot.
----@field measured? neap.Value The load over a longer time, where that of one step would mislead.
+---@field measured? neap.Value The load, in which a step that is cut short counts only in part.
 ---@field acceleration neap.Value
 ---@field seen_to_move table<integer, boolean> By its path, in each of the six ways.
 ---@field goal neap.Value|false Where it is steered to.
@@ -156,13 +156,6 @@ function Body:place(pose, last)
   self:set("velocity", last and (last.velocity + pose.velocity) / 2 or pose.velocity)
   self:set("spin", last and (last.spin + pose.spin) / 2 or pose.spin)
   self.params.body_slides:set(1)
-end
-
----Sets the load that measures give.
----@param load neap.Value
----@param weight number If this is under 1, the last one keeps the rest.
-function Body:report(load, weight)
-  self.measured = weight < 1 and self.measured + weight * (load - self.measured) or load
 end
 
 ---The most that a motion moves any of its points.

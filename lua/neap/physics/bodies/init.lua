@@ -363,15 +363,4 @@ function Bodies:insulator()
   end
 end
 
----@param name any
----@return neap.MovingBody
-function Bodies:named(name)
-  local names = {}
-  for n, body in ipairs(self.list) do
-    if body.name == name or name == nil and not self.list[2] then return body end
-    names[n] = body.name
-  end
-  return neap.refuse("%s", name == nil and "name one of the moving bodies" or check.unknown("moving body", name, names))
-end
-
 return Bodies

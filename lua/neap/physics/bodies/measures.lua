@@ -59,7 +59,13 @@ end
 ---@return neap.MovingBody
 local function named(flow, name)
   if not flow.moving then neap.refuse "the flow has no moving body; make one with neap.body" end
-  return flow.moving:named(name)
+  local list, names = flow.moving.list, {}
+  for n, body in ipairs(list) do
+    if body.name == name or name == nil and not list[2] then return body end
+    names[n] = body.name
+  end
+  if name == nil then neap.refuse "name one of the moving bodies" end
+  return neap.refuse("%s", neap.check.unknown("moving body", name, names))
 end
 
 ---@param flow neap.Flow

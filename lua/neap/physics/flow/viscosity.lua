@@ -67,6 +67,16 @@ function viscosity.gradient(c)
   end)
 end
 
+---@param flow neap.Flow
+---@param c neap.Cell
+---@param constant neap.Value The fluid's viscosity, if that is not a function.
+---@return neap.Value own
+---@return neap.Value eddy
+function viscosity.parts(flow, c, constant)
+  local eddy = flow.eddy_viscosity and flow.eddy_viscosity(viscosity.gradient(c), c) or 0
+  return flow.viscosity_at and flow.viscosity_at(c) or constant, eddy
+end
+
 ---Stops the run if a viscosity is out of range anywhere in the fluid, and says where.
 ---@param flow neap.Flow
 ---@param state neap.State

@@ -210,9 +210,13 @@ end
 
 ---Ends a step. What the faces gave the fluid has moved the bodies' own, and the rest is the load.
 ---@param dt number
-function Immersed:finish(dt)
+---@param weight number Under 1 for a step that is cut short. The load that measures give then keeps the rest.
+function Immersed:finish(dt, weight)
   local unit = self.flow.density * self.flow.grid.cell_volume / dt
   self.bodies:finish(dt, function(n, interior) return interior() - unit * self.impulses[n]() end)
+  for _, body in ipairs(self.bodies.list) do
+    body.measured = weight < 1 and body.measured + weight * (body.load - body.measured) or body.load
+  end
 end
 
 return Immersed

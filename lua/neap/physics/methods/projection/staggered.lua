@@ -1,10 +1,10 @@
 -- The method's own velocity on faces and its pressure: their projection, and how they follow the flow's centred ones.
 local Immersed = require "neap.physics.methods.immersed"
-local gradient = require("neap.physics.flow.viscosity").gradient
 local guess = require "neap.physics.methods.projection.guess"
 local momentum = require "neap.physics.methods.projection.momentum"
 local neap = require "neap"
 local outlets = require "neap.physics.methods.projection.outlets"
+local parts = require("neap.physics.flow.viscosity").parts
 local pressure = require "neap.physics.methods.pressure"
 local reads = require "neap.physics.flow.reads"
 local sides = require "neap.physics.flow.sides"
@@ -149,10 +149,7 @@ function Staggered:close_step(dt)
   self.state.p_lead, self.last_dt = dt / (dt + (self.last_dt or math.huge)), dt
   if not self.bodies then return end
   if weight < 1 then self:lead_pressure(weight - 1) end
-  self.bodies:finish(dt)
-  for _, body in ipairs(self.flow.moving.list) do
-    body:report(body.load, weight)
-  end
+  self.bodies:finish(dt, weight)
 end
 
 function Staggered:update_viscosity()
@@ -295,11 +292,7 @@ end
 ---@param flow neap.Flow
 ---@return boolean
 local function reads_scalars(flow)
-  local function terms(c)
-    local force = flow.acceleration and neap.total(flow.acceleration(c)) or 0
-    local eddy = flow.eddy_viscosity and flow.eddy_viscosity(gradient(c), c) or 0
-    return vec(force, eddy, flow.viscosity_at and flow.viscosity_at(c) or 0)
-  end
+  local function terms(c) return vec(flow.acceleration and neap.total(flow.acceleration(c)) or 0, parts(flow, c, 0)) end
   local fields = reads(flow, flow.scalars[1] ~= nil and terms).field
   for _, scalar in ipairs(flow.scalars) do
     if fields[scalar.name] then return true end

@@ -11,23 +11,12 @@ local where = neap.where
 local Viscosity = {}
 Viscosity.__index = Viscosity
 
----@param c neap.Cell
----@return neap.Value own
----@return neap.Value eddy
-function Viscosity:parts(c)
-  local flow = self.flow
-  local own, eddy = c.flow_viscosity, 0
-  if flow.viscosity_at then own = flow.viscosity_at(c) end
-  if flow.eddy_viscosity then eddy = flow.eddy_viscosity(viscosity.gradient(c), c) end
-  return own, eddy
-end
-
 ---The slope of stress against strain, which is what limits the step. It is above nu if shear thickens the fluid, as it
 ---does for an eddy viscosity. That is -1 where the viscosity is out of range.
 ---@param c neap.Cell
 ---@return neap.Value
 function Viscosity:tangent(c)
-  local own, eddy = self:parts(c)
+  local own, eddy = viscosity.parts(self.flow, c, c.flow_viscosity)
   local thickening = 0
   for _, read in ipairs(neap.reads(c, own)) do
     if read.name == "u" then thickening = thickening + read.value * neap.partial(own, read.value) end
@@ -39,8 +28,10 @@ end
 
 ---Stops the run at the first cell where the viscosity is out of range.
 function Viscosity:fail()
-  viscosity.check(self.flow, self.state, function(c) return (self:parts(c)) end, "viscosity")
-  viscosity.check(self.flow, self.state, function(c) return select(2, self:parts(c)) end, "les")
+  for n, key in ipairs { "viscosity", "les" } do
+    local function part(c) return (select(n, viscosity.parts(self.flow, c, c.flow_viscosity))) end
+    viscosity.check(self.flow, self.state, part, key)
+  end
 end
 
 function Viscosity:update()
@@ -55,7 +46,7 @@ end
 return function(flow, state)
   local self, geometry = setmetatable({ flow = flow, state = state }, Viscosity), flow.geometry
   local function evaluate(c)
-    local own, eddy = self:parts(c)
+    local own, eddy = viscosity.parts(flow, c, c.flow_viscosity)
     return { cell_viscosity = where(geometry:is_solid(c), 0, own + eddy) }
   end
   -- The stress on a wall takes the fluid's viscosity.

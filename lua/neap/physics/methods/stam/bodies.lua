@@ -57,10 +57,7 @@ return function(flow, options, method)
     end,
     longest = function(dt) return bodies:longest(math.min(dt, spreading), MOST_CELLS) end,
     finish = function(dt)
-      immersed:finish(dt)
-      for _, body in ipairs(bodies.list) do
-        body:report(body.load, dt / last_dt)
-      end
+      immersed:finish(dt, dt / last_dt)
       last_dt = dt
     end,
   }
