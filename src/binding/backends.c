@@ -18,8 +18,11 @@ Backend *open_backend(lua_State *lua) {
   static Backend *(*const openers[])(BackendOptions, Error *) = {cpu_open, vulkan_open, open_twin};
   int which = luaL_checkoption(lua, 1, NULL, (const char *[]){"cpu", "vulkan", "twin", NULL}), place, ranks;
   world_machine(&place, &ranks);
-  BackendOptions options = {(int)luaL_optinteger(lua, 2, 0), (int)luaL_optinteger(lua, 3, -1), lua_toboolean(lua, 4),
-                            ranks - 1, place};
+  BackendOptions options = {.threads = (int)luaL_optinteger(lua, 2, 0),
+                            .device = (int)luaL_optinteger(lua, 3, -1),
+                            .stress = lua_toboolean(lua, 4),
+                            .neighbours = ranks - 1,
+                            .place = place};
   Error error;
   Backend *backend = openers[which](options, &error);
   bool ok = world_agree(backend, &error);
