@@ -109,6 +109,7 @@ function floods.run(case, changes)
     fields = { h = h, tracer = tracer and h * tracer or nil },
     details = { hu = field("hu", frame.mirror * unit), hv = field("hv", unit) },
     results = run.results,
+    fastest = neap.max(field("speed_max", frame.metre / frame.second)),
     tracer = tracer,
   }
 end
@@ -116,6 +117,8 @@ end
 function floods.check(_, answer)
   t.near(answer.results.budget_error, 0, 1e-12, "the budget's error")
   t.equal(answer.results.h_min >= 0, true, "that no depth is negative")
+  -- Ritter's front from the deepest start, 3.6 m, runs at 2 sqrt(g h), and can then fall 2.7 m more.
+  t.near(answer.fastest, 0, math.sqrt(9.81 * (4 * 3.6 + 2 * 2.7)), "the greatest speed")
   for _, value in ipairs(answer.tracer or {}) do
     t.near(value, 0.5, 0.5 + 1e-9, "the tracer")
   end

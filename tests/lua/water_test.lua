@@ -183,12 +183,15 @@ end)
 
 test("rough dam breaks with no friction keep their water, and their step", function()
   for seed in t.seeds(6) do
+    local side = seed % 4 >= 2 and neap.open() or nil
     local result = neap.run(function()
-      math.randomseed(seed)
+      math.randomseed(1060 + seed) -- In the second, a film drains over a sill and out through an open side.
       return neap.water {
         grid = neap.grid { cells = { 24, 24 } },
         bed = t.tabulate({ 24, 24 }, function(i) return math.random() - i / 8 end),
         level = function(c) return neap.where(neap.lt(c.x + c.y, 16), 3, -9) end,
+        right = side,
+        top = side,
         stop = { time = 30 },
       }
     end, { limiter = seed % 2 == 0 and "mc" or "van_leer" })

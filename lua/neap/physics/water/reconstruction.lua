@@ -44,10 +44,11 @@ local function continued_at_edges(at, axis, limited)
   local follows_bed = neap.lt(2 * abs(dh), fall)
   local continues = neap.any(is_low, is_high) & neap.any(can_stream & follows_bed, edges.runs_off(at, axis))
   local weight, most = fall / (fall + h), min(2 * h, fall / 2)
-  dh = min(max(weight * dh, -most), most)
-  -- No water may leave more slowly than its cell moves, or a draining film would gain speed without limit.
+  -- The flow may only deepen downhill and speed up, as a sheet does. Otherwise the half step would count on water that
+  -- never comes, or water would leave more slowly than its cell moves, and a draining film would gain speed.
+  dh = where(neap.lt(dh * dz, 0), neap.clamp(weight * dh, -most, most), 0)
   local du = vec(limited.u)
-  du[axis] = where(continues, neap.clamp(weight * inner("u")[axis], 0, 2 * abs(centre(at).u[axis])), du[axis])
+  du[axis] = where(continues, neap.clamp(weight * inner("u")[axis], 0, abs(centre(at).u[axis])), du[axis])
   return { h = where(continues, dh, limited.h), u = du, eta = where(continues, dz + dh, limited.eta) }
 end
 
