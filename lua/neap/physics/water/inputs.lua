@@ -31,7 +31,7 @@ function inputs.of_cell(value, key)
 end
 
 ---@param grid neap.Grid
----@param value neap.Field
+---@param value any A field.
 ---@param key string
 function inputs.check_field(grid, value, key)
   check.that(value.grid == grid and value.shape == "scalar", key, "a scalar field on the water's grid", value)

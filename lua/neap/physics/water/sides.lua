@@ -72,7 +72,7 @@ function sides.read(spec, grid)
       neap.refuse("there cannot be a %s side: that axis is periodic", name)
     end
   end
-  local list = grid:sides()
+  local list = grid:sides() --[[@as neap.WaterSide[] ]]
   for _, place in ipairs(list) do
     local key = spec[place.name] and place.name or "rest"
     local given, kind = parts_of(spec[key] or neap.wall(), key)
