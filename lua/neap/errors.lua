@@ -123,6 +123,16 @@ function errors.catch(problem)
   return new(2, not has_user_line and errors.caller() or nil, message)
 end
 
+---As pcall, but any error is one of ours. Lua calls no message handler when it runs out of memory.
+---@param fn function
+---@return boolean is_done
+---@return any outcome The first result, or a neap.Error.
+function errors.try(fn, ...)
+  local is_done, outcome = xpcall(fn, errors.catch, ...)
+  if is_done then return true, outcome end
+  return false, errors.catch(outcome)
+end
+
 ---Tells the user of something that does not stop the work.
 ---@param format string
 function errors.note(format, ...)

@@ -1,6 +1,7 @@
 """`neap bench --page` and `neap validate --page` write their tables into a page."""
 
 import re
+import signal
 
 from conftest import ROOT
 
@@ -92,3 +93,18 @@ def test_the_manual_has_a_place_for_each_back_end():
         "cpu",
         "vulkan",
     ]
+
+
+def test_a_signal_stops_a_suite_or_a_sweep_and_is_no_failed_case(neap):
+    stopped = """local neap = require "neap"
+local function stopped()
+  local state = neap.kind({ fields = { u = neap.scalar } }):on(neap.grid { cells = { 4 } })
+  return neap.model { state = state, dt = 1, stop = { steps = 9 }, step = function() os.execute "kill $PPID" end }
+end
+"""
+    neap.write("case.lua", stopped + 'return function() neap.run(stopped, {}, { out = "first" }) end')
+    page = neap.folder / neap.write("page.md", "<!-- neap validate cpu -->\nold\n<!-- end -->\n")
+    neap("validate", "case.lua", "--page", "page.md", status=128 + signal.SIGTERM, says="a signal stopped")
+    assert "old" in page.read_text()
+    sweep = 'pcall(neap.run, stopped, {}, { out = "second" }) neap.run("mound", { n = { 8, 16 } })'
+    neap("run", neap.write("study.lua", stopped + sweep), status=128 + signal.SIGTERM, says="a signal stopped")

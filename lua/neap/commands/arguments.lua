@@ -120,7 +120,7 @@ local function print_model_options(line)
   local script = source.find(line.words[1], "models", "model")
   local run = context.new(script.name, line.options, settings.resolve {})
   run.only_options = true
-  local built, problem = xpcall(build.model, errors.catch, script, run)
+  local built, problem = errors.try(build.model, script, run)
   if not built and not next(run.options) then error(problem) end
   print(("\nOptions of %s:%s"):format(script.name, next(run.options) and "" or " none"))
   for name, option in pairs(run.options) do

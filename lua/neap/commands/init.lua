@@ -55,10 +55,9 @@ end
 ---@return integer status
 ---@return string? message
 function commands.main(words)
-  local ok, outcome = xpcall(dispatch, errors.catch, words)
+  local ok, outcome = errors.try(dispatch, words)
   if ok then return outcome or 0 end
-  local problem = errors.catch(outcome)
-  return problem.status, problem.message
+  return outcome.status, outcome.message
 end
 
 return commands

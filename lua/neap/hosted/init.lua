@@ -22,10 +22,9 @@ local function refuse_exit() errors.refuse "os.exit would end the program that i
 ---@param request table
 ---@return table reply
 local function reply_to(session, request)
-  local is_done, outcome = xpcall(Session[request.call], errors.catch, session, request)
+  local is_done, outcome = errors.try(Session[request.call], session, request)
   if is_done then return { value = misfit.plain(outcome) } end
-  local problem = errors.catch(outcome)
-  return { status = problem.status, message = problem.message }
+  return { status = outcome.status, message = outcome.message }
 end
 
 ---A gradient runs in a coroutine, so that it can stop to ask the host for its number. Until the answer, requests are

@@ -147,9 +147,8 @@ function Session:step(request)
   end
   local _ <close> = run:enter()
   local stop = (how.steps or how.time) and { steps = how.steps and run.step + how.steps, time = how.time }
-  local is_done, outcome = xpcall(self.step_to, errors.catch, self, stop or self.model.stop)
+  local is_done, problem = errors.try(self.step_to, self, stop or self.model.stop)
   if is_done then return end
-  local problem = errors.catch(outcome)
   if problem.status > 128 then
     self.is_chosen = true
   else
@@ -227,7 +226,7 @@ function Session:write(request)
     self.spares[field] = self.spares[field] or field:like { boundaries = false }
     local spare = self.spares[field]
     spare:set(field)
-    local is_taken, problem = xpcall(on_write, errors.catch, write)
+    local is_taken, problem = errors.try(on_write, write)
     if not is_taken then field:set(spare) end
     spare:discard()
     if not is_taken then error(problem) end

@@ -75,7 +75,7 @@ function Ending:follow(measure)
   local run, times, samples, problem = self.clock.run, {}, {}, nil
   table.insert(self.watchers, function()
     -- Only an error at the end counts, and that waits until the fields are on disk.
-    local is_measured, values = xpcall(measure, errors.catch)
+    local is_measured, values = errors.try(measure)
     problem = not is_measured and values or nil
     if problem then return end
     times[#times + 1], samples[#samples + 1] = run.t, values

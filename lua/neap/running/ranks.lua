@@ -25,7 +25,7 @@ end
 function ranks.on_first(fn)
   return function(...)
     if is_alone then return fn(...) end
-    local done, result = xpcall(ranks.alone, errors.catch, fn, ...)
+    local done, result = errors.try(ranks.alone, fn, ...)
     local outcome = serial.decode(native.broadcast(serial.encode { done = done, result = result }))
     if not outcome.done then errors.stop(outcome.result.status, outcome.result.message) end
     if native.rank == 0 then return result end

@@ -76,7 +76,7 @@ function runs.execute(wanted, given, how, report, on_start)
   local series = Series.new(model)
   local recorder <close> = how.out and Recorder.new(run, model, series) or nil
   local keeper
-  local done, result = xpcall(function()
+  local done, result = errors.try(function()
     local loop = Loop.new(run, model, series, recorder)
     keeper = loop.keeper
     local watched = { model = model, series = series, ending = loop.ending }
@@ -105,9 +105,9 @@ function runs.execute(wanted, given, how, report, on_start)
     if report then report(result) end
     if recorder then result.folder = recorder:finish(result, keeper and keeper.is_lasting) end
     return result
-  end, errors.catch)
+  end)
   if done then return unless_cut_short(result) end
-  local problem = runs.with_remedy(result --[[@as neap.Error]], model)
+  local problem = runs.with_remedy(result, model)
   if recorder and recorder.final_edits then
     local kept = "%s\nThe final fields are in %s%s"
     problem.message = kept:format(problem.message, recorder.folder:place "final.nc", keeper and keeper:advice() or "")

@@ -7,7 +7,8 @@ local source = require "neap.running.source"
 
 local batch = {}
 
----Runs each script that the command line names, or every shipped one. A failure in one does not stop the rest.
+---Runs each script that the command line names, or every shipped one. A failure in one does not stop the rest,
+---but a signal does.
 ---@param line neap.CommandLine
 ---@param spec { folder: string, what: string, name: string }
 ---@param visit fun(script: neap.Source, folder: neap.Folder, how: neap.Settings)
@@ -25,7 +26,8 @@ function batch.run(line, spec, visit, failed)
   local folder =
     Folder.open { path = flags.out, name = spec.name, force = flags.force, manifest = spec.name .. ".json" }
   for _, script in ipairs(scripts) do
-    local ran, problem = xpcall(visit, errors.catch, script, folder, how)
+    local ran, problem = errors.try(visit, script, folder, how)
+    if not ran and problem.status > 128 then error(problem) end
     if not ran then failed(script, tostring(problem)) end
   end
   return folder

@@ -52,7 +52,7 @@ end
 local function declared_options(script, chosen, how, measurable)
   local run = context.new(script.name, chosen, how)
   run.only_options, run.ignores_unknown = true, true
-  local built, problem = xpcall(build.model, errors.catch, script, run)
+  local built, problem = errors.try(build.model, script, run)
   local model = built and problem --[[@as neap.Model?]]
   check.merge(measurable, model and Stored.variables_of(model))
   for _, spec in ipairs(model and model.reference or {}) do
@@ -60,7 +60,7 @@ local function declared_options(script, chosen, how, measurable)
   end
   run.runtime:close()
   if not built and run.has_bad_option then error(problem) end
-  return run.options, not built and problem --[[@as neap.Error]] or nil
+  return run.options, not built and problem or nil
 end
 
 ---@param script neap.Source

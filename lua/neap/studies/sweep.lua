@@ -130,7 +130,7 @@ end
 ---@return neap.SweepRow
 local function run_one(script, combination, field, files)
   local row, started = { options = combination.shown, results = {}, status = "ok" }, native.seconds()
-  local ran, problem = xpcall(function()
+  local ran, problem = errors.try(function()
     local measure
     local function on_start(watched) measure = watch(row, watched, field, files) end
     local run <close> = runs.execute(script, combination.options, combination.settings, nil, on_start)
@@ -141,8 +141,9 @@ local function run_one(script, combination, field, files)
     fields_file.write_state(run.model, files.final)
     sweep_plots.keep(row, run)
     measure(run)
-  end, errors.catch)
+  end)
   if ran then return row end
+  if problem.status > 128 then error(problem) end
   local status = "failed: " .. tostring(problem)
   return { options = row.options, results = {}, seconds = native.seconds() - started, status = status }
 end

@@ -115,7 +115,7 @@ end
 ---@param reason "asked"|"timed"|"end"
 function Keeper:keep(progress, reason)
   self.is_lasting = self.is_lasting or reason ~= "end"
-  local is_written, problem = xpcall(self.write, errors.catch, self, progress)
+  local is_written, problem = errors.try(self.write, self, progress)
   self.kept_at = native.seconds()
   if not is_written and reason == "asked" then error(problem) end
   if not is_written then problem = "no checkpoint was written: " .. tostring(problem) end

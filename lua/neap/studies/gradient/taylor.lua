@@ -92,9 +92,9 @@ local function test_one(result, name, evaluate)
   local noise = NOISE * neap.rounding[precision] * math.max(math.abs(result.value), math.abs(slope))
   -- A step can be too long for the model, as when it passes a limit of stability.
   local function rise(h)
-    local has_run, outcome = xpcall(evaluate, errors.catch, name, moved(h))
+    local has_run, outcome = errors.try(evaluate, name, moved(h))
     if has_run then return outcome - result.value end
-    problem = errors.catch(outcome)
+    problem = outcome
     if problem.status > 128 then error(problem) end
   end
 
