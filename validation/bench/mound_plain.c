@@ -43,7 +43,7 @@ static void step(double *const old[3], double *const new[3], long n, long row) {
   for (int f = 0; f < 3; f++) wrap(old[f], n, row);
 #pragma omp parallel for
   for (long j = 0; j < n; j++) {
-#pragma omp simd
+#pragma omp simd simdlen(8) // 512 bits where the processor has them, as Neap asks for.
     for (long c = j * row; c < j * row + n; c++) {
       const Flux west = rusanov(h[c - 1], hu[c - 1], hv[c - 1], h[c], hu[c], hv[c]);
       const Flux east = rusanov(h[c], hu[c], hv[c], h[c + 1], hu[c + 1], hv[c + 1]);

@@ -15,53 +15,37 @@ local arguments = {}
 ---@field flags table<string, any> By the name of the setting.
 ---@field help? boolean
 
----@type table<string, { value?: string, is_number?: boolean, key?: string, help: string }>
+---@type table<string, { value?: string, help: string }>
 local FLAGS = {
   backend = { value = "cpu|vulkan", help = "where to compute (cpu)" },
-  device = { value = "N", is_number = true, help = "the Vulkan device, as `neap info` numbers them (the best)" },
-  threads = { value = "N", is_number = true, help = "CPU threads (every core)" },
+  device = { value = "N", help = "the Vulkan device, as `neap info` numbers them (the best)" },
+  threads = { value = "N", help = "CPU threads (every core)" },
   precision = { value = "f64|f32|f16", help = "of fields that do not name their own (f64)" },
-  steps = { value = "N", is_number = true, help = "stop after N steps, instead of by the model's rule" },
-  ["until"] = {
-    value = "TIME",
-    is_number = true,
-    key = "time",
-    help = "stop at this time, instead of by the model's rule",
-  },
+  steps = { value = "N", help = "stop after N steps, instead of by the model's rule" },
+  ["until"] = { value = "TIME", help = "stop at this time, instead of by the model's rule" },
   init = { value = "FILE.nc", help = "start fields from the file's variables of the same name" },
   field = { value = "NAME", help = "the field or component to measure (the reference's, or one that evolves)" },
-  every = { value = "STEPS", is_number = true, help = "write a NetCDF frame this often" },
-  ["every-time"] = {
-    value = "T",
-    is_number = true,
-    key = "every_time",
-    help = "write a NetCDF frame at each multiple of T",
-  },
+  every = { value = "STEPS", help = "write a NetCDF frame this often" },
+  ["every-time"] = { value = "T", help = "write a NetCDF frame at each multiple of T" },
   of = { value = "NAME", help = "a result, or a column of the series at the end" },
   wrt = { value = "NAME,...", help = "parameters, and fields whose start values are meant" },
   summed = { help = "take the sum of that column's rows" },
   verify = { help = "check the gradient by a Taylor test, which takes about four more runs for each name" },
-  memory = { value = "GB", is_number = true, help = "for snapshots (8 states for each doubling of the steps)" },
+  memory = { value = "GB", help = "for snapshots (8 states for each doubling of the steps)" },
   full = { help = "include the slow checks" },
   page = { value = "FILE.md", help = "write the figures into this page, as Markdown tables" },
   quick = { help = "use coarse grids" },
   out = { value = "DIR", help = "the folder for the results (a new one under runs/)" },
   force = { help = "replace results that are already in that folder" },
-  ["checkpoint-every"] = {
-    value = "STEPS",
-    is_number = true,
-    key = "checkpoint_every",
-    help = "write a checkpoint this often, and at the end",
-  },
+  ["checkpoint-every"] = { value = "STEPS", help = "write a checkpoint this often, and at the end" },
   ["checkpoint-seconds"] = {
     value = "S",
-    is_number = true,
-    key = "checkpoint_seconds",
     help = "write one this often by the clock (every 1 to 10 minutes), and at the end",
   },
   resume = { help = "go on from the checkpoint in --out, or start there if it has none yet" },
   quiet = { help = "print nothing but errors" },
 }
+local NUMBERS = { "N", "STEPS", "TIME", "T", "S", "GB" } -- The values above that stand for one.
 
 ---The flags of a command that steps a model, and then its own.
 ---@param own string
@@ -87,8 +71,9 @@ local function read_flag(line, word, rest, known)
     value = rest[1] and rest[1]:sub(1, 2) ~= "--" and table.remove(rest, 1) or ""
   end
   if flag.value and value == "" then errors.refuse("--%s needs a value: --%s %s", name, name, flag.value) end
-  if flag.is_number and not tonumber(value) then errors.refuse("--%s needs a number, not '%s'", name, value) end
-  line.flags[flag.key or name] = not flag.value or flag.is_number and tonumber(value) or value
+  local is_number, setting = check.find(NUMBERS, flag.value), name == "until" and "time" or name:gsub("%-", "_")
+  if is_number and not tonumber(value) then errors.refuse("--%s needs a number, not '%s'", name, value) end
+  line.flags[setting] = not flag.value or is_number and tonumber(value) or value
 end
 
 ---@param words string[]

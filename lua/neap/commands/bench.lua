@@ -35,8 +35,7 @@ return {
         local bench <close> = Bench.new(script.name, how, report)
         if not machine then
           local text, device = page.machine(how)
-          machine = { backend = how.backend, device = device, threads = bench.threads }
-          machine.compiler = bench:compiler_version()
+          machine = { backend = how.backend, device = device, threads = bench.threads, compiler = native.compilers().c }
           footer = ("%s, %d threads; %s"):format(text, machine.threads, machine.compiler)
           print(footer .. ". Each figure is the median of runs taken in turn.\n")
         end

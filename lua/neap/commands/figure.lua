@@ -7,13 +7,7 @@ return {
   flags = { "backend", "device", "threads", "quick", "out", "force", "quiet" },
   words = { 0, math.maxinteger },
   run = function(line)
-    return suite(line, {
-      command = "figure",
-      folder = "validation/figures",
-      what = "figure",
-      name = "figures",
-      title = "Figures",
-      full = not line.flags.quick,
-    })
+    local spec = { command = "figure", folder = "validation/figures", what = "figure", name = "figures" }
+    return suite(line, spec, not line.flags.quick)
   end,
 }

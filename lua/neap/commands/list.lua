@@ -1,3 +1,4 @@
+local native = require "neap.native"
 local source = require "neap.running.source"
 
 local SECTIONS = {
@@ -17,7 +18,8 @@ return {
     for n, section in ipairs(SECTIONS) do
       print((n > 1 and "\n" or "") .. section[2])
       for _, name in ipairs(source.shipped(section[1])) do
-        print(("  %-16s %s"):format(name, source.summary(section[1], name)))
+        local first_comment = native.files[("%s/%s.lua"):format(section[1], name)]:match "^%-%- ([^\n]*)"
+        print(("  %-16s %s"):format(name, first_comment or ""))
       end
     end
   end,

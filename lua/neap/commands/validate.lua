@@ -7,13 +7,7 @@ return {
   flags = { "backend", "device", "threads", "full", "page", "out", "force", "quiet" },
   words = { 0, math.maxinteger },
   run = function(line)
-    return suite(line, {
-      command = "validate",
-      folder = "validation",
-      what = "case",
-      name = "validation",
-      title = "Validation",
-      full = line.flags.full,
-    })
+    local spec = { command = "validate", folder = "validation", what = "case", name = "validation" }
+    return suite(line, spec, line.flags.full)
   end,
 }

@@ -7,6 +7,7 @@ local check = require "neap.check"
 local errors = require "neap.errors"
 local fields_file = require "neap.running.output.fields_file"
 local gradient = require "neap.studies.gradient"
+local identity = require "neap.running.checkpoint.identity"
 local misfit = require "neap.hosted.misfit"
 local native = require "neap.native"
 local result_tables = require "neap.running.output.result_tables"
@@ -61,10 +62,8 @@ end
 
 ---@return table
 function Session:status()
-  local run, options = self.context, {}
-  for name, option in pairs(run.options) do
-    options[name] = option.value
-  end
+  local run = self.context
+  local options = identity.command(run).options
   return { name = run.name, steps = run.step, time = run.t, options = options, notes = self.model.notes or {} }
 end
 

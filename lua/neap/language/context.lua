@@ -58,8 +58,7 @@ local context = {}
 ---@field tracing neap.Trace|false
 ---@field hook_tested boolean
 ---@field inner_runs integer How many times its script has called neap.run.
----@field only_options? boolean The script is run only to list its options.
----@field ignores_unknown? boolean Options that the model does not declare are no error.
+---@field only_options? boolean The script is run only to list its options, so unknown ones are no error.
 ---@field has_bad_option? boolean The last error was about an option's value.
 ---@field trace_seconds number
 ---@field ids integer

@@ -21,7 +21,7 @@ function build.model(script, run)
   if not models.is(model) and (model ~= nil or run.inner_runs == 0) then
     errors.refuse("%s must end with `return neap.model { ... }`; it returned %s", script.name, check.show(model))
   end
-  if not run.ignores_unknown then options.check_all_known(run) end
+  if not run.only_options then options.check_all_known(run) end
   return model
 end
 

@@ -32,21 +32,10 @@ local settings = {}
 ---@field finish? fun(result: neap.Result, recorder?: neap.Recorder) Comes before the final files are written.
 
 local INHERITED = { "backend", "precision", "device", "threads", "stress" }
-local KEYS = {
-  "steps",
-  "time",
-  "init",
-  "start",
-  "every",
-  "every_time",
-  "out",
-  "force",
-  "checkpoint_every",
-  "checkpoint_seconds",
-  "resume",
-  "quiet",
-  table.unpack(INHERITED),
-}
+local KEYS = check.words [[
+  steps time init start every every_time out force checkpoint_every checkpoint_seconds resume quiet
+  backend precision device threads stress
+]]
 local WHOLE = {
   device = { 0, 1000 },
   threads = { 1, 1024 },
@@ -84,12 +73,7 @@ function settings.resolve(given, outer)
     "a number from 0",
     self.time
   )
-  check.that(
-    self.every_time == nil or check.is_finite(self.every_time) and self.every_time > 0,
-    "the time between frames",
-    "a positive number",
-    self.every_time
-  )
+  if self.every_time ~= nil then check.positive(self.every_time, "the time between frames") end
   if self.steps and self.time then errors.refuse "give either a number of steps or an end time, not both" end
   if self.every and self.every_time then errors.refuse "give either steps or a time between frames, not both" end
   if self.resume and type(self.out) ~= "string" then errors.refuse "to resume, name the run's folder with --out" end

@@ -22,14 +22,6 @@ function source.shipped(folder)
   return names
 end
 
----The comment on a shipped script's first line.
----@param folder string
----@param name string
----@return string
-function source.summary(folder, name)
-  return native.files[("%s/%s.lua"):format(folder, name)]:match "^%-%- ([^\n]*)" or ""
-end
-
 ---Keeps a script's text with the run, so that a checkpoint can tell when it changes.
 ---@param path string
 local function remember(path)
@@ -92,12 +84,6 @@ function source.load(path)
     errors.refuse_at(nil, "%s%s", problem, is_foreign and hint or "")
   end
   return chunk --[[@as function]]
-end
-
----@return boolean
-function source.is_caller_shipped()
-  local place = errors.caller()
-  return not place or native.files[place.file] ~= nil and not native.path_kind(place.file)
 end
 
 ---A path from the working folder or, if nothing is there, from the folder of the script that names it.

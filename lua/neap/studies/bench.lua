@@ -25,9 +25,6 @@ Bench.__index = Bench
 local ROUNDS = 5
 local C_FLAGS = { "-O3", "-march=native", "-fno-math-errno", "-fno-trapping-math", "-fopenmp", "-lm" }
 
----@return string
-local function compiler() return os.getenv "NEAP_CC" or "cc" end
-
 ---@param command any[]
 ---@param ranks integer
 ---@return any[]
@@ -155,8 +152,7 @@ function Bench.ratio(a, b) return a and b and a / b end
 function Bench:execute(arguments, cache)
   local started, command = native.seconds(), { "env", "OMP_NUM_THREADS=" .. self.threads, table.unpack(arguments) }
   if cache then table.insert(command, 2, "XDG_CACHE_HOME=" .. cache) end
-  local ran = native.execute(command, self.scratch)
-  if not ran then error "cannot run `env`" end
+  local ran = assert(native.execute(command, self.scratch), "cannot run `env`")
   ran.seconds = native.seconds() - started
   return ran
 end
@@ -173,16 +169,17 @@ end
 ---@param cache? string
 ---@param backend? string
 ---@return table? record
----@return string output
+---@return string? absence
+---@return string? output
 local function run_with(bench, program, arguments, cache, backend)
   native.remove_tree(bench.scratch .. "/out")
   local words = { "run", "--backend", backend or bench.settings.backend, "--out", "out", table.unpack(arguments) }
   local ran = bench:execute(table.move(words, 1, #words, #program + 1, program), cache)
-  if ran.status ~= 0 then return nil, ran.output end
+  if ran.status ~= 0 then return nil, failure(ran.output), ran.output end
   local file <close> = assert(io.open(bench.scratch .. "/out/run.json"))
   local record = native.from_json(file:read "a")
   record.seconds = ran.seconds
-  return record, ran.output
+  return record
 end
 
 ---Runs `neap run` as a user would, and gives its run.json with its wall time.
@@ -192,7 +189,7 @@ end
 ---@return table
 function Bench:command(arguments, cache, ranks)
   local program = { native.own_path() }
-  local record, output = run_with(self, ranks and launched(program, ranks) or program, arguments, cache)
+  local record, _, output = run_with(self, ranks and launched(program, ranks) or program, arguments, cache)
   return record or errors.fail("%s", output)
 end
 
@@ -200,10 +197,7 @@ end
 ---@param arguments any[]
 ---@return table?
 ---@return string? absence
-function Bench:on_vulkan(arguments)
-  local record, output = run_with(self, { native.own_path() }, arguments, nil, "vulkan")
-  return record, not record and failure(output) or nil
-end
+function Bench:on_vulkan(arguments) return run_with(self, { native.own_path() }, arguments, nil, "vulkan") end
 
 ---The same with the older release of Neap that NEAP_PEER_NEAP names.
 ---@param arguments string[]
@@ -213,12 +207,8 @@ end
 function Bench:older_neap(arguments, cache)
   local program = os.getenv "NEAP_PEER_NEAP"
   if not program or program == "" then return nil, "did not run: NEAP_PEER_NEAP is not set" end
-  local record, output = run_with(self, { program }, arguments, cache)
-  return record, not record and failure(output) or nil
+  return run_with(self, { program }, arguments, cache)
 end
-
----@return string
-function Bench:compiler_version() return self:execute({ compiler(), "--version" }).output:match "[^\n]*" end
 
 ---How long the program takes to load, which its own clock cannot see.
 ---@return number
@@ -248,12 +238,10 @@ function Bench:peer(file, arguments, how)
   local command = { os.getenv "NEAP_PEER_PYTHON" or "python3", path }
   if file:match "%.c$" then
     command = { path:sub(1, -3) }
-    -- Only x86 compilers know the first flag.
-    for _, wide in ipairs { "-mprefer-vector-width=512", "-O3" } do
-      if native.path_kind(command[1]) then break end
-      local line = { how.mpi and "mpicc" or compiler(), wide, path, "-o", command[1], table.unpack(C_FLAGS) }
+    if not native.path_kind(command[1]) then
+      local line = { how.mpi and "mpicc" or os.getenv "NEAP_CC" or "cc", path, "-o", command[1], table.unpack(C_FLAGS) }
       local built = self:execute(table.move(how.flags or {}, 1, #(how.flags or {}), #line + 1, line))
-      if wide == "-O3" and built.status ~= 0 then return nil, "did not build: " .. built.output:match "[^\n]*" end
+      if built.status ~= 0 then return nil, "did not build: " .. built.output:match "[^\n]*" end
     end
     if how.mpi then command = launched(command, self.threads) end
   end

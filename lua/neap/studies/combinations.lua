@@ -51,7 +51,7 @@ end
 ---@return neap.Error?
 local function declared_options(script, chosen, how, measurable)
   local run = context.new(script.name, chosen, how)
-  run.only_options, run.ignores_unknown = true, true
+  run.only_options = true
   local built, problem = errors.try(build.model, script, run)
   local model = built and problem --[[@as neap.Model?]]
   check.merge(measurable, model and Stored.variables_of(model))

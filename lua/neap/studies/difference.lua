@@ -10,16 +10,18 @@ local DECISIVE = 10 -- The factor by which one reading of the values must fit be
 ---The relative L2 difference, over the cells that are solid in neither.
 ---@param a neap.Stored
 ---@param b neap.Stored It is laid on the other's grid.
----@param how { field: string, moments: string[], are_means?: boolean }
+---@param name string Of the field.
+---@param are_means boolean
+---@param moments? string[] At which each is read: both at the asked end by default.
 ---@return number? Nil if they cannot be compared.
-local function relative(a, b, how)
-  local own, other, name = how.moments[1], how.moments[2], how.field
+function difference.between(a, b, name, are_means, moments)
+  local own, other = table.unpack(moments or { "asked", "asked" })
   if not (a:holds(own, name) and b:holds(other, name)) then return nil end
   if #a.cells ~= #b.cells or #a.variables[name] ~= #b.variables[name] then return nil end
   local gap, whole = 0, 0
   for n, variable in ipairs(a.variables[name]) do
     local ours, theirs = a:samples(own, variable).values, b:samples(other, b.variables[name][n])
-    local moved = transfer.onto(theirs, a.cells, how.are_means or false)
+    local moved = transfer.onto(theirs, a.cells, are_means)
     if variable.face_axis ~= theirs.face_axis or #moved ~= #ours then return nil end
     for k, value in ipairs(moved) do
       local square = (ours[k] - value) ^ 2
@@ -31,22 +33,13 @@ local function relative(a, b, how)
   return whole > 0 and math.sqrt(gap / whole) or nil
 end
 
----@param coarse neap.Stored
----@param fine neap.Stored
----@param field string
----@param are_means boolean
----@return number?
-function difference.between(coarse, fine, field, are_means)
-  return relative(coarse, fine, { field = field, moments = { "asked", "asked" }, are_means = are_means })
-end
-
 ---@param run neap.Stored
 ---@param field string
 ---@return boolean
 function difference.evolves(run, field)
   if not run:holds("final", field) then return false end
-  local change = relative(run, run, { field = field, moments = { "start", "final" } })
-  if not change then return relative(run, run, { field = field, moments = { "final", "start" } }) ~= nil end
+  local change = difference.between(run, run, field, false, { "start", "final" })
+  if not change then return difference.between(run, run, field, false, { "final", "start" }) ~= nil end
   return change > NOISE * rounding[run.variables[field][1].precision]
 end
 
@@ -59,8 +52,8 @@ end
 function difference.are_means(coarse, fine, field)
   if table.concat(coarse.cells, " ") == table.concat(fine.cells, " ") then return false end
   for _, moment in ipairs { "start", "asked" } do
-    local as_points = relative(coarse, fine, { field = field, moments = { moment, moment } }) or 0
-    local as_means = relative(coarse, fine, { field = field, moments = { moment, moment }, are_means = true }) or 0
+    local as_points = difference.between(coarse, fine, field, false, { moment, moment }) or 0
+    local as_means = difference.between(coarse, fine, field, true, { moment, moment }) or 0
     local is_flat = math.max(as_points, as_means) < NOISE * rounding[coarse.variables[field][1].precision]
     if not is_flat and DECISIVE * as_means < as_points then return true end
     if not is_flat and DECISIVE * as_points < as_means then return false end

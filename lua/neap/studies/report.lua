@@ -73,11 +73,12 @@ local function add_section(page, number, case)
   table.insert(page, html("<p>To repeat it: <code>%s</code></p></section>", case.command))
 end
 
----@param title string
+---@param name string
 ---@param cases neap.Case[]
 ---@param summary string
 ---@return string
-return function(title, cases, summary)
+return function(name, cases, summary)
+  local title = name:gsub("^%l", string.upper)
   local page = {
     '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
     html("<title>%s</title>", title) .. "<style>\n" .. STYLE .. "</style></head><body>",

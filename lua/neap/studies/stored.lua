@@ -28,10 +28,6 @@ Stored.__index = Stored
 local Sum = kind.new { fields = { sum = fields.scalar, term = fields.scalar }, params = { "weight" } }
 local add = Sum:kernel("interpolate_in_time", function(c) return { sum = c.sum + c.weight * c.term } end)
 
----@param field neap.Field
----@return boolean
-local function has_values(field) return field.deferred ~= false or field.grid.run.runtime:holds(field.handles[1]) end
-
 ---A flow's velocity, then those that are pictured, then the shortest names: a model's scratch has the longer ones.
 ---@param model neap.Model
 ---@return string[]
@@ -79,7 +75,7 @@ local function follow(own, ending)
     if not nodes[seen + 1] or math.abs(nodes[seen + 1] + steps_left) > 1e-6 then return end
     seen = seen + 1
     for name, field in pairs(own) do
-      if seen == 1 and has_values(field) then
+      if seen == 1 and field:has_values() then
         sums[name] = field:like { boundaries = false, precision = field.precision == "f64" and "f64" or run.arithmetic }
       end
       if sums[name] then add { sum = sums[name], term = field, weight = weights[seen] } end
@@ -106,7 +102,7 @@ function Stored.watch(watched, prefix, final)
   }, Stored)
   local own, held = {}, {}
   for _, name in ipairs(self.names) do
-    own[name], held[name] = model.state[name], has_values(model.state[name]) and model.state[name] or nil
+    own[name], held[name] = model.state[name], model.state[name]:has_values() and model.state[name] or nil
   end
   fields_file.write(grid, held, self.files.start)
   local interpolated = follow(own, ending)

@@ -33,9 +33,10 @@ local function print_check(row)
 end
 
 ---@param line neap.CommandLine
----@param spec { command: string, folder: string, what: string, name: string, title: string, full: boolean }
+---@param spec { command: string, folder: string, what: string, name: string }
+---@param full boolean The slow checks are wanted too.
 ---@return integer status
-return function(line, spec)
+return function(line, spec, full)
   local cases, rows, failures, flags = {}, {}, 0, line.flags
   local backend, machine, lacks_plots = flags.backend or "cpu", nil, false
   if flags.page then
@@ -50,7 +51,7 @@ return function(line, spec)
     local case = Case.new {
       name = script.name,
       folder = folder,
-      full = spec.full,
+      full = full,
       is_named = line.words[1] ~= nil,
       on_check = on_check,
       command = command_for(spec.command, script, flags),
@@ -67,10 +68,10 @@ return function(line, spec)
 
   local summary = rows[1] and ("%d of %d checks hold"):format(#rows - failures, #rows) or "All drawn"
   folder:write(spec.name .. ".csv", csv.format_rows({ "case", "quantity", "value", "limit", "passed" }, rows))
-  folder:write("report.html", report(spec.title, cases, ("%s, on the %s back end."):format(summary, backend)))
+  folder:write("report.html", report(spec.name, cases, ("%s, on the %s back end."):format(summary, backend)))
   folder:commit { version = native.version, backend = backend, checks = rows }
   if flags.page then
-    local footer = ("%s, %s --full: %s"):format(machine, spec.full and "with" or "without", summary)
+    local footer = ("%s, %s --full: %s"):format(machine, full and "with" or "without", summary)
     page.write(flags.page, spec.command, backend, case_table(cases), footer)
   end
   if lacks_plots then errors.note("%s", plot.missing) end

@@ -210,6 +210,7 @@ local function begin_inner_run(given)
   return outer
 end
 
+---An option that is a list is swept.
 ---@param wanted any
 ---@param given? table<string, any>
 ---@param how? table
@@ -226,11 +227,4 @@ local function run_or_sweep(wanted, given, how, on_start)
   return runs.execute(wanted, given or {}, settings.resolve(how or {}, outer and outer.settings), nil, on_start)
 end
 
----neap.run, where an option that is a list is swept.
----@param wanted any
----@param given? table<string, any>
----@param how? table
----@return neap.Result|neap.Sweep|nil
-local function from_script(wanted, given, how) return run_or_sweep(wanted, given, how) end
-
-return { run_all = run_all, run_or_sweep = run_or_sweep, from_script = from_script, begin_inner_run = begin_inner_run }
+return { run_all = run_all, run_or_sweep = run_or_sweep, begin_inner_run = begin_inner_run }

@@ -41,7 +41,7 @@ local function unit_in(name, is_time)
   return text:match "%S+/%S+$" -- A unit, though not a known one.
 end
 
----@param sheet neap.Sheet
+---@param sheet neap.TableFile
 ---@param n integer
 ---@param is_time boolean
 ---@return neap.SeriesColumn
@@ -56,7 +56,7 @@ local function column_of(sheet, n, is_time)
 end
 
 ---The column of dates, joined with that of the times of day; or else the one that is named as times are; or the first.
----@param sheet neap.Sheet
+---@param sheet neap.TableFile
 ---@return neap.SeriesColumn
 ---@return table<integer, boolean> is_used
 local function find_time(sheet)
@@ -81,7 +81,7 @@ local function find_time(sheet)
   return column_of(sheet, n, true), { [n] = true }
 end
 
----@param sheet neap.Sheet
+---@param sheet neap.TableFile
 ---@param wanted any
 ---@return integer
 local function find_column(sheet, wanted)

@@ -93,7 +93,7 @@ end
 ---@param sweep neap.WayBack
 ---@param what string
 local function go_back(sweep, what)
-  local is_done, problem = xpcall(sweep.run, errors.catch, sweep)
+  local is_done, problem = errors.try(sweep.run, sweep)
   if is_done then return end
   ---@cast problem neap.Error
   if problem.status == 1 and problem.message:find "non%-finite" then

@@ -3,6 +3,7 @@ local Library = require "neap.running.checkpoint.library"
 local Reach = require "neap.running.checkpoint.reach"
 local bytecode = require "neap.running.checkpoint.bytecode"
 local check = require "neap.check"
+local errors = require "neap.errors"
 local has_effects = require "neap.running.checkpoint.effects"
 local native = require "neap.native"
 local readings = require "neap.running.checkpoint.readings"
@@ -181,7 +182,9 @@ function identity.other_stepping(now, earlier, reach)
     for _, start in ipairs { "", START } do
       local name = start .. node.name
       if now.stepping[name] ~= earlier.stepping[name] and earlier.stepping[name] then
-        return start .. (start == START and ("'%s'"):format(node.value.name) or Reach.label(node))
+        if start == START then return ("%s'%s'"):format(START, node.value.name) end
+        local place = node.kind == "function" and errors.definition(node.value)
+        return place and "the function at " .. errors.place_text(place) or node.name
       end
     end
   end

@@ -1,7 +1,6 @@
 -- Everything that some functions can reach, as named nodes: closures, their locals, tables, fields and parameters.
 -- A node's description is plain data, in which { NAME } stands for another node and {} for nil.
 local bytecode = require "neap.running.checkpoint.bytecode"
-local errors = require "neap.errors"
 local kinds = require "neap.running.checkpoint.kinds"
 local native = require "neap.native"
 local serial = require "neap.running.serial"
@@ -192,14 +191,6 @@ function Reach:changes()
     changes[node.name] = { kind = node.kind, description = node.description }
   end
   return changes, later.list, later.doubt
-end
-
----A node, in words for a user.
----@param node neap.Node
----@return string
-function Reach.label(node)
-  local place = node.kind == "function" and errors.definition(node.value)
-  return place and "the function at " .. errors.place_text(place) or node.name
 end
 
 return Reach

@@ -128,10 +128,7 @@ end
 
 ---@param name string
 ---@param bytes string
-function Folder:write(name, bytes)
-  native.write_file(self.target .. "/" .. name, bytes)
-  self.files[name] = true
-end
+function Folder:write(name, bytes) native.write_file(self:place(name), bytes) end
 
 ---@param number integer
 ---@return string

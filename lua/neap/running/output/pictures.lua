@@ -1,4 +1,5 @@
 -- A run's pictures: a PNG of each at the end, and a GIF of the first.
+local Camera = require "neap.running.output.scene.camera"
 local Painter = require "neap.running.output.painter"
 local Scene = require "neap.running.output.scene"
 local check = require "neap.check"
@@ -161,7 +162,7 @@ end
 ---@return neap.Sheet
 function Pictures:sheet(picture, pixels, any_view)
   if not picture.parts.surface then return slices.sheet(self.grid, picture.cut, pixels) end
-  local camera = self:scene(picture):camera(picture.view, pixels, any_view)
+  local camera = Camera.new(self:scene(picture).volume.box, picture.view, pixels, any_view)
   return { grid = self.grid, width = camera.width, height = camera.height, axes = {}, camera = camera }
 end
 

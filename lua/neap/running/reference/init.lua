@@ -53,11 +53,9 @@ function reference.read(given)
     check.that(spec.exact == nil or type(spec.exact) == "function", "exact", "a function of the cell", spec.exact)
     check.that(spec.value == nil or check.is_finite(spec.value), "value", "a number", spec.value)
     check.keys(spec.at or {}, grids.axis_names, "at")
-    list[n] = { norm = check.choice(spec.norm or spec.exact and "l2" or "max", check.names(norms.names), "norm") }
-    for key, value in pairs(spec) do
-      list[n][key] = key == "table" and type(value) ~= "table" and tables.read(value, { decimal = spec.decimal })
-        or value
-    end
+    local norm = check.choice(spec.norm or spec.exact and "l2" or "max", check.names(norms.names), "norm")
+    local read = spec.table and type(spec.table) ~= "table" and tables.read(spec.table, { decimal = spec.decimal })
+    list[n] = check.merge({}, spec, { norm = norm, table = read or nil })
   end
   return list
 end

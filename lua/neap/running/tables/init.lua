@@ -10,7 +10,7 @@ local table_text = require "neap.running.tables.text"
 local tables = {}
 
 ---A table's file as it was read.
----@class neap.Sheet
+---@class neap.TableFile
 ---@field path string
 ---@field names string[]
 ---@field lists any[][] The columns, in order.
@@ -157,7 +157,9 @@ end
 local function contents(name)
   check.that(type(name) == "string", "a table's path", "a string", name)
   local path, shipped = source.beside_caller(name), native.files["validation/reference/" .. name]
-  if shipped and (native.path_kind(path) ~= "file" or source.is_caller_shipped()) then return shipped, name end
+  local caller = errors.caller()
+  local is_caller_shipped = not caller or native.files[caller.file] and not native.path_kind(caller.file)
+  if shipped and (native.path_kind(path) ~= "file" or is_caller_shipped) then return shipped, name end
   local file <close>, problem = io.open(path, "rb")
   if not file or native.path_kind(path) ~= "file" then errors.refuse("cannot read the table %s", problem or path) end
   local text = file and file:read(MOST_BYTES + 1) or ""
@@ -167,7 +169,7 @@ end
 
 ---@param name string A path, or the name of a shipped table.
 ---@param mark? string The decimal mark.
----@return neap.Sheet
+---@return neap.TableFile
 function tables.read_sheet(name, mark)
   local text, path = contents(name)
   local header, data, under_header = names_and_data(path, text)

@@ -171,11 +171,4 @@ function gradient.run(wanted, given, how, report)
   return runs.execute(wanted, given or {}, resolved, report) or errors.refuse "a gradient is of a model, not of a study"
 end
 
----neap.differentiate
----@param wanted any
----@param given table<string, any>?
----@param how table
----@return neap.Differentiated
-function gradient.from_script(wanted, given, how) return gradient.run(wanted, given, how) end
-
 return gradient

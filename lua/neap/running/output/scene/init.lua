@@ -1,5 +1,4 @@
 -- A 3-D picture: the surface on which a quantity has some level, coloured by another, among the solids.
-local Camera = require "neap.running.output.scene.camera"
 local Volume = require "neap.running.output.scene.volume"
 local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
@@ -100,7 +99,7 @@ function Scene:image(columns, rows)
   local function make(names)
     local made = {}
     for name in names:gmatch "%S+" do
-      made[name] = Volume.scratch(name, name == "normal" and VECTOR or F32, grid)
+      made[name] = fields.scratch(name, name == "normal" and VECTOR or F32, grid)
     end
     return made
   end
@@ -122,12 +121,6 @@ local function by_pixel(field, camera, mask)
     native.sample(runtime, field.handles[1], { 0, 1, 0 }, columns, rows, nil, mask and mask.handles[1])
   return { bytes = bytes, columns = columns, rows = rows, low = low, high = high }
 end
-
----@param view neap.View
----@param pixels integer
----@param any_view? boolean
----@return neap.Camera
-function Scene:camera(view, pixels, any_view) return Camera.new(self.volume.box, view, pixels, any_view) end
 
 ---@param camera neap.Camera
 ---@param rays_across integer Of each pixel.

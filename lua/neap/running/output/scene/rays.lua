@@ -1,6 +1,7 @@
 -- Follows a ray from each point of a picture to where a volume's values first change sign. A ray leaps over blocks that
 -- have no such place, and marches through the others in short steps. `depth` counts those steps.
 local Volume = require "neap.running.output.scene.volume"
+local check = require "neap.check"
 local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
 local kind = require "neap.language.kind"
@@ -175,12 +176,7 @@ end
 ---@param pass any
 ---@param own table Fields and numbers, beside those that all passes have.
 ---@return any
-function Bundle:run(pass, own)
-  for key, value in next, self.call do
-    own[key] = own[key] or value
-  end
-  return pass(own)
-end
+function Bundle:run(pass, own) return pass(check.merge({}, self.call, own)) end
 
 ---Where rays end.
 ---@alias neap.Hits { depth: neap.Field, status: neap.Field, normal: neap.Field, entry: neap.Field? }

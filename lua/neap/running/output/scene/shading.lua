@@ -1,5 +1,6 @@
 -- Lights what the rays have met. A point of the picture is `gain` times the colour of its value, plus `grey`. So the
 -- mean over a pixel's rays smooths every edge, and the colour scale can be chosen later, for all the frames of a film.
+local check = require "neap.check"
 local fields = require "neap.language.field"
 local functions = require "neap.language.functions"
 local kind = require "neap.language.kind"
@@ -157,11 +158,8 @@ end, UNCHECKED)
 function shading.light(image, camera, step_pixels, is_cut_away)
   local surface, solid = image.surface, image.solid
   local pitch = camera.width / surface.depth.grid.cells[1]
-  local call = { depth = surface.depth, status = surface.status, normal = surface.normal }
+  local call = check.merge({}, surface, image.own)
   call.pitch, call.step_length, call.is_cut_away = pitch, step_pixels / pitch, is_cut_away and 1 or 0
-  for name, field in next, image.own do
-    call[name] = field
-  end
   for axis = 1, 3 do
     local half = camera.size[axis] * camera.scale / (2 * pitch)
     call["side_x" .. axis], call["side_y" .. axis] = half * camera.right[axis], half * camera.up[axis]

@@ -112,15 +112,12 @@ local function copier(strides)
   end, UNCHECKED)
 end
 
----A scratch field that no checkpoint holds.
 ---@param name string
----@param field_type neap.FieldType
 ---@param grid neap.Grid
----@param is_mirrored? boolean
 ---@return neap.Field
-function Volume.scratch(name, field_type, grid, is_mirrored)
-  local field = fields.scratch(name, field_type, grid)
-  if is_mirrored then boundary.attach(field, { rest = boundary.neumann(0) }) end
+local function mirrored(name, grid)
+  local field = fields.scratch(name, F32, grid)
+  boundary.attach(field, { rest = boundary.neumann(0) })
   return field
 end
 
@@ -141,9 +138,9 @@ function Volume.new(grid, within)
     box = box,
     region = region,
     spans = vec(counts) / strides,
-    values = Volume.scratch("values", F32, own, true),
-    crossings = { Volume.scratch("count", fields.mask, own), Volume.scratch("count", fields.mask, paired) },
-    clearance = Volume.scratch("clearance", F32, paired:coarsen(), true),
+    values = mirrored("values", own),
+    crossings = { fields.scratch("count", fields.mask, own), fields.scratch("count", fields.mask, paired) },
+    clearance = mirrored("clearance", paired:coarsen()),
     copy = copier(strides),
   }, Volume)
 end
