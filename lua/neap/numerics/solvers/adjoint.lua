@@ -33,15 +33,13 @@ local function is_solid(problem, c) return neap.eq(problem:coefficient(c, "volum
 ---@param b neap.Field
 ---@return neap.LinearSolver
 local function solver_for(problem, b)
-  local copy, name = { names = neap.check.merge({}, problem.names) }, problem.medium and "multigrid" or "fft"
+  local copy, name = neap.check.merge({}, problem), problem.medium and "multigrid" or "fft"
+  copy.names, copy.options = neap.check.merge({}, problem.names), {}
   for _, key in ipairs { "weight", "diagonal", "total", "unit", "unknowns" } do
     copy.names[key] = neap.parameter(0, problem.grid)
   end
-  for key, value in pairs(problem) do
-    copy[key] = copy[key] or value
-  end
   copy.phi, copy.b = problem.phi:like { name = b.name, homogeneous = true }, b
-  copy.medium, copy.datum, copy.options = nil, nil, {}
+  copy.medium, copy.datum, copy.before, copy.after = nil, nil, nil, nil
   copy = Problem.new(copy)
   local method = require("neap.numerics.solvers." .. name)(copy)
   return Solver.new(name, copy, method, { imbalance = function() end }, SPARE)
@@ -104,7 +102,8 @@ return function(solver)
   if tracked.is(neap.total(problem.conductances)) then
     neap.refuse "a gradient cannot follow the size of a grid through a solver"
   end
-  local self = setmetatable({ solver = solver, r = problem:scratch "residual", needs = {} }, Adjoint)
+  local self = setmetatable({ solver = solver, r = problem:scratch "residual" }, Adjoint)
+  self.needs = { problem.names.open, problem.names.volume, problem.names.leak } -- None is there without those before.
   local names = { r = self.r, given_phi = spec.phi, given_b = spec.b or spec.phi }
   self.take_b = problem:kernel("given_b", function(c)
     return { r = problem.mass == 1 and c.given_b or where(is_solid(problem, c), c.given_phi, c.given_b) }
@@ -115,8 +114,5 @@ return function(solver)
       function(c) return { r = c.r - where(is_solid(problem, c), 0, problem:apply(c, "given_phi")) } end,
       names
     )
-  for name, value in pairs(problem.names) do
-    if neap.is_field(value) and name ~= "phi" and name ~= "b" then table.insert(self.needs, value) end
-  end
   return function(weight) self:solve(weight) end
 end

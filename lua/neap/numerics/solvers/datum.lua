@@ -4,15 +4,12 @@
 --   b, so that a short step of diffusion is resolved however small its change.
 local neap = require "neap"
 
-local vec = neap.vec
-
 -- Beyond this a / dx^2 the change is no longer small, and the rounding of a lap b would swamp b's long waves.
 local STIFF = 100
 
 ---@class neap.Datum
 ---@field names table What `value` and `source` read.
 ---@field problem neap.Problem
----@field count integer Of components.
 local Datum = {}
 Datum.__index = Datum
 
@@ -26,7 +23,7 @@ local function mean(total, weight) return total / neap.where(neap.eq(weight, 0),
 function Datum:value(c)
   local function component(n) return mean(c["datum_total" .. n], c["datum_weight" .. n]) end
   if self.problem.phi.shape == "scalar" then return component(1) end
-  return vec(self.count, component)
+  return neap.vec(#self.problem.phi.handles, component)
 end
 
 ---What the boundaries' values add to lap phi is the Laplacian of a field of zeros that has them.
@@ -53,13 +50,11 @@ function Datum:get() return mean(self.names.datum_total1:get(), self.names.datum
 ---@return function
 function Datum:finder()
   local problem, into, is_pinned = self.problem, { total = {}, weight = {} }, {}
-  for n = 1, self.count do
+  for n in ipairs(problem.phi.handles) do
     into.total[n], into.weight[n] = self.names["datum_total" .. n], self.names["datum_weight" .. n]
     is_pinned[n] = problem.mass == 0 or problem.leaks
-    for axis = 1, problem.grid.dim do
-      is_pinned[n] = is_pinned[n]
-        or problem.phi:boundary(axis, -1, n) == "dirichlet"
-        or problem.phi:boundary(axis, 1, n) == "dirichlet"
+    for _, side in ipairs(problem.grid:sides()) do
+      is_pinned[n] = is_pinned[n] or problem.phi:boundary(side.axis, side.outward, n) == "dirichlet"
     end
   end
   return problem:sum("datum", function(c)
@@ -78,12 +73,9 @@ function Datum:outside_obstacles(c, solved)
   return { given_phi = neap.where(neap.eq(self.problem:coefficient(c, "volume"), 0), c.given_phi, solved) }
 end
 
----@param problem neap.Problem On fields of its own.
+---@param problem neap.Problem On fields of its own. It gains `datum`, `before` and `after`.
 ---@param spec table
 ---@param is_homogeneous boolean
----@return neap.Datum
----@return function before To call before each solve, and then after it.
----@return function after
 return function(problem, spec, is_homogeneous)
   local phi, grid, is_helmholtz = spec.phi, problem.grid, problem.mass == 1
   local names = {
@@ -94,7 +86,7 @@ return function(problem, spec, is_homogeneous)
   for n = 1, #phi.handles do
     names["datum_total" .. n], names["datum_weight" .. n] = neap.parameter(0, grid), neap.parameter(0, grid)
   end
-  local self = setmetatable({ names = names, problem = problem, count = #phi.handles }, Datum)
+  local self = setmetatable({ names = names, problem = problem }, Datum)
   local function kernel(name, fn, options) return problem:kernel(name, fn, names, options) end
 
   local find = self:finder()
@@ -122,10 +114,10 @@ return function(problem, spec, is_homogeneous)
     local is_stiff = -problem.names.weight:get() * problem.greatest * neap.max(problem.conductances) > STIFF
     return not is_stiff and from_b or from_datum
   end
-  local function before(is_direct)
+  problem.datum, problem.after = self, function() base().take() end
+  function problem.before(is_direct)
     if start_from_b then start_from_b() end
     if base() == from_datum or not is_direct then find() end -- An iteration's tolerance needs it too.
     base().state()
   end
-  return self, before, function() base().take() end
 end

@@ -1,4 +1,5 @@
 -- Runs an iteration until the true residual is small enough, or says why it cannot be.
+local bind = require "neap.numerics.solvers.bind"
 local neap = require "neap"
 local tracked = require "neap.language.tracked"
 
@@ -22,6 +23,8 @@ local check = neap.check
 ---@field method neap.Iteration
 ---@field spec table
 ---@field passes table<string, any>
+---@field most integer Iterations.
+---@field eps number The rounding of phi's precision.
 ---@field goal? number A root mean square residual that replaces the tolerance. A solve then always iterates.
 ---@field spare number The share of the default tolerance, or of `goal`, that it aims for.
 ---@field expected integer The iterations that an eager method starts with.
@@ -81,7 +84,7 @@ function Solver:solve_and(use, undo)
   end
   if self.problem.medium then self.problem.medium:update() end
   self:begin(1)
-  local is_likely = self.iterations > 0 and not self.passes.after
+  local is_likely = self.iterations > 0 and not self.problem.after
   if is_likely then use() end
   if self:finish(is_likely and undo or nil) or not is_likely then use() end
 end
@@ -95,7 +98,7 @@ function Solver:begin(weight)
   names.unit:set(1)
   names.total:set(0)
   self.iterations, self.history = 0, { iteration = {}, residual = {} }
-  if self.passes.before then self.passes.before(method.solve ~= nil) end
+  if problem.before then problem.before(method.solve ~= nil) end
   if method.solve then
     method.solve()
     self.iterations = 1
@@ -103,7 +106,7 @@ function Solver:begin(weight)
   end
   self:centre()
   if not self:is_eager() then return end
-  self.iterations = math.min(self.expected, self.spec.max_iterations or MOST_ITERATIONS)
+  self.iterations = math.min(self.expected, self.most)
   if method.start then method.start() end
   method.advance(self.iterations, self.goal)
   self:centre()
@@ -122,7 +125,7 @@ end
 ---@param before_change? function
 ---@return boolean has_changed_phi
 function Solver:finish(before_change)
-  local passes, sweeps, method = self.passes, self.spec.sweeps, self.method
+  local sweeps, method = self.spec.sweeps, self.method
   local norms, is_eager = self:measure(), self:is_eager()
   self:record(norms.r, norms.b)
   local first_goal = self.goal and self.iterations == 0 and 0 or norms.goal
@@ -133,7 +136,7 @@ function Solver:finish(before_change)
   local changes_phi = is_zero or sweeps ~= nil and not method.solve or is_short
   if changes_phi and before_change then before_change() end
   if is_zero then
-    passes.clear()
+    self.passes.clear()
   elseif sweeps and not method.solve then
     if method.start then method.start() end
     method.advance(sweeps, norms.size)
@@ -149,15 +152,15 @@ function Solver:finish(before_change)
     self.expected = norms.r > 0 and math.max(1, self.iterations - math.floor(spare)) or 1
   end
   if changes_phi and self.iterations > (method.solve and 1 or 0) then self:centre() end
-  if passes.after then passes.after() end
+  if self.problem.after then self.problem.after() end
   return changes_phi
 end
 
 ---@param norms neap.Norms
 function Solver:converge(norms)
-  local method, most = self.method, self.spec.max_iterations or MOST_ITERATIONS
+  local method, most = self.method, self.most
   local best = { r = norms.r, iterations = self.iterations, last_r = norms.r, last_iterations = self.iterations }
-  local trusted = math.max(norms.goal, neap.rounding[self.problem.phi.precision] * norms.source)
+  local trusted = math.max(norms.goal, self.eps * norms.source)
   while true do
     local count = method.stride or neap.clamp(self.iterations // 16, 2, LONGEST_STRIDE)
     local estimate = method.advance(count, norms.size)
@@ -222,7 +225,7 @@ end
 ---@param best { r: number, iterations: integer, last_r: number, last_iterations: integer }
 ---@return boolean
 function Solver:gives_up(norms, best)
-  local method, done, most = self.method, self.iterations, self.spec.max_iterations or MOST_ITERATIONS
+  local method, done, most = self.method, self.iterations, self.most
   local rate = math.log(best.last_r / norms.r) / (done - best.last_iterations)
   local has_slowed = norms.r > 0.7 * best.last_r
   best.last_r, best.last_iterations = norms.r, done
@@ -256,8 +259,7 @@ function Solver:unmatched(b, unit)
     spec.imbalance(total)
     return 0
   end
-  local noise = 8 * neap.rounding[self.problem.phi.precision]
-  if part > math.max(0.9 * (spec.tolerance or TOLERANCE), noise) * b then
+  if part > math.max(0.9 * (spec.tolerance or TOLERANCE), 8 * self.eps) * b then
     neap.fail(
       "with no Dirichlet side b must sum to zero, as what flows into a sealed box must flow out; but its mean is %.3g, "
         .. "which is %.3g of its size. Subtract the mean, or open a side",
@@ -273,8 +275,7 @@ end
 ---@param whole? number For Helmholtz's equation, that of the user's b less its datum.
 ---@return number
 function Solver:reference_norm(b, whole)
-  local problem, tolerance = self.problem, self.spec.tolerance or TOLERANCE
-  local eps = neap.rounding[problem.phi.precision]
+  local problem, tolerance, eps = self.problem, self.spec.tolerance or TOLERANCE, self.eps
   if whole then
     local of_whole = self.spec.tolerance or math.max(TOLERANCE, 4 * eps)
     return math.min(of_whole * whole, math.sqrt(tolerance) * b) / tolerance
@@ -305,10 +306,10 @@ function Solver:measure()
   if problem.is_singular and problem.names.total:get() ~= sums.total then
     -- The residual leaves out b's mean, which is known only now. It is usually too small to matter.
     problem.names.total:set(sums.total)
-    local part, noise = (unit:get() * sums.total) ^ 2 / unknowns, neap.rounding[problem.phi.precision] ^ 2 * sums.b
+    local part, noise = (unit:get() * sums.total) ^ 2 / unknowns, self.eps ^ 2 * sums.b
     if part > 1e-3 * sums.r + noise then sums = passes.squares() end
   end
-  local b, scale, eps = math.sqrt(sums.b), unit:get(), neap.rounding[problem.phi.precision]
+  local b, scale = math.sqrt(sums.b), unit:get()
   local reference = self:reference_norm(b, sums.whole and math.sqrt(sums.whole))
   local enough = self.goal and scale * self.goal * math.sqrt(unknowns) or (self.spec.tolerance or TOLERANCE) * reference
   return {
@@ -318,7 +319,7 @@ function Solver:measure()
     size = tracked.plain(math.sqrt(sums.r / unknowns) / scale),
     goal = self.spare * enough,
     enough = enough,
-    rounding = 4 * eps * (math.abs(problem.names.diagonal:get()) * math.sqrt(sums.phi) + b),
+    rounding = 4 * self.eps * (math.abs(problem.names.diagonal:get()) * math.sqrt(sums.phi) + b),
   }
 end
 
@@ -344,7 +345,7 @@ local function common_passes(problem, is_direct)
       end
       return sums
     end, datum and datum.names),
-    largest = problem:max("largest_b", function(c) return volume(c) * neap.max(neap.vec(neap.abs(c.b))) end),
+    largest = bind(problem, "max", "largest_b", function(c) return volume(c) * neap.max(neap.vec(neap.abs(c.b))) end),
     clear = problem:kernel("clear", function(c) return { phi = (1 - volume(c)) * c.phi } end),
   }
   if not problem.is_singular then return passes end
@@ -372,6 +373,7 @@ function Solver.new(name, problem, method, spec, spare)
   local passes = common_passes(problem, method.solve ~= nil)
   local self = { name = name, problem = problem, method = method, spec = spec, passes = passes }
   self.expected, self.spare = 1, spare
+  self.most, self.eps = spec.max_iterations or MOST_ITERATIONS, neap.rounding[problem.phi.precision]
   return setmetatable(self, Solver)
 end
 

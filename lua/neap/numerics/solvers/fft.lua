@@ -1,8 +1,6 @@
 -- A direct solve in a box: the Fourier modes that fit its sides are the eigenvectors of the five-point Laplacian.
 local neap = require "neap"
 
-local Weighted = neap.kind { params = { "weight" } }
-
 ---@param problem neap.Problem
 ---@return neap.Iteration
 return function(problem)
@@ -16,7 +14,7 @@ return function(problem)
     local eigenvalue = problem.mass - c.weight * neap.total((2 * neap.sin(k * c.spacing / 2) / c.spacing) ^ 2)
     return neap.where(neap.eq(eigenvalue, 0), 0, 1 / eigenvalue)
   end
-  local state = Weighted:on(problem.grid, { weight = problem.names.weight })
+  local state = neap.state(problem.grid, { weight = problem.names.weight })
   local from_b, correction, measure, correct = { from = problem.b, state = state }, nil, nil, nil
   return {
     stride = 1,

@@ -17,11 +17,9 @@ local RADIUS_STEP = 4 -- Filters of nearly the same width share a kernel.
 local function walk(problem, c, axis, heading, radius)
   local values, index, sign = {}, c.index[axis], 1
   local function fetch(name, along)
-    return neap.fetch(
-      c,
-      name,
-      neap.vec(c.dim, function(d) return ({ [true] = along, [false] = c.index[d] })[d == axis] end)
-    )
+    local at = neap.vec(c.index)
+    at[axis] = along
+    return neap.fetch(c, name, at)
   end
   for n = 1, radius do
     local ahead = index + heading

@@ -20,28 +20,28 @@ for _, name in ipairs { "jacobi", "gauss_seidel", "cg", "multigrid", "fft", "fil
   built_in[name] = function(problem) return require("neap.numerics.solvers." .. name)(problem) end
 end
 
----@param spec table
-local function check_settings(spec)
+---@param given table
+---@return table spec A copy, whose counts are integers.
+local function read_settings(given)
+  check.keys(given, KEYS, "a solver")
+  local spec = check.merge({}, given)
   for _, key in ipairs { "sweeps", "max_iterations", "rank" } do
-    check.that(spec[key] == nil or check.integer(spec[key]) and spec[key] >= 1, key, "a whole number from 1", spec[key])
+    spec[key] = check.integer(given[key])
+    check.that(given[key] == nil or spec[key] and spec[key] >= 1, key, "a whole number from 1", given[key])
   end
   local tolerance, omega = spec.tolerance, spec.omega
   check.that(tolerance == nil or check.is_finite(tolerance) and tolerance > 0, "the tolerance", "positive", tolerance)
   check.that(omega == nil or check.is_finite(omega) and omega > 0 and omega < 2, "omega", "between 0 and 2", omega)
   if spec.sweeps and tolerance then neap.refuse "a solver takes a tolerance or a fixed number of sweeps, not both" end
+  return spec
 end
 
 ---@param given table
 ---@param mass 0|1
 ---@return neap.LinearSolver
 local function new(given, mass)
-  check.keys(given, KEYS, "a solver")
-  check_settings(given)
-  local spec = {}
-  for key, value in pairs(given) do
-    spec[key] = key ~= "tolerance" and key ~= "omega" and check.integer(value) or value
-  end
-  local problem, before, after = setup(spec, mass)
+  local spec = read_settings(given)
+  local problem = setup(spec, mass)
   local wanted = spec.solver or (problem.medium or spec.sweeps) and "multigrid" or "fft"
   local method = neap.plugin(wanted, built_in, "solver")
   check.that(type(method) == "function", "a solver", "a function of the problem", method)
@@ -51,7 +51,6 @@ local function new(given, mass)
   local run = problem.grid.run
   local spare = run.settings.held and not spec.tolerance and SPARE_FOR_GRADIENTS or 1
   local solver = Solver.new(type(wanted) == "string" and wanted or "custom", problem, method, spec, spare)
-  solver.passes.before, solver.passes.after = before, after
   solver.passes.followed = run.tape and adjoint(solver)
   return solver
 end

@@ -9,11 +9,7 @@ local check, vec, where = neap.check, neap.vec, neap.where
 ---@field problem neap.Problem
 ---@field given neap.Field[]
 ---@field seen number How often those had been written.
----@field find_obstacles function?
----@field count_unknowns function?
----@field find_range function?
----@field find_culprit function?
----@field passes function[] They follow once the coefficient is known to be good.
+---@field steps function[] They make the fields again, in order.
 local Medium = {}
 Medium.__index = Medium
 
@@ -71,24 +67,37 @@ local function range_in(names, c)
   return neap.min(used(math.huge)), neap.max(used(0))
 end
 
-function Medium:check_coefficient()
-  local range, problem = self.find_range(), self.problem
-  problem.least, problem.greatest = -range.less_least, range.greatest
-  if problem.least == math.huge then
-    problem.least, problem.greatest = 1, 1 -- All is solid.
+---Gives a function that finds the coefficient's range, and stops the run unless all of that is positive.
+---@param problem neap.Problem
+---@param owner { grid: neap.Grid, names: table }
+---@return function
+local function range_finder(problem, owner)
+  local find_range = bind(owner, "max", "coefficient", function(c)
+    local least, greatest = range_in(owner.names, c)
+    return { less_least = -least, greatest = greatest }
+  end)
+  local find_culprit = bind(owner, "max", "coefficient_cell", function(c)
+    local number = 0
+    for axis = c.dim, 1, -1 do
+      number = number * c.cells[axis] + c.index[axis]
+    end
+    return where(neap.gt(range_in(owner.names, c), 0), -math.huge, -number)
+  end)
+  return function()
+    local range = find_range()
+    problem.least, problem.greatest = -range.less_least, range.greatest
+    if problem.least == math.huge then
+      problem.least, problem.greatest = 1, 1 -- All is solid.
+    end
+    if problem.least > 0 then return end
+    local number, index = math.tointeger(-find_culprit()), {}
+    for axis, count in ipairs(problem.grid.cells) do
+      index[axis], number = number % count, number // count
+    end
+    local message = "a solver's coefficient must be positive, but '%s' is as low as %.6g (first at cell (%s)); "
+      .. "give what does not conduct at all as `solid` or `open`"
+    neap.fail(message, owner.names.coefficient.name, problem.least, table.concat(index, ", "))
   end
-  if problem.least > 0 then return end
-  local number, index = math.tointeger(-self.find_culprit()), {}
-  for axis, count in ipairs(problem.grid.cells) do
-    index[axis], number = number % count, number // count
-  end
-  neap.fail(
-    "a solver's coefficient must be positive, but '%s' is as low as %.6g (first at cell (%s)); "
-      .. "give what does not conduct at all as `solid` or `open`",
-    self.given[#self.given].name,
-    problem.least,
-    table.concat(index, ", ")
-  )
 end
 
 ---Takes in whatever has been written since the last call.
@@ -98,16 +107,10 @@ function Medium:update()
     writes = writes + (field.was_deferred and math.huge or field.edits)
   end
   if writes == self.seen and writes < math.huge then return end
-  local problem = self.problem
-  if self.find_obstacles then
-    self.find_obstacles()
-    problem.names.unknowns:set(math.max(1, self.count_unknowns()))
+  for _, step in ipairs(self.steps) do
+    step()
   end
-  if self.find_range then self:check_coefficient() end
-  for _, pass in ipairs(self.passes) do
-    pass()
-  end
-  self.seen, problem.revision = writes, problem.revision + 1
+  self.seen, self.problem.revision = writes, self.problem.revision + 1
 end
 
 ---@param spec table
@@ -152,26 +155,15 @@ end
 
 ---@param self neap.Medium
 ---@param names table
-local function add_passes(self, names)
-  local owner = { grid = self.problem.grid, names = names }
-  local function add(name, fn) table.insert(self.passes, bind(owner, "kernel", name, fn)) end
+local function add_steps(self, names)
+  local problem, owner = self.problem, { grid = self.problem.grid, names = names }
+  local function add(name, fn) table.insert(self.steps, bind(owner, "kernel", name, fn)) end
   if names.opening then
-    self.find_obstacles = bind(owner, "kernel", "obstacles", names.solid and from_mask or from_faces)
-    self.count_unknowns = bind(owner, "sum", "unknowns", function(c) return c.volume end)
+    add("obstacles", names.solid and from_mask or from_faces)
+    local count = bind(owner, "sum", "unknowns", function(c) return c.volume end)
+    table.insert(self.steps, function() problem.names.unknowns:set(math.max(1, count())) end)
   end
-  if names.coefficient then
-    self.find_range = bind(owner, "max", "coefficient", function(c)
-      local least, greatest = range_in(names, c)
-      return { less_least = -least, greatest = greatest }
-    end)
-    self.find_culprit = bind(owner, "max", "coefficient_cell", function(c)
-      local number = 0
-      for axis = c.dim, 1, -1 do
-        number = number * c.cells[axis] + c.index[axis]
-      end
-      return where(neap.gt(range_in(names, c), 0), -math.huge, -number)
-    end)
-  end
+  if names.coefficient then table.insert(self.steps, range_finder(problem, owner)) end
   if names.in_fluid then
     add("coefficient_in_fluid", function(c) return { in_fluid = (names.volume and c.volume or 1) * c.coefficient } end)
   end
@@ -197,9 +189,9 @@ return function(problem, spec)
   check_fields(spec)
   if not (problem.has_obstacles or problem.has_coefficient) then return nil end
   local names = make_names(spec)
-  local self = setmetatable({ problem = problem, given = { spec.solid or spec.open }, seen = -1, passes = {} }, Medium)
+  local self = setmetatable({ problem = problem, given = { spec.solid or spec.open }, seen = -1, steps = {} }, Medium)
   self.given[#self.given + 1] = spec.coefficient
-  add_passes(self, names)
+  add_steps(self, names)
   problem.names.open, problem.names.volume, problem.names.leak = names.open or names.opening, names.volume, names.leak
   return self
 end

@@ -14,6 +14,8 @@ local where, eq = neap.where, neap.eq
 ---@field mass 0|1
 ---@field is_singular boolean A constant can be added to phi.
 ---@field datum? neap.Datum Where phi is not the user's own field.
+---@field before? fun(is_direct: boolean) Fills phi and b from the user's fields,
+---@field after? function and gives the solution back.
 ---@field has_obstacles boolean
 ---@field leaks boolean phi is zero on obstacles, and not insulated.
 ---@field has_coefficient boolean
@@ -60,11 +62,6 @@ function Problem:kernel(name, fn, extra, options) return bind(self, "kernel", na
 ---@param extra? table It may hold `into`.
 ---@return function
 function Problem:sum(name, fn, extra) return bind(self, "sum", name, fn, extra) end
-
----@param name string
----@param fn fun(c: neap.Cell): any
----@return function
-function Problem:max(name, fn) return bind(self, "max", name, fn) end
 
 ---A coefficient where c is, or its value where it is not a field.
 ---@param c neap.Cell

@@ -11,15 +11,15 @@ local check = neap.check
 ---@return boolean has_dirichlet
 local function survey_sides(phi)
   local is_homogeneous, has_dirichlet = true, false
-  for n = 0, 2 * phi.grid.dim * #phi.handles - 1 do
-    local kind, is_zero = phi:boundary(n // 2 % phi.grid.dim + 1, n % 2 * 2 - 1, n // (2 * phi.grid.dim) + 1)
-    if not check.find({ "periodic", "dirichlet", "neumann" }, kind) then
-      neap.refuse(
-        "a solver needs each side of '%s' periodic, or a Dirichlet or Neumann value that does not read it",
-        phi.name
-      )
+  for _, side in ipairs(phi.grid:sides()) do
+    for component in ipairs(phi.handles) do
+      local kind, is_zero = phi:boundary(side.axis, side.outward, component)
+      if kind ~= "dirichlet" and kind ~= "neumann" then
+        local wanted = "periodic, or a Dirichlet or Neumann value that does not read it"
+        neap.refuse("a solver needs each side of '%s' %s", phi.name, wanted)
+      end
+      is_homogeneous, has_dirichlet = is_homogeneous and is_zero, has_dirichlet or kind == "dirichlet"
     end
-    is_homogeneous, has_dirichlet = is_homogeneous and is_zero, has_dirichlet or kind == "dirichlet"
   end
   return is_homogeneous, has_dirichlet
 end
@@ -45,8 +45,6 @@ end
 ---@param spec table
 ---@param mass 0|1
 ---@return neap.Problem
----@return function? before To call before each solve, and then after it.
----@return function? after
 return function(spec, mass)
   check_fields(spec, mass)
   local phi, grid = spec.phi, spec.phi.grid
@@ -75,11 +73,10 @@ return function(spec, mass)
     options = { sweeps = spec.sweeps, rank = spec.rank, omega = spec.omega },
   }
   problem.medium = medium(problem, spec)
-  if keeps_b then return problem end
-  if keeps_phi then
-    return problem, problem:kernel("take_b", function(c) return { b = c.given_b } end, { given_b = spec.b })
+  if not keeps_phi then
+    take_out_datum(problem, spec, is_homogeneous)
+  elseif not keeps_b then
+    problem.before = problem:kernel("take_b", function(c) return { b = c.given_b } end, { given_b = spec.b })
   end
-  local before, after
-  problem.datum, before, after = take_out_datum(problem, spec, is_homogeneous)
-  return problem, before, after
+  return problem
 end

@@ -17,7 +17,7 @@ local DRIFT = 3 -- The coarse levels are kept while no link has changed by more 
 ---@return neap.Level
 ---@return function? assemble Gives it the problem's obstacles and coefficient.
 local function finest_level(problem, component, scales, kernels, precision)
-  local grid, given, shared = problem.grid, problem.names, { diffusion = scales.diffusion, mass = scales.mass }
+  local grid, given, shared = problem.grid, problem.names, neap.check.merge({}, scales)
   for axis = 1, grid.dim do
     shared["low" .. axis] = 1 - neap.vec(problem:reflection(axis, -1))[component]
     shared["high" .. axis] = 1 - neap.vec(problem:reflection(axis, 1))[component]
@@ -63,9 +63,10 @@ end
 
 ---@class neap.Hierarchy
 ---@field precision string
----@field finest neap.Stage[] For each component, as are the rest.
+---@field finest neap.Stage[] For each component, as are the assemblers.
 ---@field assemblers function[]
----@field meters { keep: function, drift: function }[]
+---@field keep? function With `drift`, for Poisson's equation with a coefficient.
+---@field drift? fun(): number
 ---@field cg neap.FlexibleCg
 
 ---@param problem neap.Problem
@@ -73,14 +74,13 @@ end
 ---@param precision string
 ---@return neap.Hierarchy
 return function(problem, scales, precision)
-  local self, levels, kernels = { precision = precision, finest = {}, assemblers = {}, meters = {} }, {}, {}
+  local self, levels, kernels = { precision = precision, finest = {}, assemblers = {} }, {}, {}
   for n = 1, #problem.phi.handles do
     levels[n], self.assemblers[n] = finest_level(problem, n, scales, kernels, precision)
     self.finest[n] = cycle.stages(levels[n], problem.has_coefficient and interpolation or aggregation)
-    if problem.has_coefficient and problem.mass == 0 then
-      local keep, drift = drift_meter(levels[n])
-      self.meters[n] = { keep = keep, drift = drift }
-    end
+  end
+  if problem.has_coefficient and problem.mass == 0 then
+    self.keep, self.drift = drift_meter(levels[1])
   end
   self.cg = flexible_cg(problem, levels)
   return self

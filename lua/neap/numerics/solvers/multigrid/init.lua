@@ -28,9 +28,7 @@ return function(problem)
   ---@cast levels neap.Hierarchy
   local function coarsen()
     operator.coarsened = operator.number
-    for _, meter in ipairs(levels.meters) do
-      meter.keep()
-    end
+    if levels.keep then levels.keep() end
   end
   local prepare = problem:per_weight(function(weight)
     local is_new = not levels or levels.precision == "f32" and precision_for(problem) ~= "f32"
@@ -42,11 +40,7 @@ return function(problem)
     for _, assemble in ipairs(levels.assemblers) do
       assemble()
     end
-    local has_drifted = is_new or not levels.meters[1]
-    for _, meter in ipairs(levels.meters) do
-      has_drifted = has_drifted or meter.drift() > 0
-    end
-    if has_drifted then coarsen() end
+    if is_new or not levels.drift or levels.drift() > 0 then coarsen() end
   end)
   return {
     stride = 1,
