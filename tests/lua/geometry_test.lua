@@ -68,6 +68,14 @@ t.test("a body wraps round periodic edges, but a block with a duct does not fill
   t.equal(neap.geometry(neap.grid(grid), duct).solid:values(), solid)
 end)
 
+t.test("false stands for no obstacles, and a line takes no shapes", function()
+  local grid = neap.grid { cells = { 4, 4 } }
+  local geometry, state = neap.geometry(grid, false), neap.state(grid, { u = neap.scalar })
+  t.equal(state:sum("open", function(c) return neap.where(geometry:is_solid(c), 0, 1) end)(state), 16)
+  local disc = shapes.circle { centre = { 1, 1 }, radius = 1 }
+  t.fails(2, function() neap.geometry(neap.grid { cells = { 4 } }, disc) end, "a shape needs a 2-D or 3-D grid")
+end)
+
 t.test("a body that is replaced leaves the geometry as if it had been built so", function()
   local grid, diagonals = neap.grid { cells = { 30, 14 } }, { vec(1, 1), vec(-1, 1) }
   local function plate(x) return shapes.box({ centre = { 0, 0 }, size = { 0.1, 6 } }):turn(9 * x):move { x, 7 } end

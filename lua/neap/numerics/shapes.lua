@@ -83,31 +83,23 @@ function shapes.custom(level)
 end
 
 ---@param path string
----@param area? fun(grid: neap.Grid): number[]
 ---@return neap.Shape
-local function from_file(path, area)
-  check.that(type(path) == "string", "a shape's path", "a string", path)
-  return leaf(forms.mesh(path, area))
-end
-
----@param path string
----@return neap.Shape
-function shapes.stl(path) return from_file(path) end
+function shapes.stl(path) return leaf(forms.mesh(path)) end
 
 ---Dark pixels are solid.
 ---@param path string
 ---@param area? { from: number[], to: number[] } The corners of what the picture covers; the whole grid by default.
 ---@return neap.Shape
 function shapes.png(path, area)
-  check.keys(area or {}, { "from", "to" }, "a picture's area")
-  for key, corner in pairs(area or {}) do
+  area = area or {}
+  check.keys(area, { "from", "to" }, "a picture's area")
+  for key, corner in pairs(area) do
     point(corner, key, 0)
   end
-  return from_file(path, function(grid)
-    local from = point(area and area.from or grid.origin, "from", 0)
-    local to = point(area and area.to or vec(grid.origin) + grid.size, "to", 0)
+  return leaf(forms.mesh(path, function(grid)
+    local from, to = point(area.from or grid.origin, "from", 0), point(area.to or vec(grid.origin) + grid.size, "to", 0)
     return { from.x, from.y, to.x, to.y }
-  end)
+  end))
 end
 
 ---@param operation string
@@ -194,12 +186,7 @@ end
 ---@param grid neap.Grid
 ---@return neap.Value low
 ---@return neap.Value high
-function methods:bounds(grid)
-  local sampler = Sampler.new(grid, neap.arithmetic(), 0)
-  local low, high = sampler:bounds(self.solid)
-  sampler:release()
-  return low, high
-end
+function methods:bounds(grid) return Sampler.new(grid, neap.arithmetic(), 0):bounds(self.solid) end
 
 ---The signed distance on a small grid of its own, to be carried through another. Thin parts grow to a cell's diagonal.
 ---@param grid neap.Grid

@@ -89,6 +89,7 @@ end
 ---@param area? fun(grid: neap.Grid): number[] For a picture.
 ---@return neap.Form
 function forms.mesh(path, area)
+  neap.check.that(type(path) == "string", "a shape's path", "a string", path)
   local form = {}
   local function read(sampler)
     sampler.files[form] = sampler.files[form] or { native.read_mesh(path, area and area(sampler.grid)) }

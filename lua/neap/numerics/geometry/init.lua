@@ -249,9 +249,10 @@ local function margin(grid)
 end
 
 ---@param self neap.Geometry
----@param solid neap.Field
+---@param solid? neap.Field
 local function make_fields(self, solid)
   local stored, mirror = { precision = neap.arithmetic() }, neap.neumann(0)
+  solid = solid or neap.state(self.grid, { solid = { type = neap.mask, rest = mirror } }).solid
   local state = neap.state(self.grid, {
     distance = { type = neap.scalar(stored), rest = mirror },
     nearest = { type = neap.mask, rest = mirror },
@@ -269,11 +270,11 @@ end
 ---@return neap.Geometry
 return function(grid, shapes, solid)
   local self = setmetatable({ grid = grid, bodies = {}, names = {}, builders = {}, shares_solid = false }, Geometry)
-  self.has_bodies = shapes ~= nil
+  self.has_bodies = shapes and true or false
   self.distance, self.solid, self.nearest, self.open, self.reach = false, false, false, false, false
   if not shapes then return self end
   self.sampler = Sampler.new(grid, neap.arithmetic(), margin(grid))
-  make_fields(self, solid or neap.state(grid, { solid = { type = neap.mask, rest = neap.neumann(0) } }).solid)
+  make_fields(self, solid)
   for name, shape in pairs(neap.shapes.is(shapes) and { shapes } or shapes) do
     if #self.bodies == MOST_BODIES then
       neap.refuse("a flow has at most %d obstacles; join them with neap.shapes.union", MOST_BODIES)

@@ -38,6 +38,7 @@ end)
 ---@param margin number
 ---@return neap.Sampler
 function Sampler.new(grid, precision, margin)
+  if grid.dim == 1 then neap.refuse "a shape needs a 2-D or 3-D grid" end
   local spacing = vec(grid.spacing[1], grid.spacing[2], grid.spacing[3] or grid.spacing[1])
   return setmetatable(
     { grid = grid, precision = precision, spacing = spacing, margin = margin, fields = {}, files = {} },
