@@ -61,12 +61,18 @@ local function wave_vector(c, bases)
   end)
 end
 
+---@param vector neap.Value
+---@param bits integer The axes to mirror it along.
+---@return neap.Value
+local function mirrored(vector, bits)
+  return symbol.vector(#vector, function(axis) return (1 - 2 * (bits >> (axis - 1) & 1)) * vector[axis] end)
+end
+
 ---@param a neap.Value
 ---@param b neap.Value
 ---@return boolean
 local function is_same(a, b)
-  if symbol.is_symbol(a) ~= symbol.is_symbol(b) then return false end
-  if symbol.is_symbol(a) then return a.id == b.id end
+  if symbol.is_symbol(a) and symbol.is_symbol(b) then return a.id == b.id end
   return rawequal(a, b)
 end
 
@@ -133,15 +139,12 @@ function Spectral:add_terms(trace, c, results, pair)
   for odd = 0, (1 << c.dim) - 1 do
     local count = (odd & 1) + (odd >> 1 & 1) + (odd >> 2)
     local factor = parts[count % 2 + 1][odd]
-    for axis = 1, is_same(factor, 0) and 0 or c.dim do
-      if
-        bases[axis] ~= self.bases.from[pair.from][axis]
-        or odd >> (axis - 1) & 1 == 1 and bases[axis] ~= "periodic"
-      then
-        errors.refuse("between walls the function must be even in k, and mix only fields with the same boundaries")
-      end
-    end
     if not is_same(factor, 0) then
+      for axis, basis in ipairs(bases) do
+        if basis ~= self.bases.from[pair.from][axis] or odd >> (axis - 1) & 1 == 1 and basis ~= "periodic" then
+          errors.refuse "between walls the function must be even in k, and mix only fields with the same boundaries"
+        end
+      end
       table.insert(self.terms, { to = pair.to, from = pair.from, odd = odd })
       local output = { name = "factor", field = "factor", component = #self.terms }
       trace:output(output, self.target.precision, (count % 3 == 0 and 1 or -1) * factor)
@@ -159,8 +162,7 @@ function Spectral:recipe(fn, vocabulary)
     for to, bases in ipairs(self.bases.to) do
       local k, results = wave_vector(c, bases), {}
       for bits = 0, (1 << c.dim) - 1 do
-        results[bits] =
-          { fn(symbol.vector(c.dim, function(d) return (1 - 2 * (bits >> (d - 1) & 1)) * k[d] end), c) }
+        results[bits] = { fn(mirrored(k, bits), c) }
       end
       for from in ipairs(self.bases.from) do
         self:add_terms(trace, c, results, { to = to, from = from, odd = 0 })
@@ -189,10 +191,7 @@ function Spectral:multiply(c)
   local sums = symbol.vector(#self.target.handles, function() return 0 end)
   for n, term in ipairs(self.terms) do
     local amplitude = c.amplitude
-    if term.odd > 0 then
-      local signs = symbol.vector(c.dim, function(axis) return 1 - 2 * (term.odd >> (axis - 1) & 1) end)
-      amplitude = lookup.fetch(c, "amplitude", signs * c.index)
-    end
+    if term.odd > 0 then amplitude = lookup.fetch(c, "amplitude", mirrored(c.index, term.odd)) end
     sums[term.to] = sums[term.to] + c.factor[n] * functions.vec(amplitude)[term.from]
   end
   if self.target.shape == "scalar" then return { result = sums[1] } end
@@ -293,11 +292,12 @@ end
 ---@param fn fun(k: neap.Value, c: neap.Cell): neap.Value, neap.Value?
 ---@param options? { from?: neap.Field, state?: neap.State }
 function spectral.multiply(target, fn, options)
-  if options ~= nil then check.keys(options, { "from", "state" }, "neap.spectral") end
-  local source, scope = options and options.from or target, options and state.scope_of(options.state)
+  if options == nil then options = {} end
+  check.keys(options, { "from", "state" }, "neap.spectral")
+  local source, scope = options.from or target, state.scope_of(options.state)
   check.that(fields.is(target) and fields.is(source), "neap.spectral's first argument, and `from`,", "a field", target)
   check.that(type(fn) == "function", "neap.spectral's second argument", "a function of the wave vector", fn)
-  if options and options.state then check.that(scope, "state", "a state", options.state) end
+  check.that(scope or not options.state, "state", "a state", options.state)
   local purpose = ("spectral %p %p"):format(source, scope)
   recall(target.prepared, fn, purpose, function() return prepare(target, source, fn, scope, purpose) end)()
 end

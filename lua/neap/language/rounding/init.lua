@@ -71,15 +71,12 @@ end
 ---@param name string
 ---@return boolean
 local function streams(trace, name)
-  local directions, count = {}, 0
+  local directions = {}
   for n, input in ipairs(trace.inputs) do
     local read = input.field == name and trace.builder:describe_input(n - 1)
-    local direction = read and table.concat(functions.vec(read.low) + read.high, " ")
-    if direction and not directions[direction] then
-      directions[direction], count = true, count + 1
-    end
+    if read then directions[table.concat(functions.vec(read.low) + read.high, " ")] = true end
   end
-  return count >= 2 * trace.grid.dim
+  return #check.names(directions) >= 2 * trace.grid.dim
 end
 
 ---An output changes its own field if it reads that. If not, it may change any like field that it later flows back to.

@@ -29,6 +29,7 @@ local COARSEST_POSITION = 1e-3 -- Of a cell.
 ---@field now integer Which of the carrier's copies is the newer.
 ---@field fluid_rate number The most cells that it crosses in unit time.
 ---@field kernels table<string, any>
+---@field check_places function
 ---@field knows_obstacles boolean It has been told of some, or that there are none.
 ---@field place neap.Place?
 ---@field after_move? neap.Stencil
@@ -49,7 +50,7 @@ end
 
 ---Takes up positions that something else has written.
 function Mover:settle()
-  placing.check(self.work, self.rules, self.kernels)
+  self.check_places()
   self.kernels.settle(self.work, with_carrier(self))
   self.edits = self.set.position.edits
 end
@@ -169,7 +170,7 @@ return function(on, spec)
   local domain = Domain.new(grid, spec, hidden)
   local rules = read_rules(spec, grid.dim, hidden)
   rules.domain, rules.walls = domain, Walls.new(domain, spec.obstacles, spec.exits, hidden)
-  local self = setmetatable({ rules = rules, now = 1, fluid_rate = 0, place = errors.caller() }, Mover)
+  local self = setmetatable({ rules = rules, kernels = {}, now = 1, fluid_rate = 0, place = errors.caller() }, Mover)
   self.knows_obstacles = spec.obstacles ~= nil
   self.carrier = carrier(state, spec.velocity or "u", rules.walls ~= false)
   hidden.particle_carrier, hidden.particle_old_carrier = table.unpack(self.carrier.copies)
@@ -179,8 +180,8 @@ return function(on, spec)
   if placing.is_scattered(spec) then placing.scatter(state, points, spec.region, rules, hidden) end
   self.set = neap.state(points, own_fields(spec, stored))
   self.set._scope.mover, self.work = self, neap.state(self.set, hidden)
-  self.kernels = placing.kernels(self.work, rules)
-  placing.check(self.work, rules, self.kernels)
+  self.check_places = placing.checker(self.work, rules)
+  self.check_places()
   define_kernels(self, spec)
   table.insert(grid.run.movers, self)
   return self.set

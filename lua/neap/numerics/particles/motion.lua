@@ -113,9 +113,9 @@ local function arrive(rules, c, predicted, correct, is_between)
   if walls then
     -- All of this lies under one condition, so particles in the open skip it.
     local within = domain:clamp(c, predicted)
-    local is_near, round = walls:is_near(c, within), walls:surroundings(c, within)
-    u = walls:velocity(round, function(index) return fluid(neap.fetch, index) end)
-    for name, value in pairs(stored(rules, c, walls:confine(c, domain:confine(c, correct(u)), round), u)) do
+    local is_near, seen = walls:is_near(c, within), walls:surroundings(c, within)
+    u = walls:velocity(seen, function(index) return fluid(neap.fetch, index) end)
+    for name, value in pairs(stored(rules, c, walls:confine(c, domain:confine(c, correct(u)), seen.home), u)) do
       new[name] = where(is_near, value, new[name])
     end
   end

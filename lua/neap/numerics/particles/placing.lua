@@ -58,31 +58,27 @@ end
 
 ---@param state neap.State
 ---@param region any
----@return table<string, neap.Field> fields That the condition reads.
+---@return neap.State state With any field that the condition reads.
 ---@return fun(c: neap.Cell): neap.Value
 local function as_condition(state, region)
-  if region == nil or type(region) == "function" then
-    return {}, region or function() return true end
-  end
+  if region == nil or type(region) == "function" then return state, region or function() return true end end
   check.that(neap.shapes.is(region), "region", "a shape, or a condition on the cell", region)
   local distance = { type = neap.scalar { precision = neap.arithmetic() }, rest = neap.neumann(0) }
-  local field = neap.state(state.grid, { region_distance = distance }).region_distance
-  region:fill(field)
-  return { region_distance = field }, function(c) return lt(c.region_distance, 0) end
+  state = neap.state(state, { region_distance = distance })
+  region:fill(state.region_distance)
+  return state, function(c) return lt(c.region_distance, 0) end
 end
 
 ---The cells that may hold a part of the region: those whose centres are in it, and their neighbours.
 ---@alias neap.RegionCells { mask: neap.Field, in_rows: number[], count: number }
 
 ---@param state neap.State
----@param fields table<string, neap.Field>
 ---@param holds fun(c: neap.Cell): neap.Value
 ---@return neap.RegionCells
-local function cells_round(state, fields, holds)
+local function cells_round(state, holds)
   local marks = neap.state(state, { region_mask = { type = neap.mask, rest = neap.neumann(0) } })
-  local marked = next(fields) and neap.state(marks, fields) or marks
   local function is_marked(c) return c.region_mask end
-  marked:kernel("region", function(c) return { region_mask = where(holds(c), 1, 0) } end)(marked)
+  marks:kernel("region", function(c) return { region_mask = where(holds(c), 1, 0) } end)(marks)
   marks:kernel("widen", function(c) return { region_mask = Walls.greatest_round(c, c.dim, is_marked) } end)(marks)
   local count = marks:sum("region_cells", is_marked)(marks)
   if count == 0 then neap.refuse "the particles' region holds no cell's centre" end
@@ -161,16 +157,14 @@ end
 ---@param rules neap.ParticleRules
 ---@param hidden table<string, any> The names that the rules read.
 function placing.scatter(state, points, region, rules, hidden)
-  local fields, holds = as_condition(state, region)
-  local cells, random, walls = cells_round(state, fields, holds), generator(), rules.walls
+  local on, holds = as_condition(state, region)
+  local cells, random, walls = cells_round(on, holds), generator(), rules.walls
   local own = { region_fits = neap.mask }
-  for _, names in ipairs { fields, hidden } do
-    for name, value in pairs(names) do
-      own[name] = (type(value) == "number" or neap.is_field(value)) and value or nil
-    end
+  for name, value in pairs(hidden) do
+    own[name] = (type(value) == "number" or neap.is_field(value)) and value or nil
   end
   local size, stored = math.min(#points, BATCH), neap.vector { precision = points.position.precision }
-  local trial = neap.state(neap.points(state, placing.places(state, { count = size }), { position = stored }), own)
+  local trial = neap.state(neap.points(on, placing.places(on, { count = size }), { position = stored }), own)
   local test = trial:kernel("fits", function(c)
     return { region_fits = where(neap.all(holds(c), not walls or walls:is_clear(c)), 1, 0) }
   end)
@@ -195,41 +189,34 @@ function placing.scatter(state, points, region, rules, hidden)
   trial.position:discard()
   trial.region_fits:discard()
   cells.mask:discard()
-  if fields.region_distance then fields.region_distance:discard() end
+  if on ~= state then on.region_distance:discard() end
 end
 
 ---@param work neap.State
 ---@param rules neap.ParticleRules
----@return table<string, any>
-function placing.kernels(work, rules)
+---@return function # Gives each particle its home, unless one lies where it cannot.
+function placing.checker(work, rules)
   local walls = rules.walls
-  return {
-    find_homes = walls and work:kernel("find_homes", function(c)
-      return { particle_home = where(lt(0, c.has_left), c.particle_home, (walls:find_home(c, c.particle_home))) }
-    end, { check_rounding = false }),
-    first_stray = work:min("stray_particle", function(c)
-      local function first(is_stray) return where(neap.all(is_stray, neap.eq(c.has_left, 0)), c.index, math.huge) end
-      return {
-        outside = first(rules.domain:is_outside(c)),
-        buried = walls and first(lt(SKIN, walls:depth(c, c.particle_home))) or nil,
-      }
-    end),
-  }
-end
-
----Gives each particle its home, unless one lies where it cannot.
----@param work neap.State
----@param rules neap.ParticleRules
----@param kernels table<string, any>
-function placing.check(work, rules, kernels)
-  if rules.walls then kernels.find_homes(work) end
-  local first = kernels.first_stray(work)
-  local index = math.min(first.outside, first.buried or math.huge)
-  if index == math.huge then return end
-  local place = table.concat(vec(work.grid.dim, function(axis) return work.position:at(index)[axis] end), ", ")
-  local fault = index == first.outside and "outside the domain" or "inside an obstacle"
-  if work.step == 0 then neap.refuse("particle %d, at (%s), lies %s", index + 1, place, fault) end
-  neap.fail("step %d: particle %d has been put at (%s), %s", work.step, index + 1, place, fault)
+  local find_homes = walls and work:kernel("find_homes", function(c)
+    return { particle_home = where(lt(0, c.has_left), c.particle_home, (walls:find_home(c, c.particle_home))) }
+  end, { check_rounding = false })
+  local first_stray = work:min("stray_particle", function(c)
+    local function first(is_stray) return where(neap.all(is_stray, neap.eq(c.has_left, 0)), c.index, math.huge) end
+    return {
+      outside = first(rules.domain:is_outside(c)),
+      buried = walls and first(lt(SKIN, walls:depth(c, c.particle_home))) or nil,
+    }
+  end)
+  return function()
+    if find_homes then find_homes(work) end
+    local first = first_stray(work)
+    local index = math.min(first.outside, first.buried or math.huge)
+    if index == math.huge then return end
+    local place = table.concat(work.position:at(index), ", ")
+    local fault = index == first.outside and "outside the domain" or "inside an obstacle"
+    if work.step == 0 then neap.refuse("particle %d, at (%s), lies %s", index + 1, place, fault) end
+    neap.fail("step %d: particle %d has been put at (%s), %s", work.step, index + 1, place, fault)
+  end
 end
 
 return placing

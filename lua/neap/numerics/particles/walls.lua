@@ -112,10 +112,10 @@ end
 ---@param c neap.Cell
 ---@param home neap.Value
 ---@param place neap.Value
----@return table # Its `links`; the `distance`; that `in_the_open`, as if cut links were level; the `gradient`.
+---@return table # `home`; its `links`; the `distance`; that `in_the_open`, as if cut links were level; the `gradient`.
 function Walls:look(c, home, place)
   local here = self.has_surface and neap.max(neap.fetch(c, "particle_distance", home), TINY * neap.min(c.spacing)) or 0
-  local seen, gradient = { links = {}, distance = here, in_the_open = here }, {}
+  local seen, gradient = { home = home, links = {}, distance = here, in_the_open = here }, {}
   for axis = 1, c.dim do
     local link = self:link(c, home, place, axis)
     seen.links[axis] = link
@@ -171,15 +171,13 @@ function Walls:is_near(c, position)
   return lt(0, neap.fetch(c, "particle_near", c.particle_home) + there)
 end
 
----@alias neap.Surroundings { home: neap.Value, seen: table }
-
+---What `look` gives, from the home that the particle would have at a position.
 ---@param c neap.Cell On a particle.
 ---@param position neap.Value About a cell from it at most.
----@return neap.Surroundings
+---@return table
 function Walls:surroundings(c, position)
   local place = Domain.in_cells(c, position)
-  local home = self:walk(c, c.particle_home, place)
-  return { home = home, seen = self:look(c, home, place) }
+  return self:look(c, self:walk(c, c.particle_home, place), place)
 end
 
 ---@param gradient neap.Value
@@ -187,11 +185,11 @@ end
 local function normal_of(gradient) return gradient / neap.max(neap.norm(gradient), TINY) end
 
 ---The fluid's velocity beside a wall. Toward a surface it falls as the distance, and its normal part as the square.
----@param round neap.Surroundings
+---@param seen table From `surroundings`.
 ---@param fetch fun(index: neap.Value): neap.Value
 ---@return neap.Value
-function Walls:velocity(round, fetch)
-  local seen, here = round.seen, fetch(round.home)
+function Walls:velocity(seen, fetch)
+  local here = fetch(seen.home)
   local u = here
   for _, link in ipairs(seen.links) do
     u = u + where(link.is_cut, 0, neap.min(link.length, 1)) * (fetch(link.far) - here)
@@ -232,11 +230,11 @@ end
 ---Keeps a particle out of the obstacles, and gives it its new home.
 ---@param c neap.Cell
 ---@param particle neap.Particle
----@param round neap.Surroundings
+---@param home neap.Value That of its surroundings.
 ---@return neap.Particle
-function Walls:confine(c, particle, round)
+function Walls:confine(c, particle, home)
   if self.has_surface then
-    self:push_out(c, particle, round.home)
+    self:push_out(c, particle, home)
   else
     self:stop_at_cells(c, particle)
   end
