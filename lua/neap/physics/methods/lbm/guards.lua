@@ -25,21 +25,18 @@ end
 ---@param cut_cells? neap.State Those beside obstacles, whose populations the pass over the grid does not see.
 ---@return neap.Limit[]
 function guards.limits(lbm, cut_cells)
-  local speed = lbm.state:max("speed", function(c)
-    local _, u = lbm:moments(c, links.pull(lbm, c))
-    return neap.norm(u)
-  end)
-  local flow, state = lbm.flow, lbm.state
-  local function on_speed(value, on, every)
-    local name, remedy = "the lattice speed", guards.remedy(lbm)
+  local flow, state, name, remedy = lbm.flow, lbm.state, "the lattice speed", guards.remedy(lbm)
+  local function on_speed(on, fluid, every)
+    local value = on:max("speed", function(c) return neap.norm((select(2, fluid(c)))) end)
     return { name = name, value = value, state = on, at_most = MOST_SPEED, every = every, remedy = remedy }
   end
+  local function arrived(c) return lbm:moments(c, links.pull(lbm, c)) end
+  local function stored(c) return lbm:fluid(c) end
   -- Moving bodies come first in a step, so the test cannot join the pass over the grid.
-  local limits = { on_speed(speed, state, flow.moving and STEPS_BETWEEN // 5 or nil) }
-  if cut_cells then
-    local beside = cut_cells:max("speed", function(c) return neap.norm(select(2, lbm:fluid(c))) end)
-    limits[2] = on_speed(beside, cut_cells, STEPS_BETWEEN)
-  end
+  local limits = {
+    flow.moving and on_speed(state, stored, STEPS_BETWEEN) or on_speed(state, arrived),
+    cut_cells and on_speed(cut_cells, stored, STEPS_BETWEEN),
+  }
   if not (flow.viscosity_at or flow.eddy_viscosity) then return limits end
   table.insert(limits, 1, {
     name = "1/2 - tau",

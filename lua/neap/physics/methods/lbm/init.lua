@@ -63,7 +63,6 @@ return function(flow, defaults)
 
   local function load(written)
     if written.is_start then
-      state.f:discard() -- Its memory serves the solves.
       if flow.moving then
         moving_start(lbm)
       else

@@ -58,7 +58,7 @@ function Pace.new(lbm)
   for _, body in ipairs(flow.moving and flow.moving.list or {}) do
     is_driven = is_driven or not body:can_be_steered()
   end
-  self.ringing = (flux or is_driven) and ringing(lbm) or nil
+  self.ringing = (flux or is_driven or flow.geometry.has_bodies and not flow.is_steady) and ringing(lbm) or nil
   self.drive_sound = flux and sound(lbm, flux, self.ringing)
   if is_driven then
     self.body_sound, self.for_swing = sound(lbm, meters.energy(lbm), self.ringing), swing(lbm)

@@ -1,17 +1,17 @@
 -- Takes sound out of the flow, by setting the density's first two time derivatives to zero (Machenhauer 1977).
 -- The lattice's density and velocity differ from an incompressible fluid's by rho' and grad psi, where
 --   c^2 lap rho' = d^2 rho / dt^2,   lap psi = -d rho / dt.
--- Five samples of the density give those derivatives. The solves ignore obstacles, which only makes them fall short.
+-- Samples of the density give those derivatives. The solves ignore obstacles, which only makes them fall short.
 -- Without rho' the pressure is right, and the ringing loses half of its energy. Taking out grad psi too ends it, but
 -- would set a smoothly changing flow ringing, so that is only for loud sound.
 local neap = require "neap"
 
 local where = neap.where
 
-local SAMPLES, SPACINGS_IN_CROSSING = 5, 100
+local SPACINGS_IN_CROSSING = 100
 local PAUSE = 0.3 -- In crossings. It varies, or a wave could always be met as its pressure passes zero.
 local GOLDEN = (1 + math.sqrt(5)) / 2
-local SCRATCH = { "sound_older", "sound_old", "sound_rate", "sound_source", "sound_first", "sound_phi" }
+local AT_START = 4 -- Crossings. The first pressure leaves out friction, which a sudden start makes great.
 
 ---@class neap.Ringing
 ---@field hear fun(is_loud: boolean) Asks for it to be damped for the next crossing.
@@ -20,81 +20,81 @@ local SCRATCH = { "sound_older", "sound_old", "sound_rate", "sound_source", "sou
 ---@param lbm neap.Lbm
 ---@return neap.Ringing
 return function(lbm)
-  local flow, lattice, scalar = lbm.flow, lbm.lattice, neap.scalar { precision = neap.arithmetic() }
+  local flow, lattice = lbm.flow, lbm.lattice
   local spacing = 2 * math.ceil(lbm:crossing() / SPACINGS_IN_CROSSING / 2) -- Even, as some errors alternate.
-  local own = { sound_share = 0 } ---@type table
-  for _, name in ipairs(SCRATCH) do
-    own[name] = scalar
-  end
-  own.sound_phi = flow.p:like { name = "sound", homogeneous = true, precision = neap.arithmetic() }
-  local state = neap.state(lbm.state, own)
-  local function pass(name, fn) return state:kernel(name, fn, { check_rounding = false }):bind(state) end
-  local function discard()
-    for _, name in ipairs(SCRATCH) do
-      state[name]:discard()
-    end
-  end
-  local phi, b = state.sound_phi, state.sound_source
+  local phi = flow.p:like { name = "sound", homogeneous = true, precision = neap.arithmetic() }
+  local b, first = phi:like { name = "b", boundaries = false }, phi:like { name = "sound", boundaries = false }
+  local state = neap.state(lbm.state, { sound_phi = phi, sound_b = b, sound_first = first, sound_weight = 0 })
   local solve = neap.poisson { phi = phi, b = b, solver = "fft", sweeps = 1, imbalance = function() end }
-  local sample = pass("sample_density", function(c)
-    local drho = where(flow.is_solid(c), 0, lattice:moment(c.f))
-    local rise, earlier = drho - c.sound_old, c.sound_old - c.sound_older
-    return {
-      sound_older = c.sound_old,
-      sound_old = drho,
-      sound_first = c.sound_phi,
-      sound_rate = -neap.limiters.minmod(rise, earlier) / (spacing * c.dx ^ 2),
-      sound_source = 3 * (rise - earlier) / (spacing * c.dx) ^ 2,
-    }
+  local function pass(name, fn) return state:kernel(name, fn, { check_rounding = false }) end
+  local function in_fluid(c, value) return where(flow.is_solid(c), 0, value) end
+  local add = pass("sample_density", function(c)
+    return { sound_b = c.sound_b + in_fluid(c, c.sound_weight / c.dx ^ 2 * lattice:moment(c.f)) }
   end)
+  local keep = pass("keep_sound", function(c) return { sound_first = c.sound_phi } end)
   local products = state:sum("sound", function(c) return c.sound_phi * neap.vec(c.sound_first, c.sound_phi) end)
   local lower = pass("lower_density", function(c)
-    local drho = where(flow.is_solid(c), 0, c.sound_share * c.sound_phi + c.outlet_drho)
-    return { f = c.f - drho * neap.vec(lattice.weights), sound_source = c.sound_rate }
+    return { f = c.f - in_fluid(c, c.sound_weight * c.sound_phi + c.outlet_drho) * neap.vec(lattice.weights) }
   end)
   local project = pass("project_sound", function(c)
-    local u = where(flow.is_solid(c), 0, c.dx * neap.gradient(c, "sound_phi"))
-    return { f = c.f - lattice:source(u, 0 * u) }
+    return { f = c.f - lattice:source(in_fluid(c, c.dx * neap.gradient(c, "sound_phi")), 0 * c.spacing) }
   end)
-  local ringing, taken, rounds, due, sampled_dt = {}, 0, 0, spacing, 0
-  local last, last_loud = flow.moving and 2 * lbm:crossing() or 0, 0 -- A body may start suddenly.
-  discard()
 
-  local function remove()
-    -- A jump at a side, or noise, is in only one of the two estimates of rho'.
+  ---A jump at a side, or noise, is in only one of two estimates of rho'. So only what they share is taken out.
+  local function lower_density()
     local both, second = table.unpack(products(state))
-    state.sound_share = neap.hold(second > 0 and neap.clamp(both / second, 0, 1) or 0)
-    lower()
+    lower(state, { sound_weight = neap.hold(second > 0 and neap.clamp(both / second, 0, 1) or 0) })
     state.outlet_drho, state.lasting_outflow = 0, 0
-    if state.step <= last_loud then
-      solve()
-      project()
+  end
+
+  -- Each difference: the weights of its samples, and what follows its solve. The next begins where it ends.
+  local bend = 3 / spacing ^ 2 * neap.vec(1, -2, 1)
+  local differences = {
+    { weights = bend, use = function() keep(state) end },
+    { weights = bend, use = lower_density },
+    { weights = neap.vec(1, -1) / spacing, use = function() project(state) end },
+  }
+  local ringing, n, taken, rounds, due, units = {}, 1, 0, 0, 0, {}
+  local last, last_loud = AT_START * lbm:crossing(), 0
+
+  local function sample()
+    if taken == 0 then b:set(0) end
+    taken, due = taken + 1, state.step + spacing
+    add(state, { sound_weight = differences[n].weights[taken] })
+  end
+
+  local function rest()
+    n, taken, rounds = 1, 0, rounds + 1
+    due = state.step + (state.step > last_loud and PAUSE * lbm:crossing() * (0.5 + rounds * GOLDEN % 1) or spacing)
+    for _, field in ipairs { phi, b, first } do
+      field:discard()
     end
-    discard()
   end
 
   function ringing.hear(is_loud)
     last = math.max(last, state.step + lbm:crossing())
-    if is_loud then last_loud = state.step + lbm:crossing() end
+    if not is_loud then return end
+    last_loud, due = state.step + lbm:crossing(), taken == 0 and state.step or due
   end
 
   function ringing.damp()
+    if taken > 0 and (units.dt ~= lbm.dt or units.edits ~= flow.p.edits) then rest() end -- The density has jumped.
     if taken == 0 and state.step > last or state.step < due then return taken > 0 end
-    if taken == 0 or lbm.dt ~= sampled_dt then
-      taken, sampled_dt = 0, lbm.dt
-      for _, name in ipairs { "sound_older", "sound_old", "sound_phi" } do
-        state[name]:set(0)
-      end
-    end
+    units.dt, units.edits = lbm.dt, flow.p.edits
     sample()
-    taken, due = taken + 1, state.step + spacing
-    if taken == 3 or taken == SAMPLES then solve() end
-    if taken < SAMPLES then return true end
-    remove()
-    taken, rounds = 0, rounds + 1
-    if state.step > last_loud then due = state.step + PAUSE * lbm:crossing() * (0.5 + rounds * GOLDEN % 1) end
-    return false
+    if taken < #differences[n].weights then return true end
+    solve()
+    differences[n].use()
+    n, taken = n + 1, 0
+    if n <= (state.step <= last_loud and 3 or 2) then
+      sample()
+    else
+      rest()
+    end
+    return taken > 0
   end
 
+  rest()
+  due = lbm:crossing() / 4
   return ringing
 end

@@ -132,6 +132,7 @@ function setup.make_state(lbm, declare)
   }
   check.merge(values, lbm.links.names)
   local state = neap.state(lbm.flow.state, values, declare)
+  state.f:discard() -- Until the start, its memory serves other fields.
   local function mark(c) return { at_obstacle = neap.where(links.meets_obstacle(lbm, c), 1, 0) } end
   if lbm.flow.geometry.has_bodies then state.kind:kernel("mark_cuts", mark)(state) end
   lbm.state = state
