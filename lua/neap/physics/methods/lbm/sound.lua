@@ -19,7 +19,7 @@ return function(lbm, meter, ringing)
 
   local function fail(share)
     local message = "at t = %.4g sound spoils " .. meter.fault .. ". The lattice's sound takes %.3g to cross the "
-    message = message .. "domain, which is too slow for what drives this flow. Use method=projection"
+    message = message .. "domain, which is too slow for what drives this flow. Smooth its changes, or use method=projection"
     neap.fail(message, state.t, 100 * share, lbm:crossing() * lbm.dt)
   end
 
