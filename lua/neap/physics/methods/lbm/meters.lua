@@ -4,13 +4,21 @@ local neap = require "neap"
 local where, vec = neap.where, neap.vec
 local meters = {}
 
+---@class neap.SoundLimits
+---@field loud number Added to `heard`: the velocity is then mended too.
+---@field lasting number A greater error shortens the step, once it has lasted for so many `windows`.
+---@field windows integer
+---@field aim number For that step.
+---@field most number A greater one that lasts, and cannot be mended, stops the run.
+---@field at_end number And so does a greater one at the end.
+
 ---@class neap.SoundMeter
 ---@field measure fun(speed: number): number The error since `keep`. It changes nothing. The speed is the flow's scale.
 ---@field keep fun(survey: neap.FlowSurvey): number Measures it, and begins again.
 ---@field is_judged fun(): boolean Else the error is the flow's own.
 ---@field heard fun(): number A greater error is ringing.
 ---@field most_mended fun(): number A shorter step is tried for a lasting error up to this.
----@field limits { aim: number, lasting: number, loud: number, most: number, windows: integer }
+---@field limits neap.SoundLimits
 ---@field fault string For a message, with the error as a percentage.
 
 local LEAST_SWING, SWING_CROSSINGS = 0.02, 4 -- Of a drive that counts as changing.
@@ -121,6 +129,7 @@ function meters.energy(lbm)
     measure = measure,
     keep = keep,
     is_judged = function() return not bodies.ending end, -- A contact has a message of its own.
+    -- Three times what the bodies' swing explains, as the measure varies with its phase.
     heard = function() return 0.001 + 9 * (lbm.frequency * lbm.body_length / state.speed_unit) ^ 2 end,
     most_mended = function() return lbm.frequency > 0 and math.huge or 0 end,
     limits = { aim = 0.02, lasting = 0.05, most = MOST_SHARE, loud = 0.03, at_end = MOST_SHARE, windows = 2 },
