@@ -22,6 +22,7 @@ local meters = {}
 ---@field fault string For a message, with the error as a percentage.
 
 local LEAST_SWING, SWING_CROSSINGS = 0.02, 4 -- Of a drive that counts as changing.
+local LEAST_SPAN = 0.3 -- Crossings. In less, the jump in p as ringing is taken out would seem a great flux.
 local LEAST_CHANGE = 0.1 -- Of the energy of the fluid that the bodies displace. Less is the grid's noise.
 local MOST_SHARE = 0.1
 local IN_SOLID = 1e30
@@ -41,12 +42,12 @@ function meters.flux(lbm)
       return where(flow.is_solid(c), 0, vec(c.p, neap.norm(c.u), 1))
     end, { along = others })
   end
-  local last, drive, renewed, changed = { t = math.huge, planes = {}, flux = {}, error = 0 }, nil, 0, -math.huge
+  local last, drive, renewed, changed = { t = -math.huge, planes = {}, flux = {}, error = 0 }, nil, 0, -math.huge
   local function since(step) return (state.step - step) / lbm:crossing() end
 
   local function measure(speed)
-    local elapsed = math.max(state.t - last.t, 0)
-    local kept = math.exp(-2 * elapsed / (lbm:crossing() * lbm.dt)) -- It passes through zero, so its peak is held.
+    local elapsed, crossing = state.t - last.t, lbm:crossing() * lbm.dt
+    local kept = math.exp(-2 * elapsed / crossing) -- It passes through zero, so its peak is held.
     local now = { t = state.t, planes = {}, flux = {}, error = kept * last.error }
     for axis, sums in ipairs(on_planes) do
       local p, speeds, cells = table.unpack(sums(flow))
@@ -56,7 +57,7 @@ function meters.flux(lbm)
         least, most = math.min(least, stored), math.max(most, stored)
         flux = math.max(flux, speeds[n], speed * cells[n] / 10) -- The fluid may be meant to be at rest.
       end
-      local lost = elapsed > 0 and (most - least) / state.pressure_unit * flow.grid.dx / elapsed or 0
+      local lost = (most - least) / state.pressure_unit * flow.grid.dx / math.max(elapsed, LEAST_SPAN * crossing)
       now.planes[axis], now.flux[axis], now.error = p, flux, math.max(now.error, lost / flux)
     end
     return now.error, now
@@ -71,8 +72,9 @@ function meters.flux(lbm)
     if not drive or since(renewed) >= SWING_CROSSINGS then
       drive, renewed = survey.extremes, state.step
     end
-    last = select(2, measure(survey.scale))
-    return last.error
+    local share, now = measure(survey.scale)
+    if now.t >= last.t + LEAST_SPAN * lbm:crossing() * lbm.dt then last = now end
+    return share
   end
 
   return {

@@ -8,8 +8,9 @@ local neap = require "neap"
 
 local where = neap.where
 
-local SPACINGS_IN_CROSSING = 100
-local PAUSE = 0.3 -- In crossings. It varies, or a wave could always be met as its pressure passes zero.
+-- Steps between samples. Some errors alternate; and with more, the correction would come late and feed short waves.
+local SPACING = 2
+local PAUSE, LOUD_PAUSE = 0.3, 0.03 -- In crossings. It varies, or a wave could always be met as its pressure passes zero.
 local GOLDEN = (1 + math.sqrt(5)) / 2
 local AT_START = 4 -- Crossings. The first pressure leaves out friction, which a sudden start makes great.
 
@@ -21,7 +22,6 @@ local AT_START = 4 -- Crossings. The first pressure leaves out friction, which a
 ---@return neap.Ringing
 return function(lbm)
   local flow, lattice = lbm.flow, lbm.lattice
-  local spacing = 2 * math.ceil(lbm:crossing() / SPACINGS_IN_CROSSING / 2) -- Even, as some errors alternate.
   local phi = flow.p:like { name = "sound", homogeneous = true, precision = neap.arithmetic() }
   local b, first = phi:like { name = "b", boundaries = false }, phi:like { name = "sound", boundaries = false }
   local state = neap.state(lbm.state, { sound_phi = phi, sound_b = b, sound_first = first, sound_weight = 0 })
@@ -48,24 +48,24 @@ return function(lbm)
   end
 
   -- Each difference: the weights of its samples, and what follows its solve. The next begins where it ends.
-  local bend = 3 / spacing ^ 2 * neap.vec(1, -2, 1)
+  local bend = 3 / SPACING ^ 2 * neap.vec(1, -2, 1)
   local differences = {
     { weights = bend, use = function() keep(state) end },
     { weights = bend, use = lower_density },
-    { weights = neap.vec(1, -1) / spacing, use = function() project(state) end },
+    { weights = neap.vec(1, -1) / SPACING, use = function() project(state) end },
   }
   local ringing, n, taken, rounds, due, units = {}, 1, 0, 0, 0, {}
   local last, last_loud = AT_START * lbm:crossing(), 0
 
   local function sample()
     if taken == 0 then b:set(0) end
-    taken, due = taken + 1, state.step + spacing
+    taken, due = taken + 1, state.step + SPACING
     add(state, { sound_weight = differences[n].weights[taken] })
   end
 
   local function rest()
     n, taken, rounds = 1, 0, rounds + 1
-    due = state.step + (state.step > last_loud and PAUSE * lbm:crossing() * (0.5 + rounds * GOLDEN % 1) or spacing)
+    due = state.step + (state.step > last_loud and PAUSE or LOUD_PAUSE) * lbm:crossing() * (0.5 + rounds * GOLDEN % 1)
     for _, field in ipairs { phi, b, first } do
       field:discard()
     end
@@ -74,7 +74,8 @@ return function(lbm)
   function ringing.hear(is_loud)
     last = math.max(last, state.step + lbm:crossing())
     if not is_loud then return end
-    last_loud, due = state.step + lbm:crossing(), taken == 0 and state.step or due
+    if state.step > last_loud and taken == 0 then due = state.step end
+    last_loud = state.step + lbm:crossing()
   end
 
   function ringing.damp()
