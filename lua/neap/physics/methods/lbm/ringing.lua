@@ -10,7 +10,8 @@ local where = neap.where
 
 -- Steps between samples. Some errors alternate; and with more, the correction would come late and feed short waves.
 local SPACING = 2
-local PAUSE, LOUD_PAUSE = 0.3, 0.03 -- In crossings. It varies, or a wave could always be met as its pressure passes zero.
+-- Crossings between corrections. They vary, or a wave could always be met as its pressure passes zero.
+local PAUSE, LOUD_PAUSE = 0.3, 0.03
 local GOLDEN = (1 + math.sqrt(5)) / 2
 local AT_START = 4 -- Crossings. The first pressure leaves out friction, which a sudden start makes great.
 

@@ -18,9 +18,13 @@ return function(lbm, meter, ringing)
   local begun, worst, windows, shortening, most_dt = 0, 0, 0, 1, math.huge
 
   local function fail(share)
-    local message = "at t = %.4g sound spoils " .. meter.fault .. ". The lattice's sound takes %.3g to cross the "
-    message = message .. "domain, which is too slow for what drives this flow. Smooth its changes, or use method=projection"
-    neap.fail(message, state.t, 100 * share, lbm:crossing() * lbm.dt)
+    neap.fail(
+      "at t = %.4g sound spoils %s. The lattice's sound takes %.3g to cross the domain, which is too slow for what "
+        .. "drives this flow. Smooth its changes, or use method=projection",
+      state.t,
+      meter.fault:format(100 * share),
+      lbm:crossing() * lbm.dt
+    )
   end
 
   function sound.watch(survey)
