@@ -72,8 +72,10 @@ static bool scales(const GenGraph *graph, const GenNode *node, int index) {
   return (node->op == GEN_MUL || (node->op == GEN_DIV && !index)) && gen_node(graph, node->args[1 - index])->is_uniform;
 }
 
-static void find_roles(const GenGraph *graph, GenWanted wanted, Role *roles) {
-  for (int n = 0; n < graph->nodes.count; n++) {
+// To be freed. NULL when memory runs out.
+static Role *find_roles(GenGraph *graph, GenWanted wanted) {
+  Role *roles = gen_notes(graph, sizeof *roles);
+  for (int n = 0; roles && n < graph->nodes.count; n++) {
     const GenNode *node = &graph->nodes.items[n];
     Role role = {0};
     bool is_linear = true;
@@ -93,13 +95,14 @@ static void find_roles(const GenGraph *graph, GenWanted wanted, Role *roles) {
     role.is_stencil = role.is_spread && is_linear;
     roles[n] = role;
   }
+  return roles;
 }
 
 void gen_mark_clips(GenGraph *graph, GenValue output, GenWanted old) {
-  Role *roles = calloc((size_t)graph->nodes.count, sizeof *roles);
-  if (!roles) graph->error = "out of memory";
-  else find_roles(graph, old, roles), roles[output.node].is_output = true;
-  for (int n = output.node; roles && n > 0; n--) {
+  Role *roles = find_roles(graph, old);
+  if (!roles) return;
+  roles[output.node].is_output = true;
+  for (int n = output.node; n > 0; n--) {
     GenNode *node = &graph->nodes.items[n];
     if (!roles[n].is_output || (node->op != GEN_WHERE && node->op != GEN_MIN && node->op != GEN_MAX)) continue;
     Role *first = &roles[node->args[node->op == GEN_WHERE].node];
@@ -236,10 +239,9 @@ void gen_pull(GenGraph *graph, const GenAdjoints *seeds, GenWanted wanted, bool 
   GenWalk walk = {0};
   for (int n = 0; !is_transposed && n < seeds->count; n++) gen_walk(&walk, graph, seeds->items[n].of);
   int count = is_transposed ? graph->nodes.count : walk.order.count;
-  Role *roles = calloc((size_t)graph->nodes.count, sizeof *roles);
+  Role *roles = find_roles(graph, wanted);
   Pull pull = {graph, roles, is_transposed ? NULL : &walk, calloc((size_t)count + 1, sizeof(Term))};
   bool ok = roles && pull.terms && !walk.failed;
-  if (ok) find_roles(graph, wanted, roles);
   for (int n = 0; ok && n < seeds->count; n++)
     pass_to(&pull, seeds->items[n].of, (Term){seeds->items[n].adjoint, seeds->items[n].where, false});
   for (int n = count - 1; ok && n >= 0 && !graph->error; n--) {
@@ -286,10 +288,10 @@ static void find_uses(const GenValues *all, Use *uses) {
 
 void gen_list_joints(GenGraph *graph, const GenValues *values, GenWanted wanted, GenJoints *joints) {
   GenValues all = {0};
-  Role *roles = calloc((size_t)graph->nodes.count, sizeof *roles);
+  Role *roles = find_roles(graph, wanted);
   Use *uses = calloc((size_t)graph->nodes.count, sizeof *uses);
   bool ok = roles && uses && list_smooth(graph, values->items, values->count, &all);
-  if (ok) find_roles(graph, wanted, roles), find_uses(&all, uses);
+  if (ok) find_uses(&all, uses);
   for (int n = graph->nodes.count - 1; ok && n >= 0; n--) {
     const GenNode *node = &graph->nodes.items[n];
     Use *use = &uses[n];

@@ -14,12 +14,8 @@ typedef struct {
   bool is_position; // It is linear in a coordinate.
   bool is_split;
   bool is_absolute; // It holds the grid's origin, with nothing subtracted.
+  bool is_rounded;  // A result, or an operation that keeps no parts, takes the whole of it.
 } Split;
-
-typedef struct {
-  Split *splits; // By node.
-  bool *rounds_origin;
-} Notes;
 
 static bool is_sum(GenOp op) { return op == GEN_ADD || op == GEN_SUB || op == GEN_COORDINATE; }
 static bool is_comparison(GenOp op) { return op == GEN_LT || op == GEN_LE || op == GEN_EQ; }
@@ -93,18 +89,18 @@ static GenValue within_period(GenGraph *graph, Split a, GenValue period) {
   return APPLY(GEN_ADD, a.rest, APPLY(GEN_WHERE, APPLY(GEN_EQ, turns, (GenValue){0}), a.offset, dropped));
 }
 
-static GenValue keep_digits(GenGraph *graph, int n, GenValue *args, const void *context) {
-  const Notes *notes = context;
+static GenValue keep_digits(GenGraph *graph, int n, GenValue *args, void *context) {
+  Split *splits = context;
   GenNode node = graph->nodes.items[n];
   if (node.is_uniform) return gen_apply(graph, node.op == GEN_COORDINATE ? GEN_ADD : node.op, args);
-  Split *own = &notes->splits[n], parts[3];
-  for (int i = 0; i < 3; i++) parts[i] = split_of(graph, notes->splits, node.args[i], args[i]);
+  Split *own = &splits[n], parts[3];
+  for (int i = 0; i < 3; i++) parts[i] = split_of(graph, splits, node.args[i], args[i]);
 
   if (own->is_split && is_sum(node.op)) return add(graph, node.op, own, parts[0], parts[1], args);
   if (own->is_split) {
     int varying = node.op == GEN_MUL && gen_node(graph, node.args[0])->is_uniform;
     scale(graph, node.op, own, parts[varying], args[1 - varying]);
-  } else if (is_comparison(node.op) && takes_position(notes->splits, &node)) {
+  } else if (is_comparison(node.op) && takes_position(splits, &node)) {
     // The gap between the offsets goes to the side that has no rest, where there is one.
     int side = parts[0].rest.node != 0;
     args[side] = APPLY(GEN_ADD, parts[side].rest, sum_of_offsets(graph, GEN_SUB, parts[side], parts[1 - side]));
@@ -112,25 +108,20 @@ static GenValue keep_digits(GenGraph *graph, int n, GenValue *args, const void *
   } else if (is_periodic(graph, &node) && parts[0].offset.node) {
     args[0] = within_period(graph, parts[0], node.op == GEN_MOD ? args[1] : gen_constant(graph, TWO_PI));
   } else {
-    for (int i = 0; i < 3; i++) *notes->rounds_origin |= parts[i].is_absolute;
+    for (int i = 0; i < 3; i++) splits[node.args[i].node].is_rounded = true;
   }
   return gen_apply(graph, node.op, args);
 }
 
 bool gen_split_offsets(GenKernel *kernel) {
+  int count = kernel->graph.nodes.count;
+  Split *splits = gen_notes(&kernel->graph, sizeof *splits);
+  if (!splits) return false;
+  for (int i = 0; i < gen_result_count(kernel); i++) splits[gen_result(kernel, i)->node].is_rounded = true;
+  choose(&kernel->graph, splits);
+  gen_rewrite(kernel, keep_digits, splits);
   bool rounds_origin = false;
-  int results = gen_result_count(kernel);
-  Notes notes = {calloc((size_t)kernel->graph.nodes.count, sizeof(Split)), &rounds_origin};
-  int *result_nodes = calloc((size_t)results + 1, sizeof *result_nodes);
-  if (notes.splits && result_nodes) {
-    for (int i = 0; i < results; i++) result_nodes[i] = gen_result(kernel, i)->node;
-    choose(&kernel->graph, notes.splits);
-    gen_rewrite(kernel, keep_digits, &notes);
-    for (int i = 0; i < results; i++) rounds_origin |= notes.splits[result_nodes[i]].is_absolute;
-  } else {
-    kernel->graph.error = "out of memory";
-  }
-  free(notes.splits);
-  free(result_nodes);
+  for (int n = 0; n < count; n++) rounds_origin |= splits[n].is_absolute && splits[n].is_rounded;
+  free(splits);
   return rounds_origin;
 }

@@ -5,13 +5,12 @@
 
 enum { COMPARED = 1, STEPPED = 2 };
 
-bool *gen_find_deciding(const GenKernel *kernel) {
+char *gen_find_deciding(const GenKernel *kernel) {
   const GenGraph *graph = &kernel->graph;
   char *uses = calloc((size_t)graph->nodes.count, 1);
-  bool *decides = uses ? calloc((size_t)graph->nodes.count, sizeof *decides) : NULL;
-  for (int i = 0; decides && i < kernel->outputs.count; i++)
+  for (int i = 0; uses && i < kernel->outputs.count; i++)
     if (kernel->outputs.items[i].type == GEN_U8) uses[kernel->outputs.items[i].value.node] = STEPPED;
-  for (int n = kernel->walk.order.count - 1; decides && n >= 0; n--) {
+  for (int n = kernel->walk.order.count - 1; uses && n >= 0; n--) {
     int number = kernel->walk.order.items[n].node;
     const GenNode *node = &graph->nodes.items[number];
     GenOp op = node->op;
@@ -22,8 +21,6 @@ bool *gen_find_deciding(const GenKernel *kernel) {
                                                                : 0;
     for (int i = 0; i < gen_ops[op].arity; i++)
       uses[node->args[i].node] = (char)(uses[node->args[i].node] | use | (uses[number] & STEPPED));
-    decides[number] = uses[number];
   }
-  free(uses);
-  return decides;
+  return uses;
 }

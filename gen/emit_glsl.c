@@ -246,7 +246,7 @@ bool gen_emit_glsl(const GenKernel *source, bool has_f64, GenShader *shader) {
   *shader = (GenShader){.kernel = *source, .work = cell_work(source)};
   GenKernel *kernel = &shader->kernel;
   kernel->uniforms.items = NULL, kernel->uniforms.count = kernel->uniforms.capacity = kernel->rounded_uniforms = 0;
-  bool *is_deciding = gen_find_deciding(kernel);
+  char *is_deciding = gen_find_deciding(kernel);
   GenWriter writer = {.kernel = kernel,
                       .real_declaration = "precise real",
                       .f64_suffix = "lf",

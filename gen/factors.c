@@ -52,7 +52,7 @@ static GenValue hoist_from_sum(GenGraph *graph, Scaled a, Scaled b) {
                      : times(graph, a.factor, binary(graph, GEN_SUB, a.rest, b.rest));
 }
 
-static GenValue hoist(GenGraph *graph, int n, GenValue *args, const void *context) {
+static GenValue hoist(GenGraph *graph, int n, GenValue *args, void *context) {
   (void)context;
   GenOp op = graph->nodes.items[n].op;
   if (!graph->nodes.items[n].varies) return gen_apply(graph, op, args);
@@ -69,7 +69,7 @@ static GenValue hoist(GenGraph *graph, int n, GenValue *args, const void *contex
 // The operations in a cell that the outputs take, if neighbours share all that they can.
 static int count_operations(GenKernel *kernel) {
   GenGraph *graph = &kernel->graph;
-  bool *is_live = gen_notes(kernel, sizeof *is_live);
+  bool *is_live = gen_notes(graph, sizeof *is_live);
   if (!is_live) return 0;
   for (int i = 0; i < kernel->outputs.count; i++) is_live[kernel->outputs.items[i].value.node] = true;
   int count = 0;

@@ -31,7 +31,7 @@ static void take_notes(const GenKernel *kernel, Note *notes) {
   }
 }
 
-static GenValue fuse(GenGraph *graph, int n, GenValue *rewritten, const void *notes) {
+static GenValue fuse(GenGraph *graph, int n, GenValue *rewritten, void *notes) {
   GenNode node = graph->nodes.items[n];
   for (int i = 1; i >= 0 && (node.op == GEN_ADD || node.op == GEN_SUB); i--) {
     if (!is_fusable(graph, notes, node.args[i]) || gen_node(graph, rewritten[i])->op != GEN_MUL) continue;
@@ -43,7 +43,7 @@ static GenValue fuse(GenGraph *graph, int n, GenValue *rewritten, const void *no
 }
 
 void gen_fuse_products(GenKernel *kernel) {
-  Note *notes = gen_notes(kernel, sizeof *notes);
+  Note *notes = gen_notes(&kernel->graph, sizeof *notes);
   if (!notes) return;
   take_notes(kernel, notes);
   gen_rewrite(kernel, fuse, notes);

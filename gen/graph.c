@@ -71,6 +71,12 @@ void gen_graph_copy(GenGraph *graph, const GenGraph *source) {
   }
 }
 
+void *gen_notes(GenGraph *graph, size_t size) {
+  void *notes = calloc((size_t)graph->nodes.count, size);
+  if (!notes) graph->error = "out of memory";
+  return notes;
+}
+
 void gen_set_origin(GenGraph *graph, const char *file, int line) {
   GenOrigin origin;
   snprintf(origin.text, sizeof origin.text, "%.48s:%d", file, line);

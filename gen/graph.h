@@ -47,6 +47,9 @@ bool gen_graph_init(GenGraph *graph);
 void gen_graph_free(GenGraph *graph);
 // Gives a new graph the nodes of another, under the same numbers.
 void gen_graph_copy(GenGraph *graph, const GenGraph *source);
+// Zeroed room for a note on each node, to be freed. NULL, with the graph's error set, when memory runs out.
+void *gen_notes(GenGraph *graph, size_t size);
+
 // Names the source line of the nodes that follow.
 void gen_set_origin(GenGraph *graph, const char *file, int line);
 

@@ -98,16 +98,10 @@ int gen_add_limit(GenKernel *kernel, GenValue value, double most) {
   return kernel->limits.count - 1;
 }
 
-void *gen_notes(GenKernel *kernel, size_t size) {
-  void *notes = calloc((size_t)kernel->graph.nodes.count, size);
-  if (!notes) kernel->graph.error = "out of memory";
-  return notes;
-}
-
-void gen_rewrite(GenKernel *kernel, GenRule *rule, const void *context) {
+void gen_rewrite(GenKernel *kernel, GenRule *rule, void *context) {
   GenGraph *graph = &kernel->graph;
   int count = graph->nodes.count;
-  GenValue *rebuilt = gen_notes(kernel, sizeof *rebuilt); // Node 0 marks those that nothing depends on.
+  GenValue *rebuilt = gen_notes(graph, sizeof *rebuilt); // Node 0 marks those that nothing depends on.
   if (!rebuilt) return;
   for (int i = 0; i < gen_result_count(kernel); i++)
     rebuilt[gen_result(kernel, i)->node].node = gen_result(kernel, i)->node;
@@ -195,6 +189,7 @@ const char *gen_measure(GenKernel *kernel) {
     kernel->uses_elementary |= gen_ops[node->op].is_elementary;
     kernel->uses_random |= node->op == GEN_RANDOM;
   }
+  for (int i = 0; i < kernel->inputs.count; i++) kernel->uses_inputs |= kernel->inputs.items[i].used;
   return NULL;
 }
 

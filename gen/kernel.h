@@ -89,7 +89,7 @@ typedef struct {
   LIST(GenLimit) limits;
   // Set by gen_finish.
   GenWalk walk; // Everything that the results depend on.
-  bool uses_elementary, uses_random, uses_narrow_types, uses_gathers;
+  bool uses_inputs, uses_elementary, uses_random, uses_narrow_types, uses_gathers;
   int shared_rows;           // The most rows that lie between two uses of one computed value.
   LIST(GenUniform) uniforms; // Each after its arguments.
   int rounded_uniforms;
@@ -130,11 +130,9 @@ const char *gen_finish(GenKernel *kernel);
 // The same, without optimising.
 const char *gen_measure(GenKernel *kernel);
 
-// Zeroed room for a note on each node, to be freed. NULL, with the graph's error set, when memory runs out.
-void *gen_notes(GenKernel *kernel, size_t size);
 // Rebuilds what the outputs depend on. `rule` gets each node's number and its rebuilt arguments.
-typedef GenValue GenRule(GenGraph *graph, int node, GenValue *args, const void *context);
-void gen_rewrite(GenKernel *kernel, GenRule *rule, const void *context);
+typedef GenValue GenRule(GenGraph *graph, int node, GenValue *args, void *context);
+void gen_rewrite(GenKernel *kernel, GenRule *rule, void *context);
 
 // Parts of gen_finish, described in their own files.
 void gen_share_reciprocals(GenKernel *kernel);
@@ -146,8 +144,8 @@ bool gen_split_offsets(GenKernel *kernel);
 bool gen_list_uniforms(GenKernel *kernel);
 bool gen_find_guard(GenKernel *kernel);
 
-// By node, whether its last bit can decide a comparison, a floor or the like. To be freed; NULL when memory runs out.
-bool *gen_find_deciding(const GenKernel *kernel);
+// By node, not 0 if its last bit can decide a comparison, a floor or the like. To be freed; NULL when memory runs out.
+char *gen_find_deciding(const GenKernel *kernel);
 
 // Gives the value of each uniform, when parameter n is numbers[params[n]].
 void gen_evaluate_uniforms(const GenKernel *kernel, const double *numbers, const int *params, double *values);

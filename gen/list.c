@@ -16,3 +16,15 @@ bool list_make_room(void *items_pointer, int count, int *capacity, size_t item_s
   *capacity = larger;
   return true;
 }
+
+void *list_new_item(void *items_pointer, int *count, int *capacity, size_t bytes) {
+  void *item = list_make_room(items_pointer, *count, capacity, sizeof item) ? calloc(1, bytes) : NULL, **items;
+  memcpy(&items, items_pointer, sizeof items);
+  if (item) items[(*count)++] = item;
+  return item;
+}
+
+void list_free_all(void *items, int count) {
+  for (int n = 0; n < count; n++) free(((void **)items)[n]);
+  free(items);
+}

@@ -38,14 +38,14 @@ static bool wants_reciprocal(const GenGraph *graph, const Note *notes, int n) {
   return !divisor->varies || notes[node->args[1].node].numerators > 1;
 }
 
-static GenValue share(GenGraph *graph, int n, GenValue *args, const void *notes) {
+static GenValue share(GenGraph *graph, int n, GenValue *args, void *notes) {
   if (!wants_reciprocal(graph, notes, n)) return gen_apply(graph, graph->nodes.items[n].op, args);
   args[1] = gen_apply(graph, GEN_DIV, (GenValue[]){gen_constant(graph, 1), args[1]});
   return gen_apply(graph, GEN_MUL, args);
 }
 
 void gen_share_reciprocals(GenKernel *kernel) {
-  Note *notes = gen_notes(kernel, sizeof *notes);
+  Note *notes = gen_notes(&kernel->graph, sizeof *notes);
   if (!notes) return;
   take_notes(kernel, notes);
   gen_rewrite(kernel, share, notes);

@@ -79,7 +79,7 @@ typedef struct {
   unsigned setting;
 } Setting;
 
-static GenValue take_branch(GenGraph *graph, int n, GenValue *args, const void *context) {
+static GenValue take_branch(GenGraph *graph, int n, GenValue *args, void *context) {
   const Setting *chosen = context;
   GenNode node = graph->nodes.items[n];
   for (int i = 0; node.op == GEN_WHERE && i < chosen->source->switch_count; i++)

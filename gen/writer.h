@@ -12,7 +12,7 @@ struct GenWriter {
   const char *real_declaration;
   const char *f64_suffix;
   bool wraps_constants;    // In to_real(), which spreads a number over a vector.
-  const bool *is_deciding; // Optional, by node. Such quotients and roots use prelude/gpu_exact.glsl.
+  const char *is_deciding; // Optional, by node. Such quotients and roots use prelude/gpu_exact.glsl.
   int values_per_piece;    // Unless 0, END_PIECE follows each run of this many.
   // Writes a value that is read and not computed: a load or a shared node.
   void (*write_read)(GenWriter *writer, GenValue value);

@@ -143,11 +143,29 @@ static inline int pass_extent(const Pass *pass, int n) {
 
 static inline int pass_segments(const Pass *pass) { return (pass_extent(pass, 0) + GEN_SEGMENT - 1) / GEN_SEGMENT; }
 
+// The segments of all a reduction's lines, each of which gives one partial result for each output.
+static inline int64_t pass_partials(const Pass *pass) {
+  return (int64_t)pass_segments(pass) * pass_extent(pass, 1) * pass_extent(pass, 2);
+}
+
 // How many results each output of a reduction has.
 static inline int64_t pass_groups(const Pass *pass) {
   int64_t groups = 1;
   for (int n = pass->reduced_axes; n < 3; n++) groups *= pass_extent(pass, n);
   return groups;
+}
+
+// Those of all its outputs. Any other pass has none.
+static inline int64_t pass_results(const Pass *pass) {
+  return pass->program->kernel->reduce == GEN_STORE ? 0 : pass_groups(pass) * pass->program->kernel->outputs.count;
+}
+
+// Adds a pass, after its slabs and parameters, with room for its results. False when memory runs out.
+static inline bool batch_end_pass(Batch *batch, Pass pass) {
+  pass.first_result = batch->values.count;
+  for (int64_t left = pass_results(&pass); left > 0; left--)
+    if (!LIST_ADD(batch->values, 0)) return false;
+  return LIST_ADD(batch->passes, pass);
 }
 
 // Which of a reduction's loops runs along the slowest axis.
@@ -169,16 +187,13 @@ static inline GenType pass_slab_type(const Pass *pass, int n) {
 
 static inline int pass_entries(const Pass *pass) { return pass->listed ? pass->listed->cells[0] : 0; }
 
-static inline bool pass_slab_is_listed(const Pass *pass, int n) {
-  const GenKernel *kernel = pass->program->kernel;
-  return n < kernel->inputs.count ? kernel->inputs.items[n].is_listed
-                                  : kernel->outputs.items[n - kernel->inputs.count].is_listed;
-}
-
 static inline const Layout *pass_slab_layout(const Pass *pass, int n) {
   const GenKernel *kernel = pass->program->kernel;
-  if (pass_slab_is_listed(pass, n)) return pass->listed;
-  return n < kernel->inputs.count && kernel->inputs.items[n].is_foreign ? pass->other : pass->layout;
+  if (n >= kernel->inputs.count)
+    return kernel->outputs.items[n - kernel->inputs.count].is_listed ? pass->listed : pass->layout;
+  return kernel->inputs.items[n].is_listed    ? pass->listed
+         : kernel->inputs.items[n].is_foreign ? pass->other
+                                              : pass->layout;
 }
 
 static inline Displacement pass_displacement(const Pass *pass, int n) {

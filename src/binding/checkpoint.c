@@ -54,9 +54,7 @@ static int hash_flat(lua_State *lua) {
 static int fingerprint(lua_State *lua) {
   Slab slab = open_slab(lua, check_handle(lua, 2), false);
   bool with_size = lua_toboolean(lua, 3);
-  Box whole = layout_interior(slab.layout);
-  Rows own = rows_within(box_rows(slab.layout, whole), box_rows(slab.layout, layout_own(slab.layout)));
-  Box range = box_with_rows(slab.layout, whole, own);
+  Box whole = layout_interior(slab.layout), range = layout_own(slab.layout);
   double *values = push_block(lua, range), totals[3] = {0};
   uint64_t digests[2] = {0};
   Error error;

@@ -63,17 +63,15 @@ static void check_test(lua_State *lua, const lua_Debug *frame, const uint32_t *t
   int tested = now.op == OP_TEST ? now.a : now.b, type = register_type(lua, frame, tested);
   if (type < SYMBOLIC || is_plain_vector(lua, frame, tested)) return;
   if (type == SYMBOLIC && now.k && (now.op == OP_TESTSET || (now.op == OP_TEST && skips_only_a_default(test)))) return;
-  raise_error(lua, &(Error){ERROR_USAGE,
-                            "a symbolic value cannot be a Lua condition (if, while, and, or, not): it differs from "
-                            "cell to cell. Write neap.where(condition, a, b), and combine conditions with &, | and ~; "
-                            "for an optional argument, test `value == nil`"});
+  raise_if(lua, "a symbolic value cannot be a Lua condition (if, while, and, or, not): it differs from "
+                "cell to cell. Write neap.where(condition, a, b), and combine conditions with &, | and ~; "
+                "for an optional argument, test `value == nil`");
 }
 
 static void check_comparison(lua_State *lua, int a, int b) {
   if ((a >= SYMBOLIC || b >= SYMBOLIC) && is_value(a) && is_value(b))
-    raise_error(lua, &(Error){ERROR_USAGE,
-                              "a symbolic value cannot be a Lua condition (== or ~=): it differs from cell to cell. "
-                              "Write neap.where(neap.eq(a, b), x, y)"});
+    raise_if(lua, "a symbolic value cannot be a Lua condition (== or ~=): it differs from cell to cell. "
+                  "Write neap.where(neap.eq(a, b), x, y)");
 }
 
 void refuse_symbolic_condition(lua_State *lua, lua_Debug *frame) {
@@ -82,10 +80,7 @@ void refuse_symbolic_condition(lua_State *lua, lua_Debug *frame) {
   case OP_GETTABLE:
   case OP_SETTABLE:
     if (register_type(lua, frame, now.op == OP_GETTABLE ? now.c : now.b) >= SYMBOLIC)
-      raise_error(
-          lua,
-          &(Error){ERROR_USAGE,
-                   "a symbolic value cannot index a Lua table: it differs from cell to cell. Choose with neap.where"});
+      raise_if(lua, "a symbolic value cannot index a Lua table: it differs from cell to cell. Choose with neap.where");
     break;
   case OP_TEST:
   case OP_TESTSET:

@@ -5,16 +5,12 @@
 
 static void push_axis(lua_State *lua, const Source *source, int axis) {
   const SourceDimension *dimension = source_dimension(source, axis);
-  lua_newtable(lua);
-  set_string(lua, "name", dimension->name);
-  set_integer(lua, "length", (lua_Integer)dimension->length);
   double *values = push_scratch(lua, dimension->length * sizeof *values);
   bool has_values = source_coordinates(source, axis, values);
-  for (size_t n = 0; has_values && n < dimension->length; n++) {
-    lua_pushnumber(lua, values[n]);
-    lua_rawseti(lua, -3, (lua_Integer)n + 1);
-  }
-  lua_pop(lua, 1);
+  push_list(lua, values, has_values ? (int64_t)dimension->length : 0);
+  lua_remove(lua, -2);
+  set_string(lua, "name", dimension->name);
+  set_integer(lua, "length", (lua_Integer)dimension->length);
   nc_type type;
   set_boolean(lua, "is_f32",
               has_values && !nc_inq_vartype(source->file, dimension->coordinate, &type) && type == NC_FLOAT);

@@ -115,11 +115,9 @@ static void push_json(lua_State *lua, json_object *json) {
     break;
   case json_type_object: {
     lua_newtable(lua);
-    struct json_object_iterator end = json_object_iter_end(json);
-    for (struct json_object_iterator at = json_object_iter_begin(json); !json_object_iter_equal(&at, &end);
-         json_object_iter_next(&at)) {
-      push_json(lua, json_object_iter_peek_value(&at));
-      lua_setfield(lua, -2, json_object_iter_peek_name(&at));
+    json_object_object_foreach(json, key, value) {
+      push_json(lua, value);
+      lua_setfield(lua, -2, key);
     }
     break;
   }

@@ -87,11 +87,10 @@ static int read_raster(lua_State *lua) {
 // native.write_geotiff(runtime, component, path, frame, unit, no_data, mask), where the last three may be nil.
 static int write_geotiff(lua_State *lua) {
   Gdal gdal = check_gdal(lua);
-  bool has_mask = !lua_isnoneornil(lua, 7);
-  Slab mask = has_mask ? open_slab(lua, check_handle(lua, 7), false) : (Slab){0};
+  Slab mask = lua_isnoneornil(lua, 7) ? (Slab){0} : open_slab(lua, check_handle(lua, 7), false);
   Geotiff contents = {.frame = read_frame(lua, 4),
                       .slab = open_slab(lua, check_handle(lua, 2), false),
-                      .mask = has_mask ? &mask : NULL,
+                      .mask = mask,
                       .no_data = luaL_optnumber(lua, 6, (double)NAN),
                       .unit = luaL_optstring(lua, 5, NULL)};
   Error error;

@@ -51,13 +51,10 @@ static int make_folders(lua_State *lua) {
 static int make_new_folder(lua_State *lua) {
   const char *path = luaL_checkstring(lua, 1);
   bool made = mkdir(path, 0777) == 0;
-  if (!made && errno != EEXIST) {
-    Error error;
-    error_set(&error, ERROR_FAILED, "cannot make the folder %s: %s", path, strerror(errno));
-    return raise_error(lua, &error);
-  }
+  Error error;
+  bool ok = made || errno == EEXIST || FAIL(&error, "cannot make the folder %s: %s", path, strerror(errno));
   lua_pushboolean(lua, made);
-  return 1;
+  return ok ? 1 : raise_error(lua, &error);
 }
 
 static int temporary_folder(lua_State *lua) {
@@ -117,13 +114,12 @@ static int lock_folder(lua_State *lua) {
 static int execute(lua_State *lua) {
   lua_settop(lua, 2);
   int count = (int)luaL_len(lua, 1);
-  char **arguments = lua_newuserdatauv(lua, ((size_t)count + 1) * sizeof *arguments, 0);
+  char **arguments = push_scratch(lua, ((size_t)count + 1) * sizeof *arguments);
   luaL_checkstack(lua, count + 4, NULL);
   for (int i = 0; i < count; i++) {
     lua_geti(lua, 1, i + 1);
     arguments[i] = (char *)luaL_checkstring(lua, -1);
   }
-  arguments[count] = NULL;
   Process process;
   if (!process_start(&process, arguments, luaL_optstring(lua, 2, NULL))) return 0;
   process_finish(&process);

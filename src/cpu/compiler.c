@@ -116,8 +116,8 @@ bool compiler_find(Compiler *compiler, Program *program, Error *error) {
     program->code = compiler->codes.items[i];
     return free(text), true;
   }
-  CpuCode *code = malloc(sizeof *code);
-  if (!code || !LIST_ADD(compiler->codes, code)) return free(code), free(text), OUT_OF_MEMORY(error);
+  CpuCode *code = LIST_NEW(compiler->codes, 1);
+  if (!code) return free(text), OUT_OF_MEMORY(error);
   *code = (CpuCode){.kernel = program->kernel, .key = key, .text = text};
   program->code = code;
   load_cached(compiler, code);
@@ -193,9 +193,8 @@ void compiler_close(Compiler *compiler) {
     if (code->library) dlclose(code->library);
     tape_free(&code->tape);
     free(code->text);
-    free(code);
   }
-  free(compiler->codes.items);
+  LIST_FREE_ALL(compiler->codes);
   free(compiler->jobs.items);
   free(compiler->maker);
 }

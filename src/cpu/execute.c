@@ -18,7 +18,7 @@ void executor_free(Executor *executor) {
   free(executor->pointers.items);
   free(executor->params.items);
   free(executor->calls.items);
-  tiling_free(&executor->tiling);
+  free(executor->tiling.passes.items);
   fourier_free(&executor->plans);
 }
 
@@ -80,7 +80,7 @@ static void reduce_part(const Pass *pass, int number, NeapCall call, Faults *fau
 }
 
 static bool begin_reduction(const Pass *pass, NeapCall *call) {
-  call->partial_stride = (int64_t)pass_segments(pass) * pass_extent(pass, 1) * pass_extent(pass, 2);
+  call->partial_stride = pass_partials(pass);
   call->partials = calloc((size_t)(call->partial_stride * pass->program->kernel->outputs.count), sizeof(double));
   return call->partials;
 }

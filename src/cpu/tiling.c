@@ -61,9 +61,8 @@ static int merge_fills(const Batch *batch, const Pass *first, const Pass *end, c
   for (int depth = -1; axis >= 0 && first + count < end; count++) {
     const Pass *pass = first + count;
     if (mirrored_axis(batch, pass) != axis || filled_slab(batch, pass) != filled_slab(batch, first)) break;
-    bool reads = false;
-    for (int n = 0; n < pass->program->kernel->inputs.count; n++) reads |= pass->program->kernel->inputs.items[n].used;
-    if (reads && mirror_depth(pass, axis) > depth) *deepest = pass, depth = mirror_depth(pass, axis);
+    if (pass->program->kernel->uses_inputs && mirror_depth(pass, axis) > depth)
+      *deepest = pass, depth = mirror_depth(pass, axis);
   }
   return greater(count, 1);
 }
@@ -247,5 +246,3 @@ bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch,
   hazards_free(&hazards);
   return ok;
 }
-
-void tiling_free(Tiling *tiling) { free(tiling->passes.items); }

@@ -42,7 +42,6 @@ int tiling_threads(const TilingLimits *limits, int64_t work, int rows);
 // Plans as many passes as suit, and at least one, from `first`, which is a stencil. The last may be a reduction.
 // False when memory runs out.
 bool tiling_plan(Tiling *tiling, const TilingLimits *limits, const Batch *batch, int first);
-void tiling_free(Tiling *tiling);
 
 // Calls `visit` for each piece of work that a thread has in a phase, in the order in which they must run.
 void tiling_visit(const Tiling *tiling, int phase, int thread, void (*visit)(void *context, int pass, Box box),

@@ -73,6 +73,11 @@ CellText layout_cell_text(const Layout *layout, const int cell[3]);
 
 int64_t box_cells(Box box);
 
+static inline Box box_shifted(Box box, const int by[3]) {
+  for (int axis = 0; axis < 3; axis++) box.from[axis] += by[axis], box.to[axis] += by[axis];
+  return box;
+}
+
 static inline bool boxes_meet(Box a, Box b) {
   for (int axis = 0; axis < 3; axis++)
     if (greater(a.from[axis], b.from[axis]) >= lesser(a.to[axis], b.to[axis])) return false;

@@ -26,11 +26,11 @@ static bool write_blocks(const Gdal *gdal, GDALDatasetH dataset, const Geotiff *
   double *mask = values + LAYOUT_BLOCK;
   for (Box block = {0}; layout_next_block(layout, layout_interior(layout), &block);) {
     if (!cluster_read(contents->slab, block, values, false, error) ||
-        (contents->mask && !cluster_read(*contents->mask, block, mask, false, error)))
+        (contents->mask.layout && !cluster_read(contents->mask, block, mask, false, error)))
       return false;
     if (!dataset) continue;
     for (int64_t n = 0, count = box_cells(block); n < count; n++)
-      if ((contents->mask && mask[n] > 0) || values[n] == contents->no_data) values[n] = NO_DATA;
+      if ((contents->mask.layout && mask[n] > 0) || values[n] == contents->no_data) values[n] = NO_DATA;
     int columns = block.to[0] - block.from[0];
     for (int j = block.from[1]; j < block.to[1]; j++)
       if (gdal->GDALRasterIO(gdal->GDALGetRasterBand(dataset, 1), GF_Write, block.from[0], layout->cells[1] - 1 - j,

@@ -34,8 +34,8 @@ bool raster_read(const Gdal *gdal, const RasterSource *source, const RasterFrame
 typedef struct {
   RasterFrame frame; // North first.
   Slab slab;
-  const Slab *mask; // No data where it is above zero. May be NULL.
-  double no_data;   // A value that also stands for none, or NaN.
+  Slab mask;      // If it has a layout, there is no data where it is above zero.
+  double no_data; // A value that also stands for none, or NaN.
   const char *unit;
 } Geotiff;
 

@@ -22,12 +22,11 @@ static Backend *inner_of(const Backend *backend) { return ((const Cluster *)back
 // A pass over a list's own line, not over its cells, is run whole by every rank.
 static bool run_everywhere(Share *share, Piece piece) {
   int last = share->pieces.passes.count;
-  const GenKernel *kernel = piece.pass.program->kernel;
   if (!box_cells(piece.pass.range)) return true;
   if (!share_add(share, piece) || !share_run(share)) return false;
-  if (kernel->reduce != GEN_STORE)
+  if (pass_results(&piece.pass))
     memcpy(share->whole->values.items + piece.pass.first_result, share_results(share, last),
-           (size_t)(kernel->outputs.count * pass_groups(&piece.pass)) * sizeof(double));
+           (size_t)pass_results(&piece.pass) * sizeof(double));
   return true;
 }
 

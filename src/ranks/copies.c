@@ -47,7 +47,6 @@ void copies_forget(Copies *copies, const void *slab) {
     if (copy->slab.memory != slab) continue;
     memmove(copy, copy + 1, (size_t)(--copies->list.count - n) * sizeof *copy);
     gen_map_free(&copies->by_slab);
-    copies->by_slab = (GenMap){0};
     return;
   }
 }

@@ -26,10 +26,7 @@ bool share_add(Share *share, Piece piece) {
                                   : piece.more_params[n - own_params];
     ok = LIST_ADD(batch->params, batch->values.count) && LIST_ADD(batch->values, value);
   }
-  pass.first_result = batch->values.count;
-  for (int64_t n = 0; ok && kernel->reduce != GEN_STORE && n < kernel->outputs.count * pass_groups(&pass); n++)
-    ok = LIST_ADD(batch->values, 0);
-  return (ok && LIST_ADD(batch->passes, pass)) || OUT_OF_MEMORY(share->error);
+  return (ok && batch_end_pass(batch, pass)) || OUT_OF_MEMORY(share->error);
 }
 
 bool share_add_rows(Share *share, Piece piece, Rows rows) {

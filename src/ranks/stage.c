@@ -33,10 +33,7 @@ static int reach_of(const Pass *pass, int n) {
 
 // Ghost cells that depend on no field outlast writes to the interior, so they are filled in all the copies at once.
 static bool fills_constant(const Pass *pass) {
-  const GenKernel *kernel = pass->program->kernel;
-  bool reads = false;
-  for (int n = 0; n < kernel->inputs.count; n++) reads |= kernel->inputs.items[n].used;
-  return kernel->thin && !reads;
+  return pass->program->kernel->thin && !pass->program->kernel->uses_inputs;
 }
 
 // Its other ghost cells are stale after that, so nothing of what a slab held before is needed.

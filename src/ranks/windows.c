@@ -52,9 +52,8 @@ static uint64_t key_of(const Share *share, const Pass *pass, const Program *prob
 }
 
 static void forget(Windows *windows) {
-  while (windows->known.count) free(windows->known.items[--windows->known.count]);
+  LIST_FREE_ALL(windows->known);
   gen_map_free(&windows->by_key);
-  windows->by_key = (GenMap){0};
 }
 
 static bool run_probe(Share *share, Piece piece, Rows *all) {
@@ -78,12 +77,8 @@ static const Rows *probe(Windows *windows, Share *share, Piece piece, Program *p
   int known = key ? gen_map_get(&windows->by_key, key) : -1;
   if (known >= 0) return windows->known.items[known];
   if (windows->known.count == MOST_KNOWN) forget(windows);
-  Rows *all = calloc(2 * (size_t)world_size(), sizeof *all);
-  if (!all || !LIST_ADD(windows->known, all)) {
-    free(all);
-    return (void)OUT_OF_MEMORY(share->error), NULL;
-  }
-  if (key && !gen_map_add(&windows->by_key, key, windows->known.count - 1))
+  Rows *all = LIST_NEW(windows->known, 2 * world_size());
+  if (!all || (key && !gen_map_add(&windows->by_key, key, windows->known.count - 1)))
     return (void)OUT_OF_MEMORY(share->error), NULL;
   piece.pass.program = program;
   return run_probe(share, piece, all) ? all : NULL;
@@ -141,8 +136,8 @@ static bool fetch(Windows *windows, Copies *copies, Share *share, Piece *piece, 
 
 static bool make_forms(Windows *windows, Program *program) {
   int levels = gen_gather_levels(program->kernel);
-  Program *forms = levels < 0 ? NULL : calloc((size_t)levels + 2, sizeof *forms);
-  if (!forms || !LIST_ADD(windows->forms, forms)) return free(forms), false;
+  Program *forms = levels < 0 ? NULL : LIST_NEW(windows->forms, levels + 2);
+  if (!forms) return false;
   for (int level = 0; level <= levels; level++)
     if (!(forms[level].kernel = gen_windowed(program->kernel, level))) return false;
   program->code = forms;
@@ -190,11 +185,8 @@ bool windows_open(Windows *windows, Copies *copies, Share *share, Piece *piece) 
 
 void windows_free(Windows *windows) {
   forget(windows);
-  for (int n = 0; n < windows->forms.count; n++) {
+  for (int n = 0; n < windows->forms.count; n++)
     for (Program *form = windows->forms.items[n]; form->kernel; form++) gen_kernel_free(form->kernel);
-    free(windows->forms.items[n]);
-  }
-  free(windows->forms.items);
-  free(windows->known.items);
+  LIST_FREE_ALL(windows->forms);
   free(windows->slabs.items);
 }

@@ -12,8 +12,7 @@
 static Pass begin_pass(Runtime *runtime, Program *program, const Grid *grid, Box range) {
   Batch *batch = &runtime->batch;
   if (!batch->passes.count) batch->slabs.count = batch->params.count = batch->values.count = 0;
-  while (!batch->passes.count && runtime->displacements.count)
-    free(runtime->displacements.items[--runtime->displacements.count]);
+  if (!batch->passes.count) LIST_FREE_ALL(runtime->displacements);
   return (Pass){.program = program,
                 .layout = &grid->layout,
                 .other = &grid->layout,
@@ -28,9 +27,8 @@ static Pass begin_pass(Runtime *runtime, Program *program, const Grid *grid, Box
 static bool add_slab(Runtime *runtime, Pass *pass, const Component *component, bool is_spare) {
   Displacement moved = is_spare ? component->spare_displacement : component->displacement;
   if (is_displaced(moved) && !pass->displacements) {
-    Displacement *all = calloc((size_t)pass_slab_count(pass), sizeof *all);
-    if (!all || !LIST_ADD(runtime->displacements, all)) return free(all), false;
-    pass->displacements = all;
+    pass->displacements = LIST_NEW(runtime->displacements, pass_slab_count(pass));
+    if (!pass->displacements) return false;
   }
   if (pass->displacements)
     runtime->displacements.items[runtime->displacements.count - 1][runtime->batch.slabs.count - pass->first_slab] =
@@ -47,7 +45,7 @@ static bool add_param(Batch *batch, const Parameter *parameter) {
 static Program *switched_program(Runtime *runtime, const Binding *binding, Error *error) {
   Program *program = binding->program;
   const GenKernel *kernel = program->kernel;
-  if (!kernel->switch_count || in_place_streams(binding)) return program;
+  if (!kernel->switch_count || in_place_slack(binding)) return program;
   unsigned setting = 0;
   for (int n = 0; n < kernel->switch_count; n++) {
     const Parameter *parameter = binding->params[gen_switch_param(kernel, n)];
@@ -78,37 +76,20 @@ bool batch_add(Runtime *runtime, const Binding *binding, Box range, const int sh
     ok = kernel->inputs.items[i].used ? add_slab(runtime, &pass, binding->inputs[i], false)
                                       : LIST_ADD(batch->slabs, NULL);
   for (int i = 0; ok && i < kernel->params.count; i++) ok = add_param(batch, binding->params[i]);
-  pass.first_result = batch->values.count;
-  for (int i = 0; ok && i < kernel->outputs.count; i++) {
-    if (kernel->reduce == GEN_STORE)
-      ok = add_slab(runtime, &pass, binding->outputs[i], to_spare && binding->outputs[i]->spare);
-    else
-      for (int64_t left = pass_groups(&pass); ok && left > 0; left--) ok = LIST_ADD(batch->values, 0);
-  }
-  return (ok && LIST_ADD(batch->passes, pass)) || OUT_OF_MEMORY(error);
+  for (int i = 0; ok && kernel->reduce == GEN_STORE && i < kernel->outputs.count; i++)
+    ok = add_slab(runtime, &pass, binding->outputs[i], to_spare && binding->outputs[i]->spare);
+  return (ok && batch_end_pass(batch, pass)) || OUT_OF_MEMORY(error);
 }
 
-// A transform writes the component's slab, and a plain copy its spare.
-static bool add_copy(Runtime *runtime, const Component *from, Component *component, Box range, Transform transform,
-                     Error *error) {
-  Program *copier = runtime_copier(runtime, component->type, false, error);
+bool batch_copy(Runtime *runtime, const Component *from, Component *to, Box range, Transform transform, Error *error) {
+  Program *copier = runtime_copier(runtime, to->type, false, error);
   if (!copier) return false;
-  Batch *batch = &runtime->batch;
-  Pass pass = begin_pass(runtime, copier, component->grid, range);
+  Pass pass = begin_pass(runtime, copier, to->grid, range);
   pass.label = transform.basis ? "the Fourier transform" : "the copy of unwritten cells";
-  pass.output_names = &component->name;
+  pass.output_names = &to->name;
   pass.transform = transform;
-  return (add_slab(runtime, &pass, from, false) && add_slab(runtime, &pass, component, !transform.basis) &&
-          LIST_ADD(batch->passes, pass)) ||
-         OUT_OF_MEMORY(error);
-}
-
-bool batch_carry(Runtime *runtime, Component *component, Box range, Error *error) {
-  return add_copy(runtime, component, component, range, (Transform){0}, error);
-}
-
-bool batch_transform(Runtime *runtime, const Component *from, Component *to, Transform transform, Error *error) {
-  return add_copy(runtime, from, to, layout_interior(to->layout), transform, error);
+  bool ok = add_slab(runtime, &pass, from, false) && add_slab(runtime, &pass, to, !transform.basis);
+  return (ok && batch_end_pass(&runtime->batch, pass)) || OUT_OF_MEMORY(error);
 }
 
 static bool prepare(Runtime *runtime, Error *error) {

@@ -139,11 +139,7 @@ void halo_keep(Runtime *runtime, Component *component) {
 }
 
 // Whether its ghosts last while the cells beside them change.
-static bool is_lasting(const GenKernel *rule) {
-  for (int i = 0; i < rule->inputs.count; i++)
-    if (rule->inputs.items[i].used) return false;
-  return !rule->uses_random;
-}
+static bool is_lasting(const GenKernel *rule) { return !rule->uses_inputs && !rule->uses_random; }
 
 static bool refresh_layer(Refresh *refresh, Component *component, Place place, Reach corners, uint64_t *newest) {
   static const char *const sides[3][2] = {{"left", "right"}, {"bottom", "top"}, {"back", "front"}};

@@ -41,12 +41,6 @@ static bool is_paired(const Binding *binding, int output) {
   return binding->pairings && binding->pairings[output].partner >= 0;
 }
 
-bool in_place_streams(const Binding *binding) {
-  for (int n = 0; n < binding->program->kernel->outputs.count; n++)
-    if (is_paired(binding, n)) return true;
-  return false;
-}
-
 int in_place_slack(const Binding *binding) {
   int slack = 0;
   for (int n = 0; n < binding->program->kernel->outputs.count; n++)

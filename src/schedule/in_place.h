@@ -9,7 +9,7 @@
 // Finds the outputs that can trade slabs, once the rest of the binding is filled in.
 bool in_place_pair(Binding *binding, Error *error);
 
-// The slack that the binding's trades need.
+// The slack that the binding's trades need, which is 0 only if it has none.
 int in_place_slack(const Binding *binding);
 
 // Leaves out of an input's reach the ghost cells whose values are not used.
@@ -20,7 +20,5 @@ bool in_place_is_due(const Binding *binding, int output);
 
 // Makes the partner's slab the spare of each such output.
 void in_place_lend(const Binding *binding);
-// Whether any of its outputs trade slabs.
-bool in_place_streams(const Binding *binding);
 
 #endif

@@ -107,8 +107,8 @@ static bool carry_rest(Runtime *runtime, Component *component, Box range, Error 
     Box below = left, above = left;
     below.to[axis] = left.from[axis] = range.from[axis];
     above.from[axis] = left.to[axis] = range.to[axis];
-    if (box_cells(below) && !batch_carry(runtime, component, below, error)) return false;
-    if (box_cells(above) && !batch_carry(runtime, component, above, error)) return false;
+    if (box_cells(below) && !batch_copy(runtime, component, component, below, (Transform){0}, error)) return false;
+    if (box_cells(above) && !batch_copy(runtime, component, component, above, (Transform){0}, error)) return false;
   }
   return true;
 }
@@ -159,27 +159,24 @@ bool queue_pass(Runtime *runtime, const Binding *binding, Error *error) {
   return ok;
 }
 
-// Copies a component to a slab that is not displaced.
-static bool settle(Runtime *runtime, Component *component, Error *error) {
-  Box nothing = {0};
-  return !is_displaced(component->displacement) ||
-         (storage_provide(runtime, component, true, error) && finish_output(runtime, component, nothing, error));
+// Copies all of a component to another slab, which is not displaced.
+static bool move_out(Runtime *runtime, Component *component, Error *error) {
+  return storage_provide(runtime, component, true, error) && finish_output(runtime, component, (Box){0}, error);
 }
 
 bool queue_keep(Runtime *runtime, Component *component, Component *heir, bool by_next_pass, Error *error) {
   component->heir = heir;
-  return by_next_pass ||
-         (storage_provide(runtime, component, true, error) && finish_output(runtime, component, (Box){0}, error));
+  return by_next_pass || move_out(runtime, component, error);
 }
 
 bool queue_transform(Runtime *runtime, Component *from, Component *to, Transform transform, Error *error) {
-  if (!storage_require_values(from, "a Fourier transform", "reads", error) || !settle(runtime, from, error))
-    return false;
+  if (!storage_require_values(from, "a Fourier transform", "reads", error)) return false;
+  if (is_displaced(from->displacement) && !move_out(runtime, from, error)) return false;
   to->changed = ++runtime->clock;
   to->displacement = (Displacement){0};
   to->is_discarded = false;
   return storage_provide(runtime, from, false, error) && storage_provide(runtime, to, false, error) &&
-         batch_transform(runtime, from, to, transform, error);
+         batch_copy(runtime, from, to, layout_interior(to->layout), transform, error);
 }
 
 static const Pass *last_pass(const Runtime *runtime) {
@@ -188,7 +185,7 @@ static const Pass *last_pass(const Runtime *runtime) {
 
 bool queue_keep_results(Runtime *runtime, Binding *binding, Error *error) {
   if (runtime->recalled) return true;
-  int64_t groups = pass_groups(last_pass(runtime)), count = groups * binding->program->kernel->outputs.count;
+  int64_t groups = pass_groups(last_pass(runtime)), count = pass_results(last_pass(runtime));
   bool is_awaited = binding->prefetched && binding->prefetched->pending >= 0;
   if (!binding->prefetched) binding->prefetched = calloc(1, sizeof(Prefetched) + (size_t)count * sizeof(double));
   if (!binding->prefetched || (!is_awaited && !LIST_ADD(runtime->awaited, binding->prefetched)))

@@ -39,12 +39,6 @@ static void free_grid(Backend *backend, Grid *grid) {
   }
 }
 
-#define FREE_ALL(list) \
-  do { \
-    for (int n = 0; n < (list).count; n++) free((list).items[n]); \
-    free((list).items); \
-  } while (0)
-
 void runtime_close(Runtime *runtime) {
   if (!runtime) return;
   for (int i = 0; i < runtime->bindings.count; i++) free_binding(runtime->bindings.items[i]);
@@ -52,26 +46,16 @@ void runtime_close(Runtime *runtime) {
   for (int i = 0; i < runtime->grids.count; i++) free_grid(runtime->backend, runtime->grids.items[i]);
   runtime->backend->close(runtime->backend); // It may still be compiling a kernel.
   for (int i = 0; i < runtime->programs.count; i++) gen_kernel_free(runtime->programs.items[i]->kernel);
-  FREE_ALL(runtime->bindings);
-  FREE_ALL(runtime->components);
-  FREE_ALL(runtime->programs);
-  FREE_ALL(runtime->parameters);
-  FREE_ALL(runtime->grids);
-  FREE_ALL(runtime->displacements);
+  LIST_FREE_ALL(runtime->bindings);
+  LIST_FREE_ALL(runtime->components);
+  LIST_FREE_ALL(runtime->programs);
+  LIST_FREE_ALL(runtime->parameters);
+  LIST_FREE_ALL(runtime->grids);
+  LIST_FREE_ALL(runtime->displacements);
   batch_free(&runtime->batch);
   free(runtime->awaited.items);
   free(runtime);
 }
-
-static void *kept(void *object, bool listed, Error *error) {
-  if (listed) return object;
-  free(object);
-  return (void)OUT_OF_MEMORY(error), NULL;
-}
-
-// Sets `object` to a new zeroed one that `list` owns, or to NULL.
-#define ADD_NEW(list, object, error) \
-  ((object) = calloc(1, sizeof *(object)), (object) = kept(object, (object) && LIST_ADD(list, object), error))
 
 void grid_set_layout(Grid *grid, Layout layout) {
   grid->layout = layout;
@@ -86,8 +70,8 @@ int runtime_fit(Runtime *runtime, Layout *layout, int reach) {
 }
 
 Grid *runtime_grid(Runtime *runtime, int dim, const int cells[3], const bool periodic[3], Error *error) {
-  Grid *grid;
-  if (!ADD_NEW(runtime->grids, grid, error)) return NULL;
+  Grid *grid = LIST_NEW(runtime->grids, 1);
+  if (!grid) return (void)OUT_OF_MEMORY(error), NULL;
   Layout layout = layout_make(dim, cells, periodic, (int[3]){1, 1, 1}, 1);
   grid->reach = runtime_fit(runtime, &layout, 0);
   grid_set_layout(grid, layout);
@@ -115,8 +99,8 @@ Component *runtime_component(Runtime *runtime, Grid *grid, GenType type, int fac
               runtime->backend->device, name);
     return NULL;
   }
-  Component *component;
-  if (!ADD_NEW(runtime->components, component, error)) return NULL;
+  Component *component = LIST_NEW(runtime->components, 1);
+  if (!component) return (void)OUT_OF_MEMORY(error), NULL;
   *component = (Component){.grid = grid,
                            .type = type,
                            .name = strdup(name),
@@ -127,15 +111,15 @@ Component *runtime_component(Runtime *runtime, Grid *grid, GenType type, int fac
 }
 
 Parameter *runtime_parameter(Runtime *runtime, double value, Error *error) {
-  Parameter *parameter;
-  if (!ADD_NEW(runtime->parameters, parameter, error)) return NULL;
+  Parameter *parameter = LIST_NEW(runtime->parameters, 1);
+  if (!parameter) return (void)OUT_OF_MEMORY(error), NULL;
   *parameter = (Parameter){.value = value, .pending = -1};
   return parameter;
 }
 
 Program *runtime_program(Runtime *runtime, GenKernel *kernel, Error *error) {
-  Program *program;
-  if (!ADD_NEW(runtime->programs, program, error)) return gen_kernel_free(kernel), NULL;
+  Program *program = LIST_NEW(runtime->programs, 1);
+  if (!program) return gen_kernel_free(kernel), (void)OUT_OF_MEMORY(error), NULL;
   program->kernel = kernel;
   for (int n = 0; kernel->thin && n < kernel->inputs.count; n++)
     runtime->thin_reach = greater(runtime->thin_reach, gen_reach(&kernel->inputs.items[n], kernel->dim - 1));
@@ -143,8 +127,8 @@ Program *runtime_program(Runtime *runtime, GenKernel *kernel, Error *error) {
 }
 
 Binding *runtime_binding(Runtime *runtime, Program *program, Grid *grid, const char *label, Error *error) {
-  Binding *binding;
-  if (!ADD_NEW(runtime->bindings, binding, error)) return NULL;
+  Binding *binding = LIST_NEW(runtime->bindings, 1);
+  if (!binding) return (void)OUT_OF_MEMORY(error), NULL;
   const GenKernel *kernel = program->kernel;
   *binding = (Binding){
       .program = program,

@@ -12,13 +12,9 @@ typedef struct {
 } TwinSlab;
 
 typedef struct {
-  Program on[2];
-} TwinCode;
-
-typedef struct {
   Backend backend;
   Backend *sides[2];
-  LIST(TwinCode *) codes;
+  LIST(Program *) codes; // A program's `code` is one of these: a program for each side.
   LIST(TwinRow) rows;
   double blocks[2][LAYOUT_BLOCK];
 } Twin;
@@ -27,11 +23,12 @@ typedef struct {
   double size, difference;
 } Comparison;
 
-static bool split_program(Twin *twin, Program *program) {
-  TwinCode *code = malloc(sizeof *code);
-  if (!code || !LIST_ADD(twin->codes, code)) return free(code), false;
-  *code = (TwinCode){{{.kernel = program->kernel}, {.kernel = program->kernel}}};
-  return (program->code = code);
+// NULL when memory runs out.
+static Program *program_on(Twin *twin, int side, Program *program) {
+  Program *pair = program->code = program->code ? program->code : LIST_NEW(twin->codes, 2);
+  if (!pair) return NULL;
+  pair[side].kernel = program->kernel;
+  return &pair[side];
 }
 
 static bool prepare(Backend *backend, const Batch *batch, Error *error) {
@@ -41,9 +38,8 @@ static bool prepare(Backend *backend, const Batch *batch, Error *error) {
   for (int side = 0; ok && side < 2; side++, half.passes.count = 0) {
     for (int p = 0; ok && p < batch->passes.count; p++) {
       Pass pass = batch->passes.items[p];
-      ok = ((pass.program->code || split_program(twin, pass.program)) && LIST_ADD(half.passes, pass)) ||
-           OUT_OF_MEMORY(error);
-      if (ok) half.passes.items[p].program = &((TwinCode *)pass.program->code)->on[side];
+      pass.program = program_on(twin, side, pass.program);
+      ok = (pass.program && LIST_ADD(half.passes, pass)) || OUT_OF_MEMORY(error);
     }
     ok = ok && twin->sides[side]->prepare(twin->sides[side], &half, error);
   }
@@ -112,11 +108,7 @@ static bool reconcile(Twin *twin, Slab both, Box range, Comparison *comparison, 
 static bool visit_slabs(Twin *twin, const Batch *batch, const Pass *pass, bool inputs, Comparison *comparison,
                         Error *error) {
   const GenKernel *kernel = pass->program->kernel;
-  Box range = pass->range;
-  for (int axis = 0; inputs && axis < 3; axis++) {
-    range.from[axis] += pass->shift[axis];
-    range.to[axis] += pass->shift[axis];
-  }
+  Box range = inputs ? box_shifted(pass->range, pass->shift) : pass->range;
   for (int n = inputs ? 0 : kernel->inputs.count; n < (inputs ? kernel->inputs.count : pass_slab_count(pass)); n++) {
     const Layout *layout = pass_slab_layout(pass, n);
     Slab slab = {&twin->backend, batch->slabs.items[pass->first_slab + n], pass_slab_type(pass, n), layout,
@@ -140,12 +132,9 @@ static bool run_alone(Twin *twin, int side, const Batch *batch, Pass pass, Batch
   for (int n = 0; ok && n < kernel->params.count; n++)
     ok = LIST_ADD(alone->params, n) &&
          LIST_ADD(alone->values, batch->values.items[batch->params.items[pass.first_param + n]]);
-  for (int64_t n = 0; ok && kernel->reduce != GEN_STORE && n < pass_groups(&pass) * kernel->outputs.count; n++)
-    ok = LIST_ADD(alone->values, 0);
-  pass.program = &((TwinCode *)pass.program->code)->on[side];
+  pass.program = (Program *)pass.program->code + side;
   pass.first_slab = pass.first_param = 0;
-  pass.first_result = kernel->params.count;
-  if (!ok || !LIST_ADD(alone->passes, pass)) return OUT_OF_MEMORY(error);
+  if (!ok || !batch_end_pass(alone, pass)) return OUT_OF_MEMORY(error);
   return twin->sides[side]->run(twin->sides[side], alone, fault, error);
 }
 
@@ -198,8 +187,7 @@ static bool run(Backend *backend, Batch *batch, Fault *fault, Error *error) {
 static void close_twin(Backend *backend) {
   Twin *twin = (Twin *)backend;
   for (int side = 0; side < 2; side++) twin->sides[side]->close(twin->sides[side]);
-  for (int i = 0; i < twin->codes.count; i++) free(twin->codes.items[i]);
-  free(twin->codes.items);
+  LIST_FREE_ALL(twin->codes);
   free(twin->rows.items);
   free(twin);
 }

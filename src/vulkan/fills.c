@@ -54,11 +54,7 @@ int fills_count(const Waves *waves, const Pass *first) {
     if (!fills_find_rule(pass->program->kernel, &rule) || !shares_slab(batch, first, pass) ||
         waves_for_params(waves, pass) || box_cells(pass->range) > LAYOUT_MOST_CELLS)
       break;
-    sources[count] = (Box){0};
-    for (int axis = 0; rule.scale && axis < 3; axis++) {
-      sources[count].from[axis] = pass->range.from[axis] + pass->shift[axis];
-      sources[count].to[axis] = pass->range.to[axis] + pass->shift[axis];
-    }
+    sources[count] = rule.scale ? box_shifted(pass->range, pass->shift) : (Box){0};
     for (int n = 0; n <= count; n++)
       if (boxes_meet(pass->range, sources[n]) || (n < count && boxes_meet(pass->range, first[n].range))) return count;
   }

@@ -66,11 +66,8 @@ static GpuFourier *find_or_open(GpuFouriers *all, Device *device, Pipelines *pip
     if (all->items[i]->length == wanted.length && all->items[i]->pairs == wanted.pairs &&
         all->items[i]->type == wanted.type && all->items[i]->is_small == wanted.is_small)
       return all->items[i];
-  GpuFourier *plan = malloc(sizeof *plan);
-  if (!plan || !LIST_ADD(*all, plan)) {
-    free(plan);
-    return (void)OUT_OF_MEMORY(error), NULL;
-  }
+  GpuFourier *plan = LIST_NEW(*all, 1);
+  if (!plan) return (void)OUT_OF_MEMORY(error), NULL;
   *plan = wanted;
   return open_plan(plan, device, pipelines, error) ? plan : NULL;
 }
@@ -94,7 +91,6 @@ void fourier_close(GpuFouriers *all, const Device *device) {
     vkfft_close(plan->fft);
     buffer_free(device, &plan->buffer);
     for (int n = 0; n < 2 * (BASIS_ODD_EVEN + 1); n++) buffer_free(device, &plan->terms[n / 2][n % 2]);
-    free(plan);
   }
-  free(all->items);
+  LIST_FREE_ALL(*all);
 }

@@ -13,6 +13,7 @@ typedef struct {
 } Shader;
 
 typedef struct {
+  Backend backend;
   Device device;
   Pipelines pipelines;
   LIST(Shader *) shaders;

@@ -162,11 +162,6 @@ static bool add_transform(Planner *planner, const Pass *pass) {
   return true;
 }
 
-// The segments of a reduction, each of which gives one partial result for each output.
-static int64_t segment_count(const Pass *pass) {
-  return (int64_t)pass_segments(pass) * pass_extent(pass, 1) * pass_extent(pass, 2);
-}
-
 // One round of a reduction's trees, with the values in each. When `each` is 1 they are done.
 typedef struct {
   int64_t each, trees;
@@ -179,7 +174,7 @@ static Level first_level(const Pass *pass) {
   if (pass->program->kernel->reduce == GEN_STORE) return (Level){1, 0, 1};
   int64_t trees = pass_groups(pass) * pass_tree_rows(pass);
   return settled(
-      (Level){segment_count(pass) / trees, trees * pass->program->kernel->outputs.count, pass_tree_rows(pass)});
+      (Level){pass_partials(pass) / trees, trees * pass->program->kernel->outputs.count, pass_tree_rows(pass)});
 }
 
 static Level next_level(Level level) {
@@ -224,7 +219,7 @@ static void write_call(Planner *planner, const Pass *pass, VkDeviceAddress parti
   VkDeviceAddress *address = call->address;
   for (int n = 0; n < pass_slab_count(pass); n++) *address++ = slab_address(planner, pass, n);
   for (int n = 0; kernel->reduce != GEN_STORE && n < kernel->outputs.count; n++)
-    *address++ = partials + (size_t)(n * segment_count(pass)) * VALUE_BYTES;
+    *address++ = partials + (size_t)(n * pass_partials(pass)) * VALUE_BYTES;
   for (int n = 0; n < kernel->params.count; n++)
     *address++ = value_address(planner, planner->batch->params.items[pass->first_param + n]);
   if (waves_for_params(&planner->waves, pass)) return;
@@ -286,7 +281,7 @@ static bool reserve(Planner *planner) {
   for (int p = 0; p < planner->batch->passes.count; p++) {
     const Pass *pass = &planner->batch->passes.items[p];
     const GenKernel *kernel = &((const Shader *)pass->program->code)->generated.kernel;
-    if (kernel->reduce != GEN_STORE && segment_count(pass) * kernel->outputs.count > LAYOUT_MOST_CELLS)
+    if (kernel->reduce != GEN_STORE && pass_partials(pass) * kernel->outputs.count > LAYOUT_MOST_CELLS)
       return REFUSE(planner->error, "%s has too many lines to reduce on Vulkan", pass->label);
     size_t bytes = 0;
     for (Level level = first_level(pass); level.each > 1; level = next_level(level)) bytes += level_bytes(level);

@@ -16,11 +16,9 @@ bool pipelines_open(Pipelines *pipelines, const Device *device, Error *error) {
 }
 
 void pipelines_close(Pipelines *pipelines, const Device *device) {
-  for (int i = 0; i < pipelines->built.count; i++) {
+  for (int i = 0; i < pipelines->built.count; i++)
     vkDestroyPipeline(device->handle, pipelines->built.items[i]->handle, NULL);
-    free(pipelines->built.items[i]);
-  }
-  free(pipelines->built.items);
+  LIST_FREE_ALL(pipelines->built);
   if (pipelines->layout) vkDestroyPipelineLayout(device->handle, pipelines->layout, NULL);
 }
 
@@ -59,11 +57,8 @@ static Pipeline *find_or_build(Pipelines *pipelines, const Device *device, const
   for (int i = 0; i < pipelines->built.count; i++)
     if (pipelines->built.items[i]->form == form && !memcmp(&pipelines->built.items[i]->key, &key, sizeof key))
       return pipelines->built.items[i];
-  Pipeline *pipeline = calloc(1, sizeof *pipeline);
-  if (!pipeline || !LIST_ADD(pipelines->built, pipeline)) {
-    free(pipeline);
-    return (void)OUT_OF_MEMORY(error), NULL;
-  }
+  Pipeline *pipeline = LIST_NEW(pipelines->built, 1);
+  if (!pipeline) return (void)OUT_OF_MEMORY(error), NULL;
   pipeline->form = form;
   Spirv spirv = {0};
   bool ok = spirv_for(pipelines, device->adapter, key, glsl, &spirv, error) &&

@@ -40,12 +40,11 @@ static void read_results(const Gpu *gpu, const Batch *batch, const bool *is_resu
   }
 }
 
-// The number of the first pass with a fault, or -1.
-static int read_fault(const Gpu *gpu, const Batch *batch, Fault *fault) {
+// The batch is the part of a longer one from its pass `first`.
+static void read_fault(const Gpu *gpu, const Batch *batch, int first, Fault *fault) {
   const char *words = gpu->staging.mapped + value_bytes(batch);
-  for (int p = 0; p < batch->passes.count; words += faults_bytes(&batch->passes.items[p++]))
-    if (faults_find(&batch->passes.items[p], (const void *)words, fault)) return p;
-  return -1;
+  for (int p = 0; fault->pass < 0 && p < batch->passes.count; words += faults_bytes(&batch->passes.items[p++]))
+    if (faults_find(&batch->passes.items[p], (const void *)words, fault)) fault->pass = first + p;
 }
 
 static bool needs_result(const Batch *batch, const Pass *pass, const bool *is_result) {
@@ -62,15 +61,14 @@ static Batch next_part(const Gpu *gpu, const Batch *batch, int first, bool *is_r
   memset(is_result, 0, (size_t)batch->values.count);
   for (part.passes.count = 0; first + part.passes.count < batch->passes.count; part.passes.count++) {
     const Pass *pass = &part.passes.items[part.passes.count];
-    const GenKernel *kernel = pass->program->kernel;
     if (!gpu->device.adapter->has_f64 && needs_result(batch, pass, is_result)) break;
-    if (kernel->reduce != GEN_STORE)
-      memset(is_result + pass->first_result, true, (size_t)(pass_groups(pass) * kernel->outputs.count));
+    memset(is_result + pass->first_result, true, (size_t)pass_results(pass));
   }
   return part;
 }
 
-bool submit_batch(Gpu *gpu, Batch *batch, Fault *fault, Error *error) {
+bool submit_batch(Backend *backend, Batch *batch, Fault *fault, Error *error) {
+  Gpu *gpu = (Gpu *)backend;
   bool *is_result = calloc((size_t)batch->values.count + 1, sizeof(bool));
   bool ok = is_result || OUT_OF_MEMORY(error);
   Batch part = {0};
@@ -79,8 +77,7 @@ bool submit_batch(Gpu *gpu, Batch *batch, Fault *fault, Error *error) {
     ok = submit(gpu, &part, error);
     if (!ok) break;
     read_results(gpu, &part, is_result);
-    int faulty = read_fault(gpu, &part, fault);
-    if (faulty >= 0) fault->pass = first + faulty;
+    read_fault(gpu, &part, first, fault);
   }
   free(is_result);
   return ok;

@@ -6,6 +6,6 @@
 #include "src/vulkan/gpu.h"
 
 // The batch's slabs are Buffers.
-bool submit_batch(Gpu *gpu, Batch *batch, Fault *fault, Error *error);
+bool submit_batch(Backend *backend, Batch *batch, Fault *fault, Error *error);
 
 #endif

@@ -7,21 +7,13 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef struct {
-  Backend backend;
-  Gpu gpu;
-} Vulkan;
-
-static Gpu *gpu_of(Backend *backend) { return &((Vulkan *)backend)->gpu; }
-
 static bool prepare(Backend *backend, const Batch *batch, Error *error) {
-  Gpu *gpu = gpu_of(backend);
+  Gpu *gpu = (Gpu *)backend;
   for (int p = 0; p < batch->passes.count; p++) {
     Program *program = batch->passes.items[p].program;
     if (program->code) continue;
-    Shader *shader = calloc(1, sizeof *shader);
-    if (!shader || !LIST_ADD(gpu->shaders, shader)) return free(shader), OUT_OF_MEMORY(error);
-    if (!gen_emit_glsl(program->kernel, backend->has_f64, &shader->generated)) return OUT_OF_MEMORY(error);
+    Shader *shader = LIST_NEW(gpu->shaders, 1);
+    if (!shader || !gen_emit_glsl(program->kernel, backend->has_f64, &shader->generated)) return OUT_OF_MEMORY(error);
     program->code = shader;
     if (!jobs_compile(gpu, program, error)) return false;
   }
@@ -30,14 +22,14 @@ static bool prepare(Backend *backend, const Batch *batch, Error *error) {
 
 static void *allocate(Backend *backend, uint64_t bytes, Error *error) {
   Buffer *slab = calloc(1, sizeof *slab);
-  if (slab ? buffer_reserve(&gpu_of(backend)->device, slab, BUFFER_ON_DEVICE, bytes, error) : OUT_OF_MEMORY(error))
+  if (slab ? buffer_reserve(&((Gpu *)backend)->device, slab, BUFFER_ON_DEVICE, bytes, error) : OUT_OF_MEMORY(error))
     return slab;
   free(slab);
   return NULL;
 }
 
 static void release(Backend *backend, void *slab) {
-  buffer_free(&gpu_of(backend)->device, slab);
+  buffer_free(&((Gpu *)backend)->device, slab);
   free(slab);
 }
 
@@ -46,7 +38,7 @@ static bool begin_transfer(Gpu *gpu, size_t bytes, Error *error) {
 }
 
 static bool upload(Backend *backend, void *slab, uint64_t offset, const void *source, size_t bytes, Error *error) {
-  Gpu *gpu = gpu_of(backend);
+  Gpu *gpu = (Gpu *)backend;
   if (!begin_transfer(gpu, bytes, error)) return false;
   memcpy(gpu->staging.mapped, source, bytes);
   device_copy(&gpu->device, &gpu->staging, 0, slab, offset, bytes);
@@ -54,7 +46,7 @@ static bool upload(Backend *backend, void *slab, uint64_t offset, const void *so
 }
 
 static bool download(Backend *backend, void *slab, uint64_t offset, void *target, size_t bytes, Error *error) {
-  Gpu *gpu = gpu_of(backend);
+  Gpu *gpu = (Gpu *)backend;
   if (!begin_transfer(gpu, bytes, error)) return false;
   device_copy(&gpu->device, slab, offset, &gpu->staging, 0, bytes);
   if (!device_finish(&gpu->device, error)) return false;
@@ -62,17 +54,10 @@ static bool download(Backend *backend, void *slab, uint64_t offset, void *target
   return true;
 }
 
-static bool run(Backend *backend, Batch *batch, Fault *fault, Error *error) {
-  return submit_batch(gpu_of(backend), batch, fault, error);
-}
-
 static void close_vulkan(Backend *backend) {
-  Gpu *gpu = gpu_of(backend);
-  for (int n = 0; n < gpu->shaders.count; n++) {
-    gen_shader_free(&gpu->shaders.items[n]->generated);
-    free(gpu->shaders.items[n]);
-  }
-  free(gpu->shaders.items);
+  Gpu *gpu = (Gpu *)backend;
+  for (int n = 0; n < gpu->shaders.count; n++) gen_shader_free(&gpu->shaders.items[n]->generated);
+  LIST_FREE_ALL(gpu->shaders);
   dispatches_free(&gpu->dispatches);
   buffer_free(&gpu->device, &gpu->results);
   buffer_free(&gpu->device, &gpu->staging);
@@ -85,15 +70,14 @@ static void close_vulkan(Backend *backend) {
 }
 
 Backend *vulkan_open(BackendOptions options, Error *error) {
-  Vulkan *vulkan = calloc(1, sizeof *vulkan);
-  if (!vulkan) return (void)OUT_OF_MEMORY(error), NULL;
-  Gpu *gpu = &vulkan->gpu;
+  Gpu *gpu = calloc(1, sizeof *gpu);
+  if (!gpu) return (void)OUT_OF_MEMORY(error), NULL;
   if (!device_open(&gpu->device, options, error) || !pipelines_open(&gpu->pipelines, &gpu->device, error)) {
-    close_vulkan(&vulkan->backend);
+    close_vulkan(&gpu->backend);
     return NULL;
   }
   const Adapter *adapter = gpu->device.adapter;
-  vulkan->backend = (Backend){
+  gpu->backend = (Backend){
       .has_f64 = adapter->has_f64,
       .memory = device_memory_size(&gpu->device),
       .largest_slab = adapter->largest_allocation,
@@ -103,12 +87,12 @@ Backend *vulkan_open(BackendOptions options, Error *error) {
       .release = release,
       .upload = upload,
       .download = download,
-      .run = run,
+      .run = submit_batch,
       .close = close_vulkan,
   };
   uint64_t host_memory = machine_free_memory() / (uint64_t)(1 + options.neighbours);
-  if (adapter->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU && host_memory < vulkan->backend.memory)
-    vulkan->backend.memory = host_memory;
-  snprintf(vulkan->backend.device, sizeof vulkan->backend.device, "%s", adapter->properties.deviceName);
-  return &vulkan->backend;
+  if (adapter->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU && host_memory < gpu->backend.memory)
+    gpu->backend.memory = host_memory;
+  snprintf(gpu->backend.device, sizeof gpu->backend.device, "%s", adapter->properties.deviceName);
+  return &gpu->backend;
 }

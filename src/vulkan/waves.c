@@ -103,20 +103,16 @@ static bool remember(History *history, Touch touch, int *end) {
 
 typedef bool Visit(History *history, Touch touch, int *wave);
 
-static bool visit_slabs(Waves *waves, Job job, Visit *visit, int *wave) {
+static bool visit_memory(Waves *waves, Job job, Visit *visit, int *wave, int *scratch_wave) {
   for (const Pass *pass = job.passes; pass < job.passes + job.count; pass++)
     for (int n = 0; n < pass_slab_count(pass); n++) {
       const void *slab = waves->batch->slabs.items[pass->first_slab + n];
       History *history = slab ? history_of(waves, slab) : NULL;
       if (slab && !(history && visit(history, touch_of(pass, n), wave))) return false;
     }
-  return true;
-}
-
-static bool visit_scratch(Waves *waves, Job job, Visit *visit, int *wave) {
   if (!job.scratch) return true;
   History *history = history_of(waves, job.scratch);
-  return history && visit(history, (Touch){.writes = true}, wave);
+  return history && visit(history, (Touch){.writes = true}, scratch_wave);
 }
 
 int waves_for_params(const Waves *waves, const Pass *pass) {
@@ -129,15 +125,13 @@ int waves_for_params(const Waves *waves, const Pass *pass) {
 int waves_place(Waves *waves, Job job) {
   int wave = job.earliest;
   for (int n = 0; n < job.count; n++) wave = greater(wave, waves_for_params(waves, job.passes + n));
-  if (!visit_slabs(waves, job, wait_for, &wave) || !visit_scratch(waves, job, wait_for, &wave)) return -1;
+  if (!visit_memory(waves, job, wait_for, &wave, &wave)) return -1;
   int released = wave + job.length, end = released + job.trees;
-  if (!visit_slabs(waves, job, remember, &released) || !visit_scratch(waves, job, remember, &end)) return -1;
+  if (!visit_memory(waves, job, remember, &released, &end)) return -1;
 
-  const GenKernel *kernel = job.passes->program->kernel;
-  if (kernel->reduce == GEN_STORE) return wave;
+  if (!pass_results(job.passes)) return wave;
   if (!waves->known && !(waves->known = calloc((size_t)waves->batch->values.count, sizeof *waves->known))) return -1;
-  for (int64_t n = 0; n < pass_groups(job.passes) * kernel->outputs.count; n++)
-    waves->known[job.passes->first_result + n] = end;
+  for (int64_t n = 0; n < pass_results(job.passes); n++) waves->known[job.passes->first_result + n] = end;
   return wave;
 }
 
