@@ -71,12 +71,6 @@ function methods:body(c, direction)
   return where(self:is_solid(c(direction)), c(direction).solid, c.nearest_body)
 end
 
----@param c neap.Cell
----@return neap.Value velocity Of the nearest body's surface. Bodies are at rest.
-function methods.velocity(_, c)
-  return vec(c.dim, function() return 0 end)
-end
-
 ---@param self neap.Geometry
 ---@param piece table
 ---@param region table
