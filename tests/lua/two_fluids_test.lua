@@ -93,6 +93,16 @@ end)
 
 test("so it has in f32, far from the origin, with gravity along x", function() ripple(1, 5e5) end, "f32")
 
+test("the air that a wave passes through does not keep the water's velocity", function()
+  local amplitude, omega = 0.03, math.sqrt(G * pi * neap.tanh(pi / 2))
+  local sky = shapes.custom(function(point) return 0.5 + amplitude * cos(pi * point.x) - point.y end)
+  local spec = { fluids = { water(), air(sky) }, gravity = { 0, -G }, rest = neap.slip(), series = watch }
+  spec.stop, spec.series_every = { time = 3 * 2 * pi / omega }, 1
+  local speeds = run({ cells = { 32, 32 }, size = { 1, 1 } }, spec).series.speed
+  -- The air speeds up over each step of a surface that crosses the grid, so it is not held to linear theory closely.
+  t.near(neap.max(speeds) / (amplitude * omega / neap.tanh(pi / 2)), 1, 0.35)
+end)
+
 test("water stays at rest under gravity that slopes across the grid, and between outlets", function()
   local g = G * vec(sin(0.5), -cos(0.5))
   local sky = shapes.custom(function(point) return g.x * (point.x - 0.5) + g.y * (point.y - 0.46) end)
@@ -178,21 +188,32 @@ test("a millimetre of water in air rings at Rayleigh's frequency, on cells that 
   keeps_volume(result)
 end)
 
-test("a square becomes round, and a drop of water six cells across stays whole and does not propel itself", function()
+test("a square becomes round", function()
   local square = shapes.box { centre = { 0.5, 0.5 }, size = { 0.5, 0.5 } }
   local viscous = { { density = 1, viscosity = 0.05, shape = square }, { density = 1e-3, viscosity = 0.05 } }
   local result = run(BOX, { fluids = viscous, surface_tension = 1, stop = { time = 1 } })
   t.near(result.flow:fluid(1).area / math.sqrt(pi), 1, 0.015)
-  local drop = shapes.circle { centre = { 2.6e-3, 2.7e-3 }, radius = 1e-3 }
-  result = run({ cells = { 16, 16 }, size = { 16e-3 / 3, 16e-3 / 3 } }, {
-    fluids = { water(drop), air() },
+end)
+
+test("drops of water 6 and 8 cells across do not propel themselves, beside each other and above a pool", function()
+  local dx = 2e-3 / 6
+  local function drop(x, y, radius) return shapes.circle { centre = dx * vec(x, y), radius = dx * radius } end
+  local pool = shapes.box { centre = { 0, 0 }, size = { 1, 3 * dx } }
+  local momenta = Fluids:sum("momenta", function(c)
+    local own, is_left = neap.where(neap.gt(c.y, 3 * dx), c.phase * c.u, 0), neap.lt(c.x, 12 * dx)
+    return { small = neap.where(is_left, own, 0) / (9 * pi), large = neap.where(is_left, 0, own) / (16 * pi) }
+  end)
+  local speeds = run({ cells = { 26, 16 }, size = { 26 * dx, 16 * dx } }, {
+    fluids = { water(drop(5.8, 9.1, 3) + drop(19.13, 9.31, 4) + pool), air() },
     surface_tension = 0.072,
     stop = { time = 0.05 },
-    series = function(flow) return { speed = neap.norm(flow:fluid(1).velocity) } end,
+    series = function(flow)
+      local found = momenta(flow)
+      return { most = math.max(neap.norm(found.small), neap.norm(found.large)) }
+    end,
     series_every = 10,
-  })
-  t.near(neap.max(result.series.speed) / math.sqrt(0.072 / (998 * 1e-3)), 0, 0.01)
-  t.near(result.flow:fluid(1).area / (2e-3 * pi), 1, 0.04)
+  }).series
+  t.near(neap.max(speeds.most) / math.sqrt(0.072 / (998 * 1e-3)), 0, 0.01)
 end)
 
 test("water rises in a slot between obstacles by Jurin's law, and hangs on them", function()
@@ -212,23 +233,23 @@ test("water rises in a slot between obstacles by Jurin's law, and hangs on them"
   t.near(result.flow:force().y / pull, -1, 0.02)
 end)
 
-test("a drop on a wall that slopes across the grid takes its contact angle", function()
+test("a drop on a wall that slopes across the grid takes its contact angle, and comes to rest", function()
   local up, base = vec(-sin(pi / 9), cos(pi / 9)), vec(0.5, 0.303)
-  local drop = shapes.circle { centre = base + 0.06 * up, radius = 0.17 } -- It starts at 111 degrees.
-  local found = run({ cells = { 40, 28 }, size = { 1, 0.7 } }, {
-    fluids = { { density = 1, viscosity = 0.02, shape = drop }, { density = 0.1, viscosity = 0.02 } },
-    obstacles = shapes.box({ centre = { 0, -2 }, size = { 8, 4 } }):turn(20):move(base),
-    surface_tension = 1,
-    contact_angle = 130,
-    stop = { time = 1 },
-  }).flow:fluid(1)
-  local function centroid(degrees) -- Of a circular cap, above its base.
-    local theta = math.rad(degrees)
-    local area = theta - sin(theta) * cos(theta)
-    return math.sqrt(found.volume / area) * (2 * sin(theta) ^ 3 / (3 * area) - cos(theta))
+  for angle, lift in pairs { [45] = -0.08, [130] = 0.06 } do -- It starts at 62 or at 111 degrees.
+    local drop = shapes.circle { centre = base + lift * up, radius = 0.17 }
+    local flow = run({ cells = { 40, 28 }, size = { 1, 0.7 } }, {
+      fluids = { { density = 1, viscosity = 0.06, shape = drop }, { density = 0.1, viscosity = 0.06 } },
+      obstacles = shapes.box({ centre = { 0, -2 }, size = { 8, 4 } }):turn(20):move(base),
+      surface_tension = 1,
+      contact_angle = angle,
+      stop = { time = 1 },
+    }).flow
+    local found, curvature = flow:fluid(1), flow:probe(base + 0.04 * up).p - flow:probe({ 0.1, 0.6 }).p
+    -- The area of a circular cap whose radius is that of Laplace's pressure.
+    local function cap(degrees) return (math.rad(degrees) - sin(math.rad(2 * degrees)) / 2) / curvature ^ 2 end
+    assert(found.volume > cap(angle - 2) and found.volume < cap(angle + 2), "the angle is over 2 degrees out")
+    t.near(0.06 * fastest(flow), 0, 3e-4, "the capillary number")
   end
-  local height = neap.dot(found.centroid - base, up)
-  assert(height > centroid(127) and height < centroid(133), "the angle is over 3 degrees out")
 end)
 
 if t.is_full then

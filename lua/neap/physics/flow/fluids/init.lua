@@ -63,18 +63,6 @@ local function check_one_fluid(spec, flow_sides)
   end
 end
 
----@param self neap.Fluids
----@param flow_sides neap.Side[]
----@param phase neap.Field
-local function check_room(self, flow_sides, phase)
-  for _, side in ipairs(flow_sides) do
-    if side.fluid then return end -- The other may come in later.
-  end
-  local state, shaped = neap.state(phase.grid, { phase = phase }), self[1].shape and 1 or 2
-  if state:max("room", function(c) return shaped == 1 and 1 - c.phase or c.phase end)(state) > 0 then return end
-  neap.refuse("the shape of fluid %s fills the domain, and leaves the other no room", check.show(self[shaped].name))
-end
-
 ---@param spec table The flow's.
 ---@param grid neap.Grid
 ---@param flow_sides neap.Side[] Outlets gain the weight of what lies beyond them.
@@ -96,8 +84,7 @@ function fluids.read(spec, grid, flow_sides)
   self.surface_tension = from_zero(spec.surface_tension or 0, "surface_tension")
   if self[1].name == self[2].name then neap.refuse("both fluids are called %s", check.show(self[1].name)) end
   if self[1].shape and self[2].shape then neap.refuse "give only one fluid a `shape`: the other fills the rest" end
-  local phase = start(self, grid)
-  if self[1].shape or self[2].shape then check_room(self, flow_sides, phase) end
+  local phase = start(self, grid, flow_sides)
   self.beyond, self.entry = fluid_sides.read(self, flow_sides, phase)
   self.entry.start = phase
   return self

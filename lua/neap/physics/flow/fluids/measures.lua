@@ -34,8 +34,7 @@ end
 local function meter(flow)
   local grid, geometry = flow.grid, flow.geometry
   local phase = flow.phase:like { name = "phase", boundaries = { rest = neap.neumann(0) } }
-  local values = { phase = phase, u = flow.u, is_first = 1, solid = geometry.solid or nil }
-  values.open_faces = geometry.open or nil
+  local values = neap.check.merge({ phase = phase, u = flow.u, is_first = 1 }, geometry.names)
   local state, profiles = neap.state(grid, values), {}
   local function share(c) return where(geometry:is_solid(c), 0, where(neap.gt(c.is_first, 0), c.phase, 1 - c.phase)) end
   local sums = state:sum("fluid", function(c)

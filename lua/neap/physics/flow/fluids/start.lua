@@ -55,7 +55,7 @@ local function refuse_small_drops(fluids, phase)
     if least < 0.99 * LEAST_WIDTH then
       neap.refuse(
         "the drop of fluid %s at (%s) is %.2g cells across, too small for the grid; the least is %d, which needs %s, "
-          .. "and its curvature is within 1%% at %d, which needs %s",
+          .. "and it moves accurately at %d, which needs %s",
         neap.check.show(fluid.name),
         locate(state, function(c) return neap.le(width(c), 1.001 * least) end),
         least,
@@ -71,13 +71,21 @@ end
 
 ---@param fluids neap.Fluids
 ---@param grid neap.Grid
+---@param flow_sides neap.Side[]
 ---@return neap.Field phase
-return function(fluids, grid)
+return function(fluids, grid, flow_sides)
   local state = neap.state(grid, { phase = { type = neap.scalar { precision = neap.arithmetic() }, start = 1 } })
   local fluid = fluids[1].shape and fluids[1] or fluids[2]
   if not fluid.shape then return state.phase end
   fluid.shape:shares(state.phase)
-  if state:max("most_share", function(c) return c.phase end)(state) <= TRACE then
+  local most = state:max("most_share", function(c) return { own = c.phase, other = 1 - c.phase } end)(state)
+  local has_other = most.other > 0
+  for _, side in ipairs(flow_sides) do
+    has_other = has_other or side.fluid -- It may come in later.
+  end
+  if not has_other then
+    neap.refuse("the shape of fluid %s fills the domain, and leaves the other no room", neap.check.show(fluid.name))
+  elseif most.own <= TRACE then
     neap.refuse(
       "the shape of fluid %s covers no cell: it is empty, outside the domain, or far smaller than a cell (%.4g wide), "
         .. "and a drop needs %d cells across",

@@ -230,13 +230,32 @@ local function midpoint(c, name, is_walled)
   end)
 end
 
+---Two fluids slip past each other, and a cubic across that jump would overshoot. There the faces count by their mass.
+---@param c neap.Cell
+---@param geometry neap.Geometry
+---@param cubic neap.Value
+---@return neap.Value
+local function beside_interface(c, geometry, cubic)
+  local function jump(far) return where(geometry:is_solid(far), 0, neap.abs(far.phase - c.phase)) end
+  return vec(c.dim, function(axis)
+    local low, high = c:along(axis, -0.5), c:along(axis, 0.5)
+    local share = low.density_ratio[axis] / (low.density_ratio[axis] + high.density_ratio[axis])
+    local mean = low.u[axis] + share * (high.u[axis] - low.u[axis])
+    return mean + (cubic[axis] - mean) / (1 + 1e3 * (jump(c:along(axis, -2)) + jump(c:along(axis, 2))))
+  end)
+end
+
 ---@return table<string, any>
 function Staggered:make_kernels()
   local geometry, state, kernels = self.flow.geometry, self.state, {}
   local function divergence(c)
     return neap.divergence(c, function(at) return self:open(at) * at.u end)
   end
-  local function centred(c) return where(geometry:is_solid(c), 0, midpoint(c, "u", self.has_obstacles)) end
+  local function centred(c)
+    local u = midpoint(c, "u", self.has_obstacles)
+    if self.has_two_densities then u = beside_interface(c, geometry, u) end
+    return where(geometry:is_solid(c), 0, u)
+  end
   local function corrected(c)
     local mobility = self:open(c) * (self.has_two_densities and c.density_ratio or 1)
     return c.u - c.q_sign * c.try_dt / c.flow_density * mobility * neap.gradient(c, "p_change")

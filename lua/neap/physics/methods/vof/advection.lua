@@ -3,6 +3,7 @@
 --   f <- f - delta(s w) + c delta(w),
 -- where s is the share in the slab that crosses a face, under a plane in the cell that it leaves. The mass
 -- M = rho(s) w that crosses carries the velocity of each face, so a heavy fluid keeps its own (Rudman 1998).
+local density = require("neap.physics.methods.vof.momentum").density
 local neap = require "neap"
 local slopes = require "neap.physics.flow.fluids.slopes"
 
@@ -16,7 +17,6 @@ local MOST_REPAIR = 0.01 -- Times f (1 - f).
 
 ---@class neap.Advection
 ---@field state neap.State
----@field geometry neap.Geometry
 ---@field kernels table<string, any>
 ---@field count integer Of the steps so far. The order of the axes turns with it.
 local Advection = {}
@@ -83,7 +83,7 @@ end
 ---@param face neap.Cell
 ---@param axis integer
 ---@return neap.Value
-local function w(face, axis) return face.carrier[axis] * (face.drift_time / face.spacing[axis]) end
+local function w(face, axis) return face.carrier_u[axis] * (face.drift_time / face.spacing[axis]) end
 
 ---@param face neap.Cell
 ---@param axis integer
@@ -119,13 +119,11 @@ local function swept(c, axis, wisp)
   return where(lt(f, wisp), 0, where(gt(f, 1 - wisp), 1, f))
 end
 
----@param c neap.Cell
----@param share neap.Value
----@return neap.Value
-local function density(c, share) return c.density_2 + (c.density_1 - c.density_2) * share end
-
 ---A face's velocity after a sweep. Its mass is half that of each of its cells, and so are the fluxes of that mass.
 ---What the sweep's dilation adds has the mean of the old and the new velocity, which makes it second order.
+---The lighter fluid in a mixed cell slips past the heavier, at the velocity of the next cell on its own side. It takes
+---that with it if it leaves (slip > 0), and keeps it if it stays (slip < 0). Otherwise the air that a surface passes
+---through would be left with the water's velocity.
 ---@param c neap.Cell On the face.
 ---@param geometry neap.Geometry
 ---@param component integer
@@ -137,14 +135,18 @@ local function carried(c, geometry, component, axis)
   local function mass_flux(at)
     return mean(at, function(face) return w(face, axis) * density(c, crossing_share(face, axis)) end)
   end
+  local lighter = neap.min(c.density_1, c.density_2)
   local function upwind(at)
-    local is_forward = gt(mass_flux(at), 0)
     local function from(donor, step)
-      local slope = neap.limiters.van_leer(u(donor) - u(donor:along(axis, -1)), u(donor:along(axis, 1)) - u(donor))
-      return vec(u(donor), step * slope * geometry:opening(donor, component), density(c, donor.phase))
+      local back, forth = u(donor) - u(donor:along(axis, -step)), u(donor:along(axis, step)) - u(donor)
+      return vec(u(donor), back, forth, geometry:opening(donor, component), density(c, donor.phase))
     end
-    local donor = where(is_forward, from(at:along(axis, -0.5), 1), from(at:along(axis, 0.5), -1))
-    return donor[1] + donor[2] * neap.max(1 - abs(mass_flux(at)) / donor[3], 0) / 2
+    local flux, volume = mass_flux(at), mean(at, function(face) return w(face, axis) end)
+    local donor = where(gt(flux, 0), from(at:along(axis, -0.5), 1), from(at:along(axis, 0.5), -1))
+    local own, back, forth, open, rho = table.unpack(donor)
+    local slip = neap.clamp(lighter * (volume * flux / neap.max(flux ^ 2, 1e-30) - 1 / rho), -1, 1)
+    local smooth = neap.limiters.van_leer(back, forth) * neap.max(1 - abs(flux) / rho, 0) / 2
+    return own + open * ((1 - abs(slip)) * smooth + abs(slip) * where(gt(slip, 0), forth, back))
   end
   local low, high = c:along(axis, -0.5), c:along(axis, 0.5)
   local dilation = mean(c, function(cell)
@@ -154,11 +156,11 @@ local function carried(c, geometry, component, axis)
   local mass = density(c, c.phase) + (mass_flux(low) - mass_flux(high)) + dilation / 2
   local gain = mass_flux(low) * (upwind(low) - u(c)) - mass_flux(high) * (upwind(high) - u(c))
   local behind, ahead = u(c:along(axis, -1)), u(c:along(axis, 1))
-  local new = u(c) + gain / neap.max(mass, inflow, neap.min(c.density_1, c.density_2) / 2)
+  local new = u(c) + gain / neap.max(mass, inflow, lighter / 2)
   return neap.clamp(new, neap.min(behind, u(c), ahead), neap.max(behind, u(c), ahead))
 end
 
----`spill` adds up what each cell has gained other than through its faces: from the divergence that the solver leaves,
+---`phase_spill` is what a cell has gained other than through its faces: from the divergence that the solver leaves,
 ---from rounding, and from wisps. The interface gives back the total, so that those do not add up over a long run.
 ---@param state neap.State
 ---@param geometry neap.Geometry
@@ -174,7 +176,7 @@ local function make_kernels(state, geometry)
       local f = swept(c, axis, wisp)
       return {
         phase = f,
-        spill = c.spill + ((f - c.phase) + (flux(0.5) - flux(-0.5))),
+        phase_spill = c.phase_spill + ((f - c.phase) + (flux(0.5) - flux(-0.5))),
         carried = geometry:opening(c) * vec(c.dim, function(d) return carried(c, geometry, d, axis) end),
       }
     end
@@ -183,33 +185,27 @@ local function make_kernels(state, geometry)
     kernels.with_momentum[axis] = state:kernel("sweep", with_momentum, unchecked)
   end
   kernels.freeze = state:kernel("freeze", function(c) return { is_full = where(gt(c.phase, 0.5), 1, 0) } end)
-  kernels.totals = state:sum("spill", function(c) return { spill = c.spill, mixed = c.phase * (1 - c.phase) } end)
+  kernels.totals =
+    state:sum("spill", function(c) return { spill = c.phase_spill, mixed = c.phase * (1 - c.phase) } end)
   kernels.repair = state:kernel("repair", function(c)
     local share = neap.clamp(c.all_spill / neap.max(c.all_mixed, 1e-20), -MOST_REPAIR, MOST_REPAIR)
     local f = c.phase - share * c.phase * (1 - c.phase)
-    return { phase = f, spill = c.spill + (f - c.phase) }
+    return { phase = f, phase_spill = c.phase_spill + (f - c.phase) }
   end, unchecked)
   return kernels
 end
 
----@param flow neap.Flow
----@param fields { phase: neap.Field, carrier: neap.Field, carried: neap.Field }
+---@param fields neap.Staggered
+---@param carrier neap.Field
 ---@return neap.Advection
-return function(flow, fields)
-  local fluids, stored = flow.fluids --[[@as neap.Fluids]], { precision = fields.phase.precision }
-  local values = { drift_time = 0, all_spill = 0, all_mixed = 0, open_faces = flow.geometry.open or nil } ---@type table
-  values.density_1, values.density_2 = fluids[1].density / flow.density, fluids[2].density / flow.density
-  values.phase, values.carrier, values.carried = fields.phase, fields.carrier, fields.carried
-  values.spill, values.is_full = neap.scalar(stored), { type = neap.mask, rest = neap.neumann(0) }
-  values.slab_share = { type = neap.components(2)(stored), rest = neap.neumann(0) }
-  for name, share in pairs(fluids.beyond) do
-    values.slab_share[name] = neap.ghost(function(c) return vec(share(c), share(c)) end)
+return function(fields, carrier)
+  local flow, stored = fields.flow, { precision = fields.state.phase.precision }
+  local own = { drift_time = 0, all_spill = 0, all_mixed = 0, carrier_u = carrier, phase_spill = neap.scalar(stored) }
+  own.is_full = { type = neap.mask, rest = neap.neumann(0) }
+  own.slab_share = { type = neap.components(2)(stored), rest = neap.neumann(0) }
+  for name, share in pairs(flow.fluids.beyond) do
+    own.slab_share[name] = neap.ghost(function(c) return vec(share(c), share(c)) end)
   end
-  for name, parameter in pairs(flow.params) do
-    if values[name] then neap.refuse("the method uses the name '%s' itself; call yours something else", name) end
-    values[name] = parameter --[[@as any]] -- An inlet's fluid may read them.
-  end
-  local state = neap.state(flow.grid, values)
-  local self = { state = state, geometry = flow.geometry, kernels = make_kernels(state, flow.geometry), count = 0 }
-  return setmetatable(self, Advection)
+  local state = neap.state(fields.state, own)
+  return setmetatable({ state = state, kernels = make_kernels(state, flow.geometry), count = 0 }, Advection)
 end

@@ -1,172 +1,175 @@
 -- The curvature kappa = div n, where n is the interface's unit normal out of the first fluid. Differences of heights
--- give n on a cell's faces (Cummins et al. 2005), and on a wall it is what the contact angle asks. Where no axis has
--- whole columns all round, as on a small drop, a sphere is fitted to the heights that there are (after Popinet 2009).
--- Where those are too few, as at a corner or in a fragment, n comes from Youngs' gradient.
+-- give n on a cell's faces (Cummins et al. 2005). Where no axis has whole columns all round, as on a small drop or at a
+-- wall, a surface is fitted to the facets of the cells nearby (after Popinet 2009) and to the contact angle.
+-- Both are made all but exact on a sphere. Otherwise a drop's errors would add up to a force that moves it.
 local eliminate = require "neap.physics.elimination"
 local heights = require "neap.physics.methods.vof.heights"
 local neap = require "neap"
-local slopes = require "neap.physics.flow.fluids.slopes"
 
-local gt, vec, where = neap.gt, neap.vec, neap.where
+local dot, vec, where = neap.dot, neap.vec, neap.where
+local planes = neap.shapes.planes
 local curvature = {}
 
-local FAILED = 2 * heights.NONE -- In a cell whose columns have failed.
-local NEAR = 2 -- Cells. An interface that is further from an obstacle does not end on it in the next column.
-local SHORTEST, LONGEST = 0.5, 2.5 -- Cells over which n changes. Less would need a shorter step.
-local LEEWAY = 0.05 -- Over a cell's width: how far the fit may be out on a smooth interface.
-local PRIOR = 0.01 -- The weight in the fit of what Youngs' gradient gives, beside about 1 for each height.
+-- In the fit, lengths are in units of the cell's greatest width.
+local TINY = 1e-3 -- Keeps a facet along the grid, or in a corner, from dividing by zero.
+local SLICES = 6 -- Of a facet, for its moments.
+local PRIOR = 1e-3 -- The weight of the first guess, beside about 1 for each facet.
+local NEAR = 1.5 -- A facet that is further from a wall does not feel the contact angle.
+local LEAST_GAP = 0.25 -- A shorter lever would need a shorter step.
+local SHARPEST = 1.5 -- The greatest k, for a fragment.
 
----@param c neap.Cell
----@param n neap.Value The interface's normal.
----@param main integer
----@return neap.Value # How many cells it rises along that axis, across a column.
-local function rise_of(c, n, main)
-  local sizes = neap.abs(n) * c.spacing
-  return neap.clamp((neap.total(sizes) - sizes[main]) / neap.max(sizes[main], 1e-6 * c.spacing[main]), 0.05, 1.5)
+---A height is the mean over a column, so on a sphere its differences overstate the slopes. That error is taken off.
+---@param along neap.Value The slope across a face.
+---@param across neap.Value The slope along it, in 3-D.
+---@param turn neap.Value How much n changes in a cell, across the face
+---@param other neap.Value and along it.
+---@return neap.Value # The size of n across the face.
+local function face_normal(along, across, turn, other)
+  local p, q = along ^ 2, across ^ 2
+  along = along / (1 + (1 + p + q) * (turn ^ 2 * (1 + p) / 4 + other ^ 2 * (1 + 3 * q) / 24))
+  across = across / (1 + (1 + p + q) * (turn ^ 2 * (1 + 3 * p) / 6 + other ^ 2 * (1 + q) * 5 / 8))
+  return along / neap.sqrt(1 + along ^ 2 + across ^ 2)
 end
 
----Along each other axis n changes between two places. Each is the face to the next column, or if the interface ends on
----an obstacle before that, the contact line on its true surface. So the steps of a sloping wall do not hold the line.
 ---@param c neap.Cell
----@param contact neap.Contact
+---@param geometry neap.Geometry
 ---@param main integer The axis of the columns.
 ---@param is_above neap.Value
 ---@return neap.Value kappa
----@return neap.Value greatest Of the heights that it uses, or NONE if it cannot serve.
-local function from_columns(c, contact, main, is_above)
-  local geometry, zero = contact.flow.geometry, 0 * c.spacing
-  local on_obstacle = geometry.has_bodies and contact:on_obstacle(c) or zero
-  local function h(at) return heights.completed_column(at, geometry, main, is_above, rise_of(c, on_obstacle, main)) end
-  local kappa, greatest, is_sound, way, gap = 0, h(c), true, zero, 0
-  if geometry.has_bodies then
-    way, gap = contact:way_to_obstacle(c, vec(c.dim, function(d) return d == main and greatest or 0 end) * c.spacing)
+---@return neap.Value greatest Of the heights that it uses.
+local function from_columns(c, geometry, main, is_above)
+  local greatest, turns = 0, vec(0, 0, 0)
+  local function slope(at, axis, low, high)
+    local from = heights.column(at:along(axis, low), geometry, main, is_above)
+    local to = heights.column(at:along(axis, high), geometry, main, is_above)
+    greatest = neap.max(greatest, from, to)
+    return (to - from) * (c.spacing[main] / ((high - low) * c.spacing[axis]))
   end
-  local function slope(at, axis, step, counts)
-    local open, beyond, seen = counts * geometry:opening(at:along(axis, step / 2), axis), h(at:along(axis, step))
-    greatest = neap.max(greatest, open * beyond)
-    return step * (beyond - h(at)) * (c.spacing[main] / c.spacing[axis]), open * neap.min(2 * seen, 1)
-  end
-  local function slope_across(axis, step, is_seen)
-    local sum, weights = 0, 0
-    for side = -1, 1, 2 do
-      for _, at in ipairs { c, c:along(axis, step) } do
-        local value, weight = slope(at, 6 - main - axis, side, rawequal(at, c) and 1 or is_seen)
-        sum, weights = sum + weight * value, weights + weight
-      end
+  local function turn(axis)
+    if axis == main or axis > c.dim then return 0 end
+    local other = 6 - main - axis
+    local function normal(low)
+      local function beside(step) return c.dim == 3 and slope(c:along(axis, step), other, -1, 1) or 0 end
+      return face_normal(slope(c, axis, low, low + 1), (beside(low) + beside(low + 1)) / 2, turns[axis], turns[other])
     end
-    return sum / neap.max(weights, 1e-6)
+    return normal(0) - normal(-1)
   end
-  for axis = 1, c.dim do
-    local turn, length = 0, 0
-    for step = -1, axis == main and -2 or 1, 2 do
-      local along, seen = slope(c, axis, step, 1)
-      local across = c.dim == 3 and slope_across(axis, step, seen) or 0
-      local n = contact:normal(c, axis, step, where(is_above, along, -along) / neap.sqrt(1 + along ^ 2 + across ^ 2))
-      turn = turn + step * (seen * n + (1 - seen) * on_obstacle[axis])
-      length = length + seen / 2 + (1 - seen) * step * way[axis] / c.spacing[axis]
-      is_sound = neap.all(is_sound, neap.any(neap.ge(seen, 1), neap.lt(gap, NEAR * neap.max(c.spacing))))
-    end
-    if axis ~= main then
-      kappa = kappa + turn / (neap.clamp(length, SHORTEST, LONGEST) * c.spacing[axis])
-      is_sound = neap.all(is_sound, gt(length, 0.1))
-    end
-  end
-  return kappa, where(is_sound, greatest, heights.NONE)
+  turns = vec(3, turn) -- Uncorrected, for the correction.
+  return where(is_above, 1, -1) * neap.total(vec(c.dim, turn) / c.spacing), greatest
 end
 
 ---@param c neap.Cell With an interface.
 ---@param contact neap.Contact
----@return neap.Value
+---@return neap.Value kappa Or NONE.
 function curvature.by_heights(c, contact)
-  return heights.best(c, contact.flow.geometry, FAILED, function(...) return from_columns(c, contact, ...) end)
+  local geometry = contact.flow.geometry
+  local kappa = heights.best(c, geometry, function(...) return from_columns(c, geometry, ...) end)
+  return where(contact:touches(c), heights.NONE, kappa)
 end
 
----@param c neap.Cell
----@param gradient neap.Value In cells.
----@return neap.Value
-local function unit_normal(c, gradient)
-  local scaled = gradient * (c.spacing[1] / c.spacing)
-  return -scaled / neap.max(neap.norm(scaled), 1e-12)
-end
-
----@param c neap.Cell
----@param contact neap.Contact
----@return neap.Value
-local function from_gradients(c, contact)
-  local geometry, kappa = contact.flow.geometry, 0
-  for axis = 1, c.dim do
-    for step = -1, 1, 2 do
-      local n = unit_normal(c, slopes.youngs(c, geometry) + slopes.youngs(c:along(axis, step), geometry))
-      kappa = kappa + step * contact:normal(c, axis, step, n[axis]) / c.spacing[axis]
-    end
+---The mean and the variance of one coordinate over the part of the plane m . x = offset that lies in the unit cell.
+---@param m neap.Value
+---@param offset neap.Value
+---@param axis integer
+---@return neap.Value mean
+---@return neap.Value variance
+local function moments(m, offset, axis)
+  local a, b = neap.abs(m[axis % #m + 1]), #m == 3 and neap.abs(m[(axis + 1) % 3 + 1]) or 0
+  local own, half = neap.max(neap.abs(m[axis]), TINY), (a + b) / 2 + TINY
+  local low, high = neap.clamp((offset - half) / own, -0.5, 0.5), neap.clamp((offset + half) / own, -0.5, 0.5)
+  local sums, width = 0, (high - low) / SLICES
+  for slice = 1, SLICES do
+    local x = low + (slice - 0.5) * width
+    local length = #m == 3 and neap.clamp(half - neap.abs(offset - own * x), TINY ^ 2, neap.min(a, b) + TINY) or 1
+    sums = sums + length * vec(1, x, x ^ 2)
   end
-  return kappa
+  local mean = sums[2] / sums[1]
+  return neap.sign(m[axis]) * mean, sums[3] / sums[1] - mean ^ 2 + width ^ 2 / 12
 end
 
----The interface's points in the cells round one, from its centre. A column counts as far as it faces along n.
----@param c neap.Cell
+---The piece of a plane that cuts off the cell's share: n times its area, its centroid, and its mean square radius.
+---@param c neap.Cell With an interface.
 ---@param geometry neap.Geometry
 ---@param n neap.Value
----@param visit fun(point: neap.Value, weight: neap.Value) The point is in cells.
-local function for_each_height(c, geometry, n, visit)
-  for number = 0, 3 ^ c.dim - 1 do
-    local offset = vec(c.dim, function(axis) return number // 3 ^ (axis - 1) % 3 - 1 end)
-    for axis = 1, c.dim do
-      local height = neap.clamp(c(offset).heights[axis], -1, 1)
-      local facing = neap.max(-neap.sign(slopes.central(c(offset), geometry, axis)) * n[axis], 0)
-      visit(offset + vec(c.dim, function(d) return d == axis and height or 0 end), facing * (1 - neap.abs(height)))
-    end
+---@return table<string, neap.Value>
+function curvature.facet(c, geometry, n)
+  local scale = c.spacing / neap.max(c.spacing)
+  local m = n * scale / neap.max(neap.norm(n * scale), 1e-12)
+  local offset, centroid, spread = planes.offset(m, c.phase), vec(c.dim, function() return 0 end), 0
+  for axis = 1, c.dim do
+    local mean, variance = moments(m, offset, axis)
+    centroid[axis], spread = mean, spread + variance * scale[axis] ^ 2
   end
+  local area = (planes.share(m, offset + TINY) - planes.share(m, offset - TINY)) / (2 * TINY)
+  return {
+    facet = m / scale * where(heights.is_on_a_face(c, geometry), 1, neap.max(area, TINY)) * neap.min(scale),
+    facet_centroid = (centroid + (offset - dot(m, centroid)) * m) * scale,
+    facet_spread = spread,
+  }
 end
 
----Least squares for the sphere a + (n + b) . x + k |x|^2 / 2 = 0, in which b lies across n.
 ---@param c neap.Cell
 ---@param geometry neap.Geometry
----@param rough neap.Value
----@return neap.Value
-local function from_sphere(c, geometry, rough)
-  local n, unit, count = unit_normal(c, slopes.youngs(c, geometry)), neap.max(c.spacing), c.dim + 2
-  local matrix, right = {}, vec(count, function(i) return i == count and PRIOR * rough * unit / (c.dim - 1) or 0 end)
-  for i = 1, count do
-    matrix[i] = vec(count, function(j) return i ~= j and 0 or i == c.dim + 1 and PRIOR ^ 2 or PRIOR end)
+---@param offset neap.Value Of a cell that touches this one.
+---@return neap.Value # 1 if open faces lead there, or else 0.
+local function reach(c, geometry, offset)
+  local open = neap.norm(offset) == 0 and 1 or 0
+  for axis, step in ipairs(offset) do
+    local rest = vec(c.dim, function(d) return d == axis and 0 or offset[d] end)
+    local first = geometry:opening(c:along(axis, step / 2), axis)
+    if step ~= 0 then open = neap.max(open, first * reach(c:along(axis, step), geometry, rest)) end
   end
-  for_each_height(c, geometry, n, function(point, weight)
-    local x = point * (c.spacing / unit)
-    local z = neap.dot(n, x)
-    local across, rest = x - z * n, { 1, neap.dot(x, x) / 2 }
-    local basis = vec(count, function(i) return i <= c.dim and across[i] or rest[i - c.dim] end)
-    local weighted = weight * basis
-    for i = 1, count do
-      matrix[i] = matrix[i] + vec(count, function(j) return weighted[math.min(i, j)] * basis[math.max(i, j)] end)
-    end
-    right = right - z * weighted
-  end)
-  local fit = eliminate(matrix, right)
-  local b, a, k = vec(c.dim, function(i) return fit[i] end), fit[count - 1], fit[count]
-  return (c.dim - 1) * k / (unit * neap.sqrt(neap.max(1 + neap.dot(b, b) - 2 * a * k, 0.25)))
+  return open
 end
 
----The mean of what the neighbours' columns gave is smoother than the fit, so it serves as far as that bears it out.
----@param c neap.Cell
----@param fitted neap.Value
----@return neap.Value
-local function from_neighbours(c, fitted)
-  local function round(at, axis)
-    if axis == 0 then return heights.weight(at, "curvature") * vec(at.curvature, 1) end
-    return (round(at:along(axis, -1), axis - 1) + round(at:along(axis, 1), axis - 1)) + round(at, axis - 1)
-  end
-  local sums = round(c, c.dim)
-  local leeway = LEEWAY * neap.min(sums[2], 1) / neap.max(c.spacing)
-  return neap.clamp(sums[1] / neap.max(sums[2], 1e-20), fitted - leeway, fitted + leeway)
-end
-
+---Least squares for n . x + b . t + k |x|^2 / 2 = 0 through the cell's own facet, where t is the part of x across n.
+---In 3-D two more terms make a saddle. The equation is averaged over each facet, which adds its spread to |x|^2.
+---Along a wall with the normal m, the gradient of the left side has the constant part m . grad = cos(theta).
 ---@param c neap.Cell
 ---@param contact neap.Contact
----@return neap.Value
-function curvature.completed(c, contact)
-  local rough = from_gradients(c, contact)
-  local found = where(contact:touches(c), rough, from_neighbours(c, from_sphere(c, contact.flow.geometry, rough)))
-  return where(gt(c.curvature, 1.5 * heights.NONE), found, c.curvature)
+---@return neap.Value kappa
+---@return neap.Value n Of about unit length.
+function curvature.fitted(c, contact)
+  local dim, unit = c.dim, neap.max(c.spacing)
+  local n, count = c.facet / neap.max(neap.norm(c.facet), 1e-12), 3 * dim - 4
+  local mirror = n + vec(dim, function(axis) return axis == dim and where(neap.lt(n[dim], 0), -1, 1) or 0 end)
+  local function reflect(x) return x - mirror * (dot(mirror, x) / neap.abs(mirror[dim])) end -- Puts n on the last axis.
+  local function terms(t, square, saddle)
+    if dim == 2 then return vec(square, t[1]) end
+    return vec(square, t[1], t[2], saddle * (t[1] ^ 2 - t[2] ^ 2), saddle * 2 * t[1] * t[2])
+  end
+  local matrix, right, known = {}, 0, vec(0, 1e-20)
+  for i = 1, count do
+    matrix[i] = vec(count, function(j) return i == j and PRIOR or 0 end)
+  end
+  local function add(weight, row, value)
+    local weighted = weight * row
+    for i = 1, count do
+      matrix[i] = matrix[i] + vec(count, function(j) return weighted[math.min(i, j)] * row[math.max(i, j)] end)
+    end
+    right = right + value * weighted
+  end
+  for number = 0, 3 ^ dim - 1 do
+    local offset = vec(dim, function(axis) return number // 3 ^ (axis - 1) % 3 - 1 end)
+    local at = c(offset)
+    local x = offset * (c.spacing / unit) + (at.facet_centroid - c.facet_centroid)
+    local weight = neap.max(dot(at.facet, n), 0) * reach(c, contact.flow.geometry, offset)
+    add(weight, terms(reflect(x), (dot(x, x) + at.facet_spread - c.facet_spread) / 2, 0.5), -dot(n, x))
+    known = known + where(neap.lt(at.curvature, heights.NONE / 2), weight * vec(at.curvature, 1), 0)
+  end
+  local guess = known[1] / known[2] * unit / (dim - 1)
+  for _, wall in ipairs(contact:walls(c)) do
+    local t, gap = reflect(wall.normal), wall.gap / unit + dot(c.facet_centroid, wall.normal)
+    local cosine, lever = dot(n, wall.normal), neap.max(gap, LEAST_GAP)
+    local weight = neap.clamp(NEAR - gap, 0, 1) / neap.max(1 - cosine ^ 2, 1 - wall.cosine ^ 2)
+    local row = terms(t, -lever, -lever / neap.max(1 - cosine ^ 2, 1e-3))
+    add(weight, row, wall.cosine - cosine - (lever - gap) * guess)
+  end
+  right[1] = right[1] + PRIOR * guess
+  local fit = eliminate(matrix, right)
+  local k, gradient = fit[1], n + reflect(vec(dim, function(axis) return axis < dim and fit[1 + axis] or 0 end))
+  local length = neap.sqrt(neap.max(dot(gradient, gradient) + k ^ 2 * c.facet_spread, 1)) -- A fragment may have no n.
+  return (dim - 1) * neap.clamp(k / length, -SHARPEST, SHARPEST) / unit, gradient
 end
 
 return curvature

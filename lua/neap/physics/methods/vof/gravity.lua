@@ -28,7 +28,7 @@ end
 ---@return neap.Value head g . (x_centre - x)
 function gravity.head(c, flow)
   local fall = gravity.acceleration(c, flow) * c.spacing
-  return heights.best(c, flow.geometry, heights.NONE, function(axis, is_above)
+  return heights.best(c, flow.geometry, function(axis, is_above)
     local height = heights.column(c, flow.geometry, axis, is_above)
     return -fall[axis] * height, height
   end)

@@ -1,10 +1,10 @@
 -- The forces on two fluids, on the face where a cell is. Densities and viscosities are over the flow's density.
 local force = require "neap.physics.methods.vof.force"
 local gravity = require "neap.physics.methods.vof.gravity"
+local heights = require "neap.physics.methods.vof.heights"
 local neap = require "neap"
 local one_fluid = require "neap.physics.methods.projection.momentum"
 local outlets = require "neap.physics.methods.projection.outlets"
-local tension = require "neap.physics.methods.vof.tension"
 
 local vec, where = neap.vec, neap.where
 local momentum = {}
@@ -22,12 +22,13 @@ function momentum.add_parameters(flow, own)
   for axis = 1, flow.grid.dim do
     own["gravity_" .. axis] = fluids.gravity[axis]
   end
-  tension.add_parameters(flow, own)
+  own.surface_tension = fluids.surface_tension / flow.density
 end
 
 ---@param c neap.Cell
+---@param f neap.Value
 ---@return neap.Value
-function momentum.density(c) return c.density_1 * c.phase + c.density_2 * (1 - c.phase) end
+function momentum.density(c, f) return c.density_1 * f + c.density_2 * (1 - f) end
 
 ---Beside a solid cell it is that of the other.
 ---@param face neap.Cell
@@ -36,8 +37,8 @@ function momentum.density(c) return c.density_1 * c.phase + c.density_2 * (1 - c
 function momentum.face_density(face, geometry)
   return vec(face.dim, function(axis)
     local low, high = face:along(axis, -0.5), face:along(axis, 0.5)
-    local walled = where(geometry:is_solid(low), momentum.density(high), momentum.density(low))
-    return where(neap.any(geometry:is_solid(low), geometry:is_solid(high)), walled, momentum.density(face))
+    local f = where(geometry:is_solid(low), high.phase, where(geometry:is_solid(high), low.phase, face.phase))
+    return momentum.density(face, f)
   end)
 end
 
@@ -74,7 +75,7 @@ function momentum.inviscid(c, flow)
   local push = vec(c.dim, function(axis)
     local sum = gravity.parts_the_fluids(flow) and gravity.layering(c, flow, axis) or 0
     if flow.fluids.surface_tension == 0 then return sum end
-    return sum + tension.force(c, axis)
+    return sum + c.surface_tension * heights.on_face(c, axis, "curvature") * neap.derivative(c, "phase", axis)
   end) - neap.gradient(c, "p") / c.flow_density
   local pull = gravity.acceleration(c, flow) + force.at_middle(c, flow)
   return c.density_ratio * push + pull + outlets.rate(c, flow, true)
@@ -141,7 +142,7 @@ function momentum.on_bodies(fields, contact)
       return across_sheets(face, fields) + fields.sheets.across(face, 0) / face.density_ratio
     end,
     drag = function(face) return momentum.friction(face, fields) end,
-    weight = function(c) return momentum.density(c) * momentum.acceleration(c, flow) end,
+    weight = function(c) return momentum.density(c, c.phase) * momentum.acceleration(c, flow) end,
     tension = flow.fluids.surface_tension > 0 and function(c) return c.surface_tension * contact:pull(c) end or nil,
   }
 end

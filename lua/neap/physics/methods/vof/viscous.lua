@@ -190,7 +190,7 @@ end
 local function changes(c, periodic)
   local function change(at) return at.u - at.stokes_start end
   local function square(value) return neap.dot(value, value) end
-  local rho, strain = momentum.density(c), 0
+  local rho, strain = momentum.density(c, c.phase), 0
   for axis = 1, c.dim do
     local beside, is_last = c:along(axis, 1), not periodic[axis] and neap.eq(c.index[axis], c.cells[axis] - 1)
     local mu = neap.min(c.cell_viscosity, beside.cell_viscosity)
