@@ -44,7 +44,7 @@ return function(lbm)
   ---A jump at a side, or noise, is in only one of two estimates of rho'. So only what they share is taken out.
   local function lower_density()
     local both, second = table.unpack(products(state))
-    lower(state, { sound_weight = neap.hold(second > 0 and neap.clamp(both / second, 0, 1) or 0) })
+    lower(state, { sound_weight = second > 0 and neap.clamp(both / second, 0, 1) or 0 })
     state.outlet_drho, state.lasting_outflow = 0, 0
   end
 
