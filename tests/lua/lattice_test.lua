@@ -185,10 +185,10 @@ test("sound that spoils a long pulsating channel stops it, and a little is mende
   t.near({ swing.min, swing.max }, { 0.5, 1.5 }, 0.015)
 end)
 
-test("a sudden change at an inlet or in the force leaves no ringing", function()
+test("a sudden change at a side or in the force leaves no ringing", function()
   local function after_change(spec, measure)
     local worst = 0
-    spec.viscosity, spec.speed, spec.stop = 0.01, 1, { time = 4 }
+    spec.viscosity, spec.speed, spec.stop = 0.01, 1, { time = 6 }
     function spec.after_step(flow, time) worst = math.max(worst, time > 2.5 and math.abs(measure(flow)) or 0) end
     run({ cells = { 64, 8 }, size = { 8, 1 } }, spec) -- Sound crosses it in a unit of time or so.
     return worst
@@ -197,6 +197,8 @@ test("a sudden change at an inlet or in the force leaves no ringing", function()
   local stream = { left = neap.inlet(step), right = neap.outlet(0), rest = neap.slip() }
   local function excess(flow) return flow.u:at(60, 4).x - 1 end
   t.near(after_change(stream, excess), 0, 0.015, "the speed") -- A mean of 1.2% between two surveys is let pass.
+  local pushed = { left = neap.outlet(function(c) return 1e5 + step(c) end), right = neap.outlet(1e5) }
+  t.near(after_change(pushed, function(flow) return flow.p:at(32, 4) - 1e5 - 63 / 128 end), 0, 0.02, "p midway")
   local tilted = { force = function(c) return { step(c) / 8, 0 } end }
   t.near(after_change(tilted, function(flow) return flow.p:at(63, 4) - flow.p:at(0, 4) - 63 / 64 end), 0, 0.01, "p")
 end)

@@ -128,7 +128,8 @@ function Drive:measure(span)
     for n, part in ipairs(self.parts) do
       local found = part.is_live and part.measure(flow, part.call) or part.found
       ---@cast found -nil
-      push.extremes[2 * n - 1], push.extremes[2 * n] = found.high, found.low
+      local gauge = part.name == "outlet" and part.found.high[1] or 0 -- Its first pressure.
+      push.extremes[2 * n - 1], push.extremes[2 * n] = found.high - gauge, found.low + gauge
       if part.name == "outlet" then high, low = math.max(high, found.high[1]), math.max(low, found.low[1]) end
       if part.name == "side" then
         local outward = (part.side.outward > 0 and found.high or found.low)[part.side.axis]
