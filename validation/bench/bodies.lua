@@ -25,11 +25,11 @@ local function flow(size, motion)
 end
 
 local function milliseconds(bench, size, motion, method, steps)
-  local settings = { backend = bench.settings.backend, threads = bench.threads, steps = steps }
-  return function()
-    local run <close> = neap.run(function() return flow(size, motion) end, { method = method }, settings)
-    return 1e3 * run.step_seconds / run.steps
-  end
+  -- A lattice corrects its sound for four crossings, which would slow the fixed obstacle too.
+  local start = method == "lbm" and math.ceil(4.5 * math.sqrt(3) * size.cells) or 1
+  local settings = { backend = bench.settings.backend, threads = bench.threads, steps = start + steps }
+  local function model() return flow(size, motion) end
+  return function() return 1e3 * bench:last_seconds(steps, model, { method = method }, settings) / steps end
 end
 
 return function(bench)

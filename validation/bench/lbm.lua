@@ -23,7 +23,7 @@ local ROWS = {
     label = "D3Q19 central f64, round a sphere",
     cells = { 256, 128, 128 },
     model = { "sphere.lua", "n=128" },
-    steps = 100,
+    steps = 400,
     peer_steps = 30,
     aim = 1.3,
     has_sphere = true,

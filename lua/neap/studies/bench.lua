@@ -123,21 +123,46 @@ function Bench.time(_, state, work)
   return run:working_seconds() - started
 end
 
+---@param model any
+---@param options table
+---@param how table
+---@param after_step fun(run: neap.Context, steps: integer)
+---@return neap.Result
+local function run_watched(model, options, how, after_step)
+  return assert(run_or_sweep(model, options, how, function(watched)
+    local step, steps = watched.model.step, 0
+    function watched.model.step(t, dt)
+      step(t, dt)
+      steps = steps + 1
+      after_step(watched.model.state.grid.run, steps)
+    end
+  end)) --[[@as neap.Result]]
+end
+
 ---The time of a run's steps if each must end before the next begins, so that no tile spans two.
 ---@param model any
 ---@param options table
 ---@param how table
 ---@return number
 function Bench.untiled_seconds(_, model, options, how)
-  local function on_start(watched)
-    local step, runtime = watched.model.step, watched.model.state.grid.run.runtime
-    function watched.model.step(t, dt)
-      step(t, dt)
-      runtime:flush()
-    end
-  end
-  local run <close> = assert(run_or_sweep(model, options, how, on_start))
-  return run.step_seconds
+  local result <close> = run_watched(model, options, how, function(run) run.runtime:flush() end)
+  return result.step_seconds
+end
+
+---The time of the last steps of a run that has `how.steps`.
+---@param count integer
+---@param model any
+---@param options table
+---@param how table
+---@return number
+function Bench.last_seconds(_, count, model, options, how)
+  local times = {}
+  local _ <close> = run_watched(model, options, how, function(run, steps)
+    if steps ~= how.steps - count and steps ~= how.steps then return end
+    run.runtime:flush()
+    table.insert(times, run:working_seconds())
+  end)
+  return times[2] - times[1]
 end
 
 ---@param a number?
