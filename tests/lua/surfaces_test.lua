@@ -106,11 +106,12 @@ end)
 
 -- A disc, n cells across, is towed for a unit of time. Gives what `held` has gained in the second half, what the flux
 -- says, and its values then. If steps end at t = 0.5, the disc then covers the same pattern of cells as at the end.
-local function towed(spec, n, boundary, held)
+local function towed(spec, n, boundary, held, settings)
   local said, fluxes, first, heat = 0, {}, nil, nil
   local function path(time) return { -time, 0 } end
   spec.grid, spec.viscosity, spec.speed = { cells = { 4 * n, 3 * n }, size = { 4, 3 } }, 0.1, 1
-  spec.scalars, spec.stop = { T = { diffusivity = 0.1 } }, { time = 1 }
+  spec.scalars = { T = { diffusivity = 0.1 } }
+  spec.stop = { time = 1.2, when = function(flow) return flow.state.t > 1 - 1e-9 end } -- It ends with a whole step.
   spec.obstacles = neap.body { shape = disc(0.5, { 2.53, 1.48 }), position = path, scalars = { T = boundary } }
   function spec.after_step(flow, _, dt)
     if not heat then
@@ -122,7 +123,7 @@ local function towed(spec, n, boundary, held)
     end
     if not first and flow.state.t > 0.5 - dt / 2 then first = heat() end
   end
-  run(spec)
+  run(spec, nil, settings)
   return heat() - first, said, fluxes
 end
 
@@ -141,6 +142,38 @@ for name, spec in pairs {
   test("the flux from a towed body is what the fluid gains, under " .. name, function()
     local gained, said = towed(spec, 8, neap.dirichlet(1), by_share)
     t.near(said / gained, 1, 1e-5)
+  end)
+end
+
+test("the flux from a towed body keeps its sum when frames cut steps short", function()
+  local gained, said = towed({ method = "stam" }, 8, neap.dirichlet(1), by_share, { every_time = 0.19 })
+  t.near(said / gained, 1, 1e-5)
+end)
+
+for _, method in ipairs { "stam", "projection" } do
+  test("a drifting cylinder has Carslaw and Jaeger's flux however short the last step is, under " .. method, function()
+    local function path(time) return { 0.8 * time, 0.6 * time } end
+    local function drift(stop)
+      local last
+      local flow = run({
+        grid = { cells = { 48, 48 }, size = { 4.8, 4.8 }, periodic = true },
+        method = method,
+        viscosity = 0.02,
+        u = { 0.8, 0.6 },
+        scalars = { T = { diffusivity = 0.1 } },
+        obstacles = neap.body { shape = disc(1, { 2, 2 }), position = path, scalars = { T = neap.dirichlet(1) } },
+        after_step = function(_, _, dt) last = dt end,
+        stop = stop,
+      }).flow
+      local tau = 0.1 * flow.state.t -- Their series for a short time.
+      local exact = 0.2 * pi * (1 / math.sqrt(pi * tau) + 1 / 2 - math.sqrt(tau / pi) / 4 + tau / 8)
+      return flow:flux "T" / exact, flow.state.t, last
+    end
+    local whole, time, dt = drift { time = 2, when = function(flow) return flow.state.t > 1 end }
+    t.near(whole, 1, 0.02)
+    for _, share in ipairs { 0.01, 0.2 } do
+      t.near(drift { time = time + share * dt }, whole, 0.002, ("after %g of a step"):format(share))
+    end
   end)
 end
 

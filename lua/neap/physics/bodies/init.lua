@@ -26,6 +26,7 @@ local check = neap.check
 ---@field regions table[] They hold the cells near any of them, each once.
 ---@field ending string|false Why the run cannot go on.
 ---@field longest_so_far number
+---@field allowed number The step that `longest` last gave. The clock may cut that short.
 ---@field speed number The greatest that a surface is expected to reach.
 ---@field fastest number So far.
 ---@field load_on fun(body: neap.MovingBody): neap.Value For a measure. A method may replace it.
@@ -66,6 +67,7 @@ function Bodies.new(flow, stated, end_time)
     cover = false,
     ending = false,
     longest_so_far = 0,
+    allowed = 0,
     fastest = 0,
     jolted = JOLTED_STEPS,
     load_on = function(body) return body.measured or body.load end,
@@ -266,6 +268,7 @@ function Bodies:longest(dt, cells, is_fixed)
     end
     if body.path.is_timed then dt = self:follow_path(body, self.flow.state.t, dt, most, is_fixed and 0 or 3) end
   end
+  self.allowed = dt
   return dt
 end
 

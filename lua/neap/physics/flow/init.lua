@@ -77,7 +77,7 @@ local function whole_step(flow, solver)
       carry(t + before * dt, (1 - before) * dt)
       neap.set_time(t + dt)
     end
-    if flow.exchange then flow.exchange:close() end
+    if flow.exchange then flow.exchange:close(dt) end
   end
 end
 

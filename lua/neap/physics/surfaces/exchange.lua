@@ -15,6 +15,8 @@ local where = neap.where
 local NEAREST = 1e-6 -- Of a cell.
 local UNCHECKED = { check_rounding = false }
 
+---@alias neap.EasedFlux { own: number, owed: number, flux: number } `own` is the flux without what was owed.
+
 ---@class neap.ExchangePass
 ---@field condition neap.SurfaceCondition
 ---@field record table<string, neap.Field> `wall_given` so far in this step of the flow, and the last one's `wall_flux`.
@@ -22,9 +24,12 @@ local UNCHECKED = { check_rounding = false }
 ---@field fill function|false Gives a moving body's cells its value.
 ---@field close function
 ---@field total function
+---@field eased neap.EasedFlux|false For a value on a body that leaves its place.
 
 ---@class neap.Exchange
 ---@field state neap.State
+---@field bodies neap.Bodies|false
+---@field last_dt number
 ---@field passes neap.ExchangePass[]
 ---@field tallies neap.Field[] What a move of the scalars changes beside them.
 ---@field start number Of the scalars' own step.
@@ -133,6 +138,7 @@ function Exchange.new(flow)
   own.wall_step, own.wall_weight, own.body_u, own.body_nearest = 0, 0, cover.body_u, cover.body_nearest
   local _, shared = flow:extend(own)
   local self = setmetatable({ state = shared, passes = {}, tallies = {}, start = 0, length = 0 }, Exchange)
+  self.bodies, self.last_dt = flow.moving, 0
   for n, condition in ipairs(flow.conditions) do
     local record, surface, name = self:record_for(condition), condition.surface, condition.scalar.name
     local values = neap.check.merge({ wall_number = surface.number, wall_value = condition.number or 0 }, record)
@@ -143,8 +149,9 @@ function Exchange.new(flow)
       local given = c.wall_given + c.wall_weight * (change + within - own_part)
       return { [name] = c[name] + (change + within), wall_given = given }
     end, UNCHECKED)
+    local moves = is_filled and not surface.body.surface
     local close = state:kernel("close_exchange", function(c)
-      local held_over = is_filled and not surface.body.surface and uncounted(c, condition) or 0
+      local held_over = moves and uncounted(c, condition) or 0
       return { wall_flux = (c.wall_given - held_over) / c.dt, wall_given = held_over }
     end, UNCHECKED)
     self.passes[n] = {
@@ -154,16 +161,34 @@ function Exchange.new(flow)
       fill = is_filled and self:filler(state, condition),
       close = regions.follow(surface.holder, close, state),
       total = regions.follow(surface.holder, state:sum("flux", function(c) return c.wall_flux end), state),
+      eased = moves and { own = 0, owed = 0, flux = 0 },
     }
   end
   return self
 end
 
+---A body makes its whole move at the start of a step, so it gives most then and least at the end. A step that is cut
+---short has only the lean part, and the next makes up for it. So it counts in proportion to its length, and what the
+---flux has said amiss is owed to the steps that follow.
+---@param eased neap.EasedFlux
+---@param given number The step's own mean.
+---@param dt number
+function Exchange:ease(eased, given, dt)
+  local whole = math.max(dt, self.bodies.allowed)
+  local kept = math.max(0, 1 - dt / math.min(whole, self.last_dt))
+  eased.own = given + kept * (eased.own - given)
+  eased.flux = eased.own + eased.owed / whole
+  eased.owed = eased.owed + dt * (given - eased.flux)
+end
+
 ---Ends a step of the flow. What is not yet counted goes into the next.
-function Exchange:close()
+---@param dt number
+function Exchange:close(dt)
   for _, pass in ipairs(self.passes) do
     pass.close()
+    if pass.eased then self:ease(pass.eased, pass.total(), dt) end
   end
+  self.last_dt = dt
 end
 
 ---Before one of the scalars' steps. It gives the moving bodies' cells their values.
@@ -205,7 +230,7 @@ function Exchange:flux(scalar, number)
   local sum = 0
   for _, pass in ipairs(self.passes) do
     local is_wanted = pass.condition.scalar == scalar and (number or pass.condition.surface.number)
-    if is_wanted == pass.condition.surface.number then sum = sum + pass.total() end
+    if is_wanted == pass.condition.surface.number then sum = sum + (pass.eased and pass.eased.flux or pass.total()) end
   end
   return sum * self.state.grid.cell_volume
 end
