@@ -11,7 +11,7 @@ local where = neap.where
 ---@field across fun(face: neap.Cell): neap.Value What undoes their reach across a thin wall.
 ---@field drag fun(face: neap.Cell): neap.Value Of an obstacle's wall, for each unit of velocity.
 ---@field weight (fun(c: neap.Cell): neap.Value)|false
----@field tension? fun(c: neap.Cell): neap.Value What an interface in the cell exerts on the body.
+---@field tension? (fun(c: neap.Cell, effect: function): neap.Value)|false A cell's part in an interface's pull.
 
 ---@param flow neap.Flow
 ---@param fields neap.Staggered
@@ -61,8 +61,8 @@ return function(flow, fields, terms)
       taken = taken + effect(face, along * rigid.unit(c.dim, axis))
     end
     if terms.weight then taken = taken + effect(c, force_beside_wall(c, flow, terms.weight(c))) end
-    if terms.tension then taken = taken + effect(c, terms.tension(c)) end
-    return where(neap.eq(flow.geometry:body(c), c.body_number), taken, 0)
+    taken = where(neap.eq(flow.geometry:body(c), c.body_number), taken, 0)
+    return terms.tension and taken + terms.tension(c, effect) or taken
   end
   local total = rigid.total(state, periodic, exchange)
   return function(body, gauge, about)

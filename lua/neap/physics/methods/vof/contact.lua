@@ -1,12 +1,12 @@
 -- The walls on which the interface may end. It meets each at the contact angle theta, measured through the first fluid:
 --   n . n_wall = cos(theta).
 local neap = require "neap"
-local slopes = require "neap.physics.flow.fluids.slopes"
 
 local vec, where = neap.vec, neap.where
 
 local TOUCH = 0.6 -- Of a cell's extent toward a wall.
 local FAR = 10 -- Cells from an obstacle: beyond the reach of its contact angle.
+local FADE = 4 -- `wall_nearness` is at least 1 within two cells of an obstacle, and falls to 0 over this many.
 
 ---@class neap.Contact
 ---@field flow neap.Flow
@@ -40,23 +40,12 @@ function Contact:touches(c)
   return found
 end
 
----The pull of the interface on the obstacle beside a cell, for each unit of volume and of surface tension.
----@param c neap.Cell
----@return neap.Value
-function Contact:pull(c)
-  local geometry, wall, cosine = self.flow.geometry, c.wall_normal, c.wall_cosine
-  local area = neap.total(2 * (1 - c.open_faces) * neap.abs(wall) / c.spacing)
-  -- The wall's own cells are wet by their shares, so the slope of those along it is the length of the contact line.
-  local slope = vec(c.dim, function(axis) return slopes.central(c, geometry, axis) / c.spacing[axis] end)
-  local along = slope - neap.dot(slope, wall) * wall
-  return where(geometry:is_solid(c), 0, area * (neap.sqrt(1 - cosine ^ 2) * neap.norm(along) * wall + cosine * along))
-end
-
 ---@param flow neap.Flow
 ---@return table<string, neap.Field>
 local function survey_obstacles(flow)
   local geometry, stored = flow.geometry, { precision = flow.p.precision }
   local own = { wall_normal = neap.vector(stored), wall_cosine = neap.scalar(stored), wall_gap = neap.scalar(stored) }
+  own.wall_nearness = { type = neap.scalar(stored), rest = neap.neumann(0) }
   local state = neap.state(flow.grid, neap.check.merge(own, geometry.names, { distance = geometry.distance }))
   local survey = state:kernel("wall_normals", function(c)
     local function slope(axis)
@@ -77,8 +66,25 @@ local function survey_obstacles(flow)
     local gap = neap.clamp(c.distance / length, 0, FAR * neap.max(c.spacing))
     return { wall_normal = gradient / length, wall_cosine = cosine, wall_gap = gap }
   end)
-  geometry:derive(function() survey(state) end)
-  return { wall_normal = state.wall_normal, wall_cosine = state.wall_cosine, wall_gap = state.wall_gap }
+  local spread = state:kernel("wall_nearness", function(c)
+    local beside = 0
+    for axis = 1, c.dim do
+      beside = neap.max(beside, c:along(axis, -1).wall_nearness, c:along(axis, 1).wall_nearness)
+    end
+    return { wall_nearness = where(neap.lt(neap.min(c.open_faces), 1), 1 + 1 / FADE, neap.max(beside - 1 / FADE, 0)) }
+  end)
+  geometry:derive(function()
+    survey(state)
+    state.wall_nearness:set(0)
+    for _ = 0, FADE do
+      spread(state)
+    end
+  end)
+  local names = {}
+  for _, name in ipairs { "wall_normal", "wall_cosine", "wall_gap", "wall_nearness" } do
+    names[name] = state[name]
+  end
+  return names
 end
 
 ---@param flow neap.Flow

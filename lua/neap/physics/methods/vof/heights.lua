@@ -60,7 +60,15 @@ function heights.best(c, geometry, along)
   return value
 end
 
----The mean over a face's two cells of what they know of the interface. One that hardly has any hardly counts.
+---How much a cell's value of the interface counts. One that hardly has any hardly counts.
+---@param c neap.Cell
+---@param name string A field that may hold NONE.
+---@return neap.Value
+function heights.trust(c, name)
+  return where(lt(c[name], heights.NONE / 2), neap.min(1e3 * c.phase * (1 - c.phase), 1) + 1e-6, 0)
+end
+
+---The mean over a face's two cells of what they know of the interface.
 ---@param face neap.Cell
 ---@param axis integer
 ---@param name string A field that may hold NONE.
@@ -71,7 +79,7 @@ function heights.on_face(face, axis, name, shift)
   local sum, weights = 0, 0
   for step = -1, 1, 2 do
     local c = face:along(axis, step / 2)
-    local weight = where(lt(c[name], heights.NONE / 2), neap.min(1e3 * c.phase * (1 - c.phase), 1) + 1e-6, 0)
+    local weight = heights.trust(c, name)
     sum, weights = sum + weight * (c[name] - step * (shift or 0)), weights + weight
   end
   return sum / neap.max(weights, 1e-20), gt(weights, 0)

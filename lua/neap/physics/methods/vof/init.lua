@@ -198,7 +198,7 @@ return function(flow, defaults)
     flow.phase:set(state.phase)
     self.advection:move(flow.phase, self.lag, self.pace:crossing())
   end
-  local on_body = forces(flow, fields, momentum.on_bodies(fields, contact))
+  local on_body = forces(flow, fields, momentum.on_bodies(fields))
   return {
     load = function(written) self:load(written) end,
     dt = function() return self.pace:choose() end,

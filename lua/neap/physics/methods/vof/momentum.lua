@@ -5,6 +5,7 @@ local heights = require "neap.physics.methods.vof.heights"
 local neap = require "neap"
 local one_fluid = require "neap.physics.methods.projection.momentum"
 local outlets = require "neap.physics.methods.projection.outlets"
+local pull = require "neap.physics.methods.vof.pull"
 
 local vec, where = neap.vec, neap.where
 local momentum = {}
@@ -77,8 +78,8 @@ function momentum.inviscid(c, flow)
     if flow.fluids.surface_tension == 0 then return sum end
     return sum + c.surface_tension * heights.on_face(c, axis, "curvature") * neap.derivative(c, "phase", axis)
   end) - neap.gradient(c, "p") / c.flow_density
-  local pull = gravity.acceleration(c, flow) + force.at_middle(c, flow)
-  return c.density_ratio * push + pull + outlets.rate(c, flow, true)
+  local acceleration = gravity.acceleration(c, flow) + force.at_middle(c, flow)
+  return c.density_ratio * push + acceleration + outlets.rate(c, flow, true)
 end
 
 ---div(2 mu D). Layers in shear yield in series, so a mixed cell yields more than its mean viscosity says. The edges
@@ -125,9 +126,8 @@ function momentum.friction(c, fields)
 end
 
 ---@param fields neap.Staggered
----@param contact neap.Contact
 ---@return neap.ForceTerms
-function momentum.on_bodies(fields, contact)
+function momentum.on_bodies(fields)
   local flow = fields.flow
   return {
     internal = function(face, pressure)
@@ -143,7 +143,7 @@ function momentum.on_bodies(fields, contact)
     end,
     drag = function(face) return momentum.friction(face, fields) end,
     weight = function(c) return momentum.density(c, c.phase) * momentum.acceleration(c, flow) end,
-    tension = flow.fluids.surface_tension > 0 and function(c) return c.surface_tension * contact:pull(c) end or nil,
+    tension = flow.fluids.surface_tension > 0 and function(c, effect) return pull(c, flow.geometry, effect) end,
   }
 end
 
