@@ -233,6 +233,50 @@ test("water rises in a slot between obstacles by Jurin's law, and hangs on them"
   t.near(result.flow:force().y / pull, -1, 0.02)
 end)
 
+test("a contact line that creeps up a slot does not stick short of Jurin's height", function()
+  local height = 2.256
+  local flow = run({ cells = { 6, 36 }, size = { 0.5, 3 } }, {
+    fluids = { { density = 1, viscosity = 0.2 }, { density = 1e-3, viscosity = 0.2, shape = above(height - 0.1) } },
+    surface_tension = height * (1 - 1e-3) * 0.5 / cos(pi / 3),
+    gravity = { 0, -1 },
+    contact_angle = 60,
+    right = neap.slip(),
+    bottom = neap.outlet(0),
+    top = neap.outlet(0),
+    stop = { time = 16 }, -- Three times 12 nu h / (g w^2).
+  }).flow
+  t.near(flow:fluid(1).volume / (0.5 * height), 1, 0.015)
+end)
+
+test("a level surface between two rods pulls each with its tension, where it meets them", function()
+  local function rod(x) return shapes.circle { centre = { x, 0.41 }, radius = 0.27 } end
+  local level = 0.41 + 0.27 * cos(pi / 3)
+  local flow = run({ cells = { 24, 24 }, size = { 1, 1 } }, {
+    fluids = { { density = 1, viscosity = 0.1 }, { density = 0.1, viscosity = 0.1, shape = above(level) } },
+    obstacles = { near = rod(0.03), far = rod(1) },
+    surface_tension = 2,
+    contact_angle = 60,
+    stop = { time = 0.3 },
+  }).flow
+  t.near({ flow:force "near", flow:force "far" }, { { 2, 0 }, { -2, 0 } }, 0.02)
+  t.near({ flow:torque("near", { 0, 0 }), flow:torque("far", { 0, 1 }) }, { -2 * level, -2 * (1 - level) }, 0.02)
+end)
+
+test("a rod bears just the weight of a drop that hangs from it", function()
+  local rod, drop = vec(0.5, 0.703), shapes.circle { centre = { 0.5, 0.44 }, radius = 0.19 }
+  local flow = run({ cells = { 32, 32 }, size = { 1, 1 } }, {
+    fluids = { { density = 1, viscosity = 0.1, shape = drop }, { density = 1e-3, viscosity = 0.1 } },
+    obstacles = shapes.circle { centre = rod, radius = 0.18 },
+    surface_tension = 1,
+    gravity = { 0, -5 },
+    stop = { time = 1.5 },
+  }).flow
+  -- The circles cross at right angles, so the drop is its circle less a sector of each, plus their kite.
+  local area = 0.19 ^ 2 * (pi - math.atan(0.18 / 0.19)) - 0.18 ^ 2 * math.atan(0.19 / 0.18) + 0.18 * 0.19
+  t.near(flow:force(), { 0, -5 * area }, 0.02)
+  t.near(flow:torque(1, rod + vec(1, 0)), 5 * area, 0.02)
+end)
+
 test("a drop on a wall that slopes across the grid takes its contact angle, and comes to rest", function()
   local up, base = vec(-sin(pi / 9), cos(pi / 9)), vec(0.5, 0.303)
   for angle, lift in pairs { [45] = -0.08, [130] = 0.06 } do -- It starts at 62 or at 111 degrees.
@@ -268,6 +312,20 @@ if t.is_full then
       local height = neap.total(result.flow.phase:values { x = 0, z = 0 }) / 16
       t.near(height / (0.5 * (2 / (2 - 1.5 + 0.125)) ^ (1 / 3) / 2), 1, 0.03)
     end
+  end)
+
+  test("a meniscus pulls a fibre down by sigma cos(theta) times its perimeter", function()
+    local flow = run({ cells = { 16, 16, 16 }, size = { 1, 1, 1 } }, {
+      fluids = { { density = 1, viscosity = 0.1 }, { density = 0.1, viscosity = 0.1, shape = above(0.45) } },
+      obstacles = { fibre = shapes.custom(function(point) return neap.sqrt(point.x ^ 2 + point.z ^ 2) - 0.4 end) },
+      surface_tension = 1,
+      gravity = { 0, -3, 0 },
+      contact_angle = { fibre = 60 },
+      left = neap.slip(),
+      back = neap.slip(),
+      stop = { time = 1.5 },
+    }).flow
+    t.near(flow:force().y / (cos(pi / 3) * 0.4 * pi / 2), -1, 0.015)
   end)
 end
 

@@ -94,11 +94,15 @@ end
 
 ---The first fluid's share of the slabs that leave by a cell's low and high faces.
 ---@param c neap.Cell
----@param geometry neap.Geometry
+---@param contact neap.Contact
 ---@param axis integer
 ---@return neap.Value
-local function slab_shares(c, geometry, axis)
-  local n = normal(c, geometry)
+local function slab_shares(c, contact, axis)
+  local n = normal(c, contact.flow.geometry)
+  if contact.flow.fluids.surface_tension > 0 and contact:walls(c)[1] then -- Columns would see a right angle at a wall.
+    local fitted = c.facet * c.spacing / neap.max(c.spacing)
+    n = where(contact:touches(c) & gt(neap.norm(fitted), 0), fitted / neap.max(neap.norm(fitted), 1e-12), n)
+  end
   local offset = planes.offset(n, c.phase)
   local shares = vec(2, function(side)
     local step = 2 * side - 3
@@ -163,13 +167,14 @@ end
 ---`phase_spill` is what a cell has gained other than through its faces: from the divergence that the solver leaves,
 ---from rounding, and from wisps. The interface gives back the total, so that those do not add up over a long run.
 ---@param state neap.State
----@param geometry neap.Geometry
+---@param contact neap.Contact
 ---@return table<string, any>
-local function make_kernels(state, geometry)
+local function make_kernels(state, contact)
+  local geometry = contact.flow.geometry
   local wisp, unchecked = WISP[state.phase.precision], { check_rounding = false }
   local kernels = { slabs = {}, alone = {}, with_momentum = {} }
   for axis = 1, state.grid.dim do
-    local function slabs(c) return { slab_share = slab_shares(c, geometry, axis) } end
+    local function slabs(c) return { slab_share = slab_shares(c, contact, axis) } end
     local function alone(c) return { phase = swept(c, axis, wisp) } end
     local function with_momentum(c)
       local function flux(step) return w(c:along(axis, step), axis) * crossing_share(c:along(axis, step), axis) end
@@ -197,8 +202,9 @@ end
 
 ---@param fields neap.Staggered
 ---@param carrier neap.Field
+---@param contact neap.Contact
 ---@return neap.Advection
-return function(fields, carrier)
+return function(fields, carrier, contact)
   local flow, stored = fields.flow, { precision = fields.state.phase.precision }
   local own = { drift_time = 0, all_spill = 0, all_mixed = 0, carrier_u = carrier, phase_spill = neap.scalar(stored) }
   own.is_full = { type = neap.mask, rest = neap.neumann(0) }
@@ -207,5 +213,5 @@ return function(fields, carrier)
     own.slab_share[name] = neap.ghost(function(c) return vec(share(c), share(c)) end)
   end
   local state = neap.state(fields.state, own)
-  return setmetatable({ state = state, kernels = make_kernels(state, flow.geometry), count = 0 }, Advection)
+  return setmetatable({ state = state, kernels = make_kernels(state, contact), count = 0 }, Advection)
 end

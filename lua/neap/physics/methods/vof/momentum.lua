@@ -143,7 +143,7 @@ function momentum.on_bodies(fields)
     end,
     drag = function(face) return momentum.friction(face, fields) end,
     weight = function(c) return momentum.density(c, c.phase) * momentum.acceleration(c, flow) end,
-    tension = flow.fluids.surface_tension > 0 and function(c, effect) return pull(c, flow.geometry, effect) end,
+    tension = flow.fluids.surface_tension > 0 and function(c, effect) return pull(c, flow, effect) end,
   }
 end
 

@@ -47,10 +47,10 @@ local function unit(v) return v / neap.max(neap.norm(v), 1e-12) end
 
 ---From heights where they gave the curvature, or else from its fit.
 ---@param c neap.Cell With an interface.
----@param geometry neap.Geometry
+---@param flow neap.Flow
 ---@return fun(x: neap.Value): neap.Value n At a place from the centre, as it would be round a sphere.
-local function normal(c, geometry)
-  local k = c.curvature / (c.dim - 1)
+local function normal(c, flow)
+  local geometry, k = flow.geometry, c.curvature / (c.dim - 1)
   local by_heights = heights.best(c, geometry, function(main, is_above)
     local function column(axis, step) return heights.column(c:along(axis, step), geometry, main, is_above) end
     local greatest = column(main, 0)
@@ -63,16 +63,23 @@ local function normal(c, geometry)
   end)
   local by_fit = unit(c.facet) - k * c.facet_centroid * neap.max(c.spacing)
   local at_centre = where(neap.gt(c.needs_fit, 0) | neap.gt(by_heights[1], heights.NONE / 2), by_fit, by_heights)
-  return function(x) return unit(at_centre + k * x) end
+  return function(x)
+    local n = unit(at_centre + k * x)
+    for _, side in ipairs(flow.sides) do -- There w falls at the side itself, so the angle is the side's.
+      local cosine = math.cos(flow.fluids.side_angles[side.name] or math.pi / 2)
+      n[side.axis] = where(is_side(c, geometry, side.axis, side.outward), -side.outward * cosine, n[side.axis])
+    end
+    return n
+  end
 end
 
 ---A cell takes the same share of each of its faces as it has in the curvature there.
 ---@param c neap.Cell
----@param geometry neap.Geometry
+---@param flow neap.Flow
 ---@param effect fun(face: neap.Cell, pull: neap.Value): neap.Value
 ---@return neap.Value # On the obstacle `body_number`, for each unit of volume and of the flow's density.
-return function(c, geometry, effect)
-  local normal_at, own, sum = normal(c, geometry), heights.trust(c, "curvature"), 0
+return function(c, flow, effect)
+  local geometry, normal_at, own, sum = flow.geometry, normal(c, flow), heights.trust(c, "curvature"), 0
   for axis = 1, c.dim do
     for step = -1, 1, 2 do
       local beside, along = c:along(axis, step), rigid.unit(c.dim, axis)
