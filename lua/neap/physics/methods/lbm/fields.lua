@@ -8,25 +8,50 @@ local where = neap.where
 -- Added to the first density. Ahead of a wave in fluid at rest, f32 would otherwise fill with subnormal numbers,
 -- which are very slow.
 local FLOOR = { f64 = 0, f32 = 2 ^ -26, f16 = 0 }
+local LEAST_LEFT = 0.2 -- The 1 - tau below which the stress is not taken from the populations alone.
 
 ---@param c neap.Cell
 ---@return neap.Value drho
 ---@return neap.Value u
 local function in_lattice_units(c) return (c.p - c.ambient) / c.pressure_unit, c.u / c.speed_unit end
 
----New populations also carry the viscous stress, or the flow would go on with an error of first order.
+---The populations that a collision leaves for a velocity's gradient, over 1 - tau.
 ---@param lbm neap.Lbm
 ---@param c neap.Cell
----@return table
-local function populate(lbm, c)
-  local function slope(axis) return (c:along(axis, 1).u - c:along(axis, -1).u) / (2 * c.speed_unit) end
-  local stress, force, drho, u = {}, lbm:force(c), in_lattice_units(c)
-  local tau = relaxation.tau(lbm.flow, c)
+---@return neap.Value
+local function strain(lbm, c)
+  local function slope(axis) return (c:along(axis, 1).u - c:along(axis, -1).u) / (6 * c.speed_unit) end
+  local rows = {}
   for a = 1, c.dim do
-    stress[a] = (1 - tau) / 3 * (slope(a) + neap.vec(c.dim, function(b) return slope(b)[a] end))
+    rows[a] = slope(a) + neap.vec(c.dim, function(b) return slope(b)[a] end)
   end
-  local f = lbm:feq(drho, u) + lbm.lattice:from_stress(stress) + lbm:source(drho, force / 2, u)
+  return lbm.lattice:from_stress(rows)
+end
+
+---@param lbm neap.Lbm
+---@param c neap.Cell
+---@param non_equilibrium neap.Value
+---@return table
+local function populate(lbm, c, non_equilibrium)
+  local force, drho, u = lbm:force(c), in_lattice_units(c)
+  local f = lbm:feq(drho, u) + non_equilibrium + lbm:source(drho, force / 2, u)
   return { f = where(lbm.flow.is_solid(c), 0, f), lattice_force = lbm.stores_force and force or nil }
+end
+
+---What a collision left out of equilibrium goes as (1 - tau) dt, so it is scaled to the new step (Dupuis and Chopard
+---2003). Differences of u are too rough beside a wall, so they only serve where tau was near 1 and left none.
+---@param lbm neap.Lbm
+---@param c neap.Cell In the new units, but for its populations.
+---@return neap.Value
+local function rescaled(lbm, c)
+  local ratio, tau = c.step_ratio, relaxation.tau(lbm.flow, c)
+  local drho, momentum = lbm.lattice:moments(c.f)
+  local force = lbm.stores_force and c.lattice_force or lbm:force(c) / ratio ^ 2
+  local u = momentum / lbm:rho(drho) - force / 2
+  local left = c.f - lbm:feq(drho, u) - lbm:source(drho, force / 2, u)
+  local before, after = 0.5 - (tau - 0.5) / ratio, 1 - tau
+  local gain = after * before / neap.max(before ^ 2, LEAST_LEFT ^ 2)
+  return gain * ratio * left + (after - gain * before) * strain(lbm, c)
 end
 
 ---@param lbm neap.Lbm
@@ -34,7 +59,11 @@ end
 local function make_kernels(lbm)
   local kind, is_solid = lbm.state.kind, lbm.flow.is_solid
   return {
-    populate = kind:kernel("populate", function(c) return populate(lbm, c) end),
+    -- Without the viscous stress, the flow would go on with an error of first order.
+    populate = kind:kernel("populate", function(c)
+      return populate(lbm, c, (1 - relaxation.tau(lbm.flow, c)) * strain(lbm, c))
+    end),
+    rescale = kind:kernel("rescale", function(c) return populate(lbm, c, rescaled(lbm, c)) end),
     amend = kind:kernel("amend", function(c)
       local drho, u = in_lattice_units(c)
       local force = lbm:force(c)
@@ -89,11 +118,12 @@ return function(lbm)
     populations.defer()
   end
 
-  ---Makes the populations afresh, in the units of another step.
+  ---Puts the populations in the units of another step.
   function populations.rescale(dt)
     kernels.pressure(state) -- Reading p brings it and u up to date, in the old units.
+    state.step_ratio = dt / lbm.dt
     set_units(dt)
-    kernels.populate(state)
+    kernels.rescale(state)
     populations.defer()
   end
 

@@ -124,6 +124,7 @@ function setup.make_state(lbm, declare)
     smagorinsky = lbm.smagorinsky,
     speed_unit = 1,
     pressure_unit = 1,
+    step_ratio = 1, -- Of the new step to the old, as it changes.
     ambient = 0, -- The pressure at which the density is 1.
     level = 0, -- The mean drho, where that drifts.
     outlet_drho = 0, -- What the outlets add to drho, to let sound out.
