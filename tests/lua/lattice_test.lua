@@ -147,6 +147,21 @@ test("the step follows a parameter or a velocity that the script sets", function
   t.near(kicked.flow:probe({ 0.5, 0.5 }).u, { 0, 30 }, 1e-9)
 end)
 
+test("the drag goes on smoothly as the step changes", function()
+  local spec = { viscosity = 0.005, speed = 0.3, force = { 0.1, 0 }, stop = { time = 12 } }
+  local last, changes, worst = nil, 0, 0
+  spec.obstacles = neap.shapes.circle { centre = { 2, 2 }, radius = 0.5 }
+  function spec.after_step(flow, _, dt)
+    local drag = flow:force().x
+    if last and dt ~= last.dt then changes = changes + 1 end
+    if changes > 0 then worst = math.max(worst, math.abs(drag / last.drag - 1)) end
+    last = { drag = drag, dt = dt }
+  end
+  run({ cells = { 40, 40 }, size = { 4, 4 }, periodic = true }, spec)
+  assert(changes >= 2, "the flow outgrows its step")
+  t.near(worst, 0, 0.05, "the change in one step") -- The error of so coarse a grid depends that much on the step.
+end)
+
 test("a viscosity may vary with place or with shear, and les adds to it", function()
   local function couette(spec)
     spec.top, spec.stop = neap.wall { 1, 0 }, { steady = 1e-6 }
@@ -178,8 +193,8 @@ local function pulsating(length, omega, time)
 end
 
 test("sound that spoils a long pulsating channel stops it, and a little is mended", function()
-  t.fails(1, function() pulsating(20, 2, 40) end, "sound spoils the answer", "method=projection")
-  t.fails(1, function() pulsating(20, 2, 4) end, "sound spoils the answer") -- It ends within a few crossings.
+  t.fails(1, function() pulsating(20, 10, 40) end, "sound spoils the answer", "lattice_speed", "method=projection")
+  t.fails(1, function() pulsating(20, 10, 0.5) end, "sound spoils the answer") -- It ends within a few crossings.
   local series = pulsating(2, 2, 20).series
   local swing = neap.oscillation(series.time, series.flux, 12)
   t.near({ swing.min, swing.max }, { 0.5, 1.5 }, 0.015)
@@ -201,6 +216,62 @@ test("a sudden change at a side or in the force leaves no ringing", function()
   t.near(after_change(pushed, function(flow) return flow.p:at(32, 4) - 1e5 - 63 / 128 end), 0, 0.02, "p midway")
   local tilted = { force = function(c) return { step(c) / 8, 0 } end }
   t.near(after_change(tilted, function(flow) return flow.p:at(63, 4) - flow.p:at(0, 4) - 63 / 64 end), 0, 0.01, "p")
+end)
+
+test("the step suits an oscillating drive from the start", function()
+  -- Between slip walls the stream is uniform, and the pressure falls along it by its acceleration.
+  local drives = {
+    inlet = { left = neap.inlet(function(c) return sin(c.t) end), right = neap.outlet(1e5) },
+    outlets = { left = neap.outlet(function(c) return 1e5 + 4 * cos(c.t) end), right = neap.outlet(1e5) },
+  }
+  for name, spec in pairs(drives) do
+    spec.viscosity, spec.speed, spec.rest, spec.stop = 0.01, 1, neap.slip(), { time = 7 }
+    function spec.after_step(flow, time)
+      t.near(flow.u:at(28, 1).x, sin(time), 0.015, name)
+      t.near((flow.p:at(0, 1) - flow.p:at(24, 1)) / 3, cos(time), 0.03, name)
+    end
+    run({ cells = { 32, 4 }, size = { 4, 0.5 } }, spec)
+  end
+end)
+
+test("the drag follows a corner or a jump in the inflow, with no spike and no zigzag", function()
+  local function loads(method, inflow, from)
+    local series = run({ cells = { 64, 40 }, size = { 8, 5 } }, {
+      method = method,
+      viscosity = 0.2,
+      speed = 2,
+      params = { late = 0 },
+      left = neap.inlet(inflow),
+      right = neap.outlet(0),
+      rest = neap.slip(),
+      obstacles = neap.shapes.circle { centre = { 4, 2.5 }, radius = 0.5 },
+      stop = { time = 2 },
+      after_step = function(flow, time) flow.state.late = time > 1 and 1 or 0 end,
+      series = function(flow) return { drag = flow:force().x } end,
+      series_every = 1,
+    }).series
+    local kept = {}
+    for n, time in ipairs(series.time) do
+      if time > from then table.insert(kept, { time, series.drag[n] }) end
+    end
+    return kept
+  end
+  local function compare(name, inflow, from, limit)
+    local expected, found = loads("projection", inflow, 0), loads("lbm", inflow, from)
+    local n = 2
+    for m, row in ipairs(found) do
+      while n < #expected and expected[n][1] < row[1] do
+        n = n + 1
+      end
+      local before, after = neap.vec(expected[n - 1]), neap.vec(expected[n])
+      local drag = (before + (after - before) * (row[1] - before[1]) / (after[1] - before[1]))[2]
+      t.near(row[2] / drag, 1, limit, name)
+      if row[1] > 1.5 then t.near((found[m - 2][2] + row[2]) / found[m - 1][2], 2, 0.01, name .. ": the zigzag") end
+    end
+  end
+  compare("a corner", function(c) return neap.min(c.t, 1) end, 1.1, 0.15)
+  compare("a jump", function(c) return neap.where(neap.gt(c.t, 1), 1, 0) end, 1.3, 0.1)
+  compare("a parameter", function(c) return c.late end, 1.3, 0.1)
 end)
 
 test("a sudden start has its flux everywhere at once", function()

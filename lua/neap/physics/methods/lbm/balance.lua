@@ -1,6 +1,6 @@
 -- An incompressible fluid answers an inlet or a force at once, through its pressure. The lattice would answer with
 -- sound, and ring. So the start values are first projected, as Chorin (1968) does in every step: u loses its
--- divergence, and p comes to balance the force and the inertia.
+-- divergence, and p comes to balance the force, the inertia and the inlets' acceleration.
 local neap = require "neap"
 local sides = require "neap.physics.flow.sides"
 
@@ -8,6 +8,7 @@ local where, vec = neap.where, neap.vec
 
 local MOST_DIVERGENCE = 0.02 -- In speed / length: the lattice's own, in a flow that was saved, is less.
 local CYCLES, MOST_RESIDUAL = 20, 0.01
+local STEPS_ON = 4
 
 ---@param flow neap.Flow
 ---@param c neap.Cell
@@ -85,11 +86,36 @@ local function project_u(flow, state, solve)
   end)(state)
 end
 
+---@param lbm neap.Lbm
+---@return boolean
+local function has_changing_inlet(lbm)
+  return lbm.drive.reads.time ~= nil and not lbm.flow.is_steady and sides.count(lbm.flow.sides, "inlet") > 0
+end
+
+---Adds the inlets' acceleration to the divergence of the rest. It is taken a few steps on, as a ramp may begin steeply.
+---@param lbm neap.Lbm
+---@param state neap.State
+local function add_inlets(lbm, state)
+  local flow, t, dx = lbm.flow, state.t, state.grid.dx
+  local step = math.min((lbm.lattice_speed or 0.1) * dx / flow.speed, 0.02 * dx ^ 2 / flow.viscosity)
+  neap.set_time(t + STEPS_ON * neap.hold(step))
+  for _, side in ipairs(flow.sides) do
+    local function add(c)
+      local face = side:face(c)
+      local rate = flow.geometry:opening(face, side.axis) * neap.partial(side.velocity(face)[side.axis], c.t)
+      return { lattice_b = c.lattice_b + where(flow.is_solid(c), 0, side.outward * flow.density * rate / c.dx) }
+    end
+    if side.kind == "inlet" then state:kernel("inlet_acceleration", add)(state, { region = side.layer }) end
+  end
+  neap.set_time(t)
+end
+
 ---On a face the force is the mean of two cells', as it is along a link, so fluid at rest stays exactly so.
----@param flow neap.Flow
+---@param lbm neap.Lbm
 ---@param state neap.State
 ---@param solve table
-local function balance_p(flow, state, solve)
+local function balance_p(lbm, state, solve)
+  local flow = lbm.flow
   local pull = flow.u:like { name = "acceleration", boundaries = { rest = neap.neumann(0) } }
   local pulled = neap.state(state, { lattice_pull = pull })
   pulled:kernel("acceleration", function(c) return { lattice_pull = acceleration(flow, c) } end)(pulled)
@@ -98,13 +124,15 @@ local function balance_p(flow, state, solve)
   end
   pulled:kernel("imbalance", function(c) return { lattice_b = divergence(flow, unbalanced, c) } end)(pulled)
   pull:discard()
+  if has_changing_inlet(lbm) then add_inlets(lbm, state) end
   state.lattice_phi:set(0)
   solve()
   state:kernel("balance", function(c) return { p = c.p + c.lattice_phi } end)(state)
 end
 
----@param flow neap.Flow
-return function(flow)
+---@param lbm neap.Lbm
+return function(lbm)
+  local flow = lbm.flow
   local kind, state = flow:extend {}
   local default_p = sides.outlet_pressure(flow.sides, flow.grid)
   local found = kind:max("start", function(c)
@@ -120,11 +148,11 @@ return function(flow)
   local projects = neap.hold(not flow.is_steady and diverges)
   -- The pressure of a moving fluid also depends on its viscosity, so one that was given is better than ours.
   local is_given = p_range > 4 * neap.rounding[flow.p.precision] * found[3] and speed > 0
-  local balances = neap.hold((is_pulled or projects) and not is_given)
+  local balances = neap.hold((is_pulled or projects or has_changing_inlet(lbm)) and not is_given)
   if not (projects or balances) then return end
   local scratch, solve = make_solver(flow)
   if projects then project_u(flow, scratch, solve) end
-  if balances then balance_p(flow, scratch, solve) end
+  if balances then balance_p(lbm, scratch, solve) end
   scratch.lattice_phi:discard()
   scratch.lattice_b:discard()
 end

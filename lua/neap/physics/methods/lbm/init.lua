@@ -66,7 +66,7 @@ return function(flow, defaults)
       if flow.moving then
         moving_start(lbm)
       else
-        balance(flow)
+        balance(lbm)
       end
       populations.start(pace:first())
       lbm.drive:was_force_set()

@@ -5,7 +5,7 @@ local where, vec = neap.where, neap.vec
 local meters = {}
 
 ---@class neap.SoundLimits
----@field loud number Added to `heard`: the velocity is then mended too.
+---@field loud? number Added to `heard`: the velocity is then mended too.
 ---@field lasting number A greater error shortens the step, once it has lasted for so many `windows`.
 ---@field windows integer
 ---@field aim number For that step.
@@ -82,8 +82,8 @@ function meters.flux(lbm)
     keep = keep,
     is_judged = function() return since(changed) <= SWING_CROSSINGS end,
     heard = function() return 0.012 end,
-    most_mended = function() return lbm.lattice_speed and 0 or 0.05 end,
-    limits = { aim = 0.005, lasting = 0.012, most = 0.012, loud = 0.013, at_end = 0.025, windows = 3 },
+    most_mended = function() return lbm.lattice_speed and 0 or 0.15 end,
+    limits = { aim = 0.005, lasting = 0.012, most = 0.012, at_end = 0.025, windows = 3 },
     fault = "the answer: the flux, which should be the same all along the domain, differs by %.2g%% of its peak",
   }
 end

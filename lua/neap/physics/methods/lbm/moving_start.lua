@@ -65,7 +65,7 @@ return function(lbm)
     end)
     return { u_centred = c.u_centred + change }
   end)(state)
-  balance(flow)
+  balance(lbm)
   immersed:jolt(function(body) return body.acceleration end, flow.speed ^ 2 / flow.width)
   kind:kernel("body_start_pressure", function(c) return { p = c.p + c.p_change } end)(state)
   lbm.body_length = potential_length(flow, immersed)

@@ -1,6 +1,7 @@
 -- Chooses the time step, which sets the lattice's speed of sound, and reviews it as the flow goes on. The flow's
 -- `speed` is only the first guess.
 local Drive = require "neap.physics.methods.lbm.drive"
+local forecast = require "neap.physics.methods.lbm.forecast"
 local guards = require "neap.physics.methods.lbm.guards"
 local meters = require "neap.physics.methods.lbm.meters"
 local neap = require "neap"
@@ -28,7 +29,8 @@ local max, min, sqrt = math.max, math.min, math.sqrt
 ---@field body_sound? neap.Sound
 ---@field ringing? neap.Ringing
 ---@field for_swing? fun(dt: number): number
----@field most_dt number That sound allows.
+---@field forecast? neap.Forecast
+---@field most_dt { bodies: number, drive: number } That their sound allows.
 ---@field guess number The speed that the units allow for, whatever is measured.
 ---@field peak number The greatest speed so far.
 ---@field earlier_peak number At the last chance to lengthen the step.
@@ -42,6 +44,7 @@ local LATTICE_SPEED = 0.1
 -- tau does that. A steady flow with the incompressible equilibrium has no such error, and can go faster.
 local MOST = { steady = { tau = 1, drho = 0.5 }, unsteady = { tau = 0.56, drho = 0.1 } }
 local MOST_RATE, MOST_FORCE = 0.25, 0.02 -- In lattice units.
+local MOST_FOR_DRIVE = 10 -- The factor by which it may shorten a step. Far more steps would damp the flow's detail.
 local TOO_LONG, TOO_SHORT = 1.3, 2 -- A step is changed when it is wrong by such a factor.
 local MOST_STEPS_BETWEEN, MOST_GAIN_BETWEEN = 100, 0.1 -- Surveys. The gain is in lattice speed.
 
@@ -60,10 +63,11 @@ function Pace.new(lbm)
   end
   self.ringing = (flux or is_driven or flow.geometry.has_bodies and not flow.is_steady) and ringing(lbm) or nil
   self.drive_sound = flux and sound(lbm, flux, self.ringing)
+  self.forecast = flux and forecast(lbm, self.ringing)
   if is_driven then
     self.body_sound, self.for_swing = sound(lbm, meters.energy(lbm), self.ringing), swing(lbm)
   end
-  self.most_dt, self.guess, self.peak, self.earlier_peak = math.huge, flow.speed, 0, 0
+  self.most_dt, self.guess, self.peak, self.earlier_peak = { bodies = math.huge, drive = math.huge }, flow.speed, 0, 0
   self.chance, self.due, self.interval = math.ceil(neap.max(flow.grid.cells) / LATTICE_SPEED), 0, 1
   return setmetatable(self, Pace)
 end
@@ -83,9 +87,10 @@ function Pace:longest(survey)
     lbm.lattice_speed and math.huge or viscous,
     dx * sqrt(most.drho / (3 * max(neap.total(survey.p) / lbm.flow.density, survey.outlets))),
     sqrt(MOST_FORCE * dx / survey.force),
-    MOST_RATE / survey.rate,
-    self.most_dt
+    MOST_RATE / survey.rate
   )
+  local for_drive = min(self.forecast and self.forecast.shorten(longest) or longest, self.most_dt.drive)
+  longest = min(max(for_drive, longest / MOST_FOR_DRIVE), self.most_dt.bodies)
   return neap.hold(self.for_swing and self.for_swing(longest) or longest)
 end
 
@@ -137,6 +142,7 @@ end
 function Pace:review()
   local lbm, flow, step = self.lbm, self.lbm.flow, self.lbm.state.step
   if flow.moving then self:watch_bodies(flow.moving) end
+  if self.forecast then self.forecast.watch() end
   if step < self.due and not lbm.drive:has_changed() then return nil end
   local may_lengthen = step >= self.chance
   if may_lengthen then
@@ -146,8 +152,8 @@ function Pace:review()
   local steps = flow.acceleration and min(2 * self.interval, MOST_STEPS_BETWEEN) or MOST_STEPS_BETWEEN
   local survey = self:survey(steps * lbm.dt)
   self.guard(survey)
-  if self.body_sound then self.most_dt = min(self.most_dt, self.body_sound.watch(survey)) end
-  if self.drive_sound then self.most_dt = min(self.most_dt, self.drive_sound.watch(survey)) end
+  if self.body_sound then self.most_dt.bodies = self.body_sound.watch(survey) end
+  if self.drive_sound then self.most_dt.drive = self.drive_sound.watch(survey) end
   local dt = self:longest(survey)
   if may_lengthen and dt > TOO_SHORT * lbm.dt then
     survey = self:survey(steps * dt)

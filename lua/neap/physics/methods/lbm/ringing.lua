@@ -3,7 +3,8 @@
 --   c^2 lap rho' = d^2 rho / dt^2,   lap psi = -d rho / dt.
 -- Samples of the density give those derivatives. The solves ignore obstacles, which only makes them fall short.
 -- Without rho' the pressure is right, and the ringing loses half of its energy. Taking out grad psi too ends it, but
--- would set a smoothly changing flow ringing, so that is only for loud sound.
+-- is a blow to every obstacle. So that is only for loud sound: a body's, or a side's before it has spread. A jump also
+-- leaves momentum that alternates from cell to cell and from step to step. No collision damps that, so it goes too.
 local neap = require "neap"
 
 local where = neap.where
@@ -25,11 +26,18 @@ return function(lbm)
   local flow, lattice = lbm.flow, lbm.lattice
   local phi = flow.p:like { name = "sound", homogeneous = true, precision = neap.arithmetic() }
   local b, first = phi:like { name = "b", boundaries = false }, phi:like { name = "sound", boundaries = false }
-  local state = neap.state(lbm.state, { sound_phi = phi, sound_b = b, sound_first = first, sound_weight = 0 })
+  local state = neap.state(lbm.state, {
+    sound_phi = phi,
+    sound_b = b,
+    sound_first = first,
+    sound_alternating = neap.vector { precision = neap.arithmetic() },
+    sound_weight = 0,
+  })
+  local alternating = state.sound_alternating
   local solve = neap.poisson { phi = phi, b = b, solver = "fft", sweeps = 1, imbalance = function() end }
   local function pass(name, fn) return state:kernel(name, fn, { check_rounding = false }) end
   local function in_fluid(c, value) return where(flow.is_solid(c), 0, value) end
-  local add = pass("sample_density", function(c)
+  local add_density = pass("sample_density", function(c)
     return { sound_b = c.sound_b + in_fluid(c, c.sound_weight / c.dx ^ 2 * lattice:moment(c.f)) }
   end)
   local keep = pass("keep_sound", function(c) return { sound_first = c.sound_phi } end)
@@ -37,9 +45,13 @@ return function(lbm)
   local lower = pass("lower_density", function(c)
     return { f = c.f - in_fluid(c, c.sound_weight * c.sound_phi + c.outlet_drho) * neap.vec(lattice.weights) }
   end)
-  local project = pass("project_sound", function(c)
-    return { f = c.f - lattice:source(in_fluid(c, c.dx * neap.gradient(c, "sound_phi")), 0 * c.spacing) }
+  local function slowed(c, by) return { f = c.f - lattice:source(in_fluid(c, by), 0 * c.spacing) } end
+  local function half_slope(c) return c.dx / 2 * neap.gradient(c, "sound_phi") end
+  local project_half = pass("project_sound", function(c) return slowed(c, half_slope(c)) end)
+  local add_momentum = pass("sample_momentum", function(c)
+    return { sound_alternating = c.sound_alternating + c.sound_weight * select(2, lattice:moments(c.f)) }
   end)
+  local calm = pass("calm_momentum", function(c) return slowed(c, c.sound_alternating) end)
 
   ---A jump at a side, or noise, is in only one of two estimates of rho'. So only what they share is taken out.
   local function lower_density()
@@ -48,26 +60,38 @@ return function(lbm)
     state.outlet_drho, state.lasting_outflow = 0, 0
   end
 
-  -- Each difference: the weights of its samples, and what follows its solve. The next begins where it ends.
+  -- A round is a list of tasks, each so many steps after the last.
+  local tasks = {}
+  local function after(steps, task) table.insert(tasks, { steps = steps, run = task }) end
+  local function difference(sum, add, spacing, weights)
+    after(0, function() sum:set(0) end)
+    for n, weight in ipairs(weights) do
+      after(n > 1 and spacing or 0, function() add(state, { sound_weight = weight }) end)
+    end
+  end
+  local function solve_for(weights)
+    difference(b, add_density, SPACING, weights)
+    after(0, function() solve() end)
+  end
   local bend = 3 / SPACING ^ 2 * neap.vec(1, -2, 1)
-  local differences = {
-    { weights = bend, use = function() keep(state) end },
-    { weights = bend, use = lower_density },
-    { weights = neap.vec(1, -1) / SPACING, use = function() project(state) end },
-  }
-  local ringing, n, taken, rounds, due, units = {}, 1, 0, 0, 0, {}
+  solve_for(bend)
+  after(0, function() keep(state) end)
+  solve_for(bend)
+  after(0, lower_density)
+  local quiet_tasks = #tasks
+  solve_for(neap.vec(1, -1) / SPACING)
+  after(0, function() project_half(state) end) -- All at once, it would leave the stress at a wall alternating.
+  after(1, function() project_half(state) end)
+  difference(alternating, add_momentum, 1, neap.vec(1, -2, 1) / 4)
+  after(0, function() calm(state) end)
+
+  local ringing, done, rounds, due, units = {}, 0, 0, 0, {}
   local last, last_loud = AT_START * lbm:crossing(), 0
 
-  local function sample()
-    if taken == 0 then b:set(0) end
-    taken, due = taken + 1, state.step + SPACING
-    add(state, { sound_weight = differences[n].weights[taken] })
-  end
-
   local function rest()
-    n, taken, rounds = 1, 0, rounds + 1
+    done, rounds = 0, rounds + 1
     due = state.step + (state.step > last_loud and PAUSE or LOUD_PAUSE) * lbm:crossing() * (0.5 + rounds * GOLDEN % 1)
-    for _, field in ipairs { phi, b, first } do
+    for _, field in ipairs { phi, b, first, alternating } do
       field:discard()
     end
   end
@@ -75,25 +99,26 @@ return function(lbm)
   function ringing.hear(is_loud)
     last = math.max(last, state.step + lbm:crossing())
     if not is_loud then return end
-    if state.step > last_loud and taken == 0 then due = state.step end
+    if state.step > last_loud then
+      done, due = 0, state.step
+    end
     last_loud = state.step + lbm:crossing()
   end
 
   function ringing.damp()
-    if taken > 0 and (units.dt ~= lbm.dt or units.edits ~= flow.p.edits) then rest() end -- The density has jumped.
-    if taken == 0 and state.step > last or state.step < due then return taken > 0 end
+    if done > 0 and (units.dt ~= lbm.dt or units.edits ~= flow.p.edits) then rest() end -- The density has jumped.
+    if done == 0 and state.step > last or state.step < due then return done > 0 end
     units.dt, units.edits = lbm.dt, flow.p.edits
-    sample()
-    if taken < #differences[n].weights then return true end
-    solve()
-    differences[n].use()
-    n, taken = n + 1, 0
-    if n <= (state.step <= last_loud and 3 or 2) then
-      sample()
-    else
-      rest()
-    end
-    return taken > 0
+    repeat
+      done = done + 1
+      tasks[done].run()
+      if done == #tasks or done == quiet_tasks and state.step > last_loud then
+        rest()
+        return false
+      end
+      due = state.step + tasks[done + 1].steps
+    until due > state.step
+    return true
   end
 
   rest()

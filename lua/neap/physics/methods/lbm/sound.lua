@@ -17,20 +17,22 @@ return function(lbm, meter, ringing)
   local sound, state, limits = {}, lbm.state, meter.limits
   local begun, worst, windows, shortening, most_dt = 0, 0, 0, 1, math.huge
 
-  local function fail(share)
+  local function fail(share, speed)
     neap.fail(
       "at t = %.4g sound spoils %s. The lattice's sound takes %.3g to cross the domain, which is too slow for what "
-        .. "drives this flow. Smooth its changes, or use method=projection",
+        .. "drives this flow. Smooth its changes, give a lattice_speed below %.2g, or use method=projection",
       state.t,
       meter.fault:format(100 * share),
-      lbm:crossing() * lbm.dt
+      lbm:crossing() * lbm.dt,
+      speed / state.speed_unit * math.sqrt(limits.aim / share)
     )
   end
 
   function sound.watch(survey)
     local share = meter.keep(survey)
     if not meter.is_judged() then share = 0 end
-    if neap.hold(share > meter.heard()) then ringing.hear(neap.hold(share > meter.heard() + limits.loud)) end
+    local excess = share - meter.heard()
+    if neap.hold(excess > 0) then ringing.hear(neap.hold(excess > (limits.loud or math.huge))) end
     worst = math.max(worst, share)
     if state.step < begun + CROSSINGS * lbm:crossing() then return most_dt end
     windows = worst > limits.lasting and windows + 1 or 0
@@ -38,7 +40,7 @@ return function(lbm, meter, ringing)
       local factor = math.min(math.sqrt(worst / limits.aim), MOST_SHORTENING)
       windows, shortening, most_dt = 0, factor * shortening, lbm.dt / factor
     elseif windows >= WINDOWS and worst > limits.most then
-      fail(worst)
+      fail(worst, survey.scale)
     end
     begun, worst = state.step, 0
     return most_dt
@@ -47,7 +49,7 @@ return function(lbm, meter, ringing)
   function sound.judge_end(speed)
     local share = meter.measure(speed)
     -- Until sound has crossed the domain and come back, nothing rings.
-    if meter.is_judged() and share > limits.at_end and state.step >= 2 * lbm:crossing() then fail(share) end
+    if meter.is_judged() and share > limits.at_end and state.step >= 2 * lbm:crossing() then fail(share, speed) end
     return share
   end
 
