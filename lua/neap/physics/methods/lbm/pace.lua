@@ -46,6 +46,7 @@ local MOST = { steady = { tau = 1, drho = 0.5 }, unsteady = { tau = 0.56, drho =
 local MOST_RATE, MOST_FORCE = 0.25, 0.02 -- In lattice units.
 local MOST_FOR_DRIVE = 10 -- The factor by which it may shorten a step. Far more steps would damp the flow's detail.
 local TOO_LONG, TOO_SHORT = 1.3, 2 -- A step is changed when it is wrong by such a factor.
+local LEAST_STAGE = 1.01 * TOO_LONG
 local MOST_STEPS_BETWEEN, MOST_GAIN_BETWEEN = 100, 0.1 -- Surveys. The gain is in lattice speed.
 
 ---@param lbm neap.Lbm
@@ -90,7 +91,11 @@ function Pace:longest(survey)
     MOST_RATE / survey.rate
   )
   local for_drive = min(self.forecast and self.forecast.shorten(longest) or longest, self.most_dt.drive)
-  longest = min(max(for_drive, longest / MOST_FOR_DRIVE), self.most_dt.bodies)
+  for_drive = max(for_drive, longest / MOST_FOR_DRIVE)
+  -- The error at a wall depends on the step, so a great change would jolt the loads. It is made in equal stages.
+  local stages = lbm.dt and neap.hold(math.log(lbm.dt / for_drive) / math.log(LEAST_STAGE)) // 1 or 0
+  if stages > 1 then for_drive = lbm.dt * (for_drive / lbm.dt) ^ (1 / stages) end
+  longest = min(longest, for_drive, self.most_dt.bodies)
   return neap.hold(self.for_swing and self.for_swing(longest) or longest)
 end
 
