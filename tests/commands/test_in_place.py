@@ -48,8 +48,9 @@ def test_a_flow_round_bodies_is_the_same_however_it_runs(neap):
 
 def test_a_flow_keeps_one_copy_of_its_populations(neap):
     neap.write("m.lua", CHANNEL)
+    # In f32 the populations would take over slabs that the start has used, which hides their size.
     single, half = (
-        neap.run("m.lua", f"storage={name}", "--precision", "f32", out=name)["slab_bytes"] for name in ("f32", "f16")
+        neap.run("m.lua", f"storage={name}", "--precision", "f64", out=name)["slab_bytes"] for name in ("f32", "f16")
     )
     # Halos and the cut cells add to the nine populations, but less than a second copy would.
     assert 9 <= (single - half) / (180 * 60 * 2) < 18
