@@ -53,6 +53,13 @@ test("layered water over a hill stays at rest from the first step", function()
   t.near(neap.max(result.series.u), 0, 1e-8)
 end)
 
+test("so does a viscous fluid under gravity round a rod, with a fixed step", function()
+  local rod = shapes.circle { centre = { 0.503, 0.41 }, radius = 0.2 }
+  local spec = { viscosity = 0.1, speed = 1, force = { 0, -1 }, obstacles = rod, stop = { steps = 1 } }
+  local result = run({ cells = { 32, 32 }, size = { 1, 1 } }, spec, { dt = 0.002, viscous = "explicit" })
+  t.near(fastest(result.flow).u, 0, 1e-8)
+end)
+
 local function uniform(spec, options)
   spec.viscosity, spec.speed = 1e-3, spec.speed or 1
   return run(TORUS, spec, options).flow

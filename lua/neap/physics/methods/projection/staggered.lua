@@ -260,8 +260,8 @@ function Staggered:make_kernels()
     local mobility = self:open(c) * (self.has_two_densities and c.density_ratio or 1)
     return c.u - c.q_sign * c.try_dt / c.flow_density * mobility * neap.gradient(c, "p_change")
   end
-  local function change(c)
-    return self:open(c) * c.try_dt * (momentum.rate(c, self) - self:drag(c) * c.u) / (1 + c.try_dt * self:drag(c))
+  local function change(c) -- The drag must not scale the force, or no pressure would balance that beside an obstacle.
+    return self:open(c) * c.try_dt * (momentum.rate(c, self) - self:drag(c) * c.u / (1 + c.try_dt * self:drag(c)))
   end
   -- The flow's p is 0 in a solid, but a solid cell with an open face needs the level of the fluid beside it.
   local function given_p(c)

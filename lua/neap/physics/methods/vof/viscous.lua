@@ -224,8 +224,9 @@ function Viscosity:make_kernels()
     kernels[name] = state:kernel(name, fn, { check_rounding = name:find "^accelerate" and { "u" } or false })
   end
   kernels.changes = state:sum("step_changes", function(c) return changes(c, flow.grid.periodic) end)
-  kernels.first_change =
-    state:kernel("first_change", function(c) return { u_edit = self:change(c, momentum.inviscid(c, flow)) } end)
+  kernels.first_change = state:kernel("first_change", function(c) -- For the pressure, so no drag scales the forces.
+    return { u_edit = self:change(c, 0) + self.fields:open(c) * c.try_dt * momentum.inviscid(c, flow) }
+  end)
   return kernels
 end
 
