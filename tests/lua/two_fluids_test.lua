@@ -262,6 +262,37 @@ test("a level surface between two rods pulls each with its tension, where it mee
   t.near({ flow:torque("near", { 0, 0 }), flow:torque("far", { 0, 1 }) }, { -2 * level, -2 * (1 - level) }, 0.02)
 end)
 
+test("a viscous pool is still and buoys a rod from the start, wherever in the rod its shape ends", function()
+  local rod, surface = shapes.circle { centre = { 0.503, 0.41 }, radius = 0.2 }, above(0.5)
+  local angle = math.acos(0.09 / 0.2)
+  local weight = 0.2 ^ 2 * (pi - 0.999 * (angle - sin(angle) * cos(angle)))
+  for _, dry in ipairs { surface, surface - rod, surface + rod } do
+    local series = run({ cells = { 48, 48 }, size = { 1, 1 } }, {
+      fluids = { { density = 1, viscosity = 0.02 }, { density = 1e-3, viscosity = 0.02, shape = dry } },
+      gravity = { 0, -1 },
+      obstacles = rod,
+      stop = { steps = 3 },
+      series = function(flow) return { speed = fastest(flow), lift = flow:force().y } end,
+    }).series
+    t.near(neap.max(series.speed), 0, 1e-4) -- A wave's is 0.7.
+    t.near({ neap.min(series.lift) / weight, neap.max(series.lift) / weight }, { 1, 1 }, 0.02)
+  end
+end)
+
+test("a shape that ends on the walls of a tank, or on a thin gate, leaves no film", function()
+  local tank = shapes.box { centre = { 0.5, 0.5 }, size = { 3, 3 } }
+    - shapes.box { centre = { 0.5, 0.6 }, size = { 0.715, 0.98 } }
+  local flow = run({ cells = { 32, 32 }, size = { 1, 1 } }, {
+    fluids = { water(shapes.box { centre = { 0.32575, 0.305 }, size = { 0.3665, 0.39 } }), air() },
+    obstacles = { tank = tank, gate = shapes.box { centre = { 0.51, 0.5 }, size = { 0.002, 3 } } },
+    stop = { steps = 1 },
+    speed = 1,
+  }).flow
+  local function pool(i, j) return i >= 5 and j >= 4 and j <= 15 and 1 or 0 end
+  t.near(flow.phase:values { x = { 0, 15 } }, t.tabulate({ 16, 32 }, pool), 1e-6)
+  t.near(flow.phase:values { x = 16, y = { 5, 14 } }, t.tabulate({ 1, 10 }, function() return 0 end), 1e-6)
+end)
+
 test("a rod bears just the weight of a drop that hangs from it", function()
   local rod, drop = vec(0.5, 0.703), shapes.circle { centre = { 0.5, 0.44 }, radius = 0.19 }
   local flow = run({ cells = { 32, 32 }, size = { 1, 1 } }, {

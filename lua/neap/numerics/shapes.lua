@@ -13,7 +13,8 @@ local shapes = {}
 ---@class neap.Shape
 ---@field solid neap.Solid
 ---@field move fun(self, by: number[]): neap.Shape
----@field shares fun(self, field: neap.Field)
+---@field shares fun(self, field: neap.Field, walls?: neap.Shape)
+---@field fill fun(self, field: neap.Field)
 ---@field bounds fun(self, grid: neap.Grid): neap.Value, neap.Value
 ---@field distances fun(self, grid: neap.Grid): neap.Field?, number?
 local Shape = { __name = "shape", __neap = true }
@@ -176,10 +177,12 @@ end
 
 ---Writes the share of each cell that lies inside the shape, or inside its images round a periodic axis.
 ---@param field neap.Field
-function methods:shares(field)
+---@param walls? neap.Shape Only what this leaves of each cell counts.
+function methods:shares(field, walls)
   local is_valid = neap.is_field(field) and field.shape == "scalar" and field.grid.dim > 1
   check.that(is_valid, "what takes a shape's shares", "a scalar field on a 2-D or 3-D grid", field)
-  shares(self.solid, field)
+  check.that(walls == nil or shapes.is(walls), "what a shape's shares leave out", "a shape", walls)
+  shares(self.solid, field, walls and walls.solid)
 end
 
 ---The corners of a box that holds it. They are very far off where it has no known end.

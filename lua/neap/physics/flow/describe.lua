@@ -153,7 +153,8 @@ local function describe(spec)
     is_steady = spec.stop.steady and true or false,
     width = math.max(table.unpack(grid.size)),
   }, Flow)
-  flow.fluids = fluids.read(spec, grid, flow.sides)
+  local fixed, moving, on_bodies = stated_bodies.part(spec.obstacles)
+  flow.fluids = fluids.read(spec, grid, flow.sides, fixed)
   if flow.fluids and neap.is_differentiating() then neap.refuse "a gradient cannot follow two fluids" end
   flow.density = flow.fluids and math.max(flow.fluids[1].density, flow.fluids[2].density)
     or check.positive(spec.density or 1, "density")
@@ -167,7 +168,6 @@ local function describe(spec)
   flow.scalars, flow.diffusivity = scalars.read(spec.scalars or {}, flow)
   flow.acceleration = scalars.with_buoyancy(flow.scalars, flow.acceleration)
   make_state(flow, spec)
-  local fixed, moving, on_bodies = stated_bodies.part(spec.obstacles)
   if next(moving or {}) and neap.is_differentiating() then neap.refuse "a gradient cannot follow a moving body" end
   local geometry = obstacles(flow, fixed)
   flow.geometry, flow.bodies, flow.distance, flow.nearest =

@@ -66,8 +66,9 @@ end
 ---@param spec table The flow's.
 ---@param grid neap.Grid
 ---@param flow_sides neap.Side[] Outlets gain the weight of what lies beyond them.
+---@param obstacles any Those that are fixed.
 ---@return neap.Fluids|false
-function fluids.read(spec, grid, flow_sides)
+function fluids.read(spec, grid, flow_sides, obstacles)
   local given, gravity = spec.fluids, spec.gravity or vec(grid.dim, function() return 0 end)
   if given == nil then return check_one_fluid(spec, flow_sides) or false end
   check.that(type(given) == "table" and #given == 2, "fluids", "a list of two fluids", given)
@@ -84,7 +85,7 @@ function fluids.read(spec, grid, flow_sides)
   self.surface_tension = from_zero(spec.surface_tension or 0, "surface_tension")
   if self[1].name == self[2].name then neap.refuse("both fluids are called %s", check.show(self[1].name)) end
   if self[1].shape and self[2].shape then neap.refuse "give only one fluid a `shape`: the other fills the rest" end
-  local phase = start(self, grid, flow_sides)
+  local phase = start(self, grid, flow_sides, obstacles)
   self.beyond, self.entry = fluid_sides.read(self, flow_sides, phase)
   self.entry.start = phase
   return self

@@ -1,6 +1,7 @@
 -- Where two fluids start, and the refusal of a drop that the grid cannot hold.
 local locate = require "neap.physics.locate"
 local neap = require "neap"
+local shares = require "neap.physics.flow.fluids.shares"
 
 local vec, where = neap.vec, neap.where
 
@@ -72,12 +73,13 @@ end
 ---@param fluids neap.Fluids
 ---@param grid neap.Grid
 ---@param flow_sides neap.Side[]
+---@param obstacles any
 ---@return neap.Field phase
-return function(fluids, grid, flow_sides)
+return function(fluids, grid, flow_sides, obstacles)
   local state = neap.state(grid, { phase = { type = neap.scalar { precision = neap.arithmetic() }, start = 1 } })
   local fluid = fluids[1].shape and fluids[1] or fluids[2]
   if not fluid.shape then return state.phase end
-  fluid.shape:shares(state.phase)
+  shares(fluid.shape, state.phase, obstacles)
   local most = state:max("most_share", function(c) return { own = c.phase, other = 1 - c.phase } end)(state)
   local has_other = most.other > 0
   for _, side in ipairs(flow_sides) do
