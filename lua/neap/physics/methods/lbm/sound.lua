@@ -4,6 +4,7 @@ local neap = require "neap"
 
 local CROSSINGS, WINDOWS = 4, 3 -- In a window; and the windows after which an error stops the run.
 local MOST_SHORTENING = 4
+local FADED = 0.5 -- Of the error in the window before. The end of a smooth ramp is no reason to stop.
 
 ---@class neap.Sound
 ---@field watch fun(survey: neap.FlowSurvey): number The longest step that it allows.
@@ -15,7 +16,7 @@ local MOST_SHORTENING = 4
 ---@return neap.Sound
 return function(lbm, meter, ringing)
   local sound, state, limits = {}, lbm.state, meter.limits
-  local begun, worst, windows, shortening, most_dt = 0, 0, 0, 1, math.huge
+  local begun, worst, earlier, windows, shortening, most_dt = 0, 0, 0, 0, 1, math.huge
 
   local function fail(share, speed)
     neap.fail(
@@ -39,10 +40,10 @@ return function(lbm, meter, ringing)
     if windows >= limits.windows and worst <= meter.most_mended() and shortening < MOST_SHORTENING then
       local factor = math.min(math.sqrt(worst / limits.aim), MOST_SHORTENING)
       windows, shortening, most_dt = 0, factor * shortening, lbm.dt / factor
-    elseif windows >= WINDOWS and worst > limits.most then
+    elseif windows >= WINDOWS and worst > math.max(limits.most, FADED * earlier) then
       fail(worst, survey.scale)
     end
-    begun, worst = state.step, 0
+    begun, worst, earlier = state.step, 0, worst
     return most_dt
   end
 
