@@ -10,6 +10,8 @@ local Library = {}
 Library.__index = Library
 
 local STANDARD = { "_G", "coroutine", "debug", "io", "math", "os", "string", "table", "utf8" }
+-- These give no names, as one front end may resume the run of another.
+local FRONT_ENDS = { commands = true, hosted = true, studies = true }
 
 ---@param value any
 ---@return boolean
@@ -73,7 +75,7 @@ function Library:scan()
   local new = {}
   for module, value in pairs(package.loaded) do
     local layer = module:match "^neap%.(%a+)"
-    if layer and layer ~= "commands" and layer ~= "studies" and not self.scanned[module] then
+    if layer and not FRONT_ENDS[layer] and not self.scanned[module] then
       self.scanned[module], new[module] = true, value
       self:add(value, module)
     end
