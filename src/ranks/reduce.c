@@ -43,7 +43,7 @@ static bool by_relay(Share *share, Piece piece, double *results) {
   GenReduce reduce = piece.pass.program->kernel->reduce;
   int rank = layout->split.rank, last = layout->split.ranks - 1, first_piece = share->pieces.passes.count;
   Rows range = box_rows(layout, piece.pass.range), own = share_rows(&piece.pass, rank);
-  int64_t lines = pass_results(&piece.pass);
+  int64_t lines = piece.pass.program->kernel->outputs.count * pass_groups(&piece.pass);
   int64_t width = (int64_t)GEN_LANES * pass_segments(&piece.pass);
   for (int row = own.first; row < own.end; row++)
     if (!share_add_rows(share, piece, (Rows){row, row + 1})) return false;

@@ -30,7 +30,7 @@ static Touch touch_of(const Pass *pass, int n) {
   Touch touch = {.writes = n >= kernel->inputs.count};
   if (pass_slab_layout(pass, n) != layout) return touch;
   const GenInput *input = touch.writes ? NULL : &kernel->inputs.items[n];
-  if (input && input->is_gathered) return touch;
+  if (!touch.writes && input->is_gathered) return touch;
 
   int size = gen_types[pass_slab_type(pass, n)].size, slowest = layout->dim - 1;
   int64_t corner = layout->origin, first = pass_slab_offset(pass, n) / size;
