@@ -10,8 +10,9 @@ from PIL import ImageGrab
 
 @pytest.fixture(scope="module")
 def display():
-    server = subprocess.Popen(["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "900x800x24"], stdout=subprocess.PIPE,
-                              stderr=subprocess.DEVNULL, text=True)
+    # Without -noreset, the server restarts whenever xdotool is its last client, and drops a program that is connecting.
+    server = subprocess.Popen(["Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", "900x800x24"],
+                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
     yield ":" + server.stdout.readline().strip()
     server.terminate()
     server.communicate()
