@@ -9,6 +9,7 @@ enum {
   LOAD_COST = 4,     // In additions.
   TOO_COSTLY = 2000, // To compute again.
   SOON = 48,         // In positions. What is wanted sooner stays.
+  MOST_ASSIGNED = 2, // Times the kernel's values. Past that it spills, or a driver might never finish compiling.
   NEVER = INT_MAX,
 };
 
@@ -121,6 +122,7 @@ static int next_wanted(const GenHeld *value, int position) {
 static void make_room(GenRegisters *registers, int position) {
   for (int place = registers->held_count - 1; place >= 0; place--)
     if (next_wanted(&registers->values[registers->held[place]], position) == NEVER) drop(registers, place);
+  if (registers->clock > MOST_ASSIGNED * registers->walk->order.count) return;
   while (registers->held_count * gen_types[registers->kernel->real].size > 4 * WORDS) {
     int best = -1;
     double best_gain = 0;

@@ -87,6 +87,32 @@ for _, case in ipairs {
   end)
 end
 
+t.test("values that are wanted over and over at most treble a shader", function()
+  local function deviations(c)
+    local terms, sum = {}, c.p
+    for n = 0, 168 do
+      terms[n] = c(n % 13 - 6, n // 13 - 6).p
+      for _ = 1, 8 do
+        terms[n] = (n + 2) * terms[n] * c.p
+      end
+    end
+    for _ = 1, 16 do
+      local mean = sum / 1024
+      for n = 0, 168 do
+        sum = sum + terms[n] * mean
+      end
+    end
+    return { p = sum }
+  end
+  local glsl = t.inside({ stress = false }, function(run)
+    local state = neap.state(neap.grid { cells = { 19, 17 }, periodic = true }, { p = neap.scalar })
+    state:kernel("deviations", deviations)(state)
+    return (run.traces[#run.traces].builder:glsl_text(true))
+  end)
+  local first, again = select(2, glsl:gsub("real t%d+ = ", "")), select(2, glsl:gsub("\n +t%d+ = ", ""))
+  assert(again > 0 and again < 2 * first, ("%d values are computed again, of %d"):format(again, first))
+end)
+
 t.test("lines too long for one group go through VkFFT", function()
   local grid = neap.grid { cells = { 600, 3 }, size = { 2 * math.pi, 1 }, periodic = { "x" } }
   local function wave(c) return (1 + c.index.y) * neap.sin(5 * c.x) end
