@@ -196,3 +196,41 @@ test("a solid may end on the domain's sides", function()
     t.near(stream(carved, method):force(), plain, 1e-4 * plain.x, method)
   end
 end)
+
+for seed in t.seeds(6, 60) do
+  test(("the parts that open faces join are those of a flood fill (seed %d)"):format(seed), function()
+    math.randomseed(seed)
+    local dim, share, cells, periodic = math.random(2, 3), t.between(0.2, 0.9), {}, {}
+    for axis = 1, dim do
+      cells[axis], periodic[#periodic + 1] = math.random(2, 12), t.chance(0.5) and neap.axis_names[axis] or nil
+    end
+    local grid = neap.grid { cells = cells, periodic = periodic }
+    local function opening(c) return neap.where(neap.lt(vec(dim, function() return c:random() end), share), 1, 0) end
+    local state = neap.state(grid, {
+      open = { type = neap.faces, start = opening, rest = neap.neumann(0) },
+      fill = { start = function(c) return 1 + c:random() end, rest = neap.neumann(0) },
+      part = neap.scalar,
+    })
+    local spread = state:kernel("spread", function(c)
+      local fill = neap.where(neap.gt(neap.total(c.open), 0), c.fill, 0)
+      for n = 0, 2 * dim - 1 do
+        local axis, step = n // 2 + 1, 2 * (n % 2) - 1
+        fill = neap.max(fill, c:along(axis, step / 2).open[axis] * c:along(axis, step).fill)
+      end
+      return { fill = fill }
+    end)
+    for _ = 1, grid.cell_count do
+      spread(state)
+    end
+    for n, part in ipairs(require "neap.physics.methods.chambers.parts"(state.open)) do
+      for _, cells_in_row in ipairs(part.runs) do
+        state.part:set(n, cells_in_row)
+      end
+    end
+    local parts, part_of, fill_of = state.part:values(), { [0] = 0 }, { [0] = 0 }
+    for n, fill in ipairs(state.fill:values()) do
+      part_of[fill], fill_of[parts[n]] = part_of[fill] or parts[n], fill_of[parts[n]] or fill
+      t.equal({ parts[n], fill }, { part_of[fill], fill_of[parts[n]] })
+    end
+  end)
+end

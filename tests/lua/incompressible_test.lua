@@ -207,6 +207,59 @@ for _, method in ipairs { "projection", "stam" } do
   end)
 end
 
+for _, method in ipairs { "projection", "stam", "lbm" } do
+  local how = { method = method }
+
+  test(method .. " starts with the pressure of the fluid's weight, its inertia and its inlet's acceleration", function()
+    local function first(grid, spec, exact)
+      local found
+      function spec.series(flow)
+        found = found or small.largest(flow, function(c) return c.p - exact(c) end)
+        return { error = found }
+      end
+      run(grid, neap.check.merge(spec, { viscosity = 0.01, density = 3, speed = 1, stop = { steps = 1 } }), how)
+      return found
+    end
+    local box, ring = { cells = { 16, 8 }, size = { 2, 1 } }, { cells = { 64, 64 }, size = { 2 * pi, 2 * pi } }
+    t.near(first(box, { force = { 0, -2 } }, function(c) return 6 * (0.5 - c.y) end), 0, 1e-5)
+    local ramp = { left = neap.inlet(function(c) return c.t / 2 end), right = neap.outlet(5), rest = neap.slip() }
+    t.near(first(box, ramp, function(c) return 5 + 1.5 * (2 - c.x) end), 0, 1e-5)
+    ring.periodic = true
+    local vortex = { u = function(c) return { sin(c.x) * cos(c.y), -cos(c.x) * sin(c.y) } end }
+    t.near(first(ring, vortex, function(c) return 3 * (cos(2 * c.x) + cos(2 * c.y)) / 4 end), 0, 0.015)
+  end)
+
+  test(method .. " keeps the mean pressure of each sealed chamber, and so the force on a wall between two", function()
+    local function round(x, radius) return shapes.circle { centre = { x, 0.5 }, radius = radius } end
+    local function in_ring(c) return neap.lt(neap.norm(c.position - { 0.5, 0.5 }), 0.27) end
+    local stirred = run({ cells = { 32, 32 }, size = { 1, 1 } }, {
+      viscosity = 0.01,
+      speed = 1,
+      left = neap.inlet(0.3),
+      right = neap.outlet(0),
+      force = function(c) return { c.y ^ 2, 0 } end,
+      p = function(c) return neap.where(in_ring(c), 0.5, 0) end,
+      obstacles = round(0.5, 0.3) - round(0.52, 0.22),
+      stop = { time = 0.5 },
+    }, how)
+    t.near(mean(stirred, function(c) return neap.where(in_ring(c) & neap.eq(c.solid, 0), c.p - 0.5, 0) end), 0, 1e-9)
+    -- Each chamber is at rest, and half of its weight lies on the wall. One is across the periodic edge.
+    local walls = { thin = { 0.51, 0.01 }, thick = { 1.5, 0.25 } }
+    for name, wall in pairs(walls) do
+      walls[name] = shapes.box { centre = { wall[1], 0.5 }, size = { wall[2], 2 } }
+    end
+    local divided = run({ cells = { 32, 16 }, size = { 2, 1 }, periodic = { "x" } }, {
+      viscosity = 0.1,
+      speed = 1,
+      force = { 1, 0 },
+      p = function(c) return neap.where(neap.gt(c.x, 0.51) & neap.lt(c.x, 1.5), 0, 2) end,
+      obstacles = walls,
+      stop = { time = 0.2 },
+    }, how)
+    t.near(divided.flow:force("thin").x, 2 + (0.865 + 0.88) / 2, 0.02)
+  end)
+end
+
 test("the Fourier form of stable fluids leaves the vortex's pressure", function()
   local result = neap.run("taylor_green", { method = "stam", n = 64, dt = 0.01 }, { time = 0.05 })
   t.near(largest(result, function(c) return c.p - (cos(2 * c.x) + cos(2 * c.y)) / 4 end), 0, 0.01)

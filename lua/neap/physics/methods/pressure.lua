@@ -1,5 +1,7 @@
 -- The linear solves that stable fluids and the projection method share: their options, and the one for pressure.
+local find_chambers = require "neap.physics.methods.chambers"
 local neap = require "neap"
+local reads = require "neap.physics.flow.reads"
 
 local pressure = {}
 
@@ -65,12 +67,42 @@ local function balance_check(flow)
   end
 end
 
+---@param flow neap.Flow
+---@return neap.Side[]
+function pressure.changing_inlets(flow)
+  local inlets = {}
+  for _, side in ipairs(flow.is_steady and {} or flow.sides) do
+    if side.kind == "inlet" and reads(flow, side.velocity).time then table.insert(inlets, side) end
+  end
+  return inlets
+end
+
+---Adds the inlets' acceleration to b, the divergence of the fluid's times its density. It is taken a little later, as a
+---ramp may begin steeply.
+---@param flow neap.Flow
+---@param b neap.Field
+function pressure.add_inlets(flow, b)
+  local t, dx = flow.state.t, neap.min(flow.grid.spacing)
+  for _, side in ipairs(pressure.changing_inlets(flow)) do
+    local _, state = flow:extend { start_b = b }
+    neap.set_time(t + neap.hold(0.4 * dx / math.max(flow.speed, 5 * flow.viscosity / dx)))
+    state:kernel("inlet_acceleration", function(c)
+      local face = side:face(c)
+      local rate = flow.geometry:opening(face, side.axis) * neap.partial(side.velocity(face)[side.axis], c.t)
+      local outflow = side.outward * c.flow_density * rate / c.spacing[side.axis]
+      return { start_b = c.start_b + neap.where(flow.is_solid(c), 0, outflow) }
+    end)(state, { region = side.layer })
+    neap.set_time(t)
+  end
+end
+
 ---Gives a function that solves lap phi = b, where b is density div u / dt. `share` tightens the tolerance.
 ---`use` and `undo` are for the solver's `solve_and`.
 ---@param flow neap.Flow
 ---@param options table
 ---@param spec { phi: neap.Field, b: neap.Field, open?: neap.Field, solid?: neap.Field, coefficient?: neap.Field }
 ---@return fun(dt: number, share?: number, speed?: number, use?: function, undo?: function)
+---@return neap.Chambers
 ---@return neap.LinearSolver
 function pressure.solver(flow, options, spec)
   local least = 4 * neap.rounding[spec.b.precision] * flow.width / math.min(table.unpack(flow.grid.spacing))
@@ -85,14 +117,17 @@ function pressure.solver(flow, options, spec)
   local tolerance, check_balance, unit = options.tol or math.max(TOLERANCE, least), balance_check(flow), 1
   local problem = neap.check.merge({ solver = options.solver, sweeps = options.sweeps, rank = options.rank }, spec)
   function problem.imbalance(total) check_balance(total / unit) end
-  local solve = neap.poisson(problem)
+  local solve, chambers = neap.poisson(problem), find_chambers(flow, spec.open)
+  local keep_levels = chambers.numbers and chambers:keeper(spec.phi) -- The solver itself keeps that of a whole box.
   local function solve_step(dt, share, speed, use, undo)
     unit = flow.density / dt
     solve.goal = unit * math.max(least, (share or 1) * tolerance) * (speed or flow.speed) / flow.width
-    if use then return solve:solve_and(use, undo) end
+    if use and not keep_levels then return solve:solve_and(use, undo) end
     solve()
+    if keep_levels then keep_levels() end
+    if use then use() end
   end
-  return solve_step, solve
+  return solve_step, chambers, solve
 end
 
 return pressure

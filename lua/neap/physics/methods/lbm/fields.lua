@@ -84,18 +84,25 @@ local function make_kernels(lbm)
 end
 
 ---@param lbm neap.Lbm
----@return { start: fun(dt: number), rescale: fun(dt: number), amend: fun(), defer: fun() }
+---@return { start: fun(dt: number), rescale: fun(dt: number), amend: fun(), take_levels: fun(), defer: fun() }
 return function(lbm)
   local flow, state, kernels = lbm.flow, lbm.state, make_kernels(lbm)
   local observed, populations = { flow.u, flow.p }, {}
   -- Inlets, and interpolation at obstacles, leak a little mass. With no outlet to fix the pressure, its mean is held.
   local leaks = flow.moving or flow.geometry.has_bodies and lbm.interpolates or sides.count(flow.sides, "inlet") > 0
   local drifts = leaks and sides.count(flow.sides, "outlet") == 0
+  local given_p = lbm.chambers.numbers and flow.p:like { name = "p", boundaries = false }
+  local keep_levels = given_p and lbm.chambers:keeper(flow.p, given_p)
 
   local function observe()
     local totals = drifts and kernels.mass(state)
     state.level = totals and totals.drho / totals.cells or 0
     kernels.observe(state)
+    if keep_levels then keep_levels() end
+  end
+
+  function populations.take_levels()
+    if given_p then given_p:set(flow.p) end
   end
 
   function populations.defer() neap.defer(observed, observe) end

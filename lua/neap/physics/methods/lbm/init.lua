@@ -2,7 +2,7 @@
 --   f_i(x, t + dt) = collide(f(x - c_i dt, t))_i,   viscosity = (tau - 1/2) dx^2 / (3 dt).
 -- u and p are computed from the populations only when something asks for them.
 local Pace = require "neap.physics.methods.lbm.pace"
-local balance = require "neap.physics.methods.lbm.balance"
+local balance = require "neap.physics.methods.balance"
 local bounce_back = require "neap.physics.methods.lbm.obstacles"
 local fields = require "neap.physics.methods.lbm.fields"
 local guards = require "neap.physics.methods.lbm.guards"
@@ -62,11 +62,12 @@ return function(flow, defaults)
   end
 
   local function load(written)
+    if written.p then populations.take_levels() end
     if written.is_start then
       if flow.moving then
         moving_start(lbm)
       else
-        balance(lbm)
+        balance(flow, lbm.chambers)
       end
       populations.start(pace:first())
       lbm.drive:was_force_set()

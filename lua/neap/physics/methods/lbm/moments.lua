@@ -9,6 +9,7 @@ local vec = neap.vec
 ---@field drive neap.Drive
 ---@field lattice neap.Lattice
 ---@field links table Those that bodies cut.
+---@field chambers neap.Chambers
 ---@field state neap.State
 ---@field dt number
 ---@field frequency number In radians: the greatest at which a body swings, so far.

@@ -1,7 +1,7 @@
 -- A lattice would answer a body's first velocity and acceleration with sound, and ring. So its start values are given
 -- the potential flow and the pressure with which an incompressible fluid answers.
 local Immersed = require "neap.physics.methods.immersed"
-local balance = require "neap.physics.methods.lbm.balance"
+local balance = require "neap.physics.methods.balance"
 local exchange = require "neap.physics.methods.lbm.exchange"
 local neap = require "neap"
 local rigid = require "neap.physics.bodies.rigid"
@@ -65,7 +65,7 @@ return function(lbm)
     end)
     return { u_centred = c.u_centred + change }
   end)(state)
-  balance(lbm)
+  balance(flow, lbm.chambers)
   immersed:jolt(function(body) return body.acceleration end, flow.speed ^ 2 / flow.width)
   kind:kernel("body_start_pressure", function(c) return { p = c.p + c.p_change } end)(state)
   lbm.body_length = potential_length(flow, immersed)

@@ -3,6 +3,7 @@ local Drive = require "neap.physics.methods.lbm.drive"
 local Lattice = require "neap.physics.methods.lbm.lattice"
 local Lbm = require "neap.physics.methods.lbm.moments"
 local collisions = require "neap.physics.methods.lbm.collisions"
+local find_chambers = require "neap.physics.methods.chambers"
 local links = require "neap.physics.methods.lbm.links"
 local neap = require "neap"
 
@@ -91,6 +92,7 @@ function setup.configure(flow, defaults)
     frequency = 0,
     lattice = lattice,
     links = flow.geometry:links(lattice.directions),
+    chambers = find_chambers(flow, flow.geometry.open),
     collision_name = type(options.collision) == "string" and options.collision or "your own",
     is_central = is_central,
     is_compressible = options.equilibrium == "standard",

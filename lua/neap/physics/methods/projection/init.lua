@@ -141,7 +141,10 @@ return function(flow, defaults)
   self.pace = pace(scheme, options, fields, stages, self.implicit and self.implicit.choice)
   local force = forces(flow, fields)
   return {
-    load = function(written) fields:load(written) end,
+    load = function(written)
+      fields:load(written)
+      if written.is_start and not flow.moving then fields:find_start_pressure(self.pace:brief()) end
+    end,
     dt = function() return self.pace:choose() end,
     fixed_step = options.dt ~= nil,
     step = function(t, dt) self:step(t, dt) end,

@@ -51,6 +51,9 @@ function Pace:damping(nu, crossing)
   return self.fields.is_upwind and math.max(all, all - least + crossing) or all
 end
 
+---@return number dt About that of an explicit step, with no look at the fluid.
+function Pace:brief() return neap.hold(1 / (self.flow.speed / self.finest + self:damping(self.flow.viscosity, 0))) end
+
 ---@return number dt
 function Pace:choose()
   local dt, bodies = self:for_fluid(), self.flow.moving

@@ -34,6 +34,7 @@ local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves u
 ---@field speed number The flow's, or the greatest so far if that is more.
 ---@field kernels table<string, any>
 ---@field poisson fun(dt: number, share: number, speed: number, use?: function, undo?: function)
+---@field chambers neap.Chambers
 ---@field guess neap.Guess|false
 ---@field scratch table<string, neap.Field>
 ---@field observed neap.Field[]
@@ -104,15 +105,27 @@ end
 ---Finds the pressure that balances the force. Without it the first stages would stir a layered fluid at rest.
 ---@param dt number
 ---@param accelerate? function Writes the change in u over the step, as `u_edit`, in place of one fluid's.
-function Staggered:balance(dt, accelerate)
+---@param share? number Of the tolerance.
+function Staggered:balance(dt, accelerate, share)
   local state, change = self.state, self.scratch.faces
   accelerate = accelerate or self.kernels.accelerate
   accelerate(state, { u_edit = change })
   self.kernels.divergence(state, { u = change })
-  self.poisson(dt, BALANCE_SHARE, self.speed)
+  pressure.add_inlets(self.flow, state.u_divergence)
+  self.poisson(dt, share or BALANCE_SHARE, self.speed)
   self.kernels.add_pressure(state, { p_lead = 1 })
   state.p_change:set(0)
   change:discard()
+end
+
+---So that the first row of a series has the fluid's weight and inertia.
+---@param dt number
+---@param accelerate? function
+function Staggered:find_start_pressure(dt, accelerate)
+  self.state.try_dt = dt
+  self:update_viscosity()
+  self:balance(dt, accelerate, 1)
+  self.kernels.give_pressure(self.state)
 end
 
 ---@param dt number
@@ -285,6 +298,7 @@ function Staggered:make_kernels()
     observe = function(c)
       return { u_centred = centred(c), p_centred = where(geometry:is_solid(c), 0, self.present_pressure(c)) }
     end,
+    give_pressure = function(c) return { p_centred = where(geometry:is_solid(c), 0, c.p) } end,
     stagger = function(c) return { u = self:open(c) * midpoint(c, "u_centred") } end,
     difference = function(c) return { u_edit = c.u_centred - centred(c) } end,
     amend = function(c) return { u = self:open(c) * (c.u + midpoint(c, "u_edit")) } end,
@@ -369,8 +383,9 @@ return function(flow, options, density_ratio, more)
   self.bodies = flow.moving and Immersed.new(flow, options, state)
   self.wet_flux = self.bodies and wet_flux(self.bodies, function(c) return self:open(c) end)
   local problem = { phi = own.p_change, b = own.u_divergence, open = own.open, coefficient = density_ratio }
-  local poisson, solve = pressure.solver(flow, options, problem)
-  self.poisson, self.guess = poisson, not (options.sweeps or flow.moving) and guess(own.p_change, solve)
+  local poisson, chambers, solve = pressure.solver(flow, options, problem)
+  self.poisson, self.chambers = poisson, chambers
+  self.guess = not (options.sweeps or flow.moving) and guess(own.p_change, solve)
   self.divergence, self.correct = self.kernels.divergence:bind(state), self.kernels.project:bind(state)
   self.take_back = self.kernels.project:bind(state, { q_sign = -1 })
   self.observe = function() self.kernels.observe(state) end

@@ -17,6 +17,7 @@ local problems = {}
 
 ---@class neap.StokesProblem: neap.StokesTerms
 ---@field flow neap.Flow
+---@field chambers neap.Chambers
 ---@field open fun(face: neap.Cell, component: integer): neap.Value
 ---@field parted? fun(face: neap.Cell, component: integer, axis: integer, step: integer): neap.Value By a thin wall.
 ---@field project fun(h: number) Takes h grad q / rho from u, to leave no divergence, and adds q to p.
@@ -25,7 +26,7 @@ local problems = {}
 ---@param terms neap.StokesTerms
 ---@return neap.StokesProblem
 function problems.new(fields, terms)
-  local problem, sheets = { flow = fields.flow }, fields.sheets
+  local problem, sheets = { flow = fields.flow, chambers = fields.chambers }, fields.sheets
   function problem.open(face, component) return fields.has_obstacles and face.open[component] or 1 end
   if sheets then
     function problem.parted(face, component, axis, step) return sheets.is_parted(face, axis, step)[component] end

@@ -6,7 +6,6 @@
 local anderson = require "neap.physics.methods.stokes.anderson"
 local inverse = require "neap.physics.methods.stokes.inverse"
 local neap = require "neap"
-local sides = require "neap.physics.flow.sides"
 
 local vec = neap.vec
 
@@ -68,10 +67,7 @@ end
 ---With no outlet nothing holds the pressure's level. mu div u and rounding move it, and guesses would carry that on.
 ---@return true
 function Solve:hold_level()
-  if self.passes.drift then
-    self.passes.drift()
-    self.passes.level()
-  end
+  self.passes.level()
   return true
 end
 
@@ -109,8 +105,6 @@ end
 return function(problem, shared)
   local state = neap.state(shared, {
     stokes_step = 1,
-    stokes_drift = 0,
-    stokes_cells = 1,
     stokes_residual = shared.u:like { name = "u", boundaries = false },
     stokes_divergence = shared.p:like { name = "divergence", boundaries = false },
   })
@@ -142,18 +136,10 @@ return function(problem, shared)
     rotate = pass("viscous_pressure", function(c)
       return { p = c.p - problem.viscosity(c) * (c.stokes_divergence - divergence(c)) }
     end),
+    level = problem.chambers:keeper(shared.p, shared.stokes_start_p),
     extremes = state:max("fluid_extremes", extremes):bind(state),
     change = state:mean("stage_change", change):bind(state),
   }
-  if sides.count(problem.flow.sides, "outlet") == 0 then
-    local function is_wet(c) return neap.where(neap.gt(neap.total(open(c)), 0), 1, 0) end
-    passes.drift = state
-      :sum("pressure_drift", function(c) return { p = is_wet(c) * (c.p - c.stokes_start_p), cells = is_wet(c) } end)
-      :bind(state, { into = { p = "stokes_drift", cells = "stokes_cells" } })
-    passes.level = pass("pressure_level", function(c)
-      return { p = c.p - is_wet(c) * (c.stokes_drift / neap.max(c.stokes_cells, 1)) }
-    end)
-  end
   local self = { problem = problem, state = state, passes = passes, fitted = 0, drag = 0, count = 0, extremes = {} }
   self.inverse, self.mixer = inverse(problem, state), anderson(state)
   return setmetatable(self, Solve)

@@ -112,14 +112,12 @@ function Vof:load(written)
   if written.is_start then self:find_start_pressure() end
 end
 
----So that the first row of a series has the buoyancy and Laplace's pressure.
 function Vof:find_start_pressure()
   local state, dt = self.state, self.pace:choose()
   state.try_dt = dt
   if self.predict then self.predict(0) end
   if self.find_force then self.find_force() end
-  self.fields:balance(dt, self.viscosity.kernels.first_change)
-  self.kernels.give_pressure(state)
+  self.fields:find_start_pressure(dt, self.viscosity.kernels.first_change)
 end
 
 ---Beside the interface the advection of a face is a jump, which must not be extrapolated.
@@ -149,7 +147,6 @@ function Vof:make_kernels(contact)
       local lead = c.lead_share * smoothness(c, self.fields) * (c.carried - (c.u - c.lead))
       return { lead = lead, u = c.carried + lead }
     end,
-    give_pressure = function(c) return { p_centred = where(flow.geometry:is_solid(c), 0, c.p) } end,
     take_phase = function(c)
       return { phase = where(flow.geometry:is_solid(c), 0, neap.clamp(c.given_phase, 0, 1)) }
     end,

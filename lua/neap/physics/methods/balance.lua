@@ -1,14 +1,14 @@
--- An incompressible fluid answers an inlet or a force at once, through its pressure. The lattice would answer with
--- sound, and ring. So the start values are first projected, as Chorin (1968) does in every step: u loses its
--- divergence, and p comes to balance the force, the inertia and the inlets' acceleration.
+-- An incompressible fluid answers an inlet or a force at once, through its pressure; a lattice would answer with sound,
+-- and ring. So start values at the centres are projected, as Chorin (1968) does in every step: u loses its divergence,
+-- and p comes to balance the force, the inertia and the inlets' acceleration.
 local neap = require "neap"
+local pressure = require "neap.physics.methods.pressure"
 local sides = require "neap.physics.flow.sides"
 
 local where, vec = neap.where, neap.vec
 
 local MOST_DIVERGENCE = 0.02 -- In speed / length: the lattice's own, in a flow that was saved, is less.
 local CYCLES, MOST_RESIDUAL = 20, 0.01
-local STEPS_ON = 4
 
 ---@param flow neap.Flow
 ---@param c neap.Cell
@@ -53,13 +53,13 @@ local function divergence_of_u(flow, c)
 end
 
 ---@param flow neap.Flow
----@return neap.State state With the fields `lattice_phi` and `lattice_b`.
+---@return neap.State state With the fields `start_phi` and `start_b`.
 ---@return table solve
 local function make_solver(flow)
   local phi, open = flow.p:like { name = "phi", homogeneous = true }, flow.geometry.open or nil
-  local _, state = flow:extend { lattice_phi = phi, lattice_b = phi:like { name = "b", boundaries = false } }
+  local _, state = flow:extend { start_phi = phi, start_b = phi:like { name = "b", boundaries = false } }
   -- What the inlets of a closed box leave over is judged as the run goes on.
-  local problem = { phi = phi, b = state.lattice_b, open = open, sweeps = open and CYCLES, imbalance = function() end }
+  local problem = { phi = phi, b = state.start_b, open = open, sweeps = open and CYCLES, imbalance = function() end }
   return state, neap.poisson(problem)
 end
 
@@ -67,7 +67,7 @@ end
 ---@param state neap.State
 ---@param solve table
 local function project_u(flow, state, solve)
-  state:kernel("divergence", function(c) return { lattice_b = divergence_of_u(flow, c) } end)(state)
+  state:kernel("divergence", function(c) return { start_b = divergence_of_u(flow, c) } end)(state)
   solve()
   if solve.residual > MOST_RESIDUAL then
     neap.fail "obstacles shut in what flows in; see that it has a way from the inlet to the outlet"
@@ -76,7 +76,7 @@ local function project_u(flow, state, solve)
     local u, slope, is_free = 0, 0, true
     for _, face in ipairs { c:along(axis, -0.5), c:along(axis, 0.5) } do
       local open = flow.geometry:opening(face, axis)
-      u, slope = u + open * face.u[axis] / 2, slope + open * neap.derivative(face, "lattice_phi", axis) / 2
+      u, slope = u + open * face.u[axis] / 2, slope + open * neap.derivative(face, "start_phi", axis) / 2
       is_free = neap.all(is_free, neap.gt(freedom(flow, face, axis), 0))
     end
     return where(is_free, c.u[axis], u) - slope -- The mean of two faces would smooth u, so it serves only at an end.
@@ -86,53 +86,31 @@ local function project_u(flow, state, solve)
   end)(state)
 end
 
----@param lbm neap.Lbm
----@return boolean
-local function has_changing_inlet(lbm)
-  return lbm.drive.reads.time ~= nil and not lbm.flow.is_steady and sides.count(lbm.flow.sides, "inlet") > 0
-end
-
----Adds the inlets' acceleration to the divergence of the rest. It is taken a few steps on, as a ramp may begin steeply.
----@param lbm neap.Lbm
----@param state neap.State
-local function add_inlets(lbm, state)
-  local flow, t, dx = lbm.flow, state.t, state.grid.dx
-  local step = math.min((lbm.lattice_speed or 0.1) * dx / flow.speed, 0.02 * dx ^ 2 / flow.viscosity)
-  neap.set_time(t + STEPS_ON * neap.hold(step))
-  for _, side in ipairs(flow.sides) do
-    local function add(c)
-      local face = side:face(c)
-      local rate = flow.geometry:opening(face, side.axis) * neap.partial(side.velocity(face)[side.axis], c.t)
-      return { lattice_b = c.lattice_b + where(flow.is_solid(c), 0, side.outward * flow.density * rate / c.dx) }
-    end
-    if side.kind == "inlet" then state:kernel("inlet_acceleration", add)(state, { region = side.layer }) end
-  end
-  neap.set_time(t)
-end
-
 ---On a face the force is the mean of two cells', as it is along a link, so fluid at rest stays exactly so.
----@param lbm neap.Lbm
+---@param flow neap.Flow
+---@param chambers neap.Chambers
 ---@param state neap.State
 ---@param solve table
-local function balance_p(lbm, state, solve)
-  local flow = lbm.flow
+local function balance_p(flow, chambers, state, solve)
   local pull = flow.u:like { name = "acceleration", boundaries = { rest = neap.neumann(0) } }
-  local pulled = neap.state(state, { lattice_pull = pull })
-  pulled:kernel("acceleration", function(c) return { lattice_pull = acceleration(flow, c) } end)(pulled)
+  local pulled = neap.state(state, { start_pull = pull })
+  pulled:kernel("acceleration", function(c) return { start_pull = acceleration(flow, c) } end)(pulled)
   local function unbalanced(face, axis)
-    return freedom(flow, face, axis) * (flow.density * face.lattice_pull[axis] - neap.derivative(face, "p", axis))
+    return freedom(flow, face, axis) * (flow.density * face.start_pull[axis] - neap.derivative(face, "p", axis))
   end
-  pulled:kernel("imbalance", function(c) return { lattice_b = divergence(flow, unbalanced, c) } end)(pulled)
+  pulled:kernel("imbalance", function(c) return { start_b = divergence(flow, unbalanced, c) } end)(pulled)
   pull:discard()
-  if has_changing_inlet(lbm) then add_inlets(lbm, state) end
-  state.lattice_phi:set(0)
+  pressure.add_inlets(flow, state.start_b)
+  state.start_phi:set(0)
   solve()
-  state:kernel("balance", function(c) return { p = c.p + c.lattice_phi } end)(state)
+  if chambers.numbers then chambers:keeper(state.start_phi)() end
+  state:kernel("balance", function(c) return { p = c.p + c.start_phi } end)(state)
 end
 
----@param lbm neap.Lbm
-return function(lbm)
-  local flow = lbm.flow
+---@param flow neap.Flow
+---@param chambers neap.Chambers
+---@param keeps_u? boolean The method projects it in its first step.
+return function(flow, chambers, keeps_u)
   local kind, state = flow:extend {}
   local default_p = sides.outlet_pressure(flow.sides, flow.grid)
   local found = kind:max("start", function(c)
@@ -145,14 +123,14 @@ return function(lbm)
   -- Where there is nothing to do, there may still be for the least change.
   diverges = neap.is_varied(spread) and speed == 0 and p_range == 0 or diverges
   is_pulled = neap.is_varied(found[5]) and p_range == 0 or is_pulled
-  local projects = neap.hold(not flow.is_steady and diverges)
+  local projects = neap.hold(not (flow.is_steady or keeps_u) and diverges)
   -- The pressure of a moving fluid also depends on its viscosity, so one that was given is better than ours.
   local is_given = p_range > 4 * neap.rounding[flow.p.precision] * found[3] and speed > 0
-  local balances = neap.hold((is_pulled or projects or has_changing_inlet(lbm)) and not is_given)
+  local balances = neap.hold((is_pulled or projects or pressure.changing_inlets(flow)[1] ~= nil) and not is_given)
   if not (projects or balances) then return end
   local scratch, solve = make_solver(flow)
   if projects then project_u(flow, scratch, solve) end
-  if balances then balance_p(lbm, scratch, solve) end
-  scratch.lattice_phi:discard()
-  scratch.lattice_b:discard()
+  if balances then balance_p(flow, chambers, scratch, solve) end
+  scratch.start_phi:discard()
+  scratch.start_b:discard()
 end

@@ -1,0 +1,83 @@
+-- The parts of a grid that open faces join. Along x the cells fall into runs whose neighbours are joined alike, so only
+-- the first cell of each is read, and the runs are joined by union-find (Hoshen and Kopelman 1976).
+local neap = require "neap"
+
+local AXES, eq, vec = neap.axis_names, neap.eq, neap.vec
+
+---@class neap.Part
+---@field runs table[] Regions, which hold its cells.
+---@field region table Holds those.
+---@field sides table<string, true> Those that it has an open face on.
+
+---@param c neap.Cell
+---@return neap.Value # 1 or 0 for its faces, in the order of the sides.
+local function faces(c)
+  return vec(2 * c.dim, function(n) return c:along((n + 1) // 2, 0.5 - n % 2).open[(n + 1) // 2] end)
+end
+
+---@param c neap.Cell
+---@return neap.Value
+local function begins_run(c)
+  local own, before = faces(c), faces(c:along(1, -1))
+  local is_alike = neap.gt(own[1], 0) | eq(neap.total(own + before), 0)
+  for n = 3, 2 * c.dim do
+    local beside = c:along((n + 1) // 2, 1 - 2 * (n % 2))
+    is_alike = is_alike & eq(own[n], before[n]) & neap.le(own[n], faces(beside)[1])
+  end
+  return ~is_alike | eq(c.index[1], 0) | eq(c.index[1], c.cells[1] - 1)
+end
+
+---@param open neap.Field On faces, with boundaries.
+---@return neap.Part[] parts A cell with no open face is in none.
+return function(open)
+  local grid, parent, at, stride, side_names = open.grid, {}, {}, { 1 }, {}
+  local values = { faces = faces, place = function(c) return c.index end }
+  local firsts = neap.cells(neap.state(grid, { open = open }), begins_run, values)
+  local is_open, place, keys = firsts.faces:values(), firsts.place:values(), {}
+  for _, side in ipairs(grid:sides()) do
+    side_names[2 * side.axis - (1 - side.outward) // 2] = side.name
+  end
+  for m = 1, #firsts do
+    local key = 0
+    for axis, count in ipairs(grid.cells) do
+      key, stride[axis + 1] = key + place[axis][m] * stride[axis], stride[axis] * count
+    end
+    parent[m], keys[m], at[key] = m, key, m
+  end
+  local function root(m)
+    while parent[m] ~= m do
+      parent[m] = parent[parent[m]]
+      m = parent[m]
+    end
+    return m
+  end
+  for axis, count in ipairs(grid.cells) do
+    for m, low in ipairs(is_open[2 * axis - 1]) do
+      local wraps = place[axis][m] == 0
+      local other = axis == 1 and not wraps and m - 1 or at[keys[m] + stride[axis] * (wraps and count - 1 or -1)]
+      if low > 0 and other and (grid.periodic[axis] or not wraps) then parent[root(m)] = root(other) end
+    end
+  end
+
+  local parts, of_root = {}, {}
+  for m = 1, #firsts do
+    local part, run, is_wet = of_root[root(m)] or { runs = {}, region = {}, sides = {} }, {}, false
+    for n, face in ipairs(is_open) do
+      local axis = (n + 1) // 2
+      is_wet = is_wet or face[m] > 0
+      local is_on_side = side_names[n] and place[axis][m] == (1 - n % 2) * (grid.cells[axis] - 1)
+      if is_on_side and face[m] > 0 then part.sides[side_names[n]] = true end
+    end
+    for axis = 1, is_wet and grid.dim or 0 do
+      local first, so_far = place[axis][m], part.region[AXES[axis]] or { math.huge, 0 }
+      local last = axis == 1 and math.max(first, (place[1][m + 1] or 0) - 1) or first
+      run[AXES[axis]], so_far[1], so_far[2] = { first, last }, math.min(so_far[1], first), math.max(so_far[2], last)
+      part.region[AXES[axis]] = so_far
+    end
+    if is_wet then
+      if not part.runs[1] then parts[#parts + 1], of_root[root(m)] = part, part end
+      table.insert(part.runs, run)
+    end
+  end
+  return parts
+end
