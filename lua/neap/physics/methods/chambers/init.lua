@@ -10,6 +10,7 @@ local merge, where = neap.check.merge, neap.where
 ---@field open neap.Field|false
 ---@field numbers neap.Field|false Of each cell's part, if obstacles divide the fluid.
 ---@field sealed { number: integer, region: table? }[]
+---@field fed integer[] The numbers of those that have an inlet.
 local Chambers = {}
 Chambers.__index = Chambers
 
@@ -47,17 +48,19 @@ end
 ---@param open? neap.Field|false The method's open faces, if there are obstacles.
 ---@return neap.Chambers
 return function(flow, open)
-  local self, parts = { flow = flow, open = open or false, sealed = {} }, open and find_parts(open) or { {} }
+  local self = { flow = flow, open = open or false, sealed = {}, fed = {} }
+  local parts = open and find_parts(open) or { {} }
   self.numbers = parts[2] and neap.state(flow.grid, { part = neap.scalar { precision = "f32" } }).part or false
   for n, part in ipairs(parts) do
-    local has_outlet = false
+    local has = {}
     for _, side in ipairs(flow.sides) do
-      has_outlet = has_outlet or side.kind == "outlet" and (not open or part.sides[side.name])
+      has[side.kind] = has[side.kind] or not open or part.sides[side.name]
     end
     for _, run in ipairs(n > 1 and part.runs or {}) do
       self.numbers:set(n - 1, run)
     end
-    if not has_outlet then table.insert(self.sealed, { number = n - 1, region = part.region }) end
+    if not has.outlet then table.insert(self.sealed, { number = n - 1, region = part.region }) end
+    if has.inlet and not has.outlet then table.insert(self.fed, n - 1) end
   end
   return setmetatable(self, Chambers)
 end

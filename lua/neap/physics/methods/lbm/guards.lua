@@ -9,7 +9,6 @@ local guards = {}
 
 local MOST_SPEED = 0.4 -- In cells a step. The step is changed long before, unless the flow runs away.
 local MOST_ZIGZAG = 0.15 -- Of the flow's speed. Central moments leave under a third of that at any Reynolds number.
-local MOST_HEADS = 1000 -- A pressure, in density speed^2.
 local MOST_IMBALANCE = 0.01 -- Of the inlets' flux: the error of sampling their profiles.
 local STEPS_TO_SETTLE, STEPS_BETWEEN = 500, 100
 
@@ -83,46 +82,36 @@ local function check_rounding(lbm, survey)
   )
 end
 
----Fluid that is shut in raises the pressure past all that inertia, friction and the drive could explain.
 ---@param flow neap.Flow
----@param survey neap.FlowSurvey
-local function check_way_out(flow, survey)
-  local range, speed, length = neap.total(survey.p), survey.scale, neap.total(flow.grid.size)
-  local friction = 12 * survey.nu[1] * speed * length / flow.grid.dx ^ 2 -- In a gap of one cell.
-  local explained = MOST_HEADS * speed ^ 2 + 2 * (friction + survey.force * length + survey.outlets)
-  if range <= flow.density * explained then return end
-  neap.fail(
-    "at t = %.4g fluid is piling up, and the pressure differs by %.3g; see that what flows in has a way from the "
-      .. "inlet to the outlet",
-    flow.state.t,
-    range
-  )
-end
-
----@param flow neap.Flow
----@return fun(flow: neap.Flow, survey: neap.FlowSurvey)
-local function inlets_check(flow)
-  if sides.count(flow.sides, "outlet") > 0 then return check_way_out end
-  local inlets, most = {}, 0
+---@param chambers neap.Chambers
+---@return function
+local function inlets_check(flow, chambers)
+  local _, state = flow:extend { chamber = chambers.numbers or nil, chamber_number = 0 }
+  local inflows, most = {}, {}
   for _, side in ipairs(flow.sides) do
     local function flux(c)
-      local inward = -side.outward * side.velocity(c:along(side.axis, side.outward / 2))[side.axis]
-      return neap.where(flow.is_solid(c), 0, neap.vec(inward, neap.abs(inward)))
+      local face, is_inside = side:face(c), not chambers.numbers or neap.eq(c.chamber, c.chamber_number)
+      local inward = -side.outward * flow.geometry:opening(face, side.axis) * side.velocity(face)[side.axis]
+      return neap.where(is_inside, neap.vec(inward, neap.abs(inward)), 0)
     end
-    inlets[#inlets + 1] = side.kind == "inlet" and flow.kind:sum("inflow", flux, { region = side.layer }) or nil
+    inflows[#inflows + 1] = side.kind == "inlet" and state:sum("inflow", flux, { region = side.layer }) or nil
   end
   return function()
-    local total = 0
-    for _, inlet in ipairs(inlets) do
-      total = total + inlet(flow)
+    for n, chamber in ipairs(chambers.fed) do
+      local total = 0
+      for _, inflow in ipairs(inflows) do
+        total = total + inflow(state, { chamber_number = chamber })
+      end
+      most[n] = math.max(most[n] or 0, total[2])
+      if math.abs(total[1]) > MOST_IMBALANCE * most[n] then
+        neap.fail(
+          "at t = %.4g there is a net %s a sealed box; balance the inlets, or %s",
+          flow.state.t,
+          total[1] > 0 and "inflow into" or "outflow from",
+          sides.count(flow.sides, "outlet") > 0 and "leave a way from the inlet to the outlet" or "add neap.outlet()"
+        )
+      end
     end
-    most = math.max(most, total[2])
-    if math.abs(total[1]) <= MOST_IMBALANCE * most then return end
-    neap.fail(
-      "at t = %.4g there is a net %s a sealed box; balance the inlets, or add neap.outlet()",
-      flow.state.t,
-      total[1] > 0 and "inflow into" or "outflow from"
-    )
   end
 end
 
@@ -132,9 +121,9 @@ function guards.watch(lbm)
   local flow = lbm.flow
   local kind, state = flow:extend {}
   local highest = kind:max("zigzag", function(c) return zigzag(flow, c) end)
-  local check_inlets = sides.count(flow.sides, "inlet") > 0 and inlets_check(flow)
+  local check_inlets = lbm.chambers.fed[1] and inlets_check(flow, lbm.chambers)
   return function(survey)
-    if check_inlets then check_inlets(flow, survey) end
+    if check_inlets then check_inlets() end
     local reynolds = lbm.state.cell_reynolds
     if reynolds > lbm.most_reynolds * (1 + 1e-9) then
       local message = "at t = %.4g speed dx / viscosity is %.3g, past the collision's limit of %g; %s"
