@@ -308,6 +308,23 @@ test("a rod bears just the weight of a drop that hangs from it", function()
   t.near(flow:torque(1, rod + vec(1, 0)), 5 * area, 0.02)
 end)
 
+test("a weightless drop of water stays where it is on a floor or a rod, and comes to rest", function()
+  local function rest(centre, spec)
+    spec.fluids = {
+      { density = 1, viscosity = 1e-3, shape = shapes.circle { centre = centre, radius = 0.15 } },
+      { density = 1.2e-3, viscosity = 0.015 },
+    }
+    function spec.series(flow) return { x = flow:fluid(1).centroid.x } end
+    spec.surface_tension, spec.stop = 1, { time = 5 }
+    local result = run({ cells = { 36, 28 }, size = { 0.825, 0.641 } }, spec)
+    t.near(result.series.x[#result.series.x], result.series.x[1], 0.825 / 36)
+    t.near(small.fastest(result.flow) / math.sqrt(1 / 0.15), 0, 0.01)
+  end
+  rest({ 0.41, -0.15 * cos(math.rad(50)) }, { contact_angle = 50 })
+  local rod = shapes.circle { centre = { 0.3, 0.2 }, radius = 0.2 }
+  rest(vec(0.3, 0.2) + 0.25 * vec(cos(1.2), sin(1.2)), { obstacles = rod })
+end)
+
 test("a drop on a wall that slopes across the grid takes its contact angle, and comes to rest", function()
   local up, base = vec(-sin(pi / 9), cos(pi / 9)), vec(0.5, 0.303)
   for angle, lift in pairs { [45] = -0.08, [130] = 0.06 } do -- It starts at 62 or at 111 degrees.
@@ -397,11 +414,17 @@ test("looking at phase changes no bit, and writing it in every step changes litt
 end)
 
 test("a step that is cut short, and the next, leave the pressure as it was", function()
-  local whole, later = dam_break { stop = { steps = 70 } }, dam_break { stop = { steps = 71 } }
-  local cut, force = whole.time + (later.time - whole.time) / 100, whole.flow:force()
-  t.near(dam_break({ stop = { time = cut } }).flow:force(), force, 0.15 * neap.norm(force))
-  force = later.flow:force()
-  t.near(dam_break({ stop = { steps = 72 } }, { every_time = cut }).flow:force(), force, 0.05 * neap.norm(force))
+  local function force(...) return dam_break(...).flow:force() end
+  local short, after_it = 0, 0
+  for steps = 60, 80, 10 do -- In a splash the force jumps by 3% from one step to the next.
+    local whole, later = dam_break { stop = { steps = steps } }, dam_break { stop = { steps = steps + 1 } }
+    local cut, before, after = whole.time + (later.time - whole.time) / 100, whole.flow:force(), later.flow:force()
+    short = short + (force { stop = { time = cut } } - before) / neap.norm(before) / 3
+    local resumed = force({ stop = { steps = steps + 2 } }, { every_time = cut })
+    after_it = after_it + (resumed - after) / neap.norm(after) / 3
+  end
+  t.near(short, { 0, 0 }, 0.15)
+  t.near(after_it, { 0, 0 }, 0.05)
 end)
 
 test("a drop that is too small is refused, with the cells that would serve", function()

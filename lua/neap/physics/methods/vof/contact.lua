@@ -6,6 +6,7 @@ local vec, where = neap.vec, neap.where
 
 local TOUCH = 0.6 -- Of a cell's extent toward a wall.
 local FAR = 10 -- Cells from an obstacle: beyond the reach of its contact angle.
+local FRICTION, MOST_FRICTION = 3, 0.1 -- In cos(theta): at the speed sqrt(sigma / (rho dx)), and at any.
 local FADE = 4 -- `wall_nearness` is at least 1 within two cells of an obstacle, and falls to 0 over this many.
 
 ---@class neap.Contact
@@ -14,9 +15,11 @@ local FADE = 4 -- `wall_nearness` is at least 1 within two cells of an obstacle,
 local Contact = {}
 Contact.__index = Contact
 
+---@alias neap.Wall { normal: neap.Value, cosine: neap.Value, gap: neap.Value, side?: neap.Side }
+
 ---A side with a right angle is left out, as its ghost cells are mirrors.
 ---@param c neap.Cell
----@return { normal: neap.Value, cosine: neap.Value, gap: neap.Value }[] # Gaps are from the centre.
+---@return neap.Wall[] # Gaps are from the centre.
 function Contact:walls(c)
   local flow, walls = self.flow, {}
   if flow.geometry.has_bodies then walls[1] = { normal = c.wall_normal, cosine = c.wall_cosine, gap = c.wall_gap } end
@@ -24,9 +27,22 @@ function Contact:walls(c)
     local angle, axis = flow.fluids.side_angles[side.name], side.axis
     local cells = side.outward < 0 and c.index[axis] or c.cells[axis] - 1 - c.index[axis]
     local normal = vec(c.dim, function(d) return d == axis and -side.outward or 0 end)
-    walls[#walls + 1] = angle and { normal = normal, cosine = math.cos(angle), gap = (cells + 0.5) * c.spacing[axis] }
+    local gap = (cells + 0.5) * c.spacing[axis]
+    walls[#walls + 1] = angle and { normal = normal, cosine = math.cos(angle), gap = gap, side = side }
   end
   return walls
+end
+
+---Our own term. The fit's errors do work on a contact line, which would keep a thin liquid trembling and drive a drop
+---along its wall. So the line has a friction, as in Blake and Haynes (1969), that falls with the root of the cell size.
+---@param c neap.Cell
+---@param wall neap.Wall
+---@param n neap.Value
+---@return neap.Value
+function Contact.moving_cosine(c, wall, n)
+  local u = wall.side and wall.side.kind == "wall" and c.u - wall.side.velocity(c) or c.u
+  local slowness = neap.sqrt((c.density_1 + c.density_2) * neap.max(c.spacing) / c.surface_tension)
+  return wall.cosine - neap.clamp(FRICTION * slowness * neap.dot(u, n), -MOST_FRICTION, MOST_FRICTION)
 end
 
 ---Whether one of those walls cuts or bounds a cell.

@@ -163,7 +163,7 @@ function curvature.fitted(c, contact)
     local cosine, lever = dot(n, wall.normal), neap.max(gap, LEAST_GAP)
     local weight = neap.clamp(NEAR - gap, 0, 1) / neap.max(1 - cosine ^ 2, 1 - wall.cosine ^ 2)
     local row = terms(t, -lever, -lever / neap.max(1 - cosine ^ 2, 1e-3))
-    add(weight, row, wall.cosine - cosine - (lever - gap) * guess)
+    add(weight, row, contact.moving_cosine(c, wall, n) - cosine - (lever - gap) * guess)
   end
   right[1] = right[1] + PRIOR * guess
   local fit = eliminate(matrix, right)
