@@ -272,6 +272,35 @@ test("a turning cylinder has Couette's shear, and passes heat as a still one doe
   end
 end)
 
+-- In a fixed drum of radius 1, a force drives u = (1 - r^2) (-y, x). On the wall the shear is 2, and p - x is constant.
+-- Gives the mean and the worst errors in those two.
+local function errors_in_drum(n, scalars)
+  local cells = 2 * n + 4
+  local wall = run({
+    grid = { cells = { cells, cells }, size = { cells / n, cells / n }, origin = { -1 - 2.11 / n, -1 - 1.87 / n } },
+    viscosity = 1,
+    speed = 1,
+    force = function(c) return { 1 - 8 * c.y, 8 * c.x } end,
+    scalars = scalars,
+    obstacles = shapes.box { centre = { 0, 0 }, size = { 9, 9 } } - disc(1),
+    stop = { time = 1 }, -- The slowest mode has then fallen by e^-14.
+  }).flow:surface()
+  local function mean(values) return neap.dot(values, wall.area) / neap.total(wall.area) end
+  local excess = neap.vec(wall.p) - wall.x
+  local shear, p = neap.abs(neap.vec(wall.shear) - 2), neap.abs(excess - mean(excess))
+  return neap.vec(mean(shear), neap.max(shear), mean(p), neap.max(p))
+end
+
+for name, case in pairs {
+  ["whose solid cells keep their wet faces"] = {},
+  ["whose solid cells are closed, for buoyancy"] = { scalars = { T = { buoyancy = { 0, 1 } } } },
+} do
+  test("the shear and the pressure converge on a fixed curved wall " .. name, function()
+    -- With four times the cells, first order leaves a quarter of each error, and order 1/2 leaves half.
+    t.near(errors_in_drum(32, case.scalars) / errors_in_drum(8, case.scalars), { 0, 0, 0, 0 }, 0.5)
+  end)
+end
+
 test("the shear on a sliding wall changes sign where the fluid overtakes it", function()
   local flow = run({
     grid = { cells = { 32, 16 }, size = { 1, 1 }, periodic = { "x" } },

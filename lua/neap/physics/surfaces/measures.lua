@@ -82,7 +82,7 @@ local function slip(patch, c)
       local share = patch.surface.fraction(c, axis, step)
       if share <= 1 then return 0, share end
       local face = c.position + step / 2 * c.spacing * rigid.unit(c.dim, axis)
-      return patch:on_face(c, axis, step) - own_velocity(patch, face)[axis], 0.5
+      return patch:on_face("u_faces", c, axis, step) - own_velocity(patch, face)[axis], 0.5
     end
     local low, back = toward(-1)
     local high, forth = toward(1)
@@ -222,6 +222,7 @@ local function survey(flow, name, plane)
   local patch = Patch.new(flow, surface, layer)
   local links = patch:links(next(layer))
   if not links[1] then neap.refuse("%s has no fluid beside it%s", surface.label, plane and " in that plane" or "") end
+  if patch.depth then patch:correct(flow, links) end
   for _, link in ipairs(links) do
     measure(flow, patch, link)
   end

@@ -6,6 +6,9 @@ local neap = require "neap"
 local where, lt, le, vec = neap.where, neap.lt, neap.le, neap.vec
 local NEAREST = 0.02 -- Of a cell: a face any nearer to the surface is closed, or counts as this near.
 
+---@class neap.Geometry
+---@field faces { fields: table<string, neap.Field>, nearest: number } The walls as this method sees them.
+
 ---@param axis integer
 ---@param step integer
 ---@return integer component Of a field of rays along the axes.
@@ -58,8 +61,9 @@ end
 ---@param has_sheets boolean
 ---@return neap.Value drag
 ---@return neap.Value parted A bit for each direction in which a wall parts it from an open face.
+---@return neap.Value skirted Likewise where it finds no surface, and so takes the zero at a closed face in the fluid.
 local function measure(c, component, has_sheets)
-  local sum, parted = 0, 0
+  local sum, parted, skirted = 0, 0, 0
   for axis = 1, c.dim do
     for step = -1, 1, 2 do
       local beside, near = c:along(axis, step), share(c, component, axis, step)
@@ -69,9 +73,10 @@ local function measure(c, component, has_sheets)
       local is_cut = where(has_sheets and le(near, 1), beside.open[component], 0)
       sum = sum + (1 - beside.open[component] + is_cut) * (1 / theta - 1) / c.spacing[axis] ^ 2
       parted = parted + is_cut * 2 ^ (ray(axis, step) - 1)
+      skirted = skirted + where(lt(1, near) & lt(2, far), 1 - beside.open[component], 0) * 2 ^ (ray(axis, step) - 1)
     end
   end
-  return c.viscosity * c.open[component] * sum, c.open[component] * parted
+  return c.viscosity * c.open[component] * sum, c.open[component] * parted, skirted
 end
 
 local count_sheets = neap.kind({ fields = { solid = neap.mask, open = neap.faces } }):sum("thin_walls", function(c)
@@ -102,11 +107,11 @@ local function make_kernels(state, keeps_corners, has_sheets)
       return { open = vec(c.dim, function(axis) return opening(c, axis) end) }
     end),
     state:kernel("wall_drag", function(c)
-      local drag, parted = {}, {}
+      local drag, parted, skirted = {}, {}, {}
       for axis = 1, c.dim do
-        drag[axis], parted[axis] = measure(c, axis, has_sheets)
+        drag[axis], parted[axis], skirted[axis] = measure(c, axis, has_sheets)
       end
-      return { drag = drag, parted = has_sheets and parted or nil }
+      return { drag = drag, skirted = skirted, parted = has_sheets and parted or nil }
     end),
   }
 end
@@ -148,7 +153,8 @@ return function(flow, open, drag, keeps_corners)
   local values = { open = open, drag = drag, viscosity = flow.viscosity }
   values.reach, values.solid = geometry.reach, geometry.solid
   values.open_faces, values.corner = geometry.open, { type = neap.mask, rest = neap.ghost(0) }
-  values.parted = has_sheets and { type = neap.faces { precision = "u8" }, rest = neap.neumann(0) } or nil
+  local bits = { type = neap.faces { precision = "u8" }, rest = neap.neumann(0) }
+  values.skirted, values.parted = bits, has_sheets and bits or nil
   for axis = 1, dim do
     local rays = { type = neap.components(2 * dim) { precision = "f32" }, rest = neap.neumann(0) } ---@type any
     values["rays" .. axis] = rays
@@ -167,5 +173,7 @@ return function(flow, open, drag, keeps_corners)
       state["rays" .. axis]:discard()
     end
   end)
+  local fields = { open = open, drag = drag, skirted = state.skirted, parted = has_sheets and state.parted or nil }
+  geometry.faces = { fields = fields, nearest = NEAREST }
   return has_sheets and { parted = state.parted, across = across, is_parted = is_parted }
 end
