@@ -42,7 +42,8 @@ end
 function Contact.moving_cosine(c, wall, n)
   local u = wall.side and wall.side.kind == "wall" and c.u - wall.side.velocity(c) or c.u
   local slowness = neap.sqrt((c.density_1 + c.density_2) * neap.max(c.spacing) / c.surface_tension)
-  return wall.cosine - neap.clamp(FRICTION * slowness * neap.dot(u, n), -MOST_FRICTION, MOST_FRICTION)
+  local advance = neap.dot(u, n) / neap.sqrt(neap.max(1 - wall.cosine ^ 2, 0.1))
+  return wall.cosine - neap.clamp(FRICTION * slowness * advance, -MOST_FRICTION, MOST_FRICTION)
 end
 
 ---Whether one of those walls cuts or bounds a cell.
