@@ -44,6 +44,7 @@ local check = neap.check
 ---@field diffusivity number The scalars' greatest.
 ---@field conditions neap.SurfaceCondition[] Of the scalars on bodies.
 ---@field exchange neap.Exchange|false What holds them to those.
+---@field wall_faces { fields: table<string, neap.Field>, nearest: number }|false Obstacles as `projection` sees them.
 ---@field extend fun(self, own: table): neap.Kind, neap.State
 ---@field is_steady boolean The model looks for a steady state.
 ---@field means neap.Means|false
@@ -179,7 +180,7 @@ local function describe(spec)
     flow.fluids.meter = fluid_measures.meter(flow)
   end
   flow.moving = Bodies.new(flow, moving, spec.stop.time)
-  flow.conditions, flow.exchange = conditions(flow, on_bodies), false
+  flow.conditions, flow.exchange, flow.wall_faces = conditions(flow, on_bodies), false, false
   flow.gauge = geometry.has_bodies and measures.gauge(flow)
   -- A method is chosen and scaled for the start values, so it must see those of --init.
   neap.own_state(flow.state, spec.obstacles and { mask = "solid", keep = { "solid" } })

@@ -2,6 +2,7 @@
 local Fit = require "neap.physics.surfaces.fit"
 local Patch = require "neap.physics.surfaces.patch"
 local Surface = require "neap.physics.surfaces.surface"
+local correct_band = require "neap.physics.surfaces.band"
 local neap = require "neap"
 local outline = require "neap.physics.surfaces.outline"
 local rigid = require "neap.physics.bodies.rigid"
@@ -222,7 +223,7 @@ local function survey(flow, name, plane)
   local patch = Patch.new(flow, surface, layer)
   local links = patch:links(next(layer))
   if not links[1] then neap.refuse("%s has no fluid beside it%s", surface.label, plane and " in that plane" or "") end
-  if patch.depth then patch:correct(flow, links) end
+  if patch.depth then correct_band(flow, patch, links) end
   for _, link in ipairs(links) do
     measure(flow, patch, link)
   end

@@ -6,9 +6,6 @@ local neap = require "neap"
 local where, lt, le, vec = neap.where, neap.lt, neap.le, neap.vec
 local NEAREST = 0.02 -- Of a cell: a face any nearer to the surface is closed, or counts as this near.
 
----@class neap.Geometry
----@field faces { fields: table<string, neap.Field>, nearest: number } The walls as this method sees them.
-
 ---@param axis integer
 ---@param step integer
 ---@return integer component Of a field of rays along the axes.
@@ -174,6 +171,6 @@ return function(flow, open, drag, keeps_corners)
     end
   end)
   local fields = { open = open, drag = drag, skirted = state.skirted, parted = has_sheets and state.parted or nil }
-  geometry.faces = { fields = fields, nearest = NEAREST }
+  flow.wall_faces = { fields = fields, nearest = NEAREST }
   return has_sheets and { parted = state.parted, across = across, is_parted = is_parted }
 end
