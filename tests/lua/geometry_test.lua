@@ -222,11 +222,9 @@ for seed in t.seeds(6, 60) do
     for _ = 1, grid.cell_count do
       spread(state)
     end
-    for n, part in ipairs(require "neap.physics.methods.chambers.parts"(state.open)) do
-      for _, cells_in_row in ipairs(part.runs) do
-        state.part:set(n, cells_in_row)
-      end
-    end
+    local _, numbers = require "neap.physics.methods.chambers.parts"(state.open)
+    state.part:set(numbers or 0)
+    state:kernel("wet", function(c) return { part = neap.sign(c.fill) * (c.part + 1) } end)(state)
     local parts, part_of, fill_of = state.part:values(), { [0] = 0 }, { [0] = 0 }
     for n, fill in ipairs(state.fill:values()) do
       part_of[fill], fill_of[parts[n]] = part_of[fill] or parts[n], fill_of[parts[n]] or fill

@@ -48,19 +48,17 @@ end
 ---@param open? neap.Field|false The method's open faces, if there are obstacles.
 ---@return neap.Chambers
 return function(flow, open)
-  local self = { flow = flow, open = open or false, sealed = {}, fed = {} }
-  local parts = open and find_parts(open) or { {} }
-  self.numbers = parts[2] and neap.state(flow.grid, { part = neap.scalar { precision = "f32" } }).part or false
-  for n, part in ipairs(parts) do
+  local self, parts = { flow = flow, open = open or false, numbers = false, sealed = {}, fed = {} }, { { number = 0 } }
+  if open then
+    parts, self.numbers = find_parts(open)
+  end
+  for _, part in ipairs(parts) do
     local has = {}
     for _, side in ipairs(flow.sides) do
       has[side.kind] = has[side.kind] or not open or part.sides[side.name]
     end
-    for _, run in ipairs(n > 1 and part.runs or {}) do
-      self.numbers:set(n - 1, run)
-    end
-    if not has.outlet then table.insert(self.sealed, { number = n - 1, region = part.region }) end
-    if has.inlet and not has.outlet then table.insert(self.fed, n - 1) end
+    if not has.outlet then table.insert(self.sealed, { number = part.number, region = part.region }) end
+    if has.inlet and not has.outlet then table.insert(self.fed, part.number) end
   end
   return setmetatable(self, Chambers)
 end

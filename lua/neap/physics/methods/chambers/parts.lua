@@ -5,8 +5,8 @@ local neap = require "neap"
 local AXES, eq, vec = neap.axis_names, neap.eq, neap.vec
 
 ---@class neap.Part
----@field runs table[] Regions, which hold its cells.
----@field region table Holds those.
+---@field number integer From 0.
+---@field region table Holds its cells.
 ---@field sides table<string, true> Those that it has an open face on.
 
 ---@param c neap.Cell
@@ -29,6 +29,7 @@ end
 
 ---@param open neap.Field On faces, with boundaries.
 ---@return neap.Part[] parts A cell with no open face is in none.
+---@return neap.Field|false numbers Of the part that each other cell is in, if there are several.
 return function(open)
   local grid, parent, at, stride, side_names = open.grid, {}, {}, { 1 }, {}
   local values = { faces = faces, place = function(c) return c.index end }
@@ -59,25 +60,33 @@ return function(open)
     end
   end
 
-  local parts, of_root = {}, {}
-  for m = 1, #firsts do
-    local part, run, is_wet = of_root[root(m)] or { runs = {}, region = {}, sides = {} }, {}, false
-    for n, face in ipairs(is_open) do
-      local axis = (n + 1) // 2
-      is_wet = is_wet or face[m] > 0
-      local is_on_side = side_names[n] and place[axis][m] == (1 - n % 2) * (grid.cells[axis] - 1)
-      if is_on_side and face[m] > 0 then part.sides[side_names[n]] = true end
-    end
-    for axis = 1, is_wet and grid.dim or 0 do
-      local first, so_far = place[axis][m], part.region[AXES[axis]] or { math.huge, 0 }
+  local parts, of_root, numbers = {}, {}, false ---@type neap.Part[], table, neap.Field|false
+  local function add_run(m, part)
+    local run = part.number > 0 and {}
+    for axis, count in ipairs(grid.cells) do
+      local first, limits = place[axis][m], part.region[AXES[axis]] or { count, 0 }
       local last = axis == 1 and math.max(first, (place[1][m + 1] or 0) - 1) or first
-      run[AXES[axis]], so_far[1], so_far[2] = { first, last }, math.min(so_far[1], first), math.max(so_far[2], last)
-      part.region[AXES[axis]] = so_far
+      limits[1], limits[2], part.region[AXES[axis]] = math.min(limits[1], first), math.max(limits[2], last), limits
+      if run then run[AXES[axis]] = { first, last } end
     end
-    if is_wet then
-      if not part.runs[1] then parts[#parts + 1], of_root[root(m)] = part, part end
-      table.insert(part.runs, run)
+    if not run then return end
+    numbers = numbers or neap.state(grid, { part = neap.scalar { precision = "f32" } }).part
+    numbers:set(part.number, run)
+  end
+  for m = 1, #firsts do
+    local part
+    for n, face in ipairs(is_open) do
+      if face[m] > 0 then
+        local axis = (n + 1) // 2
+        part = part or of_root[root(m)] or { number = #parts, region = {}, sides = {} }
+        local is_on_side = side_names[n] and place[axis][m] == (1 - n % 2) * (grid.cells[axis] - 1)
+        if is_on_side then part.sides[side_names[n]] = true end
+      end
+    end
+    if part then
+      parts[part.number + 1], of_root[root(m)] = part, part
+      add_run(m, part)
     end
   end
-  return parts
+  return parts, numbers
 end
