@@ -290,7 +290,7 @@ test("a shape that ends on the walls of a tank, or on a thin gate, leaves no fil
   }).flow
   local function pool(i, j) return i >= 5 and j >= 4 and j <= 15 and 1 or 0 end
   t.near(flow.phase:values { x = { 0, 15 } }, t.tabulate({ 16, 32 }, pool), 1e-6)
-  t.near(flow.phase:values { x = 16, y = { 5, 14 } }, t.tabulate({ 1, 10 }, function() return 0 end), 1e-6)
+  t.near(flow.phase:values { x = 16 }, t.tabulate({ 1, 32 }, function() return 0 end), 1e-6)
 end)
 
 test("a rod bears just the weight of a drop that hangs from it", function()

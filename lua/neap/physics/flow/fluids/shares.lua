@@ -32,6 +32,24 @@ local function follows_wall(c)
   return neap.gt(c.wall, 0) & neap.gt(c.phase * (1 - c.phase), 0) & neap.gt(abs(cosine), PARALLEL) & is_behind
 end
 
+---What lies behind a wall that is thinner than the cell does not count either. Where the shape turns away from that
+---wall, the cell is like the next one on its own side.
+---@param c neap.Cell
+---@return table
+local function own_side(c)
+  local phase = c.phase
+  for n = 0, 2 * c.dim - 1 do
+    local beside = c:along(n // 2 + 1, n % 2 * 2 - 1)
+    local normal = surface(beside, "wall")
+    for axis = 1, c.dim do
+      local is_across = axis ~= n // 2 + 1 and neap.eq(abs(normal[axis]), neap.max(abs(normal)))
+      local further = where(neap.gt(normal[axis], 0), c:along(axis, 1).phase, c:along(axis, -1).phase)
+      phase = where(neap.all(is_across, follows_wall(beside), neap.gt(c.phase * (1 - c.phase), 0)), further, phase)
+    end
+  end
+  return { phase = where(follows_wall(c), where(neap.lt(c.own, 0), 1, 0), phase) }
+end
+
 ---@param shape neap.Shape
 ---@param phase neap.Field
 ---@param obstacles any As the user gave them. The geometry refuses what is not a shape.
@@ -43,16 +61,17 @@ return function(shape, phase, obstacles)
   end
   if not parts[1] then return end
   local walls = neap.shapes.union(table.unpack(parts))
-  local distance = { type = neap.scalar { precision = phase.precision }, rest = neap.neumann(0) }
-  local state = neap.state(phase.grid, { phase = phase, own = distance, wall = distance })
+  local mirrored = { type = neap.scalar { precision = phase.precision }, rest = neap.neumann(0) }
+  local state = neap.state(phase.grid, { phase = mirrored, own = mirrored, wall = mirrored })
+  state.phase:set(phase)
   shape:fill(state.own)
   walls:fill(state.wall)
   if state:max("has_film", function(c) return where(follows_wall(c), 1, 0) end)(state) > 0 then
-    shape:shares(phase, walls)
-    -- What lies behind a wall that is thinner than the cell does not count either.
-    local function own_side(c) return { phase = where(follows_wall(c), where(neap.lt(c.own, 0), 1, 0), c.phase) } end
+    shape:shares(state.phase, walls)
     state:kernel("own_side", own_side)(state)
+    phase:set(state.phase)
   end
-  state.own:discard()
-  state.wall:discard()
+  for _, name in ipairs(state.kind.names) do
+    state[name]:discard()
+  end
 end
