@@ -34,6 +34,7 @@ test("the default collision relaxes each central moment at its own rate", functi
   local drho, momentum = lattice:moments(f)
   local u = momentum / (1 + drho)
   local cell = { lattice = lattice, f = f, drho = drho, rho = 1 + drho, u = u, omega = 1.25, reynolds = 50 }
+  cell.step_share = 1
   local after, trace = require "neap.physics.methods.lbm.central"(cell), 0
   for axis = 1, 3 do
     trace = trace + central_moment(lattice, f, u, vec(3, function(a) return a == axis and 2 or 0 end))
@@ -274,6 +275,60 @@ test("the drag follows a corner or a jump in the inflow, with no spike and no zi
   compare("a parameter", function(c) return c.late end, 1.3, 0.1)
 end)
 
+---A bell of unit height and its rate, at a time that is counted in its half-widths.
+local function bell(s) return neap.exp(-s ^ 2), -2 * s * neap.exp(-s ^ 2) end
+
+test("the pressure follows a change that is over within a crossing, and the step then comes back", function()
+  -- Between slip walls the stream is uniform, and the pressure falls along it by its acceleration. Sound crosses it
+  -- in 0.6 at the flow's own step.
+  local function ramp(s) return (1 - cos(pi * neap.min(s, 1))) / 2, pi / 2 * sin(pi * neap.min(s, 1)) end
+  local function steady() return 1, 0 end
+  local function gust(time)
+    local height, rate = bell(10 * (time - 4))
+    return 1 + 0.05 * height, 0.5 * rate
+  end
+  local function start(time)
+    local height, rate = ramp(5 * time)
+    return height, 5 * rate
+  end
+  -- The limits are shares of the peak. At the corners of a cosine's rate, the pressure lags by up to a crossing.
+  for name, case in pairs {
+    gust = { inflow = gust, outlet = steady, peak = 2 * math.sqrt(0.5 / math.exp(1)), limit = 0.03 },
+    start = { inflow = start, outlet = steady, peak = 4 * 5 * pi / 2, limit = 0.06 },
+    outlet = { inflow = steady, outlet = gust, peak = 0.05, limit = 0.03 },
+  } do
+    local spec = { viscosity = 0.01, speed = 1.1, rest = neap.slip(), stop = { time = 7 } }
+    spec.left = neap.inlet(function(c) return (case.inflow(c.t)) end)
+    spec.right = neap.outlet(function(c) return 1e5 + case.outlet(c.t) end)
+    function spec.after_step(flow, time)
+      local drop = (flow.p:at(0, 1) - flow.p:at(31, 1)) * 32 / 31
+      t.near(drop, 4 * select(2, case.inflow(time)), case.limit * case.peak, name)
+    end
+    t.near(run({ cells = { 32, 4 }, size = { 4, 0.5 } }, spec).state.dt, 0.1 / 8 / 1.1, 1e-12, name .. ": the step")
+  end
+end)
+
+test("a quick ramp gives a cylinder the load that projection does, in the stream or towed", function()
+  local function peak_load(method, is_towed)
+    local function phase(time) return pi * neap.clamp((time - 2) / 0.5, 0, 1) end -- Under two crossings.
+    local function position(time) -- It goes too short a way for the grid's ripple to show.
+      return { 0.005 * ((phase(time) - sin(phase(time))) / pi / 2 + 2 * math.max(time - 2.5, 0)), 0 }
+    end
+    local spec = { method = method, viscosity = 0.04, speed = 2, rest = neap.slip(), stop = { time = 2.6 } }
+    local disc, peak = neap.shapes.circle { centre = { 2, 1.5 }, radius = 0.5 }, 0
+    spec.obstacles = is_towed and neap.body { shape = disc, position = position } or disc
+    if not is_towed then
+      spec.left, spec.right = neap.inlet(function(c) return (1 - cos(phase(c.t))) / 2 end), neap.outlet(0)
+    end
+    function spec.after_step(flow) peak = math.max(peak, math.abs(flow:force().x)) end
+    run({ cells = { 96, 48 }, size = { 6, 3 } }, spec, method == "projection" and { dt = 0.01 } or nil)
+    return peak
+  end
+  for _, is_towed in ipairs { false, true } do
+    t.near(peak_load("lbm", is_towed) / peak_load("projection", is_towed), 1, 0.04)
+  end
+end)
+
 test("a sudden start has its flux everywhere at once", function()
   local spec = { viscosity = 0.01, left = neap.inlet(1), right = neap.outlet(0), rest = neap.slip() }
   spec.stop = { steps = 20 }
@@ -314,6 +369,26 @@ test("gusts round a house leave by the outlet, and are not taken for sound", fun
     series = function(flow) return { speed = fastest(flow) } end,
   })
   t.near(neap.max(result.series.speed), 30, 20)
+end)
+
+test("a wake at the outlet stays bounded in a gust's short steps", function()
+  local function fastest_in(grid, house, viscosity, width, time)
+    return neap.max(run(grid, {
+      viscosity = viscosity,
+      speed = 2,
+      left = neap.inlet(function(c) return 1 + 0.3 * bell((c.t % 20 - 15) / width) end),
+      right = neap.outlet(0),
+      top = neap.slip(),
+      obstacles = neap.shapes.box(house),
+      stop = { time = time },
+      series = function(flow) return { speed = fastest(flow) } end,
+      series_every = 50,
+    }).series.speed)
+  end
+  -- The same multiples of the stream as in the test above.
+  local square, cube = { centre = { 3, 0.75 }, size = { 1.5, 1.5 } }, { centre = { 2, 0.5, 0.9 }, size = { 1, 1, 1 } }
+  t.near(fastest_in({ cells = { 48, 20 }, size = { 12, 5 } }, square, 1e-7, 3, 60), 3, 2)
+  t.near(fastest_in({ cells = { 24, 10, 8 }, size = { 6, 2.5, 2 } }, cube, 0.006, 0.05, 16), 3, 2)
 end)
 
 test("fluid that is shut in is an error", function()

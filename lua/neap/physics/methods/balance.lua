@@ -91,7 +91,8 @@ end
 ---@param chambers neap.Chambers
 ---@param state neap.State
 ---@param solve table
-local function balance_p(flow, chambers, state, solve)
+---@param lead? number
+local function balance_p(flow, chambers, state, solve, lead)
   local pull = flow.u:like { name = "acceleration", boundaries = { rest = neap.neumann(0) } }
   local pulled = neap.state(state, { start_pull = pull })
   pulled:kernel("acceleration", function(c) return { start_pull = acceleration(flow, c) } end)(pulled)
@@ -100,7 +101,7 @@ local function balance_p(flow, chambers, state, solve)
   end
   pulled:kernel("imbalance", function(c) return { start_b = divergence(flow, unbalanced, c) } end)(pulled)
   pull:discard()
-  pressure.add_inlets(flow, state.start_b)
+  pressure.add_inlets(flow, state.start_b, lead)
   state.start_phi:set(0)
   solve()
   if chambers.numbers then chambers:keeper(state.start_phi)() end
@@ -109,8 +110,8 @@ end
 
 ---@param flow neap.Flow
 ---@param chambers neap.Chambers
----@param keeps_u? boolean The method projects it in its first step.
-return function(flow, chambers, keeps_u)
+---@param how { lead?: number, keeps_u?: boolean } As for the inlets' acceleration; if the first step projects u.
+return function(flow, chambers, how)
   local kind, state = flow:extend {}
   local default_p = sides.outlet_pressure(flow.sides, flow.grid)
   local found = kind:max("start", function(c)
@@ -123,14 +124,14 @@ return function(flow, chambers, keeps_u)
   -- Where there is nothing to do, there may still be for the least change.
   diverges = neap.is_varied(spread) and speed == 0 and p_range == 0 or diverges
   is_pulled = neap.is_varied(found[5]) and p_range == 0 or is_pulled
-  local projects = neap.hold(not (flow.is_steady or keeps_u) and diverges)
+  local projects = neap.hold(not (flow.is_steady or how.keeps_u) and diverges)
   -- The pressure of a moving fluid also depends on its viscosity, so one that was given is better than ours.
   local is_given = p_range > 4 * neap.rounding[flow.p.precision] * found[3] and speed > 0
   local balances = neap.hold((is_pulled or projects or pressure.changing_inlets(flow)[1] ~= nil) and not is_given)
   if not (projects or balances) then return end
   local scratch, solve = make_solver(flow)
   if projects then project_u(flow, scratch, solve) end
-  if balances then balance_p(flow, chambers, scratch, solve) end
+  if balances then balance_p(flow, chambers, scratch, solve, how.lead) end
   scratch.start_phi:discard()
   scratch.start_b:discard()
 end

@@ -6,6 +6,7 @@ local reads = require "neap.physics.flow.reads"
 local pressure = {}
 
 local TOLERANCE = 1e-6
+local LEAD = 1e-4 -- Cells, at the flow's speed.
 local LEAST_SPEED = 0.1 -- Of `speed`, which may be a guess that is ten times too high.
 
 ---Declares a method's options, with those of its solvers.
@@ -81,11 +82,12 @@ end
 ---ramp may begin steeply.
 ---@param flow neap.Flow
 ---@param b neap.Field
-function pressure.add_inlets(flow, b)
-  local t, dx = flow.state.t, neap.min(flow.grid.spacing)
+---@param lead? number How much later.
+function pressure.add_inlets(flow, b, lead)
+  local t = flow.state.t
   for _, side in ipairs(pressure.changing_inlets(flow)) do
     local _, state = flow:extend { start_b = b }
-    neap.set_time(t + neap.hold(0.4 * dx / math.max(flow.speed, 5 * flow.viscosity / dx)))
+    neap.set_time(t + neap.hold(lead or LEAD * neap.min(flow.grid.spacing) / flow.speed))
     state:kernel("inlet_acceleration", function(c)
       local face = side:face(c)
       local rate = flow.geometry:opening(face, side.axis) * neap.partial(side.velocity(face)[side.axis], c.t)

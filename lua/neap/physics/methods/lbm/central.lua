@@ -38,8 +38,10 @@ end
 ---@return table<integer, neap.Value>
 local function relaxed(cell)
   local lattice, f, u, omega, dim = cell.lattice, cell.f, cell.u, cell.omega, cell.lattice.dim
+  -- The least rate follows a transient's step, so that its many steps damp no more than the flow's own would.
+  local least = LEAST_OMEGA_3 * neap.min(cell.reynolds / COARSE, 1) * cell.step_share
   -- With omega, this puts a half-way wall exactly half-way in a parabolic flow.
-  local omega_3 = neap.max(8 * (2 - omega) / (8 - omega), LEAST_OMEGA_3 * neap.min(cell.reynolds / COARSE, 1))
+  local omega_3 = neap.max(8 * (2 - omega) / (8 - omega), least)
   local function hermite(a, b) return lattice:moment(f, a, b) - (a == b and cell.drho / 3 or 0) end
   local function second(a, b) return hermite(a, b) - cell.rho * u[math.min(a, b)] * u[math.max(a, b)] end
   local trace, k = neap.total(neap.vec(dim, function(a) return second(a, a) end)), { [0] = cell.rho }

@@ -9,6 +9,7 @@ local central = require "neap.physics.methods.lbm.central"
 ---@field drho neap.Value The density less 1.
 ---@field rho neap.Value What multiplies u in the momentum: the density, or 1 with the incompressible equilibrium.
 ---@field reynolds neap.Value The flow's speed dx / viscosity.
+---@field step_share neap.Value Of the flow's own step: under 1 while a transient shortens it.
 ---@field u neap.Value
 ---@field equilibrium fun(even?: neap.Value, odd?: neap.Value): neap.Value With its even and odd parts scaled.
 

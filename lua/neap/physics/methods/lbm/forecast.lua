@@ -4,6 +4,7 @@
 -- is taken out as it leaves the side, before it has changed the flow elsewhere.
 local Drive = require "neap.physics.methods.lbm.drive"
 local neap = require "neap"
+local reads_of = require "neap.physics.flow.reads"
 
 local MOST_PHASE = 0.12 -- w T.
 local LOOK_CROSSINGS, SAMPLES = 50, 24
@@ -14,26 +15,33 @@ local LEAST_JUMP, LOOK_STEPS = 0.03, 128 -- A jump is in one step, as a share of
 ---@class neap.Forecast
 ---@field shorten fun(dt: number): number A step that suits the drive.
 ---@field watch fun() To call before each step.
+---@field signals neap.Signal[] Those that may have transients.
 
----@class neap.Signal The mean of something over a side.
----@field kind "flux"|"rate"|"push" An inlet's velocity, or its rate; or the acceleration by a pressure or a force.
----@field at fun(t: number): number
+---@class neap.Signal The mean of something over a side, or a body's velocity.
+---@field kind? "flux"|"rate"|"push"|"level" An inlet's velocity, or its rate; the acceleration by a pressure or a
+---force; or the same for the first outlet's pressure, which the whole fluid must follow.
+---@field at fun(t: number, spacing?: number): number
+---@field step_for fun(frequency: number): number The longest step that suits it.
+---@field is_timed? boolean It follows the clock.
 ---@field peak number The greatest size yet seen, or the least that could matter.
 ---@field last? number At the last look for a jump.
 ---@field jump? integer The step after which it next jumps.
 
 ---@param flow neap.Flow
+---@param step_for fun(frequency: number): number
 ---@return neap.Signal[]
-local function find_signals(flow)
+local function find_signals(flow, step_for)
   local signals, first_outlet, slow = {}, nil, neap.hold(flow.speed) / Drive.WORST_GUESS
   local length = neap.max(flow.grid.size)
   local function add(kind, side, value)
     local mean = flow.kind:mean("drive_on_side", function(c) return neap.where(flow.is_solid(c), 0, value(c)) end)
-    local signal = { kind = kind, peak = kind == "flux" and slow or slow ^ 2 / length }
+    local signal = { kind = kind, step_for = step_for, peak = kind == "flux" and slow or slow ^ 2 / length }
+    signal.is_timed = reads_of(flow, value).time
+    local gauge = kind == "level" and neap.hold(mean(flow, { region = side.layer })) or 0
     function signal.at(t)
       local now = flow.state.t
       neap.set_time(t)
-      local found = neap.hold(mean(flow, { region = side.layer }))
+      local found = neap.hold(mean(flow, { region = side.layer })) - gauge
       neap.set_time(now)
       signal.peak = math.max(signal.peak, math.abs(found))
       return found
@@ -49,6 +57,7 @@ local function find_signals(flow)
       local function drop(face) return (side.pressure(face) - first_outlet.pressure(face)) / length end
       add("push", side, function(c) return drop(side:face(c)) / flow.density end)
     elseif side.kind == "outlet" then
+      add("level", side, function(c) return side.pressure(side:face(c)) / length / flow.density end)
       first_outlet = side
     end
     if flow.acceleration then add("push", side, function(c) return flow.acceleration(c)[side.axis] end) end
@@ -90,8 +99,12 @@ end
 ---@param ringing neap.Ringing
 ---@return neap.Forecast
 return function(lbm, ringing)
-  local forecast, state, signals = {}, lbm.state, find_signals(lbm.flow)
+  local function step_for(frequency) return MOST_PHASE / frequency / lbm:crossing() end
+  local forecast, state, signals = { signals = {} }, lbm.state, find_signals(lbm.flow, step_for)
   local frequency, next_look, looked, parameters = 0, 0, { step = -math.huge }, {}
+  for _, signal in ipairs(signals) do
+    if signal.is_timed and signal.kind ~= "rate" then table.insert(forecast.signals, signal) end
+  end
 
   function forecast.shorten(dt)
     if lbm.drive.reads.time and state.t >= next_look then
@@ -99,10 +112,10 @@ return function(lbm, ringing)
       frequency, next_look = 0, state.t + LOOK_CROSSINGS * crossing / 2
       for _, signal in ipairs(signals) do
         local found = frequency_of(signal, state.t, crossing) -- That also finds its peak.
-        if signal.kind ~= "rate" then frequency = math.max(frequency, found) end
+        if signal.kind == "flux" or signal.kind == "push" then frequency = math.max(frequency, found) end
       end
     end
-    return lbm.lattice_speed and dt or math.min(dt, MOST_PHASE / frequency / lbm:crossing())
+    return lbm.lattice_speed and dt or math.min(dt, step_for(frequency))
   end
 
   -- A jump that follows the clock is foreseen. One in a parameter is seen before the step that it acts in.

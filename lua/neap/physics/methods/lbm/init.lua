@@ -24,7 +24,7 @@ local function collide(lbm, c, f)
   local half = lbm:source(drho, force / 2, u)
   local cell = { lattice = lattice, f = f + half, density = 1 + drho, drho = drho, rho = lbm:rho(drho), u = u }
   function cell.equilibrium(even, odd) return lattice:feq(drho, cell.rho, u, even, odd) end
-  cell.omega, cell.reynolds = relaxation.omega(lbm, c, cell), c.cell_reynolds
+  cell.omega, cell.reynolds, cell.step_share = relaxation.omega(lbm, c, cell), c.cell_reynolds, c.step_share
   return { f = lbm.collision(cell) + half, lattice_force = lbm.stores_force and force or nil }
 end
 
@@ -65,9 +65,9 @@ return function(flow, defaults)
     if written.p then populations.take_levels() end
     if written.is_start then
       if flow.moving then
-        moving_start(lbm)
+        moving_start(lbm, pace)
       else
-        balance(flow, lbm.chambers)
+        balance(flow, lbm.chambers, { lead = pace:first_steps() })
       end
       populations.start(pace:first())
       lbm.drive:was_force_set()

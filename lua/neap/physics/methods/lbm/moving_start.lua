@@ -39,7 +39,8 @@ local function potential_length(flow, immersed)
 end
 
 ---@param lbm neap.Lbm
-return function(lbm)
+---@param pace neap.LatticePace
+return function(lbm, pace)
   local flow, resistances = lbm.flow, exchange.resistances(lbm)
   local bodies, geometry = flow.moving, flow.geometry
   ---@cast bodies neap.Bodies
@@ -65,7 +66,7 @@ return function(lbm)
     end)
     return { u_centred = c.u_centred + change }
   end)(state)
-  balance(flow, lbm.chambers)
+  balance(flow, lbm.chambers, { lead = pace:first_steps() })
   immersed:jolt(function(body) return body.acceleration end, flow.speed ^ 2 / flow.width)
   kind:kernel("body_start_pressure", function(c) return { p = c.p + c.p_change } end)(state)
   lbm.body_length = potential_length(flow, immersed)

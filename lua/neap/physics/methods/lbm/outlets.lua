@@ -10,13 +10,18 @@ local MOST_STEPS_BETWEEN, CROSSINGS_TO_FORGET = 24, 3
 
 ---The velocity a cell beyond the side. A copy would resist stretching as a viscosity of dx times the speed of sound
 ---does, so the slope is taken from the cell's own stress. The part that is left out damps as upwinding does.
+---In a transient's short steps that is too little to stop the stress feeding itself, so up to a third more is left out,
+---and backflow is damped as much in each of them as in the flow's own.
 ---@param lbm neap.Lbm
 ---@param side neap.Side
 ---@param non_equilibrium neap.Value
 ---@param u neap.Value
+---@param step_share neap.Value
 ---@return neap.Value
-local function extrapolated(lbm, side, non_equilibrium, u)
-  local slope = 3 * lbm.lattice:moment(non_equilibrium, side.axis, side.axis) * (1 - neap.norm(u))
+local function extrapolated(lbm, side, non_equilibrium, u, step_share)
+  local backflow = neap.max(-side.outward * u[side.axis], 0) * (1 / step_share - 1)
+  local kept = neap.max(1 - neap.norm(u) - backflow, 0)
+  local slope = (2 + step_share) * lbm.lattice:moment(non_equilibrium, side.axis, side.axis) * kept
   return u + neap.vec(#u, function(axis) return axis == side.axis and side.outward * slope or 0 end)
 end
 
@@ -33,7 +38,7 @@ function outlets.boundary(lbm, side)
     local backflow = neap.max(neap.min(side.outward * u[side.axis], 0) ^ 2 - (c.free_inflow / c.speed_unit) ^ 2, 0)
     local rise = 2 * ((side.pressure(c) - c.ambient) / c.pressure_unit + c.outlet_drho - 1.5 * backflow - drho)
     local non_equilibrium = c.f - lbm:feq(drho, u)
-    return non_equilibrium + lbm:feq(drho + rise, extrapolated(lbm, side, non_equilibrium, u))
+    return non_equilibrium + lbm:feq(drho + rise, extrapolated(lbm, side, non_equilibrium, u, c.step_share))
   end)
 end
 

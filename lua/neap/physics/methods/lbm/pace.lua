@@ -11,6 +11,7 @@ local relaxation = require "neap.physics.methods.lbm.relaxation"
 local ringing = require "neap.physics.methods.lbm.ringing"
 local sound = require "neap.physics.methods.lbm.sound"
 local swing = require "neap.physics.methods.lbm.swing"
+local transients = require "neap.physics.methods.lbm.transients"
 
 local max, min, sqrt = math.max, math.min, math.sqrt
 
@@ -30,6 +31,8 @@ local max, min, sqrt = math.max, math.min, math.sqrt
 ---@field ringing? neap.Ringing
 ---@field for_swing? fun(dt: number): number
 ---@field forecast? neap.Forecast
+---@field for_transients? fun(dt: number): number
+---@field dt number The flow's own step. A transient shortens the lattice's for a while.
 ---@field most_dt { bodies: number, drive: number } That their sound allows.
 ---@field guess number The speed that the units allow for, whatever is measured.
 ---@field peak number The greatest speed so far.
@@ -65,9 +68,15 @@ function Pace.new(lbm)
   self.ringing = (flux or is_driven or flow.geometry.has_bodies and not flow.is_steady) and ringing(lbm) or nil
   self.drive_sound = flux and sound(lbm, flux, self.ringing)
   self.forecast = flux and forecast(lbm, self.ringing)
+  local signals = {}
   if is_driven then
-    self.body_sound, self.for_swing = sound(lbm, meters.energy(lbm), self.ringing), swing(lbm)
+    self.body_sound = sound(lbm, meters.energy(lbm), self.ringing)
+    self.for_swing, signals = swing(lbm)
   end
+  for _, signal in ipairs(self.forecast and self.forecast.signals or {}) do
+    table.insert(signals, signal)
+  end
+  self.for_transients = signals[1] and not (flow.is_steady or lbm.lattice_speed) and transients(lbm, signals) or nil
   self.most_dt, self.guess, self.peak, self.earlier_peak = { bodies = math.huge, drive = math.huge }, flow.speed, 0, 0
   self.chance, self.due, self.interval = math.ceil(neap.max(flow.grid.cells) / LATTICE_SPEED), 0, 1
   return setmetatable(self, Pace)
@@ -83,18 +92,19 @@ function Pace:longest(survey)
   -- Sound must also outrun the waves that buoyancy and rotation make.
   local waves = is_steady and 0 or max(sqrt(survey.head), survey.rotation * neap.max(grid.size)) / math.pi
   local viscous = min((most.tau - 0.5) / -survey.nu[2], (MOST.steady.tau - 0.5) / survey.nu[1]) * dx ^ 2 / 3
+  local head = max(neap.total(survey.p) / lbm.flow.density, survey.outlets)
   local longest = min(
     (lbm.lattice_speed or LATTICE_SPEED) * dx / max(survey.scale, waves),
     lbm.lattice_speed and math.huge or viscous,
-    dx * sqrt(most.drho / (3 * max(neap.total(survey.p) / lbm.flow.density, survey.outlets))),
+    dx * sqrt(most.drho / (3 * head)) / lbm.state.step_share, -- A transient's pressure passes with it.
     sqrt(MOST_FORCE * dx / survey.force),
     MOST_RATE / survey.rate
   )
   local for_drive = min(self.forecast and self.forecast.shorten(longest) or longest, self.most_dt.drive)
   for_drive = max(for_drive, longest / MOST_FOR_DRIVE)
   -- The error at a wall depends on the step, so a great change would jolt the loads. It is made in equal stages.
-  local stages = lbm.dt and neap.hold(math.log(lbm.dt / for_drive) / math.log(LEAST_STAGE)) // 1 or 0
-  if stages > 1 then for_drive = lbm.dt * (for_drive / lbm.dt) ^ (1 / stages) end
+  local stages = self.dt and neap.hold(math.log(self.dt / for_drive) / math.log(LEAST_STAGE)) // 1 or 0
+  if stages > 1 then for_drive = self.dt * (for_drive / self.dt) ^ (1 / stages) end
   longest = min(longest, for_drive, self.most_dt.bodies)
   return neap.hold(self.for_swing and self.for_swing(longest) or longest)
 end
@@ -124,11 +134,30 @@ function Pace:drop_guess(speed)
   self.guess = max(speed, self.lbm.flow.speed / Drive.WORST_GUESS)
 end
 
+---@param dt number
+---@return number dt Shorter, if a transient is near.
+function Pace:hurried(dt) return self.for_transients and self.for_transients(dt) or dt end
+
+---@return number time About that of the first four steps, before the flow has been surveyed.
+function Pace:first_steps()
+  local flow, dx = self.lbm.flow, self.lbm.flow.grid.dx
+  local dt = min((self.lbm.lattice_speed or 0.1) * dx / flow.speed, 0.02 * dx ^ 2 / flow.viscosity)
+  return 4 * self:hurried(neap.hold(dt))
+end
+
+---@return number dt
+function Pace:choose()
+  local dt = self:hurried(self.dt)
+  if self.for_transients then self.lbm.state.step_share = dt / self.dt end
+  return dt
+end
+
 ---@return number dt
 function Pace:first()
   local expected = self.lbm.drive:expected_speed()
   if expected > 0 then self:drop_guess(expected) end
-  return self:longest(self:survey(0))
+  self.dt = self:longest(self:survey(0))
+  return self:choose()
 end
 
 ---Calls for a survey if a body is about to go faster than the units allow for. A jolt is loud at once.
@@ -143,32 +172,38 @@ function Pace:watch_bodies(bodies)
   end
 end
 
----@return number? dt Nil unless the step must change.
-function Pace:review()
+---Surveys the flow, and changes its own step if that has become wrong.
+function Pace:revise()
   local lbm, flow, step = self.lbm, self.lbm.flow, self.lbm.state.step
-  if flow.moving then self:watch_bodies(flow.moving) end
-  if self.forecast then self.forecast.watch() end
-  if step < self.due and not lbm.drive:has_changed() then return nil end
-  local may_lengthen = step >= self.chance
+  local may_lengthen = step >= self.chance and lbm.dt == self.dt
   if may_lengthen then
     if self.peak <= 1.1 * self.earlier_peak then self:drop_guess(self.peak) end
     self.earlier_peak, self.chance = self.peak, step + step // 2
   end
   local steps = flow.acceleration and min(2 * self.interval, MOST_STEPS_BETWEEN) or MOST_STEPS_BETWEEN
-  local survey = self:survey(steps * lbm.dt)
+  local survey = self:survey(steps * self.dt)
   self.guard(survey)
   if self.body_sound then self.most_dt.bodies = self.body_sound.watch(survey) end
   if self.drive_sound then self.most_dt.drive = self.drive_sound.watch(survey) end
   local dt = self:longest(survey)
-  if may_lengthen and dt > TOO_SHORT * lbm.dt then
+  if may_lengthen and dt > TOO_SHORT * self.dt then
     survey = self:survey(steps * dt)
     dt = self:longest(survey)
-  elseif dt * TOO_LONG >= lbm.dt then
-    dt = lbm.dt
+  elseif dt * TOO_LONG >= self.dt then
+    dt = self.dt
   end
   local gain = (survey.force + survey.outlets / neap.min(flow.grid.size)) * dt ^ 2 / flow.grid.dx
   self.interval = neap.hold(math.floor(neap.clamp(MOST_GAIN_BETWEEN / gain, 1, steps)))
-  self.due = step + self.interval
+  self.due, self.dt = step + self.interval, dt
+end
+
+---@return number? dt Nil unless the step must change.
+function Pace:review()
+  local lbm = self.lbm
+  if lbm.flow.moving then self:watch_bodies(lbm.flow.moving) end
+  if self.forecast then self.forecast.watch() end
+  if lbm.state.step >= self.due or lbm.drive:has_changed() then self:revise() end
+  local dt = self:choose()
   return dt ~= lbm.dt and dt or nil
 end
 

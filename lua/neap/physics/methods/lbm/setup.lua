@@ -90,6 +90,7 @@ function setup.configure(flow, defaults)
     flow = flow,
     drive = drive,
     frequency = 0,
+    body_length = 0,
     lattice = lattice,
     links = flow.geometry:links(lattice.directions),
     chambers = find_chambers(flow, flow.geometry.open),
@@ -127,6 +128,7 @@ function setup.make_state(lbm, declare)
     speed_unit = 1,
     pressure_unit = 1,
     step_ratio = 1, -- Of the new step to the old, as it changes.
+    step_share = 1, -- Of the flow's own step, while a transient shortens it.
     ambient = 0, -- The pressure at which the density is 1.
     level = 0, -- The mean drho, where that drifts.
     outlet_drho = 0, -- What the outlets add to drho, to let sound out.

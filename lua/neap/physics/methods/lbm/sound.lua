@@ -34,6 +34,7 @@ return function(lbm, meter, ringing)
     if not meter.is_judged() then share = 0 end
     local excess = share - meter.heard()
     if neap.hold(excess > 0) then ringing.hear(neap.hold(excess > (limits.loud or math.huge))) end
+    if state.step_share < 1 then begun, share = state.step, 0 end -- A transient's sound will not last.
     worst = math.max(worst, share)
     if state.step < begun + CROSSINGS * lbm:crossing() then return most_dt end
     windows = worst > limits.lasting and windows + 1 or 0

@@ -105,14 +105,14 @@ end
 ---Finds the pressure that balances the force. Without it the first stages would stir a layered fluid at rest.
 ---@param dt number
 ---@param accelerate? function Writes the change in u over the step, as `u_edit`, in place of one fluid's.
----@param share? number Of the tolerance.
-function Staggered:balance(dt, accelerate, share)
+---@param is_shown? boolean It is for the first row. A driven flow finds it again for its first step.
+function Staggered:balance(dt, accelerate, is_shown)
   local state, change = self.state, self.scratch.faces
   accelerate = accelerate or self.kernels.accelerate
   accelerate(state, { u_edit = change })
   self.kernels.divergence(state, { u = change })
-  pressure.add_inlets(self.flow, state.u_divergence)
-  self.poisson(dt, share or BALANCE_SHARE, self.speed)
+  pressure.add_inlets(self.flow, state.u_divergence, not is_shown and dt / 2 or nil)
+  self.poisson(dt, is_shown and 1 or BALANCE_SHARE, self.speed)
   self.kernels.add_pressure(state, { p_lead = 1 })
   state.p_change:set(0)
   change:discard()
@@ -124,7 +124,7 @@ end
 function Staggered:find_start_pressure(dt, accelerate)
   self.state.try_dt = dt
   self:update_viscosity()
-  self:balance(dt, accelerate, 1)
+  self:balance(dt, accelerate, true)
   self.kernels.give_pressure(self.state)
 end
 

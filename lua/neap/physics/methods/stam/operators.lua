@@ -124,7 +124,7 @@ end
 function Operators:load(written)
   if self.flow.geometry.has_bodies then self.kernels.empty_solids(self.state) end
   if self.bodies and written.is_start then self.bodies.immersed:begin() end
-  if not self.bodies and written.is_start then balance(self.flow, self.chambers, true) end
+  if not self.bodies and written.is_start then balance(self.flow, self.chambers, { keeps_u = true }) end
   self.is_written, self.is_start = self.is_written or written.u, self.is_start or written.is_start
 end
 
