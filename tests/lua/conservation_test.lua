@@ -189,6 +189,78 @@ test("a shock leaves through an open side, and the gas behind it stays as it was
   end
 end)
 
+test("a blast leaves through open sides as it does in a larger domain", function()
+  local function p(c) return where(lt(neap.norm(c.position), 0.3), 100, 1) end
+  local function pressures(size)
+    local grid = { cells = { 16 * size, 16 * size }, size = { size, size } }
+    local spec = { grid = grid, rho = 1, p = p, right = neap.open(), top = neap.open(), reconstruction = "mc" }
+    local state = run(neap.gas, with(spec, { stop = { time = 0.7 } })).state
+    return neap.vec(state.p:values { x = { 0, 15 }, y = { 0, 15 } })
+  end
+  local found, expected = pressures(1), pressures(4) -- By Sedov's law the shock is then near 2.5.
+  t.near(neap.total(neap.abs(found - expected)) / neap.total(expected), 0, 0.02)
+end)
+
+test("a ring of sound leaves with under 1% of an echo", function()
+  local function flux(q, axis) return { p = q.u[axis], u = axis == 1 and { q.p, 0 } or { 0, q.p } } end
+  local function pressures(size, time)
+    local spec = { flux = flux, speeds = function() return 1 end, right = neap.open(), top = neap.open() }
+    spec.fields = { p = function(c) return neap.exp(-25 * neap.dot(c.position, c.position)) end, u = neap.vector }
+    spec.grid, spec.rest = { cells = { 32 * size, 32 * size }, size = { size, size } }, neap.wall()
+    local state = run(neap.conservation_law, with(spec, { stop = { time = time } })).state
+    return neap.vec(state.p:values { x = { 0, 31 }, y = { 0, 31 } })
+  end
+  local echo, at_side = pressures(1, 1.8) - pressures(2, 1.8), pressures(2, 0.9)
+  t.near(neap.max(neap.abs(echo)) / neap.max(at_side), 0, 0.01)
+end)
+
+test("a slanting shock that two sides give leaves through the others", function()
+  local normal, speed = neap.vec(0.8, 0.6), 2 * math.sqrt(1.4) -- Mach 2.
+  local function exact(c)
+    local behind = where(lt(neap.dot(c.position, normal), speed * c.t), 1, 0)
+    return { rho = 1 + behind * 5 / 3, u = behind * 0.625 * speed * normal, p = 1 + behind * 3.5 }
+  end
+  local spec = { grid = { cells = { 16, 16 }, size = { 1, 1 } }, rho = 1, p = 1, left = exact, bottom = exact }
+  local p = run(neap.gas, with(spec, { rest = neap.open(), reconstruction = "mc", stop = { time = 1 } })).state.p
+  t.near(neap.total(neap.abs(neap.vec(p:values()) - 4.5)) / 16 ^ 2 / 3.5, 0, 0.01)
+end)
+
+-- Sound that a wind carries, from a state that differs in every cell.
+local SOUND = {
+  fields = { p = function(c) return c.x ^ 2 end, v = function(c) return neap.sin(3 * c.x) end },
+  params = { wind = { type = neap.faces, start = function(c) return { c.x / 4 } end } },
+  flux = function(q) return { p = q.wind.x * q.p + q.v, v = q.wind.x * q.v + q.p } end,
+  speeds = function(q) return q.wind.x - 1, q.wind.x + 1 end,
+  rest = neap.open(),
+  reconstruction = "constant",
+  stop = { time = 0.05 },
+}
+
+test("open sides leave a law's indices, parameters and writes as they are", function()
+  local function source(c) return { p = neap.fetch(c, "v", { 20 }) + c(1).index.x / c.cells.x } end
+  local function flux(q) return with(SOUND.flux(q), { v = q.p + q.index.x / q.cells.x + q.x }) end
+  local function after_step(state)
+    state.wind:set { 0.1 }
+    state.p:set(1, { x = 18 })
+  end
+  local spec = with(SOUND, { source = source, flux = flux, after_step = after_step, scheme = "euler" })
+  local function middle(side) -- No news of the sides gets there in these few steps.
+    local state = run(neap.conservation_law, with(spec, { rest = side, cfl = 0.4, stop = { steps = 8 } })).state
+    return { state.p:values { x = { 10, 29 } }, state.v:values { x = { 10, 29 } } }
+  end
+  t.near(middle(neap.open()), middle { p = 0.5, v = 0 }, 1e-13)
+end)
+
+test("the outside starts again from a last cell that is written, and a field keeps its own boundary", function()
+  local function still(state, time)
+    if time > 0.02 and not state.vars.is_still then state.vars.is_still = state.p:set(3) or state.v:set(0) or true end
+  end
+  local calm = with(SOUND, { params = { wind = { 0 } } })
+  t.near(run(neap.conservation_law, with(calm, { after_step = still })).results.total_p, 3, 1e-13)
+  calm.fields, calm.stop = { p = { start = 0, left = neap.dirichlet(1) }, v = 0 }, { time = 3 }
+  t.near(run(neap.conservation_law, calm).results.total_p, 1, 1e-3)
+end)
+
 test("in f32 and the units of astronomy, cold streams collide as Noh's solution says", function()
   local function u(c) return { where(lt(c.x, 5e17), 1e7, -1e7) } end
   local spec = { grid = { cells = { 40 }, size = { 1e18 } }, gamma = 5 / 3, rho = 1e-24, u = u, p = 1e-22 }

@@ -1,6 +1,7 @@
 -- Reads a conservation law: its equations, its scheme's options, and its fields.
 local Law = require "neap.physics.conservation.law"
 local neap = require "neap"
+local outside = require "neap.physics.conservation.outside"
 local riemann_fluxes = require "neap.physics.conservation.riemann"
 local sides = require "neap.physics.conservation.sides"
 
@@ -66,12 +67,13 @@ local function make_state(law, spec)
   for name, given in pairs(spec.fields) do
     values[name] = as_entry(given)
   end
-  local has_wall
-  has_wall, law.is_open, law.lets_through = sides.attach(values, spec)
+  local has_wall, is_free
+  has_wall, law.is_open, law.lets_through, is_free = sides.attach(values, spec)
   for name, given in pairs(spec.params or {}) do
     if values[name] then neap.refuse("'%s' is in both `fields` and `params`", name) end
     local is_shared = type(given) == "number" or neap.is_field(given)
     values[name] = is_shared and given or as_entry(given)
+    if type(given) == "number" and next(is_free) then values[name] = neap.parameter(given) end -- For the outside too.
     if not is_shared then values[name].rest = values[name].rest or neap.neumann(0) end
   end
   law.state = neap.state(spec.grid, values)
@@ -100,7 +102,10 @@ local function make_state(law, spec)
     law.conserved_names[n] = name:sub(#Law.STORED + 1)
   end
   stored.lost_sign, stored.dU_dt = neap.mask, neap.components(total)
-  law.work, law.is_system = neap.state(law.state, stored), total > 1
+  law.is_system = total > 1
+  -- A scalar law has one wave, and so none that comes back.
+  if law.is_system and next(is_free) then law.outside = outside(law, values, is_free) end
+  law.work = neap.state(law.outside and law.outside.state or law.state, stored)
 end
 
 ---Whether a side, the source or the flux follows the clock. The waves then do not say how fast the state may change.

@@ -30,10 +30,10 @@ local function totals(law, least)
   end)
   return function()
     local row = {}
-    for name, sum in pairs(sums(law.work)) do
-      row[name] = sum * law.work.grid.cell_volume
+    for name, sum in pairs(sums(law.work, { region = law.outside and law.outside.inside })) do
+      row[name] = sum * law.state.grid.cell_volume
     end
-    for n, value in ipairs(law.positive[1] and least(law.work) or {}) do
+    for n, value in ipairs(law.positive[1] and least(law.state) or {}) do
       row[law.positive[n] .. "_min"] = value
     end
     return row
@@ -63,10 +63,8 @@ return function(spec)
       law.state.vars.least_rate = law.is_driven and duration > 0 and DRIVEN_CROSSINGS / duration or nil
       if means then means:add(0) end
       if spec.start then spec.start(state) end
+      if law.outside then law.outside.start() end
       stepping:load()
-      for _, outlet in ipairs(stepping.outlets) do
-        outlet.cells:update()
-      end
       stepping:check_inverse()
       check_speeds(neap.refuse)
     end,

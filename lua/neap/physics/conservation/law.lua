@@ -1,4 +1,5 @@
 -- A conservation law's equations, on symbolic values. Each calls the user's function and checks what it gives.
+local locate = require "neap.physics.locate"
 local neap = require "neap"
 
 local check = neap.check
@@ -27,21 +28,38 @@ local check = neap.check
 ---@field is_open table<string, boolean> By side.
 ---@field lets_through table<string, boolean> By side: it is no wall.
 ---@field state neap.State
+---@field outside? neap.LawOutside Beyond the open sides. `work` is then on its grid.
 ---@field work neap.State With the conserved variables, `dU_dt`, and `lost_sign`: which of `positive` has failed.
 local Law = neap.class "conservation law"
 
 Law.STORED = "conserved_" -- Begins the name of a conserved variable's field.
 
+---A cell of the working state, as the user's functions get it.
+---@param c neap.Cell
+---@return neap.Cell
+function Law:cell(c) return self.outside and self.outside:cell(c) or c end
+
+---@param c neap.Cell Of the working state.
+---@return neap.Value condition It is one of the model's own.
+function Law:is_inside(c) return neap.eq(self.outside and neap.max(neap.abs(self.outside:beyond(c))) or 0, 0) end
+
+---@param holds fun(c: neap.Cell): neap.Value
+---@return string? place Of a cell of the working state, and if possible of one of the model's own.
+function Law:locate(holds)
+  return locate(self.work, function(c) return neap.all(holds(c), self:is_inside(c)) end) or locate(self.work, holds)
+end
+
+---@param law neap.Law
 ---@param c neap.Cell
 ---@param hidden string[] The cell's own values of these belong to another state.
 ---@param ... neap.Named
 ---@return table
-local function over(c, hidden, ...)
+local function over(law, c, hidden, ...)
   local q = check.merge({}, ...)
   return setmetatable(q, {
     __index = function(_, name)
       if check.find(hidden, name) then neap.refuse("`primitive` has only the conserved variables, not '%s'", name) end
-      return c[name]
+      return law:cell(c)[name]
     end,
   })
 end
@@ -89,8 +107,8 @@ function Law:point(c, w)
       w[name] = c[name]
     end
   end
-  local U = self.equations.conserved and checked(self.equations.conserved(over(c, {}, w)), "conserved") or w
-  return { w = w, U = U, q = over(c, {}, w, U) }
+  local U = self.equations.conserved and checked(self.equations.conserved(over(self, c, {}, w)), "conserved") or w
+  return { w = w, U = U, q = over(self, c, {}, w, U) }
 end
 
 ---@param c neap.Cell Of the working state.
@@ -118,7 +136,7 @@ end
 ---@return neap.Named
 function Law:primitive(c, U)
   if not self.equations.primitive then return U end
-  return Law.shaped(self.equations.primitive(over(c, self.names, U)), self:point(c).w, "primitive")
+  return Law.shaped(self.equations.primitive(over(self, c, self.names, U)), self:point(c).w, "primitive")
 end
 
 ---@param point neap.LawPoint
@@ -145,7 +163,7 @@ end
 ---@param c neap.Cell
 ---@return neap.Named Zero for what has none.
 function Law:source(c)
-  local given, U, rates = checked(self.equations.source(c), "source"), self:stored(c), {}
+  local given, U, rates = checked(self.equations.source(c), "source"), self:point(c).U, {}
   check.keys(given, self.conserved_names, "what `source` returns")
   for name, value in pairs(U) do
     rates[name] = given[name] or (0 * value)

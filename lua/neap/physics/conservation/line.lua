@@ -23,6 +23,7 @@ local SMOOTH = 10 -- With this, WENO5 takes a wave of under 3% of the strongest 
 ---@field speed neap.Value The greatest of any of them.
 ---@field lax_friedrichs neap.Value The flux of first order between them.
 ---@field in_shock? neap.Value From 0 to 1, where a limiter can take over.
+---@field linear? neap.Value From 0 to 1, where the reconstruction of a weak wave outside is linear.
 ---@field to? fun(q: table): neap.Value The characteristic variables.
 ---@field from? fun(values: neap.Value): neap.Named
 local Line = neap.class "line of cells"
@@ -83,6 +84,10 @@ function Line:reconstructed(n)
     local value = self.law.reconstruct(q, SMOOTH * strongest)
     if self.reach < 2 or #variables[n] == 1 then return value end
     self.in_shock = self.in_shock or flattening(self)
+    if self.law.outside then
+      self.linear = self.linear or self.law.outside:linearity(self)
+      value = value + self.linear * ((2 * q(-2) - 13 * q(-1) + 47 * q(0) + 27 * q(1) - 3 * q(2)) / 60 - value)
+    end
     return value + self.in_shock * (neap.reconstructions.mc(q) - value)
   end
   return self:state(neap.vec(#variables[n], on_face), self.points[n])

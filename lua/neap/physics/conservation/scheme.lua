@@ -15,10 +15,11 @@ local scheme = {}
 ---@param c neap.Cell
 ---@return neap.Value dU/dt
 function scheme.rate(law, c)
-  local rate = law.equations.source and flatten(law:source(c)) or 0
+  local rate = law.equations.source and flatten(law:source(law:cell(c))) or 0
+  if law.equations.source and law.outside then rate = where(law:is_inside(c), c.dU_dt, rate) end -- See `rate_finder`.
   for axis = 1, c.dim do
     local outflow = scheme.flux(law, c:along(axis, 0.5), axis) - scheme.flux(law, c:along(axis, -0.5), axis)
-    rate = rate - outflow / c.spacing[axis]
+    rate = rate - outflow / law:cell(c).spacing[axis]
   end
   return rate
 end
@@ -34,7 +35,8 @@ function scheme.flux(law, face, axis)
     neap.check.that(type(line.from) == "function", "what `characteristic` returns", "two functions", line.from)
   end
   local left, right = line:reconstructed(0), line:reconstructed(1)
-  local about = { axis = axis, cell = face, left_flux = law:flux(left, axis), right_flux = law:flux(right, axis) }
+  local about = { axis = axis, cell = law:cell(face) }
+  about.left_flux, about.right_flux = law:flux(left, axis), law:flux(right, axis)
   about.slowest, about.fastest = law:speeds(axis, left, right, table.unpack(line.between))
   local flux = flatten(Law.shaped(law.riemann(left.q, right.q, about), left.U, "riemann"))
   if line.reach > 1 then flux = flux + (1 - (line.in_shock or 0)) * correction(line) end
@@ -58,7 +60,7 @@ function scheme.wave_rate(law, c)
   local sum = 0
   for axis = 1, c.dim do
     local low, high = Line.new(law, c:along(axis, -0.5), axis), Line.new(law, c:along(axis, 0.5), axis)
-    sum = sum + neap.max(low.speed, high.speed) / c.spacing[axis]
+    sum = sum + neap.max(low.speed, high.speed) / law:cell(c).spacing[axis]
   end
   return sum
 end

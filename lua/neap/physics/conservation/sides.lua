@@ -46,14 +46,16 @@ end
 ---@return boolean has_wall
 ---@return table<string, boolean> is_open By side.
 ---@return table<string, boolean> lets_through By side: it is no wall.
+---@return table<string, true> is_free The open sides at which no field has a boundary of its own.
 function sides.attach(entries, spec)
-  local names, has_wall, is_open, lets_through = check.names(entries), false, {}, {}
+  local names, has_wall, is_open, lets_through, is_free = check.names(entries), false, {}, {}, {}
   for _, side in ipairs(spec.grid:sides()) do
     local key = spec[side.name] ~= nil and side.name or "rest"
     local kind = kind_of(spec[key], key)
     has_wall, is_open[side.name] = has_wall or kind == "wall", kind == "open"
-    lets_through[side.name] = kind ~= "wall"
+    lets_through[side.name], is_free[side.name] = kind ~= "wall", kind == "open" or nil
     for name, entry in pairs(entries) do
+      if entry[side.name] or entry.rest then is_free[side.name] = nil end
       entry[side.name] = entry[side.name]
         or entry.rest
         or kind == "wall" and reflecting(name, spec.beyond_wall)
@@ -67,7 +69,7 @@ function sides.attach(entries, spec)
       neap.refuse("there can be no %s side: the grid has no such axis, or it is periodic", name)
     end
   end
-  return has_wall, is_open, lets_through
+  return has_wall, is_open, lets_through, is_free
 end
 
 return sides

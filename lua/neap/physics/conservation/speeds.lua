@@ -3,7 +3,6 @@
 -- If no eigenvalue of B = A - m I is larger than r, |trace(B^8)| <= n r^8. That gives a sure lower bound on how far the
 -- waves reach from the middle m of the stated speeds. It is exact for a scalar, and within n^(1/8) for a system.
 local Law = require "neap.physics.conservation.law"
-local locate = require "neap.physics.locate"
 local neap = require "neap"
 
 local abs, flatten, vec = neap.abs, Law.flatten, neap.vec
@@ -75,7 +74,7 @@ return function(law)
     local found = survey(work)
     for axis, excess in ipairs(found.excess) do
       if excess > SLACK * found.stated then
-        local place = locate(work, function(c) return neap.ge(excess_along(law, c, axis), 0.999 * excess) end)
+        local place = law:locate(function(c) return neap.ge(excess_along(law, c, axis), 0.999 * excess) end)
         local message = "`speeds` does not bound the waves of `flux`: at (%s) and t = %.6g, one along %s is beyond "
           .. "it by %.3g or more; give the least and the greatest eigenvalue of df/dU"
         stop(message, place, work.t, neap.axis_names[axis], excess)

@@ -3,13 +3,13 @@
 local Law = require "neap.physics.conservation.law"
 local locate = require "neap.physics.locate"
 local neap = require "neap"
-local open = require "neap.physics.conservation.open"
 local positivity = require "neap.physics.conservation.positivity"
 local scheme = require "neap.physics.conservation.scheme"
 
 local abs, flatten, gt, where = neap.abs, Law.flatten, neap.gt, neap.where
 
 local MOST_SPEED_UP, MOST_HALVINGS = 1.25, 24
+local UNCHECKED = { check_rounding = false } -- For kernels that accumulate nothing.
 
 ---@class neap.LawStepper
 ---@field law neap.Law
@@ -17,20 +17,19 @@ local MOST_SPEED_UP, MOST_HALVINGS = 1.25, 24
 ---@field conserve function
 ---@field recover function
 ---@field find_rates function
----@field outlets { cells: neap.State, let_out: function }[]
 ---@field least neap.Reduction Of each of `positive`.
 ---@field survey function
 ---@field rate number A step of `cfl` over this is allowed.
+---@field known_edits integer Of the fields, when they last agreed with the conserved variables.
 local Stepper = neap.class "stepper of a conservation law"
 
 ---@param t number
 ---@param dt number
 function Stepper:step(t, dt)
-  for _, outlet in ipairs(self.outlets) do
-    outlet.let_out(outlet.cells)
-    self.recover(outlet.cells)
-  end
+  if self:edits() ~= self.known_edits then self:refresh() end -- As when another version's checkpoint is resumed.
   self:take(t, dt, 0)
+  if self.law.outside then self.law.outside.give_fields() end
+  self.known_edits = self:edits()
 end
 
 ---@param t number
@@ -39,7 +38,7 @@ end
 function Stepper:take(t, dt, halvings)
   local law, work = self.law, self.law.work
   neap.set_time(t)
-  self.find_rates(work)
+  self.find_rates()
   self.advance(t, dt)
   local found = self.survey()
   self.rate = found.rate
@@ -51,7 +50,7 @@ function Stepper:take(t, dt, halvings)
     end
     return
   elseif halvings == MOST_HALVINGS and found.lost > 0 then
-    local place = locate(work, function(c) return neap.eq(c.lost_sign, found.lost) end)
+    local place = law:locate(function(c) return neap.eq(c.lost_sign, found.lost) end)
     local message = "step %d: '%s' falls to zero at (%s) and t = %.6g, however short the step; does a source drain it?"
     neap.fail(message, work.step, law.positive[found.lost], place, t)
   elseif halvings == MOST_HALVINGS then
@@ -91,7 +90,7 @@ end
 local function stiffness(law, c)
   local stored = law:stored(c)
   local U, w, jacobian = flatten(stored), law:primitive(c, stored), {}
-  for i, rate in ipairs(flatten(law:source(c))) do
+  for i, rate in ipairs(flatten(law:source(law:cell(c)))) do
     jacobian[i] = neap.vec(#U, function() return 0 end)
     for _, read in ipairs(neap.reads(c, rate)) do
       if read.kind == "field" and neap.check.find(law.names, read.name) then
@@ -107,14 +106,15 @@ end
 
 ---Takes up the fields, after anything else has written them.
 function Stepper:load()
-  local law, work = self.law, self.law.work
-  for n, least in ipairs(law.positive[1] and self.least(work) or {}) do
+  local law = self.law
+  for n, least in ipairs(law.positive[1] and self.least(law.state) or {}) do
     local name = law.positive[n]
-    local place = least <= 0 and locate(work, function(c) return neap.le(c[name], least) end)
+    local place = least <= 0 and locate(law.state, function(c) return neap.le(c[name], least) end)
     if place then neap.refuse("'%s' must be above 0 everywhere, and at (%s) it is %.6g", name, place, least) end
   end
+  if law.outside then law.outside.take_fields() end
   self.conserve()
-  self.rate = self.survey().rate
+  self.rate, self.known_edits = self.survey().rate, self:edits()
 end
 
 ---Refuses a `primitive` that does not undo `conserved`, for the present fields.
@@ -144,26 +144,48 @@ function Stepper:edits()
   return edits
 end
 
+---Takes up whatever has changed in the fields and parameters.
+function Stepper:refresh()
+  if self.law.outside then self.law.outside.take_params() end
+  if self:edits() ~= self.known_edits then return self:load() end
+  self.rate = self.survey().rate
+end
+
 ---Calls a function that may change fields or parameters.
 ---@param fn function
 function Stepper:load_after(fn, ...)
-  local edits = self:edits()
   fn(...)
-  if self:edits() ~= edits then return self:load() end
-  self.rate = self.survey().rate
+  self:refresh()
+end
+
+---Apart from the stages, the large kernel is compiled once, and the checks of their rounding need no copies of it.
+---@param law neap.Law
+---@return function
+local function rate_finder(law)
+  local work, outside = law.work, law.outside
+  local fluxes = work:kernel("fluxes", function(c) return { dU_dt = scheme.rate(law, c) } end, UNCHECKED)
+  if not (outside and law.equations.source) then return function() fluxes(work) end end
+  -- A source may fetch cells by their indices, so the model's own cells get theirs on its own grid.
+  local own = neap.state(law.state, neap.check.merge({ dU_dt = work.kind.fields.dU_dt }, outside.depths))
+  local source = own:kernel("source", function(c) return { dU_dt = flatten(law:source(c)) } end, UNCHECKED)
+  local take_source = outside:copier(work, own, { "dU_dt" })
+  return function()
+    outside.give_fields()
+    source(own)
+    take_source()
+    fluxes(work)
+  end
 end
 
 ---@param law neap.Law
 ---@return neap.LawStepper
 return function(law)
   local work = law.work
-  local self = setmetatable({ law = law, outlets = open(law), rate = 0 }, Stepper)
+  local self = setmetatable({ law = law, rate = 0, known_edits = 0 }, Stepper)
   self.conserve = work:kernel("conserve", function(c) return Law.with_stored(law:point(c).U, {}) end):bind(work)
-  local unchecked = { check_rounding = false } -- These accumulate nothing.
-  self.recover = work:kernel("recover", function(c) return recovered(law, c) end, unchecked)
-  -- Apart from the stages, this large kernel is compiled once, and the checks of their rounding need no copies of it.
-  self.find_rates = work:kernel("fluxes", function(c) return { dU_dt = scheme.rate(law, c) } end, unchecked)
-  self.least = work:min("least", function(c)
+  self.recover = work:kernel("recover", function(c) return recovered(law, c) end, UNCHECKED)
+  self.find_rates = rate_finder(law)
+  self.least = law.state:min("least", function(c)
     return neap.vec(#law.positive, function(n) return c[law.positive[n]] end)
   end)
   self.survey = work
@@ -178,7 +200,7 @@ return function(law)
     rate = function(c) return Law.with_stored(Law.unflatten(c.dU_dt, law:stored(c)), {}) end,
     after_stage = function(stage)
       self.recover(work)
-      if stage < #self.advance.stages then self.find_rates(work) end
+      if stage < #self.advance.stages then self.find_rates() end
     end,
     keep_stages = true,
   }
