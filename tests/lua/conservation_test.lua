@@ -360,3 +360,19 @@ test("a source that drains what must stay positive stops the run when it is gone
   local spec = { fields = { u = 1 }, positive = { "u" }, source = function() return { u = -4 } end }
   t.fails(1, function() burgers(with(spec, { reconstruction = "constant" })) end, "'u' falls to zero", "t = 0.25")
 end)
+
+test("a law takes up fields that are written between its steps, as a resume may write them", function()
+  local function write(state)
+    if state.step == 1 then state.u:set(2) end
+  end
+  local result = neap.run(function()
+    return neap.conservation_law {
+      grid = neap.grid { cells = { 8 }, periodic = true },
+      fields = { u = 1 },
+      flux = function(q) return { u = q.u } end,
+      speeds = function() return 1 end,
+      stop = { steps = 3, when = write },
+    }
+  end)
+  t.near(result.state.u:at(3), 2, 1e-12)
+end)

@@ -15,11 +15,11 @@ local FADE = 4 -- `wall_nearness` is at least 1 within two cells of an obstacle,
 local Contact = {}
 Contact.__index = Contact
 
----@alias neap.Wall { normal: neap.Value, cosine: neap.Value, gap: neap.Value, side?: neap.Side }
+---@alias neap.ContactWall { normal: neap.Value, cosine: neap.Value, gap: neap.Value, side?: neap.Side }
 
 ---A side with a right angle is left out, as its ghost cells are mirrors.
 ---@param c neap.Cell
----@return neap.Wall[] # Gaps are from the centre.
+---@return neap.ContactWall[] # Gaps are from the centre.
 function Contact:walls(c)
   local flow, walls = self.flow, {}
   if flow.geometry.has_bodies then walls[1] = { normal = c.wall_normal, cosine = c.wall_cosine, gap = c.wall_gap } end
@@ -36,7 +36,7 @@ end
 ---Our own term. The fit's errors do work on a contact line, which would keep a thin liquid trembling and drive a drop
 ---along its wall. So the line has a friction, as in Blake and Haynes (1969), that falls with the root of the cell size.
 ---@param c neap.Cell
----@param wall neap.Wall
+---@param wall neap.ContactWall
 ---@param n neap.Value
 ---@return neap.Value
 function Contact.moving_cosine(c, wall, n)
