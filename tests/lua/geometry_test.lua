@@ -222,7 +222,7 @@ for seed in t.seeds(6, 60) do
     for _ = 1, grid.cell_count do
       spread(state)
     end
-    local _, numbers = require "neap.physics.methods.chambers.parts"(state.open)
+    local _, numbers = require "neap.physics.flow.chambers.parts"(state.open)
     state.part:set(numbers or 0)
     state:kernel("wet", function(c) return { part = neap.sign(c.fill) * (c.part + 1) } end)(state)
     local parts, part_of, fill_of = state.part:values(), { [0] = 0 }, { [0] = 0 }

@@ -1,6 +1,7 @@
 -- Reads what a user states of a flow into what a method is given: its fields, sides, obstacles and scales.
 local Bodies = require "neap.physics.bodies"
 local conditions = require "neap.physics.surfaces.conditions"
+local find_chambers = require "neap.physics.flow.chambers"
 local fluid_measures = require "neap.physics.flow.fluids.measures"
 local fluids = require "neap.physics.flow.fluids"
 local measures = require "neap.physics.flow.measures"
@@ -34,6 +35,7 @@ local check = neap.check
 ---@field acceleration fun(c: any): neap.Value|false
 ---@field force_reads_u boolean
 ---@field geometry neap.Geometry
+---@field chambers neap.Chambers
 ---@field bodies neap.Body[] This and the next three are the geometry's.
 ---@field distance neap.Field|false From the nearest obstacle.
 ---@field nearest neap.Field|false The number of that obstacle.
@@ -173,6 +175,7 @@ local function describe(spec)
   local geometry = obstacles(flow, fixed)
   flow.geometry, flow.bodies, flow.distance, flow.nearest =
     geometry, geometry.bodies, geometry.distance, geometry.nearest
+  flow.chambers = find_chambers(flow, geometry.open)
   flow.is_solid = function(c) return geometry:is_solid(c) end
   if flow.fluids then
     if next(moving or {}) then neap.refuse "two fluids cannot have a moving body" end

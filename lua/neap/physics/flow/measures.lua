@@ -127,29 +127,33 @@ function measures.methods.surface_pressure(flow, point)
   return neap.dot(weights, vec(3, function(n) return probes.at_point(flow, point + (first + n - 1) * step).p end))
 end
 
----Gives a function for the pressure from which forces count: the outlets' mean, or else the fluid's. It matters for a
----body that the fluid does not surround. Two fluids under gravity count from their pressure at the top.
+---Gives a function for the pressure from which forces count: the outlets' mean, or else the fluid's, in its largest
+---part. It matters for a body that the fluid does not surround. Two fluids under gravity count from their pressure at
+---the top.
 ---@param flow neap.Flow
 ---@return fun(): number
 function measures.gauge(flow)
-  local function fluid_sum(read, region)
-    return flow.kind:sum("gauge", function(c)
-      local weight = where(flow.geometry:is_solid(c), 0, 1)
+  local _, state = flow:extend { chamber = flow.chambers.numbers or nil }
+  local function is_main(c) return flow.chambers:is_main(c) end
+  local function is_fluid(c) return neap.none(flow.geometry:is_solid(c)) end
+  local function fluid_sum(read, region, counts)
+    return state:sum("gauge", function(c)
+      local weight = where(counts(c), 1, 0)
       return { p = weight * read(c), weight = weight }
     end, { region = region })
   end
   local parts = {}
   for _, side in ipairs(flow.sides) do
     local function pressure(c) return side.pressure(side:face(c)) end
-    parts[#parts + 1] = side.kind == "outlet" and fluid_sum(pressure, side.layer) or nil
+    parts[#parts + 1] = side.kind == "outlet" and fluid_sum(pressure, side.layer, is_fluid) or nil
   end
-  local top = flow.fluids and fluids.top(flow)
+  local top = flow.fluids and fluids.top(flow, state)
   if top then parts = {} end
-  parts[1] = parts[1] or fluid_sum(function(c) return c.p end, top or nil)
+  parts[1] = parts[1] or fluid_sum(function(c) return c.p end, top or nil, is_main)
   return function()
     local total = 0
     for _, part in ipairs(parts) do
-      local sums = part(flow)
+      local sums = part(state)
       total = total + sums.p / sums.weight
     end
     return total / #parts

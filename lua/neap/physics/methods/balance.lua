@@ -8,7 +8,8 @@ local sides = require "neap.physics.flow.sides"
 local where, vec = neap.where, neap.vec
 
 local MOST_DIVERGENCE = 0.02 -- In speed / length: the lattice's own, in a flow that was saved, is less.
-local CYCLES, MOST_RESIDUAL = 20, 0.01
+local CYCLES = 20
+local MOST_DROP = 0.1 -- Of the range of a given p, from a cell to its outlet.
 
 ---@param flow neap.Flow
 ---@param c neap.Cell
@@ -19,6 +20,19 @@ local function acceleration(flow, c)
     carried = carried + c.u[axis] * (c:along(axis, 1).u - c:along(axis, -1).u) / (2 * c.dx)
   end
   return (flow.acceleration and flow.acceleration(c) or 0) - carried
+end
+
+---@param flow neap.Flow
+---@param c neap.Cell
+---@return neap.Value
+local function friction(flow, c)
+  local sum = 0
+  for n = 0, 2 * c.dim - 1 do
+    local axis, step = n // 2 + 1, n % 2 * 2 - 1
+    local share = flow.geometry:fraction(c, axis, step)
+    sum = sum + where(neap.le(share, 1), -c.u / neap.max(share, 0.1), c:along(axis, step).u - c.u) / c.spacing[axis] ^ 2
+  end
+  return (flow.viscosity_at and flow.viscosity_at(c) or c.flow_viscosity) * sum
 end
 
 ---1 on a face that the pressure acts across, and 0 on one that is closed or has its velocity given.
@@ -69,9 +83,6 @@ end
 local function project_u(flow, state, solve)
   state:kernel("divergence", function(c) return { start_b = divergence_of_u(flow, c) } end)(state)
   solve()
-  if solve.residual > MOST_RESIDUAL then
-    neap.fail "obstacles shut in what flows in; see that it has a way from the inlet to the outlet"
-  end
   local function projected(c, axis)
     local u, slope, is_free = 0, 0, true
     for _, face in ipairs { c:along(axis, -0.5), c:along(axis, 0.5) } do
@@ -88,14 +99,16 @@ end
 
 ---On a face the force is the mean of two cells', as it is along a link, so fluid at rest stays exactly so.
 ---@param flow neap.Flow
----@param chambers neap.Chambers
 ---@param state neap.State
 ---@param solve table
 ---@param lead? number
-local function balance_p(flow, chambers, state, solve, lead)
+---@param is_viscous boolean
+local function balance_p(flow, state, solve, lead, is_viscous)
   local pull = flow.u:like { name = "acceleration", boundaries = { rest = neap.neumann(0) } }
   local pulled = neap.state(state, { start_pull = pull })
-  pulled:kernel("acceleration", function(c) return { start_pull = acceleration(flow, c) } end)(pulled)
+  pulled:kernel("acceleration", function(c)
+    return { start_pull = acceleration(flow, c) + (is_viscous and friction(flow, c) or 0) }
+  end)(pulled)
   local function unbalanced(face, axis)
     return freedom(flow, face, axis) * (flow.density * face.start_pull[axis] - neap.derivative(face, "p", axis))
   end
@@ -104,14 +117,25 @@ local function balance_p(flow, chambers, state, solve, lead)
   pressure.add_inlets(flow, state.start_b, lead)
   state.start_phi:set(0)
   solve()
-  if chambers.numbers then chambers:keeper(state.start_phi)() end
+  if flow.chambers.numbers then flow.chambers:keeper(state.start_phi)() end
   state:kernel("balance", function(c) return { p = c.p + c.start_phi } end)(state)
 end
 
 ---@param flow neap.Flow
----@param chambers neap.Chambers
+---@param state neap.State
+---@return number # The greatest difference between an outlet's pressure and that of a cell beside it.
+local function outlet_drop(flow, state)
+  local most = 0
+  for _, side in ipairs(flow.sides) do
+    local function drop(c) return flow.geometry:opening(side:face(c), side.axis) * neap.abs(side:face(c).p - c.p) end
+    if side.kind == "outlet" then most = math.max(most, state:max("drop", drop, { region = side.layer })(state)) end
+  end
+  return most
+end
+
+---@param flow neap.Flow
 ---@param how { lead?: number, keeps_u?: boolean } As for the inlets' acceleration; if the first step projects u.
-return function(flow, chambers, how)
+return function(flow, how)
   local kind, state = flow:extend {}
   local default_p = sides.outlet_pressure(flow.sides, flow.grid)
   local found = kind:max("start", function(c)
@@ -125,13 +149,15 @@ return function(flow, chambers, how)
   diverges = neap.is_varied(spread) and speed == 0 and p_range == 0 or diverges
   is_pulled = neap.is_varied(found[5]) and p_range == 0 or is_pulled
   local projects = neap.hold(not (flow.is_steady or how.keeps_u) and diverges)
-  -- The pressure of a moving fluid also depends on its viscosity, so one that was given is better than ours.
+  -- Our friction is rough beside a wall. So the pressure that is given for a moving fluid is kept, unless it is stale.
   local is_given = p_range > 4 * neap.rounding[flow.p.precision] * found[3] and speed > 0
-  local balances = neap.hold((is_pulled or projects or pressure.changing_inlets(flow)[1] ~= nil) and not is_given)
+  local is_stale = pressure.changing_inlets(flow)[1] ~= nil or outlet_drop(flow, state) > MOST_DROP * p_range
+  local balances = neap.hold(is_stale or (is_pulled or projects) and not is_given)
   if not (projects or balances) then return end
+  if flow.chambers.numbers then flow.chambers:inlets_check()() end
   local scratch, solve = make_solver(flow)
   if projects then project_u(flow, scratch, solve) end
-  if balances then balance_p(flow, chambers, scratch, solve, how.lead) end
+  if balances then balance_p(flow, scratch, solve, how.lead, neap.hold(is_given)) end
   scratch.start_phi:discard()
   scratch.start_b:discard()
 end

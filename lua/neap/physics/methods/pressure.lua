@@ -1,5 +1,5 @@
 -- The linear solves that stable fluids and the projection method share: their options, and the one for pressure.
-local find_chambers = require "neap.physics.methods.chambers"
+local find_chambers = require "neap.physics.flow.chambers"
 local neap = require "neap"
 local reads = require "neap.physics.flow.reads"
 
@@ -119,12 +119,16 @@ function pressure.solver(flow, options, spec)
   local tolerance, check_balance, unit = options.tol or math.max(TOLERANCE, least), balance_check(flow), 1
   local problem = neap.check.merge({ solver = options.solver, sweeps = options.sweeps, rank = options.rank }, spec)
   function problem.imbalance(total) check_balance(total / unit) end
-  local solve, chambers = neap.poisson(problem), find_chambers(flow, spec.open)
+  local solve, chambers = neap.poisson(problem), flow.chambers
+  -- Faces that a method opens in solid cells join no more parts.
+  if chambers.numbers and spec.open ~= chambers.open then chambers = find_chambers(flow, spec.open) end
+  local check_inlets = chambers.numbers and flow.chambers:inlets_check()
   local keep_levels = chambers.numbers and chambers:keeper(spec.phi) -- The solver itself keeps that of a whole box.
   local function solve_step(dt, share, speed, use, undo)
     unit = flow.density / dt
     solve.goal = unit * math.max(least, (share or 1) * tolerance) * (speed or flow.speed) / flow.width
     if use and not keep_levels then return solve:solve_and(use, undo) end
+    if check_inlets then check_inlets() end
     solve()
     if keep_levels then keep_levels() end
     if use then use() end

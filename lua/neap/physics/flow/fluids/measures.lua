@@ -70,15 +70,16 @@ local function measure(flow, which)
 end
 
 ---@param flow neap.Flow
----@return table? region The highest layer of cells that are not all solid, if gravity presses on a side.
-local function top(flow)
+---@param state neap.State With `chamber`.
+---@return table? region The highest layer of the fluid's main part, if gravity presses on a side.
+local function top(flow, state)
   local gravity, found = flow.fluids.gravity, nil
   for _, side in ipairs(flow.sides) do
     if -side.outward * gravity[side.axis] > (found and math.abs(gravity[found.axis]) or 0) then found = side end
   end
   if not found then return nil end
-  local function height(c) return where(flow.geometry:is_solid(c), -math.huge, found.outward * c.index[found.axis]) end
-  return { [AXES[found.axis]] = math.tointeger(found.outward * flow.kind:max("top", height)(flow)) }
+  local function height(c) return where(flow.chambers:is_main(c), found.outward * c.index[found.axis], -math.huge) end
+  return { [AXES[found.axis]] = math.tointeger(found.outward * state:max("top", height)(state)) }
 end
 
 return { meter = meter, fluid = measure, top = top }

@@ -10,10 +10,11 @@ local where = neap.where
 local FLOOR = { f64 = 0, f32 = 2 ^ -26, f16 = 0 }
 local LEAST_LEFT = 0.2 -- The 1 - tau below which the stress is not taken from the populations alone.
 
+---@param lbm neap.Lbm
 ---@param c neap.Cell
 ---@return neap.Value drho
 ---@return neap.Value u
-local function in_lattice_units(c) return (c.p - c.ambient) / c.pressure_unit, c.u / c.speed_unit end
+local function in_lattice_units(lbm, c) return (lbm:pressure(c) - c.ambient) / c.pressure_unit, c.u / c.speed_unit end
 
 ---The populations that a collision leaves for a velocity's gradient, over 1 - tau.
 ---@param lbm neap.Lbm
@@ -33,7 +34,7 @@ end
 ---@param non_equilibrium neap.Value
 ---@return table
 local function populate(lbm, c, non_equilibrium)
-  local force, drho, u = lbm:force(c), in_lattice_units(c)
+  local force, drho, u = lbm:force(c), in_lattice_units(lbm, c)
   local f = lbm:feq(drho, u) + non_equilibrium + lbm:source(drho, force / 2, u)
   return { f = where(lbm.flow.is_solid(c), 0, f), lattice_force = lbm.stores_force and force or nil }
 end
@@ -65,7 +66,7 @@ local function make_kernels(lbm)
     end),
     rescale = kind:kernel("rescale", function(c) return populate(lbm, c, rescaled(lbm, c)) end),
     amend = kind:kernel("amend", function(c)
-      local drho, u = in_lattice_units(c)
+      local drho, u = in_lattice_units(lbm, c)
       local force = lbm:force(c)
       local change = lbm:feq(drho + c.level, u) - lbm:feq(lbm:fluid(c))
       if not lbm.stores_force then return { f = c.f + change } end
@@ -76,10 +77,12 @@ local function make_kernels(lbm)
       return { u = c.speed_unit * u, p = where(is_solid(c), 0, c.ambient + c.pressure_unit * (drho - c.level)) }
     end),
     mass = kind:sum("mass", function(c) return { drho = (lbm:fluid(c)), cells = where(is_solid(c), 0, 1) } end),
-    pressure = kind:sum(
-      "pressure",
-      function(c) return { p = where(is_solid(c), 0, c.p), cells = where(is_solid(c), 0, 1) } end
-    ),
+    pressure = kind:sum("pressure", function(c)
+      return { p = where(is_solid(c), 0, lbm:pressure(c)), cells = where(is_solid(c), 0, 1) }
+    end),
+    levels = lbm.flow.chambers.numbers and kind:kernel("chamber_levels", function(c)
+      return { chamber_level = c.main_level + (c.p - c.chamber_level) }
+    end),
   }
 end
 
@@ -91,8 +94,9 @@ return function(lbm)
   -- Inlets, and interpolation at obstacles, leak a little mass. With no outlet to fix the pressure, its mean is held.
   local leaks = flow.moving or flow.geometry.has_bodies and lbm.interpolates or sides.count(flow.sides, "inlet") > 0
   local drifts = leaks and sides.count(flow.sides, "outlet") == 0
-  local given_p = lbm.chambers.numbers and flow.p:like { name = "p", boundaries = false }
-  local keep_levels = given_p and lbm.chambers:keeper(flow.p, given_p)
+  local chambers, main_level = flow.chambers, neap.parameter(0)
+  local keep_levels = chambers.numbers and chambers:keeper(flow.p, state.chamber_level)
+  local flatten = chambers.numbers and chambers:keeper(state.chamber_level, main_level)
 
   local function observe()
     local totals = drifts and kernels.mass(state)
@@ -102,7 +106,12 @@ return function(lbm)
   end
 
   function populations.take_levels()
-    if given_p then given_p:set(flow.p) end
+    if not flatten then return end
+    state.main_level = flow.gauge()
+    main_level:set(state.main_level)
+    state.chamber_level:set(flow.p)
+    flatten()
+    kernels.levels(state)
   end
 
   function populations.defer() neap.defer(observed, observe) end

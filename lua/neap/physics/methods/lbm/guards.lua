@@ -3,13 +3,11 @@ local links = require "neap.physics.methods.lbm.links"
 local locate = require "neap.physics.locate"
 local neap = require "neap"
 local relaxation = require "neap.physics.methods.lbm.relaxation"
-local sides = require "neap.physics.flow.sides"
 
 local guards = {}
 
 local MOST_SPEED = 0.4 -- In cells a step. The step is changed long before, unless the flow runs away.
 local MOST_ZIGZAG = 0.15 -- Of the flow's speed. Central moments leave under a third of that at any Reynolds number.
-local MOST_IMBALANCE = 0.01 -- Of the inlets' flux: the error of sampling their profiles.
 local STEPS_TO_SETTLE, STEPS_BETWEEN = 500, 100
 
 ---@param lbm neap.Lbm
@@ -82,48 +80,15 @@ local function check_rounding(lbm, survey)
   )
 end
 
----@param flow neap.Flow
----@param chambers neap.Chambers
----@return function
-local function inlets_check(flow, chambers)
-  local _, state = flow:extend { chamber = chambers.numbers or nil, chamber_number = 0 }
-  local inflows, most = {}, {}
-  for _, side in ipairs(flow.sides) do
-    local function flux(c)
-      local face, is_inside = side:face(c), not chambers.numbers or neap.eq(c.chamber, c.chamber_number)
-      local inward = -side.outward * flow.geometry:opening(face, side.axis) * side.velocity(face)[side.axis]
-      return neap.where(is_inside, neap.vec(inward, neap.abs(inward)), 0)
-    end
-    inflows[#inflows + 1] = side.kind == "inlet" and state:sum("inflow", flux, { region = side.layer }) or nil
-  end
-  return function()
-    for n, chamber in ipairs(chambers.fed) do
-      local total = 0
-      for _, inflow in ipairs(inflows) do
-        total = total + inflow(state, { chamber_number = chamber })
-      end
-      most[n] = math.max(most[n] or 0, total[2])
-      if math.abs(total[1]) > MOST_IMBALANCE * most[n] then
-        neap.fail(
-          "at t = %.4g there is a net %s a sealed box; balance the inlets, or %s",
-          flow.state.t,
-          total[1] > 0 and "inflow into" or "outflow from",
-          sides.count(flow.sides, "outlet") > 0 and "leave a way from the inlet to the outlet" or "add neap.outlet()"
-        )
-      end
-    end
-  end
-end
-
 ---@param lbm neap.Lbm
 ---@return fun(survey: neap.FlowSurvey)
 function guards.watch(lbm)
   local flow = lbm.flow
   local kind, state = flow:extend {}
   local highest = kind:max("zigzag", function(c) return zigzag(flow, c) end)
-  local check_inlets = lbm.chambers.fed[1] and inlets_check(flow, lbm.chambers)
+  local check_inlets = flow.chambers:inlets_check()
   return function(survey)
-    if check_inlets then check_inlets() end
+    check_inlets()
     local reynolds = lbm.state.cell_reynolds
     if reynolds > lbm.most_reynolds * (1 + 1e-9) then
       local message = "at t = %.4g speed dx / viscosity is %.3g, past the collision's limit of %g; %s"

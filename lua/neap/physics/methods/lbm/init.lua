@@ -67,7 +67,7 @@ return function(flow, defaults)
       if flow.moving then
         moving_start(lbm, pace)
       else
-        balance(flow, lbm.chambers, { lead = pace:first_steps() })
+        balance(flow, { lead = pace:first_steps() })
       end
       populations.start(pace:first())
       lbm.drive:was_force_set()

@@ -9,7 +9,6 @@ local vec = neap.vec
 ---@field drive neap.Drive
 ---@field lattice neap.Lattice
 ---@field links table Those that bodies cut.
----@field chambers neap.Chambers
 ---@field state neap.State
 ---@field dt number
 ---@field frequency number In radians: the greatest at which a body swings, so far.
@@ -29,6 +28,11 @@ local Lbm = neap.class "lattice Boltzmann method"
 
 ---@return number steps That sound takes to cross the domain.
 function Lbm:crossing() return math.sqrt(3) * neap.max(self.flow.grid.cells) end
+
+---The pressure, less the excess of a sealed chamber. That moves nothing, and would need a far shorter step.
+---@param c neap.Cell
+---@return neap.Value
+function Lbm:pressure(c) return self.flow.chambers.numbers and c.p - (c.chamber_level - c.main_level) or c.p end
 
 ---What multiplies u in the momentum: 1 in the incompressible form of He and Luo (1997).
 ---@param drho neap.Value

@@ -66,7 +66,7 @@ return function(lbm, pace)
     end)
     return { u_centred = c.u_centred + change }
   end)(state)
-  balance(flow, lbm.chambers, { lead = pace:first_steps() })
+  balance(flow, { lead = pace:first_steps() })
   immersed:jolt(function(body) return body.acceleration end, flow.speed ^ 2 / flow.width)
   kind:kernel("body_start_pressure", function(c) return { p = c.p + c.p_change } end)(state)
   lbm.body_length = potential_length(flow, immersed)

@@ -56,7 +56,7 @@ end
 local function exchange(lbm, c)
   local lattice, total = lbm.lattice, 0
   local drho = c.level + (c.gauge - c.ambient) / c.pressure_unit
-  if lbm.chambers.numbers then drho = lattice:moment(c.f) + (c.gauge - c.p) / c.pressure_unit end
+  if lbm.flow.chambers.numbers then drho = lattice:moment(c.f) + (c.gauge - c.p) / c.pressure_unit end
   for i = 2, lattice.count do
     local behind, leaving = -lattice.directions[i], c.f[lattice.opposite[i]]
     local along_sides = vec(c.dim, function(axis) return behind[axis] end)

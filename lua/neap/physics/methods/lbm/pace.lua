@@ -56,9 +56,10 @@ local MOST_STEPS_BETWEEN, MOST_GAIN_BETWEEN = 100, 0.1 -- Surveys. The gain is i
 ---@return neap.LatticePace
 function Pace.new(lbm)
   local flow = lbm.flow
-  local extremes = flow.kind:max("extremes", function(c)
+  local extremes = lbm.state:max("extremes", function(c)
     local function ends(value) return neap.where(flow.is_solid(c), -math.huge, neap.vec(value, -value)) end
-    return { speed = ends(neap.norm(c.u))[1], p = ends(c.p), nu = ends(relaxation.checked_viscosity(flow, c)) }
+    local nu = relaxation.checked_viscosity(flow, c)
+    return { speed = ends(neap.norm(c.u))[1], p = ends(lbm:pressure(c)), nu = ends(nu) }
   end)
   local self = { lbm = lbm, rates = rates(flow), extremes = extremes, guard = guards.watch(lbm) }
   local flux, is_driven = meters.flux(lbm), false
@@ -114,7 +115,7 @@ end
 ---@return neap.FlowSurvey
 function Pace:survey(span)
   local flow = self.lbm.flow
-  local found, rate, survey = self.extremes(flow), self.rates:measure(), self.lbm.drive:measure(span)
+  local found, rate, survey = self.extremes(self.lbm.state), self.rates:measure(), self.lbm.drive:measure(span)
   if found.nu[2] > 0 then relaxation.fail(flow) end
   ---@cast survey neap.FlowSurvey
   self.peak = max(self.peak, found.speed, survey.speed)

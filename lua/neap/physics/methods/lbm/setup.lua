@@ -3,7 +3,6 @@ local Drive = require "neap.physics.methods.lbm.drive"
 local Lattice = require "neap.physics.methods.lbm.lattice"
 local Lbm = require "neap.physics.methods.lbm.moments"
 local collisions = require "neap.physics.methods.lbm.collisions"
-local find_chambers = require "neap.physics.methods.chambers"
 local links = require "neap.physics.methods.lbm.links"
 local neap = require "neap"
 
@@ -93,7 +92,6 @@ function setup.configure(flow, defaults)
     body_length = 0,
     lattice = lattice,
     links = flow.geometry:links(lattice.directions),
-    chambers = find_chambers(flow, flow.geometry.open),
     collision_name = type(options.collision) == "string" and options.collision or "your own",
     is_central = is_central,
     is_compressible = options.equilibrium == "standard",
@@ -130,6 +128,8 @@ function setup.make_state(lbm, declare)
     step_ratio = 1, -- Of the new step to the old, as it changes.
     step_share = 1, -- Of the flow's own step, while a transient shortens it.
     ambient = 0, -- The pressure at which the density is 1.
+    chamber_level = lbm.flow.chambers.numbers and neap.scalar { precision = lbm.flow.p.precision } or nil,
+    main_level = 0, -- The lattice holds each sealed chamber as if it were at this pressure.
     level = 0, -- The mean drho, where that drifts.
     outlet_drho = 0, -- What the outlets add to drho, to let sound out.
     lasting_outflow = 0, -- The part of the excess over the inflow that is no wave.

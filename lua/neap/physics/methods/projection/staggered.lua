@@ -302,7 +302,7 @@ function Staggered:make_kernels()
     stagger = function(c) return { u = self:open(c) * midpoint(c, "u_centred") } end,
     difference = function(c) return { u_edit = c.u_centred - centred(c) } end,
     amend = function(c) return { u = self:open(c) * (c.u + midpoint(c, "u_edit")) } end,
-    take_pressure = function(c) return { p = where(neap.gt(neap.total(vec(self:open(c))), 0), given_p(c), 0) } end,
+    take_pressure = function(c) return { p = given_p(c) } end,
   } do
     kernels[name] = state:kernel(name, fn)
   end

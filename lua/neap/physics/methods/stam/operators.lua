@@ -1,7 +1,6 @@
 -- What a step of stable fluids does to the velocity.
 local balance = require "neap.physics.methods.balance"
 local diffusion = require "neap.physics.methods.stam.diffusion"
-local find_chambers = require "neap.physics.methods.chambers"
 local kernels = require "neap.physics.methods.stam.kernels"
 local moving = require "neap.physics.methods.stam.bodies"
 local neap = require "neap"
@@ -18,7 +17,6 @@ local STAGES = { 1 / 4, 1 / 3, 1 / 2 }
 ---@field kernels table<string, any>
 ---@field in_place table<string, function> Those kernels, with u itself as `u_forced`.
 ---@field bodies neap.StamBodies|false Those that move.
----@field chambers neap.Chambers
 ---@field stages number[]
 ---@field is_balanced boolean
 ---@field is_written boolean Something else has written u since the last step.
@@ -124,7 +122,7 @@ end
 function Operators:load(written)
   if self.flow.geometry.has_bodies then self.kernels.empty_solids(self.state) end
   if self.bodies and written.is_start then self.bodies.immersed:begin() end
-  if not self.bodies and written.is_start then balance(self.flow, self.chambers, { keeps_u = true }) end
+  if not self.bodies and written.is_start then balance(self.flow, { keeps_u = true }) end
   self.is_written, self.is_start = self.is_written or written.u, self.is_start or written.is_start
 end
 
@@ -182,9 +180,9 @@ return function(flow, options)
   self.is_balanced = options.version == "grid" and not options.is_paper
   if is_on_grid then
     local problem = { phi = state.p_change, b = state.u_divergence, open = flow.geometry.open or nil }
-    self.solve, self.chambers = pressure.solver(flow, options, problem)
+    self.solve = pressure.solver(flow, options, problem)
     self.diffuse = diffusion.of(flow, options, flow.u, flow.viscosity, "dirichlet")
   end
-  self.chambers, self.bodies = self.chambers or find_chambers(flow), flow.moving and moving(flow, options, state)
+  self.bodies = flow.moving and moving(flow, options, state)
   return setmetatable(self, Operators)
 end

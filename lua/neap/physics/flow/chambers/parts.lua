@@ -6,7 +6,8 @@ local AXES, eq, vec = neap.axis_names, neap.eq, neap.vec
 
 ---@class neap.Part
 ---@field number integer From 0.
----@field region table Holds its cells.
+---@field cells integer
+---@field region table Holds them.
 ---@field sides table<string, true> Those that it has an open face on.
 
 ---@param c neap.Cell
@@ -67,6 +68,7 @@ return function(open)
       local first, limits = place[axis][m], part.region[AXES[axis]] or { count, 0 }
       local last = axis == 1 and math.max(first, (place[1][m + 1] or 0) - 1) or first
       limits[1], limits[2], part.region[AXES[axis]] = math.min(limits[1], first), math.max(limits[2], last), limits
+      if axis == 1 then part.cells = part.cells + last - first + 1 end
       if run then run[AXES[axis]] = { first, last } end
     end
     if not run then return end
@@ -78,7 +80,7 @@ return function(open)
     for n, face in ipairs(is_open) do
       if face[m] > 0 then
         local axis = (n + 1) // 2
-        part = part or of_root[root(m)] or { number = #parts, region = {}, sides = {} }
+        part = part or of_root[root(m)] or { number = #parts, cells = 0, region = {}, sides = {} }
         local is_on_side = side_names[n] and place[axis][m] == (1 - n % 2) * (grid.cells[axis] - 1)
         if is_on_side then part.sides[side_names[n]] = true end
       end
