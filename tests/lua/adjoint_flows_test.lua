@@ -26,6 +26,23 @@ t.test("the cavity passes a Taylor test at second order by both methods", functi
   end
 end)
 
+t.test("so does the flow past a hollow grain, whose pore is a sealed chamber", function()
+  local function round(radius) return neap.shapes.circle { centre = { 5e-4, 5e-4 }, radius = radius } end
+  local function model()
+    return neap.flow {
+      grid = neap.grid { cells = { 16, 16 }, size = { 1e-3, 1e-3 }, periodic = true },
+      viscosity = 1e-6,
+      speed = 1e-5,
+      force = { 1e-3, 0 },
+      obstacles = round(3.09e-4) - round(2.16e-4),
+      stop = { time = 0.02 },
+    }
+  end
+  for _, method in ipairs(METHODS) do
+    check_taylor(model, { method = method }, { of = "energy", wrt = "viscosity" })
+  end
+end)
+
 t.test("a lattice's gradient is that of plain runs, where their step is the same", function()
   local options, h = { method = "lbm", n = 12, re = 50 }, 1e-6 -- Its third moments relax by the viscosity.
   local function energy(nu)

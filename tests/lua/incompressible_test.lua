@@ -258,6 +258,39 @@ for _, method in ipairs { "projection", "stam", "lbm" } do
     }, how)
     t.near(divided.flow:force("thin").x, 2 + (0.865 + 0.88) / 2, 0.02)
   end)
+
+  test(method .. " lets a vessel at 2 bar change nothing in the stream beside it, and names one that is fed", function()
+    local cup = shapes.box { centre = { 1, 1 }, size = { 0.75, 1 } }
+      - shapes.box { centre = { 1, 1 }, size = { 0.5, 0.75 } }
+    local pore = shapes.box { centre = { 1.53, 0.28 }, size = { 0.3, 0.3 } }
+      - shapes.box { centre = { 1.53125, 0.28125 }, size = { 0.06, 0.06 } }
+    local grid, spec = { cells = { 32, 16 }, size = { 2, 1 } }, { viscosity = 0.05, stop = { time = 0.3 } }
+    local function filled(excess, more)
+      local function p(c) return 1e5 + neap.where(neap.lt(neap.abs(c.x - 1), 0.3) & neap.gt(c.y, 0.6), excess, 0) end
+      return run(grid, neap.check.merge({ p = p, obstacles = { cup = cup, pore = pore } }, spec, more), how)
+    end
+    for _, sides in ipairs { { left = neap.inlet(1), right = neap.outlet(1e5) }, { bottom = neap.wall { 1, 0 } } } do
+      local empty, full = filled(0, sides), filled(1e5, sides)
+      t.equal(full.steps, empty.steps)
+      t.near(full.flow:force "cup" - empty.flow:force "cup", { 0, -1e5 * 0.5 }, 1e-4)
+      t.near(full.flow.p:at(24, 4), 1e5, method == "lbm" and 100 or 1e-6) -- Taking out sound shifts a lone cell.
+    end
+    t.fails(1, function() filled(0, { top = neap.inlet(1), right = neap.outlet(1e5) }) end, "x = 0.75 to 1.25")
+  end)
+
+  test(method .. " balances a given pressure again if the outlet's or the inlet's acceleration differs", function()
+    local function first(spec)
+      local function drop(flow) return { p = flow:probe({ 1, 0.5 }).p } end
+      spec.u, spec.p = function(c) return { 6 * c.y * (1 - c.y), 0 } end, function(c) return 1.2 * (2 - c.x) end
+      spec.viscosity, spec.speed, spec.series, spec.stop = 0.1, 1.5, drop, { steps = 1 }
+      return run({ cells = { 64, 32 }, size = { 2, 1 } }, spec, how).series.p[1]
+    end
+    local function inlet(rate)
+      return neap.inlet(function(c) return 6 * c.y * (1 - c.y) + rate * c.t end)
+    end
+    t.near(first { left = inlet(0), right = neap.outlet(100) }, 101.2, 0.06)
+    t.near(first { left = inlet(3), right = neap.outlet(0) }, 4.2, 0.06)
+  end)
 end
 
 test("the Fourier form of stable fluids leaves the vortex's pressure", function()

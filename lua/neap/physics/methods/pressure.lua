@@ -131,6 +131,8 @@ function pressure.solver(flow, options, spec)
     if check_inlets then check_inlets() end
     solve()
     if keep_levels then keep_levels() end
+    -- The adjoint's b must sum to zero in each chamber, even where it is only the rounding of the first shift.
+    if keep_levels and neap.is_differentiating() then keep_levels() end
     if use then use() end
   end
   return solve_step, chambers, solve
