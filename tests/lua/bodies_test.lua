@@ -55,6 +55,20 @@ for _, method in ipairs { "projection", "lbm", "stam" } do
   end)
 end
 
+test("lbm: a body beside any side feels its buoyancy, with a fixed obstacle elsewhere", function()
+  for _, outward in ipairs { neap.vec(-1, 0), neap.vec(1, 0), neap.vec(0, -1), neap.vec(0, 1) } do
+    local post = neap.shapes.box { centre = 0.5 - 0.3 * outward, size = { 0.1, 0.1 } }
+    for _, case in ipairs { { neap.wall(), 1.3 }, { neap.slip(), 1.3 }, { neap.wall(), 2.3, density = 1 } } do
+      local ball = disc { shape = DISC:move((0.35 - case[2] / 40) * outward), density = case.density }
+      local spec = { obstacles = { ball = ball, post = post }, rest = case[1], force = { 0, -1 }, speed = 1 }
+      spec.stop = { steps = 10 }
+      local run <close> = flow(spec, "lbm")
+      -- Links in a gap of one cell may miss half a cell's head, over at most the disc's width.
+      t.near(run.flow:force "ball", { 0, AREA }, 0.5 / 40 * 0.3, "the force")
+    end
+  end
+end)
+
 test("a pressure that is 0 in an obstacle, as a stored one is, starts a flow at any gauge", function()
   local function drag(level)
     local function stored(c) return neap.where(neap.lt(neap.norm(c.position - 0.5), 0.15), 0, level) end

@@ -138,7 +138,8 @@ function methods:links(directions)
   if not self.has_bodies then
     return { names = {}, is_cut = function() return false end, fraction = function() return 1 end }
   end
-  local shares = neap.state(self.grid, { link_shares = neap.components(#directions) { precision = "f16" } }).link_shares
+  local stored = { type = neap.components(#directions) { precision = "f16" }, rest = neap.ghost(links.UNCUT) }
+  local shares = neap.state(self.grid, { link_shares = stored }).link_shares
   local follow, settle = self:rays(directions), links.settler(directions)
   self:derive(function(region)
     follow(shares, region)

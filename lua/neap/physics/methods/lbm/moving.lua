@@ -99,7 +99,7 @@ return function(lbm)
   local lattice, bodies = lbm.lattice, lbm.flow.moving --[[@as neap.Bodies]]
   local own = {
     body_f = { type = neap.components(lattice.count) { precision = lbm.storage }, rest = neap.ghost(0) },
-    body_drho = { type = neap.scalar { precision = neap.arithmetic() }, rest = neap.ghost(0) },
+    body_drho = { type = neap.scalar { precision = neap.arithmetic() }, rest = neap.neumann(0) },
   }
   local has_free = false
   for _, body in ipairs(bodies.list) do
