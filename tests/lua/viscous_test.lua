@@ -1,4 +1,5 @@
 -- Implicit viscosity: creeping flows take few steps, with the right transients, steady states and forces.
+local Stokes = require "neap.physics.methods.stokes"
 local neap = require "neap"
 local small = require "small_flows"
 local t = require "harness"
@@ -217,6 +218,54 @@ test("a viscous drop in a thin fluid stays at rest under several explicit steps 
     stop = { steps = 40 },
   }, { viscous = "explicit" })
   t.near(largest(result.flow, function(c) return c.u end), 0, 1e-3)
+end)
+
+test("an atmosphere that is added to the pressure changes neither a creeping flow nor the work", function()
+  local try, passes = Stokes.try, 0
+  local _ <close> = setmetatable({}, { __close = function() Stokes.try = try end })
+  function Stokes.try(self, ...)
+    local error = try(self, ...)
+    passes = passes + self.solve.count
+    return error
+  end
+  local function past_grain(level)
+    passes = 0
+    local result = run {
+      grid = { cells = { 48, 48 }, size = { 0.01, 0.01 } },
+      viscosity = 1e-6,
+      density = 1000,
+      speed = 1e-5,
+      left = neap.outlet(level + 1e-4),
+      right = neap.outlet(level),
+      obstacles = shapes.circle { centre = { 0.005, 0.004 }, radius = 0.002 },
+      stop = { steady = 1e-4 },
+    }
+    return result, passes
+  end
+  local plain, work = past_grain(0)
+  local raised, raised_work = past_grain(101325)
+  t.near(difference(raised, plain, "u"), 0, 2e-4) -- Each is within its tolerance of the same steady state.
+  t.near(raised_work, 0, 1.5 * work, "the number of passes")
+end)
+
+test("a rock that lets nothing through stays at rest in long steps, under a steady force or a growing one", function()
+  local function grains(point)
+    local sum = 0
+    for n = 1, 8 do
+      sum = sum + sin(2 * pi * (n * 7 // 5 % 11 * point.x + (n * 13 // 5 % 13 - 6) * point.y) + n ^ 2)
+    end
+    return 0.3 - sum
+  end
+  local rock = shapes.custom(grains) + shapes.box { centre = { 0.5, 0.5 }, size = { 0.05, 2 } }
+  local function check(force, stop, viscous)
+    local grid = { cells = { 64, 64 }, size = { 1, 1 }, periodic = true }
+    local spec = { grid = grid, viscosity = 1, speed = 0.01, obstacles = rock, force = force, stop = stop }
+    local result = run(spec, { viscous = viscous })
+    t.near(small.fastest(result.flow), 0, 1e-6 * spec.speed, "the speed") -- The pressure's tolerance.
+    assert_few_steps(result, 10)
+  end
+  check({ 1, 0 }, { steady = 1e-4 }, "implicit")
+  check(function(c) return { 1 + c.t / 10, 0 } end, { time = 5 }, "auto")
 end)
 
 test("implicit steps are refused where they cannot be taken", function()

@@ -47,7 +47,7 @@ function Stokes:try(t, dt, tolerance, speed, before_stage)
   end
   local found = kernels.error(state)
   local allowed = tolerance.change * found.change + tolerance.speed * found.speed + 100 * floor
-  return found.error / allowed
+  return math.max(found.error - self.problem.stirring, 0) / allowed -- No shorter step would lessen that part.
 end
 
 function Stokes:release()

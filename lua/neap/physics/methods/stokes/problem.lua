@@ -4,6 +4,8 @@ local reads = require "neap.physics.flow.reads"
 
 local problems = {}
 
+local STIRRING = 1e-6 -- Of a speed: the pressure's default tolerance.
+
 ---Each function of a face and a component gives that component's value.
 ---@class neap.StokesTerms
 ---@field rate fun(face: neap.Cell): neap.Value All of u_t, with the pressure's part.
@@ -20,22 +22,25 @@ local problems = {}
 ---@field chambers neap.Chambers
 ---@field open fun(face: neap.Cell, component: integer): neap.Value
 ---@field parted? fun(face: neap.Cell, component: integer, axis: integer, step: integer): neap.Value By a thin wall.
----@field project fun(h: number) Takes h grad q / rho from u, to leave no divergence, and adds q to p.
+---@field stirring number The speed that explicit steps may leave in a fluid at rest.
+---@field project fun(h: number, goal: number) Takes h grad q / rho from u, and adds q to p. `goal` is u's error.
 
 ---@param fields neap.Staggered
 ---@param terms neap.StokesTerms
 ---@return neap.StokesProblem
 function problems.new(fields, terms)
   local problem, sheets = { flow = fields.flow, chambers = fields.chambers }, fields.sheets
+  problem.stirring = STIRRING * fields.flow.speed
   function problem.open(face, component) return fields.has_obstacles and face.open[component] or 1 end
   if sheets then
     function problem.parted(face, component, axis, step) return sheets.is_parted(face, axis, step)[component] end
   end
-  function problem.project(h)
+  function problem.project(h, goal)
     fields.state.try_dt = h
     fields.state.p_change:set(0)
     fields:find_divergence(h)
-    fields.poisson(h, terms.slack or 1, fields.speed)
+    -- Among narrow pores, passes cannot take u closer than their projections do.
+    fields.poisson(h, terms.slack or 1, math.min(fields.speed, goal / STIRRING))
     fields.correct()
     if fields.guess then fields.guess:forget() end
   end

@@ -12,7 +12,7 @@ local vec = neap.vec
 local MOST_PASSES, PATIENCE = 200, 20
 local DRAG_SHARE = 0.5
 local LEAST_LUMP = 4 -- Cells.
-local ROUNDINGS = 10 -- Of the speed: a solve can leave no less,
+local ROUNDINGS = 10 -- Of the speed, with one of the pressure: a solve can leave no less,
 local NEAR_ROUNDING = 100 -- and may stall at this many times that.
 local STALE = 1.2 -- A ratio of steps, beyond which the drag and a uniform fluid's cycles are made again.
 local PRESSURE_LENGTH = 0.1 -- Of the flow's width: a pressure counts as the speed that it would drive over this.
@@ -26,6 +26,7 @@ local PRESSURE_LENGTH = 0.1 -- Of the flow's width: a pressure counts as the spe
 ---@field extremes { mu: number, fluidity: number, rho: number, nu: number }
 ---@field fitted number The step for which the drag was found.
 ---@field drag number
+---@field goal number The error that the latest solve may leave.
 ---@field count integer Of passes, since `prepare`.
 local Solve = {}
 Solve.__index = Solve
@@ -37,7 +38,7 @@ function Solve:pass(h, speed)
   self.passes.residual()
   self.inverse:add(speed)
   self.passes.divergence()
-  self.problem.project(h)
+  self.problem.project(h, self.goal)
   self.passes.rotate()
   self.count = self.count + 1
 end
@@ -77,16 +78,20 @@ end
 ---@return boolean is_solved
 function Solve:run(share, floor, speed)
   local h, length = 1 / (1 / self.state.stokes_step + self.drag), PRESSURE_LENGTH * self.problem.flow.width
-  local mixer, least, waited, goal = self.mixer, math.huge, 0, nil
-  local noise = ROUNDINGS * neap.rounding[self.state.u.precision] * speed
-  mixer:begin(1 / (self.extremes.mu / length + self.extremes.rho * length / h))
+  local weight = 1 / (self.extremes.mu / length + self.extremes.rho * length / h)
+  local mixer, least, waited, noise = self.mixer, math.huge, 0, 0
+  mixer:begin(weight)
   for pass = 1, MOST_PASSES do
     mixer:before()
     self:pass(h, speed)
-    if pass == 1 then neap.prefetch(self.passes.change) end
+    if pass == 1 then neap.prefetch(self.passes.squares) end
     local left = mixer:after()
-    goal = goal or math.max(math.max(share * math.sqrt(self.passes.change()), floor) / self:hidden_error(), noise)
-    if left <= goal then return self:hold_level() end
+    if pass == 1 then
+      local squares = self.passes.squares()
+      noise = neap.rounding[self.state.u.precision] * (ROUNDINGS * speed + weight * math.sqrt(squares.p))
+      self.goal = math.max(math.max(share * math.sqrt(squares.change), floor) / self:hidden_error(), noise)
+    end
+    if left <= self.goal then return self:hold_level() end
     least, waited = math.min(least, left), left < 0.9 * least and 0 or waited + 1
     if waited > PATIENCE or left > 100 * least then return left <= NEAR_ROUNDING * noise and self:hold_level() end
   end
@@ -123,9 +128,9 @@ return function(problem, shared)
     local mu = problem.viscosity(c)
     return { mu = mu, fluidity = 1 / mu, rho = neap.max(rho), nu = mu / neap.min(rho) }
   end
-  local function change(c)
+  local function squares(c)
     local function on_face(axis) return (c:along(axis, -0.5).u - c:along(axis, -0.5).stokes_start)[axis] ^ 2 end
-    return neap.total(vec(c.dim, on_face))
+    return { change = neap.total(vec(c.dim, on_face)), p = c.p ^ 2 }
   end
   local passes = {
     residual = pass("momentum_residual", function(c)
@@ -138,9 +143,9 @@ return function(problem, shared)
     end),
     level = problem.chambers:keeper(shared.p, shared.stokes_start_p),
     extremes = state:max("fluid_extremes", extremes):bind(state),
-    change = state:mean("stage_change", change):bind(state),
+    squares = state:mean("stage_squares", squares):bind(state),
   }
   local self = { problem = problem, state = state, passes = passes, fitted = 0, drag = 0, count = 0, extremes = {} }
-  self.inverse, self.mixer = inverse(problem, state), anderson(state)
+  self.inverse, self.mixer, self.goal = inverse(problem, state), anderson(state), math.huge
   return setmetatable(self, Solve)
 end
