@@ -1,6 +1,7 @@
 -- Gradients that are known from mathematics, what a gradient refuses, and its memory.
 local neap = require "neap"
 local t = require "harness"
+local tracked = require "neap.language.tracked"
 
 local function differentiate(model, how, options)
   how.stress = how.stress or false
@@ -293,6 +294,25 @@ t.test("a wrong adjoint fails the Taylor test, and a right one passes, also in f
     assert(not test.passed and test.cause:find "A derivative was lost", test.cause)
     assert(taylor_of(curved, "k", precision).passed and taylor_of(nil, "u", precision).passed)
   end
+end)
+
+t.test("a gradient that is only rounding passes the Taylor test, and a lost one fails however small", function()
+  local function plus(term)
+    return function(spec, state)
+      function spec.results() return { total = 1 + term(state.k) } end
+    end
+  end
+  local function cancelled(k) return (1e6 * k + 0.3) - 1e6 * k end
+  local function unseen(k) return 1e-10 * (k - tracked.plain(k)) end
+  for _, term in ipairs { cancelled, unseen } do
+    local test = taylor_of(plus(term), "k")
+    assert(test.passed, test.cause)
+  end
+  for _, size in ipairs { 1, 1e-9 } do
+    local test = taylor_of(plus(function(k) return 1e-20 * k + size * tracked.plain(k) end), "k")
+    assert(not test.passed and test.cause:find "A derivative was lost", test.cause)
+  end
+  assert(not taylor_of(plus(function(k) return 1e-6 * (k - tracked.plain(k)) end), "k").passed)
 end)
 
 t.test("the error against a model's reference passes a Taylor test", function()

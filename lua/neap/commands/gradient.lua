@@ -7,6 +7,7 @@ local gradient = require "neap.studies.gradient"
 local function verdict(test)
   local last = #test.steps
   if last == 0 then return "no run finished" end
+  if test.is_flat then return "the gradient and the change are both only rounding" end
   local found = test.order and ("order %.2f, "):format(test.order) or ""
   return ("%sremainder %.2g of the change at a step of %.2g"):format(found, test.remainders[last], test.steps[last])
 end

@@ -9,10 +9,12 @@ local taylor = {}
 ---@field remainders number[] Each as a share of the change.
 ---@field order? number At which they last fell, unless they were only rounding.
 ---@field passed boolean
+---@field is_flat? boolean The gradient and the changes were only rounding.
 ---@field cause? string Why it did not.
 
 local FIRST_STEP, RATIO, MOST_STEPS, LEAST_ORDER = 1e-2, 4, 10, 1.8
 local NOISE = 200 -- Roundings of J, in which a remainder is lost.
+local LINEAR_STEPS, LINEARITY = 3, 0.2 -- Rounding is not in proportion to so many steps, to within this share.
 local COARSE_AGREEMENT = 1e-2 -- In f32 and f16, rounding leaves too few steps to measure an order.
 
 ---A direction for a field: uphill in each cell, by an amount that varies from cell to cell. Where there are no
@@ -82,6 +84,23 @@ local function first_order_cause(rise, h, ahead, slope)
   return message:format(ahead, slope, behind and "" or ", or the result has a kink where it can move only one way")
 end
 
+---Whether J does not depend on x. Terms far greater than J may cancel in it, as a high pressure does round a body, so
+---half its digits may be rounding. A true change, however small, is told from that by its proportion to the step.
+---@param steps number[]
+---@param changes number[]
+---@param slope number
+---@param small number
+---@return boolean
+local function is_flat(steps, changes, slope, small)
+  local most, is_linear = math.abs(slope), true
+  for n, change in ipairs(changes) do
+    local expected = changes[1] * steps[n] / steps[1]
+    most = math.max(most, math.abs(change))
+    is_linear = is_linear and (n > LINEAR_STEPS or math.abs(change - expected) < LINEARITY * math.abs(expected))
+  end
+  return most <= small and not is_linear
+end
+
 ---@param result neap.Differentiated
 ---@param name string
 ---@param evaluate fun(name: string, start: any): number
@@ -99,6 +118,7 @@ local function test_one(result, name, evaluate)
   end
 
   local test, last, falls, first_order = { steps = {}, remainders = {}, passed = false }, nil, 0, nil
+  local changes = {}
   for n = 1, MOST_STEPS do
     local h = FIRST_STEP / RATIO ^ (n - 1)
     local change = rise(h)
@@ -107,6 +127,7 @@ local function test_one(result, name, evaluate)
       local share = remainder / math.max(math.abs(h * slope), math.abs(change), 1e-300)
       local earlier, is_rounding = test.remainders[#test.remainders], remainder <= noise
       table.insert(test.steps, h)
+      table.insert(changes, change)
       table.insert(test.remainders, share)
       if not is_rounding then
         test.order = last and math.log(last / remainder, RATIO)
@@ -126,6 +147,10 @@ local function test_one(result, name, evaluate)
     last = remainder
   end
   if test.passed then return test end
+  if is_flat(test.steps, changes, slope, math.sqrt(neap.rounding[precision]) * math.abs(result.value)) then
+    test.is_flat, test.passed, test.order, first_order = true, precision == "f64", nil, nil
+    if test.passed then return test end
+  end
   test.cause = first_order and first_order_cause(rise, first_order.h, first_order.slope, slope)
     or not last and problem and "The runs with other values stop: " .. problem.message
     or precision ~= "f64" and ("Rounding in %s hides the change; verify it in f64"):format(precision)
