@@ -472,3 +472,14 @@ test("mistakes are named", function()
   refuses({ obstacles = ball }, "cannot have a moving body")
   refuses({ projection = { dt = 0.1 } }, "past the gravity waves' stability limit")
 end)
+
+test("the default slices in 3-D pass through a drop that the middle misses, and otherwise stay there", function()
+  local function picture(z)
+    local drop = shapes.sphere { centre = { 0.5, 0.5, z }, radius = 0.2 }
+    local spec = { fluids = { water(drop), air() }, speed = 1, stop = { steps = 0 } }
+    return run({ cells = { 15, 15, 15 }, size = { 1, 1, 1 } }, spec).model.pictures.phase
+  end
+  t.near(picture(3.5 / 15).slice.z, 3.5 / 15, 0.5 / 15)
+  t.near(picture(0.4).slice.z, 0.5, 0.5 / 15)
+  t.near(picture(0.4).colours, { 0, 1 }, 0)
+end)

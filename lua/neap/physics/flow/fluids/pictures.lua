@@ -18,21 +18,45 @@ function pictures.phase(flow)
   end
 end
 
+---Where to slice across an axis: halfway, or if that starts with one fluid only, through the most even mix.
+---@param flow neap.Flow
+---@param axis integer
+---@return number
+local function slice_at(flow, axis)
+  local grid = flow.grid
+  local amounts = flow.kind:sum("fluids_in_layer", function(c)
+    return neap.where(flow.is_solid(c), 0, neap.vec(c.phase, 1 - c.phase))
+  end)
+  local function lesser(layer)
+    return neap.min(amounts(flow, { region = { [neap.axis_names[axis]] = { layer, layer } } }))
+  end
+  local best = grid.cells[axis] // 2
+  local most = lesser(best)
+  for layer = 0, most < 1 and grid.cells[axis] - 1 or -1 do
+    local amount = lesser(layer)
+    if amount > most and amount >= 1 then
+      best, most = layer, amount
+    end
+  end
+  return grid.origin[axis] + (best + 0.5) * grid.spacing[axis]
+end
+
 ---The default pictures in 3-D: the interface, seen upright, and vertical slices.
 ---@param flow neap.Flow
 ---@param names string[] Of the fields to show.
 ---@param vorticity fun(c: neap.Cell, about: string): neap.Value
 ---@return table
 function pictures.in_space(flow, names, vorticity)
-  local pull, grid = neap.abs(flow.fluids.gravity), flow.grid
+  local pull = neap.abs(flow.fluids.gravity)
   local up = pull.z > math.max(pull.x, pull.y) and "z" or pull.x > pull.y and "x" or "y"
   local across = up == "z" and 2 or 3
-  local slice = { [neap.axis_names[across]] = grid.origin[across] + grid.size[across] / 2 }
+  local slice = { [neap.axis_names[across]] = slice_at(flow, across) }
   local all = { interface = { surface = pictures.phase(flow), level = 0.5, view = { up = up } } }
   all.vorticity = { show = function(c) return vorticity(c, neap.axis_names[across]) end, slice = slice }
   for _, name in ipairs(names) do
     all[name] = { show = name, slice = slice }
   end
+  all.phase.colours = { 0, 1 }
   return all
 end
 
