@@ -12,7 +12,7 @@ local MOST_IMBALANCE = 0.01 -- Of the inlets' flux: the error of sampling their 
 ---@field open neap.Field|false
 ---@field numbers neap.Field|false Of each cell's part, if obstacles divide the fluid.
 ---@field sealed { number: integer, region: table? }[]
----@field fed neap.Part[] Those that have an inlet.
+---@field fed neap.FluidPart[] Those that have an inlet.
 ---@field main integer The number of the largest part, of those with an outlet if there are any.
 local Chambers = {}
 Chambers.__index = Chambers
@@ -82,7 +82,7 @@ function Chambers:inlets_check()
   end
 end
 
----@param part neap.Part
+---@param part neap.FluidPart
 ---@return string
 function Chambers:remedy(part)
   if not self.numbers then return "; balance the inlets, or add neap.outlet()" end

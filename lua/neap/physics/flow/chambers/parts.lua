@@ -4,7 +4,7 @@ local neap = require "neap"
 
 local AXES, eq, vec = neap.axis_names, neap.eq, neap.vec
 
----@class neap.Part
+---@class neap.FluidPart
 ---@field number integer From 0.
 ---@field cells integer
 ---@field region table Holds them.
@@ -29,7 +29,7 @@ local function begins_run(c)
 end
 
 ---@param open neap.Field On faces, with boundaries.
----@return neap.Part[] parts A cell with no open face is in none.
+---@return neap.FluidPart[] parts A cell with no open face is in none.
 ---@return neap.Field|false numbers Of the part that each other cell is in, if there are several.
 return function(open)
   local grid, parent, at, stride, side_names = open.grid, {}, {}, { 1 }, {}
@@ -61,7 +61,7 @@ return function(open)
     end
   end
 
-  local parts, of_root, numbers = {}, {}, false ---@type neap.Part[], table, neap.Field|false
+  local parts, of_root, numbers = {}, {}, false ---@type neap.FluidPart[], table, neap.Field|false
   local function add_run(m, part)
     local run = part.number > 0 and {}
     for axis, count in ipairs(grid.cells) do
