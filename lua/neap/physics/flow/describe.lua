@@ -1,7 +1,7 @@
 -- Reads what a user states of a flow into what a method is given: its fields, sides, obstacles and scales.
 local Bodies = require "neap.physics.bodies"
+local Chambers = require "neap.physics.flow.chambers"
 local conditions = require "neap.physics.surfaces.conditions"
-local find_chambers = require "neap.physics.flow.chambers"
 local fluid_measures = require "neap.physics.flow.fluids.measures"
 local fluids = require "neap.physics.flow.fluids"
 local measures = require "neap.physics.flow.measures"
@@ -175,7 +175,7 @@ local function describe(spec)
   local geometry = obstacles(flow, fixed)
   flow.geometry, flow.bodies, flow.distance, flow.nearest =
     geometry, geometry.bodies, geometry.distance, geometry.nearest
-  flow.chambers = find_chambers(flow, geometry.open)
+  flow.chambers = Chambers.find(flow, geometry.open)
   flow.is_solid = function(c) return geometry:is_solid(c) end
   if flow.fluids then
     if next(moving or {}) then neap.refuse "two fluids cannot have a moving body" end

@@ -133,7 +133,7 @@ end
 ---@param flow neap.Flow
 ---@return fun(): number
 function measures.gauge(flow)
-  local _, state = flow:extend { chamber = flow.chambers.numbers or nil }
+  local _, state = flow:extend { chamber_of_cell = flow.chambers.numbers or nil }
   local function is_main(c) return flow.chambers:is_main(c) end
   local function is_fluid(c) return neap.none(flow.geometry:is_solid(c)) end
   local function fluid_sum(read, region, counts)

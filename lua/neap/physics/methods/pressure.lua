@@ -1,5 +1,4 @@
 -- The linear solves that stable fluids and the projection method share: their options, and the one for pressure.
-local find_chambers = require "neap.physics.flow.chambers"
 local neap = require "neap"
 local reads = require "neap.physics.flow.reads"
 
@@ -119,9 +118,7 @@ function pressure.solver(flow, options, spec)
   local tolerance, check_balance, unit = options.tol or math.max(TOLERANCE, least), balance_check(flow), 1
   local problem = neap.check.merge({ solver = options.solver, sweeps = options.sweeps, rank = options.rank }, spec)
   function problem.imbalance(total) check_balance(total / unit) end
-  local solve, chambers = neap.poisson(problem), flow.chambers
-  -- Faces that a method opens in solid cells join no more parts.
-  if chambers.numbers and spec.open ~= chambers.open then chambers = find_chambers(flow, spec.open) end
+  local solve, chambers = neap.poisson(problem), flow.chambers:through(spec.open)
   local check_inlets = chambers.numbers and flow.chambers:inlets_check()
   local keep_levels = chambers.numbers and chambers:keeper(spec.phi) -- The solver itself keeps that of a whole box.
   local function solve_step(dt, share, speed, use, undo)

@@ -47,21 +47,21 @@ function Chambers:keeper(p, like)
   end
 end
 
----@param c neap.Cell Of a state with the geometry's names, and `numbers` as `chamber`.
+---@param c neap.Cell Of a state with the geometry's names, and `numbers` as `chamber_of_cell`.
 ---@return neap.Value
 function Chambers:is_main(c)
   local is_wet = not self.open or neap.gt(neap.total(c.open_faces), 0)
-  return neap.all(is_wet, not self.numbers or neap.eq(c.chamber, self.main))
+  return neap.all(is_wet, not self.numbers or neap.eq(c.chamber_of_cell, self.main))
 end
 
 ---Gives a function that stops the run if a chamber's inlets do not balance.
 ---@return function
 function Chambers:inlets_check()
   local flow, inflows, most = self.flow, {}, {}
-  local _, state = flow:extend { chamber = self.numbers or nil, chamber_number = 0 }
+  local _, state = flow:extend { chamber_of_cell = self.numbers or nil, chamber_number = 0 }
   for _, side in ipairs(self.fed[1] and flow.sides or {}) do
     local function flux(c)
-      local face, is_inside = side:face(c), not self.numbers or neap.eq(c.chamber, c.chamber_number)
+      local face, is_inside = side:face(c), not self.numbers or neap.eq(c.chamber_of_cell, c.chamber_number)
       local inward = -side.outward * flow.geometry:opening(face, side.axis) * side.velocity(face)[side.axis]
       return where(is_inside, neap.vec(inward, neap.abs(inward)) / c.spacing[side.axis], 0)
     end
@@ -99,7 +99,7 @@ end
 ---@param flow neap.Flow
 ---@param open? neap.Field|false The open faces, if there are obstacles.
 ---@return neap.Chambers
-return function(flow, open)
+function Chambers.find(flow, open)
   local self = { flow = flow, open = open or false, numbers = false, sealed = {}, fed = {}, main = 0 }
   local parts, largest = { { number = 0, cells = 1 } }, 0
   if open then
@@ -117,3 +117,14 @@ return function(flow, open)
   end
   return setmetatable(self, Chambers)
 end
+
+---The same for a method that also opens faces of solid cells. Those add cells to the parts, and join none.
+---@param open? neap.Field
+---@return neap.Chambers
+function Chambers:through(open)
+  if not open or open == self.open then return self end
+  if self.numbers then return Chambers.find(self.flow, open) end
+  return setmetatable(merge({}, self, { open = open, sealed = { self.sealed[1] and { number = 0 } } }), Chambers)
+end
+
+return Chambers

@@ -70,7 +70,7 @@ local function measure(flow, which)
 end
 
 ---@param flow neap.Flow
----@param state neap.State With `chamber`.
+---@param state neap.State With `chamber_of_cell`.
 ---@return table? region The highest layer of the fluid's main part, if gravity presses on a side.
 local function top(flow, state)
   local gravity, found = flow.fluids.gravity, nil
