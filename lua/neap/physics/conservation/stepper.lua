@@ -20,13 +20,14 @@ local UNCHECKED = { check_rounding = false } -- For kernels that accumulate noth
 ---@field least neap.Reduction Of each of `positive`.
 ---@field survey function
 ---@field rate number A step of `cfl` over this is allowed.
----@field known_edits integer Of the fields, when they last agreed with the conserved variables.
+---@field known_edits integer|false Of the fields, when they last agreed with the conserved variables.
 local Stepper = neap.class "stepper of a conservation law"
 
 ---@param t number
 ---@param dt number
 function Stepper:step(t, dt)
-  if self:edits() ~= self.known_edits then self:refresh() end -- As when another version's checkpoint is resumed.
+  -- As when another version's checkpoint is resumed.
+  if self.known_edits and self:edits() ~= self.known_edits then self:refresh() end
   self:take(t, dt, 0)
   if self.law.outside then self.law.outside.give_fields() end
   self.known_edits = self:edits()
@@ -107,6 +108,7 @@ end
 ---Takes up the fields, after anything else has written them.
 function Stepper:load()
   local law = self.law
+  self.known_edits = false -- If they are refused, whoever wrote them puts the old ones back.
   for n, least in ipairs(law.positive[1] and self.least(law.state) or {}) do
     local name = law.positive[n]
     local place = least <= 0 and locate(law.state, function(c) return neap.le(c[name], least) end)
