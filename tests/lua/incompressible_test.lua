@@ -12,6 +12,17 @@ local function mean(result, fn) return result.flow.kind:mean("mean", fn)(result.
 for _, method in ipairs { "projection", "stam", "lbm" } do
   local how = { method = method }
 
+  test(method .. " allows inlets the error of sampling a narrow jet, and no more than that of a wide one", function()
+    local function drained(width, flux)
+      local function jet(c) return 1.5 / width * neap.max(0, 1 - (2 * (c.y - 0.5) / width) ^ 2) end
+      local spec = { viscosity = 0.1, speed = 1.5 / width, stop = { time = 0.1 } }
+      spec.left, spec.right = neap.inlet(jet), neap.inlet(-flux)
+      return run({ cells = { 16, 64 }, size = { 0.25, 1 } }, spec, how)
+    end
+    t.near(mean(drained(0.125, 1), function(c) return c.u.x end), 1, 0.01, "the flux") -- Eight faces: 1 / 128 too high.
+    t.fails(1, function() drained(1, 0.995) end, "net inflow into a sealed box")
+  end)
+
   test(method .. " carries, spreads, feeds and fades a scalar", function()
     local function exact(c)
       return 2 * (1 - neap.exp(-0.5 * c.t)) + sin(2 * pi * (c.x - c.t)) * neap.exp(-(0.5 + 0.01 * 4 * pi ^ 2) * c.t)

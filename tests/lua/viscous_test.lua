@@ -257,15 +257,16 @@ test("a rock that lets nothing through stays at rest in long steps, under a stea
     return 0.3 - sum
   end
   local rock = shapes.custom(grains) + shapes.box { centre = { 0.5, 0.5 }, size = { 0.05, 2 } }
-  local function check(force, stop, viscous)
+  local function check(force, stop, viscous, tol)
     local grid = { cells = { 64, 64 }, size = { 1, 1 }, periodic = true }
     local spec = { grid = grid, viscosity = 1, speed = 0.01, obstacles = rock, force = force, stop = stop }
-    local result = run(spec, { viscous = viscous })
-    t.near(small.fastest(result.flow), 0, 1e-6 * spec.speed, "the speed") -- The pressure's tolerance.
+    local result = run(spec, { viscous = viscous, tol = tol })
+    t.near(small.fastest(result.flow), 0, (tol or 1e-6) * spec.speed, "the speed") -- The pressure's tolerance.
     assert_few_steps(result, 10)
   end
   check({ 1, 0 }, { steady = 1e-4 }, "implicit")
   check(function(c) return { 1 + c.t / 10, 0 } end, { time = 5 }, "auto")
+  check(function(c) return { 1 + c.t / 10, 0 } end, { time = 5 }, "auto", 1e-3)
 end)
 
 test("implicit steps are refused where they cannot be taken", function()

@@ -18,7 +18,7 @@ from pystencils.boundaries.createindexlist import numpy_data_type_for_boundary_o
 
 from peer_target import vector_config
 
-PATTERNS, TRIAL_STEPS = ("aa", "esotwist", "pull"), 6
+PATTERNS, TRIAL_STEPS, TRIAL_ROUNDS = ("aa", "esotwist", "pull"), 6, 3
 stencil, cells, steps = LBStencil(Stencil[sys.argv[1]]), tuple(map(int, sys.argv[2].split("x"))), int(sys.argv[3])
 has_sphere, chosen = sys.argv[6] == "sphere", int(sys.argv[7])
 dtype = np.dtype("float" + sys.argv[5][1:])
@@ -94,5 +94,7 @@ def seconds_for(pattern, count):
 
 arrays = [populations() for _ in range(1 if chosen in (1, 2) else 2)]
 boundaries = channel() if has_sphere else {}
-chosen = chosen or 1 + int(np.argmin([seconds_for(pattern, TRIAL_STEPS) for pattern in PATTERNS]))
+if not chosen:
+    rounds = [[seconds_for(pattern, TRIAL_STEPS) for pattern in PATTERNS] for _ in range(TRIAL_ROUNDS)]
+    chosen = 1 + int(np.argmin(np.min(rounds, axis=0)))
 print("seconds", seconds_for(PATTERNS[chosen - 1], steps), "result", chosen)

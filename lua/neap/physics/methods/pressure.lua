@@ -2,11 +2,9 @@
 local neap = require "neap"
 local reads = require "neap.physics.flow.reads"
 
-local pressure = {}
+local pressure = { TOLERANCE = 1e-6 }
 
-local TOLERANCE = 1e-6
 local LEAD = 1e-4 -- Cells, at the flow's speed.
-local LEAST_SPEED = 0.1 -- Of `speed`, which may be a guess that is ten times too high.
 
 ---Declares a method's options, with those of its solvers.
 ---@param specs table
@@ -31,40 +29,6 @@ function pressure.options(specs, defaults, method)
   end
   if options.tol and options.sweeps then neap.refuse "give the solver `tol` or `sweeps`, not both" end
   return options
-end
-
----Gives a function that stops the run if the inlets of a flow with no outlet do not balance, to within the error of
----sampling their profiles. It takes the sum of the divergence over the cells.
----@param flow neap.Flow
----@return fun(total: number)
-local function balance_check(flow)
-  local grid, slack, speed, inlets = flow.grid, 0, LEAST_SPEED * flow.speed, {}
-  for _, side in ipairs(flow.sides) do
-    local fewest = math.huge
-    for axis, count in ipairs(grid.cells) do
-      if axis ~= side.axis then fewest = math.min(fewest, count) end
-    end
-    local function fastest(c) return neap.norm(side.velocity(side:face(c))) end
-    if side.kind == "inlet" then
-      slack = slack + math.min(0.01, 1 / fewest ^ 2) * grid.cell_count / grid.size[side.axis]
-      inlets[side.name] = flow.kind:max("inlet", fastest, { region = side.layer })
-    end
-  end
-  return function(total)
-    if slack == 0 or math.abs(total) <= slack * speed then return end
-    for _, fastest in pairs(inlets) do
-      speed = math.max(speed, fastest(flow))
-    end
-    if math.abs(total) <= slack * speed then return end
-    neap.fail(
-      "at t = %.4g there is a net %s a sealed box, of %.3g in volume by the inlets (%s), and an incompressible "
-        .. "fluid cannot pile up or thin out; balance the inlets, or add neap.outlet()",
-      flow.state.t,
-      total < 0 and "inflow into" or "outflow from",
-      math.abs(total) * grid.cell_volume,
-      table.concat(neap.check.names(inlets), ", ")
-    )
-  end
 end
 
 ---@param flow neap.Flow
@@ -115,17 +79,20 @@ function pressure.solver(flow, options, spec)
       spec.b.precision
     )
   end
-  local tolerance, check_balance, unit = options.tol or math.max(TOLERANCE, least), balance_check(flow), 1
+  local tolerance, unit = options.tol or math.max(pressure.TOLERANCE, least), 1
+  local check_inlets = flow.chambers:inlets_check()
   local problem = neap.check.merge({ solver = options.solver, sweeps = options.sweeps, rank = options.rank }, spec)
-  function problem.imbalance(total) check_balance(total / unit) end
+  function problem.imbalance(total) -- The solver's own sum shows when the inlets need a look.
+    local mean = math.abs(total) / unit / flow.grid.cell_count
+    if mean > math.max(pressure.TOLERANCE, least) * flow.speed / flow.width then check_inlets() end
+  end
   local solve, chambers = neap.poisson(problem), flow.chambers:through(spec.open)
-  local check_inlets = chambers.numbers and flow.chambers:inlets_check()
   local keep_levels = chambers.numbers and chambers:keeper(spec.phi) -- The solver itself keeps that of a whole box.
   local function solve_step(dt, share, speed, use, undo)
     unit = flow.density / dt
     solve.goal = unit * math.max(least, (share or 1) * tolerance) * (speed or flow.speed) / flow.width
     if use and not keep_levels then return solve:solve_and(use, undo) end
-    if check_inlets then check_inlets() end
+    if chambers.numbers then check_inlets() end
     solve()
     if keep_levels then keep_levels() end
     -- The adjoint's b must sum to zero in each chamber, even where it is only the rounding of the first shift.

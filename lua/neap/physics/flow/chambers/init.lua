@@ -5,7 +5,7 @@ local neap = require "neap"
 
 local merge, where = neap.check.merge, neap.where
 
-local MOST_IMBALANCE = 0.01 -- Of the inlets' flux: the error of sampling their profiles.
+local LEAST_IMBALANCE, MOST_IMBALANCE = 1e-6, 0.01 -- That is allowed, of the inlets' flux.
 
 ---@class neap.Chambers
 ---@field flow neap.Flow
@@ -54,28 +54,33 @@ function Chambers:is_main(c)
   return neap.all(is_wet, not self.numbers or neap.eq(c.chamber_of_cell, self.main))
 end
 
----Gives a function that stops the run if a chamber's inlets do not balance.
+---Gives a function that stops the run if a chamber's inlets do not balance. Sampling a profile at n faces across may
+---miss its flux by 1 / n^2.
 ---@return function
 function Chambers:inlets_check()
   local flow, inflows, most = self.flow, {}, {}
   local _, state = flow:extend { chamber_of_cell = self.numbers or nil, chamber_number = 0 }
   for _, side in ipairs(self.fed[1] and flow.sides or {}) do
-    local function flux(c)
+    local function fluxes(c)
       local face, is_inside = side:face(c), not self.numbers or neap.eq(c.chamber_of_cell, c.chamber_number)
       local inward = -side.outward * flow.geometry:opening(face, side.axis) * side.velocity(face)[side.axis]
-      return where(is_inside, neap.vec(inward, neap.abs(inward)) / c.spacing[side.axis], 0)
+      local flux = inward / c.spacing[side.axis]
+      return where(is_inside, neap.vec(flux, neap.abs(flux), flux ^ 2), 0)
     end
-    inflows[#inflows + 1] = side.kind == "inlet" and state:sum("inflow", flux, { region = side.layer }) or nil
+    inflows[#inflows + 1] = side.kind == "inlet" and state:sum("inflow", fluxes, { region = side.layer }) or nil
   end
   return function()
     for n, part in ipairs(self.fed) do
-      local total = 0
+      local net, slack = 0, 0
       for _, inflow in ipairs(inflows) do
-        total = total + inflow(state, { chamber_number = part.number })
+        local sums = inflow(state, { chamber_number = part.number })
+        local faces = sums[3] > 0 and sums[2] ^ 2 / sums[3] or 1 -- Those that carry the flux.
+        local share = neap.clamp(faces ^ (-2 / (flow.grid.dim - 1)), LEAST_IMBALANCE, MOST_IMBALANCE)
+        net, slack = net + sums[1], slack + share * sums[2]
       end
-      most[n] = math.max(most[n] or 0, total[2])
-      if math.abs(total[1]) > MOST_IMBALANCE * most[n] then
-        local way = total[1] > 0 and "inflow into" or "outflow from"
+      most[n] = math.max(most[n] or 0, slack)
+      if math.abs(net) > most[n] then
+        local way = net > 0 and "inflow into" or "outflow from"
         neap.fail("at t = %.4g there is a net %s a sealed box%s", flow.state.t, way, self:remedy(part))
       end
     end

@@ -23,20 +23,14 @@ end
 ---@param axis integer
 ---@return number
 local function slice_at(flow, axis)
-  local grid = flow.grid
-  local amounts = flow.kind:sum("fluids_in_layer", function(c)
+  local grid, others = flow.grid, { table.unpack(neap.axis_names, 1, 3) }
+  table.remove(others, axis)
+  local layers = flow.kind:sum("fluids_in_layer", function(c)
     return neap.where(flow.is_solid(c), 0, neap.vec(c.phase, 1 - c.phase))
-  end)
-  local function lesser(layer)
-    return neap.min(amounts(flow, { region = { [neap.axis_names[axis]] = { layer, layer } } }))
-  end
+  end, { along = others })(flow)
   local best = grid.cells[axis] // 2
-  local most = lesser(best)
-  for layer = 0, most < 1 and grid.cells[axis] - 1 or -1 do
-    local amount = lesser(layer)
-    if amount > most and amount >= 1 then
-      best, most = layer, amount
-    end
+  for layer, amounts in ipairs(neap.min(layers[best + 1]) < 1 and layers or {}) do
+    if neap.min(amounts) >= 1 and neap.min(amounts) > neap.min(layers[best + 1]) then best = layer - 1 end
   end
   return grid.origin[axis] + (best + 0.5) * grid.spacing[axis]
 end

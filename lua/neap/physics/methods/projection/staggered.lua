@@ -33,6 +33,7 @@ local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves u
 ---@field viscosity neap.CellViscosity|false If it varies.
 ---@field speed number The flow's, or the greatest so far if that is more.
 ---@field kernels table<string, any>
+---@field tolerance number The pressure's, as a share of the speed.
 ---@field poisson fun(dt: number, share: number, speed: number, use?: function, undo?: function)
 ---@field chambers neap.Chambers
 ---@field guess neap.Guess|false
@@ -384,7 +385,7 @@ return function(flow, options, density_ratio, more)
   self.wet_flux = self.bodies and wet_flux(self.bodies, function(c) return self:open(c) end)
   local problem = { phi = own.p_change, b = own.u_divergence, open = own.open, coefficient = density_ratio }
   local poisson, chambers, solve = pressure.solver(flow, options, problem)
-  self.poisson, self.chambers = poisson, chambers
+  self.poisson, self.chambers, self.tolerance = poisson, chambers, options.tol or pressure.TOLERANCE
   self.guess = not (options.sweeps or flow.moving) and guess(own.p_change, solve)
   self.divergence, self.correct = self.kernels.divergence:bind(state), self.kernels.project:bind(state)
   self.take_back = self.kernels.project:bind(state, { q_sign = -1 })

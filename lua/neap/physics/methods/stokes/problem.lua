@@ -1,10 +1,9 @@
 -- The equation that an implicit step solves, for a fluid on `neap.Staggered` fields, and when it may be used.
 local neap = require "neap"
+local pressure = require "neap.physics.methods.pressure"
 local reads = require "neap.physics.flow.reads"
 
 local problems = {}
-
-local STIRRING = 1e-6 -- Of a speed: the pressure's default tolerance.
 
 ---Each function of a face and a component gives that component's value.
 ---@class neap.StokesTerms
@@ -30,7 +29,7 @@ local STIRRING = 1e-6 -- Of a speed: the pressure's default tolerance.
 ---@return neap.StokesProblem
 function problems.new(fields, terms)
   local problem, sheets = { flow = fields.flow, chambers = fields.chambers }, fields.sheets
-  problem.stirring = STIRRING * fields.flow.speed
+  problem.stirring = math.max(fields.tolerance, pressure.TOLERANCE) * fields.flow.speed
   function problem.open(face, component) return fields.has_obstacles and face.open[component] or 1 end
   if sheets then
     function problem.parted(face, component, axis, step) return sheets.is_parted(face, axis, step)[component] end
@@ -40,7 +39,7 @@ function problems.new(fields, terms)
     fields.state.p_change:set(0)
     fields:find_divergence(h)
     -- Among narrow pores, passes cannot take u closer than their projections do.
-    fields.poisson(h, terms.slack or 1, math.min(fields.speed, goal / STIRRING))
+    fields.poisson(h, terms.slack or 1, math.min(fields.speed, goal / fields.tolerance))
     fields.correct()
     if fields.guess then fields.guess:forget() end
   end
