@@ -262,7 +262,7 @@ test("a rock that lets nothing through stays at rest in long steps, under a stea
     local spec = { grid = grid, viscosity = 1, speed = 0.01, obstacles = rock, force = force, stop = stop }
     local result = run(spec, { viscous = viscous, tol = tol })
     t.near(small.fastest(result.flow), 0, (tol or 1e-6) * spec.speed, "the speed") -- The pressure's tolerance.
-    assert_few_steps(result, 10)
+    assert_few_steps(result, tol and 5 or 10)
   end
   check({ 1, 0 }, { steady = 1e-4 }, "implicit")
   check(function(c) return { 1 + c.t / 10, 0 } end, { time = 5 }, "auto")
