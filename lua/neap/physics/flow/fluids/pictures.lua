@@ -28,9 +28,10 @@ local function slice_at(flow, axis)
   local layers = flow.kind:sum("fluids_in_layer", function(c)
     return neap.where(flow.is_solid(c), 0, neap.vec(c.phase, 1 - c.phase))
   end, { along = others })(flow)
+  local function lesser(layer) return math.min(layers[1][layer + 1], layers[2][layer + 1]) end
   local best = grid.cells[axis] // 2
-  for layer, amounts in ipairs(neap.min(layers[best + 1]) < 1 and layers or {}) do
-    if neap.min(amounts) >= 1 and neap.min(amounts) > neap.min(layers[best + 1]) then best = layer - 1 end
+  for layer = 0, lesser(best) < 1 and grid.cells[axis] - 1 or -1 do
+    if lesser(layer) >= 1 and lesser(layer) > lesser(best) then best = layer end
   end
   return grid.origin[axis] + (best + 0.5) * grid.spacing[axis]
 end
