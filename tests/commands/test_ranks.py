@@ -92,10 +92,11 @@ def test_a_script_prints_and_writes_once(neap):
 
 
 def test_a_signal_to_one_rank_stops_all_at_a_checkpoint(neap):
-    note = "if os.getenv 'OMPI_COMM_WORLD_RANK' == '1' then os.execute 'echo $PPID > pid' end"
-    neap.write("m.lua", model(before=note, kernel="u = c.u + 1", rest="stop = { steps = 1e9 }"))
+    note = "if state.step == 1 and os.getenv 'OMPI_COMM_WORLD_RANK' == '1' then os.execute 'echo $PPID > new; mv new pid' end"
+    rest = f"stop = {{ steps = 1e9 }}, step = function() advance(state) {note} end"
+    neap.write("m.lua", model(kernel="u = c.u + 1", rest=rest))
     process = neap.start("run", "m.lua", "--resume", "--out", "out", prefix=on_ranks(2))
-    while not (neap.folder / "out/run.json").exists():
+    while not (neap.folder / "pid").exists():  # Rank 0 may write run.json before rank 1 catches signals.
         assert process.poll() is None
         time.sleep(0.01)
     os.kill(int((neap.folder / "pid").read_text()), signal.SIGTERM)
