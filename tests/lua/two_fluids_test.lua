@@ -216,6 +216,22 @@ test("drops of water 6 and 8 cells across do not propel themselves, beside each 
   t.near(neap.max(speeds.most) / math.sqrt(0.072 / (998 * 1e-3)), 0, 0.01)
 end)
 
+test("a weightless drop of water, or a bubble, is still in its place after 100 capillary times", function()
+  local radius = 1e-3
+  local function rest(across, centre, inner, outer, periodic)
+    local dx = 2 * radius / across
+    local flow = run({ cells = { 24, 24 }, size = { 24 * dx, 24 * dx }, periodic = periodic }, {
+      fluids = { inner(shapes.circle { centre = dx * centre, radius = radius }), outer() },
+      surface_tension = 0.072,
+      stop = { time = 100 * math.sqrt(998 * radius ^ 3 / 0.072) },
+    }).flow
+    t.near(flow:fluid(1).centroid / dx, centre, 0.1)
+    t.near(fastest(flow) / math.sqrt(0.072 / (998 * radius)), 0, 0.001)
+  end
+  rest(16, vec(12.37, 11.21), water, air)
+  rest(14, vec(11.6, 12.15), air, water, true)
+end)
+
 test("water rises in a slot between obstacles by Jurin's law, and hangs on them", function()
   local function slab(x) return shapes.box { centre = { x, 0.5 }, size = { 0.25, 2 } } end
   local result = run({ cells = { 16, 24 }, size = { 0.5, 0.75 } }, {
@@ -246,6 +262,28 @@ test("a contact line that creeps up a slot does not stick short of Jurin's heigh
     stop = { time = 16 }, -- Three times 12 nu h / (g w^2).
   }).flow
   t.near(flow:fluid(1).volume / (0.5 * height), 1, 0.015)
+end)
+
+test("water soaks into a slot at Washburn's speed, however weakly it wets it", function()
+  local gap, sigma, mu = 2e-5, 0.072, 998e-6
+  local lag = 998 * gap ^ 2 / (10 * mu) -- The inertia of a parabolic profile.
+  for _, angle in ipairs { 50, 80 } do
+    local flow = run({ cells = { 156, 6 }, size = { 13 * gap, gap / 2 } }, {
+      fluids = { water(shapes.box { centre = { 0, 0 }, size = { 20 * gap, 4 * gap } }), air() },
+      surface_tension = sigma,
+      contact_angle = angle,
+      left = neap.outlet(0, 1),
+      right = neap.outlet(0, 2),
+      top = neap.slip(),
+      stop = { time = 2 * lag },
+    }).flow
+    local length, speed = 10 * gap, 0
+    for _ = 1, 2000 do
+      local steady = sigma * cos(math.rad(angle)) * gap / (6 * mu * length)
+      length, speed = length + lag / 1000 * speed, speed + (steady - speed) / 1000
+    end
+    t.near(flow:fluid(1).velocity.x / speed, 1, 0.05)
+  end
 end)
 
 test("a level surface between two rods pulls each with its tension, where it meets them", function()

@@ -1,10 +1,15 @@
 -- Solves a x = b by Gauss and Jordan's elimination, which needs no pivots for a matrix near a positive definite one.
 local neap = require "neap"
 
----@param a neap.Value[] Its rows, which are overwritten.
----@param b neap.Value
+---@param rows neap.Value[] Of a.
+---@param right neap.Value
 ---@return neap.Value
-return function(a, b)
+return function(rows, right)
+  local function copy(vector) return neap.vec(#right, function(i) return vector[i] end) end
+  local a, b = {}, copy(right)
+  for i, row in ipairs(rows) do
+    a[i] = copy(row)
+  end
   for i, pivot in ipairs(a) do
     for j, row in ipairs(a) do
       if j ~= i then

@@ -6,7 +6,8 @@ local vec, where = neap.vec, neap.where
 
 local TOUCH = 0.6 -- Of a cell's extent toward a wall.
 local FAR = 10 -- Cells from an obstacle: beyond the reach of its contact angle.
-local FRICTION, MOST_FRICTION = 3, 0.1 -- In cos(theta): at the speed sqrt(sigma / (rho dx)), and at any.
+local FRICTION = 3 -- In cos(theta), at the speed sqrt(sigma / (rho dx)).
+local FIT_ERROR, MOST_FRICTION = 0.15, 0.1 -- In cos(theta): for each radian that n turns in a cell, and in all.
 local FADE = 4 -- `wall_nearness` is at least 1 within two cells of an obstacle, and falls to 0 over this many.
 
 ---@class neap.Contact
@@ -34,16 +35,19 @@ function Contact:walls(c)
 end
 
 ---Our own term. The fit's errors do work on a contact line, which would keep a thin liquid trembling and drive a drop
----along its wall. So the line has a friction, as in Blake and Haynes (1969), that falls with the root of the cell size.
+---along its wall. So the line has a friction, as in Blake and Haynes (1969). It need be no greater than those errors,
+---and more would slow a meniscus.
 ---@param c neap.Cell
 ---@param wall neap.ContactWall
 ---@param n neap.Value
----@return neap.Value
-function Contact.moving_cosine(c, wall, n)
+---@param turn neap.Value How far n turns in a cell.
+---@return neap.Value # What cos(theta) loses.
+function Contact.friction(c, wall, n, turn)
   local u = wall.side and wall.side.kind == "wall" and c.u - wall.side.velocity(c) or c.u
   local slowness = neap.sqrt((c.density_1 + c.density_2) * neap.max(c.spacing) / c.surface_tension)
   local advance = neap.dot(u, n) / neap.sqrt(neap.max(1 - wall.cosine ^ 2, 0.1))
-  return wall.cosine - neap.clamp(FRICTION * slowness * advance, -MOST_FRICTION, MOST_FRICTION)
+  local most = neap.min(FIT_ERROR * neap.abs(turn), MOST_FRICTION)
+  return neap.clamp(FRICTION * slowness * advance, -most, most)
 end
 
 ---Whether one of those walls cuts or bounds a cell.

@@ -63,7 +63,7 @@ end
 ---@return neap.Value kappa Or NONE.
 function curvature.by_heights(c, contact)
   local geometry = contact.flow.geometry
-  local kappa = heights.best(c, geometry, function(...) return from_columns(c, geometry, ...) end)
+  local kappa = heights.blend(c, geometry, function(...) return from_columns(c, geometry, ...) end)
   return where(contact:touches(c), heights.NONE, kappa)
 end
 
@@ -158,14 +158,20 @@ function curvature.fitted(c, contact)
     known = known + where(neap.lt(at.curvature, heights.NONE / 2), weight * vec(at.curvature, 1), 0)
   end
   local guess = known[1] / known[2] * unit / (dim - 1)
-  for _, wall in ipairs(contact:walls(c)) do
+  local walls, wall_rows = contact:walls(c), {}
+  for number, wall in ipairs(walls) do
     local t, gap = reflect(wall.normal), wall.gap / unit + dot(c.facet_centroid, wall.normal)
     local cosine, lever = dot(n, wall.normal), neap.max(gap, LEAST_GAP)
     local weight = neap.clamp(NEAR - gap, 0, 1) / neap.max(1 - cosine ^ 2, 1 - wall.cosine ^ 2)
     local row = terms(t, -lever, -lever / neap.max(1 - cosine ^ 2, 1e-3))
-    add(weight, row, contact.moving_cosine(c, wall, n) - cosine - (lever - gap) * guess)
+    add(weight, row, wall.cosine - cosine - (lever - gap) * guess)
+    wall_rows[number] = weight * row
   end
   right[1] = right[1] + PRIOR * guess
+  local k_at_rest = eliminate(matrix, right)[1]
+  for number, wall in ipairs(walls) do
+    right = right - contact.friction(c, wall, n, k_at_rest) * wall_rows[number]
+  end
   local fit = eliminate(matrix, right)
   local k, gradient = fit[1], n + reflect(vec(dim, function(axis) return axis < dim and fit[1 + axis] or 0 end))
   local length = neap.sqrt(neap.max(dot(gradient, gradient) + k ^ 2 * c.facet_spread, 1)) -- A fragment may have no n.

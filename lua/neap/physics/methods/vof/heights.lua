@@ -60,6 +60,22 @@ function heights.best(c, geometry, along)
   return value
 end
 
+---The same, blended between the axes that lie within 60 degrees of the normal, so that it has no seam.
+---@param c neap.Cell
+---@param geometry neap.Geometry
+---@param along fun(axis: integer, is_above: neap.Value): neap.Value, neap.Value
+---@return neap.Value
+function heights.blend(c, geometry, along)
+  local gradient, sums = slopes.youngs(c, geometry), 0
+  local shares = gradient ^ 2 / neap.max(neap.dot(gradient, gradient), 1e-30)
+  for axis = 1, c.dim do
+    local found, greatest = along(axis, gt(gradient[axis], 0))
+    local weight = neap.max(shares[axis] - 0.25, 0) + 1e-9 * shares[axis]
+    sums = sums + where(lt(greatest, BROKEN / 2), weight * neap.vec(found, 1), 0)
+  end
+  return where(gt(sums[2], 0), sums[1] / neap.max(sums[2], 1e-30), heights.NONE)
+end
+
 ---How much a cell's value of the interface counts. One that hardly has any hardly counts.
 ---@param c neap.Cell
 ---@param name string A field that may hold NONE.

@@ -1,4 +1,5 @@
 -- The fields that describe the interface, and the passes that find them from f.
+local closure = require "neap.physics.methods.vof.closure"
 local curvature = require "neap.physics.methods.vof.curvature"
 local gravity = require "neap.physics.methods.vof.gravity"
 local heights = require "neap.physics.methods.vof.heights"
@@ -61,6 +62,7 @@ function interface.kernels(state, contact)
   for pass = 1, has_tension and (has_walls and FITS_AT_WALLS or 1) or 0 do
     kernels[1 + pass] = kernels[2] or state:kernel("fit_curvature", fit, unchecked)
   end
+  kernels[#kernels + 1] = has_tension and closure(state, contact) or nil
   return kernels
 end
 
