@@ -7,6 +7,7 @@ local heights = { NONE = 1e30 } -- What a field holds in a cell that has no such
 
 local REACH = { 6, 6, 4 } -- Of a column, each way, by dimension.
 local PURE = 1e-4 -- A column ends at a cell that is this near to full or empty.
+local BLENDED = 2 / 3 -- Of the greatest n^2 along an axis. A wider blend leaves currents that hardly decay.
 local BROKEN = 1e3 -- Added to the height of a column that does not end so.
 
 ---Whether the interface lies on one of a cell's faces, and so may cut no cell.
@@ -60,7 +61,7 @@ function heights.best(c, geometry, along)
   return value
 end
 
----The same, blended between the axes that lie within 60 degrees of the normal, so that it has no seam.
+---The same, blended between the axes that lie almost as near, as an interface would tremble at a seam.
 ---@param c neap.Cell
 ---@param geometry neap.Geometry
 ---@param along fun(axis: integer, is_above: neap.Value): neap.Value, neap.Value
@@ -70,7 +71,7 @@ function heights.blend(c, geometry, along)
   local shares = gradient ^ 2 / neap.max(neap.dot(gradient, gradient), 1e-30)
   for axis = 1, c.dim do
     local found, greatest = along(axis, gt(gradient[axis], 0))
-    local weight = neap.max(shares[axis] - 0.25, 0) + 1e-9 * shares[axis]
+    local weight = neap.max(shares[axis] - BLENDED * neap.max(shares), 0) + 1e-9 * shares[axis]
     sums = sums + where(lt(greatest, BROKEN / 2), weight * neap.vec(found, 1), 0)
   end
   return where(gt(sums[2], 0), sums[1] / neap.max(sums[2], 1e-30), heights.NONE)
