@@ -229,6 +229,7 @@ test("a weightless drop of water, or a bubble, is still in its place after 100 c
     t.near(fastest(flow) / math.sqrt(0.072 / (998 * radius)), 0, 0.001)
   end
   rest(16, vec(12.37, 11.21), water, air)
+  rest(7, vec(12.37, 11.21), water, air) -- Too few cells for columns.
   rest(14, vec(11.6, 12.15), air, water, true)
 end)
 

@@ -8,6 +8,7 @@ local TOUCH = 0.6 -- Of a cell's extent toward a wall.
 local FAR = 10 -- Cells from an obstacle: beyond the reach of its contact angle.
 local FRICTION = 3 -- In cos(theta), at the speed sqrt(sigma / (rho dx)).
 local FIT_ERROR, MOST_FRICTION = 0.15, 0.1 -- In cos(theta): for each radian that n turns in a cell, and in all.
+local SLANT_ERROR = 2 -- What a wall's steps add to FIT_ERROR, over the squared sine of its slope across the grid.
 local FADE = 4 -- `wall_nearness` is at least 1 within two cells of an obstacle, and falls to 0 over this many.
 
 ---@class neap.Contact
@@ -41,12 +42,13 @@ end
 ---@param wall neap.ContactWall
 ---@param n neap.Value
 ---@param turn neap.Value How far n turns in a cell.
+---@param slowness neap.Value 1 / sqrt(sigma / (rho dx)).
 ---@return neap.Value # What cos(theta) loses.
-function Contact.friction(c, wall, n, turn)
+function Contact.friction(c, wall, n, turn, slowness)
   local u = wall.side and wall.side.kind == "wall" and c.u - wall.side.velocity(c) or c.u
-  local slowness = neap.sqrt((c.density_1 + c.density_2) * neap.max(c.spacing) / c.surface_tension)
   local advance = neap.dot(u, n) / neap.sqrt(neap.max(1 - wall.cosine ^ 2, 0.1))
-  local most = neap.min(FIT_ERROR * neap.abs(turn), MOST_FRICTION)
+  local slant = 1 - neap.max(wall.normal ^ 2)
+  local most = neap.min((FIT_ERROR + SLANT_ERROR * slant) * neap.abs(turn), MOST_FRICTION)
   return neap.clamp(FRICTION * slowness * advance, -most, most)
 end
 

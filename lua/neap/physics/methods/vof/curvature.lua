@@ -16,6 +16,7 @@ local SLICES = 6 -- Of a facet, for its moments.
 local PRIOR = 1e-3 -- The weight of the first guess, beside about 1 for each facet.
 local NEAR = 1.5 -- A facet that is further from a wall does not feel the contact angle.
 local LEAST_GAP = 0.25 -- A shorter lever would need a shorter step.
+local LEAD, MOST_LEAD = 0.3, 0.03 -- How far a facet is taken ahead: at the speed sqrt(sigma / (rho dx)), and at any.
 local SHARPEST = 1.5 -- The greatest k, for a fragment.
 
 ---A height is the mean over a column, so on a sphere its differences overstate the slopes. That error is taken off.
@@ -125,6 +126,7 @@ end
 ---Least squares for n . x + b . t + k |x|^2 / 2 = 0 through the cell's own facet, where t is the part of x across n.
 ---In 3-D two more terms make a saddle. The equation is averaged over each facet, which adds its spread to |x|^2.
 ---Along a wall with the normal m, the gradient of the left side has the constant part m . grad = cos(theta).
+---The fit's errors would feed ripples in a thin liquid. Our own term damps them: each facet is taken a little ahead.
 ---@param c neap.Cell
 ---@param contact neap.Contact
 ---@return neap.Value kappa
@@ -138,6 +140,7 @@ function curvature.fitted(c, contact)
     if dim == 2 then return vec(square, t[1]) end
     return vec(square, t[1], t[2], saddle * (t[1] ^ 2 - t[2] ^ 2), saddle * 2 * t[1] * t[2])
   end
+  local slowness = neap.sqrt((c.density_1 + c.density_2) * unit / c.surface_tension)
   local matrix, right, known = {}, 0, vec(0, 1e-20)
   for i = 1, count do
     matrix[i] = vec(count, function(j) return i == j and PRIOR or 0 end)
@@ -154,7 +157,8 @@ function curvature.fitted(c, contact)
     local at = c(offset)
     local x = offset * (c.spacing / unit) + (at.facet_centroid - c.facet_centroid)
     local weight = neap.max(dot(at.facet, n), 0) * reach(c, contact.flow.geometry, offset)
-    add(weight, terms(reflect(x), (dot(x, x) + at.facet_spread - c.facet_spread) / 2, 0.5), -dot(n, x))
+    local lead = neap.clamp(LEAD * slowness * dot(n, at.u - c.u), -MOST_LEAD, MOST_LEAD)
+    add(weight, terms(reflect(x), (dot(x, x) + at.facet_spread - c.facet_spread) / 2, 0.5), -dot(n, x) - lead)
     known = known + where(neap.lt(at.curvature, heights.NONE / 2), weight * vec(at.curvature, 1), 0)
   end
   local guess = known[1] / known[2] * unit / (dim - 1)
@@ -170,7 +174,7 @@ function curvature.fitted(c, contact)
   right[1] = right[1] + PRIOR * guess
   local k_at_rest = eliminate(matrix, right)[1]
   for number, wall in ipairs(walls) do
-    right = right - contact.friction(c, wall, n, k_at_rest) * wall_rows[number]
+    right = right - contact.friction(c, wall, n, k_at_rest, slowness) * wall_rows[number]
   end
   local fit = eliminate(matrix, right)
   local k, gradient = fit[1], n + reflect(vec(dim, function(axis) return axis < dim and fit[1 + axis] or 0 end))
