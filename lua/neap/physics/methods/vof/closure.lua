@@ -1,5 +1,5 @@
--- Our own term. Round a closed interface kappa n sums to zero, so tension cannot move a drop as a whole. Columns along
--- two axes can hide a kink where they meet, which breaks that, and a drop at rest would then drive itself ever faster.
+-- Our own term. Round a closed interface kappa n sums to zero, so tension cannot move a drop as a whole. On the
+-- grid the sum has an error that grows as the drop moves, so a drop at rest would drive itself ever faster.
 -- So kappa loses a term in n that cancels the sum. Errors grow steeply with kappa, so the sharpest parts bear it.
 local heights = require "neap.physics.methods.vof.heights"
 local neap = require "neap"
