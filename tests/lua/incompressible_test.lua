@@ -20,7 +20,7 @@ for _, method in ipairs { "projection", "stam", "lbm" } do
       return run({ cells = { 16, 64 }, size = { 0.25, 1 } }, spec, how)
     end
     t.near(mean(drained(0.125, 1), function(c) return c.u.x end), 1, 0.01, "the flux") -- Eight faces: 1 / 128 too high.
-    t.fails(1, function() drained(1, 0.995) end, "net inflow into a sealed box")
+    t.fails(1, function() drained(1, 0.995) end, "net inflow into a sealed box, of 0.00512")
   end)
 
   test(method .. " carries, spreads, feeds and fades a scalar", function()

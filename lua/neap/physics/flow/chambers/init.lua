@@ -81,7 +81,8 @@ function Chambers:inlets_check()
       most[n] = math.max(most[n] or 0, slack)
       if math.abs(net) > most[n] then
         local way = net > 0 and "inflow into" or "outflow from"
-        neap.fail("at t = %.4g there is a net %s a sealed box%s", flow.state.t, way, self:remedy(part))
+        local message = "at t = %.4g there is a net %s a sealed box, of %.3g in volume a unit of time%s"
+        neap.fail(message, flow.state.t, way, math.abs(net) * flow.grid.cell_volume, self:remedy(part))
       end
     end
   end
