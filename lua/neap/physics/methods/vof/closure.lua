@@ -9,9 +9,13 @@ local vec, where = neap.vec, neap.where
 local LEAST_CONTACT = 0.01 -- In cells: a wisp at a wall pulls on nothing.
 
 ---@param c neap.Cell
+---@return neap.Value
+local function is_cut(c) return neap.lt(c.curvature, heights.NONE / 2) end
+
+---@param c neap.Cell
 ---@return neap.Value # How kappa changes for a unit of the correction along each axis.
 local function pattern(c)
-  local kappa = where(neap.lt(c.curvature, heights.NONE / 2), c.curvature, 0)
+  local kappa = where(is_cut(c), c.curvature, 0)
   return (kappa * neap.max(c.spacing)) ^ 4 * c.facet / neap.max(neap.norm(c.facet), 1e-12)
 end
 
@@ -61,6 +65,9 @@ return function(shared, contact)
       found["net_pattern_" .. axis] = neap.abs(pattern(c)[axis] * pull[axis])
       found["contacts_" .. axis] = where(may_pull(c, contact, axis), neap.dot(neap.abs(pull), c.spacing), 0)
     end
+    for name, value in pairs(found) do
+      found[name] = where(is_cut(c), value, 0)
+    end
     return found
   end)
   local cancel = state:kernel("cancel_net_tension", function(c)
@@ -68,7 +75,7 @@ return function(shared, contact)
       local amount = c["net_pull_" .. axis] / neap.max(c["net_pattern_" .. axis], 1e-30)
       return where(neap.lt(c["contacts_" .. axis], LEAST_CONTACT), amount, 0)
     end)
-    return { curvature = c.curvature + neap.dot(amounts, pattern(c)) }
+    return { curvature = where(is_cut(c), c.curvature + neap.dot(amounts, pattern(c)), c.curvature) }
   end, { check_rounding = false })
   return function()
     measure(state, { into = into })
