@@ -308,6 +308,32 @@ test("the pressure follows a change that is over within a crossing, and the step
   end
 end)
 
+test("the pressure follows a ramp that the script makes with a parameter, and noise in one costs no steps", function()
+  local function drive(inflow, check)
+    local spec = { viscosity = 0.01, speed = 1.1, rest = neap.slip(), params = { inflow = 0.7 }, stop = { time = 7 } }
+    spec.left, spec.right = neap.inlet(function(c) return c.inflow end), neap.outlet(0)
+    function spec.after_step(flow, time)
+      check(time, (flow.p:at(0, 1) - flow.p:at(63, 1)) * 64 / 63 / 4)
+      flow.state.inflow = inflow(time)
+    end
+    return run({ cells = { 64, 4 }, size = { 4, 0.25 } }, spec).state
+  end
+  -- Each is over in under two crossings. A corner comes with no warning, and takes a quarter of one to settle.
+  for name, case in pairs {
+    tanh = function(s) return (1 + neap.tanh(4 * s - 2)) / 2, 2 * (1 - neap.tanh(4 * s - 2) ^ 2) end,
+    cosine = function(s) return (1 - cos(pi * neap.clamp(s, 0, 1))) / 2, pi / 2 * sin(pi * neap.clamp(s, 0, 1)) end,
+    line = function(s) return neap.clamp(s, 0, 1), s > 0 and s < 1 and 1 or 0 end,
+  } do
+    drive(function(time) return 0.7 + 0.3 * case(time - 4) end, function(time, acceleration)
+      local s = time - 4
+      local has_just_turned = name ~= "tanh" and s > 0 and s < 2 and s % 1 < 0.15
+      if not has_just_turned then t.near(acceleration / 0.3, select(2, case(s)), 0.1 * select(2, case(0.5)), name) end
+    end)
+  end
+  math.randomseed(1)
+  t.near(drive(function() return 0.7 + 1e-4 * math.random() end, function() end).step * 0.1 / 16 / 1.1, 7, 0.1)
+end)
+
 test("a quick ramp gives a cylinder the load that projection does, in the stream or towed", function()
   local function peak_load(method, is_towed)
     local function phase(time) return pi * neap.clamp((time - 2) / 0.5, 0, 1) end -- Under two crossings.

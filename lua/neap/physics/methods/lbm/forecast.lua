@@ -3,6 +3,7 @@
 -- by the share (w T)^2 / 2. So the step keeps w T small. If it jumps, or an inlet's velocity turns a corner, the sound
 -- is taken out as it leaves the side, before it has changed the flow elsewhere.
 local Drive = require "neap.physics.methods.lbm.drive"
+local Ramp = require "neap.physics.methods.lbm.ramps"
 local neap = require "neap"
 local reads_of = require "neap.physics.flow.reads"
 
@@ -23,6 +24,8 @@ local LEAST_JUMP, LOOK_STEPS = 0.03, 128 -- A jump is in one step, as a share of
 ---@field at fun(t: number, spacing?: number): number
 ---@field step_for fun(frequency: number): number The longest step that suits it.
 ---@field is_timed? boolean It follows the clock.
+---@field is_set? boolean It reads a parameter.
+---@field ramp? neap.Ramp
 ---@field peak number The greatest size yet seen, or the least that could matter.
 ---@field last? number At the last look for a jump.
 ---@field jump? integer The step after which it next jumps.
@@ -36,7 +39,8 @@ local function find_signals(flow, step_for)
   local function add(kind, side, value)
     local mean = flow.kind:mean("drive_on_side", function(c) return neap.where(flow.is_solid(c), 0, value(c)) end)
     local signal = { kind = kind, step_for = step_for, peak = kind == "flux" and slow or slow ^ 2 / length }
-    signal.is_timed = reads_of(flow, value).time
+    local reads = reads_of(flow, value)
+    signal.is_timed, signal.is_set = reads.time, next(reads.parameter) ~= nil
     local gauge = kind == "level" and neap.hold(mean(flow, { region = side.layer })) or 0
     function signal.at(t)
       local now = flow.state.t
@@ -103,7 +107,10 @@ return function(lbm, ringing)
   local forecast, state, signals = { signals = {} }, lbm.state, find_signals(lbm.flow, step_for)
   local frequency, next_look, looked, parameters = 0, 0, { step = -math.huge }, {}
   for _, signal in ipairs(signals) do
-    if signal.is_timed and signal.kind ~= "rate" then table.insert(forecast.signals, signal) end
+    if signal.kind ~= "rate" then
+      signal.ramp = signal.is_set and Ramp.new(lbm, signal) or nil
+      if signal.is_timed or signal.ramp then table.insert(forecast.signals, signal) end
+    end
   end
 
   function forecast.shorten(dt)
@@ -136,6 +143,7 @@ return function(lbm, ringing)
         if was_set and last and math.abs(signal.last - last) > LEAST_JUMP * signal.peak then steps = 1 end
         signal.jump = steps and step + steps
       end
+      if signal.ramp and signal.ramp:follow(was_set) then ringing.hear(true) end
     end
   end
 

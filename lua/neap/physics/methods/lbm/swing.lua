@@ -19,7 +19,7 @@ local MOST_OVERTONE = 4
 ---@param step_for fun(frequency: number): number
 ---@return neap.Signal
 local function velocity(flow, body, way, step_for)
-  local signal = { peak = neap.hold(flow.speed) / Drive.WORST_GUESS }
+  local signal = { is_timed = true, peak = neap.hold(flow.speed) / Drive.WORST_GUESS }
   function signal.step_for(frequency)
     local cells = flow.moving.speed * 2 / frequency / flow.grid.dx
     return step_for(neap.clamp(0.5 / cells, 1, MOST_OVERTONE) * frequency)

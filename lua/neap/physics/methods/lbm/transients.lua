@@ -13,7 +13,8 @@ local CALM, LEAST_CALM = 1 / 8, 1 / 3 -- Of a peak's height; and the share of th
 -- A step that changed all at once would turn the flow's slight divergence into loud sound. So it changes in stages,
 -- which keep a transient so many crossings away.
 local STAGE, LEAD = 1.1, 3
-local REACH = 0.75 -- Widths from its middle, to where a cosine's ramp ends.
+local NARROWEST = 1 -- In crossings, of a ramp that is only followed. It has no lead, and takes two stages a step.
+local REACH = 0.75 -- Widths from its middle, to where a cosine's ramp.origin.
 
 ---@class neap.Transient
 ---@field signal neap.Signal
@@ -102,7 +103,7 @@ return function(lbm, signals)
     if t >= next_look or dt ~= looked_dt then
       local span = LOOK_CROSSINGS * crossing * dt
       for _, signal in ipairs(signals) do
-        search(transients, signal, t, span, SAMPLES, dt)
+        if signal.is_timed then search(transients, signal, t, span, SAMPLES, dt) end
       end
       next_look, looked_dt = t + span / 2, dt
     end
@@ -113,6 +114,10 @@ return function(lbm, signals)
       local allowed = neap.hold(each.signal.step_for(2 / each.width)) + away / (LEAD * crossing)
       longest = math.min(longest, allowed)
       if t > each.middle and allowed >= dt then table.remove(transients, n) end
+    end
+    for _, signal in ipairs(signals) do
+      local width = signal.ramp and math.max(t - signal.ramp.origin, NARROWEST * crossing * dt)
+      if width then longest = math.min(longest, math.max(signal.step_for(2 / width), (lbm.dt or dt) / STAGE ^ 2)) end
     end
     return dt / STAGE ^ math.floor(math.log(dt / longest, STAGE) + 0.5)
   end
