@@ -21,6 +21,10 @@ local Side = neap.class "side of a flow"
 ---@return neap.Cell face
 function Side:face(c) return c:along(self.axis, self.outward / 2) end
 
+---@param c neap.Cell
+---@return neap.Value # Whether it is in the layer beside the side.
+function Side:borders(c) return neap.eq(c.index[self.axis], self.outward < 0 and 0 or c.cells[self.axis] - 1) end
+
 ---@param face neap.Cell
 ---@return neap.Value Whether it is on the side, or beyond it.
 function Side:has(face)

@@ -14,8 +14,7 @@ function links.crossings(lbm, c, behind)
   local list = {}
   for _, side in ipairs(lbm.flow.sides) do
     if (side.kind == "wall" or side.kind == "inlet") and behind[side.axis] == side.outward then
-      local edge = side.outward < 0 and 0 or c.cells[side.axis] - 1
-      list[#list + 1] = { side = side, crosses = neap.eq(c.index[side.axis], edge) }
+      list[#list + 1] = { side = side, crosses = side:borders(c) }
     end
   end
   return list

@@ -25,12 +25,11 @@ end
 ---@param c neap.Cell
 ---@return neap.Value
 local function is_in_sliding_corner(sides, c)
-  local function touches(side) return neap.eq(c.index[side.axis], side.outward < 0 and 0 or c.cells[side.axis] - 1) end
   local found = false
   for _, sliding in ipairs(sides) do
     for _, other in ipairs(sliding.kind == "wall" and not sliding.is_still and sides or {}) do
       if other.kind == "wall" and other.axis ~= sliding.axis then
-        found = neap.any(found, touches(sliding) & touches(other))
+        found = neap.any(found, sliding:borders(c) & other:borders(c))
       end
     end
   end

@@ -159,7 +159,7 @@ function curvature.fitted(c, contact)
     local weight = neap.max(dot(at.facet, n), 0) * reach(c, contact.flow.geometry, offset)
     local lead = neap.clamp(LEAD * slowness * dot(n, at.u - c.u), -MOST_LEAD, MOST_LEAD)
     add(weight, terms(reflect(x), (dot(x, x) + at.facet_spread - c.facet_spread) / 2, 0.5), -dot(n, x) - lead)
-    known = known + where(neap.lt(at.curvature, heights.NONE / 2), weight * vec(at.curvature, 1), 0)
+    known = known + where(heights.is_known(at.curvature), weight * vec(at.curvature, 1), 0)
   end
   local guess = known[1] / known[2] * unit / (dim - 1)
   local walls, wall_rows = contact:walls(c), {}

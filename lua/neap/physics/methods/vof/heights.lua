@@ -77,12 +77,16 @@ function heights.blend(c, geometry, along)
   return where(gt(sums[2], 0), sums[1] / neap.max(sums[2], 1e-30), heights.NONE)
 end
 
+---@param value neap.Value
+---@return neap.Value # Whether it is not NONE.
+function heights.is_known(value) return lt(value, heights.NONE / 2) end
+
 ---How much a cell's value of the interface counts. One that hardly has any hardly counts.
 ---@param c neap.Cell
 ---@param name string A field that may hold NONE.
 ---@return neap.Value
 function heights.trust(c, name)
-  return where(lt(c[name], heights.NONE / 2), neap.min(1e3 * c.phase * (1 - c.phase), 1) + 1e-6, 0)
+  return where(heights.is_known(c[name]), neap.min(1e3 * c.phase * (1 - c.phase), 1) + 1e-6, 0)
 end
 
 ---The mean over a face's two cells of what they know of the interface.
@@ -100,6 +104,26 @@ function heights.on_face(face, axis, name, shift)
     sum, weights = sum + weight * (c[name] - step * (shift or 0)), weights + weight
   end
   return sum / neap.max(weights, 1e-20), gt(weights, 0)
+end
+
+---@param c neap.Cell
+---@param axis integer
+---@param step integer
+---@return neap.Value # Its share in the curvature that `on_face` gives on one of its faces.
+function heights.share(c, axis, step)
+  local own = heights.trust(c, "curvature")
+  return own / neap.max(own + heights.trust(c:along(axis, step), "curvature"), 1e-20)
+end
+
+---@param c neap.Cell
+---@return neap.Value # The force on its faces for a unit of its kappa and of sigma, times its greatest width.
+function heights.unit_pull(c)
+  return neap.max(c.spacing) * neap.vec(c.dim, function(axis)
+    local function on_face(step)
+      return heights.share(c, axis, step) * neap.derivative(c:along(axis, step / 2), "phase", axis)
+    end
+    return on_face(-1) + on_face(1)
+  end)
 end
 
 return heights

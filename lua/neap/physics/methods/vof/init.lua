@@ -33,6 +33,7 @@ local SHORT, LONG = 0.8, 1.3 -- Of the last step.
 ---@field viscosity neap.VofViscosity
 ---@field pace neap.VofPace
 ---@field kernels table<string, any>
+---@field find_interface fun(cells: number)
 ---@field lag number How far f is behind the flow's time.
 ---@field observe function
 ---@field predict? fun(lead: number) These two serve a force that reads u.
@@ -85,13 +86,13 @@ function Vof:drift(time, dt)
   self.advection:advance(time, crossing)
   self.lag, state.lead_share = dt / 2, dt / (2 * time)
   self.kernels.give_lead(state)
-  self:follow_phase()
+  self:follow_phase(math.abs(time) * crossing)
 end
 
-function Vof:follow_phase()
-  for _, kernel in ipairs(self.kernels.of_phase) do
-    kernel(self.state)
-  end
+---@param cells number The most that it has moved.
+function Vof:follow_phase(cells)
+  self.kernels.properties(self.state)
+  self.find_interface(cells)
 end
 
 function Vof:keep_carrier()
@@ -105,7 +106,7 @@ function Vof:load(written)
     self.kernels.take_phase(state)
     if written.is_start then self.flow.phase:set(state.phase) end
     self.advection:move(state.phase, -self.lag, self.lag > 0 and self.pace:crossing() or 0)
-    self:follow_phase()
+    self:follow_phase(math.huge)
   end
   self.fields:load(written)
   self:keep_carrier()
@@ -137,9 +138,8 @@ local function smoothness(c, fields)
   return lighter / (lighter + (most - least) * neap.abs(c.density_1 - c.density_2))
 end
 
----@param contact neap.Contact
 ---@return table<string, any>
-function Vof:make_kernels(contact)
+function Vof:make_kernels()
   local flow, state, kernels = self.flow, self.state, {}
   for name, fn in pairs {
     take_lead = function(c) return { carried = c.u - c.lead } end,
@@ -147,19 +147,16 @@ function Vof:make_kernels(contact)
       local lead = c.lead_share * smoothness(c, self.fields) * (c.carried - (c.u - c.lead))
       return { lead = lead, u = c.carried + lead }
     end,
+    properties = function(c)
+      local ratio = 1 / momentum.face_density(c, flow.geometry)
+      return { density_ratio = ratio, cell_viscosity = momentum.viscosity(c, flow.geometry) }
+    end,
     take_phase = function(c)
       return { phase = where(flow.geometry:is_solid(c), 0, neap.clamp(c.given_phase, 0, 1)) }
     end,
   } do
     kernels[name] = state:kernel(name, fn)
   end
-  kernels.of_phase = {
-    state:kernel("properties", function(c)
-      local ratio = 1 / momentum.face_density(c, flow.geometry)
-      return { density_ratio = ratio, cell_viscosity = momentum.viscosity(c, flow.geometry) }
-    end),
-    table.unpack(interface.kernels(state, contact)),
-  }
   return kernels
 end
 
@@ -201,7 +198,8 @@ return function(flow, defaults)
   local state, carrier = fields.state, carrier_of(fields)
   local self = setmetatable({ flow = flow, fields = fields, state = state, carrier = carrier, lag = 0 }, Vof)
   self.advection, self.viscosity = advection(fields, carrier, contact), viscous(fields, options)
-  self.pace, self.kernels = pace(fields, self.viscosity, options), self:make_kernels(contact)
+  self.pace, self.kernels = pace(fields, self.viscosity, options), self:make_kernels()
+  self.find_interface = interface.finder(state, contact)
   self.predict, self.find_force = force.stages(flow, state)
   function self.observe()
     flow.phase:set(state.phase)

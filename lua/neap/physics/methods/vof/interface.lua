@@ -32,8 +32,8 @@ end
 
 ---@param state neap.State
 ---@param contact neap.Contact
----@return function[] kernels In order.
-function interface.kernels(state, contact)
+---@return fun(cells: number) # Finds them, after f has moved by at most so many cells.
+function interface.finder(state, contact)
   local flow, unchecked = contact.flow, { check_rounding = false }
   local geometry, has_walls = flow.geometry, flow.geometry.has_bodies or next(flow.fluids.side_angles) ~= nil
   local has_head, has_tension = gravity.parts_the_fluids(flow), flow.fluids.surface_tension > 0
@@ -46,7 +46,7 @@ function interface.kernels(state, contact)
       found[name] = where(is_cut, value, 0)
     end
     found.curvature = where(is_cut, kappa, heights.NONE)
-    found.needs_fit = where(is_cut, where(gt(kappa, heights.NONE / 2), 1, 0), 0)
+    found.needs_fit = where(is_cut, where(heights.is_known(kappa), 0, 1), 0)
     return found
   end
   local function fit(c)
@@ -62,8 +62,13 @@ function interface.kernels(state, contact)
   for pass = 1, has_tension and (has_walls and FITS_AT_WALLS or 1) or 0 do
     kernels[1 + pass] = kernels[2] or state:kernel("fit_curvature", fit, unchecked)
   end
-  kernels[#kernels + 1] = has_tension and closure(state, contact) or nil
-  return kernels
+  local close = has_tension and closure(state, contact)
+  return function(cells)
+    for _, kernel in ipairs(kernels) do
+      kernel(state)
+    end
+    if close then close(cells) end
+  end
 end
 
 return interface

@@ -62,12 +62,12 @@ local function normal(c, flow)
     return unit(where(is_above, -up, up)) - k * column(main, 0) * c.spacing * rigid.unit(c.dim, main), greatest
   end)
   local by_fit = unit(c.facet) - k * c.facet_centroid * neap.max(c.spacing)
-  local at_centre = where(neap.gt(c.needs_fit, 0) | neap.gt(by_heights[1], heights.NONE / 2), by_fit, by_heights)
+  local at_centre = where(neap.eq(c.needs_fit, 0) & heights.is_known(by_heights[1]), by_heights, by_fit)
   return function(x)
     local n = unit(at_centre + k * x)
     for _, side in ipairs(flow.sides) do -- There w falls at the side itself, so the angle is the side's.
       local cosine = math.cos(flow.fluids.side_angles[side.name] or math.pi / 2)
-      n[side.axis] = where(is_side(c, geometry, side.axis, side.outward), -side.outward * cosine, n[side.axis])
+      n[side.axis] = where(side:borders(c), -side.outward * cosine, n[side.axis])
     end
     return n
   end
@@ -79,7 +79,7 @@ end
 ---@param effect fun(face: neap.Cell, pull: neap.Value): neap.Value
 ---@return neap.Value # On the obstacle `body_number`, for each unit of volume and of the flow's density.
 return function(c, flow, effect)
-  local geometry, normal_at, own, sum = flow.geometry, normal(c, flow), heights.trust(c, "curvature"), 0
+  local geometry, normal_at, sum = flow.geometry, normal(c, flow), 0
   for axis = 1, c.dim do
     for step = -1, 1, 2 do
       local beside, along = c:along(axis, step), rigid.unit(c.dim, axis)
@@ -88,8 +88,8 @@ return function(c, flow, effect)
       local rise = where(is_side(c, geometry, axis, step), 0, slopes.across(c, geometry, axis, step))
       local grad_f, n = along * rise / c.spacing[axis], normal_at(along * c.spacing * step / 2)
       local pull = grad_w * dot(n, grad_f) - grad_f * (dot(n, grad_w) + w * c.curvature)
-      sum = sum + effect(c:along(axis, step / 2), pull * own / (own + heights.trust(beside, "curvature")))
+      sum = sum + effect(c:along(axis, step / 2), pull * heights.share(c, axis, step))
     end
   end
-  return where(neap.gt(own, 0), c.surface_tension * sum, 0)
+  return where(heights.is_known(c.curvature), c.surface_tension * sum, 0)
 end
