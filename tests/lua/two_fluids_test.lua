@@ -233,6 +233,50 @@ test("a weightless drop of water, or a bubble, is still in its place after 100 c
   rest(14, vec(11.6, 12.15), air, water, true)
 end)
 
+local function oil(shape) return { density = 970, dynamic_viscosity = 10, shape = shape } end
+local function spin(flow) -- About the centroid, as a rigid body.
+  local drop = flow:fluid(1)
+  local sums = Fluids:sum("spin", function(c)
+    local arm, u = c.position - drop.centroid, c.u - drop.velocity
+    return c.phase * vec(arm.x * u.y - arm.y * u.x, neap.dot(arm, arm))
+  end)(flow)
+  return sums[1] / sums[2]
+end
+
+test("a drop of thick oil in air does not spin itself up, at rest or in a stream, and an oval relaxes", function()
+  -- Its own speed is sigma / mu = 2.1 mm/s, and its own rate 2.1 a second.
+  local function drop(stretch, spec)
+    local oval = shapes.custom(function(p) return (p.x / stretch) ^ 2 + (p.y * stretch) ^ 2 - 1e-6 end)
+    spec.fluids, spec.surface_tension = { oil(oval:move { 1.53e-3, 1.96e-3 }), air() }, 0.021
+    return run({ cells = { 32, 32 }, size = { 4e-3, 4e-3 }, periodic = true }, spec).flow
+  end
+  t.near(spin(drop(1, { stop = { time = 1.5 } })), 0, 0.02)
+  local carried = drop(1, { u = { 0.02, 0.007 }, stop = { time = 0.05 } })
+  t.near(spin(carried), 0, 0.02)
+  t.near(carried:fluid(1).velocity, { 0.02, 0.007 }, 2e-6)
+  local relaxed = drop(1.05, { stop = { time = 1 / 2.1 } }) -- As exp(-sigma t / (mu R)), by Hopper (1990).
+  local squares = Fluids:sum("squares", function(c) return c.phase * (c.position - { 1.53e-3, 1.96e-3 }) ^ 2 end)(relaxed)
+  t.near(math.log(squares.x / squares.y) / (4 * math.log(1.05)), math.exp(-1), 0.02)
+end)
+
+test("two drops that merge gain no momentum, and a third beside them stays where it is", function()
+  local function disc(x, y, radius) return shapes.circle { centre = 1e-3 * vec(x, y), radius = 1e-3 * radius } end
+  local momenta = Fluids:sum("momenta", function(c)
+    local own, is_left = vec(c.phase * c.u.x, c.phase * c.u.y, c.phase), neap.lt(c.x, 5e-3)
+    return { pair = neap.where(is_left, own, 0), third = neap.where(is_left, 0, own) }
+  end)
+  for liquid, speed in pairs { [water] = math.sqrt(0.072 / 0.998), [oil] = 0.072 / 10 } do
+    local found = momenta(run({ cells = { 64, 40 }, size = { 8e-3, 5e-3 }, periodic = true }, {
+      fluids = { liquid(disc(2, 2.2, 1) + disc(3.24, 3.13, 0.6) + disc(6.6, 0.3, 0.8)), air() },
+      surface_tension = 0.072,
+      stop = { time = 0.01 },
+    }).flow)
+    for name, sums in pairs(found) do
+      t.near(vec(sums[1], sums[2]) / sums[3] / speed, { 0, 0 }, 0.003, name)
+    end
+  end
+end)
+
 test("water rises in a slot between obstacles by Jurin's law, and hangs on them", function()
   local function slab(x) return shapes.box { centre = { x, 0.5 }, size = { 0.25, 2 } } end
   local result = run({ cells = { 16, 24 }, size = { 0.5, 0.75 } }, {

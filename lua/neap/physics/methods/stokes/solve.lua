@@ -86,7 +86,7 @@ function Solve:run(share, floor, speed)
     self:pass(h, speed)
     if pass == 1 then neap.prefetch(self.passes.squares) end
     local left = mixer:after()
-    if pass == 1 then
+    if pass == 1 or left <= self.goal then -- The first pass may change far more than the solution does.
       local squares = self.passes.squares()
       noise = neap.rounding[self.state.u.precision] * (ROUNDINGS * speed + weight * math.sqrt(squares.p))
       self.goal = math.max(math.max(share * math.sqrt(squares.change), floor) / self:hidden_error(), noise)
