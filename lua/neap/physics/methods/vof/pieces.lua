@@ -96,7 +96,7 @@ function Pieces:find()
   local place = cut.place:values()
   local numbers = cluster(grid, place)
   self.state.piece_of_cell:set(0)
-  cut.number:set(numbers)
+  cut.number:set(numbers[1] and numbers or 0)
   self.kernels.mark(cut)
   for _ = 1, MARGIN do
     self.kernels.spread(self.state)
