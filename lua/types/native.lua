@@ -143,6 +143,7 @@
 ---@field prototype fun(fn: function): lightuserdata
 ---@field framed fun(fn: function, refuse?: function, most_arguments?: integer, is_method?: boolean): function
 ---@field unwatched fun(fn: function): function
+---@field numeric fun(fn: function, on_numbers: function): function
 ---@field unframed fun(fn: function): function?
 ---@field seconds fun(): number
 ---@field peak_memory fun(): integer

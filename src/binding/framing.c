@@ -2,7 +2,7 @@
 // counts the arguments, which Lua would drop without a word.
 #include "src/binding/bytecode.h"
 
-enum { FUNCTION = 1, REFUSE_CALL, MOST_ARGUMENTS, IS_METHOD, IS_UNWATCHED, UPVALUES = IS_UNWATCHED };
+enum { FUNCTION = 1, REFUSE_CALL, MOST_ARGUMENTS, IS_METHOD, IS_UNWATCHED, UPVALUES = IS_UNWATCHED, ON_NUMBERS };
 
 // The library hands a callback all that it might want, as when neap.norm is the function of neap.spectral.
 static bool caller_is_library(lua_State *lua) {
@@ -20,7 +20,15 @@ static bool arguments_fit(lua_State *lua) {
   return true;
 }
 
+static bool are_numbers(lua_State *lua) {
+  for (int n = lua_gettop(lua); n > 0; n--)
+    if (lua_type(lua, n) != LUA_TNUMBER) return false;
+  return true;
+}
+
 static int call_framed(lua_State *lua) {
+  lua_CFunction on_numbers = lua_tocfunction(lua, lua_upvalueindex(ON_NUMBERS));
+  if (on_numbers && are_numbers(lua)) return on_numbers(lua);
   lua_pushvalue(lua, lua_upvalueindex(arguments_fit(lua) || caller_is_library(lua) ? FUNCTION : REFUSE_CALL));
   lua_insert(lua, 1);
   int kept = lua_toboolean(lua, lua_upvalueindex(IS_UNWATCHED)) ? pause_trace(lua) : 0;
@@ -48,6 +56,16 @@ static int unwatched(lua_State *lua) {
   return framed(lua);
 }
 
+// native.numeric(function, on_numbers) leaves plain numbers to a function of Lua's own `math`, which is far quicker.
+static int numeric(lua_State *lua) {
+  lua_settop(lua, ON_NUMBERS);
+  lua_copy(lua, 2, ON_NUMBERS);
+  lua_pushinteger(lua, LUA_MAXINTEGER);
+  lua_replace(lua, MOST_ARGUMENTS);
+  lua_pushcclosure(lua, call_framed, ON_NUMBERS);
+  return 1;
+}
+
 static int unframed(lua_State *lua) {
   if (!is_framed(lua, 1)) return 0;
   lua_getupvalue(lua, 1, FUNCTION);
@@ -55,4 +73,4 @@ static int unframed(lua_State *lua) {
 }
 
 const luaL_Reg framing_functions[] = {
-    {"framed", framed}, {"unwatched", unwatched}, {"unframed", unframed}, {NULL, NULL}};
+    {"framed", framed}, {"unwatched", unwatched}, {"numeric", numeric}, {"unframed", unframed}, {NULL, NULL}};

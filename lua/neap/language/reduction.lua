@@ -93,7 +93,7 @@ local function deliver(binding, base, shape, into)
     return
   end
   if type(into) == "string" and base then
-    into = base.params[check.choice(into, check.names(base.params), "parameter")]
+    into = base.params[into] or check.choice(into, check.names(base.params), "parameter")
   end
   check.that(parameter.is(into, binding.run), "into", "a parameter, or the name of one in the state", into)
   into.edits = into.edits + 1

@@ -48,17 +48,14 @@ end
 ---@param on_tables function
 local function extend_math(name, on_tables)
   local on_numbers, class = math[name], name ~= "tointeger" and tracked.class
-  rawset(
-    math,
-    name,
-    native.framed(function(...)
-      for n = 1, select("#", ...) do
-        local value = select(n, ...)
-        if type(value) == "table" or getmetatable(value) == class then return on_tables(...) end
-      end
-      return on_numbers(...)
-    end)
-  )
+  local function on_others(...)
+    for n = 1, select("#", ...) do
+      local value = select(n, ...)
+      if type(value) == "table" or getmetatable(value) == class then return on_tables(...) end
+    end
+    return on_numbers(...)
+  end
+  rawset(math, name, native.numeric(on_others, on_numbers))
 end
 
 ---Makes one of Lua's functions first show its arguments to another.
