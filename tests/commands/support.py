@@ -4,6 +4,7 @@ import os
 
 import netCDF4
 import numpy as np
+import pytest
 import xarray as xr
 
 
@@ -77,6 +78,7 @@ OTHER_FORMS = [
 LINES = [f"{name} {options}" for name, options in SMALL.items()] + OTHER_FORMS
 
 FULL = "NEAP_TEST_FULL" in os.environ
+only_in_full = pytest.mark.skipif(not FULL, reason="slow, so only under --full")
 ONE_OF_EACH_KIND = {"mound", "cavity", "flood", "acoustic", "shock_tube", "oscillating_cylinder", "smoke n=21 obstacle=true version=game",
                     "cylinder n=10 method=lbm", "poisson nx=19 ny=7 solver=multigrid boundary=neumann disc=true", "rising_bubble"}
 

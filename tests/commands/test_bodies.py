@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from support import contents, final, on_ranks
+from support import contents, final, on_ranks, only_in_full
 from test_flows import binary_stl, cube
 
 # A light, hot disc, and a flap that crosses the periodic edge, beside a fixed post.
@@ -45,7 +45,7 @@ return neap.flow {
 """
 
 
-@pytest.mark.parametrize("method", ["projection", "lbm"])
+@pytest.mark.parametrize("method", ["projection", pytest.param("lbm", marks=only_in_full)])
 def test_moving_bodies_are_the_same_however_they_run(neap, method):
     neap.write("m.lua", BODIES)
     words = "m.lua", f"method={method}"

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from conftest import ROOT
 from PIL import Image
-from support import FULL, LINES, OTHER_FORMS, SMALL, final, model, tried
+from support import LINES, OTHER_FORMS, SMALL, final, model, only_in_full, tried
 
 COMMANDS = ["run", "emit", "check", "validate", "bench", "list", "new", "info"]
 MODELS = sorted(path.stem for path in (ROOT / "models").glob("*.lua"))
@@ -135,7 +135,7 @@ def test_long_validation(neap):
     assert [page.count(part) for part in ('class="equation"', "<cite>", "<img ", "<code>neap validate ")] == [len(cases)] * 4
 
 
-@pytest.mark.skipif(not FULL, reason="under --full")
+@only_in_full
 def test_long_figures(neap):
     neap("figure", "--quick", "--out", "out")
     for path in (ROOT / "validation/figures").glob("*.lua"):

@@ -8,7 +8,7 @@ import time
 
 import pytest
 from conftest import NEAP, ROOT
-from support import final, model
+from support import final, model, only_in_full
 
 
 def compiler(neap, commands):
@@ -119,6 +119,7 @@ def test_a_grid_whose_second_slabs_would_not_fit(neap):
     assert int(failed.err.split("at least ")[1].split()[0]) == pytest.approx(6 * 8 * 8000**2, 0.01)
 
 
+@only_in_full
 def test_the_far_corner_of_a_field_past_two_to_the_31(neap, backend):
     neap.write("m.lua", """local neap = require "neap"
 local K = neap.kind { fields = { u = neap.scalar } }

@@ -1,7 +1,7 @@
 """Passes in place in whole runs, and the memory that they save."""
 
 import pytest
-from support import contents, final, model, on_ranks
+from support import contents, final, model, on_ranks, only_in_full
 
 CHANNEL = """local neap = require "neap"
 return neap.flow {
@@ -32,6 +32,7 @@ return neap.flow {
 """
 
 
+@only_in_full
 def test_a_flow_round_bodies_is_the_same_however_it_runs(neap):
     neap.write("m.lua", BODIES)
     words = "m.lua", "--steps", 40

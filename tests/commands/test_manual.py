@@ -1,4 +1,4 @@
-"""Runs every example in the manual, and with --full in the manual of release 0.1.0.
+"""Runs the examples in the manual. With --full that is all of them, and those of release 0.1.0 too.
 
 A page's blocks run in order, in one folder. A Lua block that opens with a file's name is saved for the commands after it,
 and one that starts by requiring Neap is run. Any other is a fragment, and runs inside the script that `tests/manual/` has
@@ -18,6 +18,8 @@ from support import FULL
 
 MANUAL = ROOT / "tests/manual"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+STUDIES = {"compare", "long-runs", "performance"}  # Their examples are many runs, or long ones.
+PAGES = [page for page in PAGES if FULL or page.stem not in STUDIES]
 PAGES += sorted((MANUAL / "0.1.0").glob("*.md")) if FULL else []
 
 # These install, or run the tests or the benchmarks. `test_environment.py` and `tests/python` install Neap.

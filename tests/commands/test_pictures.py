@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
-from support import on_ranks
+from support import on_ranks, only_in_full
 from test_flows import binary_stl, cube
 
 LIGHT, HALFWAY = np.array([-2, 3, 6]) / 7, np.array([-2, 3, 13]) / 182**0.5
@@ -201,6 +201,7 @@ return neap.model {
 """
 
 
+@only_in_full
 def test_a_film_grows_and_has_the_same_bits_on_ranks_and_after_a_restart(neap):
     neap.run(neap.write("m.lua", GROWING), "--threads", 2)
     areas = [area_and_bar(neap.folder / "out/a.gif", frame)[0] for frame in range(4)]

@@ -5,7 +5,7 @@ import signal
 import time
 
 from conftest import ROOT
-from support import FULL, LINES, contents, final, model, on_ranks, tried
+from support import FULL, LINES, contents, final, model, on_ranks, only_in_full, tried
 
 
 def launch(neap, count, *words, **options):
@@ -20,11 +20,13 @@ def test_random_programs(neap):
         assert launch(neap, count, "run", script, f"seeds={seeds}").out == alone
 
 
+@only_in_full
 def test_long_random_programs_on_vulkan(neap):
     words = "run", ROOT / "tests/lua/digests.lua", f"seeds={6 if FULL else 3}", "backend=vulkan"
     assert launch(neap, 3, *words).out == neap(*words).out
 
 
+@only_in_full
 def test_long_every_model_has_the_same_bits(neap):
     lines = tried(LINES) + ["poisson n=37 solver=cg boundary=periodic", "poisson n=11 dim=3 boundary=periodic"]
     neap.write("all.lua", f"""local neap = require "neap"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from conftest import ROOT
-from support import contents
+from support import contents, only_in_full
 from test_ranks import launch
 from test_sets import DYE
 
@@ -67,6 +67,7 @@ def test_random_programs(neap, programs, seeds, counts):
         assert launch(neap, count, *words).out == alone
 
 
+@only_in_full
 def test_long_a_restart_on_other_ranks(neap):
     neap.write("line.lua", LINE)
     neap.write("dye.lua", DYE)

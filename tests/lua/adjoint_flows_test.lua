@@ -26,7 +26,7 @@ t.test("the cavity passes a Taylor test at second order by both methods", functi
   end
 end)
 
-t.test("so does the flow past a hollow grain, whose pore is a sealed chamber", function()
+t.long(t.test)("so does the flow past a hollow grain, whose pore is a sealed chamber", function()
   local function round(radius) return neap.shapes.circle { centre = { 5e-4, 5e-4 }, radius = radius } end
   local function model()
     return neap.flow {
@@ -54,7 +54,7 @@ t.test("a lattice's gradient is that of plain runs, where their step is the same
   t.near(found.gradient.viscosity, (energy(0.02 + h) - energy(0.02 - h)) / (2 * h), 1e-6)
 end)
 
-t.test("the cavity's viscosity is recovered from its centreline", function()
+t.long(t.test)("the cavity's viscosity is recovered from its centreline", function()
   for _, method in ipairs(METHODS) do
     local options = { method = method, n = 10, re = 20, viscous = method == "projection" and "explicit" or nil }
     local truth <close> = neap.run("cavity", options, { stress = false })

@@ -93,7 +93,7 @@ t.test("they have the same bits when every pass is compiled, and split among thr
   end
 end)
 
-t.test("they match on Vulkan too", function()
+t.long(t.test)("they match on Vulkan too", function()
   for n in t.seeds(1, #KINDS) do
     check_program(200 + n, KINDS[(n - 1) % #KINDS + 1], { backend = "vulkan" })
   end

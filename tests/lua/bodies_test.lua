@@ -55,7 +55,7 @@ for _, method in ipairs { "projection", "lbm", "stam" } do
   end)
 end
 
-test("lbm: a body beside any side feels its buoyancy, with a fixed obstacle elsewhere", function()
+t.long(test)("lbm: a body beside any side feels its buoyancy, with a fixed obstacle elsewhere", function()
   for _, outward in ipairs { neap.vec(-1, 0), neap.vec(1, 0), neap.vec(0, -1), neap.vec(0, 1) } do
     local post = neap.shapes.box { centre = 0.5 - 0.3 * outward, size = { 0.1, 0.1 } }
     for _, case in ipairs { { neap.wall(), 1.3 }, { neap.slip(), 1.3 }, { neap.wall(), 2.3, density = 1 } } do
@@ -159,7 +159,7 @@ test("lbm: the slip along a weightless body with corners feeds no motion", funct
   t.near(run.flow:body().spin, 0, 1e-7, "the spin")
 end)
 
-test("lbm: sound outruns whatever swings a body", function()
+t.long(test)("lbm: sound outruns whatever swings a body", function()
   local omega = 50
   local function tremor(time) return 1e-5 * (1 - math.cos(omega * time)) end
   local function tabled(time)

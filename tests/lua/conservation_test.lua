@@ -189,7 +189,7 @@ test("a shock leaves through an open side, and the gas behind it stays as it was
   end
 end)
 
-test("a blast leaves through open sides as it does in a larger domain", function()
+t.long(test)("a blast leaves through open sides as it does in a larger domain", function()
   local function p(c) return where(lt(neap.norm(c.position), 0.3), 100, 1) end
   local function pressures(size)
     local grid = { cells = { 16 * size, 16 * size }, size = { size, size } }

@@ -110,7 +110,7 @@ with("lbm projection", "an oscillating wall gives Stokes's layer, and its mean i
   t.near(result.state.u_mean:at(0, 0).x, 0, 0.01)
 end)
 
-test("SI units give the same force, pressure and time at two resolutions and two lattice speeds", function()
+t.long(test)("SI units give the same force, pressure and time at two resolutions and two lattice speeds", function()
   -- Water in a channel 2 mm high, round a wire, against the same flow in units of the channel.
   local function channel(length, speed, density, n, lattice_speed)
     local result = run({ cells = { 2 * n, n }, size = { 2 * length, length } }, {
@@ -182,7 +182,7 @@ for name, body in pairs(BODIES) do
   end)
 end
 
-test("spheres in a periodic box carry the whole body force, each its own share", function()
+t.long(test)("spheres in a periodic box carry the whole body force, each its own share", function()
   local result = run({ cells = { 24, 12, 12 }, size = { 2, 1, 1 }, periodic = true }, {
     viscosity = 1,
     force = { 1, 0, 0.5 },

@@ -92,7 +92,7 @@ t.test("a body that is replaced leaves the geometry as if it had been built so",
   t.equal(links:values(), fresh_links:values())
 end)
 
-with_each_method("a closed wall holds back a pressure, and takes all of it", function(method)
+t.long(with_each_method)("a closed wall holds back a pressure, and takes all of it", function(method)
   for _, case in ipairs { { { 24, 12 }, 0.05 }, { { 24, 12 }, 1.2 }, { { 16, 6, 6 }, 0.05 } } do
     local cells, thickness = case[1], case[2]
     local wall = shapes.box { centre = { 0, 0, 0 }, size = { thickness, 60, 60 } }

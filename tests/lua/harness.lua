@@ -39,6 +39,11 @@ end
 -- For a test of many steps or many small kernels, which stress mode would slow.
 function t.unstressed(name, fn, how) t.test(name, fn, check.merge({ stress = false }, how)) end
 
+-- For a slow test, as in t.long(t.test)(name, fn). Only a full run has it.
+function t.long(test)
+  return t.is_full and test or function() end
+end
+
 function t.both(name, fn, precision)
   for _, backend in ipairs { "cpu", "vulkan" } do
     t.test(("%s (%s)"):format(name, backend), fn, { backend = backend, precision = precision })

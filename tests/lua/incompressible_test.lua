@@ -156,7 +156,7 @@ test("a submerged body feels its buoyancy, and two bodies each their own", funct
   t.near(result.flow:force "small" / (9810 * pi * 0.04), { 0, 1 }, 0.03)
 end)
 
-test("projection gives a sphere in a periodic box the drag of Hasimoto's series", function()
+t.long(test)("projection gives a sphere in a periodic box the drag of Hasimoto's series", function()
   local result = run({ cells = { 24, 24, 24 }, size = { 1, 1, 1 }, periodic = true }, {
     viscosity = 1,
     force = { 1, 0, 0 },

@@ -361,7 +361,7 @@ test("a sudden start has its flux everywhere at once", function()
   t.near(neap.total(run({ cells = { 64, 8 }, size = { 8, 1 } }, spec).flow:profile({ x = 7 }).u_x) / 8, 1, 1e-9)
 end)
 
-test("a wall may follow a time series, or the fluid beside it", function()
+t.long(test)("a wall may follow a time series, or the fluid beside it", function()
   local lid = neap.time_series { { 0, 0, 0 }, { 1, 1, 0 }, { 20, 1, 0 } }
   local spec = { viscosity = 0.2, speed = 0.1, top = neap.wall(lid), stop = { time = 20 } }
   t.near(largest_error(run(SLOT, spec), function(c) return { c.y, 0 } end), 0, 1e-6)
@@ -397,7 +397,7 @@ test("gusts round a house leave by the outlet, and are not taken for sound", fun
   t.near(neap.max(result.series.speed), 30, 20)
 end)
 
-test("a wake at the outlet stays bounded in a gust's short steps", function()
+t.long(test)("a wake at the outlet stays bounded in a gust's short steps", function()
   local function fastest_in(grid, house, viscosity, width, time)
     return neap.max(run(grid, {
       viscosity = viscosity,

@@ -253,7 +253,7 @@ test("a fluid that shear thickens fills a channel with its power law", function(
   t.near(largest(flow, function(c) return c.u.x - exact(c) end), 0, 0.015)
 end)
 
-test("a viscosity that is a constant function gives a body the same force as the number", function()
+t.long(test)("a viscosity that is a constant function gives a body the same force as the number", function()
   local function force(viscosity, settings)
     return run({ cells = { 16, 12 }, size = { 4, 3 } }, {
       viscosity = viscosity,

@@ -216,7 +216,7 @@ test("drops of water 6 and 8 cells across do not propel themselves, beside each 
   t.near(neap.max(speeds.most) / math.sqrt(0.072 / (998 * 1e-3)), 0, 0.01)
 end)
 
-test("a weightless drop of water, or a bubble, is still in its place after 100 capillary times", function()
+t.long(test)("a weightless drop of water, or a bubble, is still in its place after 100 capillary times", function()
   local radius = 1e-3
   local function rest(across, centre, inner, outer, periodic)
     local dx = 2 * radius / across
@@ -245,9 +245,10 @@ end
 
 test("a drop of thick oil in air does not spin itself up, at rest or in a stream, and an oval relaxes", function()
   -- Its own speed is sigma / mu = 2.1 mm/s, and its own rate 2.1 a second.
+  local centre = vec(1.53e-3, 1.96e-3)
   local function drop(stretch, spec)
     local oval = shapes.custom(function(p) return (p.x / stretch) ^ 2 + (p.y * stretch) ^ 2 - 1e-6 end)
-    spec.fluids, spec.surface_tension = { oil(oval:move { 1.53e-3, 1.96e-3 }), air() }, 0.021
+    spec.fluids, spec.surface_tension = { oil(oval:move(centre)), air() }, 0.021
     return run({ cells = { 32, 32 }, size = { 4e-3, 4e-3 }, periodic = true }, spec).flow
   end
   t.near(spin(drop(1, { stop = { time = 1.5 } })), 0, 0.02)
@@ -255,7 +256,7 @@ test("a drop of thick oil in air does not spin itself up, at rest or in a stream
   t.near(spin(carried), 0, 0.02)
   t.near(carried:fluid(1).velocity, { 0.02, 0.007 }, 2e-6)
   local relaxed = drop(1.05, { stop = { time = 1 / 2.1 } }) -- As exp(-sigma t / (mu R)), by Hopper (1990).
-  local squares = Fluids:sum("squares", function(c) return c.phase * (c.position - { 1.53e-3, 1.96e-3 }) ^ 2 end)(relaxed)
+  local squares = Fluids:sum("squares", function(c) return c.phase * (c.position - centre) ^ 2 end)(relaxed)
   t.near(math.log(squares.x / squares.y) / (4 * math.log(1.05)), math.exp(-1), 0.02)
 end)
 
@@ -309,7 +310,7 @@ test("a contact line that creeps up a slot does not stick short of Jurin's heigh
   t.near(flow:fluid(1).volume / (0.5 * height), 1, 0.015)
 end)
 
-test("water soaks into a slot at Washburn's speed, however weakly it wets it", function()
+t.long(test)("water soaks into a slot at Washburn's speed, however weakly it wets it", function()
   local gap, sigma, mu = 2e-5, 0.072, 998e-6
   local lag = 998 * gap ^ 2 / (10 * mu) -- The inertia of a parabolic profile.
   for _, angle in ipairs { 50, 80 } do
@@ -391,7 +392,7 @@ test("a rod bears just the weight of a drop that hangs from it", function()
   t.near(flow:torque(1, rod + vec(1, 0)), 5 * area, 0.02)
 end)
 
-test("a weightless drop of water stays where it is on a floor or a rod, and comes to rest", function()
+t.long(test)("a weightless drop of water stays where it is on a floor or a rod, and comes to rest", function()
   local function rest(centre, spec)
     spec.fluids = {
       { density = 1, viscosity = 1e-3, shape = shapes.circle { centre = centre, radius = 0.15 } },

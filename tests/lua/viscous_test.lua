@@ -248,7 +248,7 @@ test("an atmosphere that is added to the pressure changes neither a creeping flo
   t.near(raised_work, 0, 1.5 * work, "the number of passes")
 end)
 
-test("a rock that lets nothing through stays at rest in long steps, under a steady force or a growing one", function()
+t.long(test)("a rock that lets nothing through stays at rest in long steps, under a steady or growing force", function()
   local function grains(point)
     local sum = 0
     for n = 1, 8 do

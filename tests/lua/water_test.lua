@@ -118,7 +118,7 @@ test("a lake with open sides stays on its sloping bed", function()
 end)
 
 for _, precision in ipairs { "f64", "f32" } do
-  test("hours of light rain on a slope are all accounted for, wherever it is, in " .. precision, function()
+  t.long(test)("hours of light rain on a slope are all accounted for, wherever it is, in " .. precision, function()
     local function rained_on(origin, side)
       return run({ cells = { 40, 5 }, size = { 200, 25 }, origin = origin }, {
         bed = function(c) return 300 - 0.01 * 5 * c.index.x end,
