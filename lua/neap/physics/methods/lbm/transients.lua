@@ -14,7 +14,7 @@ local CALM, LEAST_CALM = 1 / 8, 1 / 3 -- Of a peak's height; and the share of th
 -- which keep a transient so many crossings away.
 local STAGE, LEAD = 1.1, 3
 local NARROWEST = 1 -- In crossings, of a ramp that is only followed. It has no lead, and takes two stages a step.
-local REACH = 0.75 -- Widths from its middle, to where a cosine's ramp.origin.
+local REACH = 0.75 -- Widths from its middle, to where a cosine's ramp ends.
 
 ---@class neap.Transient
 ---@field signal neap.Signal

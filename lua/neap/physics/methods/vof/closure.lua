@@ -4,10 +4,10 @@
 --   kappa <- kappa - h . lambda,   (sum g h^T) lambda = sum kappa g.
 -- Errors grow steeply with kappa, so the pattern h is g times kappa^4. But g's direction is rough, and would set a thin
 -- liquid trembling. So h takes the facet's normal, except at a sharp neck, where that could make the matrix singular.
+local Pieces = require "neap.physics.methods.vof.pieces"
 local eliminate = require "neap.physics.elimination"
 local heights = require "neap.physics.methods.vof.heights"
 local neap = require "neap"
-local Pieces = require "neap.physics.methods.vof.pieces"
 
 local vec, where = neap.vec, neap.where
 
