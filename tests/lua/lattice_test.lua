@@ -334,6 +334,17 @@ test("the pressure follows a ramp that the script makes with a parameter, and no
   t.near(drive(function() return 0.7 + 1e-4 * math.random() end, function() end).step * 0.1 / 16 / 1.1, 7, 0.1)
 end)
 
+test("a slight ripple on a stream has its pressure", function()
+  local amplitude, frequency = 0.1, 1.6 -- Its pressure is above the stream's dynamic one.
+  local spec = { viscosity = 0.01, speed = 1.1, u = { 1, 0 }, rest = neap.slip(), stop = { time = 8 } }
+  spec.left, spec.right = neap.inlet(function(c) return 1 + amplitude * sin(frequency * c.t) end), neap.outlet(0)
+  function spec.after_step(flow, time)
+    local share = flow.p:at(0, 1) / (4 * 31.5 / 32 * amplitude * frequency)
+    if time > 4 then t.near(share, cos(frequency * time), 0.1) end
+  end
+  run({ cells = { 32, 4 }, size = { 4, 0.5 } }, spec)
+end)
+
 test("a quick ramp gives a cylinder the load that projection does, in the stream or towed", function()
   local function peak_load(method, is_towed)
     local function phase(time) return pi * neap.clamp((time - 2) / 0.5, 0, 1) end -- Under two crossings.

@@ -260,6 +260,33 @@ test("a drop of thick oil in air does not spin itself up, at rest or in a stream
   t.near(math.log(squares.x / squares.y) / (4 * math.log(1.05)), math.exp(-1), 0.02)
 end)
 
+t.long(test)("a drop that is ten million times as viscous as the air relaxes at its own rate", function()
+  local centre, rate = vec(4.7e-3, 5.3e-3), 0.3 / (300 * 2e-3)
+  local oval = shapes.custom(function(p) return (p.x / 1.1) ^ 2 + (p.y * 1.1) ^ 2 - 4e-6 end):turn(30):move(centre)
+  local flow = run({ cells = { 32, 32 }, size = { 0.01, 0.01 }, periodic = { "x" } }, {
+    fluids = { { density = 2400, dynamic_viscosity = 300, shape = oval }, air() },
+    surface_tension = 0.3,
+    stop = { time = 1 / rate },
+  }).flow
+  local squares = Fluids:sum("squares", function(c)
+    local x, y = table.unpack(c.position - centre)
+    return c.phase * vec(x * cos(pi / 6) + y * sin(pi / 6), y * cos(pi / 6) - x * sin(pi / 6)) ^ 2
+  end)(flow)
+  t.near(math.log(squares.x / squares.y) / (4 * math.log(1.1)), math.exp(-1), 0.02)
+end)
+
+test("an inlet that the script ramps through a parameter has its pressure, as the step changes", function()
+  for _, spec in ipairs { { viscosity = 1e-6, density = 998 }, { fluids = { water(), air() } } } do
+    spec.left, spec.right = neap.inlet(function(c) return c.inflow end, spec.fluids and "water"), neap.outlet(0)
+    spec.rest, spec.speed, spec.params, spec.stop = neap.slip(), 0.008, { inflow = 0 }, { time = 0.3 }
+    function spec.after_step(flow, time)
+      flow.state.inflow = 0.004 * time
+      if flow.state.step > 2 then t.near(flow:probe({ 1e-3, 1e-3 }).p / (998 * 5e-3 * 0.004), 1, 0.02) end
+    end
+    run({ cells = { 24, 8 }, size = { 6e-3, 2e-3 } }, spec, nil, { every_time = 0.0731 })
+  end
+end)
+
 test("two drops that merge gain no momentum, and a third beside them stays where it is", function()
   local function disc(x, y, radius) return shapes.circle { centre = 1e-3 * vec(x, y), radius = 1e-3 * radius } end
   local momenta = Fluids:sum("momenta", function(c)

@@ -10,6 +10,7 @@ local reads_of = require "neap.physics.flow.reads"
 local MOST_PHASE = 0.12 -- w T.
 local LOOK_CROSSINGS, SAMPLES = 50, 24
 local USUAL = 18 -- The rank of the sample that counts, so that one jump or ramp does not shorten every step.
+local RIPPLE = 0.8 -- Of w for the pressure, which may be a little further off than the flux.
 local UNEVEN = (1 + math.sqrt(5)) / 2 -- Keeps samples out of step with any period.
 local LEAST_JUMP, LOOK_STEPS = 0.03, 128 -- A jump is in one step, as a share of the greatest value.
 
@@ -69,19 +70,25 @@ local function find_signals(flow, step_for)
   return signals
 end
 
----From w^2 = |s''| / max |s|, so a slight ripple on a steady stream counts for little.
+---From w^2 = |s''| / max |s|, for the flux. But a slight ripple on a stream may still make most of its pressure, which
+---goes as s'. So for that, w = |s''| / |s'|, where s' is taken as at least one that matters.
 ---@param signal neap.Signal
 ---@param t number
 ---@param crossing number
+---@param flow neap.Flow
 ---@return number frequency In radians, over the time to come.
-local function frequency_of(signal, t, crossing)
-  local bends, h = {}, crossing / 2
+local function frequency_of(signal, t, crossing, flow)
+  local bends, rises, h = {}, {}, crossing / 2
   for n = 1, SAMPLES do
     local from = t + (n - 1 + n * UNEVEN % 1) * LOOK_CROSSINGS * crossing / SAMPLES
-    bends[n] = math.abs(signal.at(from) - 2 * signal.at(from + h) + signal.at(from + 2 * h))
+    local first, middle, last = signal.at(from), signal.at(from + h), signal.at(from + 2 * h)
+    bends[n], rises[n] = math.abs(first - 2 * middle + last), math.abs(last - middle)
   end
   table.sort(bends)
-  return math.sqrt(bends[USUAL] / signal.peak) / h
+  table.sort(rises)
+  local rise = math.max(rises[USUAL], Ramp.least_rate(signal, flow) * h)
+  local for_pressure = signal.kind == "flux" and RIPPLE * bends[USUAL] / rise or 0
+  return math.max(math.sqrt(bends[USUAL] / signal.peak), for_pressure) / h
 end
 
 ---@param signal neap.Signal
@@ -118,7 +125,7 @@ return function(lbm, ringing)
       local crossing = neap.hold(lbm:crossing() * dt)
       frequency, next_look = 0, state.t + LOOK_CROSSINGS * crossing / 2
       for _, signal in ipairs(signals) do
-        local found = frequency_of(signal, state.t, crossing) -- That also finds its peak.
+        local found = frequency_of(signal, state.t, crossing, lbm.flow) -- That also finds its peak.
         if signal.kind == "flux" or signal.kind == "push" then frequency = math.max(frequency, found) end
       end
     end

@@ -27,15 +27,22 @@ function Ramp.new(lbm, signal)
   return setmetatable(neap.check.merge(self, { origin = -math.huge }), Ramp)
 end
 
+---@param signal neap.Signal
+---@param flow neap.Flow
+---@return number # A slower change makes a pressure that is small beside the stream's own.
+function Ramp.least_rate(signal, flow)
+  return neap.hold(LEAST_RATE * signal.peak * flow.speed / neap.max(flow.grid.size))
+end
+
 ---To call before each step.
 ---@param is_set boolean
 ---@return boolean has_turned It has just begun or ended with a corner.
 function Ramp:follow(is_set)
-  local lbm, peak, changes = self.lbm, self.signal.peak, self.changes
+  local lbm, changes = self.lbm, self.changes
   -- The script may have set it for either end of a step, so rates across a change of step are not known.
   local v = lbm.dt == self.dt and { self.signal.last, table.unpack(self.values, 1, 4) } or {}
   self.values, self.dt, self.changes = v, lbm.dt, is_set and changes + 1 or 0
-  if changes == 0 then self.greatest = neap.hold(LEAST_RATE * peak * lbm.flow.speed / neap.max(lbm.flow.grid.size)) end
+  if changes == 0 then self.greatest = Ramp.least_rate(self.signal, lbm.flow) end
   if changes < 2 or not v[5] then return false end
   local function bend(n) return v[n] - 2 * v[n + 1] + v[n + 2] end
   local rate = abs(v[1] - v[2]) / lbm.dt

@@ -120,8 +120,11 @@ end
 ---@return number
 function Pace:share(dt) return math.min(1, dt / self.longest) end
 
+---An inlet that the script moves does so in small jumps, which no shorter step would resolve.
 ---@return number speed Of which a step's error may be a share.
-function Pace:speed() return math.max(self.fastest, LEAST_SPEED * self.flow.speed) end
+function Pace:speed()
+  return math.max(self.fastest, (next(self.fields.ramps.parameters) and 1 or LEAST_SPEED) * self.flow.speed)
+end
 
 ---@param dt number
 ---@return boolean

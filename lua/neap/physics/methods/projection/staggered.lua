@@ -1,5 +1,6 @@
 -- The method's own velocity on faces and its pressure: their projection, and how they follow the flow's centred ones.
 local Immersed = require "neap.physics.methods.immersed"
+local InletRamps = require "neap.physics.methods.projection.inlet_ramps"
 local guess = require "neap.physics.methods.projection.guess"
 local momentum = require "neap.physics.methods.projection.momentum"
 local neap = require "neap"
@@ -44,6 +45,7 @@ local BALANCE_SHARE = 1e-3 -- Of the tolerance: what the first pressure leaves u
 ---@field take_back function and undoes that.
 ---@field observe function
 ---@field needs_cleaning boolean
+---@field ramps neap.InletRamps
 ---@field last_dt number|false
 local Staggered = {}
 Staggered.__index = Staggered
@@ -87,7 +89,8 @@ function Staggered:restore_pressure() self.kernels.add_pressure(self.state, { p_
 ---Divergence that no step made must not go into the pressure.
 ---@param dt number
 ---@param share number
-function Staggered:clean(dt, share)
+---@param kept? number The share of it that is left for the step.
+function Staggered:clean(dt, share, kept)
   self.state.try_dt = dt
   self.state.p_change:set(0)
   if self.bodies then
@@ -97,7 +100,7 @@ function Staggered:clean(dt, share)
     self.wet_flux.put_back()
   end
   self:solve(dt, share, { left = Immersed.CLOSELY })
-  self.kernels.clean(self.state)
+  self.kernels.clean(self.state, kept and { q_sign = 1 - kept })
   self.state.p_change:set(0)
   self.needs_cleaning = false
   if self.guess then self.guess:forget() end
@@ -149,7 +152,8 @@ function Staggered:prepare(t, dt, share)
     self:lead_pressure(self.state.p_lead * (1 + 2 * self:weight(dt))) -- To the step's end.
     self.flow.moving:align(t, dt)
   end
-  if self.needs_cleaning or is_short then self:clean(dt, share) end
+  local kept = self.ramps:share(dt, self)
+  if self.needs_cleaning or is_short or kept then self:clean(dt, share, kept) end
   self.state.try_dt = dt
   self:update_viscosity()
   if self.is_driven and not self.last_dt then self:balance(dt) end
@@ -355,6 +359,7 @@ return function(flow, options, density_ratio, more)
     observed = { flow.u, flow.p },
     sheets = false,
     needs_cleaning = false,
+    ramps = InletRamps.new(flow),
     last_dt = false,
   }, Staggered)
   self.scratch.centres:discard()

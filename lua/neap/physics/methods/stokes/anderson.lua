@@ -5,7 +5,7 @@ local neap = require "neap"
 
 local vec = neap.vec
 
-local DEPTH = 8
+local DEPTH, MOST_DEPTH = 8, 32
 local RIDGE = 100 -- Roundings, added to the diagonal of the products.
 
 ---@class neap.Anderson
@@ -13,6 +13,7 @@ local RIDGE = 100 -- Roundings, added to the diagonal of the products.
 ---@field slots table<string, neap.Field>[] Made as they are needed.
 ---@field products number[][] Of the slots' f.
 ---@field count integer Of passes so far.
+---@field depth integer The most slots.
 ---@field kernels table<string, any>
 local Anderson = {}
 Anderson.__index = Anderson
@@ -31,8 +32,11 @@ function Anderson:begin(weight)
   self.state.pressure_weight, self.count, self.products = weight, 0, {}
 end
 
+---Each slow mode needs a slot, or the iteration stalls.
+function Anderson:deepen() self.depth = math.min(2 * self.depth, MOST_DEPTH) end
+
 ---Notes x, before a pass changes it.
-function Anderson:before() self.kernels.before(self.state, self:slot(self.count % DEPTH + 1)) end
+function Anderson:before() self.kernels.before(self.state, self:slot(self.count % self.depth + 1)) end
 
 ---@param kept integer
 ---@return number[] weights
@@ -52,8 +56,8 @@ end
 ---Takes u and p as g, and puts the next x in their place.
 ---@return number left
 function Anderson:after()
-  local state, kernels, newest = self.state, self.kernels, self.count % DEPTH + 1
-  local kept, slot, calls = math.min(self.count + 1, DEPTH), self.slots[newest], {}
+  local state, kernels, newest = self.state, self.kernels, self.count % self.depth + 1
+  local kept, slot, calls = math.min(self.count + 1, self.depth), self.slots[newest], {}
   self.count, self.products[newest] = self.count + 1, {}
   kernels.after(state, slot)
   for n = 1, kept do
@@ -88,7 +92,7 @@ end
 ---@param shared neap.State With u and p.
 ---@return neap.Anderson
 return function(shared)
-  local self = setmetatable({ state = shared, slots = {}, products = {}, count = 0 }, Anderson)
+  local self = setmetatable({ state = shared, slots = {}, products = {}, count = 0, depth = DEPTH }, Anderson)
   local own = neap.check.merge({ pressure_weight = 0, past_weight = 0 }, self:slot(1))
   local state = neap.state(shared, own)
   local function kernel(name, fn) return state:kernel(name, fn, { check_rounding = false }) end

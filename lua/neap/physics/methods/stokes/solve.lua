@@ -9,7 +9,7 @@ local neap = require "neap"
 
 local vec = neap.vec
 
-local MOST_PASSES, PATIENCE = 200, 20
+local MOST_PASSES, PATIENCE = 25, 2.5 -- In depths of the mixing.
 local DRAG_SHARE = 0.5
 local LEAST_LUMP = 4 -- Cells.
 local ROUNDINGS = 10 -- Of the speed, with one of the pressure: a solve can leave no less,
@@ -81,7 +81,7 @@ function Solve:run(share, floor, speed)
   local weight = 1 / (self.extremes.mu / length + self.extremes.rho * length / h)
   local mixer, least, waited, noise = self.mixer, math.huge, 0, 0
   mixer:begin(weight)
-  for pass = 1, MOST_PASSES do
+  for pass = 1, MOST_PASSES * mixer.depth do
     mixer:before()
     self:pass(h, speed)
     if pass == 1 then neap.prefetch(self.passes.squares) end
@@ -93,7 +93,8 @@ function Solve:run(share, floor, speed)
     end
     if left <= self.goal then return self:hold_level() end
     least, waited = math.min(least, left), left < 0.9 * least and 0 or waited + 1
-    if waited > PATIENCE or left > 100 * least then return left <= NEAR_ROUNDING * noise and self:hold_level() end
+    local has_stalled = waited > PATIENCE * mixer.depth or left > 100 * least
+    if has_stalled then return left <= NEAR_ROUNDING * noise and self:hold_level() end
   end
   return false
 end

@@ -63,17 +63,18 @@ end
 ---to more or less advection than the step's own.
 ---@param dt number
 function Vof:prepare(dt)
+  local kept = self.fields.ramps:share(dt, self.fields)
+  local is_uneven = dt < SHORT * 2 * self.lag or self.lag > 0 and dt > LONG * 2 * self.lag
   if self.fields.needs_cleaning then self:clean(dt) end
-  if dt < SHORT * 2 * self.lag or self.lag > 0 and dt > LONG * 2 * self.lag then
-    self:drift(self.lag - dt / 2, dt)
-    self:clean(dt)
-  end
+  if is_uneven then self:drift(self.lag - dt / 2, dt) end
+  if is_uneven or kept then self:clean(dt, kept) end
   self.state.try_dt = dt
 end
 
 ---@param dt number
-function Vof:clean(dt)
-  self.fields:clean(dt, self.pace:share(dt))
+---@param kept? number
+function Vof:clean(dt, kept)
+  self.fields:clean(dt, self.pace:share(dt), kept)
   self:keep_carrier()
 end
 

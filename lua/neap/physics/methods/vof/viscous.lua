@@ -15,7 +15,8 @@ local MOST_PARTS = 200
 local MOST_SPREAD = 0.005 -- Of nu dt / width^2 in those, as the pressure follows them late.
 local PART_COST, SOLVE_COST = 0.035, 10 -- In steps with no viscosity.
 local SOLVE_CHANGE, SOLVE_SPEED = 1e-2, 1e-6 -- Of each, that a solve may leave.
-local MOST_STARTS = 10 -- At a great contrast a solve can stall on a few slow modes, and a fresh start frees it.
+local MOST_STARTS = 10 -- At a great contrast a solve can stall on a few slow modes, and a deeper start frees it.
+local MOST_CONTRAST = 2e6 -- Beyond this it may stall for good.
 -- Errors of a step, over the greatest root mean square speed so far: from the lag of viscosity, and in a wave.
 local LAG, STEADY_LAG, WAVE = 1e-4, 3e-3, 0.05
 local SAFETY = 0.9
@@ -80,8 +81,12 @@ function Viscosity:implicit_step(t, dt)
   for start = 1, MOST_STARTS do
     if self.solve:run(SOLVE_CHANGE, SOLVE_SPEED * speed, speed) then break end
     if start == MOST_STARTS then
-      neap.fail("at t = %.4g the viscous solve does not converge; set a shorter dt, or viscous=explicit", t)
+      local message = "at t = %.4g the viscous solve does not converge, with viscosities in the ratio %.2g; %s"
+      local contrast = self.solve.problem.contrast
+      local remedy = contrast > MOST_CONTRAST and "make the thin fluid thicker, for a ratio of 1e6"
+      neap.fail(message, t, contrast, remedy or "set a shorter dt, or viscous=explicit")
     end
+    self.solve.mixer:deepen()
   end
   self.solve:finish()
   state.push:discard()
