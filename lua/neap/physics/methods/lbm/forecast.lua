@@ -11,6 +11,7 @@ local MOST_PHASE = 0.12 -- w T.
 local LOOK_CROSSINGS, SAMPLES = 50, 24
 local USUAL = 18 -- The rank of the sample that counts, so that one jump or ramp does not shorten every step.
 local RIPPLE = 0.8 -- Of w for the pressure, which may be a little further off than the flux.
+local MOST_RIPPLE = 10 * MOST_PHASE
 local UNEVEN = (1 + math.sqrt(5)) / 2 -- Keeps samples out of step with any period.
 local LEAST_JUMP, LOOK_STEPS = 0.03, 128 -- A jump is in one step, as a share of the greatest value.
 
@@ -26,6 +27,7 @@ local LEAST_JUMP, LOOK_STEPS = 0.03, 128 -- A jump is in one step, as a share of
 ---@field step_for fun(frequency: number): number The longest step that suits it.
 ---@field is_timed? boolean It follows the clock.
 ---@field is_set? boolean It reads a parameter.
+---@field ripple? number The frequency of a lasting one, which is treated as a transient.
 ---@field ramp? neap.Ramp
 ---@field peak number The greatest size yet seen, or the least that could matter.
 ---@field last? number At the last look for a jump.
@@ -71,7 +73,7 @@ local function find_signals(flow, step_for)
 end
 
 ---From w^2 = |s''| / max |s|, for the flux. But a slight ripple on a stream may still make most of its pressure, which
----goes as s'. So for that, w = |s''| / |s'|, where s' is taken as at least one that matters.
+---goes as s'. So the signal's `ripple` gets w = |s''| / |s'|, where s' is taken as at least one that matters.
 ---@param signal neap.Signal
 ---@param t number
 ---@param crossing number
@@ -87,8 +89,8 @@ local function frequency_of(signal, t, crossing, flow)
   table.sort(bends)
   table.sort(rises)
   local rise = math.max(rises[USUAL], Ramp.least_rate(signal, flow) * h)
-  local for_pressure = signal.kind == "flux" and RIPPLE * bends[USUAL] / rise or 0
-  return math.max(math.sqrt(bends[USUAL] / signal.peak), for_pressure) / h
+  signal.ripple = signal.kind == "flux" and math.min(RIPPLE * bends[USUAL] / rise / h, MOST_RIPPLE / crossing) or nil
+  return math.sqrt(bends[USUAL] / signal.peak) / h
 end
 
 ---@param signal neap.Signal

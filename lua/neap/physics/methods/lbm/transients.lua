@@ -116,8 +116,10 @@ return function(lbm, signals)
       if t > each.middle and allowed >= dt then table.remove(transients, n) end
     end
     for _, signal in ipairs(signals) do
-      local width = signal.ramp and math.max(t - signal.ramp.origin, NARROWEST * crossing * dt)
-      if width then longest = math.min(longest, math.max(signal.step_for(2 / width), (lbm.dt or dt) / STAGE ^ 2)) end
+      local width = signal.ramp and math.max(t - signal.ramp.origin, NARROWEST * crossing * dt) or math.huge
+      local frequency = math.max(2 / width, signal.ripple or 0)
+      local allowed = frequency > 0 and signal.step_for(frequency) or dt
+      longest = math.min(longest, math.max(allowed, (lbm.dt or 0) / STAGE ^ 2))
     end
     return dt / STAGE ^ math.floor(math.log(dt / longest, STAGE) + 0.5)
   end
